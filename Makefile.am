@@ -1,0 +1,90 @@
+warnings = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wwrite-strings -Wundef -Wvla -Wimplicit-fallthrough \
+	-Wno-missing-field-initializers
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/src $(DEPS_CFLAGS)
+AM_CFLAGS = -std=c11 $(warnings) -fPIE -fstack-protector-strong -fstack-clash-protection
+AM_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
+ARFLAGS = cr
+if WERROR
+AM_CFLAGS += -Werror
+endif
+if SANITIZERS
+AM_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+AM_CPPFLAGS += $(FORTIFY)
+endif
+
+bin_PROGRAMS = cleat
+noinst_LIBRARIES = libcleat.a libocispec.a
+LDADD = libcleat.a libocispec.a $(DEPS_LIBS)
+
+libocispec_a_SOURCES = \
+	libocispec/arena.c \
+	libocispec/arena.h \
+	libocispec/config.h \
+	libocispec/document.h \
+	libocispec/process.h \
+	libocispec/resources.h \
+	libocispec/state.h \
+	libocispec/types.h
+
+libcleat_a_SOURCES = \
+	src/cgroup/cgroup.h \
+	src/lifecycle/container.h \
+	src/lifecycle/runtime.h \
+	src/lifecycle/supervise.h \
+	src/policy/seccomp.h \
+	src/sys/error.c \
+	src/sys/error.h \
+	src/sys/fd.c \
+	src/sys/fd.h \
+	src/sys/file.c \
+	src/sys/file.h \
+	src/sys/host.c \
+	src/sys/host.h \
+	src/sys/json_file.c \
+	src/sys/json_file.h \
+	src/sys/log.c \
+	src/sys/log.h \
+	src/sys/names.c \
+	src/sys/names.h \
+	src/sys/number.c \
+	src/sys/number.h \
+	src/sys/procfs.c \
+	src/sys/procfs.h \
+	src/sys/self.h
+
+cleat_SOURCES =
+
+# `cleat --version` names the commit. A tarball carries it in a file.
+commit = $$(cat $(srcdir)/.commit 2>/dev/null || \
+	git --git-dir=$(srcdir)/.git rev-parse --short=12 HEAD 2>/dev/null || echo unknown)
+BUILT_SOURCES = commit.h
+commit.h: FORCE
+	@line="#define CLEAT_COMMIT \"$(commit)\""; \
+	[ "$$line" = "$$(cat $@ 2>/dev/null)" ] || echo "$$line" >$@
+FORCE:
+.PHONY: FORCE
+CLEANFILES = commit.h
+
+dist_man1_MANS = docs/cleat.1
+
+# Unit tests need no root. tests/run runs them and all the others.
+unit_tests =
+
+unit_support =
+
+if HAVE_CMOCKA
+check_LIBRARIES = libunit.a
+libunit_a_SOURCES = $(unit_support)
+check_PROGRAMS = $(unit_tests)
+$(unit_tests): libunit.a
+$(unit_tests): LDADD := libunit.a $(LDADD) $(CMOCKA_LIBS)
+TESTS = $(unit_tests)
+endif
+
+EXTRA_DIST = autogen.sh README.md .clang-format .clang-tidy contrib docs tests
+dist-hook:
+	echo "$(commit)" >$(distdir)/.commit
+	find $(distdir) \( -name .deps -o -name .dirstamp -o -name '*.o' \) -prune -exec rm -rf {} +

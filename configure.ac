@@ -1,0 +1,32 @@
+AC_PREREQ([2.69])
+AC_INIT([cleat], [0.1.0])
+AC_CONFIG_SRCDIR([src/sys/error.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_SYS_LARGEFILE
+
+PKG_CHECK_MODULES([DEPS], [yajl >= 2.1 libseccomp >= 2.5 libcap >= 2.31])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+dnl A newer compiler's new warning must not break a user's build.
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors, for development])])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan, for tests])])
+AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
+
+dnl Fortify needs optimisation, and some compilers set a level of their own.
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if defined _FORTIFY_SOURCE || !defined __OPTIMIZE__
+#error
+#endif
+]])], [AC_SUBST([FORTIFY], [-D_FORTIFY_SOURCE=2])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,87 @@
+#include "libocispec/arena.h"
+
+#include <sanitizer/asan_interface.h>
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* An engine's config and its plan fit in one block, and pages that stay untouched cost nothing. */
+enum { BLOCK_SIZE = 256 * 1024 };
+
+struct oci_block {
+	struct oci_block *next;
+	size_t size;
+	size_t used;
+	alignas(max_align_t) char bytes[];
+};
+
+static _Noreturn void arena_exhausted(const struct oci_arena *arena)
+{
+	if (arena->exhausted)
+		arena->exhausted();
+	abort();
+}
+
+static struct oci_block *arena_grow(struct oci_arena *arena, size_t needed)
+{
+	size_t size = needed > BLOCK_SIZE ? needed : BLOCK_SIZE;
+	struct oci_block *block = calloc(1, sizeof(*block) + size);
+	if (!block)
+		arena_exhausted(arena);
+	block->size = size;
+	block->next = arena->blocks;
+	arena->blocks = block;
+	ASAN_POISON_MEMORY_REGION(block->bytes, size);
+	return block;
+}
+
+void *oci_alloc(struct oci_arena *arena, size_t count, size_t size)
+{
+	size_t wanted = 0;
+	if (__builtin_mul_overflow(count, size, &wanted) || wanted > PTRDIFF_MAX / 2)
+		arena_exhausted(arena);
+
+	/* Always rounds up, so that the sanitizer has a gap to guard after each allocation. */
+	size_t padded = (wanted | (alignof(max_align_t) - 1)) + 1;
+	struct oci_block *block = arena->blocks;
+	if (!block || block->size - block->used < padded)
+		block = arena_grow(arena, padded);
+
+	char *memory = block->bytes + block->used;
+	block->used += padded;
+	ASAN_UNPOISON_MEMORY_REGION(memory, wanted);
+	return memory;
+}
+
+char *oci_copy(struct oci_arena *arena, const char *text, size_t length)
+{
+	return memcpy(oci_alloc(arena, length + 1, 1), text, length);
+}
+
+char *oci_format(struct oci_arena *arena, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	int length = vsnprintf(NULL, 0, format, args);
+	va_end(args);
+	if (length < 0)
+		arena_exhausted(arena);
+
+	char *text = oci_alloc(arena, (size_t)length + 1, 1);
+	va_start(args, format);
+	vsnprintf(text, (size_t)length + 1, format, args);
+	va_end(args);
+	return text;
+}
+
+void oci_arena_free(struct oci_arena *arena)
+{
+	while (arena->blocks) {
+		struct oci_block *block = arena->blocks;
+		arena->blocks = block->next;
+		free(block);
+	}
+}

@@ -1,0 +1,22 @@
+/* Memory that is released all at once. */
+#pragma once
+
+#include <stddef.h>
+
+struct oci_arena {
+	struct oci_block *blocks;
+	/* Called when memory runs out; must not return. This spares every caller a check. Null aborts. */
+	void (*exhausted)(void);
+};
+
+/* Zeroed room for count items. Never null, also for a count of zero. */
+void *oci_alloc(struct oci_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+#define oci_new(arena, type, count) ((type *)oci_alloc(arena, count, sizeof(type)))
+
+/* A terminated copy of length bytes. */
+char *oci_copy(struct oci_arena *arena, const char *text, size_t length) __attribute__((returns_nonnull));
+char *oci_format(struct oci_arena *arena, const char *format, ...)
+	__attribute__((format(printf, 2, 3), returns_nonnull));
+
+void oci_arena_free(struct oci_arena *arena);
+#define scoped_arena __attribute__((cleanup(oci_arena_free))) struct oci_arena

@@ -1,0 +1,39 @@
+/* JSON text to a typed document and back. A schema (schema.h) says which members a struct has. */
+#pragma once
+
+#include "libocispec/arena.h"
+#include "libocispec/types.h"
+
+enum { OCI_MAX_SIZE = 16 * 1024 * 1024, OCI_MAX_DEPTH = 64 };
+
+struct oci_schema;
+
+struct oci_text {
+	const char *bytes;
+	size_t length;
+};
+
+struct oci_error {
+	unsigned line, column; /* of a syntax error, from 1; otherwise 0 */
+	char path[256];        /* of a wrong value, such as process.user.uid; otherwise empty */
+	char message[256];
+};
+
+/* For a caller that wants to hear of more than the first error. Either function may be null. */
+struct oci_observer {
+	/* closest is the known key that was probably meant, or null. */
+	void (*unknown_key)(void *context, const char *path, const char *closest);
+	/* If given, reading goes on past a wrong value, which is left absent, and fails at the end. */
+	void (*wrong_value)(void *context, const struct oci_error *error);
+	void *context;
+};
+
+/* Fills document, which must be zeroed, from the arena. observer may be null. Returns 0 or -1. */
+int oci_read(struct oci_arena *arena, const struct oci_schema *schema, struct oci_text text, void *document,
+	     const struct oci_observer *observer, struct oci_error *error);
+
+enum oci_style { OCI_COMPACT, OCI_INDENTED };
+
+/* Always valid JSON, terminated, with no control character in a string and no final newline. */
+struct oci_text oci_write(struct oci_arena *arena, const struct oci_schema *schema, const void *document,
+			  enum oci_style style);

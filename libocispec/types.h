@@ -1,0 +1,49 @@
+/*
+ * What documents are built from. A zeroed value means "absent" throughout:
+ *   string            null
+ *   list, map         items is null (an empty one has items and a count of zero)
+ *   optional number   set is false
+ *   optional object   its first member, set, is false
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define OCI_OPTIONAL(type) \
+	{ \
+		bool set; \
+		type value; \
+	}
+struct oci_bool OCI_OPTIONAL(bool);
+struct oci_u16 OCI_OPTIONAL(uint16_t);
+struct oci_i32 OCI_OPTIONAL(int32_t);
+struct oci_u32 OCI_OPTIONAL(uint32_t);
+struct oci_i64 OCI_OPTIONAL(int64_t);
+struct oci_u64 OCI_OPTIONAL(uint64_t);
+
+#define OCI_LIST(type) \
+	{ \
+		type *items; /* NOLINT(bugprone-macro-parentheses): a type */ \
+		size_t count; \
+	}
+
+/* When read from JSON, a null pointer follows the last item, as execve wants it. */
+struct oci_strings OCI_LIST(const char *);
+struct oci_u32s OCI_LIST(uint32_t);
+
+/* A JSON object with free keys is a list, in the document's order, of items that start with the key. */
+struct oci_pair {
+	const char *key;
+	const char *value;
+};
+struct oci_map OCI_LIST(struct oci_pair);
+
+/* Null if the key is not there. */
+const char *oci_map_get(const struct oci_map *map, const char *key);
+
+#define for_each(item, list) \
+	for (__typeof__((list).items)(item) = (list).items; (item) && (item) != (list).items + (list).count; \
+	     (item)++)
+#define index_of(item, list) ((size_t)((item) - (list).items))

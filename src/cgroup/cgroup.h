@@ -1,0 +1,130 @@
+/*
+ * A container's cgroups, on v1, v2 and hybrid hosts. In the order that create uses them:
+ *
+ *   cgroup_host_probe   what is mounted, and where we are in it
+ *   cgroup_plan         pure: the config to folders, files and values
+ *   cgroup_claim        looks, but makes nothing; fills the record, which is stored before anything is made
+ *   cgroup_create       before the clone: only what CLONE_INTO_CGROUP needs
+ *   cgroup_complete     after the clone, while the child makes its namespaces: all the rest, limits included
+ *   cgroup_enter        in the child
+ *
+ * Every later command works from the record alone.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "libocispec/config.h"
+#include "libocispec/document.h"
+#include "sys/error.h"
+#include "sys/host.h"
+#include "sys/log.h"
+
+enum cgroup_manager { CGROUP_MANAGER_CGROUPFS, CGROUP_MANAGER_SYSTEMD, CGROUP_MANAGER_DISABLED };
+enum cgroup_layout { CGROUP_LAYOUT_NONE, CGROUP_LAYOUT_V1, CGROUP_LAYOUT_HYBRID, CGROUP_LAYOUT_V2 };
+enum { CGROUP_MAX_HIERARCHIES = 24 };
+
+struct cgroup_hierarchy {
+	const char *mount;       /* such as /sys/fs/cgroup/cpu,cpuacct */
+	const char *controllers; /* such as "cpu,cpuacct" or "name=systemd"; empty for the v2 tree */
+	const char *own;         /* the caller's cgroup, as a path below mount */
+};
+
+struct cgroup_host {
+	enum cgroup_layout layout;
+	struct OCI_LIST(struct cgroup_hierarchy) hierarchies;
+};
+
+struct cgroup_request {
+	const char *id;
+	const struct oci_config *config;
+	enum cgroup_manager manager;
+	/* A rootless caller that asks for no limit goes without the cgroups that it may not make. */
+	bool rootless;
+	const struct host *host;
+	const struct log *log;
+};
+
+struct cgroup_setting {
+	const char *field; /* JSON path, for errors */
+	const char *file;
+	const char *value;
+};
+
+struct cgroup_plan {
+	struct OCI_LIST(struct cgroup_setting) settings;
+};
+
+struct cgroup_dir {
+	const char *mount;       /* as in cgroup_hierarchy */
+	const char *controllers; /* likewise */
+	const char *path;        /* the container's folder, mount included */
+};
+
+/* Part of the container's stored state. No dirs means that the container has no cgroup of its own. */
+struct cgroup_record {
+	const char *manager;
+	struct OCI_LIST(struct cgroup_dir) dirs;
+};
+extern const struct oci_schema cgroup_record_schema;
+
+/* How a new process gets in. Start from CGROUP_ENTRY_NONE; cgroup_entry_close releases it. */
+struct cgroup_entry {
+	int unified; /* a folder for CLONE_INTO_CGROUP, or -1 */
+	size_t count;
+	int tasks[CGROUP_MAX_HIERARCHIES]; /* v1 files for cgroup_enter; they may cross a socket */
+};
+#define CGROUP_ENTRY_NONE ((struct cgroup_entry){ .unified = -1 })
+void cgroup_entry_close(struct cgroup_entry *entry);
+
+int cgroup_host_probe(struct oci_arena *arena, int proc, struct cgroup_host *host, struct error *err);
+int cgroup_plan(struct oci_arena *arena, const struct cgroup_request *request, const struct cgroup_host *host,
+		struct cgroup_plan *plan, struct error *err);
+
+/* Refuses a cgroup that is frozen or holds processes, so that rolling back never touches another's. */
+int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
+		 struct error *err);
+int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, const struct cgroup_record *record,
+		  struct cgroup_entry *entry, struct error *err);
+/* pid is the container's first process. It does nothing that needs a limit until this returns. */
+int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan,
+		    const struct cgroup_record *record, pid_t pid, struct cgroup_entry *entry,
+		    struct error *err);
+
+/* Moves the calling process, which has one thread. Moving oneself is spared the wait that moving another
+ * costs. */
+int cgroup_enter(const struct cgroup_entry *entry, struct error *err);
+
+/*
+ * The way in for exec. subgroups are its --cgroup values, [CONTROLLER[,CONTROLLER]:]PATH. Without any, a
+ * v2 cgroup that can hold no process (it has controllers enabled) gives way to the one that init is in.
+ */
+int cgroup_open(struct oci_arena *arena, int proc, const struct cgroup_record *record, pid_t init,
+		const struct oci_strings *subgroups, struct cgroup_entry *entry, struct error *err);
+
+/* Makes uid the owner of a v2 cgroup and of the files that the kernel lists as safe to delegate. */
+int cgroup_delegate(struct oci_arena *arena, const struct cgroup_record *record, uid_t uid,
+		    struct error *err);
+
+/* Changes only what resources names. request describes the container as it was created. */
+int cgroup_update(struct oci_arena *arena, const struct cgroup_request *request,
+		  const struct cgroup_record *record, const struct oci_resources *resources,
+		  struct error *err);
+
+/* Returns once the change has taken effect. */
+int cgroup_freeze(const struct cgroup_record *record, bool frozen, struct error *err);
+/* 1, 0 (also with no freezer, or when the cgroup is gone) or -1. */
+int cgroup_is_frozen(const struct cgroup_record *record, struct error *err);
+
+/* Sub-cgroups included, in these three. A cgroup that is gone is empty. */
+struct cgroup_pids OCI_LIST(pid_t);
+int cgroup_list_pids(struct oci_arena *arena, const struct cgroup_record *record, struct cgroup_pids *pids,
+		     struct error *err);
+/* Outruns a fork storm and never hits a reused pid. With SIGKILL it also thaws, and waits until all are gone.
+ */
+int cgroup_kill(struct oci_arena *arena, const struct cgroup_record *record, int signal, struct error *err);
+/* Kills nothing. Safe to repeat, and after a create that was cut short at any point. */
+int cgroup_remove(struct oci_arena *arena, const struct cgroup_record *record, struct error *err);
+
+/* How many processes the OOM killer has ended here; 0 if that is unknown. */
+uint64_t cgroup_oom_kills(const struct cgroup_record *record);

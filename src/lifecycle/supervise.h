@@ -1,0 +1,30 @@
+/* Staying with a foreground process: its signals, its terminal and its end. */
+#pragma once
+
+#include <signal.h>
+#include <termios.h>
+
+#include "lifecycle/container.h"
+
+struct supervisor {
+	int signals;
+	sigset_t saved_mask;
+	bool terminal_is_raw;
+	struct termios saved_terminal;
+};
+
+/*
+ * Call before the process is created: from here on signals are held for it, so none can end us
+ * half-way. With subreaper, its orphans become our children.
+ */
+int supervise_begin(struct supervisor *supervisor, bool subreaper, struct error *err);
+
+/*
+ * Forwards signals and relays the terminal until the child ends. status is as from waitpid. Given
+ * notify_for, a container's id, its readiness messages are relayed too.
+ */
+int supervise_wait(struct supervisor *supervisor, struct runtime *rt, const struct child *child,
+		   const char *notify_for, int *status, struct error *err);
+
+/* Restores the caller's terminal. Call on every path after supervise_begin, before printing. */
+void supervise_end(struct supervisor *supervisor);

@@ -1,0 +1,36 @@
+#include "sys/fd.h"
+
+#include <limits.h>
+#include <poll.h>
+
+int fd_write_all(int fd, const void *bytes, size_t length)
+{
+	for (size_t done = 0; done < length;) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, length - done));
+		if (written < 0)
+			return -1;
+		done += (size_t)written;
+	}
+	return 0;
+}
+
+int fd_close_others(int first, const int *keep, size_t count)
+{
+	for (;;) {
+		int next = INT_MAX;
+		for (size_t i = 0; i < count; i++)
+			if (keep[i] >= first && keep[i] < next)
+				next = keep[i];
+		if (next > first && close_range((unsigned)first, (unsigned)next - 1, 0) < 0)
+			return -1;
+		if (next == INT_MAX)
+			return 0;
+		first = next + 1;
+	}
+}
+
+int fd_wait(int fd, short events, int timeout_ms)
+{
+	struct pollfd entry = { .fd = fd, .events = events };
+	return (int)TEMP_FAILURE_RETRY(poll(&entry, 1, timeout_ms));
+}

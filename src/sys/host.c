@@ -1,0 +1,70 @@
+#include "sys/host.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/capability.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "sys/fd.h"
+#include "sys/procfs.h"
+
+#define OLDEST_KERNEL "5.12"
+
+/* The kernel fixes this inode number. An identity uid_map would not prove the first namespace. */
+static const ino_t first_user_namespace = 0xEFFFFFFD;
+
+static int host_check_kernel(struct error *err)
+{
+	struct utsname names;
+	if (uname(&names) < 0)
+		return fail_errno(err, "cannot read the kernel's version");
+	if (strverscmp(names.release, OLDEST_KERNEL) >= 0)
+		return 0;
+	suggest(err, "upgrade the kernel");
+	return fail(err, ERROR_HOST, "Linux %s is too old: cleat needs " OLDEST_KERNEL " or later",
+		    names.release);
+}
+
+static int host_probe_user_namespace(int proc, struct host *host, struct error *err)
+{
+	struct stat st = { .st_ino = first_user_namespace };
+	if (fstatat(proc, "self/ns/user", &st, 0) < 0 && errno != ENOENT) /* a kernel without them */
+		return fail_errno(err, "cannot examine /proc/self/ns/user");
+	host->in_user_namespace = st.st_ino != first_user_namespace;
+	host->can_set_groups = true;
+	if (!host->in_user_namespace)
+		return 0;
+
+	char setting[8] = "";
+	scoped_fd fd = procfs_open(proc, "self/setgroups", O_RDONLY);
+	if (fd < 0 || read(fd, setting, sizeof(setting) - 1) < 0)
+		return fail_errno(err, "cannot read /proc/self/setgroups");
+	host->can_set_groups = strcmp(setting, "deny\n") != 0;
+	return 0;
+}
+
+static int host_probe_capabilities(struct host *host, struct error *err)
+{
+	cap_t held = cap_get_proc();
+	if (!held)
+		return fail_errno(err, "cannot read our own capabilities");
+	host->capability_count = (unsigned)cap_max_bits();
+	for (unsigned bit = 0; bit < host->capability_count && bit < 64; bit++) {
+		cap_flag_value_t flag = CAP_CLEAR;
+		if (cap_get_flag(held, (cap_value_t)bit, CAP_PERMITTED, &flag) == 0 && flag == CAP_SET)
+			host->capabilities |= UINT64_C(1) << bit;
+	}
+	cap_free(held);
+	return 0;
+}
+
+int host_probe(int proc, struct host *host, struct error *err)
+{
+	*host = (struct host){ .uid = geteuid(), .gid = getegid() };
+	if (host_check_kernel(err) < 0 || host_probe_user_namespace(proc, host, err) < 0 ||
+	    host_probe_capabilities(host, err) < 0)
+		return -1;
+	host->rootless = host->uid != 0 || host->in_user_namespace;
+	return 0;
+}

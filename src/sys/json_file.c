@@ -1,0 +1,54 @@
+#include "sys/json_file.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sys/file.h"
+
+static const char *name_of(const char *path)
+{
+	return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+int json_file_load(struct oci_arena *arena, const char *path, struct oci_text *text, struct error *err)
+{
+	if (strcmp(path, "-") == 0 ? file_read_fd(arena, STDIN_FILENO, OCI_MAX_SIZE, text) == 0
+				   : file_read(arena, AT_FDCWD, path, OCI_MAX_SIZE, text) == 0)
+		return 0;
+	if (errno == EFBIG)
+		return fail_config(err, "%s is larger than the limit of %d MiB", name_of(path),
+				   OCI_MAX_SIZE >> 20);
+	return fail_errno_as(err, ERROR_CONFIG, "cannot read %s", name_of(path));
+}
+
+int json_file_fail(struct error *err, const char *name, const struct oci_error *cause)
+{
+	if (cause->line)
+		error_set(err, ERROR_CONFIG, 0, "%s:%u:%u: %s", name, cause->line, cause->column,
+			  cause->message);
+	else if (*cause->path)
+		error_set(err, ERROR_CONFIG, 0, "%s: %s (in %s)", cause->path, cause->message, name);
+	else
+		error_set(err, ERROR_CONFIG, 0, "%s: %s", name, cause->message);
+	snprintf(err->path, sizeof(err->path), "%s", cause->path);
+	return -1;
+}
+
+int json_file_parse(struct oci_arena *arena, const char *name, struct oci_text text,
+		    const struct oci_schema *schema, void *document, struct error *err)
+{
+	struct oci_error cause = { 0 };
+	return oci_read(arena, schema, text, document, NULL, &cause) < 0 ? json_file_fail(err, name, &cause)
+									 : 0;
+}
+
+int json_file_read(struct oci_arena *arena, const char *path, const struct oci_schema *schema, void *document,
+		   struct error *err)
+{
+	struct oci_text text;
+	if (json_file_load(arena, path, &text, err) < 0)
+		return -1;
+	return json_file_parse(arena, name_of(path), text, schema, document, err);
+}

@@ -1,0 +1,104 @@
+#include "sys/procfs.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+
+#include "sys/fd.h"
+#include "sys/file.h"
+#include "sys/number.h"
+
+int procfs_open_root(struct error *err)
+{
+	scoped_fd proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct statfs fs;
+	if (proc < 0 || fstatfs(proc, &fs) < 0)
+		return fail_errno_as(err, ERROR_HOST, "cannot open /proc");
+
+	char self[16] = "";
+	uint64_t pid = 0;
+	if (fs.f_type != PROC_SUPER_MAGIC || readlinkat(proc, "self", self, sizeof(self) - 1) < 0 ||
+	    !number_parse(self, INT32_MAX, &pid) || (pid_t)pid != getpid()) {
+		suggest(err, "mount one with `mount -t proc proc /proc`");
+		return fail(err, ERROR_HOST, "/proc is not a proc filesystem of this pid namespace");
+	}
+	return fd_take(&proc);
+}
+
+int procfs_open(int proc, const char *path, int flags)
+{
+	struct open_how how = {
+		.flags = (unsigned)(flags | O_CLOEXEC),
+		.resolve = RESOLVE_BENEATH | RESOLVE_NO_XDEV | RESOLVE_NO_MAGICLINKS,
+	};
+	return (int)syscall(SYS_openat2, proc, path, &how, sizeof(how));
+}
+
+int procfs_follow(int proc, const char *path, int flags)
+{
+	/* Opening the link itself first shows that nothing is mounted on the way or on top of it. */
+	scoped_fd link = procfs_open(proc, path, O_PATH | O_NOFOLLOW);
+	return link < 0 ? -1 : openat(proc, path, flags | O_CLOEXEC);
+}
+
+int procfs_read(struct oci_arena *arena, int proc, const char *path, struct oci_text *text)
+{
+	scoped_fd fd = procfs_open(proc, path, O_RDONLY);
+	return fd < 0 ? -1 : file_read_fd(arena, fd, 4 * (size_t)OCI_MAX_SIZE, text);
+}
+
+int procfs_set(int proc, const char *path, const char *value)
+{
+	scoped_fd fd = procfs_open(proc, path, O_WRONLY);
+	return fd < 0 ? -1 : file_set_fd(fd, value);
+}
+
+int procfs_reopen(int proc, int fd, int flags)
+{
+	char link[32];
+	snprintf(link, sizeof(link), "self/fd/%d", fd);
+	return procfs_follow(proc, link, flags);
+}
+
+int procfs_fd_path(int proc, int fd, char *path, size_t size)
+{
+	char name[32];
+	snprintf(name, sizeof(name), "self/fd/%d", fd);
+	scoped_fd link = procfs_open(proc, name, O_PATH | O_NOFOLLOW);
+	ssize_t length = link < 0 ? -1 : readlinkat(link, "", path, size);
+	if (length < 0)
+		return -1;
+	if ((size_t)length == size) {
+		errno = ENAMETOOLONG;
+		return -1;
+	}
+	path[length] = '\0';
+	return 0;
+}
+
+int procfs_start_time(int proc, pid_t pid, uint64_t *ticks)
+{
+	enum { NAME_FIELD = 2, START_TIME_FIELD = 22 };
+	char text[1024];
+	snprintf(text, sizeof(text), "%d/stat", pid);
+	scoped_fd fd = procfs_open(proc, text, O_RDONLY);
+	ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
+	if (length < 0)
+		return -1;
+	text[length] = '\0';
+
+	/* The process chooses its name, brackets and spaces included, so count from the last bracket. */
+	const char *cursor = strrchr(text, ')');
+	for (int field = NAME_FIELD; cursor && field < START_TIME_FIELD; field++) {
+		cursor = strchr(cursor, ' ');
+		cursor = cursor ? cursor + 1 : NULL;
+	}
+	if (cursor && number_scan(&cursor, UINT64_MAX, ticks))
+		return 0;
+	errno = EPROTO;
+	return -1;
+}
