@@ -34,6 +34,7 @@ libcleat_a_SOURCES = \
 	src/lifecycle/container.h \
 	src/lifecycle/runtime.h \
 	src/lifecycle/supervise.h \
+	src/policy/lsm.h \
 	src/policy/seccomp.h \
 	src/sys/error.c \
 	src/sys/error.h \
