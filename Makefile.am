@@ -24,10 +24,13 @@ libocispec_a_SOURCES = \
 	libocispec/arena.h \
 	libocispec/config.h \
 	libocispec/document.h \
+	libocispec/features.h \
 	libocispec/process.h \
 	libocispec/resources.h \
+	libocispec/schema.h \
 	libocispec/state.h \
-	libocispec/types.h
+	libocispec/types.h \
+	libocispec/writer.h
 
 libcleat_a_SOURCES = \
 	src/cgroup/cgroup.h \
@@ -74,7 +77,9 @@ dist_man1_MANS = docs/cleat.1
 # Unit tests need no root. tests/run runs them and all the others.
 unit_tests =
 
-unit_support =
+unit_support = \
+	tests/unit/support.c \
+	tests/unit/support.h
 
 if HAVE_CMOCKA
 check_LIBRARIES = libunit.a

@@ -22,6 +22,7 @@ struct oci_i32 OCI_OPTIONAL(int32_t);
 struct oci_u32 OCI_OPTIONAL(uint32_t);
 struct oci_i64 OCI_OPTIONAL(int64_t);
 struct oci_u64 OCI_OPTIONAL(uint64_t);
+struct oci_double OCI_OPTIONAL(double);
 
 #define OCI_LIST(type) \
 	{ \
@@ -32,6 +33,7 @@ struct oci_u64 OCI_OPTIONAL(uint64_t);
 /* When read from JSON, a null pointer follows the last item, as execve wants it. */
 struct oci_strings OCI_LIST(const char *);
 struct oci_u32s OCI_LIST(uint32_t);
+struct oci_u64s OCI_LIST(uint64_t);
 
 /* A JSON object with free keys is a list, in the document's order, of items that start with the key. */
 struct oci_pair {
