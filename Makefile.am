@@ -34,6 +34,7 @@ libocispec_a_SOURCES = \
 
 libcleat_a_SOURCES = \
 	src/cgroup/cgroup.h \
+	src/cgroup/stats.h \
 	src/lifecycle/container.h \
 	src/lifecycle/runtime.h \
 	src/lifecycle/supervise.h \
@@ -49,6 +50,8 @@ libcleat_a_SOURCES = \
 	src/sys/host.h \
 	src/sys/json_file.c \
 	src/sys/json_file.h \
+	src/sys/library.c \
+	src/sys/library.h \
 	src/sys/log.c \
 	src/sys/log.h \
 	src/sys/names.c \
