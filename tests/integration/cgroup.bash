@@ -1,0 +1,66 @@
+# cgroups on each layout; see helpers.bash.
+# shellcheck shell=bash
+
+cgroup_detect() {
+	local entry
+	if [[ -e /sys/fs/cgroup/cgroup.controllers ]]; then
+		CGROUP_LAYOUT=v2 HIERARCHIES=(/sys/fs/cgroup)
+		return
+	fi
+	CGROUP_LAYOUT=v1 HIERARCHIES=()
+	[[ ! -e /sys/fs/cgroup/unified/cgroup.controllers ]] || CGROUP_LAYOUT=hybrid
+	for entry in /sys/fs/cgroup/*; do [[ -L $entry ]] || HIERARCHIES+=("$entry"); done
+}
+
+cgroup_v2() {
+	[[ $CGROUP_LAYOUT == v2 ]]
+}
+
+cgroup_has_controller() {
+	local REPLY
+	if cgroup_v2; then
+		read_file /sys/fs/cgroup/cgroup.controllers && [[ " $REPLY " == *" $1 "* ]]
+	else
+		[[ -d /sys/fs/cgroup/$1 ]]
+	fi
+}
+
+cgroup_dir() {
+	if cgroup_v2; then REPLY=/sys/fs/cgroup${2:-$CGROUP}; else REPLY=/sys/fs/cgroup/$1${2:-$CGROUP}; fi
+}
+
+cgroup_read() {
+	local controller=${1%%.*}
+	[[ $controller != cgroup && $controller != tasks ]] || controller=pids
+	cgroup_dir "$controller" "${2:-}"
+	read_file "$REPLY/$1"
+}
+
+assert_cgroup() {
+	local REPLY
+	cgroup_read "$1" "${3:-}" || return
+	[[ $REPLY == "$2" ]] || fail "in the cgroup file $1" "expected: $2" "     got: $REPLY"
+}
+
+cgroup_make() {
+	local file cpuset=/sys/fs/cgroup/cpuset REPLY
+	mkdir "${HIERARCHIES[@]/%/$1}" || return
+	defer cgroup_remove "$1"
+	# A new v1 cpuset has no CPUs, and takes no process.
+	for file in cpuset.cpus cpuset.mems; do
+		[[ -e $cpuset/$file ]] && ! cgroup_v2 || continue
+		read_file "$cpuset${1%/*}/$file"
+		echo "$REPLY" >"$cpuset$1/$file"
+	done
+}
+
+cgroup_try_remove() {
+	local hierarchy present=()
+	for hierarchy in "${HIERARCHIES[@]}"; do [[ ! -d $hierarchy$1 ]] || present+=("$hierarchy$1"); done
+	((${#present[@]} == 0)) || find "${present[@]}" -depth -type d -delete 2>/dev/null
+}
+
+cgroup_remove() {
+	[[ $1 == /?* ]] || fail "not the path of a cgroup below the root: $1" || return
+	wait_for cgroup_try_remove "$1"
+}
