@@ -4,7 +4,7 @@
 #include "libocispec/arena.h"
 #include "libocispec/types.h"
 
-enum { OCI_MAX_SIZE = 16 * 1024 * 1024, OCI_MAX_DEPTH = 64 };
+enum { OCI_MAX_SIZE = 16 * 1024 * 1024, OCI_MAX_DEPTH = 64, OCI_MAX_VALUES = 1000000 };
 
 struct oci_schema;
 
@@ -23,12 +23,15 @@ struct oci_error {
 struct oci_observer {
 	/* closest is the known key that was probably meant, or null. */
 	void (*unknown_key)(void *context, const char *path, const char *closest);
-	/* If given, reading goes on past a wrong value, which is left absent, and fails at the end. */
+	/*
+	 * If given, reading goes on past a wrong value, which is left absent, and fails at the end with the
+	 * first. A list or map with a wrong item is absent too, as is an object without a required member.
+	 */
 	void (*wrong_value)(void *context, const struct oci_error *error);
 	void *context;
 };
 
-/* Fills document, which must be zeroed, from the arena. observer may be null. Returns 0 or -1. */
+/* Fills document, which must be zeroed, from the arena; text is not kept. observer may be null. 0 or -1. */
 int oci_read(struct oci_arena *arena, const struct oci_schema *schema, struct oci_text text, void *document,
 	     const struct oci_observer *observer, struct oci_error *error);
 

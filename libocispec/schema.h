@@ -29,6 +29,8 @@
 
 #include "libocispec/types.h"
 
+enum { OCI_MAX_FIELDS = 64 };
+
 /* What one value is. */
 enum oci_kind {
 	OCI_KIND_BOOL,
@@ -56,7 +58,7 @@ struct oci_field {
 };
 
 struct oci_schema {
-	const struct oci_field *fields;
+	const struct oci_field *fields; /* with none, the object's contents are skipped */
 	size_t count;
 	size_t size;
 	bool has_set; /* the struct starts with `bool set`; one that does not is always written */
@@ -103,14 +105,17 @@ struct oci_schema {
 	.offset = offsetof(type, member.items), /* NOLINT(bugprone-macro-parentheses): a designator */ \
 		.kind = OCI_KIND_OBJECT, .shape = OCI_SHAPE_MAP, .schema = &(of)
 
-#define OCI_SCHEMA(type, table) \
-	{ \
-		.fields = (table), .count = sizeof(table) / sizeof(*(table)), .size = sizeof(type) \
-	}
+/* Yields value, or does not compile. */
+#define OCI_PROVIDED(condition, value) (sizeof(char[(condition) ? 1 : -1]) * (value))
+#define OCI_COUNT(table) (sizeof(table) / sizeof(*(table)))
+#define OCI_TABLE(type, table) \
+	.fields = (table), .count = OCI_PROVIDED(OCI_COUNT(table) <= OCI_MAX_FIELDS, OCI_COUNT(table)), \
+	.size = sizeof(type)
 
-/* For a struct that starts with `bool set`. Any other does not compile. */
+/* clang-format off */
+#define OCI_SCHEMA(type, table) { OCI_TABLE(type, table) }
+
+/* For a struct that starts with `bool set`. */
 #define OCI_OPTIONAL_SCHEMA(type, table) \
-	{ \
-		.fields = (table), .count = sizeof(table) / sizeof(*(table)), .size = sizeof(type), \
-		.has_set = sizeof(char[offsetof(type, set) == 0 ? 1 : -1]) != 0 \
-	}
+	{ OCI_TABLE(type, table), .has_set = OCI_PROVIDED(offsetof(type, set) == 0, 1) != 0 }
+/* clang-format on */
