@@ -22,14 +22,32 @@ LDADD = libcleat.a libocispec.a $(DEPS_LIBS)
 libocispec_a_SOURCES = \
 	libocispec/arena.c \
 	libocispec/arena.h \
+	libocispec/config.c \
 	libocispec/config.h \
 	libocispec/document.h \
+	libocispec/features.c \
 	libocispec/features.h \
+	libocispec/keys.c \
+	libocispec/keys.h \
+	libocispec/layout.c \
+	libocispec/layout.h \
+	libocispec/process.c \
 	libocispec/process.h \
+	libocispec/reader.c \
+	libocispec/resources.c \
 	libocispec/resources.h \
 	libocispec/schema.h \
+	libocispec/state.c \
 	libocispec/state.h \
+	libocispec/syntax.c \
+	libocispec/syntax.h \
+	libocispec/tree.c \
+	libocispec/tree.h \
+	libocispec/types.c \
 	libocispec/types.h \
+	libocispec/unicode.c \
+	libocispec/unicode.h \
+	libocispec/writer.c \
 	libocispec/writer.h
 
 libcleat_a_SOURCES = \

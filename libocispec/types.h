@@ -46,6 +46,6 @@ struct oci_map OCI_LIST(struct oci_pair);
 const char *oci_map_get(const struct oci_map *map, const char *key);
 
 #define for_each(item, list) \
-	for (__typeof__((list).items)(item) = (list).items; (item) && (item) != (list).items + (list).count; \
-	     (item)++)
+	for (__typeof__ (&*(list).items)(item) = (list).items; \
+	     (item) && (item) != (list).items + (list).count; (item)++)
 #define index_of(item, list) ((size_t)((item) - (list).items))
