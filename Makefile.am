@@ -56,8 +56,25 @@ libcleat_a_SOURCES = \
 	src/lifecycle/container.h \
 	src/lifecycle/runtime.h \
 	src/lifecycle/supervise.h \
+	src/policy/lsm.c \
 	src/policy/lsm.h \
+	src/policy/lsm_apparmor.c \
+	src/policy/lsm_apparmor_off.c \
+	src/policy/lsm_module.h \
+	src/policy/lsm_selinux.c \
+	src/policy/lsm_selinux_off.c \
+	src/policy/seccomp.c \
 	src/policy/seccomp.h \
+	src/policy/seccomp_abi.c \
+	src/policy/seccomp_abi.h \
+	src/policy/seccomp_cache.c \
+	src/policy/seccomp_cache.h \
+	src/policy/seccomp_compile.c \
+	src/policy/seccomp_compile.h \
+	src/policy/seccomp_conditions.c \
+	src/policy/seccomp_conditions.h \
+	src/policy/seccomp_program.c \
+	src/policy/seccomp_program.h \
 	src/sys/error.c \
 	src/sys/error.h \
 	src/sys/fd.c \

@@ -9,16 +9,39 @@
 
 extern const struct name seccomp_actions[], seccomp_operators[], seccomp_architectures[], seccomp_flags[];
 
+enum { SECCOMP_ARGUMENTS = 6 };
+
+struct seccomp_condition {
+	uint32_t index;
+	uint32_t comparison; /* a value of seccomp_operators */
+	uint64_t value, value_two;
+};
+
+/* A verdict is what a filter returns: a value of seccomp_actions, with its errno if it takes one. */
+struct seccomp_rule {
+	struct oci_strings names;
+	uint32_t verdict;
+	struct OCI_LIST(struct seccomp_condition) conditions;
+};
+
 struct seccomp_plan {
 	bool enabled;
 	bool notifies; /* loading yields a descriptor, which goes to listener_path */
 	const char *listener_path, *listener_metadata;
 	unsigned flags; /* for the seccomp system call */
+	const struct log *log;
+
+	/* These shape the filter, so each is part of the cache's key. */
+	uint32_t default_verdict;
+	uint32_t architectures; /* values of seccomp_architectures, one bit each */
+	struct OCI_LIST(struct seccomp_rule) rules;
 };
 
 struct seccomp_filter {
 	struct sock_filter *code;
 	uint16_t length;
+	const char
+		*warning; /* what the filter leaves out, or null; kept so that a cached filter says it too */
 };
 
 /* Pure, and cheap: it runs on every create and exec. */

@@ -1,0 +1,37 @@
+/* The system call numbers of one architecture. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* x32 shares x86-64's audit architecture, and marks its calls with this bit. */
+#define SECCOMP_X32_BIT 0x40000000U
+
+/* Numbers count from the ABI's base. x32 keeps some of its oldest calls out of order, in this block. */
+enum { SECCOMP_X32_FIRST = 512, SECCOMP_X32_LAST = 547 };
+
+enum { SECCOMP_MAX_ABIS = 32, SECCOMP_NO_NUMBER = -1 };
+
+struct seccomp_abi {
+	uint32_t token; /* libseccomp's name for it */
+	uint32_t audit; /* the kernel's */
+	uint32_t base;
+};
+
+/* Either number may be SECCOMP_NO_NUMBER. */
+struct seccomp_call {
+	int number;
+	int multiplexer; /* socketcall or ipc, where the call can be made that way too */
+};
+
+/* The native ABI, then those of the architectures that could exist beside it. Returns how many. */
+size_t seccomp_abi_list(uint32_t architectures, struct seccomp_abi abis[SECCOMP_MAX_ABIS]);
+
+struct seccomp_call seccomp_abi_resolve(const struct seccomp_abi *abi, const char *name);
+
+/* Whether Linux numbered the calls around this one in the order that it gained them. */
+bool seccomp_abi_in_order(const struct seccomp_abi *abi, uint32_t number);
+
+/* Whether seccomp_abi_resolve knows the name though libseccomp may not. */
+bool seccomp_abi_recent(const char *name);

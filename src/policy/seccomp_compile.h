@@ -1,0 +1,11 @@
+/*
+ * A plan to a filter. libseccomp supplies the numbers and compiles whatever looks at arguments. In front of
+ * its code goes a binary search over runs of numbers that share a verdict. libseccomp's own layouts spend an
+ * instruction on every call, which makes them slow both to compile and for the kernel to load.
+ */
+#pragma once
+
+#include "policy/seccomp.h"
+
+int seccomp_compile(struct oci_arena *arena, const struct seccomp_plan *plan, struct seccomp_filter *filter,
+		    struct error *err);
