@@ -113,8 +113,12 @@ struct seccomp_call seccomp_abi_resolve(const struct seccomp_abi *abi, const cha
 			call.number = (int)(abi->base + recent->value);
 	} else {
 		int multiplexer = seccomp_syscall_resolve_name_rewrite(abi->token, name);
-		if (multiplexer >= 0)
-			call = (struct seccomp_call){ seccomp_abi_search(abi, name), multiplexer };
+		if (multiplexer >= 0) {
+			bool is_ipc = multiplexer == seccomp_syscall_resolve_name_arch(abi->token, "ipc");
+			call.number = seccomp_abi_search(abi, name);
+			call.multiplexer = multiplexer;
+			call.multiplexer_name = is_ipc ? "ipc" : "socketcall";
+		}
 	}
 	return call;
 }

@@ -22,7 +22,8 @@ struct seccomp_abi {
 /* Either number may be SECCOMP_NO_NUMBER. */
 struct seccomp_call {
 	int number;
-	int multiplexer; /* socketcall or ipc, where the call can be made that way too */
+	int multiplexer; /* where the call can be made through socketcall or ipc too */
+	const char *multiplexer_name;
 };
 
 /* The native ABI, then those of the architectures that could exist beside it. Returns how many. */

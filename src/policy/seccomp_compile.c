@@ -22,6 +22,7 @@ struct entry {
 struct section {
 	const struct seccomp_plan *plan;
 	const struct seccomp_abi *abi;
+	struct seccomp_conditions *conditions;
 	struct OCI_LIST(struct entry) entries; /* in order of number */
 	struct OCI_LIST(struct seccomp_range) ranges;
 };
@@ -89,31 +90,44 @@ static bool section_delegate(struct section *section, int number)
 	return true;
 }
 
-/* A multiplexer takes the call as its first argument, so even a rule without conditions may end up here. */
-static int section_decide_by_arguments(struct section *section, const struct seccomp_call *calls,
-				       struct seccomp_conditions *conditions, struct error *err)
+static int section_add_conditions(struct section *section, const struct seccomp_rule *rule, const char *name,
+				  struct seccomp_call call, struct error *err)
 {
-	const struct seccomp_plan *plan = section->plan;
-	for_each(rule, plan->rules) {
-		size_t index = index_of(rule, plan->rules);
+	size_t index = index_of(rule, section->plan->rules);
+	bool direct = section_delegate(section, call.number);
+	/* A multiplexer takes the call as its first argument, so there every rule has a condition. */
+	bool multiplexed = section_delegate(section, call.multiplexer);
+	if (!direct && !multiplexed)
+		return 0;
+
+	if (seccomp_syscall_resolve_name(name) == __NR_SCMP_ERROR) {
+		if (!rule_restricts(section->plan, rule))
+			return 0;
+		suggest(err, "upgrade libseccomp, or remove the rule's args");
+		return fail(
+			err, ERROR_HOST,
+			"linux.seccomp.syscalls[%zu]: this libseccomp is too old to check the arguments of %s",
+			index, name);
+	}
+	/* Unless it hears that the multiplexer is decided, libseccomp finds conflicts among its rules. */
+	if (!multiplexed && call.multiplexer != SECCOMP_NO_NUMBER) {
+		struct seccomp_rule whole = { .verdict = section_entry(section, call.multiplexer)->verdict };
+		if (seccomp_conditions_add(section->conditions, &whole, index, call.multiplexer_name, err) <
+		    0)
+			return -1;
+	}
+	return seccomp_conditions_add(section->conditions, rule, index, name, err);
+}
+
+static int section_decide_by_arguments(struct section *section, const struct seccomp_call *calls,
+				       struct error *err)
+{
+	for_each(rule, section->plan->rules) {
+		bool redundant = rule->verdict == section->plan->default_verdict;
 		for_each(name, rule->names) {
-			struct seccomp_call call = *calls++;
-			if (rule->verdict == plan->default_verdict)
-				continue;
-			bool direct = section_delegate(section, call.number);
-			bool multiplexed = section_delegate(section, call.multiplexer);
-			if (!direct && !multiplexed)
-				continue;
-			if (seccomp_syscall_resolve_name(*name) != __NR_SCMP_ERROR) {
-				if (seccomp_conditions_add(conditions, rule, index, *name, err) < 0)
-					return -1;
-			} else if (rule_restricts(plan, rule)) {
-				suggest(err, "upgrade libseccomp, or remove the rule's args");
-				return fail(
-					err, ERROR_HOST,
-					"linux.seccomp.syscalls[%zu]: this libseccomp is too old to check the arguments of %s",
-					index, *name);
-			}
+			if (!redundant && section_add_conditions(section, rule, *name, *calls, err) < 0)
+				return -1;
+			calls++;
 		}
 	}
 	return 0;
@@ -187,9 +201,11 @@ static int section_compile(struct oci_arena *arena, const struct seccomp_plan *p
 			   struct seccomp_target *start, struct error *err)
 {
 	scoped_arena scratch = { .exhausted = arena->exhausted };
+	scoped_conditions conditions = { .token = abi->token, .default_verdict = plan->default_verdict };
 	struct section section = {
 		.plan = plan,
 		.abi = abi,
+		.conditions = &conditions,
 		.entries.items = oci_new(&scratch, struct entry, MAX_CALLS),
 		.ranges.items = oci_new(&scratch, struct seccomp_range, 2 * MAX_CALLS + 4),
 	};
@@ -199,9 +215,8 @@ static int section_compile(struct oci_arena *arena, const struct seccomp_plan *p
 	struct seccomp_call *calls = oci_new(&scratch, struct seccomp_call, names);
 	section_decide_by_number(&section, calls);
 
-	scoped_conditions conditions = { .token = abi->token, .default_verdict = plan->default_verdict };
 	struct seccomp_target by_arguments = seccomp_return(plan->default_verdict);
-	if (section_decide_by_arguments(&section, calls, &conditions, err) < 0)
+	if (section_decide_by_arguments(&section, calls, err) < 0)
 		return -1;
 	if (conditions.context &&
 	    seccomp_conditions_emit(&scratch, &conditions, program, &by_arguments, err) < 0)
