@@ -1,0 +1,38 @@
+#include <stdlib.h>
+
+#include "cli/launch.h"
+
+static const struct opt options[] = { CREATE_OPTIONS, { 0 } };
+
+struct launch_options *create_launch(void *args)
+{
+	return &((struct create_args *)args)->create.launch;
+}
+
+int create_from_call(const struct call *call, struct child *init, struct error *err)
+{
+	struct create_args *args = call->args;
+	const char *notify_socket = getenv("NOTIFY_SOCKET");
+	args->create.id = call->operands.items[0];
+	args->create.notify_socket = notify_socket && *notify_socket ? notify_socket : NULL;
+	return container_create(call->rt, &args->create, init, err);
+}
+
+static int run(const struct call *call, struct error *err)
+{
+	create_launch(call->args)->detach = true;
+	struct child init = CHILD_NONE;
+	int status = create_from_call(call, &init, err);
+	child_close(&init);
+	return status;
+}
+
+const struct command create_command = {
+	.name = "create",
+	.summary = "Set a container up, short of starting its program",
+	TAKES_ID,
+	.options = options,
+	.args_size = sizeof(struct create_args),
+	.launch = create_launch,
+	.run = run,
+};

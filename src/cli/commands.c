@@ -1,0 +1,41 @@
+#include <string.h>
+
+#include "cli/command.h"
+
+/* Each is NAME_command in cmd_NAME.c. Help lists them in this order. */
+/* clang-format off */
+#define COMMANDS(X) \
+	X(run) \
+	X(create) \
+	X(start) \
+	X(exec) \
+	X(kill) \
+	X(delete) \
+	X(state) \
+	X(list) \
+	X(ps) \
+	X(events) \
+	X(pause) \
+	X(resume) \
+	X(update) \
+	X(spec) \
+	X(features) \
+	X(help) \
+	X(complete)
+/* clang-format on */
+
+#define DECLARE(name) extern const struct command name##_command;
+#define ADDRESS(name) &name##_command,
+
+COMMANDS(DECLARE)
+const struct command *const commands[] = { COMMANDS(ADDRESS) NULL };
+
+const struct command *command_find(const char *name, struct error *err)
+{
+	for (const struct command *const *command = commands; *command; command++)
+		if (strcmp((*command)->name, name) == 0)
+			return *command;
+	error_set(err, ERROR_CONFIG, 0, "unknown command \"%s\"", name);
+	suggest(err, "see cleat --help");
+	return NULL;
+}

@@ -1,0 +1,90 @@
+#include "cli/descriptors.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sys/fd.h"
+#include "sys/number.h"
+#include "sys/self.h"
+
+struct fd_list OCI_LIST(int);
+
+/* The variables may be meant for an ancestor, such as an engine that passes the sockets as preserved ones. */
+static int read_socket_activation(struct launch_options *launch, struct error *err)
+{
+	const char *owner = getenv("LISTEN_PID");
+	const char *count = getenv("LISTEN_FDS");
+	uint64_t pid = 0;
+	if (!owner || !count || !number_parse(owner, INT_MAX, &pid) || (pid_t)pid != getpid())
+		return 0;
+	if (!opt_count(&(struct opt_value){ .text = count }, &launch->listen_fds, err))
+		return fail_config(err, "invalid value \"%s\" for LISTEN_FDS", count);
+	launch->listen_names = getenv("LISTEN_FDNAMES");
+	return 0;
+}
+
+/* N for /dev/fd/N and /proc/self/fd/N, otherwise -1. */
+static int descriptor_named(const char *path)
+{
+	static const char *const folders[] = { "/dev/fd/", "/proc/self/fd/" };
+	for (size_t i = 0; path && i < COUNT(folders); i++) {
+		size_t length = strlen(folders[i]);
+		uint64_t fd = 0;
+		if (strncmp(path, folders[i], length) == 0 && number_parse(path + length, INT_MAX, &fd))
+			return (int)fd;
+	}
+	return -1;
+}
+
+/* Adds to kept the descriptors from first on that the table's FILE options name. */
+static int keep_named(struct oci_arena *arena, const struct opt *table, const void *args, int first,
+		      struct fd_list *kept, struct error *err)
+{
+	for (const struct opt *opt = table; opt && opt->name; opt++) {
+		if (!opt->value || strcmp(opt->value, "FILE") != 0)
+			continue;
+		const char *path = *(const char *const *)((const char *)args + opt->offset);
+		int fd = descriptor_named(path);
+		if (fd < first)
+			continue;
+		if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
+			return fail_errno_as(err, ERROR_CONFIG, "cannot use %s for --%s", path, opt->name);
+		int *items = oci_new(arena, int, kept->count + 1);
+		for (size_t i = 0; i < kept->count; i++)
+			items[i] = kept->items[i];
+		items[kept->count++] = fd;
+		kept->items = items;
+	}
+	return 0;
+}
+
+int descriptors_settle(const struct command_line *line, struct error *err)
+{
+	const struct command *command = line->command;
+	unsigned passed = 0;
+	if (command->launch) {
+		struct launch_options *launch = command->launch(line->args);
+		if (read_socket_activation(launch, err) < 0)
+			return -1;
+		passed = launch->listen_fds + launch->preserve_fds;
+	}
+
+	int first = 3 + (int)passed;
+	struct fd_list kept = { 0 };
+	if (keep_named(line->reader.arena, global_options, &line->global, first, &kept, err) < 0 ||
+	    keep_named(line->reader.arena, command->options, line->args, first, &kept, err) < 0)
+		return -1;
+	if (!kept.count)
+		return self_tidy_fds(passed, err);
+
+	int last = 0;
+	for_each(fd, kept)
+		last = *fd > last ? *fd : last;
+	if (self_tidy_fds((unsigned)last - 2, err) < 0)
+		return -1;
+	if (fd_close_others(first, kept.items, kept.count) < 0)
+		return fail_errno(err, "cannot close inherited descriptors");
+	return 0;
+}

@@ -1,0 +1,10 @@
+/* The descriptors that we inherit: which are passed on, which we use, and which are closed. */
+#pragma once
+
+#include "cli/command_line.h"
+
+/*
+ * Closes what engines leak to us. Only these stay: 0 to 2, those that the container is to get, and those
+ * that a FILE option names, as a shell's <(...) does. Also fills in the command's socket activation.
+ */
+int descriptors_settle(const struct command_line *line, struct error *err);

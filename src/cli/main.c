@@ -1,0 +1,99 @@
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command_line.h"
+#include "cli/descriptors.h"
+#include "cli/foreground.h"
+#include "cli/help.h"
+#include "cli/output.h"
+#include "sys/fd.h"
+#include "sys/self.h"
+
+static void out_of_memory(void)
+{
+	static const char message[] = "cleat: out of memory\n";
+	foreground_end();
+	fd_write_all(STDERR_FILENO, message, strlen(message));
+	_exit(EXIT_FAILURE);
+}
+
+static struct report report_for(const struct command_line *line)
+{
+	const struct global_args *global = &line->global;
+	enum report_level level =
+		global->log_level ? (enum report_level)global->log_level->value : REPORT_WARNING;
+	return (struct report){
+		.arena = line->reader.arena,
+		.path = global->log,
+		.format = global->log_format ? (enum report_format)global->log_format->value : REPORT_TEXT,
+		.level = global->debug ? REPORT_DEBUG : level,
+		.operation = line->command ? line->command->name : NULL,
+		.quiet_stderr = line->command && line->command->output_is_parsed,
+		.fd = -1,
+	};
+}
+
+/* Returns the exit status, or -1. */
+static int execute(char *const argv[], const struct command_line *line, struct report *report,
+		   struct error *err)
+{
+	const struct command *command = line->command;
+
+	/* This starts us over, so nothing costly or visible may come before it. */
+	if (command->launch && self_protect(argv, err) < 0)
+		return -1;
+	/* In this order, or the log could take the number of a descriptor that the container gets. */
+	if (descriptors_settle(line, err) < 0 || report_open(report, err) < 0)
+		return -1;
+	/* A closed pipe must not end us half-way, and with SIGCHLD ignored no child could be waited for. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+
+	struct log log = report_log(report);
+	struct runtime rt = { .log = &log };
+	command_line_configure(line, &rt);
+	log_debug(&log, "cleat %s: %s %s", PACKAGE_VERSION, command->name,
+		  line->operands.count ? line->operands.items[0] : "");
+	if (!command->standalone && runtime_open(&rt, err) < 0)
+		return -1;
+	int status = command->run(&(struct call){ &rt, report, line->operands, line->args }, err);
+	foreground_end();
+	if (!command->standalone)
+		runtime_close(&rt);
+	return status;
+}
+
+static int failed(struct report *report, const struct error *err, int status)
+{
+	report_error(report, err);
+	return status ? status : EXIT_FAILURE;
+}
+
+int main(int argc, char *argv[])
+{
+	scoped_arena arena = { .exhausted = out_of_memory };
+	struct error err = { 0 };
+	struct command_line line;
+	int status = command_line_parse(&arena, (const char *const *)argv + (argc > 0), &line, &err);
+	struct report report = report_for(&line);
+	if (status < 0)
+		return failed(&report, &err,
+			      line.name && !line.command ? STATUS_UNKNOWN_COMMAND : EXIT_FAILURE);
+
+	if (line.global.version)
+		help_print_version();
+	else if (line.reader.help || !line.command)
+		help_print(&arena, line.command);
+	else if (command_line_check(&line, &err) < 0)
+		return failed(&report, &err, EXIT_FAILURE);
+	else
+		status = execute(argv, &line, &report, &err);
+
+	if (status < 0)
+		return failed(&report, &err, line.command->failure_status);
+	if (output_flush(&err) < 0)
+		return failed(&report, &err, EXIT_FAILURE);
+	report_warnings(&report);
+	return status;
+}
