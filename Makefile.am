@@ -56,6 +56,8 @@ libcleat_a_SOURCES = \
 	src/lifecycle/container.h \
 	src/lifecycle/runtime.h \
 	src/lifecycle/supervise.h \
+	src/policy/default_spec.c \
+	src/policy/default_spec.h \
 	src/policy/lsm.c \
 	src/policy/lsm.h \
 	src/policy/lsm_apparmor.c \
@@ -95,9 +97,56 @@ libcleat_a_SOURCES = \
 	src/sys/number.h \
 	src/sys/procfs.c \
 	src/sys/procfs.h \
-	src/sys/self.h
+	src/sys/self.h \
+	src/sys/timestamp.c \
+	src/sys/timestamp.h \
+	src/sys/units.c \
+	src/sys/units.h
 
-cleat_SOURCES =
+cleat_SOURCES = \
+	src/cli/cmd_complete.c \
+	src/cli/cmd_create.c \
+	src/cli/cmd_delete.c \
+	src/cli/cmd_events.c \
+	src/cli/cmd_exec.c \
+	src/cli/cmd_features.c \
+	src/cli/cmd_help.c \
+	src/cli/cmd_kill.c \
+	src/cli/cmd_list.c \
+	src/cli/cmd_pause.c \
+	src/cli/cmd_ps.c \
+	src/cli/cmd_resume.c \
+	src/cli/cmd_run.c \
+	src/cli/cmd_spec.c \
+	src/cli/cmd_start.c \
+	src/cli/cmd_state.c \
+	src/cli/cmd_update.c \
+	src/cli/command.h \
+	src/cli/command_line.c \
+	src/cli/command_line.h \
+	src/cli/commands.c \
+	src/cli/complete.h \
+	src/cli/descriptors.c \
+	src/cli/descriptors.h \
+	src/cli/foreground.c \
+	src/cli/foreground.h \
+	src/cli/help.c \
+	src/cli/help.h \
+	src/cli/launch.h \
+	src/cli/main.c \
+	src/cli/option_values.c \
+	src/cli/options.c \
+	src/cli/options.h \
+	src/cli/output.c \
+	src/cli/output.h \
+	src/cli/ps_table.c \
+	src/cli/ps_table.h \
+	src/cli/report.c \
+	src/cli/report.h \
+	src/cli/signal_name.c \
+	src/cli/signal_name.h \
+	src/cli/text.c \
+	src/cli/text.h
 
 # `cleat --version` names the commit. A tarball carries it in a file.
 commit = $$(cat $(srcdir)/.commit 2>/dev/null || \
@@ -113,7 +162,9 @@ CLEANFILES = commit.h
 dist_man1_MANS = docs/cleat.1
 
 # Unit tests need no root. tests/run runs them and all the others.
-unit_tests =
+unit_tests = \
+	tests/unit/test_timestamp \
+	tests/unit/test_units
 
 unit_support = \
 	tests/unit/support.c \
