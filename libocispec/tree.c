@@ -23,6 +23,7 @@ struct level {
 struct builder {
 	struct oci_arena *arena;
 	struct oci_text text;
+	bool all_utf8; /* spares checking each string */
 	struct oci_error *error;
 	yajl_handle parser;
 
@@ -45,7 +46,7 @@ union allocation {
 
 static void *memory_take(void *arena, size_t size)
 {
-	union allocation *header = oci_alloc(arena, 1 + (size / sizeof(*header)) + 1, sizeof(*header));
+	union allocation *header = oci_alloc(arena, 1, sizeof(*header) + size);
 	header->size = size;
 	return header + 1;
 }
@@ -102,7 +103,7 @@ static enum oci_flaw string_flaw(const struct builder *b, const char *decoded, s
 		if (memchr(decoded, '\0', length))
 			return OCI_FLAW_NUL;
 	}
-	return oci_unicode_valid(decoded, length) ? OCI_FLAW_NONE : OCI_FLAW_ENCODING;
+	return b->all_utf8 || oci_unicode_valid(decoded, length) ? OCI_FLAW_NONE : OCI_FLAW_ENCODING;
 }
 
 static struct oci_node *node_add(struct builder *b, enum oci_node_type type)
@@ -239,6 +240,7 @@ const struct oci_node *oci_tree_parse(struct oci_arena *arena, struct oci_text t
 		return NULL;
 
 	struct builder b = { .arena = arena, .text = text, .error = error };
+	b.all_utf8 = oci_unicode_valid(text.bytes, text.length);
 	b.levels[0].tail = &b.root;
 	yajl_alloc_funcs memory = { memory_take, memory_resize, memory_leave, arena };
 	b.parser = yajl_alloc(&callbacks, &memory, &b);

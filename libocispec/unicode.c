@@ -27,11 +27,23 @@ size_t oci_unicode_decode(const char *text, size_t length, uint32_t *code)
 	return *code < smallest[size] || *code > 0x10ffff || surrogate ? 0 : size;
 }
 
+/* Eight bytes of ASCII are passed in one step, which is nearly all of a config. */
+static size_t ascii_word(const char *text, size_t length)
+{
+	uint64_t word = 0;
+	if (length < sizeof(word))
+		return 0;
+	memcpy(&word, text, sizeof(word));
+	return word & UINT64_C(0x8080808080808080) ? 0 : sizeof(word);
+}
+
 bool oci_unicode_valid(const char *text, size_t length)
 {
 	for (size_t at = 0; at < length;) {
 		uint32_t code = 0;
-		size_t size = oci_unicode_decode(text + at, length - at, &code);
+		size_t size = ascii_word(text + at, length - at);
+		if (!size)
+			size = oci_unicode_decode(text + at, length - at, &code);
 		if (!size)
 			return false;
 		at += size;

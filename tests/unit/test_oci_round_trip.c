@@ -11,8 +11,13 @@
 enum { SEEDS = 400 };
 
 static const struct oci_schema *const schemas[] = {
-	&oci_config_schema, &oci_process_schema,       &oci_resources_schema,
-	&oci_state_schema,  &oci_process_state_schema, &oci_features_schema,
+	&oci_config_schema,
+	&oci_process_schema,
+	&oci_resources_schema,
+	&oci_state_schema,
+	&oci_process_state_schema,
+	&oci_features_schema,
+	NULL,
 };
 
 struct source {
@@ -197,7 +202,7 @@ static void check_round_trip(const struct oci_schema *schema, unsigned seed)
 static void documents_come_back_unchanged(void **state)
 {
 	(void)state;
-	for (size_t i = 0; i < OCI_COUNT(schemas); i++)
+	for (size_t i = 0; schemas[i]; i++)
 		for (unsigned seed = 0; seed < SEEDS; seed++)
 			check_round_trip(schemas[i], seed);
 }
@@ -206,7 +211,7 @@ static void documents_come_back_unchanged(void **state)
 static void no_two_fields_share_a_key_or_a_member(void **state)
 {
 	(void)state;
-	for (size_t i = 0; i < OCI_COUNT(schemas); i++)
+	for (size_t i = 0; schemas[i]; i++)
 		check_table(schemas[i]);
 }
 
