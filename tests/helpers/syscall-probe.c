@@ -34,8 +34,8 @@ static void probe(char *text)
 	text += as_i386 ? 5 : 0;
 	for (size_t i = 0; text && i < 7; i++)
 		words[i] = (long)strtoul(strsep(&text, ","), NULL, 0);
-	long result = as_i386 ? call_i386(words) :
-				syscall(words[0], words[1], words[2], words[3], words[4], words[5], words[6]);
+	long result = as_i386 ? call_i386(words)
+			      : syscall(words[0], words[1], words[2], words[3], words[4], words[5], words[6]);
 	dprintf(STDOUT_FILENO, "%s\n", result < 0 ? strerrorname_np(errno) : "ok");
 }
 

@@ -36,9 +36,11 @@ static void test_labels_stay_text(void **state)
 	(void)state;
 	memset(overlong, 'a', sizeof(overlong) - 1);
 
-	assert_int_equal(lsm_plan(&(struct oci_process){ .apparmor_profile = overlong }, NULL, &plan, &err), -1);
+	assert_int_equal(lsm_plan(&(struct oci_process){ .apparmor_profile = overlong }, NULL, &plan, &err),
+			 -1);
 	assert_string_equal(err.path, "process.apparmorProfile");
-	assert_int_equal(lsm_plan(&(struct oci_process){ .selinux_label = "u:r:t\n" }, NULL, &plan, &err), -1);
+	assert_int_equal(lsm_plan(&(struct oci_process){ .selinux_label = "u:r:t\n" }, NULL, &plan, &err),
+			 -1);
 	assert_string_equal(err.path, "process.selinuxLabel");
 	assert_int_equal(lsm_plan(&(struct oci_process){ 0 }, "u:r:t\",suid", &plan, &err), -1);
 	assert_string_equal(err.path, "linux.mountLabel");

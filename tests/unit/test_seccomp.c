@@ -9,7 +9,8 @@
 
 static int plan_json(struct oci_arena *arena, const char *json, struct seccomp_plan *plan, struct error *err)
 {
-	struct oci_config *config = support_config(arena, oci_format(arena, "{'linux':{'seccomp':{%s}}}", json));
+	struct oci_config *config =
+		support_config(arena, oci_format(arena, "{'linux':{'seccomp':{%s}}}", json));
 	return seccomp_plan(arena, &config->linux_.seccomp, NULL, plan, err);
 }
 
@@ -28,9 +29,11 @@ static void test_bad_profiles_name_their_field(void **state)
 		{ RULE("'action':'SCMP_ACT_KILL','errnoRet':1"), "syscalls[0].errnoRet" },
 		{ RULE("'action':'SCMP_ACT_KILL','args':[{'index':6,'value':0,'op':'SCMP_CMP_EQ'}]"),
 		  "syscalls[0].args[0].index" },
-		{ RULE("'action':'SCMP_ACT_KILL','args':[{'index':0,'value':0,'op':'=='}]"), "syscalls[0].args[0].op" },
+		{ RULE("'action':'SCMP_ACT_KILL','args':[{'index':0,'value':0,'op':'=='}]"),
+		  "syscalls[0].args[0].op" },
 		{ RULE("'action':'SCMP_ACT_NOTIFY'"), "listenerPath" },
-		{ ALLOW "'listenerPath':'/agent','syscalls':[{'names':['sendmsg'],'action':'SCMP_ACT_NOTIFY'}]",
+		{ ALLOW
+		  "'listenerPath':'/agent','syscalls':[{'names':['sendmsg'],'action':'SCMP_ACT_NOTIFY'}]",
 		  "syscalls[0]" },
 	};
 	(void)state;
@@ -75,8 +78,11 @@ static void test_empty_profile_is_none(void **state)
 	(void)state;
 	assert_int_equal(plan_json(&arena, "'defaultAction':''", &plan, &err), 0);
 	assert_false(plan.enabled);
-	assert_int_equal(plan_json(&arena, "'defaultAction':'','syscalls':[{'names':['read'],'action':'SCMP_ACT_KILL'}]",
-				   &plan, &err), -1);
+	assert_int_equal(
+		plan_json(&arena,
+			  "'defaultAction':'','syscalls':[{'names':['read'],'action':'SCMP_ACT_KILL'}]",
+			  &plan, &err),
+		-1);
 }
 
 int main(void)

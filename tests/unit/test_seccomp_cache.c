@@ -62,7 +62,8 @@ static int setup(void **state)
 	assert_non_null(mkdtemp(f->path));
 	f->root = open(f->path, O_PATH | O_CLOEXEC);
 
-	struct oci_config *config = support_config(&f->arena,
+	struct oci_config *config = support_config(
+		&f->arena,
 		"{'linux':{'seccomp':{'defaultAction':'SCMP_ACT_ALLOW','syscalls':[{'names':['read','no_such_call'],"
 		"'action':'SCMP_ACT_ERRNO','args':[{'index':0,'value':3,'op':'SCMP_CMP_MASKED_EQ'}]}]}}}");
 	assert_int_equal(seccomp_plan(&f->arena, &config->linux_.seccomp, NULL, &f->plan, &err), 0);
@@ -156,7 +157,8 @@ static void test_only_private_files_count(void **state)
 static void test_size_is_bounded(void **state)
 {
 	struct fixture *f = *state;
-	assert_int_equal(mknodat(f->root, SECCOMP_CACHE_FOLDER "/draft", S_IFREG | 0600, 0), 0); /* of a killed writer */
+	assert_int_equal(mknodat(f->root, SECCOMP_CACHE_FOLDER "/draft", S_IFREG | 0600, 0),
+			 0); /* of a killed writer */
 	for (size_t i = 0; i < 4 * (size_t)SECCOMP_CACHE_SLOTS; i++) {
 		f->plan.rules.items->conditions.items->value++;
 		build(f);

@@ -76,8 +76,8 @@ static uint32_t interpret(const struct seccomp_filter *filter, const struct secc
 	return 0;
 }
 
-static uint32_t verdict_of(const struct seccomp_filter *filter, uint32_t audit, uint32_t number, uint64_t first,
-			   uint64_t third)
+static uint32_t verdict_of(const struct seccomp_filter *filter, uint32_t audit, uint32_t number,
+			   uint64_t first, uint64_t third)
 {
 	return interpret(filter, &(struct seccomp_data){ (int)number, audit, 0, { first, 0, third } });
 }
@@ -110,7 +110,8 @@ static uint32_t plain_action(const char *name, struct oci_u32 number)
 	return action | number.value;
 }
 
-static struct seccomp_filter compile_plain(struct oci_arena *arena, const struct oci_seccomp *spec, unsigned listed)
+static struct seccomp_filter compile_plain(struct oci_arena *arena, const struct oci_seccomp *spec,
+					   unsigned listed)
 {
 	uint32_t fallback = plain_action(spec->default_action, spec->default_errno_ret);
 	scmp_filter_ctx context = seccomp_init(fallback);
@@ -122,12 +123,14 @@ static struct seccomp_filter compile_plain(struct oci_arena *arena, const struct
 		struct scmp_arg_cmp compared[SECCOMP_ARGUMENTS];
 		for_each(arg, rule->args)
 			compared[index_of(arg, rule->args)] =
-				SCMP_CMP(arg->index, names_find(seccomp_operators, arg->op)->value, arg->value, arg->value_two);
+				SCMP_CMP(arg->index, names_find(seccomp_operators, arg->op)->value,
+					 arg->value, arg->value_two);
 		uint32_t action = plain_action(rule->action, rule->errno_ret);
 		int number = seccomp_syscall_resolve_name(rule->names.items[0]);
 		if (action != fallback)
-			assert_int_equal(
-				seccomp_rule_add_array(context, action, number, (unsigned)rule->args.count, compared), 0);
+			assert_int_equal(seccomp_rule_add_array(context, action, number,
+								(unsigned)rule->args.count, compared),
+					 0);
 	}
 
 	struct oci_text code = { 0 };
@@ -136,7 +139,8 @@ static struct seccomp_filter compile_plain(struct oci_arena *arena, const struct
 	seccomp_release(context);
 	assert_int_equal(lseek(fd, 0, SEEK_SET), 0);
 	assert_int_equal(file_read_fd(arena, fd, OCI_MAX_SIZE, &code), 0);
-	return (struct seccomp_filter){ (void *)code.bytes, (uint16_t)(code.length / sizeof(struct sock_filter)) };
+	return (struct seccomp_filter){ (void *)code.bytes,
+					(uint16_t)(code.length / sizeof(struct sock_filter)) };
 }
 
 /* Every name that libseccomp has for an offset below limit, and one of ARM's private calls. */
@@ -175,7 +179,8 @@ static void add_conditions(struct oci_arena *arena, struct oci_syscall *rule, ui
 	rule->args.items = oci_new(arena, struct oci_syscall_arg, rule->args.count);
 	uint32_t index = next_random(random, SECCOMP_ARGUMENTS);
 	for_each(arg, rule->args)
-		*arg = (struct oci_syscall_arg){ index++ % SECCOMP_ARGUMENTS, values[next_random(random, COUNT(values))],
+		*arg = (struct oci_syscall_arg){ index++ % SECCOMP_ARGUMENTS,
+						 values[next_random(random, COUNT(values))],
 						 values[next_random(random, 4)],
 						 seccomp_operators[next_random(random, 7)].name };
 }
@@ -253,12 +258,14 @@ static void compare(struct comparison *c, uint32_t audit, uint32_t number, uint3
 		if (expected == c->fallback)
 			expected = unnamed;
 		if (interpret(&c->fresh, &data) != expected || interpret(&c->cached, &data) != expected)
-			fail_msg("architecture %#x, call %#x: expected %#x, got %#x fresh and %#x cached", audit, number,
-				 expected, interpret(&c->fresh, &data), interpret(&c->cached, &data));
+			fail_msg("architecture %#x, call %#x: expected %#x, got %#x fresh and %#x cached",
+				 audit, number, expected, interpret(&c->fresh, &data),
+				 interpret(&c->cached, &data));
 	}
 }
 
-static void compare_abi(struct comparison *c, const struct oci_seccomp *spec, const struct abi *abi, bool listed)
+static void compare_abi(struct comparison *c, const struct oci_seccomp *spec, const struct abi *abi,
+			bool listed)
 {
 	uint32_t audit = audit_of(abi);
 	bool denies = c->fallback < SCMP_ACT_NOTIFY || c->fallback == SCMP_ACT_KILL_PROCESS;
@@ -267,7 +274,8 @@ static void compare_abi(struct comparison *c, const struct oci_seccomp *spec, co
 
 	for (uint32_t offset = 0; offset < NUMBERS; offset++) {
 		bool old_x32 = abi->token == SCMP_ARCH_X32 && offset >= 512 && offset <= 547;
-		compare(c, audit, abi->base + offset, abi->base + offset > newest && !old_x32 ? newer : c->fallback);
+		compare(c, audit, abi->base + offset,
+			abi->base + offset > newest && !old_x32 ? newer : c->fallback);
 	}
 	compare(c, audit, abi->base + 0x3fffffff, newer);
 	if (abi->token == SCMP_ARCH_ARM) {
@@ -290,12 +298,14 @@ static void test_verdicts_match_libseccomp(void **state)
 		scoped_arena arena = { 0 };
 		unsigned listed = lists[seed / 3 % COUNT(lists)];
 		struct oci_seccomp spec = generate(&arena, seed, listed);
-		struct comparison c = { .fallback = plain_action(spec.default_action, spec.default_errno_ret) };
+		struct comparison c = { .fallback =
+						plain_action(spec.default_action, spec.default_errno_ret) };
 		c.plain = compile_plain(&arena, &spec, listed);
 		c.fresh = compile(&arena, &spec, dir);
 		c.cached = compile(&arena, &spec, dir);
 		for (size_t i = 0; i < COUNT(abis); i++)
-			compare_abi(&c, &spec, &abis[i], (listed >> i & 1) || abis[i].token == seccomp_arch_native());
+			compare_abi(&c, &spec, &abis[i],
+				    (listed >> i & 1) || abis[i].token == seccomp_arch_native());
 	}
 	assert_int_equal(file_remove_tree(AT_FDCWD, root), 0);
 }
@@ -306,9 +316,12 @@ static void test_conditions_on_one_argument_are_alternatives(void **state)
 {
 	scoped_arena arena = { 0 };
 	(void)state;
-	struct seccomp_filter filter = compile(&arena, parse(&arena, X86_FAMILY
-		"'defaultAction':'SCMP_ACT_ALLOW','syscalls':[{'names':['read'],'action':'SCMP_ACT_TRAP','args':["
-		"{'index':0,'value':3,'op':'SCMP_CMP_EQ'},{'index':0,'value':5,'op':'SCMP_CMP_EQ'}]}]"), -1);
+	struct seccomp_filter filter = compile(
+		&arena,
+		parse(&arena, X86_FAMILY
+		      "'defaultAction':'SCMP_ACT_ALLOW','syscalls':[{'names':['read'],'action':'SCMP_ACT_TRAP','args':["
+		      "{'index':0,'value':3,'op':'SCMP_CMP_EQ'},{'index':0,'value':5,'op':'SCMP_CMP_EQ'}]}]"),
+		-1);
 	for (uint64_t first = 2; first <= 6; first++)
 		assert_int_equal(verdict_of(&filter, AUDIT_ARCH_X86_64, 0, first, 0),
 				 first % 2 ? SCMP_ACT_TRAP : SCMP_ACT_ALLOW);
@@ -326,16 +339,21 @@ static void test_rules_under_a_multiplexer(void **state)
 	scoped_arena arena = { 0 };
 	struct error err = { 0 };
 	(void)state;
-	struct seccomp_filter filter = compile(&arena, parse(&arena, X86_FAMILY
-		"'defaultAction':'SCMP_ACT_TRAP','syscalls':[" SOCKET_RULES ",{'names':['socketcall'],'action':'SCMP_ACT_LOG'}]"), -1);
+	struct seccomp_filter filter =
+		compile(&arena,
+			parse(&arena, X86_FAMILY "'defaultAction':'SCMP_ACT_TRAP','syscalls':[" SOCKET_RULES
+						 ",{'names':['socketcall'],'action':'SCMP_ACT_LOG'}]"),
+			-1);
 	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_I386, SOCKET, 16, 9), SCMP_ACT_ERRNO(22));
 	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_I386, SOCKET, 2, 9), SCMP_ACT_ALLOW);
 	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_I386, SOCKET, 16, 0), SCMP_ACT_TRAP);
 	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_I386, SOCKETCALL, 1, 9), SCMP_ACT_LOG);
 
-	struct oci_seccomp *spec = parse(&arena, X86_FAMILY "'defaultAction':'SCMP_ACT_TRAP','syscalls':[" SOCKET_RULES "]");
+	struct oci_seccomp *spec =
+		parse(&arena, X86_FAMILY "'defaultAction':'SCMP_ACT_TRAP','syscalls':[" SOCKET_RULES "]");
 	assert_int_equal(build(&arena, spec, -1, &filter, &err), -1);
-	assert_contains(err.message, "linux.seccomp.syscalls[1]: an earlier rule gives socket another action");
+	assert_contains(err.message,
+			"linux.seccomp.syscalls[1]: an earlier rule gives socket another action");
 }
 
 static void test_names_that_libseccomp_may_lack(void **state)
@@ -344,7 +362,8 @@ static void test_names_that_libseccomp_may_lack(void **state)
 	scoped_arena arena = { 0 };
 	struct error err = { 0 };
 	(void)state;
-	struct oci_seccomp *spec = parse(&arena, X86_FAMILY
+	struct oci_seccomp *spec = parse(
+		&arena, X86_FAMILY
 		"'defaultAction':'SCMP_ACT_ALLOW','syscalls':[{'names':['file_setattr','no_such_call','vm86'],'action':'SCMP_ACT_TRAP'}]");
 	struct seccomp_filter filter = compile(&arena, spec, -1);
 	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_X86_64, FILE_SETATTR, 0, 0), SCMP_ACT_TRAP);
@@ -370,7 +389,8 @@ static void test_skipped_call_is_not_x32(void **state)
 	scoped_arena arena = { 0 };
 	(void)state;
 	struct seccomp_filter filter = compile(
-		&arena, parse(&arena, "'architectures':['SCMP_ARCH_X86_64'],'defaultAction':'SCMP_ACT_ALLOW'"), -1);
+		&arena,
+		parse(&arena, "'architectures':['SCMP_ARCH_X86_64'],'defaultAction':'SCMP_ACT_ALLOW'"), -1);
 	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_X86_64, UINT32_MAX, 0, 0), SCMP_ACT_ALLOW);
 	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_X86_64, UINT32_MAX - 1, 0, 0), SCMP_ACT_KILL);
 }

@@ -1,0 +1,176 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # jq's variables
+
+load helpers
+
+# x86-64's numbers of calls that are harmless, and that neither cleat nor the probe needs.
+YIELD=24 TIMES=100 GETPPID=110 GETPGRP=111 GETPGID=121 GETSID=124 PRIORITY_MAX=146 PRIORITY_MIN=147
+I386_GETPPID=i386:64 I386_GETPGRP=i386:65 X32=0x40000000
+
+# profile DEFAULT_ACTION [RULES], in which rule(NAME; ACTION) and arg(INDEX; OPERATOR; VALUE) help.
+profile() {
+	[[ $HOSTTYPE == x86_64 ]] || skip "uses x86-64's system call numbers"
+	add_helper syscall-probe
+	config 'def rule($names; $action): {names: ($names / " "), action: "SCMP_ACT_\($action)"};
+		def arg($index; $op; $value): {$index, op: "SCMP_CMP_\($op)", $value};
+		.linux.seccomp = {defaultAction: "SCMP_ACT_'"$1"'", syscalls: ['"${2:-}"']}'
+}
+
+probe() {
+	set_command syscall-probe "$@"
+	run_container
+	assert_success
+}
+
+start_agent() {
+	background "$HELPERS/seccomp-agent" "$WORK/agent" 33 >"$WORK/states"
+	wait_for test -S "$WORK/agent"
+	config --arg path "$WORK/agent" '.linux.seccomp += {listenerPath: $path, listenerMetadata: "a \"b\""}'
+}
+
+@test "every action has its effect, and of two rules for a call the first wins" {
+	profile ALLOW 'rule("getppid"; "ERRNO"), rule("getpgrp"; "ERRNO") + {errnoRet: 33},
+		rule("getpgid"; "KILL"), rule("getsid"; "KILL_PROCESS"), rule("times"; "TRAP"),
+		rule("sched_get_priority_max"; "TRACE"), rule("sched_get_priority_min"; "LOG"),
+		rule("getppid"; "KILL"), rule("sched_yield"; "ALLOW")'
+	config '.linux.seccomp.flags = ["SECCOMP_FILTER_FLAG_" + ("TSYNC", "LOG", "SPEC_ALLOW")]'
+	probe $GETPPID $GETPGRP $GETPGID $GETSID $TIMES $PRIORITY_MAX $PRIORITY_MIN $YIELD
+	assert_output EPERM EDOM SIGSYS SIGSYS SIGSYS ENOSYS ok ok
+}
+
+@test "conditions compare 64 bits; all must hold, unless they share an argument" {
+	profile ALLOW 'rule("getppid"; "ERRNO") + {args: [arg(0; "EQ"; 1), arg(5; "GT"; 4294967296)]},
+		rule("getpgrp"; "ERRNO") + {args: [arg(0; "EQ"; 1), arg(0; "EQ"; 3)]},
+		rule("sched_yield"; "ERRNO") + {args: [arg(1; "MASKED_EQ"; 12) + {valueTwo: 4}]}'
+	probe $GETPPID,{1,0},0,0,0,0,0x100000001 $GETPPID,1,0,0,0,0,0xffffffff $GETPGRP,{1,2,3} $YIELD,0,{5,13}
+	assert_output EPERM ok ok EPERM ok EPERM EPERM ok
+}
+
+@test "rules hold on the listed architectures, and other architectures are killed" {
+	profile ALLOW 'rule("getppid socket"; "ERRNO")'
+	capture "$HELPERS/syscall-probe" $I386_GETPGRP
+	[[ $output == ok ]] || skip "this kernel runs no i386 calls"
+	probe $I386_GETPGRP $((X32 | GETPGRP))
+	assert_output SIGSYS SIGSYS
+
+	config '.linux.seccomp.architectures = ["SCMP_ARCH_" + ("X86", "X32", "S390X", "LOONGARCH64")]'
+	# socket has a number of its own on i386, and is also call 1 of socketcall.
+	probe $I386_GETPGRP $I386_GETPPID $((X32 | GETPPID)) i386:359,1,1 i386:102,{1,2}
+	assert_output ok EPERM EPERM EPERM EPERM EFAULT
+}
+
+@test "a short allow-list is enough for cleat, and calls newer than it get ENOSYS" {
+	profile ERRNO 'rule("capset close execve prctl read write"; "ALLOW"),
+		rule("arch_prctl brk clone exit_group getrandom mmap mprotect wait4"; "ALLOW")'
+	config '.linux.seccomp.defaultErrnoRet = 33 | .process.user = {uid: 1000, gid: 1000}'
+	for privileges in true false; do
+		config ".process.noNewPrivileges = $privileges"
+		# getrandom is 318, memfd_create 319.
+		probe $GETPPID 318 319
+		assert_output EDOM ok ENOSYS
+	done
+}
+
+@test "exec runs under the container's filter, also in a user namespace" {
+	profile ALLOW 'rule("getppid"; "ERRNO")'
+	use_userns
+	set_command sleep 600
+	start_container
+	run_cleat exec "$ID" syscall-probe $GETPPID $GETPGRP
+	assert_output EPERM ok
+}
+
+@test "a call newer than libseccomp is restricted, and an unknown name warns every time" {
+	profile ALLOW 'rule("file_setattr getppdi"; "ERRNO") + {errnoRet: 33}'
+	for _ in compiled cached; do
+		probe 469
+		assert_output EDOM
+		assert_stderr_has 'not restricted: "getppdi"'
+	done
+}
+
+@test "the agent gets the state and a listener from create and from exec, and decides the call" {
+	profile ALLOW 'rule("getppid"; "NOTIFY")'
+	start_agent
+	set_script "syscall-probe $GETPPID; ls /proc/self/fd | xargs; exec sleep 600"
+	start_container
+	wait_output '0 1 2'
+	assert_file "$OUT" $'EDOM\n0 1 2 3' # ls has 3 open; the listener is not there
+	run_cleat exec --pid-file "$WORK/exec.pid" "$ID" syscall-probe $GETPPID $GETPGRP
+	assert_output EDOM ok
+
+	capture jq -s . "$WORK/states"
+	assert_json --arg id "$ID" --argjson init "$PID" --argjson joined "$(<"$WORK/exec.pid")" '
+		map(.pid) == [$init, $joined] and all(.ociVersion and .fds == ["seccompFd"] and
+			.metadata == "a \"b\"" and .state.id == $id and .state.pid == $init)'
+}
+
+@test "notifying on the calls that cleat makes after the hand-over does not hang" {
+	profile ALLOW 'rule("execve"; "NOTIFY")'
+	start_agent
+	set_command true
+	run_container
+	assert_error "out of domain"
+}
+
+@test "a profile that cannot be enforced is one error, and leaves nothing" {
+	profile ALLOW 'rule("getppid"; "NOTIFY")'
+	config --arg path "$WORK/absent" '.linux.seccomp.listenerPath = $path'
+	run_container
+	assert_error linux.seccomp.listenerPath "$WORK/absent"
+	assert_nothing_left
+
+	profile ALLOW 'range(5000) | rule("getppid"; "ERRNO") + {args: [arg(0; "EQ"; 1)]}'
+	run_container
+	assert_error linux.seccomp "limit of 4096 instructions"
+	assert_nothing_left
+}
+
+@test "the cache is private, is used, follows the profile, and recovers from damage" {
+	profile ALLOW 'rule("getppid"; "ERRNO")'
+	probe $GETPPID
+	entry=("$STATE"/@seccomp/*)
+	assert_equal "$(stat -c %a "$STATE/@seccomp" "${entry[@]}")" $'700\n600'
+	cp "${entry[0]}" "$WORK/good"
+	run_cleat --debug run "$ID"
+	assert_output EPERM
+	[[ $stderr != *"compiled a seccomp filter"* ]]
+
+	printf 'damage' | dd of="${entry[0]}" bs=1 seek=64 conv=notrunc status=none
+	run_cleat --debug run "$ID"
+	assert_output EPERM
+	assert_stderr_has "compiled a seccomp filter"
+	cmp "${entry[0]}" "$WORK/good"
+
+	chown 1000 "${entry[0]}"
+	run_cleat --debug run "$ID"
+	assert_stderr_has "compiled a seccomp filter"
+
+	config '.linux.seccomp.syscalls[0].errnoRet = 33'
+	probe $GETPPID
+	assert_output EDOM
+	run_cleat list --quiet
+	assert_success
+	assert_output
+}
+
+@test "a full or read-only cache costs only a compilation" {
+	profile ALLOW 'rule("getppid"; "ERRNO")'
+	mkdir -p "$STATE/@seccomp"
+	mount -t tmpfs -o size=4k,mode=700 tmpfs "$STATE/@seccomp"
+	defer umount "$STATE/@seccomp"
+	echo >"$STATE/@seccomp/filler"
+	for access in rw ro; do
+		mount -o "remount,$access" "$STATE/@seccomp"
+		probe $GETPPID
+		assert_output EPERM
+		assert_equal "$stderr$(ls "$STATE/@seccomp")" filler
+	done
+}
+
+@test "a rootless container gets its filter" {
+	use_rootless
+	profile ALLOW 'rule("getppid"; "ERRNO")'
+	probe $GETPPID
+	assert_output EPERM
+}
