@@ -163,10 +163,14 @@ dist_man1_MANS = docs/cleat.1
 
 # Unit tests need no root. tests/run runs them and all the others.
 unit_tests = \
+	tests/unit/test_lsm \
 	tests/unit/test_oci_reader \
 	tests/unit/test_oci_round_trip \
 	tests/unit/test_oci_syntax \
 	tests/unit/test_oci_writer \
+	tests/unit/test_seccomp \
+	tests/unit/test_seccomp_cache \
+	tests/unit/test_seccomp_filter \
 	tests/unit/test_timestamp \
 	tests/unit/test_units
 

@@ -103,22 +103,25 @@ static int seccomp_abi_search(const struct seccomp_abi *abi, const char *name)
 
 struct seccomp_call seccomp_abi_resolve(const struct seccomp_abi *abi, const char *name)
 {
-	struct seccomp_call call = { SECCOMP_NO_NUMBER, SECCOMP_NO_NUMBER };
+	struct seccomp_call call = { .number = SECCOMP_NO_NUMBER, .multiplexer = SECCOMP_NO_NUMBER };
 	int number = seccomp_syscall_resolve_name_arch(abi->token, name);
 	if (number >= 0) {
 		call.number = number;
-	} else if (number == __NR_SCMP_ERROR) {
-		const struct name *recent = names_find(recent_calls, name);
-		if (recent)
-			call.number = (int)(abi->base + recent->value);
-	} else {
-		int multiplexer = seccomp_syscall_resolve_name_rewrite(abi->token, name);
-		if (multiplexer >= 0) {
-			bool is_ipc = multiplexer == seccomp_syscall_resolve_name_arch(abi->token, "ipc");
-			call.number = seccomp_abi_search(abi, name);
-			call.multiplexer = multiplexer;
-			call.multiplexer_name = is_ipc ? "ipc" : "socketcall";
-		}
+		return call;
+	}
+	int multiplexer = seccomp_syscall_resolve_name_rewrite(abi->token, name);
+	if (multiplexer >= 0) {
+		bool is_ipc = multiplexer == seccomp_syscall_resolve_name_arch(abi->token, "ipc");
+		call.number = seccomp_abi_search(abi, name);
+		call.multiplexer = multiplexer;
+		call.multiplexer_name = is_ipc ? "ipc" : "socketcall";
+		return call;
+	}
+	/* Even if libseccomp knows the name: the architecture may have gained the call since. */
+	const struct name *recent = names_find(recent_calls, name);
+	if (recent) {
+		call.number = (int)(abi->base + recent->value);
+		call.unknown_to_libseccomp = true;
 	}
 	return call;
 }

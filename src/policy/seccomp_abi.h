@@ -24,6 +24,7 @@ struct seccomp_call {
 	int number;
 	int multiplexer; /* where the call can be made through socketcall or ipc too */
 	const char *multiplexer_name;
+	bool unknown_to_libseccomp; /* though it has a number */
 };
 
 /* The native ABI, then those of the architectures that could exist beside it. Returns how many. */

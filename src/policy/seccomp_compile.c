@@ -100,7 +100,7 @@ static int section_add_conditions(struct section *section, const struct seccomp_
 	if (!direct && !multiplexed)
 		return 0;
 
-	if (seccomp_syscall_resolve_name(name) == __NR_SCMP_ERROR) {
+	if (call.unknown_to_libseccomp) {
 		if (!rule_restricts(section->plan, rule))
 			return 0;
 		suggest(err, "upgrade libseccomp, or remove the rule's args");

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016 # jq's variables
+# shellcheck disable=SC2016,SC2154 # jq's variables, and the harness's
 
 load helpers
 

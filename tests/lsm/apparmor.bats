@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Needs the guest with AppArmor: tests/run --guest apparmor tests/lsm/apparmor.bats
-# shellcheck disable=SC2016 # for the container's shell
+# shellcheck disable=SC2016,SC2034 # variables of the container's shell, and of the harness
 
 load ../integration/helpers
 

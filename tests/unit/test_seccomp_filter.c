@@ -152,6 +152,9 @@ static struct oci_strings known_names(struct oci_arena *arena, uint32_t limit)
 		for (uint32_t number = 0; number < limit; number++) {
 			char *name = seccomp_syscall_resolve_num_arch(abis[i].token, (int)number);
 			bool skipped = !name;
+			/* Where libseccomp lacks a recent call, we number it and it does not. */
+			for (size_t j = 0; name && number >= 440 && j < COUNT(abis); j++)
+				skipped |= seccomp_syscall_resolve_name_arch(abis[j].token, name) < 0;
 			for_each(old, names)
 				skipped = skipped || strcmp(*old, name) == 0;
 			if (!skipped)
@@ -358,17 +361,19 @@ static void test_rules_under_a_multiplexer(void **state)
 
 static void test_names_that_libseccomp_may_lack(void **state)
 {
-	enum { FILE_SETATTR = 469 };
+	enum { MAP_SHADOW_STACK = 453, FILE_SETATTR = 469 };
 	scoped_arena arena = { 0 };
 	struct error err = { 0 };
 	(void)state;
 	struct oci_seccomp *spec = parse(
 		&arena, X86_FAMILY
-		"'defaultAction':'SCMP_ACT_ALLOW','syscalls':[{'names':['file_setattr','no_such_call','vm86'],'action':'SCMP_ACT_TRAP'}]");
+		"'defaultAction':'SCMP_ACT_ALLOW','syscalls':[{'names':['file_setattr','map_shadow_stack','no_such_call','vm86'],'action':'SCMP_ACT_TRAP'}]");
 	struct seccomp_filter filter = compile(&arena, spec, -1);
 	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_X86_64, FILE_SETATTR, 0, 0), SCMP_ACT_TRAP);
 	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_X86_64, X32_BIT | FILE_SETATTR, 0, 0), SCMP_ACT_TRAP);
 	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_I386, FILE_SETATTR, 0, 0), SCMP_ACT_TRAP);
+	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_X86_64, X32_BIT | MAP_SHADOW_STACK, 0, 0),
+			 SCMP_ACT_TRAP);
 	assert_contains(filter.warning, "are not restricted: \"no_such_call\";");
 
 	/* With a condition, the rule is enforced or refused. */
@@ -377,7 +382,7 @@ static void test_names_that_libseccomp_may_lack(void **state)
 	if (build(&arena, spec, -1, &filter, &err) == 0)
 		assert_int_equal(verdict_of(&filter, AUDIT_ARCH_X86_64, FILE_SETATTR, 0, 0), SCMP_ACT_TRAP);
 	else
-		assert_contains(err.message, "too old to check the arguments of file_setattr");
+		assert_contains(err.message, "too old to check the arguments of ");
 
 	/* The default covers an unknown call. */
 	spec->default_action = "SCMP_ACT_ERRNO";
