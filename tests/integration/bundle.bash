@@ -1,5 +1,5 @@
 # Bundles and their configs; see helpers.bash.
-# shellcheck shell=bash disable=SC2016 # jq's variables
+# shellcheck shell=bash
 
 bundle_stage() {
 	local root=$STAGE/bundle/rootfs

@@ -48,7 +48,7 @@ cgroup_make() {
 	defer cgroup_remove "$1"
 	# A new v1 cpuset has no CPUs, and takes no process.
 	for file in cpuset.cpus cpuset.mems; do
-		[[ -e $cpuset/$file ]] && ! cgroup_v2 || continue
+		[[ $CGROUP_LAYOUT != v2 && -e $cpuset/$file ]] || continue
 		read_file "$cpuset${1%/*}/$file"
 		echo "$REPLY" >"$cpuset$1/$file"
 	done

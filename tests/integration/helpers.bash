@@ -113,9 +113,10 @@ harness_stage() {
 }
 
 harness_setup() {
-	# bats' DEBUG trap runs some thirty commands for each of ours. Keep it to the test's own lines.
+	# bats' DEBUG trap runs some thirty commands for each of ours. Keep it to the test's own lines,
+	# and to the two functions of bats that remove it.
 	set +T
-	declare -ft bats_error_trap bats_check_status_from_trap # these remove that trap
+	declare -ft "$BATS_TEST_NAME" bats_error_trap bats_check_status_from_trap
 	[[ ${TEST_ISOLATED:-}${TEST_GUEST:-} && ${TEST_RUNTIME:-} ]] || fail "run this file with tests/run"
 	umask 022
 	STAGE=$BATS_RUN_TMPDIR/stage WORK=$BATS_TEST_TMPDIR

@@ -23,7 +23,6 @@ user_command() {
 	USER_COMMAND=(setpriv --reuid "$TEST_UID" --regid "$TEST_GID" --clear-groups
 		env HOME="$WORK" USER=tester LOGNAME=tester XDG_RUNTIME_DIR="${USER_RUNTIME_DIR:-$WORK}")
 	[[ $USER_CGROUP ]] || return 0
-	# shellcheck disable=SC2016 # for the inner shell
 	USER_COMMAND=(sh -ec 'for dir in $0; do echo 0 >"$dir/cgroup.procs"; done; exec "$@"'
 		"${HIERARCHIES[*]/%/$USER_CGROUP/self}" "${USER_COMMAND[@]}")
 }
