@@ -24,6 +24,9 @@ enum cgroup_manager { CGROUP_MANAGER_CGROUPFS, CGROUP_MANAGER_SYSTEMD, CGROUP_MA
 enum cgroup_layout { CGROUP_LAYOUT_NONE, CGROUP_LAYOUT_V1, CGROUP_LAYOUT_HYBRID, CGROUP_LAYOUT_V2 };
 enum { CGROUP_MAX_HIERARCHIES = 24 };
 
+/* False after `configure --without-systemd`. */
+extern const bool cgroup_systemd_built;
+
 struct cgroup_hierarchy {
 	const char *mount;       /* such as /sys/fs/cgroup/cpu,cpuacct */
 	const char *controllers; /* such as "cpu,cpuacct" or "name=systemd"; empty for the v2 tree */
@@ -45,26 +48,53 @@ struct cgroup_request {
 	const struct log *log;
 };
 
-struct cgroup_setting {
-	const char *field; /* JSON path, for errors */
-	const char *file;
-	const char *value;
+/* What to do when the host lacks a setting's controller or file. */
+enum cgroup_need {
+	CGROUP_NEED_ALWAYS,
+	CGROUP_NEED_IF_SWAP, /* a machine without swap keeps any limit on it */
+	CGROUP_NEED_NEVER,   /* it lifts a limit, or only seconds another setting */
 };
 
-struct cgroup_plan {
-	struct OCI_LIST(struct cgroup_setting) settings;
+struct cgroup_setting {
+	const char *field; /* JSON path, for errors */
+	const char *file;  /* starts with its controller's name and a dot */
+	const char *value;
+	const char *other_file, *other_value; /* for a kernel that does not support the first */
+	const char *remedy;                   /* if the kernel refuses the value */
+	enum cgroup_need need;
+	bool unified; /* on the v2 tree */
+	bool paired;  /* the kernel checks it against another setting, which may have to go first */
 };
+struct cgroup_settings OCI_LIST(struct cgroup_setting);
+
+/* The outcome of the device rules: see devices.h. Empty when devices are left alone. */
+struct cgroup_devices OCI_LIST(struct cgroup_device);
 
 struct cgroup_dir {
 	const char *mount;       /* as in cgroup_hierarchy */
 	const char *controllers; /* likewise */
 	const char *path;        /* the container's folder, mount included */
+	uint32_t made;           /* how many of path's last components are ours to make and remove */
+};
+struct cgroup_dirs OCI_LIST(struct cgroup_dir);
+
+struct cgroup_plan {
+	enum cgroup_manager manager;
+	bool rootless;
+	bool path_given;
+	struct cgroup_host host;
+	struct cgroup_dirs dirs; /* one for each of host's hierarchies; under systemd, without paths */
+	struct cgroup_settings settings;
+	struct cgroup_devices devices;
+	const struct systemd_scope *scope; /* under systemd */
 };
 
 /* Part of the container's stored state. No dirs means that the container has no cgroup of its own. */
 struct cgroup_record {
 	const char *manager;
-	struct OCI_LIST(struct cgroup_dir) dirs;
+	struct cgroup_dirs dirs;
+	const char *unit;         /* systemd's scope */
+	const char *user_manager; /* the cgroup of the user's systemd, if the unit is not the system's */
 };
 extern const struct oci_schema cgroup_record_schema;
 
@@ -91,8 +121,7 @@ int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan,
 		    const struct cgroup_record *record, pid_t pid, struct cgroup_entry *entry,
 		    struct error *err);
 
-/* Moves the calling process, which has one thread. Moving oneself is spared the wait that moving another
- * costs. */
+/* Moves the calling process, which has one thread. That is spared the wait that moving another costs. */
 int cgroup_enter(const struct cgroup_entry *entry, struct error *err);
 
 /*
@@ -120,8 +149,7 @@ int cgroup_is_frozen(const struct cgroup_record *record, struct error *err);
 struct cgroup_pids OCI_LIST(pid_t);
 int cgroup_list_pids(struct oci_arena *arena, const struct cgroup_record *record, struct cgroup_pids *pids,
 		     struct error *err);
-/* Outruns a fork storm and never hits a reused pid. With SIGKILL it also thaws, and waits until all are gone.
- */
+/* Outruns a fork storm and never hits a reused pid. SIGKILL also thaws, and waits until all are gone. */
 int cgroup_kill(struct oci_arena *arena, const struct cgroup_record *record, int signal, struct error *err);
 /* Kills nothing. Safe to repeat, and after a create that was cut short at any point. */
 int cgroup_remove(struct oci_arena *arena, const struct cgroup_record *record, struct error *err);

@@ -1,0 +1,150 @@
+/* Looks at the cgroups that a plan names, and records which of them will be ours. */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cgroup/dir.h"
+#include "cgroup/path.h"
+#include "cgroup/plan.h"
+#include "cgroup/systemd.h"
+#include "cgroup/tree.h"
+#include "sys/names.h"
+
+static const char *const manager_names[] = {
+	[CGROUP_MANAGER_CGROUPFS] = "cgroupfs",
+	[CGROUP_MANAGER_SYSTEMD] = "systemd",
+	[CGROUP_MANAGER_DISABLED] = "disabled",
+};
+
+/* Counts the missing components into dir->made, and returns the nearest folder that exists. */
+static const char *find_existing(struct oci_arena *arena, struct cgroup_dir *dir, const char *own,
+				 struct error *err)
+{
+	char *folder = oci_copy(arena, dir->path, strlen(dir->path));
+	for (; !cgroup_path_below(folder, own); cgroup_path_up(folder), dir->made++) {
+		struct stat st;
+		int result = stat(folder, &st);
+		if (result == 0 && S_ISDIR(st.st_mode))
+			break;
+		if (result == 0) {
+			suggest(err, "choose another id or linux.cgroupsPath");
+			error_set(err, ERROR_CONFIG, 0, "cannot use %s as a cgroup: it is a control file",
+				  folder);
+			return NULL;
+		}
+		if (errno != ENOENT && errno != ENOTDIR && errno != EACCES) {
+			error_set(err, ERROR_SYSTEM, errno, "cannot look at cgroup %s", folder);
+			return NULL;
+		}
+	}
+	return folder;
+}
+
+static bool may_write(const char *path)
+{
+	return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+}
+
+static bool may_use(struct oci_arena *arena, const struct cgroup_dir *dir, const char *existing,
+		    const char *own)
+{
+	if (!may_write(dir->made ? existing : oci_format(arena, "%s/cgroup.procs", existing)))
+		return false;
+	if (!cgroup_dir_is_v2(dir))
+		return true;
+	/* On v2, moving a process also takes the right to the cgroup that holds both ends. */
+	char *common = oci_copy(arena, own, strlen(own));
+	while (!cgroup_path_below(common, dir->path))
+		cgroup_path_up(common);
+	return may_write(oci_format(arena, "%s/cgroup.procs", common));
+}
+
+/* The first field that cannot do without the plan's dir, or null. */
+static const char *needed_by(const struct cgroup_plan *plan, const struct cgroup_dir *dir)
+{
+	for_each(setting, plan->settings)
+		if (setting->need != CGROUP_NEED_NEVER && cgroup_dir_of(&plan->dirs, setting) == dir)
+			return setting->field;
+	return NULL;
+}
+
+static int check_unused(struct oci_arena *arena, const struct cgroup_dir *dir, const char *existing,
+			const char *own, struct error *err)
+{
+	int populated = dir->made ? 0 : cgroup_tree_populated(arena, dir, err);
+	if (populated > 0) {
+		suggest(err, "give each container a linux.cgroupsPath of its own");
+		return fail(err, ERROR_STATE, "the container's cgroup is not empty: %s has processes",
+			    dir->path);
+	}
+	if (populated < 0)
+		return -1;
+
+	/* A new cgroup is born frozen below a frozen one. What holds us is not frozen. */
+	struct cgroup_dir nearest = { dir->mount, dir->controllers, existing };
+	struct cgroup_record alone = { .dirs = { &nearest, 1 } };
+	int frozen = cgroup_path_below(existing, own) ? 0 : cgroup_is_frozen(&alone, err);
+	if (frozen > 0) {
+		suggest(err, "thaw it, or choose another linux.cgroupsPath");
+		return fail(err, ERROR_STATE, "the container's cgroup is unexpectedly frozen: %s", existing);
+	}
+	return frozen;
+}
+
+/* A slice's folders are systemd's to remove, in the hierarchies that it looks after. */
+static bool is_kept_by_systemd(struct cgroup_dir *dir)
+{
+	static const char *const kept[] = { "name=systemd", "cpu",     "cpuacct", "blkio",
+					    "memory",       "devices", "pids" };
+	struct cgroup_dirs alone = { dir, 1 };
+	for (size_t i = 0; i < COUNT(kept); i++)
+		if (cgroup_dir_for(&alone, kept[i]))
+			return true;
+	return false;
+}
+
+static int refuse_rootless(const char *field, const char *path, struct error *err)
+{
+	cgroup_suggest_delegation(err);
+	return fail_errno_as(err, ERROR_HOST, "%s: cannot use cgroup %s", field, path);
+}
+
+int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
+		 struct error *err)
+{
+	struct cgroup_record claimed = {
+		.manager = manager_names[plan->manager],
+		.dirs.items = oci_new(arena, struct cgroup_dir, plan->dirs.count),
+	};
+	const char *scope = plan->scope ? cgroup_systemd_locate(arena, plan, &claimed, err) : NULL;
+	if (plan->scope && !scope)
+		return -1;
+
+	for_each(planned, plan->dirs) {
+		struct cgroup_dir dir = *planned;
+		if (scope)
+			dir.path = oci_format(arena, "%s%s", dir.mount, scope);
+		const char *own = oci_format(arena, "%s%s", dir.mount,
+					     plan->host.hierarchies.items[index_of(planned, plan->dirs)].own);
+		const char *existing = find_existing(arena, &dir, own, err);
+		if (!existing)
+			return -1;
+
+		if (plan->rootless && !scope && !may_use(arena, &dir, existing, own)) {
+			const char *field = needed_by(plan, planned);
+			bool last_chance =
+				!claimed.dirs.count && index_of(planned, plan->dirs) + 1 == plan->dirs.count;
+			if (field || (plan->path_given && last_chance))
+				return refuse_rootless(field ? field : "linux.cgroupsPath", dir.path, err);
+			continue;
+		}
+		if (check_unused(arena, &dir, existing, own, err) < 0)
+			return -1;
+		if (scope && dir.made > 1 && is_kept_by_systemd(&dir))
+			dir.made = 1;
+		claimed.dirs.items[claimed.dirs.count++] = dir;
+	}
+	*record = claimed;
+	return 0;
+}

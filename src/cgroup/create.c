@@ -1,0 +1,145 @@
+/* Makes a container's cgroups. */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cgroup/apply.h"
+#include "cgroup/devices.h"
+#include "cgroup/dir.h"
+#include "cgroup/entry.h"
+#include "cgroup/path.h"
+#include "cgroup/systemd.h"
+#include "cgroup/text.h"
+#include "sys/fd.h"
+
+enum { MAKE_ATTEMPTS = 100 };
+
+static int make_parents(struct oci_arena *arena, const struct cgroup_dir *dir)
+{
+	char *path = oci_copy(arena, dir->path, strlen(dir->path));
+	for (char *slash = path + strlen(dir->mount); (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		if (mkdir(path, 0755) < 0 && errno != EEXIST)
+			return -1;
+		*slash = '/';
+	}
+	return 0;
+}
+
+static int make_folder(struct oci_arena *arena, const struct cgroup_dir *dir, struct error *err)
+{
+	/* A sibling's delete can take an empty parent away at any moment. */
+	for (int attempt = 0; attempt < MAKE_ATTEMPTS; attempt++) {
+		if (mkdir(dir->path, 0755) == 0 || errno == EEXIST)
+			return 0;
+		if (!cgroup_gone() || (make_parents(arena, dir) < 0 && !cgroup_gone()))
+			break;
+	}
+	if (errno == EROFS)
+		suggest(err, "mount %s writable, or do without: --cgroup-manager=disabled", dir->mount);
+	else if (errno == EAGAIN)
+		suggest(err, "raise cgroup.max.depth or cgroup.max.descendants in the parent cgroups");
+	return fail_errno_as(err, ERROR_HOST, "cannot make cgroup %s", dir->path);
+}
+
+/* A v1 cpuset starts empty and takes no process, so each empty one gets the nearest ancestor's value. */
+static int inherit_cpuset(struct oci_arena *arena, const struct cgroup_dir *dir, const char *file,
+			  struct error *err)
+{
+	char value[8192] = "";
+	char *folder = oci_copy(arena, dir->path, strlen(dir->path));
+	if (dir->made)
+		cgroup_path_up(folder);
+	for (;; cgroup_path_up(folder)) {
+		if (cgroup_file_get(folder, file, value, sizeof(value)) < 0)
+			return fail_errno(err, "cannot read %s/%s", folder, file);
+		if (*value || strcmp(folder, dir->mount) == 0)
+			break;
+	}
+	for (size_t length = strlen(folder); *value && dir->path[length]; length = strlen(folder)) {
+		folder[length] = '/';
+		if (cgroup_file_set(folder, file, value) < 0)
+			return fail_errno(err, "cannot write \"%s\" to %s/%s", value, folder, file);
+	}
+	return 0;
+}
+
+static int make_v1(struct oci_arena *arena, const struct cgroup_record *record, struct error *err)
+{
+	for_each(dir, record->dirs)
+		if (!cgroup_dir_is_v2(dir) && make_folder(arena, dir, err) < 0)
+			return -1;
+	const struct cgroup_dir *cpuset = cgroup_dir_v1(&record->dirs, "cpuset");
+	if (cpuset && (inherit_cpuset(arena, cpuset, "cpuset.cpus", err) < 0 ||
+		       inherit_cpuset(arena, cpuset, "cpuset.mems", err) < 0))
+		return -1;
+	return 0;
+}
+
+int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, const struct cgroup_record *record,
+		  struct cgroup_entry *entry, struct error *err)
+{
+	const struct cgroup_dir *dir = cgroup_dir_v2(&record->dirs);
+	if (!dir || record->unit)
+		return 0;
+	/* Controllers come now: adding one to a cgroup with a process in it waits for the whole machine. */
+	if (make_folder(arena, dir, err) < 0 ||
+	    cgroup_enable_controllers(arena, dir, &plan->settings, plan->host.layout == CGROUP_LAYOUT_V2,
+				      err) < 0)
+		return -1;
+	return cgroup_entry_add(entry, dir, dir->path, err);
+}
+
+static int start_scope(struct oci_arena *arena, const struct cgroup_plan *plan,
+		       const struct cgroup_record *record, pid_t pid, struct error *err)
+{
+	if (cgroup_systemd_start(arena, plan, record, pid, err) < 0)
+		return -1;
+	/* systemd hands down only the controllers that it knows, which hugetlb and rdma are not. */
+	const struct cgroup_dir *dir = cgroup_dir_v2(&record->dirs);
+	return dir ? cgroup_enable_controllers(arena, dir, &plan->settings, false, err) : 0;
+}
+
+static int restrict_devices(struct oci_arena *arena, const struct cgroup_plan *plan,
+			    const struct cgroup_record *record, struct error *err)
+{
+	const struct cgroup_dir *dir = cgroup_dir_for(&record->dirs, "devices");
+	if (!dir || !plan->devices.count)
+		return 0;
+	if (cgroup_dir_is_v2(dir))
+		return cgroup_devices_bpf_set(arena, dir->path, dir->made > 0, &plan->devices, err);
+	return cgroup_devices_v1_set(arena, dir->path, &plan->devices, err);
+}
+
+int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan,
+		    const struct cgroup_record *record, pid_t pid, struct cgroup_entry *entry,
+		    struct error *err)
+{
+	if ((record->unit && start_scope(arena, plan, record, pid, err) < 0) ||
+	    make_v1(arena, record, err) < 0 ||
+	    cgroup_apply_settings(arena, &record->dirs, &plan->settings, err) < 0 ||
+	    restrict_devices(arena, plan, record, err) < 0)
+		return -1;
+	for_each(dir, record->dirs)
+		if (!cgroup_dir_is_v2(dir) && cgroup_entry_add(entry, dir, dir->path, err) < 0)
+			return -1;
+	return 0;
+}
+
+int cgroup_delegate(struct oci_arena *arena, const struct cgroup_record *record, uid_t uid, struct error *err)
+{
+	const struct cgroup_dir *dir = cgroup_dir_v2(&record->dirs);
+	if (!dir || record->dirs.count > 1)
+		return 0;
+	const char *list = cgroup_file_text(arena, "/sys/kernel/cgroup", "delegate");
+	struct oci_strings files = cgroup_text_split(
+		arena, list ? list : "cgroup.procs\ncgroup.subtree_control\ncgroup.threads", "\n");
+
+	scoped_fd folder = open(dir->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (folder < 0 || fchownat(folder, "", uid, (gid_t)-1, AT_EMPTY_PATH) < 0)
+		return fail_errno(err, "cannot give cgroup %s to uid %u", dir->path, uid);
+	for_each(file, files)
+		if (fchownat(folder, *file, uid, (gid_t)-1, 0) < 0 && errno != ENOENT)
+			return fail_errno(err, "cannot give %s/%s to uid %u", dir->path, *file, uid);
+	return 0;
+}

@@ -1,0 +1,161 @@
+/* Finds the hierarchies at /sys/fs/cgroup, and the caller's place in each. */
+#include <fcntl.h>
+#include <glob.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "cgroup/dir.h"
+#include "cgroup/layout.h"
+#include "cgroup/path.h"
+#include "cgroup/text.h"
+#include "sys/fd.h"
+#include "sys/procfs.h"
+
+#define TOP "/sys/fs/cgroup"
+
+/* The kernel fixes both numbers. */
+#define FIRST_NAMESPACE_INODE 0xEFFFFFFBU
+#define HIERARCHY_ROOT_INODE 1
+
+struct probe {
+	struct oci_arena *arena;
+	int proc;
+	bool only_v2;
+	bool first_namespace;
+	struct cgroup_mounts mounts; /* read on first use: a busy host has thousands */
+};
+
+static bool is_v2_mount(const char *path)
+{
+	struct statfs fs;
+	return statfs(path, &fs) == 0 && fs.f_type == CGROUP2_SUPER_MAGIC;
+}
+
+static const char *usual_mount(const struct probe *probe, const char *controllers)
+{
+	if (!*controllers)
+		return probe->only_v2 ? TOP : TOP "/unified";
+	const char *name = strstr(controllers, "name=");
+	return oci_format(probe->arena, TOP "/%s", name ? name + strlen("name=") : controllers);
+}
+
+/* On an ordinary host, the paths in /proc/self/cgroup are paths below the usual mounts. */
+static bool is_ordinary(const struct probe *probe, const struct cgroup_hierarchy *hierarchy)
+{
+	struct stat st;
+	if (!probe->first_namespace)
+		return false;
+	if (!*hierarchy->controllers)
+		return stat(hierarchy->mount, &st) == 0 && st.st_ino == HIERARCHY_ROOT_INODE;
+	/* Only the root of a v1 hierarchy has this file. */
+	return access(oci_format(probe->arena, "%s/release_agent", hierarchy->mount), F_OK) == 0;
+}
+
+/* A mount from outside our cgroup namespace has a root such as /../.., which hides the names between. */
+static const char *search_own(struct oci_arena *arena, const struct cgroup_mount *mount, const char *path)
+{
+	const char *pattern = mount->point;
+	const char *root = mount->root;
+	for (const char *rest = NULL; (rest = cgroup_path_below("/..", root)); root = rest)
+		pattern = oci_format(arena, "%s/*", pattern);
+
+	glob_t tops;
+	if (*root || glob(pattern, GLOB_ONLYDIR | GLOB_NOSORT, NULL, &tops) != 0)
+		return "";
+	const char *self = oci_format(arena, "%d", getpid());
+	const char *own = "";
+	for (size_t i = 0; i < tops.gl_pathc && !*own; i++) {
+		const char *folder = oci_format(arena, "%s%s", tops.gl_pathv[i], path);
+		const char *pids = cgroup_file_text(arena, folder, "cgroup.procs");
+		if (pids && cgroup_text_has(pids, self, strlen(self)))
+			own = folder + strlen(mount->point);
+	}
+	globfree(&tops);
+	return own;
+}
+
+static bool is_visible(const struct cgroup_mount *mount)
+{
+	struct statx st;
+	const char *name = cgroup_path_below(TOP, mount->point);
+	return name && (!*name || !strchr(name + 1, '/')) &&
+	       statx(AT_FDCWD, mount->point, 0, STATX_MNT_ID, &st) == 0 && st.stx_mnt_id == mount->id;
+}
+
+/* 1 if the hierarchy is mounted, 0 if not, or -1. */
+static int find_in_mountinfo(struct probe *probe, const struct cgroup_membership *membership,
+			     struct cgroup_hierarchy *hierarchy, struct error *err)
+{
+	if (!probe->mounts.items) {
+		struct oci_text text;
+		if (procfs_read(probe->arena, probe->proc, "self/mountinfo", &text) < 0)
+			return fail_errno(err, "cannot read /proc/self/mountinfo");
+		probe->mounts = cgroup_layout_mounts(probe->arena, text.bytes);
+	}
+	for_each(mount, probe->mounts) {
+		if (!cgroup_layout_shows(mount, membership) || !is_visible(mount))
+			continue;
+		const char *own = cgroup_path_below(mount->root, membership->path);
+		if (!own)
+			own = search_own(probe->arena, mount, membership->path);
+		hierarchy->mount = mount->point;
+		/* A caller outside of what the mount shows counts as being at its top. */
+		hierarchy->own = cgroup_path_below("/..", own) ? "" : own;
+		return 1;
+	}
+	return 0;
+}
+
+static int find_hierarchy(struct probe *probe, const struct cgroup_membership *membership,
+			  struct cgroup_hierarchy *hierarchy, struct error *err)
+{
+	bool v2 = !*membership->controllers;
+	if (!v2 && probe->only_v2)
+		return 0;
+	*hierarchy = (struct cgroup_hierarchy){
+		.mount = usual_mount(probe, membership->controllers),
+		.controllers = membership->controllers,
+		.own = membership->path,
+	};
+	if (v2 && !probe->only_v2 && !is_v2_mount(hierarchy->mount))
+		return 0;
+	return is_ordinary(probe, hierarchy) ? 1 : find_in_mountinfo(probe, membership, hierarchy, err);
+}
+
+int cgroup_host_probe(struct oci_arena *arena, int proc, struct cgroup_host *host, struct error *err)
+{
+	*host = (struct cgroup_host){ .layout = CGROUP_LAYOUT_NONE };
+	struct oci_text text;
+	if (procfs_read(arena, proc, "self/cgroup", &text) < 0)
+		return errno == ENOENT ? 0 : fail_errno(err, "cannot read /proc/self/cgroup");
+
+	struct stat st;
+	struct probe probe = {
+		.arena = arena,
+		.proc = proc,
+		.only_v2 = is_v2_mount(TOP),
+		.first_namespace =
+			fstatat(proc, "self/ns/cgroup", &st, 0) == 0 && st.st_ino == FIRST_NAMESPACE_INODE,
+	};
+	struct cgroup_memberships memberships = cgroup_layout_memberships(arena, text.bytes);
+	host->hierarchies.items = oci_new(arena, struct cgroup_hierarchy, memberships.count);
+	bool v2 = false;
+	for_each(membership, memberships) {
+		struct cgroup_hierarchy *next = &host->hierarchies.items[host->hierarchies.count];
+		int found = find_hierarchy(&probe, membership, next, err);
+		if (found < 0)
+			return -1;
+		host->hierarchies.count += (size_t)found;
+		v2 |= found && !*membership->controllers;
+	}
+
+	if (host->hierarchies.count > CGROUP_MAX_HIERARCHIES)
+		return fail(err, ERROR_HOST, TOP " has more than %d hierarchies", CGROUP_MAX_HIERARCHIES);
+	if (v2)
+		host->layout = probe.only_v2 ? CGROUP_LAYOUT_V2 : CGROUP_LAYOUT_HYBRID;
+	else if (host->hierarchies.count)
+		host->layout = CGROUP_LAYOUT_V1;
+	return 0;
+}

@@ -1,0 +1,134 @@
+/* Lists and signals every process of a container. */
+#include <poll.h>
+#include <signal.h>
+#include <sys/syscall.h>
+
+#include "cgroup/dir.h"
+#include "cgroup/freezer.h"
+#include "cgroup/tree.h"
+#include "cgroup/wait.h"
+#include "sys/fd.h"
+
+enum { BATCH = 256, KILL_TIMEOUT_MS = 30000, ROUND_TIMEOUT_MS = 100 };
+
+int cgroup_list_pids(struct oci_arena *arena, const struct cgroup_record *record, struct cgroup_pids *pids,
+		     struct error *err)
+{
+	const struct cgroup_dir *dir = cgroup_dir_tracking(&record->dirs);
+	*pids = (struct cgroup_pids){ oci_new(arena, pid_t, 0), 0 };
+	return dir ? cgroup_tree_pids(arena, dir->path, pids, err) : 0;
+}
+
+/*
+ * A pid that is still listed after its pidfd was opened is that pidfd's process, or the pidfd's process is
+ * dead. *last receives the pidfd of one that was signalled.
+ */
+static int signal_batch(const char *folder, const pid_t *pids, size_t count, int signal, int *last,
+			struct error *err)
+{
+	int pidfds[BATCH];
+	int result = 0;
+	for (size_t i = 0; i < count; i++) {
+		pidfds[i] = (int)syscall(SYS_pidfd_open, pids[i], 0);
+		/* For a process that is just being reaped, kernels give any of these. */
+		if (pidfds[i] < 0 && errno != ESRCH && errno != EINVAL && errno != ENOENT)
+			result = fail_errno(err, "cannot open process %d", pids[i]);
+	}
+
+	scoped_arena arena = { 0 };
+	struct cgroup_pids listed = { 0 };
+	if (result == 0)
+		result = cgroup_tree_pids(&arena, folder, &listed, err);
+	for (size_t i = 0; i < count; i++) {
+		scoped_fd pidfd = pidfds[i];
+		if (pidfd < 0 || !listed.count || !cgroup_pids_have(&listed, pids[i]))
+			continue;
+		if (syscall(SYS_pidfd_send_signal, pidfd, signal, NULL, 0) < 0 && errno != ESRCH)
+			result = fail_errno(err, "cannot signal process %d", pids[i]);
+		fd_drop(last);
+		*last = fd_take(&pidfd);
+	}
+	return result;
+}
+
+/* 1 if there were processes, 0 if not, or -1. */
+static int signal_each(struct oci_arena *arena, const struct cgroup_record *record, int signal, int *last,
+		       struct error *err)
+{
+	const char *folder = cgroup_dir_tracking(&record->dirs)->path;
+	struct cgroup_pids pids;
+	if (cgroup_tree_pids(arena, folder, &pids, err) < 0)
+		return -1;
+	if (!pids.count)
+		return 0;
+
+	/* Frozen processes cannot fork, so a list taken now is complete. */
+	bool held = cgroup_freezer_hold(record);
+	int result = held ? cgroup_tree_pids(arena, folder, &pids, err) : 0;
+	for (size_t at = 0; result == 0 && at < pids.count; at += BATCH) {
+		size_t left = pids.count - at;
+		result =
+			signal_batch(folder, pids.items + at, left < BATCH ? left : BATCH, signal, last, err);
+	}
+	cgroup_freezer_release(record, held);
+	return result < 0 ? -1 : 1;
+}
+
+/* A process in a v1 freezer dies only once thawed, and the container may have frozen cgroups of its own. */
+static int thaw_v1(const struct cgroup_record *record, struct error *err)
+{
+	const struct cgroup_dir *dir = cgroup_dir_v1(&record->dirs, "freezer");
+	return dir && cgroup_tree_thaw(dir->path) < 0 ? fail_errno(err, "cannot thaw cgroup %s", dir->path)
+						      : 0;
+}
+
+static int fail_survivors(const struct cgroup_dir *dir, struct error *err)
+{
+	suggest(err, "look for processes in state D, such as on a dead network filesystem, and try again");
+	return fail(err, ERROR_STATE, "processes in cgroup %s outlived SIGKILL by %d seconds", dir->path,
+		    KILL_TIMEOUT_MS / 1000);
+}
+
+static int kill_in_rounds(const struct cgroup_record *record, struct error *err)
+{
+	struct cgroup_wait wait = cgroup_wait_start(KILL_TIMEOUT_MS);
+	do {
+		scoped_arena round = { 0 };
+		scoped_fd last = -1;
+		int found = signal_each(&round, record, SIGKILL, &last, err);
+		if (found <= 0)
+			return found;
+		if (thaw_v1(record, err) < 0)
+			return -1;
+		if (last >= 0)
+			fd_wait(last, POLLIN, ROUND_TIMEOUT_MS);
+	} while (cgroup_wait_left_ms(&wait));
+	return fail_survivors(cgroup_dir_tracking(&record->dirs), err);
+}
+
+static int kill_at_once(const struct cgroup_record *record, const struct cgroup_dir *dir, struct error *err)
+{
+	int empty = cgroup_wait_event(dir->path, "populated", false, 0);
+	if (empty == 0) {
+		/* The file came with Linux 5.14. */
+		if (cgroup_file_set(dir->path, "cgroup.kill", "1") < 0)
+			return kill_in_rounds(record, err);
+		if (thaw_v1(record, err) < 0)
+			return -1;
+		empty = cgroup_wait_event(dir->path, "populated", false, KILL_TIMEOUT_MS);
+	}
+	if (empty < 0 && !cgroup_gone())
+		return fail_errno(err, "cannot read %s/cgroup.events", dir->path);
+	return empty ? 0 : fail_survivors(dir, err);
+}
+
+int cgroup_kill(struct oci_arena *arena, const struct cgroup_record *record, int signal, struct error *err)
+{
+	const struct cgroup_dir *dir = cgroup_dir_tracking(&record->dirs);
+	if (!dir)
+		return 0;
+	if (signal == SIGKILL)
+		return cgroup_dir_is_v2(dir) ? kill_at_once(record, dir, err) : kill_in_rounds(record, err);
+	scoped_fd last = -1;
+	return signal_each(arena, record, signal, &last, err) < 0 ? -1 : 0;
+}

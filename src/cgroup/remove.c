@@ -1,0 +1,78 @@
+/* Removes a container's cgroups. */
+#include <string.h>
+#include <unistd.h>
+
+#include "cgroup/dir.h"
+#include "cgroup/path.h"
+#include "cgroup/systemd.h"
+#include "cgroup/tree.h"
+#include "cgroup/wait.h"
+
+enum { REMOVE_TIMEOUT_MS = 10000 };
+
+/* Whether errno means that nothing of ours is there. */
+static bool nothing_to_remove(const struct cgroup_dir *dir)
+{
+	if (cgroup_gone())
+		return true;
+	/* A read-only mount answers before it looks, and a cgroup that was given to us may not be ours to
+	 * take. */
+	int cause = errno;
+	bool refused = cause == EROFS || cause == EACCES || cause == EPERM;
+	bool nothing = refused && (!dir->made || access(dir->path, F_OK) < 0);
+	errno = cause;
+	return nothing;
+}
+
+/* Busy means another container's processes, cgroups below, or a process in the last steps of its exit. */
+static int remove_folder(struct oci_arena *arena, const struct cgroup_dir *dir, struct error *err)
+{
+	struct cgroup_wait wait = cgroup_wait_start(REMOVE_TIMEOUT_MS);
+	for (bool first = true; rmdir(dir->path) < 0; first = false) {
+		if (nothing_to_remove(dir))
+			return 0;
+		if (errno != EBUSY)
+			return fail_errno(err, "cannot remove cgroup %s", dir->path);
+		if (!first && !cgroup_wait_pause(&wait)) {
+			suggest(err,
+				"end the processes that another pid namespace has in it, and delete again");
+			return fail(err, ERROR_STATE, "cannot remove cgroup %s: it stays busy", dir->path);
+		}
+		int populated = cgroup_tree_populated(arena, dir, err);
+		if (populated)
+			return populated < 0 ? -1 : 0;
+		if (cgroup_tree_prune(dir->path) < 0 && errno != EBUSY)
+			return fail_errno(err, "cannot remove the cgroups below %s", dir->path);
+	}
+	return 0;
+}
+
+/* A parent that another container has come to use refuses, and so would those above it. */
+static void remove_parents(struct oci_arena *arena, const struct cgroup_dir *dir)
+{
+	char *folder = oci_copy(arena, dir->path, strlen(dir->path));
+	for (uint32_t level = 1; level < dir->made; level++) {
+		cgroup_path_up(folder);
+		if (rmdir(folder) < 0 && !cgroup_gone())
+			return;
+	}
+}
+
+int cgroup_remove(struct oci_arena *arena, const struct cgroup_record *record, struct error *err)
+{
+	if (record->unit && record->dirs.count) {
+		/* Stopping the unit would kill a container that has since taken its name. */
+		int populated = cgroup_tree_populated(arena, cgroup_dir_tracking(&record->dirs), err);
+		if (populated)
+			return populated < 0 ? -1 : 0;
+		if (cgroup_systemd_stop(record, err) < 0)
+			return -1;
+	}
+	int result = 0;
+	for_each(dir, record->dirs) {
+		if (remove_folder(arena, dir, err) < 0)
+			result = -1;
+		remove_parents(arena, dir);
+	}
+	return result;
+}

@@ -1,0 +1,75 @@
+/* Changes the limits of a container that exists. */
+#include <string.h>
+
+#include "cgroup/apply.h"
+#include "cgroup/devices.h"
+#include "cgroup/dir.h"
+#include "cgroup/plan.h"
+#include "cgroup/systemd.h"
+#include "cgroup/text.h"
+
+/* What cannot be read keeps the value of a new cgroup: the controller is not there, or says -1. */
+static struct cgroup_current read_current(const struct cgroup_dirs *dirs)
+{
+	struct cgroup_current current = CGROUP_CURRENT_NEW;
+	const struct cgroup_dir *memory = cgroup_dir_for(dirs, "memory");
+	if (memory) {
+		bool v2 = cgroup_dir_is_v2(memory);
+		cgroup_file_number(memory->path, v2 ? "memory.max" : "memory.limit_in_bytes",
+				   &current.memory_limit);
+		cgroup_file_number(memory->path, v2 ? "memory.current" : "memory.usage_in_bytes",
+				   &current.memory_usage);
+		/* v1 shows no limit as the most pages that fit in 63 bits. */
+		if (current.memory_limit > INT64_MAX / 2)
+			current.memory_limit = UINT64_MAX;
+	}
+
+	char both[64];
+	const struct cgroup_dir *cpu = cgroup_dir_for(dirs, "cpu");
+	if (cpu && !cgroup_dir_is_v2(cpu)) {
+		cgroup_file_number(cpu->path, "cpu.cfs_quota_us", &current.cpu_quota);
+		cgroup_file_number(cpu->path, "cpu.cfs_period_us", &current.cpu_period);
+	} else if (cpu && cgroup_file_get(cpu->path, "cpu.max", both, sizeof(both)) == 0) {
+		const char *space = strchr(both, ' ');
+		if (space && cgroup_text_number(both, &current.cpu_quota))
+			cgroup_text_number(space + 1, &current.cpu_period);
+	}
+	return current;
+}
+
+static int change_devices(struct oci_arena *arena, const struct cgroup_record *record,
+			  const struct cgroup_devices *devices, struct error *err)
+{
+	if (!devices->count)
+		return 0;
+	const struct cgroup_dir *dir = cgroup_dir_for(&record->dirs, "devices");
+	if (cgroup_dir_is_v2(dir))
+		return cgroup_devices_bpf_set(arena, dir->path, false, devices, err);
+	return cgroup_devices_v1_change(arena, record, devices, err);
+}
+
+int cgroup_update(struct oci_arena *arena, const struct cgroup_request *request,
+		  const struct cgroup_record *record, const struct oci_resources *resources,
+		  struct error *err)
+{
+	struct cgroup_request recorded = *request;
+	if (record->manager && strcmp(record->manager, "disabled") == 0)
+		recorded.manager = CGROUP_MANAGER_DISABLED;
+	const struct cgroup_dirs *dirs = &record->dirs;
+	struct cgroup_limits limits = { .arena = arena, .dirs = dirs, .current = read_current(dirs) };
+	struct cgroup_devices devices = { 0 };
+	if (cgroup_plan_resources(&recorded, resources, &limits, resources->devices.count ? &devices : NULL,
+				  err) < 0)
+		return -1;
+
+	/* The kernel goes first, so that systemd never remembers a value that was refused. */
+	const struct cgroup_dir *v2 = cgroup_dir_v2(dirs);
+	if ((v2 && cgroup_enable_controllers(arena, v2, &limits.settings, false, err) < 0) ||
+	    cgroup_apply_settings(arena, dirs, &limits.settings, err) < 0)
+		return -1;
+	/* systemd writes the files too, and rounds some values. */
+	if (record->unit && (cgroup_systemd_update(record, &limits, &devices, err) < 0 ||
+			     cgroup_apply_settings(arena, dirs, &limits.settings, err) < 0))
+		return -1;
+	return change_devices(arena, record, &devices, err);
+}
