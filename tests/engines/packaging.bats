@@ -1,0 +1,74 @@
+#!/usr/bin/env bats
+# Installs the last commit in each documented way, and runs a container with the result alone.
+# The builds are unoptimised: they check the packaging, not the code again.
+
+load helpers
+load podman
+
+setup_file() {
+	mount -m --bind /var/lib/dpkg "$WORK/dpkg"
+	host_setup
+	mkdir /var/lib/dpkg
+	overlay /var/lib/dpkg "$WORK/dpkg"
+	rm -f /etc/dpkg/dpkg.cfg.d/* # small systems leave manual pages out
+	podman_setup 4 root
+
+	git config --global safe.directory '*'
+	git clone -q "file://$CHECKOUT" "$WORK/clone"
+	cd "$WORK/clone" || return
+	./autogen.sh
+	./configure CFLAGS=-O0
+	make dist
+	mv cleat-*.tar.gz "$WORK/cleat.tar.gz"
+}
+
+unpack_tarball() {
+	mkdir "$BATS_TEST_TMPDIR/source"
+	cd "$BATS_TEST_TMPDIR/source" || return
+	tar -xf "$WORK/cleat.tar.gz" --strip-components 1
+}
+
+# runs_container PROGRAM: with the source tree gone.
+runs_container() {
+	local source=$PWD
+	cd / && mv "$source" "$source.away"
+	mentions "commit: $(git -C "$CHECKOUT" rev-parse --short=12 HEAD)" "$1" --version
+	podman_load_image
+	prints "$1" podman info -f '{{.Host.OCIRuntime.Path}}'
+	prints "hello from 1" podman run --rm "$IMAGE" sh -c 'echo hello from $$'
+	mv "$source.away" "$source" && cd "$source" || return
+}
+
+@test "a clone of a git URL installs and runs a container" {
+	cd "$WORK/clone"
+	make -j"$(nproc)" install
+	runs_container /usr/local/bin/cleat
+	make uninstall
+	refute test -e /usr/local/bin/cleat
+}
+
+@test "the tarball of make dist installs and runs a container" {
+	unpack_tarball
+	./configure CFLAGS=-O0
+	make -j"$(nproc)" install
+	runs_container /usr/local/bin/cleat
+	make uninstall
+}
+
+@test "the Debian package installs, runs a container and goes away" {
+	unpack_tarball
+	cp -r contrib/debian .
+	DEB_BUILD_OPTIONS="noopt nocheck" dpkg-buildpackage -b --no-sign
+	dpkg -i ../cleat_*.deb
+	cp /usr/share/cleat/podman/50-cleat.conf /etc/containers/containers.conf.d/
+	runs_container /usr/bin/cleat
+	mentions "cleat version $(dpkg-query -Wf '${Version}' cleat)" cleat --version
+	mentions .TH zcat /usr/share/man/man1/cleat.1.gz
+	mentions cleat bash -c '. /usr/share/bash-completion/completions/cleat && complete -p cleat'
+	dpkg --purge cleat
+	refute test -e /usr/bin/cleat
+}
+
+@test "packaging: nothing is left" {
+	nothing_left "$STATE_ROOT"
+}

@@ -1,0 +1,49 @@
+apiVersion: v1
+kind: Pod
+metadata: {name: app}
+spec:
+  runtimeClassName: cleat
+  nodeName: node
+  terminationGracePeriodSeconds: 120
+  securityContext:
+    runAsNonRoot: true
+    runAsUser: 1234
+    runAsGroup: 1234
+    fsGroup: 5678
+    seccompProfile: {type: RuntimeDefault}
+  volumes: [{name: data, emptyDir: {}}]
+  initContainers:
+    - name: prepare
+      image: localhost/busybox:1
+      command: [sh, -c, 'echo prepared >/data/file']
+      volumeMounts: &data [{name: data, mountPath: /data}]
+  containers:
+    - name: web
+      image: localhost/busybox:1
+      command: [sh, -c, 'trap "echo stopping; exit" TERM; echo serving; httpd -f -p 8080 -h /data & wait']
+      volumeMounts: *data
+      securityContext:
+        readOnlyRootFilesystem: true
+        allowPrivilegeEscalation: false
+        capabilities: {drop: [ALL]}
+    - name: client
+      image: localhost/busybox:1
+      command: [sh, -c, 'trap exit TERM; sleep inf & wait']
+      readinessProbe:
+        exec: {command: [wget, -qO-, '127.0.0.1:8080/go']}
+        periodSeconds: 1
+        timeoutSeconds: 60
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: hungry}
+spec:
+  runtimeClassName: cleat
+  nodeName: node
+  restartPolicy: Never
+  containers:
+    - name: hungry
+      image: localhost/busybox:1
+      # containerd can miss an OOM kill that comes before it watches.
+      command: [sh, -c, 'until [ -e /tmp/go ]; do sleep 0.1; done; exec dd if=/dev/zero of=/dev/null bs=128M count=1']
+      resources: {limits: {memory: 32Mi}}
