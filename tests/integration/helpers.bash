@@ -102,13 +102,14 @@ WAIT_SECONDS=${WAIT_SECONDS:-30}
 
 # What all tests of one run share. Copies, because the checkout may be closed to other users.
 harness_stage() {
-	mkdir -p "$STAGE" "$BATS_RUN_TMPDIR/test"
+	rm -rf "$STAGE" # an attempt that failed
+	mkdir "$STAGE"
 	chmod 755 "$BATS_RUN_TMPDIR"
 	cp "$TEST_RUNTIME" "$CLEAT"
 	cp -R "$TEST_HELPERS" "$HELPERS"
 	mkfifo "$STAGE/silence"
-	user_stage
 	bundle_stage
+	user_stage
 	: >"$STAGE/ready"
 }
 
