@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2154 # jq's variables, and the harness's
+# shellcheck disable=SC2154 # the harness sets stderr
 
 load helpers
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Needs the guest with AppArmor: tests/run --guest apparmor tests/lsm/apparmor.bats
-# shellcheck disable=SC2016,SC2034 # variables of the container's shell, and of the harness
+# shellcheck disable=SC2034 # the harness reads RUN_AS
 
 load ../integration/helpers
 

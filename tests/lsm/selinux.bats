@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Needs the guest with SELinux: tests/run --guest selinux tests/lsm/selinux.bats
-# shellcheck disable=SC2016 # jq's variables
 
 load ../integration/helpers
 
@@ -35,16 +34,16 @@ label_of() {
 
 @test "the process, its session keyring and the mounts made for it carry the labels" {
 	add_helper key-label
+	set_command key-label
+	run_container
+	assert_output "$PROCESS:c1,c2"
+
 	add_mount tmpfs tmpfs /mnt
 	set_command sleep 600
 	start_container
 	assert_equal "$(label_of "$PID")" "$PROCESS:c1,c2"
 	capture stat -c %C "/proc/$PID/root"/{dev,dev/null,dev/pts,dev/shm,mnt}
 	assert_output "$FILE:c1,c2"{,,,,}
-
-	set_command key-label
-	run_cleat run "$ID-keyring"
-	assert_output "$PROCESS:c1,c2"
 	run_cleat exec "$ID" key-label
 	assert_output "$PROCESS:c1,c2"
 }
