@@ -32,6 +32,7 @@ limits_follow_podman() {
 	run ! podman exec c sh -c 'cat /proc/self/attr/apparmor/current; mount -t tmpfs none /tmp'
 	assert_output_has "(enforce)" "Permission denied"
 	limits_follow_podman "$pid"
+	eventually pgrep -P "$pid" # the handler is in place
 	podman stop -t 200 c
 	prints 42 podman wait c
 	podman rm c
@@ -52,6 +53,7 @@ limits_follow_podman() {
 	prints 1000 stat -c %u "/proc/$pid"
 	prints /dev/pts/0 podman exec -t c tty
 	limits_follow_podman "$pid"
+	eventually pgrep -P "$pid" # the handler is in place
 	podman stop -t 200 c
 	prints 42 podman wait c
 	podman rm c

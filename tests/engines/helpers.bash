@@ -10,8 +10,8 @@ ENGINE_CACHE=${ENGINE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/cleat/engines}
 WORK=/run/engines
 IMAGE=localhost/busybox:1
 # A shell that says when it is ready, and answers SIGTERM with "stopping" and status 42.
-SERVE='trap "echo stopping; exit 42" TERM; echo ready; sleep inf & wait'
-export ENGINE_CACHE IMAGE SERVE
+export SERVE='trap "echo stopping; exit 42" TERM; echo ready; sleep inf & wait'
+export CHECKOUT ENGINE_CACHE IMAGE
 
 # prints EXPECTED COMMAND...: the command succeeds with this output, ignoring a terminal's \r.
 prints() {
