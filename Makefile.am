@@ -87,7 +87,13 @@ libcleat_a_SOURCES = \
 	src/cgroup/stats.h \
 	src/cgroup/systemd.c \
 	src/cgroup/systemd.h \
+	src/cgroup/systemd_bus.c \
+	src/cgroup/systemd_bus.h \
 	src/cgroup/systemd_off.c \
+	src/cgroup/systemd_properties.c \
+	src/cgroup/systemd_scope.c \
+	src/cgroup/systemd_scope.h \
+	src/cgroup/systemd_variant.c \
 	src/cgroup/text.c \
 	src/cgroup/text.h \
 	src/cgroup/tree.c \

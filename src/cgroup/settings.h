@@ -9,9 +9,13 @@
 struct cgroup_current {
 	uint64_t memory_limit, memory_usage;
 	uint64_t cpu_quota, cpu_period;
+	uint64_t cpu_weight; /* on v2; the default while idle */
 };
 #define CGROUP_CURRENT_NEW \
-	((struct cgroup_current){ .memory_limit = UINT64_MAX, .cpu_quota = UINT64_MAX, .cpu_period = 100000 })
+	((struct cgroup_current){ .memory_limit = UINT64_MAX, \
+				  .cpu_quota = UINT64_MAX, \
+				  .cpu_period = 100000, \
+				  .cpu_weight = 100 })
 
 struct cgroup_limits {
 	struct oci_arena *arena;

@@ -33,6 +33,10 @@ static struct cgroup_current read_current(const struct cgroup_dirs *dirs)
 		const char *space = strchr(both, ' ');
 		if (space && cgroup_text_number(both, &current.cpu_quota))
 			cgroup_text_number(space + 1, &current.cpu_period);
+		uint64_t idle = 0;
+		cgroup_file_number(cpu->path, "cpu.idle", &idle);
+		if (!idle)
+			cgroup_file_number(cpu->path, "cpu.weight", &current.cpu_weight);
 	}
 	return current;
 }
