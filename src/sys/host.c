@@ -5,9 +5,7 @@
 #include <sys/capability.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-
-#include "sys/fd.h"
-#include "sys/procfs.h"
+#include <unistd.h>
 
 #define OLDEST_KERNEL "5.12"
 
@@ -32,15 +30,6 @@ static int host_probe_user_namespace(int proc, struct host *host, struct error *
 	if (fstatat(proc, "self/ns/user", &st, 0) < 0 && errno != ENOENT) /* a kernel without them */
 		return fail_errno(err, "cannot examine /proc/self/ns/user");
 	host->in_user_namespace = st.st_ino != first_user_namespace;
-	host->can_set_groups = true;
-	if (!host->in_user_namespace)
-		return 0;
-
-	char setting[8] = "";
-	scoped_fd fd = procfs_open(proc, "self/setgroups", O_RDONLY);
-	if (fd < 0 || read(fd, setting, sizeof(setting) - 1) < 0)
-		return fail_errno(err, "cannot read /proc/self/setgroups");
-	host->can_set_groups = strcmp(setting, "deny\n") != 0;
 	return 0;
 }
 

@@ -1,6 +1,7 @@
 /* Who we are on this machine: the facts that planning depends on, so that it needs no system call. */
 #pragma once
 
+#include <linux/capability.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -12,10 +13,14 @@ struct host {
 	gid_t gid;
 	bool in_user_namespace;    /* any but the machine's first */
 	bool rootless;             /* not the machine's root: another user, or root of a user namespace */
-	bool can_set_groups;       /* false once a user namespace has denied setgroups */
 	uint64_t capabilities;     /* those that we hold and may pass on, one bit each */
 	unsigned capability_count; /* how many the kernel knows */
 };
 
 /* proc is a handle from procfs_open_root. Also refuses a kernel that is too old. */
 int host_probe(int proc, struct host *host, struct error *err);
+
+static inline bool host_can(const struct host *host, unsigned capability)
+{
+	return host->capabilities >> capability & 1;
+}

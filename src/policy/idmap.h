@@ -1,0 +1,29 @@
+/* Id mappings: those of a new user namespace, and those of an idmapped mount. */
+#pragma once
+
+#include "libocispec/config.h"
+#include "policy/namespaces.h"
+
+struct idmap_plan {
+	const char *field; /* the JSON path of the object that holds the mappings */
+	struct oci_id_mappings uids, gids;
+};
+
+/* Checks one pair of lists. */
+int idmap_plan(const char *field, const struct oci_id_mappings *uids, const struct oci_id_mappings *gids,
+	       struct idmap_plan *plan, struct error *err);
+
+/* linux.uidMappings and gidMappings, against the namespaces and the process's ids. */
+int idmap_plan_container(const struct oci_config *config, const struct namespaces_plan *namespaces,
+			 struct idmap_plan *plan, struct error *err);
+
+/* From outside, for the new user namespace of pid. Uses newuidmap and newgidmap where we may not write. */
+int idmap_write(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host, int proc,
+		pid_t pid, struct error *err);
+
+/* A user namespace with these mappings and no process in it. */
+int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host, int proc,
+			 struct error *err);
+
+/* What we call the user that the process pid calls uid. pid is in a user namespace below ours. */
+int idmap_find_uid(struct oci_arena *arena, int proc, pid_t pid, uid_t uid, uid_t *ours, struct error *err);

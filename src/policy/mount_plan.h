@@ -1,0 +1,52 @@
+/* One entry of mounts, with its option words turned into what the kernel's mount API takes. */
+#pragma once
+
+#include "libocispec/config.h"
+#include "policy/idmap.h"
+#include "sys/log.h"
+
+enum mount_kind { MOUNT_NEW, MOUNT_BIND, MOUNT_CGROUP, MOUNT_CHANGE };
+enum mount_reach { REACH_NONE, REACH_TOP, REACH_TREE };
+
+/* MOUNT_ATTR_* bits. Those in neither stay as the source has them. */
+struct mount_flags {
+	uint64_t set, clear;
+};
+
+struct mount_propagation {
+	uint64_t type; /* MS_SHARED, MS_SLAVE, MS_PRIVATE, MS_UNBINDABLE, or 0 to leave it */
+	bool recursive;
+};
+
+struct mount_plan {
+	const char *field; /* mounts[N] */
+	enum mount_kind kind;
+	const char *type, *source, *destination;
+	bool recursive; /* rbind */
+	struct mount_flags top, tree;
+	struct mount_propagation propagation;
+	struct oci_map parameters; /* the filesystem's own; a flag has a null value */
+	bool copy_up, copy_symlink;
+	enum mount_reach idmap;
+	struct idmap_plan mappings; /* none: those of the container's user namespace */
+};
+
+struct mount_request {
+	const char *bundle;
+	bool has_user_namespace;
+	const struct log *log;
+};
+
+int mount_plan(struct oci_arena *arena, const struct oci_mount *spec, const char *field,
+	       const struct mount_request *request, struct mount_plan *plan, struct error *err);
+
+/* False if word is no propagation type. */
+bool mount_parse_propagation(const char *word, struct mount_propagation *propagation);
+
+bool mount_has_parameter(const struct mount_plan *plan, const char *key);
+
+/* Every option word that mount_plan knows. */
+struct oci_strings mount_option_names(struct oci_arena *arena);
+
+/* The word that sets a MOUNT_ATTR_* flag. */
+const char *mount_flag_name(uint64_t flag);

@@ -1,0 +1,126 @@
+#include "policy/rootfs.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/mount.h>
+
+#include "policy/mount.h"
+#include "policy/tree.h"
+#include "sys/fd.h"
+#include "sys/path.h"
+#include "sys/procfs.h"
+#include "sys/root.h"
+
+int rootfs_open_source(const struct rootfs *root, int index, const char *path, int flags, struct error *err)
+{
+	/* A source inside the root is the image's to redirect, like any other path there. */
+	const char *inside = root->fd < 0 || strcmp(root->plan->path, "/") == 0 ? NULL : path_below(path, root->plan->path);
+	int fd = inside ? root_open(root->fd, inside, O_PATH | flags) : open(path, O_PATH | O_CLOEXEC | flags);
+	if (fd >= 0)
+		return fd;
+	if (errno == EACCES && !inside && namespaces_has(root->namespaces, CLONE_NEWUSER))
+		return root->helper.open_source(root->helper.context, index, err);
+	return fail_errno_as(err, ERROR_CONFIG, "cannot open %s", path);
+}
+
+int rootfs_attach(struct rootfs *root, int tree, int target, const struct statx *place, const char *path,
+		  struct error *err)
+{
+	/* Our descriptor would go on naming the covered root, and all later work would be hidden with it. */
+	bool covers_root = tree_same_place(place, &root->place);
+	if (covers_root && strcmp(path, "/") != 0)
+		return fail_config(err, "%s leads to the container's root", path);
+	if (tree_attach(tree, target) < 0)
+		return fail_errno(err, "cannot mount on %s", path);
+	if (covers_root && (dup3(tree, root->fd, O_CLOEXEC) < 0 || tree_stat(root->fd, &root->place) < 0 ||
+			    tree_set_propagation(root->fd, (struct mount_propagation){ MS_SLAVE, true }) < 0))
+		return fail_errno(err, "cannot take over the new root");
+	return 0;
+}
+
+/* The root of the mount that dir is on. */
+static int find_mount(int dir)
+{
+	scoped_fd fd = openat(dir, ".", O_PATH | O_CLOEXEC);
+	struct statx st;
+	while (fd >= 0 && tree_stat(fd, &st) == 0) {
+		if (st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+			return fd_take(&fd);
+		struct statx above;
+		int parent = openat(fd, "..", O_PATH | O_CLOEXEC);
+		fd_drop(&fd);
+		fd = parent;
+		if (fd >= 0 && tree_stat(fd, &above) == 0 && tree_same_place(&st, &above)) {
+			errno = EINVAL; /* inside a chroot */
+			break;
+		}
+	}
+	return -1;
+}
+
+/*
+ * Nothing that we mount may show on the host. Usually the whole copy of the host's tree becomes a slave.
+ * A shared root keeps it as it is, for volumes that are to share events, apart from the mount under the root.
+ */
+static int isolate_from_host(const struct rootfs_plan *plan, int source, struct error *err)
+{
+	bool shared = plan->propagation.type == MS_SHARED;
+	struct mount_attr slave = { .propagation = MS_SLAVE };
+	if (mount_setattr(AT_FDCWD, "/", shared ? 0 : AT_RECURSIVE, &slave, sizeof(slave)) < 0) {
+		if (errno == EINVAL)
+			suggest(err, "in a chroot, make / a mount point first");
+		return fail_errno(err, "cannot stop mounts from reaching the host");
+	}
+	if (!shared)
+		return 0;
+	scoped_fd below = find_mount(source);
+	if (below < 0 || tree_set_propagation(below, (struct mount_propagation){ MS_SLAVE, false }) < 0)
+		return fail_errno(err, "root.path: cannot stop mounts on %s from reaching the host", plan->path);
+	return 0;
+}
+
+int rootfs_open(struct rootfs *root, struct error *err)
+{
+	const struct rootfs_plan *plan = root->plan;
+	root->fd = root->shared_namespace = -1;
+	if (plan->entry == ROOT_KEEP) {
+		root->fd = open("/", O_PATH | O_CLOEXEC);
+		return root->fd < 0 ? fail_errno(err, "root.path: cannot open /") : 0;
+	}
+	if (plan->entry == ROOT_CHROOT) {
+		root->shared_namespace = procfs_follow(root->proc, "self/ns/mnt", O_RDONLY);
+		if (root->shared_namespace < 0 || unshare(CLONE_NEWNS) < 0)
+			return fail_errno(err, "cannot make a mount namespace to build the root in");
+	}
+
+	scoped_fd source = rootfs_open_source(root, ROOTFS_INDEX_OF_ROOT, plan->path, O_DIRECTORY, err);
+	if (source < 0)
+		return fail_within(err, "root.path");
+	if (isolate_from_host(plan, source, err) < 0)
+		return -1;
+	root->fd = tree_clone(source, true);
+	if (root->fd < 0 || tree_set_propagation(root->fd, mount_default_propagation(plan)) < 0 ||
+	    tree_attach(root->fd, source) < 0 || tree_stat(root->fd, &root->place) < 0)
+		return fail_errno(err, "root.path: cannot mount %s", plan->path);
+	return 0;
+}
+
+int rootfs_populate(struct rootfs *root, struct error *err)
+{
+	const struct rootfs_plan *plan = root->plan;
+	if (plan->entry == ROOT_KEEP)
+		return 0;
+	root->pending = oci_new(root->arena, int, plan->mounts.count);
+	for_each(mount, plan->mounts)
+		if (mount_apply(root, mount, err) < 0)
+			return -1;
+	if (devices_create(&plan->devices, root->fd, err) < 0)
+		return -1;
+
+	/* A folder that only the container's user may enter is tried again, and reported, as that user. */
+	scoped_fd cwd = root_make(root->fd, plan->cwd, S_IFDIR);
+	if (cwd < 0 && errno != EACCES)
+		return fail_errno_as(err, ERROR_CONFIG, "process.cwd: cannot make %s", plan->cwd);
+	return 0;
+}

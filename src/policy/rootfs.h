@@ -1,0 +1,63 @@
+/* The container's file tree: root, mounts, devices, masked and read-only paths. */
+#pragma once
+
+#include "cgroup/cgroup.h"
+#include "policy/devices.h"
+#include "policy/mount_plan.h"
+
+enum root_entry {
+	ROOT_PIVOT,
+	ROOT_MOVE,   /* --no-pivot, for a host whose own root cannot be pivoted away */
+	ROOT_CHROOT, /* no mount namespace of its own: the shared one must not change */
+	ROOT_KEEP,   /* nor anything to change: the root is the shared namespace's own */
+};
+
+struct rootfs_plan {
+	const char *bundle;
+	const char *path;
+	bool readonly;
+	enum root_entry entry;
+	struct mount_propagation propagation;
+	struct OCI_LIST(struct mount_plan) mounts;
+	struct devices_plan devices;
+	struct oci_strings masked_paths, readonly_paths;
+	const char *cwd; /* made if it is missing */
+};
+
+int rootfs_plan(struct oci_arena *arena, const struct oci_config *config, const struct namespaces_plan *namespaces,
+		const struct mount_request *request, bool no_pivot, struct rootfs_plan *plan, struct error *err);
+
+/* What a child in a user namespace cannot do itself, the runtime does for it. index is into mounts. */
+#define ROOTFS_INDEX_OF_ROOT (-1)
+struct rootfs_helper {
+	int (*open_source)(void *context, int index, struct error *err);
+	int (*idmap)(void *context, int index, int tree, struct error *err);
+	void *context;
+};
+
+/* A root under construction, in the child. The caller fills the first group. */
+struct rootfs {
+	struct oci_arena *arena;
+	const struct rootfs_plan *plan;
+	const struct namespaces_plan *namespaces;
+	const struct cgroup_record *cgroup;
+	const char *label; /* SELinux's, for the filesystems that we create; or null */
+	struct rootfs_helper helper;
+	int proc;
+
+	int fd;
+	struct statx place;
+	int shared_namespace; /* to return to, for ROOT_CHROOT */
+	int *pending;	      /* for each mount, a tmpfs that is yet to turn read-only, or -1 */
+};
+
+/* The steps, in their order. */
+int rootfs_open(struct rootfs *root, struct error *err);
+int rootfs_populate(struct rootfs *root, struct error *err); /* mounts, devices and the working folder */
+int rootfs_restrict(struct rootfs *root, struct error *err); /* all that is read-only or masked */
+int rootfs_enter(struct rootfs *root, struct error *err);
+
+/* For the steps' own use. */
+int rootfs_open_source(const struct rootfs *root, int index, const char *path, int flags, struct error *err);
+int rootfs_attach(struct rootfs *root, int tree, int target, const struct statx *place, const char *path,
+		  struct error *err);

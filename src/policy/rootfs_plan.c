@@ -1,0 +1,79 @@
+#include "policy/rootfs.h"
+
+#include <sched.h>
+#include <string.h>
+#include <sys/mount.h>
+
+#include "sys/path.h"
+
+static int plan_paths(struct oci_arena *arena, const char *field, const struct oci_strings *paths,
+		      struct oci_strings *tidy, struct error *err)
+{
+	tidy->items = oci_new(arena, const char *, paths->count);
+	for_each(path, *paths) {
+		if (**path != '/')
+			return fail_config(err, "linux.%s[%zu]: \"%s\" is not an absolute path", field,
+					   index_of(path, *paths), *path);
+		tidy->items[tidy->count++] = path_tidy(arena, *path);
+	}
+	return 0;
+}
+
+static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs, const struct mount_request *request,
+		       struct rootfs_plan *plan, struct error *err)
+{
+	plan->mounts.items = oci_new(arena, struct mount_plan, specs->count);
+	for_each(spec, *specs) {
+		struct mount_plan *mount = &plan->mounts.items[plan->mounts.count];
+		const char *field = oci_format(arena, "mounts[%zu]", plan->mounts.count);
+		if (mount_plan(arena, spec, field, request, mount, err) < 0)
+			return -1;
+		plan->mounts.count++;
+
+		if (plan->entry == ROOT_CHROOT && mount->propagation.type & (MS_SHARED | MS_UNBINDABLE))
+			return fail_config(err, "%s.options: this propagation needs a new mount namespace", field);
+		if (strcmp(mount->destination, "/dev") == 0 && mount->kind != MOUNT_CHANGE)
+			plan->devices.foreign_dev = mount->kind == MOUNT_BIND || strcmp(mount->type, "devtmpfs") == 0;
+	}
+	return 0;
+}
+
+static enum root_entry choose_entry(const struct oci_config *config, const struct namespaces_plan *namespaces,
+				    const struct rootfs_plan *plan, bool no_pivot)
+{
+	if (namespaces->created & CLONE_NEWNS)
+		return no_pivot ? ROOT_MOVE : ROOT_PIVOT;
+	const struct oci_linux *spec = &config->linux_;
+	bool changes = strcmp(plan->path, "/") != 0 || plan->readonly || config->mounts.count ||
+		       spec->devices.count || spec->masked_paths.count || spec->readonly_paths.count;
+	return changes ? ROOT_CHROOT : ROOT_KEEP;
+}
+
+int rootfs_plan(struct oci_arena *arena, const struct oci_config *config, const struct namespaces_plan *namespaces,
+		const struct mount_request *request, bool no_pivot, struct rootfs_plan *plan, struct error *err)
+{
+	const struct oci_linux *spec = &config->linux_;
+	if (!config->root.path || !*config->root.path)
+		return fail_config(err, "root.path: a path is required");
+	*plan = (struct rootfs_plan){
+		.bundle = request->bundle,
+		.path = path_from(arena, request->bundle, config->root.path),
+		.readonly = config->root.readonly,
+		.cwd = config->process.cwd,
+	};
+	plan->entry = choose_entry(config, namespaces, plan, no_pivot);
+
+	const char *word = spec->rootfs_propagation;
+	if (word && *word && !mount_parse_propagation(word, &plan->propagation)) {
+		suggest(err, "use one of private, slave, shared, unbindable, with or without a leading r");
+		return fail_config(err, "linux.rootfsPropagation: unknown value \"%s\"", word);
+	}
+	if (plan->entry >= ROOT_CHROOT && plan->propagation.type & (MS_SHARED | MS_UNBINDABLE))
+		return fail_config(err, "linux.rootfsPropagation: %s needs a new mount namespace", word);
+
+	if (plan_mounts(arena, &config->mounts, request, plan, err) < 0 ||
+	    devices_plan(arena, spec, &plan->devices, err) < 0 ||
+	    plan_paths(arena, "maskedPaths", &spec->masked_paths, &plan->masked_paths, err) < 0)
+		return -1;
+	return plan_paths(arena, "readonlyPaths", &spec->readonly_paths, &plan->readonly_paths, err);
+}

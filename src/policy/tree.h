@@ -1,0 +1,35 @@
+/*
+ * Mount trees as descriptors: made or cloned while detached, given their flags, and only then attached to
+ * a descriptor of the place. No path is handed to the kernel twice. Errors here name no field; callers add it.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "policy/mount_plan.h"
+
+/* These return -1 with errno set. */
+int tree_clone(int source, bool recursive);
+int tree_set_flags(int tree, struct mount_flags flags, bool recursive);
+int tree_set_propagation(int tree, struct mount_propagation propagation);
+int tree_attach(int tree, int target);
+
+/* A clone that shares no mount events with its source. */
+int tree_clone_private(int source, bool recursive, struct mount_flags flags);
+
+/* Type, mode, owner, device number and place (mount id and inode). */
+int tree_stat(int fd, struct statx *st);
+bool tree_same_place(const struct statx *a, const struct statx *b);
+
+struct filesystem {
+	const char *type, *source;
+	struct oci_map parameters;
+	struct oci_pair extra[3]; /* set before parameters; a null key is skipped */
+	uint64_t flags;		  /* MOUNT_ATTR_* */
+};
+
+/* A new filesystem, detached. The error carries the filesystem's own explanation. */
+int tree_create(const struct filesystem *fs, struct error *err);
+
+/* Changes the parameters of the filesystem mounted at tree. */
+int tree_reconfigure(int tree, const struct oci_map *parameters, struct error *err);

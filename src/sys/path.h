@@ -1,0 +1,18 @@
+/* Paths as text. Nothing here looks at a filesystem, so nothing here says where a path leads. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "libocispec/arena.h"
+
+/* Absolute, with no empty or "." component and no final slash. ".." stays: links decide what it means. */
+const char *path_tidy(struct oci_arena *arena, const char *path);
+
+/* path itself if it is absolute, and otherwise below base; tidied. */
+const char *path_from(struct oci_arena *arena, const char *base, const char *path);
+
+/* The rest of path if it is dir ("") or below it ("/..."); otherwise null. Both are tidy. */
+const char *path_below(const char *path, const char *dir);
+
+/* One component that names an entry: not empty, ".", ".." or anything with a slash. */
+bool path_is_name(const char *name);

@@ -1,0 +1,87 @@
+#include "sys/self.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/sendfile.h>
+
+#include "sys/fd.h"
+
+#ifndef MFD_EXEC
+#define MFD_EXEC 0x10U /* Linux 6.3 */
+#endif
+
+enum { ALL_SEALS = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE };
+
+/* Symbols and debug information follow the segments, and are several times their size. */
+static size_t self_loaded_size(void)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): getauxval returns addresses as numbers */
+	const ElfW(Phdr) *segments = (const ElfW(Phdr) *)getauxval(AT_PHDR);
+	size_t size = 0;
+	for (size_t i = 0; i < getauxval(AT_PHNUM); i++)
+		if (segments[i].p_offset + segments[i].p_filesz > size)
+			size = segments[i].p_offset + segments[i].p_filesz;
+	return size;
+}
+
+static int self_copy(int binary, struct error *err)
+{
+	scoped_fd copy = memfd_create("cleat", MFD_CLOEXEC | MFD_ALLOW_SEALING | MFD_EXEC);
+	if (copy < 0 && errno == EINVAL)
+		copy = memfd_create("cleat", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (copy < 0) {
+		if (errno == EACCES)
+			suggest(err, "set the sysctl vm.memfd_noexec to 0 or 1");
+		return fail_errno_as(err, ERROR_HOST, "cannot make a protected copy of the cleat binary");
+	}
+	for (size_t left = self_loaded_size(); left;) {
+		ssize_t copied = sendfile(copy, binary, NULL, left);
+		if (copied == 0)
+			errno = ENODATA;
+		if (copied <= 0)
+			return fail_errno(err, "cannot copy the cleat binary");
+		left -= (size_t)copied;
+	}
+	if (fcntl(copy, F_ADD_SEALS, ALL_SEALS) < 0)
+		return fail_errno(err, "cannot seal the copy of the cleat binary");
+	return fd_take(&copy);
+}
+
+int self_protect(char *const argv[], struct error *err)
+{
+	scoped_fd binary = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	if (binary < 0) {
+		suggest(err, "check that /proc is mounted and that the binary is readable");
+		return fail_errno_as(err, ERROR_HOST, "cannot open /proc/self/exe");
+	}
+	int seals = fcntl(binary, F_GET_SEALS);
+	if (seals >= 0 && (seals & ALL_SEALS) == ALL_SEALS) {
+		prctl(PR_SET_NAME, "cleat"); /* or ps shows a descriptor's number */
+		return 0;
+	}
+
+	scoped_fd copy = self_copy(binary, err);
+	if (copy < 0)
+		return -1;
+	fexecve(copy, argv, environ);
+	return fail_errno_as(err, ERROR_HOST, "cannot execute the protected copy of the cleat binary");
+}
+
+int self_tidy_fds(unsigned passed, struct error *err)
+{
+	long limit = passed ? sysconf(_SC_OPEN_MAX) : 3;
+	if ((long)passed > limit - 3)
+		return fail_config(err, "cannot pass on %u descriptors: at most %ld can be open", passed, limit);
+
+	/* open returns the lowest free number. Gaps after standard error close again at execve. */
+	int last = 2 + (int)passed;
+	for (int fd = 0; fd <= last; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | (fd > 2 ? O_CLOEXEC : 0)) != fd)
+			return fail_errno(err, "cannot open /dev/null for the closed descriptor %d", fd);
+	if (fd_close_others(last + 1, NULL, 0) < 0)
+		return fail_errno(err, "cannot close inherited descriptors");
+	return 0;
+}

@@ -1,0 +1,95 @@
+#include "sys/unix_socket.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "sys/fd.h"
+
+union control {
+	struct cmsghdr header;
+	char room[CMSG_SPACE(SOCKET_MAX_FDS * sizeof(int))];
+};
+
+int socket_connect(const char *path, int type)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	socklen_t size = sizeof(address);
+	size_t length = strlen(path);
+	scoped_fd file = -1;
+	if (length < sizeof(address.sun_path)) {
+		memcpy(address.sun_path, path, length);
+		if (*path == '@') {
+			address.sun_path[0] = '\0';
+			size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length);
+		}
+	} else {
+		file = open(path, O_PATH | O_CLOEXEC);
+		if (file < 0)
+			return -1;
+		snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d", file);
+	}
+
+	scoped_fd fd = socket(AF_UNIX, type | SOCK_CLOEXEC, 0);
+	return fd < 0 || connect(fd, (struct sockaddr *)&address, size) < 0 ? -1 : fd_take(&fd);
+}
+
+int socket_bind(int dir, const char *name)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/%s", dir, name);
+	scoped_fd fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	return fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ? -1 : fd_take(&fd);
+}
+
+int socket_send(int socket, const void *bytes, size_t length, const int *fds, size_t count)
+{
+	if (count > SOCKET_MAX_FDS) {
+		errno = EINVAL;
+		return -1;
+	}
+	union control control;
+	memset(&control, 0, sizeof(control));
+	struct iovec data = { (void *)bytes, length };
+	struct msghdr message = { .msg_iov = &data, .msg_iovlen = 1 };
+	if (count) {
+		control.header.cmsg_level = SOL_SOCKET;
+		control.header.cmsg_type = SCM_RIGHTS;
+		control.header.cmsg_len = CMSG_LEN(count * sizeof(int));
+		memcpy(control.room + CMSG_LEN(0), fds, count * sizeof(int));
+		message.msg_control = &control;
+		message.msg_controllen = CMSG_SPACE(count * sizeof(int));
+	}
+	ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL));
+	return sent < 0 ? -1 : fd_write_all(socket, (const char *)bytes + sent, length - (size_t)sent);
+}
+
+ssize_t socket_receive(int socket, void *bytes, size_t size, int *fds, size_t *count)
+{
+	union control control;
+	struct iovec data = { bytes, size };
+	struct msghdr message = {
+		.msg_iov = &data,
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = CMSG_LEN((*count < SOCKET_MAX_FDS ? *count : SOCKET_MAX_FDS) * sizeof(int)),
+	};
+	*count = 0;
+	ssize_t length = TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC));
+	if (length < 0)
+		return -1;
+
+	const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+	if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS) {
+		*count = (header->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+		memcpy(fds, control.room + CMSG_LEN(0), *count * sizeof(int));
+	}
+	if (!(message.msg_flags & MSG_CTRUNC))
+		return length;
+	while (*count)
+		close(fds[--*count]);
+	errno = EMFILE;
+	return -1;
+}
