@@ -85,11 +85,8 @@ libcleat_a_SOURCES = \
 	src/cgroup/settings_memory.c \
 	src/cgroup/stats.c \
 	src/cgroup/stats.h \
-	src/cgroup/systemd.c \
 	src/cgroup/systemd.h \
-	src/cgroup/systemd_bus.c \
 	src/cgroup/systemd_bus.h \
-	src/cgroup/systemd_off.c \
 	src/cgroup/systemd_properties.c \
 	src/cgroup/systemd_scope.c \
 	src/cgroup/systemd_scope.h \
@@ -101,18 +98,86 @@ libcleat_a_SOURCES = \
 	src/cgroup/update.c \
 	src/cgroup/wait.c \
 	src/cgroup/wait.h \
+	src/lifecycle/bundle.c \
+	src/lifecycle/bundle.h \
+	src/lifecycle/channel.c \
+	src/lifecycle/channel.h \
 	src/lifecycle/container.h \
+	src/lifecycle/control.c \
+	src/lifecycle/create.c \
+	src/lifecycle/destroy.c \
+	src/lifecycle/destroy.h \
+	src/lifecycle/exec.c \
+	src/lifecycle/exec_spec.c \
+	src/lifecycle/exec_spec.h \
+	src/lifecycle/gate.c \
+	src/lifecycle/gate.h \
+	src/lifecycle/init.c \
+	src/lifecycle/init.h \
+	src/lifecycle/launch.c \
+	src/lifecycle/launch.h \
+	src/lifecycle/notify.c \
+	src/lifecycle/notify.h \
+	src/lifecycle/process.c \
+	src/lifecycle/process.h \
+	src/lifecycle/query.c \
+	src/lifecycle/record.c \
+	src/lifecycle/record.h \
+	src/lifecycle/relay.c \
+	src/lifecycle/relay.h \
+	src/lifecycle/runtime.c \
 	src/lifecycle/runtime.h \
+	src/lifecycle/start.c \
+	src/lifecycle/status.c \
+	src/lifecycle/status.h \
+	src/lifecycle/store.c \
+	src/lifecycle/store.h \
+	src/lifecycle/supervise.c \
 	src/lifecycle/supervise.h \
+	src/policy/capabilities.c \
+	src/policy/capabilities.h \
+	src/policy/copy_up.c \
+	src/policy/copy_up.h \
 	src/policy/default_spec.c \
 	src/policy/default_spec.h \
+	src/policy/devices.c \
+	src/policy/devices.h \
+	src/policy/environment.c \
+	src/policy/environment.h \
+	src/policy/hooks.c \
+	src/policy/hooks.h \
+	src/policy/idmap.c \
+	src/policy/idmap.h \
 	src/policy/lsm.c \
 	src/policy/lsm.h \
-	src/policy/lsm_apparmor.c \
-	src/policy/lsm_apparmor_off.c \
 	src/policy/lsm_module.h \
-	src/policy/lsm_selinux.c \
-	src/policy/lsm_selinux_off.c \
+	src/policy/mount.c \
+	src/policy/mount.h \
+	src/policy/mount_cgroup.c \
+	src/policy/mount_cgroup.h \
+	src/policy/mount_plan.c \
+	src/policy/mount_plan.h \
+	src/policy/mount_target.c \
+	src/policy/mount_target.h \
+	src/policy/namespaces.c \
+	src/policy/namespaces.h \
+	src/policy/net_devices.c \
+	src/policy/net_devices.h \
+	src/policy/plan.c \
+	src/policy/plan.h \
+	src/policy/program.c \
+	src/policy/program.h \
+	src/policy/rdt.c \
+	src/policy/rdt.h \
+	src/policy/rlimits.c \
+	src/policy/rlimits.h \
+	src/policy/rootfs.c \
+	src/policy/rootfs.h \
+	src/policy/rootfs_enter.c \
+	src/policy/rootfs_plan.c \
+	src/policy/rootfs_restrict.c \
+	src/policy/scheduling.c \
+	src/policy/scheduling.h \
 	src/policy/seccomp.c \
 	src/policy/seccomp.h \
 	src/policy/seccomp_abi.c \
@@ -125,6 +190,16 @@ libcleat_a_SOURCES = \
 	src/policy/seccomp_conditions.h \
 	src/policy/seccomp_program.c \
 	src/policy/seccomp_program.h \
+	src/policy/sysctl.c \
+	src/policy/sysctl.h \
+	src/policy/terminal.c \
+	src/policy/terminal.h \
+	src/policy/tree.c \
+	src/policy/tree.h \
+	src/policy/user.c \
+	src/policy/user.h \
+	src/sys/command.c \
+	src/sys/command.h \
 	src/sys/error.c \
 	src/sys/error.h \
 	src/sys/fd.c \
@@ -141,15 +216,26 @@ libcleat_a_SOURCES = \
 	src/sys/log.h \
 	src/sys/names.c \
 	src/sys/names.h \
+	src/sys/netlink.c \
+	src/sys/netlink.h \
 	src/sys/number.c \
 	src/sys/number.h \
+	src/sys/path.c \
+	src/sys/path.h \
 	src/sys/procfs.c \
 	src/sys/procfs.h \
+	src/sys/root.c \
+	src/sys/root.h \
+	src/sys/self.c \
 	src/sys/self.h \
+	src/sys/task.c \
+	src/sys/task.h \
 	src/sys/timestamp.c \
 	src/sys/timestamp.h \
 	src/sys/units.c \
-	src/sys/units.h
+	src/sys/units.h \
+	src/sys/unix_socket.c \
+	src/sys/unix_socket.h
 
 cleat_SOURCES = \
 	src/cli/cmd_complete.c \
@@ -196,6 +282,22 @@ cleat_SOURCES = \
 	src/cli/text.c \
 	src/cli/text.h
 
+if WITH_SYSTEMD
+libcleat_a_SOURCES += src/cgroup/systemd.c src/cgroup/systemd_bus.c
+else
+libcleat_a_SOURCES += src/cgroup/systemd_off.c
+endif
+if WITH_APPARMOR
+libcleat_a_SOURCES += src/policy/lsm_apparmor.c
+else
+libcleat_a_SOURCES += src/policy/lsm_apparmor_off.c
+endif
+if WITH_SELINUX
+libcleat_a_SOURCES += src/policy/lsm_selinux.c
+else
+libcleat_a_SOURCES += src/policy/lsm_selinux_off.c
+endif
+
 # `cleat --version` names the commit. A tarball carries it in a file.
 commit = $$(cat $(srcdir)/.commit 2>/dev/null || \
 	git --git-dir=$(srcdir)/.git rev-parse --short=12 HEAD 2>/dev/null || echo unknown)
@@ -208,6 +310,8 @@ FORCE:
 CLEANFILES = commit.h
 
 dist_man1_MANS = docs/cleat.1
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = contrib/completion/cleat
 
 # Unit tests need no root. tests/run runs them and all the others.
 unit_tests = \

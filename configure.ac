@@ -14,6 +14,19 @@ PKG_CHECK_MODULES([DEPS], [yajl >= 2.1 libseccomp >= 2.5 libcap >= 2.31])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+AC_CHECK_DECL([mount_setattr], [], [AC_MSG_ERROR([cleat needs glibc 2.36 or later])], [#include <sys/mount.h>])
+
+dnl CLEAT_OPTIONAL(NAME, CONDITIONAL, HEADER, DEBIAN-PACKAGE)
+dnl These libraries are loaded on first use, so only their headers are needed. None is left out silently.
+AC_DEFUN([CLEAT_OPTIONAL], [
+	AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave $1 support out])])
+	AS_IF([test "$with_$1" != no], [AC_CHECK_HEADER([$3], [],
+		[AC_MSG_ERROR([$3 is missing: install $4, or pass --without-$1])])])
+	AM_CONDITIONAL([$2], [test "$with_$1" != no])])
+CLEAT_OPTIONAL([systemd], [WITH_SYSTEMD], [systemd/sd-bus.h], [libsystemd-dev])
+CLEAT_OPTIONAL([apparmor], [WITH_APPARMOR], [sys/apparmor.h], [libapparmor-dev])
+CLEAT_OPTIONAL([selinux], [WITH_SELINUX], [selinux/selinux.h], [libselinux1-dev])
+
 dnl A newer compiler's new warning must not break a user's build.
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors, for development])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])

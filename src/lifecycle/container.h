@@ -18,9 +18,11 @@ struct launch_options {
 struct child {
 	pid_t pid;
 	int pidfd;
-	int terminal; /* the pty to relay, or -1 */
+	int terminal;              /* the pty to relay, or -1 */
+	int notify;                /* the socket for its sd_notify messages, or -1 */
+	const char *notify_socket; /* where those go */
 };
-#define CHILD_NONE ((struct child){ .pidfd = -1, .terminal = -1 })
+#define CHILD_NONE ((struct child){ .pidfd = -1, .terminal = -1, .notify = -1 })
 void child_close(struct child *child);
 
 struct create_options {
@@ -30,6 +32,7 @@ struct create_options {
 	struct launch_options launch;
 	bool no_pivot, no_new_keyring;
 	const char *notify_socket; /* $NOTIFY_SOCKET, or null */
+	struct oci_text text;      /* if given, the config itself: no file is read */
 };
 
 /* On failure nothing is left. The caller has called self_protect. */

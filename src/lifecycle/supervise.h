@@ -8,7 +8,6 @@
 
 struct supervisor {
 	int signals;
-	sigset_t saved_mask;
 	bool terminal_is_raw;
 	struct termios saved_terminal;
 };
@@ -20,8 +19,8 @@ struct supervisor {
 int supervise_begin(struct supervisor *supervisor, bool subreaper, struct error *err);
 
 /*
- * Forwards signals and relays the terminal until the child ends. status is as from waitpid. Given
- * notify_for, a container's id, its readiness messages are relayed too.
+ * Forwards signals and relays the terminal until the child ends. status is as from waitpid. Its sd_notify
+ * messages, if it has a socket for them, are passed on.
  */
 int supervise_wait(struct supervisor *supervisor, struct runtime *rt, const struct child *child,
 		   const char *notify_for, int *status, struct error *err);

@@ -45,10 +45,12 @@ static int copy_link(int from, int to, const char *name)
 /* An owner that the user namespace does not map cannot be given. */
 static int copy_owner(int to, const char *name, uid_t uid, gid_t gid)
 {
-	return fchownat(to, name, uid, gid, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0 && errno != EINVAL ? -1 : 0;
+	return fchownat(to, name, uid, gid, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0 && errno != EINVAL ? -1
+													: 0;
 }
 
-/* By name, as nobody else can reach the new tmpfs yet. The mode comes after the owner, which clears setuid. */
+/* By name, as nobody else can reach the new tmpfs yet. The mode comes after the owner, which clears setuid.
+ */
 static int copy_metadata(int to, const char *name, const struct statx *st)
 {
 	struct timespec times[] = { { st->stx_atime.tv_sec, st->stx_atime.tv_nsec },
@@ -83,7 +85,9 @@ static int copy_entry(int from, int to, const char *name, unsigned depth, struct
 		if (copy_folder(source, copy, depth + 1, err) < 0)
 			return -1;
 	}
-	return copy_metadata(to, name, &st) < 0 ? fail_errno(err, "cannot copy the owner and mode of %s", name) : 0;
+	return copy_metadata(to, name, &st) < 0
+		       ? fail_errno(err, "cannot copy the owner and mode of %s", name)
+		       : 0;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH */

@@ -17,19 +17,21 @@ static const struct {
 	const char *path;
 	unsigned major, minor;
 } default_devices[] = {
-	{ "/dev/null", 1, 3 },	 { "/dev/zero", 1, 5 },	   { "/dev/full", 1, 7 },
+	{ "/dev/null", 1, 3 },   { "/dev/zero", 1, 5 },    { "/dev/full", 1, 7 },
 	{ "/dev/random", 1, 8 }, { "/dev/urandom", 1, 9 }, { "/dev/tty", 5, 0 },
 };
 
 static const struct oci_pair standard_links[] = {
-	{ "fd", "/proc/self/fd" },	 { "stdin", "/proc/self/fd/0" }, { "stdout", "/proc/self/fd/1" },
-	{ "stderr", "/proc/self/fd/2" }, { "core", "/proc/kcore" },	 { "ptmx", "pts/ptmx" },
+	{ "fd", "/proc/self/fd" },       { "stdin", "/proc/self/fd/0" }, { "stdout", "/proc/self/fd/1" },
+	{ "stderr", "/proc/self/fd/2" }, { "core", "/proc/kcore" },      { "ptmx", "pts/ptmx" },
 };
 
-static int plan_device(struct oci_arena *arena, const struct oci_device *spec, size_t index, struct device_plan *plan,
-		       struct error *err)
+static int plan_device(struct oci_arena *arena, const struct oci_device *spec, size_t index,
+		       struct device_plan *plan, struct error *err)
 {
-	static const struct name types[] = { { "c", S_IFCHR }, { "b", S_IFBLK }, { "u", S_IFCHR }, { "p", S_IFIFO }, { 0 } };
+	static const struct name types[] = {
+		{ "c", S_IFCHR }, { "b", S_IFBLK }, { "u", S_IFCHR }, { "p", S_IFIFO }, { 0 }
+	};
 	const struct name *type = names_convert(types, spec->type, err, "linux.devices[%zu].type", index);
 	if (!type)
 		return -1;
@@ -45,19 +47,24 @@ static int plan_device(struct oci_arena *arena, const struct oci_device *spec, s
 	*plan = (struct device_plan){
 		.path = path_tidy(arena, spec->path),
 		/* Engines leave the type bits in fileMode. */
-		.mode = (mode_t)type->value | (spec->file_mode.set ? spec->file_mode.value & ACCESSPERMS : 0666),
-		.number = type->value == S_IFIFO ? 0 : makedev((unsigned)spec->major.value, (unsigned)spec->minor.value),
+		.mode = (mode_t)type->value |
+			(spec->file_mode.set ? spec->file_mode.value & ACCESSPERMS : 0666),
+		.number = type->value == S_IFIFO
+				  ? 0
+				  : makedev((unsigned)spec->major.value, (unsigned)spec->minor.value),
 		.uid = spec->uid.value,
 		.gid = spec->gid.value,
 	};
 	return 0;
 }
 
-int devices_plan(struct oci_arena *arena, const struct oci_linux *spec, struct devices_plan *plan, struct error *err)
+int devices_plan(struct oci_arena *arena, const struct oci_linux *spec, struct devices_plan *plan,
+		 struct error *err)
 {
 	plan->listed.items = oci_new(arena, struct device_plan, spec->devices.count);
 	for_each(device, spec->devices) {
-		if (plan_device(arena, device, plan->listed.count, &plan->listed.items[plan->listed.count], err) < 0)
+		if (plan_device(arena, device, plan->listed.count, &plan->listed.items[plan->listed.count],
+				err) < 0)
 			return -1;
 		plan->listed.count++;
 	}
@@ -73,8 +80,8 @@ int devices_open_host(const char *path, mode_t type, dev_t number, struct error 
 {
 	/* The container may know a device by another name than the host does. */
 	char by_number[48];
-	snprintf(by_number, sizeof(by_number), "/dev/%s/%u:%u", type == S_IFBLK ? "block" : "char", major(number),
-		 minor(number));
+	snprintf(by_number, sizeof(by_number), "/dev/%s/%u:%u", type == S_IFBLK ? "block" : "char",
+		 major(number), minor(number));
 	const char *const names[] = { path, by_number };
 	for (size_t i = 0; i < COUNT(names); i++) {
 		struct statx st;
@@ -82,7 +89,8 @@ int devices_open_host(const char *path, mode_t type, dev_t number, struct error 
 		if (fd >= 0 && tree_stat(fd, &st) == 0 && is_device(&st, type, number))
 			return fd_take(&fd);
 	}
-	return fail(err, ERROR_HOST, "%s on the host is not device %u:%u", path, major(number), minor(number));
+	return fail(err, ERROR_HOST, "%s on the host is not device %u:%u", path, major(number),
+		    minor(number));
 }
 
 /* Opens name in dir without following it, and makes an empty file there if there is nothing. */
@@ -103,7 +111,8 @@ static int bind_node(int source, int target)
 static int device_create(int dir, const char *name, const struct device_plan *device, struct error *err)
 {
 	if (mknodat(dir, name, device->mode, device->number) == 0) {
-		if ((device->uid || device->gid) && fchownat(dir, name, device->uid, device->gid, AT_SYMLINK_NOFOLLOW) < 0)
+		if ((device->uid || device->gid) &&
+		    fchownat(dir, name, device->uid, device->gid, AT_SYMLINK_NOFOLLOW) < 0)
 			return fail_errno(err, "cannot set the owner of %s", device->path);
 		return 0;
 	}
@@ -112,12 +121,13 @@ static int device_create(int dir, const char *name, const struct device_plan *de
 	scoped_fd target = errno == EEXIST || errno == EPERM ? open_mount_point(dir, name, &st) : -1;
 	if (target < 0)
 		return fail_errno(err, "cannot make %s", device->path);
-	if (is_device(&st, device->mode & S_IFMT, device->number) || st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+	if (is_device(&st, device->mode & S_IFMT, device->number) ||
+	    st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
 		return 0; /* it is there already, or mounts has put something in its place */
 	if (!S_ISREG(st.stx_mode)) {
 		suggest(err, "remove it from the image, or mount a tmpfs on /dev");
-		return fail_config(err, "%s exists, and is not device %u:%u", device->path, major(device->number),
-				   minor(device->number));
+		return fail_config(err, "%s exists, and is not device %u:%u", device->path,
+				   major(device->number), minor(device->number));
 	}
 
 	scoped_fd source = devices_open_host(device->path, device->mode & S_IFMT, device->number, err);
@@ -145,7 +155,8 @@ static int create_defaults(const struct devices_plan *plan, int root, struct err
 			.mode = S_IFCHR | 0666,
 			.number = makedev(default_devices[i].major, default_devices[i].minor),
 		};
-		if (!is_listed(plan, device.path) && device_create(dev, basename(device.path), &device, err) < 0)
+		if (!is_listed(plan, device.path) &&
+		    device_create(dev, basename(device.path), &device, err) < 0)
 			return -1;
 	}
 	/* What is there stays: we never remove a name, as /dev may lead into a volume. */
@@ -176,7 +187,9 @@ int devices_create(const struct devices_plan *plan, int root, struct error *err)
 {
 	/* Modes are set at birth: a later chmod by name could be led elsewhere. */
 	mode_t mask = umask(0);
-	int result = !plan->foreign_dev && create_defaults(plan, root, err) < 0 ? -1 : create_listed(plan, root, err);
+	int result = !plan->foreign_dev && create_defaults(plan, root, err) < 0
+			     ? -1
+			     : create_listed(plan, root, err);
 	umask(mask);
 	return result;
 }

@@ -20,7 +20,8 @@ struct devices_plan {
 	bool foreign_dev; /* /dev is somebody else's: it gets no defaults from us */
 };
 
-int devices_plan(struct oci_arena *arena, const struct oci_linux *spec, struct devices_plan *plan, struct error *err);
+int devices_plan(struct oci_arena *arena, const struct oci_linux *spec, struct devices_plan *plan,
+		 struct error *err);
 
 /* Before the root is entered, as nodes that we may not make are bound from the host. */
 int devices_create(const struct devices_plan *plan, int root, struct error *err);

@@ -19,22 +19,26 @@ static bool ranges_overlap(uint64_t a, uint64_t a_size, uint64_t b, uint64_t b_s
 	return a < b + b_size && b < a + a_size;
 }
 
-static int check_ranges(const char *field, const char *kind, const struct oci_id_mappings *list, struct error *err)
+static int check_ranges(const char *field, const char *kind, const struct oci_id_mappings *list,
+			struct error *err)
 {
 	if (list->count == 0 || list->count > MAX_RANGES)
-		return fail_config(err, "%s.%sMappings: expected 1 to %d ranges, not %zu", field, kind, MAX_RANGES,
-				   list->count);
+		return fail_config(err, "%s.%sMappings: expected 1 to %d ranges, not %zu", field, kind,
+				   MAX_RANGES, list->count);
 	for_each(range, *list) {
 		size_t index = index_of(range, *list);
 		if (range->size == 0)
 			return fail_config(err, "%s.%sMappings[%zu].size: must not be 0", field, kind, index);
-		if (range->size > UINT32_MAX - range->container_id || range->size > UINT32_MAX - range->host_id)
-			return fail_config(err, "%s.%sMappings[%zu]: runs past the last id", field, kind, index);
+		if (range->size > UINT32_MAX - range->container_id ||
+		    range->size > UINT32_MAX - range->host_id)
+			return fail_config(err, "%s.%sMappings[%zu]: runs past the last id", field, kind,
+					   index);
 		for (const struct oci_id_mapping *other = list->items; other < range; other++)
-			if (ranges_overlap(range->container_id, range->size, other->container_id, other->size) ||
+			if (ranges_overlap(range->container_id, range->size, other->container_id,
+					   other->size) ||
 			    ranges_overlap(range->host_id, range->size, other->host_id, other->size))
-				return fail_config(err, "%s.%sMappings[%zu]: overlaps range %zu", field, kind, index,
-						   index_of(other, *list));
+				return fail_config(err, "%s.%sMappings[%zu]: overlaps range %zu", field, kind,
+						   index, index_of(other, *list));
 	}
 	return 0;
 }
@@ -53,7 +57,8 @@ static int check_mapped(const char *field, uint32_t id, const char *kind, const 
 		if (id >= range->container_id && id - range->container_id < range->size)
 			return 0;
 	suggest(err, "add a range that holds it to linux.%sMappings", kind);
-	return fail_config(err, "process.user.%s: %" PRIu32 " is not mapped in the user namespace", field, id);
+	return fail_config(err, "process.user.%s: %" PRIu32 " is not mapped in the user namespace", field,
+			   id);
 }
 
 int idmap_plan_container(const struct oci_config *config, const struct namespaces_plan *namespaces,
@@ -108,14 +113,14 @@ static int write_with_helper(struct oci_arena *arena, const char *kind, const st
 	return -1;
 }
 
-static int write_directly(struct oci_arena *arena, const char *kind, const struct oci_id_mappings *list, int proc,
-			  pid_t pid, struct error *err)
+static int write_directly(struct oci_arena *arena, const char *kind, const struct oci_id_mappings *list,
+			  int proc, pid_t pid, struct error *err)
 {
 	char *text = oci_alloc(arena, list->count, sizeof("4294967295 4294967295 4294967295\n"));
 	char *end = text;
 	for_each(range, *list)
-		end += sprintf(end, "%" PRIu32 " %" PRIu32 " %" PRIu32 "\n", range->container_id, range->host_id,
-			       range->size);
+		end += sprintf(end, "%" PRIu32 " %" PRIu32 " %" PRIu32 "\n", range->container_id,
+			       range->host_id, range->size);
 	if (procfs_set(proc, oci_format(arena, "%d/%s_map", pid, kind), text) == 0)
 		return 0;
 	if (errno == EPERM)
@@ -123,8 +128,8 @@ static int write_directly(struct oci_arena *arena, const char *kind, const struc
 	return fail_errno(err, "the kernel refused the mappings");
 }
 
-static int write_map(struct oci_arena *arena, const struct idmap_plan *plan, bool groups, const struct host *host,
-		     int proc, pid_t pid, struct error *err)
+static int write_map(struct oci_arena *arena, const struct idmap_plan *plan, bool groups,
+		     const struct host *host, int proc, pid_t pid, struct error *err)
 {
 	const char *kind = groups ? "gid" : "uid";
 	const struct oci_id_mappings *list = groups ? &plan->gids : &plan->uids;
@@ -133,7 +138,8 @@ static int write_map(struct oci_arena *arena, const struct idmap_plan *plan, boo
 			 list->items->host_id == (groups ? host->gid : host->uid);
 
 	/* The kernel's price for an unprivileged gid map: no group can be dropped to dodge a file's mode. */
-	if (groups && !privileged && only_ours && procfs_set(proc, oci_format(arena, "%d/setgroups", pid), "deny") < 0)
+	if (groups && !privileged && only_ours &&
+	    procfs_set(proc, oci_format(arena, "%d/setgroups", pid), "deny") < 0)
 		return fail_errno(err, "%s.gidMappings: cannot deny setgroups", plan->field);
 	if ((privileged || only_ours ? write_directly(arena, kind, list, proc, pid, err)
 				     : write_with_helper(arena, kind, list, pid, err)) < 0)
@@ -149,10 +155,11 @@ int idmap_write(struct oci_arena *arena, const struct idmap_plan *plan, const st
 	return write_map(arena, plan, true, host, proc, pid, err);
 }
 
-int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host, int proc,
-			 struct error *err)
+int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host,
+			 int proc, struct error *err)
 {
-	/* A namespace needs a process to be mapped through. This one lives until we close the pipe, or die. */
+	/* A namespace needs a process to be mapped through. This one lives until we close the pipe, or die.
+	 */
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, "%s: cannot make a pipe", plan->field);
@@ -171,7 +178,8 @@ int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan,
 	if (idmap_write(arena, plan, host, proc, pid, err) == 0) {
 		fd = procfs_follow(proc, oci_format(arena, "%d/ns/user", pid), O_RDONLY);
 		if (fd < 0)
-			error_set(err, ERROR_SYSTEM, errno, "%s: cannot open the user namespace", plan->field);
+			error_set(err, ERROR_SYSTEM, errno, "%s: cannot open the user namespace",
+				  plan->field);
 	}
 	fd_drop(&holding);
 	task_reap(pid);
@@ -193,7 +201,8 @@ int idmap_find_uid(struct oci_arena *arena, int proc, pid_t pid, uid_t uid, uid_
 	uint64_t inside = 0;
 	uint64_t outside = 0;
 	uint64_t size = 0;
-	for (const char *next = map.bytes; scan_id(&next, &inside) && scan_id(&next, &outside) && scan_id(&next, &size);)
+	for (const char *next = map.bytes;
+	     scan_id(&next, &inside) && scan_id(&next, &outside) && scan_id(&next, &size);)
 		if (uid >= inside && uid - inside < size) {
 			*ours = (uid_t)(outside + (uid - inside));
 			return 0;

@@ -22,8 +22,8 @@ int idmap_write(struct oci_arena *arena, const struct idmap_plan *plan, const st
 		pid_t pid, struct error *err);
 
 /* A user namespace with these mappings and no process in it. */
-int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host, int proc,
-			 struct error *err);
+int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host,
+			 int proc, struct error *err);
 
 /* What we call the user that the process pid calls uid. pid is in a user namespace below ours. */
 int idmap_find_uid(struct oci_arena *arena, int proc, pid_t pid, uid_t uid, uid_t *ours, struct error *err);

@@ -36,7 +36,8 @@ struct mount_propagation mount_default_propagation(const struct rootfs_plan *pla
 static const char *locked_flag(int tree, struct mount_flags flags, bool recursive)
 {
 	for (uint64_t flag = MOUNT_ATTR_RDONLY; flag <= MOUNT_ATTR_NOEXEC; flag <<= 1)
-		if (flags.clear & flag && tree_set_flags(tree, (struct mount_flags){ .clear = flag }, recursive) < 0)
+		if (flags.clear & flag &&
+		    tree_set_flags(tree, (struct mount_flags){ .clear = flag }, recursive) < 0)
 			return mount_flag_name(flag);
 	return "atime";
 }
@@ -55,14 +56,15 @@ static int set_flags(int tree, struct mount_flags flags, bool recursive, struct 
 
 static int set_all_flags(int tree, const struct mount_plan *mount, struct error *err)
 {
-	/* A recursive restriction wins over the top's own word, and the top's restriction over a recursive lifting. */
+	/* A recursive restriction wins over the top's own word, and the top's restriction over a recursive
+	 * lifting. */
 	struct mount_flags top = mount->top;
 	top.clear &= ~(mount->tree.set & ~(uint64_t)MOUNT_ATTR__ATIME);
 	return set_flags(tree, mount->tree, true, err) < 0 ? -1 : set_flags(tree, top, false, err);
 }
 
-static int finish(struct rootfs *root, const struct mount_plan *mount, int tree, const struct mount_target *target,
-		  struct error *err)
+static int finish(struct rootfs *root, const struct mount_plan *mount, int tree,
+		  const struct mount_target *target, struct error *err)
 {
 	if (rootfs_attach(root, tree, target->fd, &target->st, mount->destination, err) < 0)
 		return -1;
@@ -72,7 +74,8 @@ static int finish(struct rootfs *root, const struct mount_plan *mount, int tree,
 	return 0;
 }
 
-static int copy_symlink(const struct rootfs *root, const struct mount_plan *mount, int source, struct error *err)
+static int copy_symlink(const struct rootfs *root, const struct mount_plan *mount, int source,
+			struct error *err)
 {
 	char text[PATH_MAX] = "";
 	char existing[PATH_MAX] = "";
@@ -93,7 +96,8 @@ static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struc
 {
 	int index = (int)index_of(mount, root->plan->mounts);
 	struct statx st;
-	scoped_fd source = rootfs_open_source(root, index, mount->source, mount->copy_symlink ? O_NOFOLLOW : 0, err);
+	scoped_fd source =
+		rootfs_open_source(root, index, mount->source, mount->copy_symlink ? O_NOFOLLOW : 0, err);
 	if (source < 0)
 		return -1;
 	if (tree_stat(source, &st) < 0)
@@ -121,14 +125,16 @@ static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struc
 	return finish(root, mount, tree, &target, err);
 }
 
-/* Only the owner of a network namespace may mount its sysfs. The host's shows that namespace's devices as well. */
+/* Only the owner of a network namespace may mount its sysfs. The host's shows that namespace's devices as
+ * well. */
 static int bind_host_sysfs(const struct mount_plan *mount, struct error *err)
 {
 	struct statfs fs;
 	scoped_fd sys = open("/sys", O_PATH | O_CLOEXEC);
 	if (sys < 0 || fstatfs(sys, &fs) < 0 || fs.f_type != SYSFS_MAGIC)
 		return -1;
-	uint64_t restrictions = (mount->top.set | mount->tree.set) & ~(uint64_t)(MOUNT_ATTR__ATIME | MOUNT_ATTR_NODIRATIME);
+	uint64_t restrictions =
+		(mount->top.set | mount->tree.set) & ~(uint64_t)(MOUNT_ATTR__ATIME | MOUNT_ATTR_NODIRATIME);
 	int tree = tree_clone_private(sys, true, (struct mount_flags){ .set = restrictions });
 	if (tree >= 0)
 		*err = (struct error){ 0 };
@@ -152,8 +158,10 @@ static int create_filesystem(const struct rootfs *root, const struct mount_plan 
 	if (root->label && !of_kernel && !mount_has_parameter(mount, "context"))
 		fs.extra[2] = (struct oci_pair){ "context", root->label };
 
-	/* A device or a layer may be named relative to the bundle. If we may not go there, the kernel says so. */
-	if (!tmpfs && !of_kernel && !is_type(mount, "devpts") && chdir(root->plan->bundle) < 0 && errno != EACCES)
+	/* A device or a layer may be named relative to the bundle. If we may not go there, the kernel says
+	 * so. */
+	if (!tmpfs && !of_kernel && !is_type(mount, "devpts") && chdir(root->plan->bundle) < 0 &&
+	    errno != EACCES)
 		return fail_errno(err, "cannot enter the bundle");
 
 	int tree = tree_create(&fs, err);
@@ -163,7 +171,7 @@ static int create_filesystem(const struct rootfs *root, const struct mount_plan 
 		return bind_host_sysfs(mount, err);
 	err->kind = ERROR_HOST;
 	suggest(err, "in a user namespace this needs a new %s namespace%s",
-		is_type(mount, "proc")	  ? "pid"
+		is_type(mount, "proc")    ? "pid"
 		: is_type(mount, "sysfs") ? "network"
 					  : "ipc",
 		is_type(mount, "mqueue") ? "" : ", and a host on which nothing is mounted over its files");
@@ -179,7 +187,8 @@ static int mount_new(struct rootfs *root, const struct mount_plan *mount, struct
 	/* An empty tmpfs has to take devices, mount points and copied files before it turns read-only. */
 	uint64_t flags = mount->top.set | (mount->tree.set & ~(mount->top.clear & MOUNT_ATTR__ATIME));
 	bool pending = is_type(mount, "tmpfs") && flags & MOUNT_ATTR_RDONLY;
-	scoped_fd tree = create_filesystem(root, mount, &target, pending ? flags & ~(uint64_t)MOUNT_ATTR_RDONLY : flags, err);
+	scoped_fd tree = create_filesystem(root, mount, &target,
+					   pending ? flags & ~(uint64_t)MOUNT_ATTR_RDONLY : flags, err);
 	if (tree < 0)
 		return -1;
 
@@ -227,7 +236,7 @@ static int mount_change(const struct rootfs *root, const struct mount_plan *moun
 int mount_apply(struct rootfs *root, const struct mount_plan *mount, struct error *err)
 {
 	root->pending[index_of(mount, root->plan->mounts)] = -1;
-	int result = mount->kind == MOUNT_BIND	   ? mount_bind(root, mount, err)
+	int result = mount->kind == MOUNT_BIND     ? mount_bind(root, mount, err)
 		     : mount->kind == MOUNT_CGROUP ? mount_cgroups(root, mount, err)
 		     : mount->kind == MOUNT_CHANGE ? mount_change(root, mount, err)
 						   : mount_new(root, mount, err);
@@ -238,7 +247,8 @@ static const struct mount_plan *bind_at(const struct rootfs_plan *plan, int inde
 {
 	if (index >= 0 && (size_t)index < plan->mounts.count && plan->mounts.items[index].kind == MOUNT_BIND)
 		return &plan->mounts.items[index];
-	error_set(err, ERROR_SYSTEM, 0, "the container's process asked about mount %d, which is no bind mount", index);
+	error_set(err, ERROR_SYSTEM, 0,
+		  "the container's process asked about mount %d, which is no bind mount", index);
 	return NULL;
 }
 
@@ -254,7 +264,8 @@ int mount_open_source_for(const struct rootfs_plan *plan, int index, int proc, p
 		flags = mount->copy_symlink ? O_NOFOLLOW : 0;
 	}
 
-	/* Through the child's own root: only a mount of its namespace can be cloned there, locked flags and all. */
+	/* Through the child's own root: only a mount of its namespace can be cloned there, locked flags and
+	 * all. */
 	char link[32];
 	snprintf(link, sizeof(link), "%d/root", pid);
 	scoped_fd top = procfs_follow(proc, link, O_PATH);
@@ -268,16 +279,20 @@ int mount_idmap_for(struct oci_arena *arena, const struct rootfs_plan *plan, int
 	const struct mount_plan *mount = bind_at(plan, index, err);
 	if (!mount)
 		return -1;
-	scoped_fd users = mount->mappings.field ? idmap_make_namespace(arena, &mount->mappings, host, proc, err)
-						: procfs_follow(proc, oci_format(arena, "%d/ns/user", pid), O_RDONLY);
+	scoped_fd users = mount->mappings.field
+				  ? idmap_make_namespace(arena, &mount->mappings, host, proc, err)
+				  : procfs_follow(proc, oci_format(arena, "%d/ns/user", pid), O_RDONLY);
 	if (users < 0)
-		return mount->mappings.field ? -1 : fail_errno(err, "cannot open the container's user namespace");
+		return mount->mappings.field ? -1
+					     : fail_errno(err, "cannot open the container's user namespace");
 
 	struct mount_attr attr = { .attr_set = MOUNT_ATTR_IDMAP, .userns_fd = (unsigned)users };
-	if (mount_setattr(tree, "", AT_EMPTY_PATH | (mount->idmap == REACH_TREE ? AT_RECURSIVE : 0), &attr, sizeof(attr)) == 0)
+	if (mount_setattr(tree, "", AT_EMPTY_PATH | (mount->idmap == REACH_TREE ? AT_RECURSIVE : 0), &attr,
+			  sizeof(attr)) == 0)
 		return 0;
 	if (errno == EINVAL)
-		suggest(err, "keep the source on a filesystem that supports idmapped mounts, such as ext4, xfs or btrfs");
+		suggest(err,
+			"keep the source on a filesystem that supports idmapped mounts, such as ext4, xfs or btrfs");
 	else if (errno == EPERM)
 		suggest(err, "run as root, with a source that is not idmapped already");
 	return fail_errno_as(err, ERROR_HOST, "cannot map the ids of %s", mount->source);

@@ -50,9 +50,12 @@ int mount_cgroup_create(const struct rootfs *root, const struct mount_plan *moun
 		return fail_errno_as(err, ERROR_HOST, "cannot examine " HOST_CGROUPS);
 	bool hybrid_v2 = fs.f_type != CGROUP2_SUPER_MAGIC && strcmp(mount->type, "cgroup2") == 0;
 
-	/* Only in a namespace of its own: in the host's, a new cgroup2 mount resets the host's mount options. */
+	/* Only in a namespace of its own: in the host's, a new cgroup2 mount resets the host's mount options.
+	 */
 	if (root->namespaces->created & CLONE_NEWCGROUP && (fs.f_type == CGROUP2_SUPER_MAGIC || hybrid_v2))
-		return tree_create(&(struct filesystem){ "cgroup2", mount->source, .flags = mount->top.set | restrictions(mount).set }, err);
+		return tree_create(&(struct filesystem){ "cgroup2", mount->source,
+							 .flags = mount->top.set | restrictions(mount).set },
+				   err);
 	if (root->namespaces->joined & CLONE_NEWCGROUP)
 		for_each(dir, root->cgroup->dirs)
 			if (!*dir->controllers)
@@ -71,7 +74,8 @@ static int link_controllers(struct oci_arena *arena, int tree, const char *name)
 	return 0;
 }
 
-int mount_cgroup_populate(const struct rootfs *root, const struct mount_plan *mount, int tree, struct error *err)
+int mount_cgroup_populate(const struct rootfs *root, const struct mount_plan *mount, int tree,
+			  struct error *err)
 {
 	if (!shows_v1(root, mount))
 		return 0;
@@ -80,7 +84,8 @@ int mount_cgroup_populate(const struct rootfs *root, const struct mount_plan *mo
 		scoped_fd cgroup = bind_cgroup(dir->path, mount, err);
 		if (cgroup < 0)
 			return -1;
-		if (mkdirat(tree, name, 0755) < 0 || move_mount(cgroup, "", tree, name, MOVE_MOUNT_F_EMPTY_PATH) < 0 ||
+		if (mkdirat(tree, name, 0755) < 0 ||
+		    move_mount(cgroup, "", tree, name, MOVE_MOUNT_F_EMPTY_PATH) < 0 ||
 		    link_controllers(root->arena, tree, name) < 0)
 			return fail_errno(err, "cannot mount the %s cgroup", name);
 	}

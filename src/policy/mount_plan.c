@@ -197,7 +197,8 @@ static void apply_word(char *word, struct mount_plan *plan)
 	char *value = word;
 	strsep(&value, "=");
 	/* A stack of layers can outgrow one parameter. Linux 6.8 and later take them singly. */
-	if (value && strcmp(word, "lowerdir") == 0 && strlen(value) > MAX_PARAMETER_LENGTH && !strchr(value, '\\'))
+	if (value && strcmp(word, "lowerdir") == 0 && strlen(value) > MAX_PARAMETER_LENGTH &&
+	    !strchr(value, '\\'))
 		while (value)
 			add_parameter(plan, "lowerdir+", strsep(&value, ":"));
 	else
@@ -247,7 +248,8 @@ static int plan_bind(struct oci_arena *arena, const struct mount_request *reques
 		return fail_config(err, "%s.source: a bind mount needs one", plan->field);
 	plan->source = path_from(arena, request->bundle, plan->source);
 
-	/* Engines leave a tmpfs's size= or mode= on the bind mount that replaces it. A lone word may be a typo. */
+	/* Engines leave a tmpfs's size= or mode= on the bind mount that replaces it. A lone word may be a
+	 * typo. */
 	for_each(parameter, plan->parameters) {
 		bool recursive = false;
 		if (strcmp(parameter->key, "idmap") == 0) {
@@ -255,8 +257,8 @@ static int plan_bind(struct oci_arena *arena, const struct mount_request *reques
 			return fail_config(err, "%s.options: idmap takes no value", plan->field);
 		}
 		if (!parameter->value && !option_find(parameter->key, &recursive))
-			log_warning(request->log, "%s.options: \"%s\" means nothing on a bind mount", plan->field,
-				    parameter->key);
+			log_warning(request->log, "%s.options: \"%s\" means nothing on a bind mount",
+				    plan->field, parameter->key);
 	}
 	plan->parameters.count = 0;
 	return 0;
@@ -270,13 +272,13 @@ static int plan_filesystem(const struct mount_plan *plan, struct error *err)
 	}
 	for_each(parameter, plan->parameters)
 		if (parameter->value && strlen(parameter->value) > MAX_PARAMETER_LENGTH)
-			return fail_config(err, "%s.options: the value of %s is longer than %d bytes", plan->field,
-					   parameter->key, MAX_PARAMETER_LENGTH);
+			return fail_config(err, "%s.options: the value of %s is longer than %d bytes",
+					   plan->field, parameter->key, MAX_PARAMETER_LENGTH);
 	return 0;
 }
 
-static int plan_idmap(const struct oci_mount *spec, const struct mount_request *request, struct mount_plan *plan,
-		      struct error *err)
+static int plan_idmap(const struct oci_mount *spec, const struct mount_request *request,
+		      struct mount_plan *plan, struct error *err)
 {
 	bool listed = spec->uid_mappings.count || spec->gid_mappings.count;
 	if (listed && plan->idmap == REACH_NONE) /* Podman sends the mappings without the option */
@@ -286,7 +288,8 @@ static int plan_idmap(const struct oci_mount *spec, const struct mount_request *
 	if (plan->kind != MOUNT_BIND)
 		return fail_config(err, "%s: only a bind mount can be idmapped", plan->field);
 	if (listed)
-		return idmap_plan(plan->field, &spec->uid_mappings, &spec->gid_mappings, &plan->mappings, err);
+		return idmap_plan(plan->field, &spec->uid_mappings, &spec->gid_mappings, &plan->mappings,
+				  err);
 	if (request->has_user_namespace)
 		return 0;
 	suggest(err, "give the mount uidMappings and gidMappings, or the container a user namespace");
@@ -312,7 +315,8 @@ int mount_plan(struct oci_arena *arena, const struct oci_mount *spec, const char
 		plan->kind = MOUNT_CGROUP;
 
 	if (plan_options(arena, &spec->options, plan, err) < 0 ||
-	    (plan->kind == MOUNT_BIND ? plan_bind(arena, request, plan, err) : plan_filesystem(plan, err)) < 0)
+	    (plan->kind == MOUNT_BIND ? plan_bind(arena, request, plan, err) : plan_filesystem(plan, err)) <
+		    0)
 		return -1;
 	if (plan->copy_up && (plan->kind != MOUNT_NEW || strcmp(plan->type, "tmpfs") != 0))
 		return fail_config(err, "%s.options: tmpcopyup needs a tmpfs", field);

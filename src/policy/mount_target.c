@@ -48,11 +48,13 @@ static bool is_whole_procfs(const struct mount_plan *mount, int bound)
 {
 	struct statfs fs;
 	struct stat st;
-	return is_new(mount, "proc") || (bound >= 0 && fstatfs(bound, &fs) == 0 && fs.f_type == PROC_SUPER_MAGIC &&
-					 fstat(bound, &st) == 0 && st.st_ino == PROC_ROOT_INODE);
+	return is_new(mount, "proc") ||
+	       (bound >= 0 && fstatfs(bound, &fs) == 0 && fs.f_type == PROC_SUPER_MAGIC &&
+		fstat(bound, &st) == 0 && st.st_ino == PROC_ROOT_INODE);
 }
 
-/* Programs in the container trust /proc, as we do. The name decides what is allowed; the descriptor, what is hit. */
+/* Programs in the container trust /proc, as we do. The name decides what is allowed; the descriptor, what is
+ * hit. */
 static int check_proc(const struct mount_plan *mount, int bound, int target, struct error *err)
 {
 	const char *path = mount->destination;
@@ -73,14 +75,15 @@ static int check_proc(const struct mount_plan *mount, int bound, int target, str
 	return fail_config(err, "%s is inside /proc, where nothing may be mounted", path);
 }
 
-int mount_target_open(int root, const struct mount_plan *mount, bool folder, int bound, struct mount_target *target,
-		      struct error *err)
+int mount_target_open(int root, const struct mount_plan *mount, bool folder, int bound,
+		      struct mount_target *target, struct error *err)
 {
 	const char *path = mount->destination;
 	if (check_proc(mount, bound, -1, err) < 0)
 		return -1;
 
-	/* Through a link, the kernel's filesystems could land in a volume that another container rearranges. */
+	/* Through a link, the kernel's filesystems could land in a volume that another container rearranges.
+	 */
 	bool literal = is_new(mount, "proc") || is_new(mount, "sysfs") || strcmp(path, "/proc") == 0;
 	target->fd = (literal ? root_open_literal : root_open)(root, path, O_PATH);
 	target->existed = target->fd >= 0;
@@ -92,7 +95,8 @@ int mount_target_open(int root, const struct mount_plan *mount, bool folder, int
 		}
 	}
 	if (target->fd < 0 && errno == ELOOP && literal)
-		return fail_config(err, "%s must be a real folder, but the image has a symbolic link there", path);
+		return fail_config(err, "%s must be a real folder, but the image has a symbolic link there",
+				   path);
 	if (target->fd < 0 || tree_stat(target->fd, &target->st) < 0) {
 		if (errno == EROFS || errno == EACCES)
 			suggest(err, "add it to the image, or to the volume that it is in");
@@ -101,8 +105,8 @@ int mount_target_open(int root, const struct mount_plan *mount, bool folder, int
 
 	if (S_ISDIR(target->st.stx_mode) != folder) {
 		errno = ENOTDIR;
-		return fail_errno_as(err, ERROR_CONFIG, "cannot mount a %s on the %s %s", folder ? "folder" : "file",
-				     folder ? "file" : "folder", path);
+		return fail_errno_as(err, ERROR_CONFIG, "cannot mount a %s on the %s %s",
+				     folder ? "folder" : "file", folder ? "file" : "folder", path);
 	}
 	return check_proc(mount, bound, target->fd, err);
 }

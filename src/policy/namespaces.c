@@ -39,12 +39,14 @@ bool namespaces_has(const struct namespaces_plan *plan, int flag)
 static int plan_entry(const struct oci_namespace *entry, size_t index, struct namespaces_plan *plan,
 		      struct error *err)
 {
-	const struct name *type = names_convert(namespace_types, entry->type, err, "linux.namespaces[%zu].type", index);
+	const struct name *type =
+		names_convert(namespace_types, entry->type, err, "linux.namespaces[%zu].type", index);
 	if (!type)
 		return -1;
 	int flag = (int)type->value;
 	if (namespaces_has(plan, flag))
-		return fail_config(err, "linux.namespaces[%zu]: the %s namespace is listed twice", index, type->name);
+		return fail_config(err, "linux.namespaces[%zu]: the %s namespace is listed twice", index,
+				   type->name);
 
 	if (!entry->path || !*entry->path) {
 		plan->created |= flag;
@@ -58,7 +60,8 @@ static int plan_entry(const struct oci_namespace *entry, size_t index, struct na
 	return 0;
 }
 
-static int check_uts_name(const struct namespaces_plan *plan, const char *field, const char *name, struct error *err)
+static int check_uts_name(const struct namespaces_plan *plan, const char *field, const char *name,
+			  struct error *err)
 {
 	if (!name)
 		return 0;
@@ -85,10 +88,12 @@ static int plan_clocks(struct oci_arena *arena, const struct oci_linux *spec, st
 		if (!names_convert(clocks, offset->key, err, "linux.timeOffsets"))
 			return -1;
 		if (offset->nanosecs >= 1000000000)
-			return fail_config(err, "linux.timeOffsets.%s.nanosecs: must be below one second", offset->key);
+			return fail_config(err, "linux.timeOffsets.%s.nanosecs: must be below one second",
+					   offset->key);
 		if (!(plan->created & CLONE_NEWTIME)) {
 			suggest(err, "add a time entry with no path to linux.namespaces");
-			return fail_config(err, "linux.timeOffsets: only a new time namespace can be given offsets");
+			return fail_config(
+				err, "linux.timeOffsets: only a new time namespace can be given offsets");
 		}
 		plan->time_offsets = oci_format(arena, "%s%s %" PRId64 " %" PRIu32 "\n",
 						plan->time_offsets ? plan->time_offsets : "", offset->key,
@@ -110,7 +115,8 @@ int namespaces_plan(struct oci_arena *arena, const struct oci_config *config, co
 
 	if (!namespaces_has(plan, CLONE_NEWUSER) && !host_can(host, CAP_SYS_ADMIN)) {
 		suggest(err, "run as root, or start from the config that `cleat spec --rootless` writes");
-		return fail_config(err, "linux.namespaces: a caller without CAP_SYS_ADMIN needs a user namespace");
+		return fail_config(err,
+				   "linux.namespaces: a caller without CAP_SYS_ADMIN needs a user namespace");
 	}
 	if (plan->created & CLONE_NEWUSER && !(plan->created & CLONE_NEWNS))
 		return fail_config(err, "linux.namespaces: a new user namespace needs a new mount namespace");
@@ -137,9 +143,10 @@ int namespaces_open(struct namespaces_plan *plan, int proc, struct error *err)
 			return fail_errno_as(err, ERROR_CONFIG, "linux.namespaces[%zu].path: cannot open %s",
 					     join->index, join->path);
 		if (!S_ISREG(st.st_mode) || ioctl(join->fd, NS_GET_NSTYPE) != join->flag) {
-			suggest(err, "name /proc/PID/ns/%s, or a file that it is mounted on", kernel_name(join->flag));
-			return fail_config(err, "linux.namespaces[%zu].path: %s is not a %s namespace", join->index,
-					   join->path, type_name(join->flag));
+			suggest(err, "name /proc/PID/ns/%s, or a file that it is mounted on",
+				kernel_name(join->flag));
+			return fail_config(err, "linux.namespaces[%zu].path: %s is not a %s namespace",
+					   join->index, join->path, type_name(join->flag));
 		}
 		int own = is_own(proc, join->flag, &st);
 		if (own < 0)
@@ -156,22 +163,24 @@ void namespaces_close(struct namespaces_plan *plan)
 		fd_drop(&plan->joins[i].fd);
 }
 
-int namespaces_join(const struct namespaces_plan *plan, int flags, struct error *err)
+int namespaces_join(const struct namespaces_plan *plan, struct error *err)
 {
 	/*
 	 * Namespaces of the host's must be joined before the user namespace takes our privilege away, and
 	 * those that it owns may need the privilege that it gives. So: the others, it, and what was refused.
 	 */
-	int left = plan->joined & flags;
+	int left = plan->joined;
 	const int passes[] = { ~CLONE_NEWUSER, CLONE_NEWUSER, ~0 };
 	for (size_t pass = 0; pass < COUNT(passes); pass++)
-		for (const struct namespace_join *join = plan->joins; join < plan->joins + plan->join_count; join++) {
+		for (const struct namespace_join *join = plan->joins; join < plan->joins + plan->join_count;
+		     join++) {
 			if (!(join->flag & left & passes[pass]))
 				continue;
 			if (setns(join->fd, join->flag) == 0)
 				left &= ~join->flag;
 			else if (errno != EPERM || pass != 0)
-				return fail_errno(err, "linux.namespaces[%zu]: cannot join %s", join->index, join->path);
+				return fail_errno(err, "linux.namespaces[%zu]: cannot join %s", join->index,
+						  join->path);
 		}
 	return 0;
 }
@@ -179,12 +188,15 @@ int namespaces_join(const struct namespaces_plan *plan, int flags, struct error 
 int namespaces_fail_create(int flags, struct error *err)
 {
 	if (errno == ENOSPC)
-		suggest(err, "raise the user.max_%s_namespaces sysctl", flags == CLONE_NEWUSER ? "user" : "*");
+		suggest(err, "raise the user.max_%s_namespaces sysctl",
+			flags == CLONE_NEWUSER ? "user" : "*");
 	else if (errno == EPERM && flags == CLONE_NEWUSER)
-		suggest(err, "allow user namespaces: a sysctl, an LSM, a seccomp filter or a chroot forbids them");
+		suggest(err,
+			"allow user namespaces: a sysctl, an LSM, a seccomp filter or a chroot forbids them");
 	else if (errno == EINVAL)
 		suggest(err, "check that the kernel is built with each type");
-	return fail_errno_as(err, *err->remedy ? ERROR_HOST : ERROR_SYSTEM, "linux.namespaces: cannot create %s",
+	return fail_errno_as(err, *err->remedy ? ERROR_HOST : ERROR_SYSTEM,
+			     "linux.namespaces: cannot create %s",
 			     flags == CLONE_NEWUSER ? "a user namespace" : "the namespaces");
 }
 

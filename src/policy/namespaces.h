@@ -35,8 +35,8 @@ bool namespaces_has(const struct namespaces_plan *plan, int flag);
 int namespaces_open(struct namespaces_plan *plan, int proc, struct error *err);
 void namespaces_close(struct namespaces_plan *plan);
 
-/* In the child. Joins all that the plan joins and flags selects. */
-int namespaces_join(const struct namespaces_plan *plan, int flags, struct error *err);
+/* In the child. */
+int namespaces_join(const struct namespaces_plan *plan, struct error *err);
 
 /* Makes all that the plan creates and flags selects. New pid and time namespaces hold only later children. */
 int namespaces_create(const struct namespaces_plan *plan, int flags, struct error *err);

@@ -15,8 +15,11 @@
 int rootfs_open_source(const struct rootfs *root, int index, const char *path, int flags, struct error *err)
 {
 	/* A source inside the root is the image's to redirect, like any other path there. */
-	const char *inside = root->fd < 0 || strcmp(root->plan->path, "/") == 0 ? NULL : path_below(path, root->plan->path);
-	int fd = inside ? root_open(root->fd, inside, O_PATH | flags) : open(path, O_PATH | O_CLOEXEC | flags);
+	const char *inside = root->fd < 0 || strcmp(root->plan->path, "/") == 0
+				     ? NULL
+				     : path_below(path, root->plan->path);
+	int fd =
+		inside ? root_open(root->fd, inside, O_PATH | flags) : open(path, O_PATH | O_CLOEXEC | flags);
 	if (fd >= 0)
 		return fd;
 	if (errno == EACCES && !inside && namespaces_has(root->namespaces, CLONE_NEWUSER))
@@ -76,7 +79,8 @@ static int isolate_from_host(const struct rootfs_plan *plan, int source, struct 
 		return 0;
 	scoped_fd below = find_mount(source);
 	if (below < 0 || tree_set_propagation(below, (struct mount_propagation){ MS_SLAVE, false }) < 0)
-		return fail_errno(err, "root.path: cannot stop mounts on %s from reaching the host", plan->path);
+		return fail_errno(err, "root.path: cannot stop mounts on %s from reaching the host",
+				  plan->path);
 	return 0;
 }
 

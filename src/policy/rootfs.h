@@ -24,8 +24,9 @@ struct rootfs_plan {
 	const char *cwd; /* made if it is missing */
 };
 
-int rootfs_plan(struct oci_arena *arena, const struct oci_config *config, const struct namespaces_plan *namespaces,
-		const struct mount_request *request, bool no_pivot, struct rootfs_plan *plan, struct error *err);
+int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
+		const struct namespaces_plan *namespaces, const struct mount_request *request, bool no_pivot,
+		struct rootfs_plan *plan, struct error *err);
 
 /* What a child in a user namespace cannot do itself, the runtime does for it. index is into mounts. */
 #define ROOTFS_INDEX_OF_ROOT (-1)
@@ -48,7 +49,7 @@ struct rootfs {
 	int fd;
 	struct statx place;
 	int shared_namespace; /* to return to, for ROOT_CHROOT */
-	int *pending;	      /* for each mount, a tmpfs that is yet to turn read-only, or -1 */
+	int *pending;         /* for each mount, a tmpfs that is yet to turn read-only, or -1 */
 };
 
 /* The steps, in their order. */

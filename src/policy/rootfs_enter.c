@@ -32,7 +32,8 @@ static int enter_by_pivot(const struct rootfs *root, struct error *err)
 	return 0;
 }
 
-/* While a whole proc or sysfs is mounted anywhere in the namespace, the kernel lets the container mount its own. */
+/* While a whole proc or sysfs is mounted anywhere in the namespace, the kernel lets the container mount its
+ * own. */
 static int hide_host_kernel_mounts(const struct rootfs *root, struct error *err)
 {
 	struct oci_text table;
@@ -47,7 +48,8 @@ static int hide_host_kernel_mounts(const struct rootfs *root, struct error *err)
 	while (result == 0 && getmntent_r(stream, &entry, line, sizeof(line))) {
 		if (strcmp(entry.mnt_type, "proc") != 0 && strcmp(entry.mnt_type, "sysfs") != 0)
 			continue;
-		/* One that is locked in place can still be covered. One that went with its parent is no mount point. */
+		/* One that is locked in place can still be covered. One that went with its parent is no mount
+		 * point. */
 		if (umount2(entry.mnt_dir, MNT_DETACH | UMOUNT_NOFOLLOW) < 0 && errno != ENOENT &&
 		    mount("tmpfs", entry.mnt_dir, "tmpfs", MS_RDONLY, NULL) < 0 && errno != ENOTDIR)
 			result = fail_errno(err, "cannot hide the host's %s", entry.mnt_dir);
@@ -61,12 +63,14 @@ static int enter_by_move(struct rootfs *root, struct error *err)
 	/* Take the finished tree out of the way first, so that only the host's mounts are left to hide. */
 	scoped_fd tree = tree_clone(root->fd, true);
 	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
-	if (tree < 0 || top < 0 || tree_set_propagation(top, (struct mount_propagation){ MS_SLAVE, true }) < 0 ||
+	if (tree < 0 || top < 0 ||
+	    tree_set_propagation(top, (struct mount_propagation){ MS_SLAVE, true }) < 0 ||
 	    fchdir(root->fd) < 0 || umount2(".", MNT_DETACH) < 0)
 		return fail_errno(err, "root.path: cannot lift %s", root->plan->path);
 	if (hide_host_kernel_mounts(root, err) < 0)
 		return -1;
-	if (tree_attach(tree, top) < 0 || fchdir(tree) < 0 || chroot(".") < 0 || dup3(tree, root->fd, O_CLOEXEC) < 0)
+	if (tree_attach(tree, top) < 0 || fchdir(tree) < 0 || chroot(".") < 0 ||
+	    dup3(tree, root->fd, O_CLOEXEC) < 0)
 		return fail_errno(err, "root.path: cannot move %s onto /", root->plan->path);
 	return 0;
 }
@@ -89,7 +93,8 @@ int rootfs_enter(struct rootfs *root, struct error *err)
 		return -1;
 
 	/* Only now: a shared root cannot be pivoted, and an unbindable one has no parts to make read-only. */
-	if (plan->propagation.type & (MS_SHARED | MS_UNBINDABLE) && tree_set_propagation(root->fd, plan->propagation) < 0)
+	if (plan->propagation.type & (MS_SHARED | MS_UNBINDABLE) &&
+	    tree_set_propagation(root->fd, plan->propagation) < 0)
 		return fail_errno(err, "linux.rootfsPropagation: cannot apply it");
 	fd_drop(&root->fd);
 	fd_drop(&root->shared_namespace);

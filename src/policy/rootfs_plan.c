@@ -19,8 +19,8 @@ static int plan_paths(struct oci_arena *arena, const char *field, const struct o
 	return 0;
 }
 
-static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs, const struct mount_request *request,
-		       struct rootfs_plan *plan, struct error *err)
+static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
+		       const struct mount_request *request, struct rootfs_plan *plan, struct error *err)
 {
 	plan->mounts.items = oci_new(arena, struct mount_plan, specs->count);
 	for_each(spec, *specs) {
@@ -31,9 +31,11 @@ static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs, 
 		plan->mounts.count++;
 
 		if (plan->entry == ROOT_CHROOT && mount->propagation.type & (MS_SHARED | MS_UNBINDABLE))
-			return fail_config(err, "%s.options: this propagation needs a new mount namespace", field);
+			return fail_config(err, "%s.options: this propagation needs a new mount namespace",
+					   field);
 		if (strcmp(mount->destination, "/dev") == 0 && mount->kind != MOUNT_CHANGE)
-			plan->devices.foreign_dev = mount->kind == MOUNT_BIND || strcmp(mount->type, "devtmpfs") == 0;
+			plan->devices.foreign_dev =
+				mount->kind == MOUNT_BIND || strcmp(mount->type, "devtmpfs") == 0;
 	}
 	return 0;
 }
@@ -49,8 +51,9 @@ static enum root_entry choose_entry(const struct oci_config *config, const struc
 	return changes ? ROOT_CHROOT : ROOT_KEEP;
 }
 
-int rootfs_plan(struct oci_arena *arena, const struct oci_config *config, const struct namespaces_plan *namespaces,
-		const struct mount_request *request, bool no_pivot, struct rootfs_plan *plan, struct error *err)
+int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
+		const struct namespaces_plan *namespaces, const struct mount_request *request, bool no_pivot,
+		struct rootfs_plan *plan, struct error *err)
 {
 	const struct oci_linux *spec = &config->linux_;
 	if (!config->root.path || !*config->root.path)

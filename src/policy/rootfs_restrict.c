@@ -10,7 +10,8 @@
 
 static const struct mount_flags read_only = { .set = MOUNT_ATTR_RDONLY };
 
-/* What masks are cloned from. Neither is ever looked for in the root, where the image could supply its own. */
+/* What masks are cloned from. Neither is ever looked for in the root, where the image could supply its own.
+ */
 struct masks {
 	int file, folder;
 };
@@ -26,7 +27,9 @@ static int mask_make(const struct rootfs *root, bool folder, struct error *err)
 	if (folder) {
 		struct filesystem empty = {
 			.type = "tmpfs",
-			.extra = { { "ro" }, { "mode", "555" }, { root->label ? "context" : NULL, root->label } },
+			.extra = { { "ro" },
+				   { "mode", "555" },
+				   { root->label ? "context" : NULL, root->label } },
 			.flags = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC,
 		};
 		return tree_create(&empty, err);
@@ -39,8 +42,8 @@ static int mask_make(const struct rootfs *root, bool folder, struct error *err)
 	return tree < 0 ? fail_errno(err, "cannot bind the host's /dev/null") : tree;
 }
 
-static int mask_path(struct rootfs *root, struct masks *masks, int target, const struct statx *st, const char *path,
-		     struct error *err)
+static int mask_path(struct rootfs *root, struct masks *masks, int target, const struct statx *st,
+		     const char *path, struct error *err)
 {
 	int *first = S_ISDIR(st->stx_mode) ? &masks->folder : &masks->file;
 	if (*first < 0) {
@@ -48,10 +51,12 @@ static int mask_path(struct rootfs *root, struct masks *masks, int target, const
 		return *first < 0 ? -1 : rootfs_attach(root, *first, target, st, path, err);
 	}
 	scoped_fd tree = tree_clone(*first, false);
-	return tree < 0 ? fail_errno(err, "cannot mask %s", path) : rootfs_attach(root, tree, target, st, path, err);
+	return tree < 0 ? fail_errno(err, "cannot mask %s", path)
+			: rootfs_attach(root, tree, target, st, path, err);
 }
 
-static int protect_path(struct rootfs *root, int target, const struct statx *st, const char *path, struct error *err)
+static int protect_path(struct rootfs *root, int target, const struct statx *st, const char *path,
+			struct error *err)
 {
 	scoped_fd tree = tree_clone(target, true);
 	if (tree < 0 || tree_set_flags(tree, read_only, true) < 0)
@@ -60,8 +65,8 @@ static int protect_path(struct rootfs *root, int target, const struct statx *st,
 }
 
 /* Masks the paths, or without masks makes them read-only. One that is not there needs neither. */
-static int restrict_paths(struct rootfs *root, const char *field, const struct oci_strings *paths, struct masks *masks,
-			  struct error *err)
+static int restrict_paths(struct rootfs *root, const char *field, const struct oci_strings *paths,
+			  struct masks *masks, struct error *err)
 {
 	for_each(path, *paths) {
 		struct statx st;
@@ -69,8 +74,10 @@ static int restrict_paths(struct rootfs *root, const char *field, const struct o
 		if (target < 0 && (errno == ENOENT || errno == ENOTDIR))
 			continue;
 		if (target < 0 || tree_stat(target, &st) < 0)
-			return fail_errno(err, "linux.%s[%zu]: cannot open %s", field, index_of(path, *paths), *path);
-		if ((masks ? mask_path(root, masks, target, &st, *path, err) : protect_path(root, target, &st, *path, err)) < 0)
+			return fail_errno(err, "linux.%s[%zu]: cannot open %s", field, index_of(path, *paths),
+					  *path);
+		if ((masks ? mask_path(root, masks, target, &st, *path, err)
+			   : protect_path(root, target, &st, *path, err)) < 0)
 			return fail_within(err, "linux.%s[%zu]", field, index_of(path, *paths));
 	}
 	return 0;
@@ -82,7 +89,8 @@ int rootfs_restrict(struct rootfs *root, struct error *err)
 	for_each(mount, plan->mounts) {
 		scoped_fd tree = root->pending[index_of(mount, plan->mounts)];
 		if (tree >= 0 && tree_set_flags(tree, read_only, false) < 0)
-			return fail_errno(err, "%s: cannot make %s read-only", mount->field, mount->destination);
+			return fail_errno(err, "%s: cannot make %s read-only", mount->field,
+					  mount->destination);
 	}
 	if (plan->readonly && tree_set_flags(root->fd, read_only, false) < 0)
 		return fail_errno(err, "root.readonly: cannot make the root read-only");

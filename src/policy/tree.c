@@ -15,17 +15,21 @@ static int tree_change(int tree, struct mount_attr attr, bool recursive)
 
 int tree_clone(int source, bool recursive)
 {
-	return open_tree(source, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | (recursive ? AT_RECURSIVE : 0));
+	return open_tree(source, "",
+			 OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH |
+				 (recursive ? AT_RECURSIVE : 0));
 }
 
 int tree_set_flags(int tree, struct mount_flags flags, bool recursive)
 {
-	return tree_change(tree, (struct mount_attr){ .attr_set = flags.set, .attr_clr = flags.clear }, recursive);
+	return tree_change(tree, (struct mount_attr){ .attr_set = flags.set, .attr_clr = flags.clear },
+			   recursive);
 }
 
 int tree_set_propagation(int tree, struct mount_propagation propagation)
 {
-	return tree_change(tree, (struct mount_attr){ .propagation = propagation.type }, propagation.recursive);
+	return tree_change(tree, (struct mount_attr){ .propagation = propagation.type },
+			   propagation.recursive);
 }
 
 int tree_attach(int tree, int target)
@@ -35,7 +39,9 @@ int tree_attach(int tree, int target)
 
 int tree_clone_private(int source, bool recursive, struct mount_flags flags)
 {
-	struct mount_attr attr = { .attr_set = flags.set, .attr_clr = flags.clear, .propagation = MS_PRIVATE };
+	struct mount_attr attr = { .attr_set = flags.set,
+				   .attr_clr = flags.clear,
+				   .propagation = MS_PRIVATE };
 	scoped_fd tree = tree_clone(source, recursive);
 	return tree < 0 || tree_change(tree, attr, recursive) < 0 ? -1 : fd_take(&tree);
 }
@@ -49,8 +55,8 @@ int tree_stat(int fd, struct statx *st)
 bool tree_same_place(const struct statx *a, const struct statx *b)
 {
 	/* The device tells btrfs subvolumes apart, whose roots all have one inode number. */
-	return a->stx_mnt_id == b->stx_mnt_id && a->stx_ino == b->stx_ino && a->stx_dev_major == b->stx_dev_major &&
-	       a->stx_dev_minor == b->stx_dev_minor;
+	return a->stx_mnt_id == b->stx_mnt_id && a->stx_ino == b->stx_ino &&
+	       a->stx_dev_major == b->stx_dev_major && a->stx_dev_minor == b->stx_dev_minor;
 }
 
 /* A filesystem says why it refused in a line such as "e tmpfs: Bad value for 'size'". */
@@ -70,7 +76,8 @@ static int context_fail(int context, const char *action, const char *subject, st
 
 static int context_set(int context, const struct oci_pair *pair, struct error *err)
 {
-	if (fsconfig(context, pair->value ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, pair->key, pair->value, 0) < 0)
+	if (fsconfig(context, pair->value ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, pair->key, pair->value,
+		     0) < 0)
 		return context_fail(context, "cannot set option", pair->key, err);
 	return 0;
 }

@@ -1,6 +1,7 @@
 /*
  * Mount trees as descriptors: made or cloned while detached, given their flags, and only then attached to
- * a descriptor of the place. No path is handed to the kernel twice. Errors here name no field; callers add it.
+ * a descriptor of the place. No path is handed to the kernel twice. Errors here name no field; callers add
+ * it.
  */
 #pragma once
 
@@ -25,7 +26,7 @@ struct filesystem {
 	const char *type, *source;
 	struct oci_map parameters;
 	struct oci_pair extra[3]; /* set before parameters; a null key is skipped */
-	uint64_t flags;		  /* MOUNT_ATTR_* */
+	uint64_t flags;           /* MOUNT_ATTR_* */
 };
 
 /* A new filesystem, detached. The error carries the filesystem's own explanation. */

@@ -13,7 +13,8 @@
 #include "sys/fd.h"
 #include "sys/task.h"
 
-static _Noreturn void command_exec(const struct command *command, pid_t parent, int input, int output, int report)
+static _Noreturn void command_exec(const struct command *command, pid_t parent, int input, int output,
+				   int report)
 {
 	/* It has a process group of its own so that a time-out can end its children, and it ends with us. */
 	if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
@@ -57,7 +58,8 @@ int command_run(const struct command *command, struct error *err)
 	scoped_fd output = memfd_create("output", MFD_CLOEXEC);
 	int ends[2];
 	if (input < 0 || output < 0 || fd_write_all(input, command->input.bytes, command->input.length) < 0 ||
-	    lseek(input, 0, SEEK_SET) < 0 || fcntl(output, F_SETFL, O_APPEND) < 0 || pipe2(ends, O_CLOEXEC) < 0)
+	    lseek(input, 0, SEEK_SET) < 0 || fcntl(output, F_SETFL, O_APPEND) < 0 ||
+	    pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, "cannot prepare to run %s", command->path);
 	scoped_fd report = ends[0];
 	scoped_fd reporter = ends[1];
@@ -86,12 +88,13 @@ int command_run(const struct command *command, struct error *err)
 		return fail_errno(err, "cannot run %s", command->path);
 	}
 	if (!ended)
-		return fail(err, ERROR_SYSTEM, "%s timed out after %d s", command->path, command->timeout_seconds);
+		return fail(err, ERROR_SYSTEM, "%s timed out after %d s", command->path,
+			    command->timeout_seconds);
 	if (status == 0)
 		return 0;
 
 	char text[400];
 	const char *words = command_last_words(output, text, sizeof(text));
-	return fail(err, ERROR_SYSTEM, "%s %s%s%s", command->path, task_describe(status).text, *words ? ": " : "",
-		    words);
+	return fail(err, ERROR_SYSTEM, "%s %s%s%s", command->path, task_describe(status).text,
+		    *words ? ": " : "", words);
 }

@@ -11,7 +11,7 @@ struct command {
 	bool search; /* look for path in $PATH */
 	const char *const *argv, *const *envp;
 	struct oci_text input;
-	int dir;	     /* its working folder, or -1 for ours */
+	int dir;             /* its working folder, or -1 for ours */
 	int timeout_seconds; /* 0 for none */
 };
 

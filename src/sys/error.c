@@ -66,6 +66,17 @@ void suggest(struct error *err, const char *format, ...)
 	errno = saved;
 }
 
+int error_accept(struct error *err, const struct error *sent)
+{
+	*err = *sent;
+	if ((unsigned)err->kind > ERROR_STATE)
+		err->kind = ERROR_SYSTEM;
+	err->path[sizeof(err->path) - 1] = '\0';
+	err->message[sizeof(err->message) - 1] = '\0';
+	err->remedy[sizeof(err->remedy) - 1] = '\0';
+	return -1;
+}
+
 const char *error_kind_name(enum error_kind kind)
 {
 	static const char *const names[] = {

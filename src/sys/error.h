@@ -37,4 +37,7 @@ void suggest(struct error *err, const char *format, ...) __attribute__((format(p
 void error_prefix(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
 #define fail_within(err, ...) (error_prefix(err, __VA_ARGS__), -1)
 
+/* Copies an error that another process sent, trusting none of its bytes. Returns -1. */
+int error_accept(struct error *err, const struct error *sent);
+
 const char *error_kind_name(enum error_kind kind);

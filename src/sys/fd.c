@@ -7,9 +7,10 @@ int fd_write_all(int fd, const void *bytes, size_t length)
 {
 	for (size_t done = 0; done < length;) {
 		ssize_t written = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, length - done));
-		if (written < 0)
+		if (written >= 0)
+			done += (size_t)written;
+		else if (errno != EAGAIN || fd_wait(fd, POLLOUT, -1) < 0)
 			return -1;
-		done += (size_t)written;
 	}
 	return 0;
 }

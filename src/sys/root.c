@@ -36,6 +36,11 @@ int root_open_literal(int root, const char *path, int flags)
 	return root_resolve(root, path, flags, RESOLVE_NO_SYMLINKS);
 }
 
+int root_open_unmounted(int root, const char *path, int flags)
+{
+	return root_resolve(root, path, flags, RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
+}
+
 static int path_copy(char buffer[static PATH_MAX], const char *path, size_t length)
 {
 	if (length >= PATH_MAX) {
@@ -80,8 +85,10 @@ static int root_make_missing(int root, char path[static PATH_MAX], mode_t type)
 		if (fd < 0 && errno == ENOENT) {
 			int parent = dir < 0 ? root : dir;
 			bool folder = path[next] || type == S_IFDIR;
-			if ((folder ? mkdirat(parent, name, 0755) : mknodat(parent, name, S_IFREG | 0644, 0)) < 0)
-				return errno == EEXIST ? path_expand_link(path, start, end, parent, name) : -1;
+			if ((folder ? mkdirat(parent, name, 0755)
+				    : mknodat(parent, name, S_IFREG | 0644, 0)) < 0)
+				return errno == EEXIST ? path_expand_link(path, start, end, parent, name)
+						       : -1;
 			if (!path[next])
 				return 0;
 			fd = root_open(root, prefix, O_PATH);

@@ -15,13 +15,17 @@ int root_open(int root, const char *path, int flags);
 /* Refuses every link on the way, with ELOOP. */
 int root_open_literal(int root, const char *path, int flags);
 
+/* Also refuses to enter a mount, with EXDEV. */
+int root_open_unmounted(int root, const char *path, int flags);
+
 /*
  * An O_PATH descriptor for path. What is missing is made: folders on the way, and at the end a folder
  * (S_IFDIR) or an empty file (S_IFREG). A dangling link has its target made.
  */
 int root_make(int root, const char *path, mode_t type);
 
-/* Makes the folder that holds path, and points *name at the last component, for *at calls that do not follow. */
+/* Makes the folder that holds path, and points *name at the last component, for *at calls that do not follow.
+ */
 int root_make_parent(int root, const char *path, const char **name);
 
 /* At most limit bytes from the start of a regular file. Anything else is EINVAL, and is not even opened. */

@@ -74,7 +74,8 @@ int self_tidy_fds(unsigned passed, struct error *err)
 {
 	long limit = passed ? sysconf(_SC_OPEN_MAX) : 3;
 	if ((long)passed > limit - 3)
-		return fail_config(err, "cannot pass on %u descriptors: at most %ld can be open", passed, limit);
+		return fail_config(err, "cannot pass on %u descriptors: at most %ld can be open", passed,
+				   limit);
 
 	/* open returns the lowest free number. Gaps after standard error close again at execve. */
 	int last = 2 + (int)passed;

@@ -14,7 +14,7 @@ pid_t task_clone(uint64_t flags, int cgroup, int *pidfd)
 	struct clone_args args = {
 		.flags = flags | (cgroup >= 0 ? CLONE_INTO_CGROUP : 0) | (pidfd ? CLONE_PIDFD : 0),
 		.pidfd = (uintptr_t)pidfd,
-		.cgroup = cgroup >= 0 ? (uint64_t)cgroup : 0,
+		.cgroup = cgroup >= 0 ? (unsigned)cgroup : 0,
 		.exit_signal = flags & CLONE_PARENT ? 0 : SIGCHLD, /* a sibling inherits ours */
 	};
 	return (pid_t)syscall(SYS_clone3, &args, sizeof(args));
@@ -45,7 +45,8 @@ struct task_ending task_describe(int status)
 	if (WIFEXITED(status))
 		snprintf(ending.text, sizeof(ending.text), "exited with status %d", WEXITSTATUS(status));
 	else if (sigabbrev_np(WTERMSIG(status)))
-		snprintf(ending.text, sizeof(ending.text), "was killed by SIG%s", sigabbrev_np(WTERMSIG(status)));
+		snprintf(ending.text, sizeof(ending.text), "was killed by SIG%s",
+			 sigabbrev_np(WTERMSIG(status)));
 	else
 		snprintf(ending.text, sizeof(ending.text), "was killed by signal %d", WTERMSIG(status));
 	return ending;

@@ -1,0 +1,52 @@
+#include "lifecycle/bundle.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "policy/net_devices.h"
+#include "sys/json_file.h"
+#include "sys/path.h"
+
+int bundle_load(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
+		const char **config_name, struct error *err)
+{
+	char path[PATH_MAX];
+	const char *given = options->bundle && *options->bundle ? options->bundle : ".";
+	if (!realpath(given, path))
+		return fail_errno_as(err, ERROR_CONFIG, "cannot find the bundle %s", given);
+	*bundle = (struct bundle){ oci_copy(rt->arena, path, strlen(path)), options->text };
+
+	*config_name = options->config ? options->config : path_from(rt->arena, path, "config.json");
+	if (bundle->text.bytes || json_file_load(rt->arena, *config_name, &bundle->text, err) == 0)
+		return 0;
+	if (err->number == ENOENT && !options->config)
+		suggest(err, "name the bundle with --bundle, or write a config with `cleat spec`");
+	return -1;
+}
+
+int bundle_request_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
+			struct plan_request *request, struct error *err)
+{
+	*request = (struct plan_request){
+		.arena = rt->arena,
+		.config = &bundle->config,
+		.host = &rt->host,
+		.log = rt->log,
+		.id = options->id,
+		.bundle = bundle->path,
+		.no_pivot = options->no_pivot,
+		.cgroup_manager = rt->cgroup_manager,
+		.rootless_cgroups = runtime_is_rootless(rt),
+		.cgroups = &bundle->cgroups,
+	};
+	return cgroup_host_probe(rt->arena, rt->proc, &bundle->cgroups, err);
+}
+
+int bundle_open_namespaces(const struct runtime *rt, struct plan *plan, struct error *err)
+{
+	if (namespaces_open(&plan->namespaces, rt->proc, err) < 0 ||
+	    sysctl_check(&plan->sysctl, &plan->namespaces, err) < 0)
+		return -1;
+	return net_devices_check(&plan->config->linux_.net_devices, &plan->namespaces, err);
+}

@@ -1,0 +1,93 @@
+/* The operations that act on a container as it is: signals, the freezer and new limits. */
+#include <signal.h>
+#include <sys/pidfd.h>
+
+#include "lifecycle/container.h"
+#include "lifecycle/destroy.h"
+#include "lifecycle/status.h"
+
+int container_kill(struct runtime *rt, const char *id, int signal, bool all, struct error *err)
+{
+	scoped_container container = CONTAINER(rt, id);
+	const struct record *record = &container.record;
+	if (store_open(&container, STORE_ACT, err) < 0 || container_find_init(&container, err) < 0)
+		return -1;
+
+	/* Without a pid namespace of its own, processes may be left after init has gone. */
+	bool alive = container.pidfd >= 0;
+	bool may_have_others = record->pid && record->cgroup.dirs.count && (alive || !record->owns_pids);
+	if (signal == SIGKILL && (alive || may_have_others) &&
+	    container_terminate(&container, false, err) < 0)
+		return -1;
+	if (all && signal != SIGKILL && may_have_others)
+		return cgroup_kill(rt->arena, &record->cgroup, signal, err);
+	if (all && !alive)
+		return 0;
+
+	if (signal == SIGKILL ? alive || may_have_others
+			      : alive && pidfd_send_signal(container.pidfd, signal, NULL, 0) == 0)
+		return 0;
+	if (alive && errno != ESRCH)
+		return fail_errno(err, "cannot signal container %s", id);
+	return status_refuse(&container, STATUS_STOPPED, "signal", err);
+}
+
+/* The status is looked at before the lock is waited for, as the caller may be a hook of the lock's holder. */
+static int open_to_change(struct container *container, const char *action, enum status *status,
+			  struct error *err)
+{
+	const enum store_access steps[] = { STORE_ACT, STORE_LOCK };
+	for (size_t i = 0; i < COUNT(steps); i++) {
+		if (store_open(container, steps[i], err) < 0 || container_status(container, status, err) < 0)
+			return -1;
+		if (*status == STATUS_CREATING || *status == STATUS_STOPPED)
+			return status_refuse(container, *status, action, err);
+	}
+	return 0;
+}
+
+static int set_frozen(struct runtime *rt, const char *id, bool frozen, struct error *err)
+{
+	const char *action = frozen ? "pause" : "resume";
+	scoped_container container = CONTAINER(rt, id);
+	enum status status = STATUS_STOPPED;
+	if (open_to_change(&container, action, &status, err) < 0)
+		return -1;
+	if ((status == STATUS_PAUSED) == frozen)
+		return fail(err, ERROR_STATE, "cannot %s container %s, which is %s paused", action, id,
+			    frozen ? "already" : "not");
+	return cgroup_freeze(&container.record.cgroup, frozen, err);
+}
+
+int container_pause(struct runtime *rt, const char *id, struct error *err)
+{
+	return set_frozen(rt, id, true, err);
+}
+
+int container_resume(struct runtime *rt, const char *id, struct error *err)
+{
+	return set_frozen(rt, id, false, err);
+}
+
+int container_update(struct runtime *rt, const char *id, const struct oci_resources *resources,
+		     const struct oci_intel_rdt *rdt, struct error *err)
+{
+	scoped_container container = CONTAINER(rt, id);
+	const struct record *record = &container.record;
+	enum status status = STATUS_STOPPED;
+	struct oci_config config;
+	if (open_to_change(&container, "update", &status, err) < 0 ||
+	    store_load_config(&container, &config, err) < 0 ||
+	    (rdt && rdt->set && rdt_update(rt->arena, &record->rdt, rdt, err) < 0))
+		return -1;
+
+	struct cgroup_request request = {
+		.id = id,
+		.config = &config,
+		.manager = rt->cgroup_manager,
+		.rootless = record->rootless_cgroups,
+		.host = &rt->host,
+		.log = rt->log,
+	};
+	return cgroup_update(rt->arena, &request, &record->cgroup, resources, err);
+}

@@ -1,0 +1,260 @@
+#include <sched.h>
+#include <string.h>
+#include <sys/mount.h>
+
+#include "lifecycle/bundle.h"
+#include "lifecycle/destroy.h"
+#include "lifecycle/gate.h"
+#include "lifecycle/init.h"
+#include "lifecycle/notify.h"
+#include "policy/mount.h"
+#include "policy/net_devices.h"
+#include "sys/fd.h"
+#include "sys/json_file.h"
+#include "sys/procfs.h"
+#include "sys/timestamp.h"
+
+static bool wants_notify(const struct create_options *options)
+{
+	return options->notify_socket && *options->notify_socket;
+}
+
+static int make_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
+		     struct plan *plan, struct error *err)
+{
+	const char *name = NULL;
+	struct plan_request request;
+	if (store_check_id(options->id, err) < 0 || bundle_load(rt, options, bundle, &name, err) < 0 ||
+	    json_file_parse(rt->arena, name, bundle->text, &oci_config_schema, &bundle->config, err) < 0 ||
+	    bundle_request_plan(rt, options, bundle, &request, err) < 0)
+		return -1;
+	launch_announce_fds(rt->arena, &options->launch, &bundle->config.process);
+	if (wants_notify(options))
+		notify_announce(rt, options->id, &bundle->config);
+	return plan_container(&request, plan, err);
+}
+
+/* Everything that delete will have to remove is named here, before any of it exists. */
+static int write_record(struct container *container, const struct create_options *options,
+			const struct bundle *bundle, const struct plan *plan, struct error *err)
+{
+	struct runtime *rt = container->rt;
+	const struct oci_config *config = plan->config;
+	struct record record = {
+		.oci_version = config->oci_version,
+		.bundle = bundle->path,
+		.rootfs = plan->rootfs.path,
+		.created = timestamp_now(rt->arena),
+		.annotations = config->annotations,
+		.namespaces = (uint32_t)(plan->namespaces.created | plan->namespaces.joined),
+		.owns_pids = plan->namespaces.created & CLONE_NEWPID,
+		.chrooted = plan->rootfs.entry >= ROOT_CHROOT,
+		.keeps_keyring = options->no_new_keyring,
+		.has_late_hooks =
+			hooks_has(&config->hooks, HOOK_POSTSTART) || hooks_has(&config->hooks, HOOK_POSTSTOP),
+		.notify_socket =
+			wants_notify(options) && options->launch.detach ? options->notify_socket : NULL,
+		.rootless_cgroups = runtime_is_rootless(rt),
+	};
+	const char *resctrl = plan->rdt.enabled ? rdt_find_mount(err) : "";
+	if (!resctrl ||
+	    (plan->rdt.enabled && rdt_claim(rt->arena, &plan->rdt, resctrl, &record.rdt, err) < 0) ||
+	    cgroup_claim(rt->arena, &plan->cgroup, &record.cgroup, err) < 0)
+		return -1;
+	if (!record.owns_pids && !record.cgroup.dirs.count)
+		log_warning(rt->log,
+			    "with neither a pid namespace nor a cgroup, processes may outlive the container");
+	container->record = record;
+	return store_save(container, err);
+}
+
+/* In a user namespace, the first child needs its id maps before it can make the second. */
+static int meet_init(struct init *init, struct error *err)
+{
+	struct launch *launch = &init->launch;
+	const struct runtime *rt = launch->container->rt;
+	scoped_message message = { 0 };
+	if (!init_forks_over(init->plan))
+		return 0;
+	if (init->plan->namespaces.created & CLONE_NEWUSER &&
+	    (launch_receive(launch, &message, err) < 0 || launch_expect(&message, MESSAGE_MAP_IDS, err) < 0 ||
+	     idmap_write(rt->arena, &init->plan->idmap, &rt->host, rt->proc, launch->child.pid, err) < 0 ||
+	     launch_send(launch, MESSAGE_DONE, NULL, 0, err) < 0))
+		return -1;
+	return launch_receive(launch, &message, err) < 0 ? -1 : launch_adopt(launch, &message, err);
+}
+
+static int record_init(const struct launch *launch, struct error *err)
+{
+	struct container *container = launch->container;
+	if (procfs_start_time(container->rt->proc, launch->child.pid, &container->record.start_time) < 0)
+		return fail_errno(err, "cannot read the start time of the container's process");
+	container->record.pid = launch->child.pid;
+	return store_save(container, err);
+}
+
+/* The specification's sign that the container is to manage the cgroups below its own. */
+static bool manages_cgroups(const struct plan *plan)
+{
+	for_each(mount, plan->rootfs.mounts)
+		if (mount->kind == MOUNT_CGROUP && !((mount->top.set | mount->tree.set) & MOUNT_ATTR_RDONLY))
+			return plan->namespaces.created & CLONE_NEWCGROUP;
+	return false;
+}
+
+static int hand_over(const struct init *init, struct error *err)
+{
+	const struct container *container = init->launch.container;
+	const struct runtime *rt = container->rt;
+	uid_t owner = 0;
+	if (launch_find_owner(&init->launch, &owner, err) < 0 ||
+	    (!init->plan->process.terminal.enabled && terminal_give_pipes(owner, err) < 0))
+		return -1;
+	if (owner == rt->host.uid || !host_can(&rt->host, CAP_CHOWN) || !manages_cgroups(init->plan))
+		return 0;
+	return cgroup_delegate(rt->arena, &container->record.cgroup, owner, err);
+}
+
+static int spawn_init(struct init *init, const struct bundle *bundle, struct error *err)
+{
+	struct launch *launch = &init->launch;
+	const struct container *container = launch->container;
+	const struct record *record = &container->record;
+	const struct plan *plan = init->plan;
+	struct oci_arena *arena = container->rt->arena;
+
+	__attribute__((cleanup(cgroup_entry_close))) struct cgroup_entry cgroups = CGROUP_ENTRY_NONE;
+	if (seccomp_build(arena, &plan->process.seccomp, container->root, &launch->filter, err) < 0 ||
+	    cgroup_create(arena, &plan->cgroup, &record->cgroup, &cgroups, err) < 0 ||
+	    (init->gate = gate_create(container->dir, err)) < 0)
+		return -1;
+	pid_t pid = launch_clone(launch, init_forks_over(plan) ? 0 : plan->namespaces.created & CLONE_NEWPID,
+				 cgroups.unified, err);
+	if (pid == 0)
+		init_main(init);
+	fd_drop(&init->gate);
+
+	if (pid < 0 || store_save_config(container, bundle->text, err) < 0 || meet_init(init, err) < 0 ||
+	    record_init(launch, err) < 0 ||
+	    cgroup_complete(arena, &plan->cgroup, &record->cgroup, record->pid, &cgroups, err) < 0 ||
+	    rdt_create(arena, &plan->rdt, &record->rdt, err) < 0 ||
+	    rdt_add(arena, &record->rdt, record->pid, err) < 0 || hand_over(init, err) < 0)
+		return -1;
+	return launch_send(launch, MESSAGE_GO, cgroups.tasks, cgroups.count, err);
+}
+
+static int place_init(const struct init *init, int routes, struct error *err)
+{
+	const struct oci_net_devices *devices = &init->plan->config->linux_.net_devices;
+	if (scheduling_set_priorities(&init->plan->process.scheduling, init->launch.child.pid, err) < 0)
+		return -1;
+	return devices->count ? net_devices_move(init->launch.container->rt->arena, devices, routes, err) : 0;
+}
+
+static int run_runtime_hooks(const struct container *container, const struct oci_hooks *hooks,
+			     struct error *err)
+{
+	if (container_run_hooks(container, hooks, HOOK_PRESTART, STATUS_CREATING, err) < 0)
+		return -1;
+	return container_run_hooks(container, hooks, HOOK_CREATE_RUNTIME, STATUS_CREATING, err);
+}
+
+/* Does what a message asks for. *answer may get a descriptor to send back. */
+static int serve(const struct init *init, const struct message *message, int *answer, struct error *err)
+{
+	const struct runtime *rt = init->launch.container->rt;
+	const struct rootfs_plan *rootfs = &init->plan->rootfs;
+	pid_t pid = init->launch.child.pid;
+	switch (message->type) {
+	case MESSAGE_PLACED:
+		return place_init(init, message_fd(message), err);
+	case MESSAGE_OPEN_SOURCE:
+		*answer = mount_open_source_for(rootfs, message->value, rt->proc, pid, err);
+		return *answer < 0 ? -1 : 0;
+	case MESSAGE_IDMAP:
+		return mount_idmap_for(rt->arena, rootfs, message->value, message_fd(message), &rt->host,
+				       rt->proc, pid, err);
+	case MESSAGE_RUN_HOOKS:
+		return run_runtime_hooks(init->launch.container, &init->plan->config->hooks, err);
+	default:
+		return launch_expect(message, MESSAGE_READY, err);
+	}
+}
+
+static int serve_until_ready(struct init *init, struct error *err)
+{
+	for (;;) {
+		scoped_message message = { 0 };
+		scoped_fd answer = -1;
+		if (launch_receive(&init->launch, &message, err) < 0 ||
+		    serve(init, &message, &answer, err) < 0)
+			return -1;
+		if (message.type == MESSAGE_READY)
+			return 0;
+		if (launch_send(&init->launch, MESSAGE_DONE, &answer, answer >= 0, err) < 0)
+			return -1;
+	}
+}
+
+static int commit(struct launch *launch, struct error *err)
+{
+	if (launch_publish(launch, err) < 0)
+		return -1;
+	if (gate_commit(launch->container->dir, err) == 0 &&
+	    launch_send(launch, MESSAGE_DONE, NULL, 0, err) == 0)
+		return 0;
+	if (launch->options->pid_file)
+		unlink(launch->options->pid_file);
+	return -1;
+}
+
+static int build(struct init *init, const struct create_options *options, const struct bundle *bundle,
+		 struct error *err)
+{
+	struct container *container = init->launch.container;
+	if (write_record(container, options, bundle, init->plan, err) < 0 ||
+	    (wants_notify(options) &&
+	     notify_create(container, options->launch.detach ? NULL : &init->launch.child.notify, err) < 0) ||
+	    spawn_init(init, bundle, err) < 0 || serve_until_ready(init, err) < 0)
+		return -1;
+	return commit(&init->launch, err);
+}
+
+static int create_planned(struct container *container, const struct create_options *options,
+			  const struct bundle *bundle, struct plan *plan, struct child *child,
+			  struct error *err)
+{
+	if (bundle_open_namespaces(container->rt, plan, err) < 0)
+		return -1;
+	struct init init = {
+		.launch = { container, &options->launch, &plan->process, STATUS_CREATING,
+			    namespaces_has(&plan->namespaces, CLONE_NEWUSER), LAUNCH_EMPTY },
+		.plan = plan,
+		.gate = -1,
+	};
+	if (launch_check(&init.launch, err) < 0 || store_claim(container, err) < 0)
+		return -1;
+	if (build(&init, options, bundle, err) == 0) {
+		launch_finish(&init.launch, child);
+		child->notify_socket = options->notify_socket;
+		return 0;
+	}
+
+	/* Rolling back is deleting. If that fails too, the record stays for a later delete. */
+	launch_abort(&init.launch);
+	container_destroy(container, &plan->config->hooks, &(struct error){ 0 });
+	return -1;
+}
+
+int container_create(struct runtime *rt, const struct create_options *options, struct child *init,
+		     struct error *err)
+{
+	struct bundle bundle;
+	struct plan plan;
+	if (make_plan(rt, options, &bundle, &plan, err) < 0)
+		return -1;
+	scoped_container container = CONTAINER(rt, options->id);
+	int result = create_planned(&container, options, &bundle, &plan, init, err);
+	namespaces_close(&plan.namespaces);
+	return result;
+}

@@ -1,0 +1,109 @@
+#include "lifecycle/destroy.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/pidfd.h>
+
+#include "lifecycle/container.h"
+#include "lifecycle/status.h"
+#include "sys/fd.h"
+
+enum { EXIT_WAIT_SECONDS = 30 };
+
+int container_terminate(struct container *container, bool wait, struct error *err)
+{
+	const struct record *record = &container->record;
+	if (container_find_init(container, err) < 0)
+		return -1;
+	bool alive = container->pidfd >= 0;
+	if (alive && pidfd_send_signal(container->pidfd, SIGKILL, NULL, 0) < 0 && errno != ESRCH)
+		return fail_errno(err, "cannot kill container %s", container->id);
+
+	/*
+	 * A pid namespace ends with its init. Otherwise only the cgroup knows what is left, and it also has
+	 * to thaw a frozen container. The cgroup of a stopped one may be another's by now, so it is spared if
+	 * it can be.
+	 */
+	int frozen = alive ? cgroup_is_frozen(&record->cgroup, err) : 0;
+	if (frozen < 0 || ((frozen || (!record->owns_pids && record->pid)) &&
+			   cgroup_kill(container->rt->arena, &record->cgroup, SIGKILL, err) < 0))
+		return -1;
+
+	int ended = alive && wait ? fd_wait(container->pidfd, POLLIN, EXIT_WAIT_SECONDS * 1000) : 1;
+	if (ended < 0)
+		return fail_errno(err, "cannot wait for container %s", container->id);
+	if (ended)
+		return 0;
+	suggest(err,
+		"look for a process of it that is stuck in the kernel, or that its parent has not reaped");
+	return fail(err, ERROR_STATE, "container %s is still there %d s after SIGKILL", container->id,
+		    EXIT_WAIT_SECONDS);
+}
+
+static void run_poststop(const struct container *container, const struct oci_hooks *hooks)
+{
+	/* With no pid, create got nowhere near a hook, and the stored config may be half written. */
+	struct oci_config config;
+	struct error err = { 0 };
+	if (!container->record.has_late_hooks || !container->record.pid)
+		return;
+	if (!hooks && store_load_config(container, &config, &err) < 0)
+		log_warning(container->rt->log, "hooks.poststop: not run: %s", err.message);
+	else
+		container_run_hooks(container, hooks ? hooks : &config.hooks, HOOK_POSTSTOP, STATUS_STOPPED,
+				    &err);
+}
+
+int container_destroy(struct container *container, const struct oci_hooks *hooks, struct error *err)
+{
+	const struct record *record = &container->record;
+	if (container->contents == RECORD_READ) {
+		if (container_terminate(container, true, err) < 0 ||
+		    cgroup_remove(container->rt->arena, &record->cgroup, err) < 0 ||
+		    rdt_remove(&record->rdt, err) < 0)
+			return -1;
+		run_poststop(container, hooks);
+	}
+	return store_remove(container, err);
+}
+
+static int check_deletable(struct container *container, struct error *err)
+{
+	enum status status = STATUS_STOPPED;
+	if (container->record.pid && container_status(container, &status, err) < 0)
+		return -1;
+	if (status != STATUS_RUNNING && status != STATUS_PAUSED)
+		return 0;
+	suggest(err, "stop it first, or use --force");
+	return status_refuse(container, status, "delete", err);
+}
+
+/* The lock may be held by a create or start that waits for this very container, so it is killed first. */
+static int open_by_force(struct container *container, struct error *err)
+{
+	if (store_open(container, STORE_ACT, err) == 0) {
+		if (container_terminate(container, false, err) < 0)
+			return -1;
+	} else if (container->contents != RECORD_DAMAGED) {
+		return -1;
+	}
+
+	if (store_open(container, STORE_LOCK, err) < 0) {
+		if (container->contents != RECORD_DAMAGED || err->number)
+			return -1;
+		log_warning(container->rt->log, "%s: its processes and cgroups, if any, are left",
+			    err->message);
+	}
+	*err = (struct error){ 0 };
+	return 0;
+}
+
+int container_delete(struct runtime *rt, const char *id, bool force, struct error *err)
+{
+	scoped_container container = CONTAINER(rt, id);
+	if (force && open_by_force(&container, err) < 0)
+		return err->kind == ERROR_STATE && err->number == ENOENT ? 0 : -1;
+	if (!force && (store_open(&container, STORE_LOCK, err) < 0 || check_deletable(&container, err) < 0))
+		return -1;
+	return container_destroy(&container, NULL, err);
+}

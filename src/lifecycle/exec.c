@@ -1,0 +1,165 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+
+#include "lifecycle/exec_spec.h"
+#include "lifecycle/process.h"
+#include "sys/fd.h"
+#include "sys/procfs.h"
+
+struct exec {
+	struct launch launch;
+	int namespaces; /* those to join */
+	int root;       /* init's, if joining does not lead there; or -1 */
+	struct cgroup_entry cgroups;
+};
+
+/* All that needs a handle on the host happens here, where no process of the container can see us. */
+static int leave_host(const struct exec *exec, struct error *err)
+{
+	const struct launch *launch = &exec->launch;
+	const struct container *container = launch->container;
+	const struct process_plan *plan = launch->process;
+	int proc = container->rt->proc;
+	if (rlimits_raise(&plan->rlimits, proc, err) < 0 || process_hide(false, err) < 0 ||
+	    cgroup_enter(&exec->cgroups, err) < 0 || scheduling_apply(&plan->scheduling, err) < 0 ||
+	    lsm_label_keyring(&plan->lsm, proc, err) < 0 || lsm_label_exec(&plan->lsm, proc, err) < 0)
+		return -1;
+
+	/* All at once, and through the pidfd, so they are init's own whatever has become of its pid. */
+	if (exec->namespaces && setns(container->pidfd, exec->namespaces) < 0)
+		return errno == ESRCH
+			       ? status_refuse(container, STATUS_STOPPED, "exec in", err)
+			       : fail_errno(err, "cannot join the namespaces of container %s", container->id);
+	if (exec->root >= 0 && (fchdir(exec->root) < 0 || chroot(".") < 0))
+		return fail_errno(err, "cannot enter the root of container %s", container->id);
+	if (fd_close_others(launch_first_own_fd(launch), &launch->channel, 1) < 0)
+		return fail_errno(err, "cannot close the runtime's descriptors");
+	if (launch->in_user_namespace && user_become_owner(&plan->user, err) < 0)
+		return -1;
+	return process_hide(false, err);
+}
+
+static int open_session(const struct launch *launch, struct error *err)
+{
+	scoped_fd root = open("/", O_PATH | O_CLOEXEC);
+	return root < 0 ? fail_errno(err, "cannot open the container's root")
+			: process_open_session(launch, root, err);
+}
+
+static _Noreturn void exec_main(const struct exec *exec)
+{
+	const struct launch *launch = &exec->launch;
+	struct error err = { 0 };
+	if (leave_host(exec, &err) < 0 ||
+	    (!launch->container->record.keeps_keyring && user_new_keyring(&err) < 0) ||
+	    process_fork_over(launch, &err) < 0 || process_await_go(launch, &err) < 0 ||
+	    open_session(launch, &err) < 0)
+		process_fail(launch, &err);
+	process_enter(&(struct process_entry){ .launch = launch, .gate = -1 });
+}
+
+static int find_way_in(struct exec *exec, const struct exec_options *options, struct error *err)
+{
+	const struct container *container = exec->launch.container;
+	const struct record *record = &container->record;
+	const struct runtime *rt = container->rt;
+	exec->namespaces =
+		namespaces_differing(rt->proc, record->pid, (int)record->namespaces | CLONE_NEWNS, err);
+	if (exec->namespaces < 0)
+		return err->number == ENOENT ? status_refuse(container, STATUS_STOPPED, "exec in", err) : -1;
+	exec->launch.in_user_namespace = exec->namespaces & CLONE_NEWUSER;
+
+	if (record->chrooted &&
+	    (exec->root = procfs_follow(rt->proc, oci_format(rt->arena, "%d/root", record->pid), O_PATH)) < 0)
+		return fail_errno(err, "cannot open the root of container %s", container->id);
+	if (cgroup_open(rt->arena, rt->proc, &record->cgroup, record->pid, &options->cgroups, &exec->cgroups,
+			err) < 0)
+		return -1;
+
+	/* All of that went by the pid, which was init's as long as init still lives now. */
+	if (fd_wait(container->pidfd, POLLIN, 0) != 0)
+		return status_refuse(container, STATUS_STOPPED, "exec in", err);
+	return 0;
+}
+
+static int make_plan(const struct launch *launch, const struct exec_options *options, struct error *err)
+{
+	const struct container *container = launch->container;
+	const struct runtime *rt = container->rt;
+	struct oci_config *config = oci_new(rt->arena, struct oci_config, 1);
+	struct plan_request request = { rt->arena, config, &rt->host, rt->log };
+	if (store_load_config(container, config, err) < 0 ||
+	    exec_choose_process(rt->arena, options, config, err) < 0 ||
+	    plan_process(&request, launch->in_user_namespace, launch->process, err) < 0)
+		return -1;
+	return launch_check(launch, err);
+}
+
+static int spawn(struct exec *exec, struct error *err)
+{
+	struct launch *launch = &exec->launch;
+	const struct container *container = launch->container;
+	const struct process_plan *plan = launch->process;
+	struct oci_arena *arena = container->rt->arena;
+	if (seccomp_build(arena, &plan->seccomp, container->root, &launch->filter, err) < 0 ||
+	    scheduling_set_initial_cpus(&plan->scheduling, err) < 0)
+		return -1;
+	pid_t pid = launch_clone(launch, 0, exec->cgroups.unified, err);
+	if (pid == 0)
+		exec_main(exec);
+
+	scoped_message message = { 0 };
+	uid_t owner = 0;
+	if (pid < 0 || launch_receive(launch, &message, err) < 0 || launch_adopt(launch, &message, err) < 0 ||
+	    rdt_add(arena, &container->record.rdt, launch->child.pid, err) < 0 ||
+	    scheduling_set_priorities(&plan->scheduling, launch->child.pid, err) < 0 ||
+	    launch_find_owner(launch, &owner, err) < 0 ||
+	    (!plan->terminal.enabled && terminal_give_pipes(owner, err) < 0) ||
+	    launch_send(launch, MESSAGE_GO, NULL, 0, err) < 0 || launch_receive(launch, &message, err) < 0)
+		return -1;
+	return launch_expect(&message, MESSAGE_READY, err);
+}
+
+/* The pid file is written before the program runs, so that a failure to write it leaves nothing done. */
+static int commit(struct launch *launch, struct error *err)
+{
+	if (launch_publish(launch, err) < 0)
+		return -1;
+	/* execve closes the channel. If it fails, its error comes first. */
+	scoped_message end = { 0 };
+	if (launch_send(launch, MESSAGE_DONE, NULL, 0, err) == 0 &&
+	    channel_receive(launch->channel, false, &end, err) == 0)
+		return 0;
+	if (launch->options->pid_file)
+		unlink(launch->options->pid_file);
+	return -1;
+}
+
+int container_exec(struct runtime *rt, const struct exec_options *options, struct child *process,
+		   struct error *err)
+{
+	scoped_container container = CONTAINER(rt, options->id);
+	enum status status = STATUS_STOPPED;
+	if (store_open(&container, STORE_ACT, err) < 0 || container_status(&container, &status, err) < 0)
+		return -1;
+	if (status == STATUS_STOPPED || status == STATUS_CREATING ||
+	    (status == STATUS_PAUSED && !options->ignore_paused))
+		return status_refuse(&container, status, "exec in", err);
+
+	struct process_plan plan;
+	struct exec exec = {
+		.launch = { &container, &options->launch, &plan, status, LAUNCH_EMPTY },
+		.root = -1,
+		.cgroups = CGROUP_ENTRY_NONE,
+	};
+	bool failed = find_way_in(&exec, options, err) < 0 || make_plan(&exec.launch, options, err) < 0 ||
+		      spawn(&exec, err) < 0 || commit(&exec.launch, err) < 0;
+	if (failed)
+		launch_abort(&exec.launch);
+	else
+		launch_finish(&exec.launch, process);
+	cgroup_entry_close(&exec.cgroups);
+	fd_drop(&exec.root);
+	return failed ? -1 : 0;
+}

@@ -1,0 +1,94 @@
+#include "lifecycle/exec_spec.h"
+
+#include "lifecycle/launch.h"
+#include "sys/json_file.h"
+
+static bool is_given(const char *text)
+{
+	return text && *text;
+}
+
+/* A process file that is silent about a restriction does not lift it. */
+static void inherit(const struct oci_process *container, struct oci_process *process)
+{
+	if (!process->user.uid.set && !process->user.gid.set && !is_given(process->user.username)) {
+		process->user.uid = container->user.uid;
+		process->user.gid = container->user.gid;
+	}
+	if (!process->user.umask.set)
+		process->user.umask = container->user.umask;
+	if (!process->capabilities.set)
+		process->capabilities = container->capabilities;
+	if (!process->rlimits.count)
+		process->rlimits = container->rlimits;
+	if (!process->oom_score_adj.set)
+		process->oom_score_adj = container->oom_score_adj;
+	if (!process->scheduler.set)
+		process->scheduler = container->scheduler;
+	if (!process->io_priority.set)
+		process->io_priority = container->io_priority;
+	if (!process->exec_cpu_affinity.set)
+		process->exec_cpu_affinity = container->exec_cpu_affinity;
+	if (!is_given(process->apparmor_profile))
+		process->apparmor_profile = container->apparmor_profile;
+	if (!is_given(process->selinux_label))
+		process->selinux_label = container->selinux_label;
+	process->no_new_privileges |= container->no_new_privileges;
+}
+
+/* Never to the inheritable set, through which a file's capabilities would grant them to any user. */
+static void add_capabilities(struct oci_arena *arena, struct oci_strings names, struct oci_capabilities *sets)
+{
+	sets->bounding = strings_join(arena, sets->bounding, names);
+	sets->permitted = strings_join(arena, sets->permitted, names);
+	sets->effective = strings_join(arena, sets->effective, names);
+	if (sets->inheritable.count)
+		sets->ambient = strings_join(arena, sets->ambient, names);
+}
+
+static void change_user(struct oci_arena *arena, const struct exec_options *options, struct oci_user *user)
+{
+	if (options->uid.set) {
+		user->uid = options->uid;
+		user->gid = (struct oci_u32){ true, options->gid.set ? options->gid.value : user->gid.value };
+	}
+	struct oci_u32s groups = {
+		oci_new(arena, uint32_t, user->additional_gids.count + options->additional_gids.count), 0
+	};
+	for_each(gid, user->additional_gids)
+		groups.items[groups.count++] = *gid;
+	for_each(gid, options->additional_gids)
+		groups.items[groups.count++] = *gid;
+	user->additional_gids = groups;
+}
+
+int exec_choose_process(struct oci_arena *arena, const struct exec_options *options,
+			struct oci_config *config, struct error *err)
+{
+	struct oci_process process = config->process;
+	process.terminal = false;
+	if (options->process_file) {
+		process = (struct oci_process){ 0 };
+		if (json_file_read(arena, options->process_file, &oci_process_schema, &process, err) < 0)
+			return -1;
+		inherit(&config->process, &process);
+	}
+
+	if (options->args.count)
+		process.args = options->args;
+	if (is_given(options->cwd))
+		process.cwd = options->cwd;
+	if (is_given(options->apparmor_profile))
+		process.apparmor_profile = options->apparmor_profile;
+	if (is_given(options->selinux_label))
+		process.selinux_label = options->selinux_label;
+	if (options->no_new_privileges.set)
+		process.no_new_privileges = options->no_new_privileges.value;
+	process.terminal |= options->terminal;
+	process.env = strings_join(arena, process.env, options->env);
+	add_capabilities(arena, options->capabilities, &process.capabilities);
+	change_user(arena, options, &process.user);
+	launch_announce_fds(arena, &options->launch, &process);
+	config->process = process;
+	return 0;
+}

@@ -1,0 +1,18 @@
+/* A container's first process, from the clone to its program. */
+#pragma once
+
+#include "lifecycle/launch.h"
+
+struct init {
+	struct launch launch;
+	struct plan *plan;
+	int gate;
+};
+
+/* Whether the first child hands over to a second one. If not, it is cloned into its pid namespace. */
+bool init_forks_over(const struct plan *plan);
+
+/* Whether the runtime has work to do at MESSAGE_PLACED. */
+bool init_reports_placed(const struct plan *plan);
+
+_Noreturn void init_main(struct init *init);

@@ -1,0 +1,258 @@
+#include "lifecycle/launch.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "lifecycle/relay.h"
+#include "sys/fd.h"
+#include "sys/task.h"
+#include "sys/unix_socket.h"
+
+enum { EXIT_WAIT_MS = 2000 };
+
+void child_close(struct child *child)
+{
+	fd_drop(&child->pidfd);
+	fd_drop(&child->terminal);
+	fd_drop(&child->notify);
+}
+
+struct oci_strings strings_join(struct oci_arena *arena, struct oci_strings first, struct oci_strings second)
+{
+	struct oci_strings joined = { oci_new(arena, const char *, first.count + second.count + 1), 0 };
+	for_each(item, first)
+		joined.items[joined.count++] = *item;
+	for_each(item, second)
+		joined.items[joined.count++] = *item;
+	return joined;
+}
+
+void launch_announce_fds(struct oci_arena *arena, const struct launch_options *options,
+			 struct oci_process *process)
+{
+	if (!options->listen_fds)
+		return;
+	/* LISTEN_PID follows in the child, which alone knows its pid. */
+	const char *variables[] = {
+		oci_format(arena, "LISTEN_FDS=%u", options->listen_fds),
+		"LISTEN_PID=",
+		oci_format(arena, "LISTEN_FDNAMES=%s", options->listen_names ? options->listen_names : ""),
+	};
+	process->env = strings_join(arena, process->env,
+				    (struct oci_strings){ variables, options->listen_names ? 3 : 2 });
+}
+
+int launch_first_own_fd(const struct launch *launch)
+{
+	return 3 + (int)(launch->options->listen_fds + launch->options->preserve_fds);
+}
+
+int launch_check(const struct launch *launch, struct error *err)
+{
+	const struct launch_options *options = launch->options;
+	bool has_socket = options->console_socket && *options->console_socket;
+	bool needs_socket = launch->process->terminal.enabled && options->detach;
+	if (needs_socket && !has_socket) {
+		suggest(err, "pass --console-socket, or set process.terminal to false");
+		return fail_config(err,
+				   "process.terminal: a detached process has nobody to hand its terminal to");
+	}
+	if (has_socket && !needs_socket)
+		return fail_config(
+			err, "--console-socket is only for a detached process with process.terminal set");
+	return lsm_prepare(&launch->process->lsm, launch->container->rt->proc, err);
+}
+
+pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct error *err)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno(err, "cannot make a socket pair");
+	pid_t pid = task_clone((unsigned)namespaces, cgroup, &launch->child.pidfd);
+	launch->channel = ends[pid == 0];
+	fd_drop(&ends[pid != 0]);
+	if (pid >= 0)
+		return launch->child.pid = pid;
+
+	launch->child.pidfd = -1;
+	if (errno == ENOSPC)
+		return namespaces_fail_create(namespaces, err);
+	if (errno == EAGAIN)
+		suggest(err, "the cgroup or the user has reached its limit of processes");
+	else if (errno == ENOSYS)
+		suggest(err, "allow clone3 in the seccomp filter that cleat runs under");
+	return fail_errno(err, "cannot start the container's process");
+}
+
+static int fail_died(const struct launch *launch, struct error *err)
+{
+	siginfo_t info = { 0 };
+	if (fd_wait(launch->child.pidfd, POLLIN, EXIT_WAIT_MS) <= 0 ||
+	    waitid(P_PID, (id_t)launch->child.pid, &info, WEXITED | WNOWAIT | WNOHANG) < 0)
+		return fail(err, ERROR_SYSTEM, "the container's process stopped answering during set-up");
+
+	int status = info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : info.si_status;
+	if (status == SIGKILL && cgroup_oom_kills(&launch->container->record.cgroup)) {
+		suggest(err, "raise the limit");
+		return fail_config(
+			err,
+			"linux.resources.memory.limit: the container's process was OOM-killed during set-up");
+	}
+	if (launch->process->seccomp.enabled && (status == SIGSYS || info.si_code == CLD_EXITED))
+		suggest(err, "linux.seccomp must allow read, write, close, capset and execve");
+	return fail(err, ERROR_SYSTEM, "the container's process %s during set-up",
+		    task_describe(status).text);
+}
+
+static int send_to(const char *what, const char *path, struct oci_text text, int fd, struct error *err)
+{
+	scoped_fd peer = socket_connect(path, SOCK_STREAM);
+	if (peer < 0 || socket_send(peer, text.bytes, text.length, &fd, 1) < 0)
+		return fail_errno(err, "%s: cannot reach %s", what, path);
+	return 0;
+}
+
+static int take_terminal(struct launch *launch, struct message *message, struct error *err)
+{
+	static const char name[] = "/dev/pts/ptmx";
+	if (launch->options->detach)
+		return send_to("--console-socket", launch->options->console_socket,
+			       (struct oci_text){ name, strlen(name) }, message_fd(message), err);
+	launch->child.terminal = fd_take(&message->fds[0]);
+	return relay_prepare(launch->child.terminal, err);
+}
+
+static int pass_listener(const struct launch *launch, int listener, struct error *err)
+{
+	const struct seccomp_plan *seccomp = &launch->process->seccomp;
+	const char *names[] = { "seccompFd" };
+	struct oci_process_state state = {
+		.oci_version = OCI_VERSION_MAX,
+		.fds = { names, COUNT(names) },
+		.pid = launch->child.pid,
+		.metadata = seccomp->listener_metadata,
+		.state = container_describe(launch->container, launch->status),
+	};
+	struct oci_text text =
+		oci_write(launch->container->rt->arena, &oci_process_state_schema, &state, OCI_COMPACT);
+	return send_to("linux.seccomp.listenerPath", seccomp->listener_path, text, listener, err);
+}
+
+int launch_receive(struct launch *launch, struct message *message, struct error *err)
+{
+	for (int result = 0; result == 0;) {
+		message_close(message);
+		if (channel_receive(launch->channel, true, message, err) < 0)
+			break;
+		if (message->type == MESSAGE_CLOSED)
+			result = fail_died(launch, err);
+		else if (message->type == MESSAGE_TERMINAL && message->fd_count == 1)
+			result = take_terminal(launch, message, err);
+		else if (message->type == MESSAGE_LISTENER && launch->process->seccomp.notifies)
+			result = pass_listener(launch, message_fd(message), err);
+		else
+			return 0;
+	}
+	return -1;
+}
+
+int launch_expect(const struct message *message, enum message_type type, struct error *err)
+{
+	if (message->type == type)
+		return 0;
+	return fail(err, ERROR_SYSTEM, "the container's process sent message %d in place of %d",
+		    message->type, type);
+}
+
+int launch_adopt(struct launch *launch, const struct message *message, struct error *err)
+{
+	if (launch_expect(message, MESSAGE_FORKED, err) < 0)
+		return -1;
+	/* Both are our children, so neither pid can be reused before we reap it. */
+	task_reap(launch->child.pid);
+	fd_drop(&launch->child.pidfd);
+	launch->child.pid = message->value;
+	launch->child.pidfd = pidfd_open(launch->child.pid, 0);
+	return launch->child.pidfd < 0 ? fail_errno(err, "cannot watch the container's process") : 0;
+}
+
+int launch_send(struct launch *launch, enum message_type type, const int *fds, size_t count,
+		struct error *err)
+{
+	if (channel_send(launch->channel, type, 0, fds, count, err) == 0)
+		return 0;
+	/* The child's last words are a better error than our broken pipe. */
+	scoped_message last = { 0 };
+	if (err->number == EPIPE || err->number == ECONNRESET)
+		launch_receive(launch, &last, err);
+	return -1;
+}
+
+int launch_find_owner(const struct launch *launch, uid_t *owner, struct error *err)
+{
+	const struct runtime *rt = launch->container->rt;
+	*owner = launch->process->user.uid;
+	return launch->in_user_namespace
+		       ? idmap_find_uid(rt->arena, rt->proc, launch->child.pid, *owner, owner, err)
+		       : 0;
+}
+
+/* Whole or not at all, and with no newline, which containerd would not take. */
+static int write_pid_file(struct oci_arena *arena, const char *path, pid_t pid, struct error *err)
+{
+	const char *name = basename(path);
+	const char *next = oci_format(arena, "%.*s.%s.next", (int)(name - path), path, name);
+	const char *text = oci_format(arena, "%d", pid);
+	scoped_fd fd = open(next, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
+	if (fd >= 0 && fd_write_all(fd, text, strlen(text)) == 0 && rename(next, path) == 0)
+		return 0;
+	error_set(err, ERROR_SYSTEM, errno, "--pid-file: cannot write %s", path);
+	if (fd >= 0)
+		unlink(next);
+	return -1;
+}
+
+int launch_publish(const struct launch *launch, struct error *err)
+{
+	const struct launch_options *options = launch->options;
+	const char *kind = launch->status == STATUS_CREATING ? "standard" : "setns"; /* as receivers expect */
+	if (options->pidfd_socket && *options->pidfd_socket &&
+	    send_to("--pidfd-socket", options->pidfd_socket, (struct oci_text){ kind, strlen(kind) },
+		    launch->child.pidfd, err) < 0)
+		return -1;
+	if (options->pid_file && *options->pid_file)
+		return write_pid_file(launch->container->rt->arena, options->pid_file, launch->child.pid,
+				      err);
+	return 0;
+}
+
+void launch_finish(struct launch *launch, struct child *child)
+{
+	fd_drop(&launch->channel);
+	*child = launch->child;
+	launch->child = CHILD_NONE;
+}
+
+void launch_abort(struct launch *launch)
+{
+	/*
+	 * A second child that we have not heard of ends when it finds the channel shut, and we see the end of
+	 * the channel once it has. A frozen one cannot die yet, so no wait here is for ever.
+	 */
+	if (launch->child.pid > 0) {
+		kill(launch->child.pid, SIGKILL);
+		shutdown(launch->channel, SHUT_WR);
+		fd_wait(launch->channel, POLLRDHUP, EXIT_WAIT_MS);
+		if (launch->child.pidfd < 0 || fd_wait(launch->child.pidfd, POLLIN, EXIT_WAIT_MS) != 0)
+			task_reap(launch->child.pid);
+	}
+	fd_drop(&launch->channel);
+	child_close(&launch->child);
+	launch->child.pid = 0;
+}

@@ -1,0 +1,46 @@
+#include "lifecycle/container.h"
+#include "lifecycle/destroy.h"
+#include "lifecycle/gate.h"
+#include "lifecycle/notify.h"
+#include "lifecycle/status.h"
+#include "sys/fd.h"
+
+/* The specification: if one fails, the container is stopped. Its delete then runs poststop. */
+static int run_poststart(struct container *container, struct error *err)
+{
+	struct oci_config config;
+	if (!container->record.has_late_hooks ||
+	    (store_load_config(container, &config, err) == 0 &&
+	     container_run_hooks(container, &config.hooks, HOOK_POSTSTART, STATUS_RUNNING, err) == 0))
+		return 0;
+	container_terminate(container, true, &(struct error){ 0 });
+	return -1;
+}
+
+int container_start(struct runtime *rt, const char *id, struct error *err)
+{
+	scoped_container container = CONTAINER(rt, id);
+	enum status status = STATUS_STOPPED;
+	if (store_open(&container, STORE_LOCK, err) < 0 || container_status(&container, &status, err) < 0)
+		return -1;
+	if (status != STATUS_CREATED)
+		return status_refuse(&container, container.record.pid ? status : STATUS_STOPPED, "start",
+				     err);
+
+	const char *notify_socket = container.record.notify_socket;
+	scoped_fd notify = -1;
+	if (notify_socket && (notify = notify_listen(&container, err)) < 0)
+		return -1;
+	if (gate_open(container.dir, err) < 0) {
+		/* So that the caller, who may ask next, finds it stopped. */
+		container_terminate(&container, true, &(struct error){ 0 });
+		return -1;
+	}
+
+	/* Hooks may call us, and a service may take its time to get ready. */
+	if (store_unlock(&container, err) < 0 || run_poststart(&container, err) < 0)
+		return -1;
+	return notify_socket
+		       ? notify_await_ready(notify, notify_socket, container.record.pid, container.pidfd, err)
+		       : 0;
+}

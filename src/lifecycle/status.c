@@ -1,0 +1,108 @@
+#include "lifecycle/status.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/pidfd.h>
+
+#include "lifecycle/gate.h"
+#include "sys/fd.h"
+#include "sys/procfs.h"
+
+int container_find_init(struct container *container, struct error *err)
+{
+	const struct record *record = &container->record;
+	fd_drop(&container->pidfd);
+	if (!record->pid)
+		return 0;
+
+	/* In this order: if the pidfd's process still lives after its pid's start time was read, that time
+	 * was its own. */
+	uint64_t start_time = 0;
+	scoped_fd pidfd = pidfd_open(record->pid, 0);
+	if (pidfd < 0 || procfs_start_time(container->rt->proc, record->pid, &start_time) < 0) {
+		/* EINVAL: the number now belongs to a thread. */
+		if (errno == ESRCH || errno == ENOENT || (pidfd < 0 && errno == EINVAL))
+			return 0;
+		return fail_errno(err, "cannot look for the process of container %s", container->id);
+	}
+	int ended = fd_wait(pidfd, POLLIN, 0);
+	if (ended < 0)
+		return fail_errno(err, "cannot look for the process of container %s", container->id);
+	if (!ended && start_time == record->start_time)
+		container->pidfd = fd_take(&pidfd);
+	return 0;
+}
+
+int container_status(struct container *container, enum status *status, struct error *err)
+{
+	/* The gate first, so that an init that dies at it is not taken for one that has passed it. */
+	enum gate_state gate = GATE_MISSING;
+	if (gate_look(container->dir, &gate, err) < 0 || container_find_init(container, err) < 0)
+		return -1;
+	if (!container->record.pid) {
+		/* Either create is about to start init, or it was killed. */
+		*status =
+			gate != GATE_MISSING || store_is_locked(container) ? STATUS_CREATING : STATUS_STOPPED;
+		return 0;
+	}
+	if (container->pidfd < 0 || gate == GATE_MISSING) {
+		*status = container->pidfd < 0 ? STATUS_STOPPED : STATUS_CREATING;
+		return 0;
+	}
+	int frozen = cgroup_is_frozen(&container->record.cgroup, err);
+	*status = frozen > 0 ? STATUS_PAUSED : gate == GATE_WAITING ? STATUS_CREATED : STATUS_RUNNING;
+	return frozen < 0 ? -1 : 0;
+}
+
+const char *status_name(enum status status)
+{
+	static const char *const names[] = {
+		[STATUS_CREATING] = "creating", [STATUS_CREATED] = "created", [STATUS_RUNNING] = "running",
+		[STATUS_PAUSED] = "paused",     [STATUS_STOPPED] = "stopped",
+	};
+	return names[status];
+}
+
+int status_refuse(const struct container *container, enum status status, const char *action,
+		  struct error *err)
+{
+	/* Engines match on these words. */
+	if (status == STATUS_STOPPED)
+		return fail(err, ERROR_STATE, "container not running: cannot %s %s, which has stopped",
+			    action, container->id);
+	if (status == STATUS_PAUSED && !*err->remedy)
+		suggest(err, "resume it first");
+	return fail(err, ERROR_STATE, "cannot %s container %s, which is %s", action, container->id,
+		    status == STATUS_CREATING ? "still being created" : status_name(status));
+}
+
+struct oci_state container_describe(const struct container *container, enum status status)
+{
+	const struct record *record = &container->record;
+	return (struct oci_state){
+		.oci_version = record->oci_version ? record->oci_version : OCI_VERSION_MAX,
+		.id = container->id,
+		.pid = status == STATUS_STOPPED ? 0 : record->pid,
+		.status = status_name(status),
+		.bundle = record->bundle ? record->bundle : "",
+		.rootfs = record->rootfs,
+		.created = record->created,
+		.annotations = record->annotations,
+	};
+}
+
+int container_run_hooks(const struct container *container, const struct oci_hooks *hooks, enum hook_kind kind,
+			enum status status, struct error *err)
+{
+	if (!hooks_has(hooks, kind))
+		return 0;
+	/* By poststop the bundle may be gone, which must not keep a hook from cleaning up. */
+	scoped_fd bundle = open(container->record.bundle, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct hook_call call = {
+		.arena = container->rt->arena,
+		.state = container_describe(container, status),
+		.dir = bundle,
+		.log = container->rt->log,
+	};
+	return hooks_run(hooks, kind, &call, err);
+}

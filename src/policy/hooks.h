@@ -1,0 +1,34 @@
+/* hooks: programs run at fixed points of the lifecycle, with the container's state on standard input. */
+#pragma once
+
+#include "libocispec/config.h"
+#include "libocispec/state.h"
+#include "sys/log.h"
+#include "sys/names.h"
+
+enum hook_kind {
+	HOOK_PRESTART,
+	HOOK_CREATE_RUNTIME,
+	HOOK_CREATE_CONTAINER,
+	HOOK_START_CONTAINER,
+	HOOK_POSTSTART,
+	HOOK_POSTSTOP,
+};
+extern const struct name hook_kinds[];
+
+/* Hooks are run as the config has them, so checking is all the planning that they need. */
+int hooks_check(const struct oci_hooks *hooks, struct error *err);
+
+bool hooks_has(const struct oci_hooks *hooks, enum hook_kind kind);
+
+struct hook_call {
+	struct oci_arena *arena;
+	struct oci_state state;
+	int dir;                        /* the working folder, or -1 for ours */
+	const char *const *environment; /* for a hook that has no env; null for ours */
+	const struct log *log;
+};
+
+/* In order, up to the first failure. A failing poststop hook is only a warning. */
+int hooks_run(const struct oci_hooks *hooks, enum hook_kind kind, const struct hook_call *call,
+	      struct error *err);

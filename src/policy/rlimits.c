@@ -1,0 +1,85 @@
+#include "policy/rlimits.h"
+
+#include <stdio.h>
+
+#include "sys/names.h"
+#include "sys/procfs.h"
+
+/* clang-format off */
+#define RESOURCE(name) { #name, name }
+static const struct name resources[] = {
+	RESOURCE(RLIMIT_AS), RESOURCE(RLIMIT_CORE), RESOURCE(RLIMIT_CPU), RESOURCE(RLIMIT_DATA),
+	RESOURCE(RLIMIT_FSIZE), RESOURCE(RLIMIT_LOCKS), RESOURCE(RLIMIT_MEMLOCK), RESOURCE(RLIMIT_MSGQUEUE),
+	RESOURCE(RLIMIT_NICE), RESOURCE(RLIMIT_NOFILE), RESOURCE(RLIMIT_NPROC), RESOURCE(RLIMIT_RSS),
+	RESOURCE(RLIMIT_RTPRIO), RESOURCE(RLIMIT_RTTIME), RESOURCE(RLIMIT_SIGPENDING), RESOURCE(RLIMIT_STACK),
+	{ 0 },
+};
+/* clang-format on */
+
+int rlimits_plan(const struct oci_process *spec, struct rlimits_plan *plan, struct error *err)
+{
+	*plan = (struct rlimits_plan){ .oom_score_adj = spec->oom_score_adj };
+	if (plan->oom_score_adj.value < -1000 || plan->oom_score_adj.value > 1000)
+		return fail_config(err, "process.oomScoreAdj: expected -1000 to 1000, not %d",
+				   plan->oom_score_adj.value);
+
+	for_each(limit, spec->rlimits) {
+		size_t index = plan->count;
+		const struct name *type =
+			names_convert(resources, limit->type, err, "process.rlimits[%zu].type", index);
+		if (!type)
+			return -1;
+		for (size_t earlier = 0; earlier < index; earlier++)
+			if (plan->limits[earlier].name == type->name)
+				return fail_config(err, "process.rlimits[%zu]: %s is listed twice", index,
+						   type->name);
+		if (limit->soft > limit->hard)
+			return fail_config(err, "process.rlimits[%zu].soft: above the hard limit of %s",
+					   index, type->name);
+		plan->limits[plan->count++] =
+			(struct rlimit_plan){ type->name, (int)type->value, { limit->soft, limit->hard } };
+	}
+	return 0;
+}
+
+static int raise_limit(const struct rlimit_plan *limit, size_t index, struct error *err)
+{
+	struct rlimit now;
+	if (getrlimit((__rlimit_resource_t)limit->resource, &now) < 0)
+		return fail_errno(err, "process.rlimits[%zu]: cannot read %s", index, limit->name);
+	if (limit->value.rlim_max <= now.rlim_max)
+		return 0;
+	if (setrlimit((__rlimit_resource_t)limit->resource,
+		      &(struct rlimit){ now.rlim_cur, limit->value.rlim_max }) == 0)
+		return 0;
+	suggest(err, "ask for at most %llu; more takes CAP_SYS_RESOURCE%s", (unsigned long long)now.rlim_max,
+		limit->resource == RLIMIT_NOFILE ? " and a higher fs.nr_open sysctl" : "");
+	return fail_errno_as(err, ERROR_HOST, "process.rlimits[%zu]: cannot raise the hard limit of %s",
+			     index, limit->name);
+}
+
+int rlimits_raise(const struct rlimits_plan *plan, int proc, struct error *err)
+{
+	for (size_t i = 0; i < plan->count; i++)
+		if (raise_limit(&plan->limits[i], i, err) < 0)
+			return -1;
+	if (!plan->oom_score_adj.set)
+		return 0;
+
+	char score[16];
+	snprintf(score, sizeof(score), "%d", plan->oom_score_adj.value);
+	if (procfs_set(proc, "self/oom_score_adj", score) == 0)
+		return 0;
+	if (errno == EACCES)
+		suggest(err, "a score below the caller's own takes CAP_SYS_RESOURCE");
+	return fail_errno_as(err, ERROR_HOST, "process.oomScoreAdj: cannot set it to %s", score);
+}
+
+int rlimits_set(const struct rlimits_plan *plan, struct error *err)
+{
+	for (size_t i = 0; i < plan->count; i++)
+		if (setrlimit((__rlimit_resource_t)plan->limits[i].resource, &plan->limits[i].value) < 0)
+			return fail_errno(err, "process.rlimits[%zu]: cannot set %s", i,
+					  plan->limits[i].name);
+	return 0;
+}

@@ -1,0 +1,75 @@
+#include "policy/terminal.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
+#include "sys/fd.h"
+#include "sys/root.h"
+
+int terminal_plan(const struct oci_process *spec, struct terminal_plan *plan, struct error *err)
+{
+	*plan = (struct terminal_plan){ .enabled = spec->terminal };
+	if (!spec->terminal)
+		return 0;
+	if (spec->console_size.height > USHRT_MAX || spec->console_size.width > USHRT_MAX)
+		return fail_config(err, "process.consoleSize: height and width go up to %d", USHRT_MAX);
+	plan->size.ws_row = (unsigned short)spec->console_size.height;
+	plan->size.ws_col = (unsigned short)spec->console_size.width;
+	return 0;
+}
+
+static int open_master(int root, struct error *err)
+{
+	/* The folder is checked before anything is opened, as opening some other device could have effects.
+	 */
+	struct statfs fs;
+	scoped_fd pts = root_open(root, "/dev/pts", O_PATH | O_DIRECTORY);
+	if (pts < 0 || fstatfs(pts, &fs) < 0 || fs.f_type != DEVPTS_SUPER_MAGIC) {
+		suggest(err, "add a mount of type devpts there");
+		return fail_config(err, "process.terminal: the container has no devpts on /dev/pts");
+	}
+	struct stat st;
+	scoped_fd master = root_open_unmounted(pts, "ptmx", O_RDWR | O_NOCTTY);
+	if (master < 0 || fstat(master, &st) < 0)
+		return fail_errno(err, "process.terminal: cannot open /dev/pts/ptmx");
+	if (!S_ISCHR(st.st_mode) || st.st_rdev != makedev(5, 2))
+		return fail_config(err, "process.terminal: /dev/pts/ptmx is not the terminal multiplexer");
+	return fd_take(&master);
+}
+
+int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struct error *err)
+{
+	scoped_fd master = open_master(root, err);
+	if (master < 0)
+		return -1;
+
+	/* From the master, not by name: a name in /dev/pts could have anything mounted on it. */
+	scoped_fd peer =
+		unlockpt(master) < 0 ? -1 : ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+	if (peer < 0 || ioctl(peer, TIOCSWINSZ, &plan->size) < 0 || fchown(peer, owner, (gid_t)-1) < 0 ||
+	    ioctl(peer, TIOCSCTTY, 0) < 0)
+		return fail_errno(err, "process.terminal: cannot set up the terminal");
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (dup2(peer, fd) < 0)
+			return fail_errno(err, "process.terminal: cannot make it descriptor %d", fd);
+	return fd_take(&master);
+}
+
+int terminal_give_pipes(uid_t owner, struct error *err)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		struct stat st;
+		if (fstat(fd, &st) < 0)
+			return fail_errno(err, "cannot examine descriptor %d", fd);
+		/* A rootless caller may give nothing away. The descriptor itself works all the same. */
+		if (S_ISFIFO(st.st_mode) && st.st_uid != owner && fchown(fd, owner, (gid_t)-1) < 0 &&
+		    errno != EPERM && errno != EINVAL && errno != EROFS)
+			return fail_errno(err, "cannot give descriptor %d to the container's user", fd);
+	}
+	return 0;
+}

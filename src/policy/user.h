@@ -1,0 +1,26 @@
+/* process.user: ids, groups and umask; and the session keyring, which no namespace separates. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "libocispec/process.h"
+#include "sys/error.h"
+
+struct user_plan {
+	uid_t uid;
+	gid_t gid;
+	struct oci_u32s groups;
+	bool keep_groups; /* run.oci.keep_original_groups */
+	mode_t umask;
+};
+
+int user_plan(const struct oci_user *spec, const struct oci_map *annotations, struct user_plan *plan,
+	      struct error *err);
+
+/* In a user namespace, files are made as its root, or as the container's user if it maps no root. */
+int user_become_owner(const struct user_plan *plan, struct error *err);
+
+/* Keeps the permitted capabilities, for capabilities_set to choose from. */
+int user_become(const struct user_plan *plan, struct error *err);
+
+int user_new_keyring(struct error *err);
