@@ -315,6 +315,10 @@ dist_bashcompletion_DATA = contrib/completion/cleat
 
 # Unit tests need no root. tests/run runs them and all the others.
 unit_tests = \
+	tests/unit/test_cgroup_devices \
+	tests/unit/test_cgroup_plan \
+	tests/unit/test_cgroup_systemd \
+	tests/unit/test_cgroup_text \
 	tests/unit/test_lsm \
 	tests/unit/test_oci_reader \
 	tests/unit/test_oci_round_trip \

@@ -39,7 +39,7 @@ static bool holds_processes(const char *folder)
 	return procs >= 0 && read(procs, &first, 1) > 0;
 }
 
-/* 0, or the errno that kept a needed controller from being handed down. */
+/* 0, or the errno that kept a controller from being handed down. */
 static int hand_down(struct oci_arena *arena, const char *folder, const struct oci_strings *controllers,
 		     const struct cgroup_settings *settings, bool all)
 {
@@ -55,10 +55,10 @@ static int hand_down(struct oci_arena *arena, const char *folder, const struct o
 			continue;
 		if (control < 0) {
 			control = cgroup_file_open(folder, "cgroup.subtree_control", O_WRONLY);
-			if (control < 0 || holds_processes(folder)) {
-				cause = control < 0 ? errno : EBUSY;
-				return first_unserved(settings, enabled) ? cause : 0;
-			}
+			if (control < 0)
+				return errno;
+			if (holds_processes(folder))
+				return EBUSY;
 		}
 		if (file_set_fd(control, oci_format(arena, "+%s", *name)) < 0 && needed)
 			cause = errno;

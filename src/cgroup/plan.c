@@ -72,7 +72,9 @@ int cgroup_plan_resources(const struct cgroup_request *request, const struct oci
 static int plan_paths(struct oci_arena *arena, const struct cgroup_request *request, struct cgroup_plan *plan,
 		      struct error *err)
 {
-	const char *given = plan->path_given ? request->config->linux_.cgroups_path : request->id;
+	const char *given = request->config->linux_.cgroups_path;
+	if (!given || !*given)
+		given = request->id;
 	const char *path = cgroup_path_clean(arena, given, err);
 	if (!path)
 		return fail_within(err, "linux.cgroupsPath");
