@@ -77,7 +77,7 @@ static int run(const struct call *call, struct error *err)
 	struct child process = CHILD_NONE;
 	if (container_exec(call->rt, exec, &process, err) < 0)
 		return -1;
-	int status = exec->launch.detach ? 0 : foreground_wait(call, &process, NULL, err);
+	int status = exec->launch.detach ? 0 : foreground_wait(call, &process, err);
 	child_close(&process);
 	return status;
 }

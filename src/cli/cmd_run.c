@@ -27,7 +27,7 @@ static int start_and_wait(const struct call *call, const struct child *init, str
 	if (args->create.launch.detach)
 		return 0;
 
-	int status = foreground_wait(call, init, args->create.notify_socket ? id : NULL, err);
+	int status = foreground_wait(call, init, err);
 	if (status < 0 || !args->keep)
 		discard(call->rt, id);
 	return status;

@@ -14,12 +14,11 @@ int foreground_begin(bool subreaper, struct error *err)
 	return supervising ? 0 : -1;
 }
 
-int foreground_wait(const struct call *call, const struct child *child, const char *notify_for,
-		    struct error *err)
+int foreground_wait(const struct call *call, const struct child *child, struct error *err)
 {
 	report_warnings(call->report);
 	int status = 0;
-	if (supervise_wait(&supervisor, call->rt, child, notify_for, &status, err) < 0)
+	if (supervise_wait(&supervisor, call->rt, child, NULL, &status, err) < 0)
 		return -1;
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

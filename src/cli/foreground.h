@@ -7,8 +7,7 @@
 int foreground_begin(bool subreaper, struct error *err);
 
 /* The process has started. Returns its exit status as a shell gives it, or -1. */
-int foreground_wait(const struct call *call, const struct child *child, const char *notify_for,
-		    struct error *err);
+int foreground_wait(const struct call *call, const struct child *child, struct error *err);
 
 /* Gives the caller's terminal back, if it was taken. main does so before it prints. */
 void foreground_end(void);
