@@ -1,6 +1,7 @@
 /* Writes settings to their files. */
 #include "cgroup/apply.h"
 
+#include <string.h>
 #include <sys/sysinfo.h>
 
 #include "cgroup/dir.h"
@@ -47,18 +48,33 @@ static int setting_fail(const struct cgroup_dir *dir, const struct cgroup_settin
 		"%s: cannot write \"%s\" to %s/%s", setting->field, setting->value, dir->path, setting->file);
 }
 
+/* Recent kernels accept a v1 soft limit and drop it. It only ever steered reclaim, so the container may run.
+ */
+static void warn_if_dropped(const struct cgroup_dir *dir, const struct cgroup_setting *setting,
+			    const struct log *log)
+{
+	uint64_t kept = 0;
+	if (setting->need == CGROUP_NEED_ALWAYS && strcmp(setting->file, "memory.soft_limit_in_bytes") == 0 &&
+	    cgroup_file_number(dir->path, setting->file, &kept) == 0 && kept > CGROUP_V1_NO_LIMIT)
+		log_warning(log, "%s: has no effect: this kernel has no soft limits on cgroup v1",
+			    setting->field);
+}
+
 int cgroup_apply_settings(struct oci_arena *arena, const struct cgroup_dirs *dirs,
-			  const struct cgroup_settings *settings, struct error *err)
+			  const struct cgroup_settings *settings, const struct log *log, struct error *err)
 {
 	/* Which of a pair must go first depends on the old values. The kernel knows, and says so. */
 	struct cgroup_settings postponed = { oci_new(arena, struct cgroup_setting, settings->count), 0 };
 	for_each(setting, *settings) {
 		const struct cgroup_dir *dir = cgroup_dir_of(dirs, setting);
-		if (!dir || setting_write(dir, setting) == 0)
+		if (!dir)
 			continue;
-		if (errno != EINVAL || !setting->paired)
+		if (setting_write(dir, setting) == 0)
+			warn_if_dropped(dir, setting, log);
+		else if (errno == EINVAL && setting->paired)
+			postponed.items[postponed.count++] = *setting;
+		else
 			return setting_fail(dir, setting, err);
-		postponed.items[postponed.count++] = *setting;
 	}
 	for_each(setting, postponed) {
 		const struct cgroup_dir *dir = cgroup_dir_of(dirs, setting);

@@ -82,6 +82,7 @@ struct cgroup_plan {
 	enum cgroup_manager manager;
 	bool rootless;
 	bool path_given;
+	const struct log *log;
 	struct cgroup_host host;
 	struct cgroup_dirs dirs; /* one for each of host's hierarchies; under systemd, without paths */
 	struct cgroup_settings settings;

@@ -117,7 +117,7 @@ int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan,
 {
 	if ((record->unit && start_scope(arena, plan, record, pid, err) < 0) ||
 	    make_v1(arena, record, err) < 0 ||
-	    cgroup_apply_settings(arena, &record->dirs, &plan->settings, err) < 0 ||
+	    cgroup_apply_settings(arena, &record->dirs, &plan->settings, plan->log, err) < 0 ||
 	    restrict_devices(arena, plan, record, err) < 0)
 		return -1;
 	for_each(dir, record->dirs)

@@ -104,6 +104,7 @@ int cgroup_plan(struct oci_arena *arena, const struct cgroup_request *request, c
 	*plan = (struct cgroup_plan){
 		.manager = request->manager,
 		.rootless = request->rootless,
+		.log = request->log,
 		.path_given = linux_->cgroups_path && *linux_->cgroups_path,
 	};
 	if (plan->manager != CGROUP_MANAGER_DISABLED)

@@ -19,8 +19,7 @@ static struct cgroup_current read_current(const struct cgroup_dirs *dirs)
 				   &current.memory_limit);
 		cgroup_file_number(memory->path, v2 ? "memory.current" : "memory.usage_in_bytes",
 				   &current.memory_usage);
-		/* v1 shows no limit as the most pages that fit in 63 bits. */
-		if (current.memory_limit > INT64_MAX / 2)
+		if (current.memory_limit > CGROUP_V1_NO_LIMIT)
 			current.memory_limit = UINT64_MAX;
 	}
 
@@ -69,11 +68,11 @@ int cgroup_update(struct oci_arena *arena, const struct cgroup_request *request,
 	/* The kernel goes first, so that systemd never remembers a value that was refused. */
 	const struct cgroup_dir *v2 = cgroup_dir_v2(dirs);
 	if ((v2 && cgroup_enable_controllers(arena, v2, &limits.settings, false, err) < 0) ||
-	    cgroup_apply_settings(arena, dirs, &limits.settings, err) < 0)
+	    cgroup_apply_settings(arena, dirs, &limits.settings, request->log, err) < 0)
 		return -1;
 	/* systemd writes the files too, and rounds some values. */
 	if (record->unit && (cgroup_systemd_update(record, &limits, &devices, err) < 0 ||
-			     cgroup_apply_settings(arena, dirs, &limits.settings, err) < 0))
+			     cgroup_apply_settings(arena, dirs, &limits.settings, NULL, err) < 0))
 		return -1;
 	return change_devices(arena, record, &devices, err);
 }

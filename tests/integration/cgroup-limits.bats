@@ -35,7 +35,12 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 	create_container
 	assert_either memory.limit_in_bytes $((64 * MIB)) memory.max $((64 * MIB))
 	assert_either memory.memsw.limit_in_bytes $((96 * MIB)) memory.swap.max $((32 * MIB))
-	assert_either memory.soft_limit_in_bytes $((32 * MIB)) memory.low $((32 * MIB))
+	if file_has "$ERR" 'memory.reservation: has no effect'; then
+		cgroup_read memory.soft_limit_in_bytes
+		((REPLY > 1 << 62))
+	else
+		assert_either memory.soft_limit_in_bytes $((32 * MIB)) memory.low $((32 * MIB))
+	fi
 	assert_either cpu.shares 2048 cpu.weight 174
 	assert_either cpu.cfs_quota_us 40000 cpu.max '40000 50000'
 	assert_either cpu.cfs_burst_us 1000 cpu.max.burst 1000
