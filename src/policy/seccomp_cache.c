@@ -5,8 +5,8 @@
 #include <seccomp.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "commit.h"
 #include "sys/fd.h"
@@ -174,7 +174,7 @@ int seccomp_cache_write(int state_root, const struct seccomp_key *key, const str
 	/* One writer at a time can use one name for its draft, so killed writers leave one file at most. */
 	struct stat st;
 	scoped_fd dir = seccomp_cache_open(state_root, SECCOMP_CACHE_FOLDER, S_IFDIR, geteuid(), &st);
-	if (dir < 0 || syscall(SYS_flock, dir, LOCK_EX | LOCK_NB) < 0)
+	if (dir < 0 || flock(dir, LOCK_EX | LOCK_NB) < 0)
 		return -1;
 	unlinkat(dir, DRAFT, 0);
 	scoped_fd fd = openat(dir, DRAFT, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

@@ -36,11 +36,12 @@ static void probe(char *text)
 		words[i] = (long)strtoul(strsep(&text, ","), NULL, 0);
 	long result = as_i386 ? call_i386(words)
 			      : syscall(words[0], words[1], words[2], words[3], words[4], words[5], words[6]);
-	dprintf(STDOUT_FILENO, "%s\n", result < 0 ? strerrorname_np(errno) : "ok");
+	puts(result < 0 ? strerrorname_np(errno) : "ok");
 }
 
 int main(int argc, char **argv)
 {
+	setvbuf(stdout, NULL, _IONBF, 0);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	for (int i = 1; i < argc; i++) {
 		int status = 0;
@@ -52,7 +53,7 @@ int main(int argc, char **argv)
 		if (child < 0 || waitpid(child, &status, 0) < 0)
 			err(1, "cannot run a child");
 		if (WIFSIGNALED(status))
-			dprintf(STDOUT_FILENO, "SIG%s\n", sigabbrev_np(WTERMSIG(status)));
+			printf("SIG%s\n", sigabbrev_np(WTERMSIG(status)));
 	}
 	return 0;
 }

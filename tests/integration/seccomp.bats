@@ -105,8 +105,8 @@ start_agent() {
 			.metadata == "a \"b\"" and .state.id == $id and .state.pid == $init)'
 }
 
-@test "notifying on the calls that cleat makes after the hand-over does not hang" {
-	profile ALLOW 'rule("execve"; "NOTIFY")'
+@test "the agent is in place for the calls that cleat makes after loading the filter" {
+	profile ALLOW 'rule("close execve"; "NOTIFY")'
 	start_agent
 	set_command true
 	run_container
