@@ -231,7 +231,8 @@ write_freezer() {
 
 @test "a cgroup mount shows the container its own limits, read-only" {
 	local file=/sys/fs/cgroup/pids/pids.max
-	! cgroup_v2 || file=/sys/fs/cgroup/pids.max
+	# Without a cgroup namespace, v2 shows the whole tree, to match /proc/self/cgroup.
+	! cgroup_v2 || file=/sys/fs/cgroup$CGROUP/pids.max
 	config '.linux.resources.pids.limit = 23'
 	drop_namespace cgroup
 	set_script "cat $file; echo 24 >$file"
@@ -239,6 +240,7 @@ write_freezer() {
 	assert_output 23
 	assert_stderr_has 'Read-only file system'
 
+	file=${file/$CGROUP/}
 	config '.linux.namespaces += [{type: "cgroup"}]'
 	set_script "cat $file; cut -d: -f3 /proc/self/cgroup | sort -u; echo 24 >$file"
 	run_container
