@@ -10,6 +10,7 @@ dockerd_start() {
 
 setup_file() {
 	host_setup
+	host_protect_sysctls
 	cleat_install
 	install -D "$CHECKOUT/contrib/docker/daemon.json" /etc/docker/daemon.json
 	ln -s /bin/false "$WORK/bin/runc" # dockerd does not start without one

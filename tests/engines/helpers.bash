@@ -70,19 +70,20 @@ overlay() {
 	mount -t overlay overlay -o "lowerdir=${*:2},upperdir=$scratch/upper,workdir=$scratch/work" "$dir"
 }
 
-# Engines tune the machine's sysctls and load LSM policy when they can.
-host_protect_kernel() {
+# Engines load policy into any LSM that they find.
+host_hide_lsms() {
 	local lsm
 	for lsm in /sys/kernel/security /sys/fs/selinux; do
 		! mountpoint -q "$lsm" || umount "$lsm"
 	done
+}
+
+# dockerd and kubelet tune the whole machine when they can.
+host_protect_sysctls() {
 	mount -o remount,bind,ro /sys
 	mount --bind /proc/sys/net /proc/sys/net
 	mount --rbind /proc/sys /proc/sys
 	mount -o remount,bind,ro /proc/sys
-	# A user namespace may mount these only while an unrestricted mount exists.
-	mount -m -t proc proc "$WORK/proc"
-	mount -m -t sysfs sysfs "$WORK/sys"
 }
 
 # Lays Debian's engines over this mount namespace, and removes every runtime from it so that no
@@ -91,7 +92,7 @@ host_setup() {
 	local dir
 	[[ ${TEST_ISOLATED:-} ]] || fail "run this file with tests/run" || return
 	[[ -e $ENGINE_CACHE/kubernetes/.recipe ]] || fail "run tests/engines/install first" || return
-	host_protect_kernel
+	host_hide_lsms
 	for dir in /dev/shm /var/lib /var/log /var/cache; do
 		mount -t tmpfs -o mode=755 tmpfs "$dir"
 	done

@@ -69,6 +69,7 @@ node_configure_kubelet() {
 # node_start 1|2: on that containerd. Pods name their node, which spares a scheduler and controllers.
 node_start() {
 	PATH=$PATH:$ENGINE_CACHE/kubernetes/bin
+	host_protect_sysctls
 	node_cover_sysctls
 	hostname node
 	ip address add "$NODE_IP/32" dev lo

@@ -6,6 +6,7 @@ load helpers
 load podman
 
 setup_file() {
+	[[ -e $CHECKOUT/.git ]] || return 0
 	mount -m --bind /var/lib/dpkg "$WORK/dpkg"
 	host_setup
 	mkdir /var/lib/dpkg
@@ -16,10 +17,16 @@ setup_file() {
 	git config --global safe.directory '*'
 	git clone -q "file://$CHECKOUT" "$WORK/clone"
 	cd "$WORK/clone" || return
+	COMMIT=$(git rev-parse --short=12 HEAD)
+	export COMMIT
 	./autogen.sh
 	./configure CFLAGS=-O0
 	make dist
 	mv cleat-*.tar.gz "$WORK/cleat.tar.gz"
+}
+
+setup() {
+	[[ -e $CHECKOUT/.git ]] || skip "needs a git checkout"
 }
 
 unpack_tarball() {
@@ -32,7 +39,7 @@ unpack_tarball() {
 runs_container() {
 	local source=$PWD
 	cd / && mv "$source" "$source.away"
-	mentions "commit: $(git -C "$CHECKOUT" rev-parse --short=12 HEAD)" "$1" --version
+	mentions "commit: $COMMIT" "$1" --version
 	podman_load_image
 	prints "$1" podman info -f '{{.Host.OCIRuntime.Path}}'
 	prints "hello from 1" podman run --rm "$IMAGE" sh -c 'echo hello from $$'
@@ -58,7 +65,7 @@ runs_container() {
 @test "the Debian package installs, runs a container and goes away" {
 	unpack_tarball
 	cp -r contrib/debian .
-	DEB_BUILD_OPTIONS="noopt nocheck" dpkg-buildpackage -b --no-sign
+	DEB_BUILD_OPTIONS="noopt nocheck noautodbgsym" DEB_CFLAGS_STRIP=-g dpkg-buildpackage -b --no-sign
 	dpkg -i ../cleat_*.deb
 	cp /usr/share/cleat/podman/50-cleat.conf /etc/containers/containers.conf.d/
 	runs_container /usr/bin/cleat

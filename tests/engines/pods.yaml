@@ -44,6 +44,14 @@ spec:
   containers:
     - name: hungry
       image: localhost/busybox:1
-      # containerd can miss an OOM kill that comes before it watches.
-      command: [sh, -c, 'until [ -e /tmp/go ]; do sleep 0.1; done; exec dd if=/dev/zero of=/dev/null bs=128M count=1']
+      # containerd can miss an OOM kill that comes just as a container starts or ends.
+      command:
+        - sh
+        - -c
+        - |
+          until [ -e /tmp/eat ]; do sleep 0.1; done
+          dd if=/dev/zero of=/dev/null bs=128M count=1
+          status=$?
+          until [ -e /tmp/end ]; do sleep 0.1; done
+          exit $status
       resources: {limits: {memory: 32Mi}}
