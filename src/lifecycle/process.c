@@ -202,8 +202,7 @@ void process_enter(const struct process_entry *entry)
 	    reset_signals(entry->gate >= 0, &err) < 0 ||
 	    /* After the change of user, or a low RLIMIT_NPROC would fail execve for what other containers
 	       run. */
-	    rlimits_set(&plan->rlimits, &err) < 0 ||
-	    load_filter(launch, &err) < 0 ||
+	    rlimits_set(&plan->rlimits, &err) < 0 || load_filter(launch, &err) < 0 ||
 	    channel_ask(launch->channel, MESSAGE_READY, 0, -1, NULL, &err) < 0)
 		process_fail(launch, &err);
 
