@@ -18,7 +18,7 @@ int foreground_wait(const struct call *call, const struct child *child, struct e
 {
 	report_warnings(call->report);
 	int status = 0;
-	if (supervise_wait(&supervisor, call->rt, child, NULL, &status, err) < 0)
+	if (supervise_wait(&supervisor, child, &status, err) < 0)
 		return -1;
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

@@ -32,26 +32,12 @@ int container_kill(struct runtime *rt, const char *id, int signal, bool all, str
 	return status_refuse(&container, STATUS_STOPPED, "signal", err);
 }
 
-/* The status is looked at before the lock is waited for, as the caller may be a hook of the lock's holder. */
-static int open_to_change(struct container *container, const char *action, enum status *status,
-			  struct error *err)
-{
-	const enum store_access steps[] = { STORE_ACT, STORE_LOCK };
-	for (size_t i = 0; i < COUNT(steps); i++) {
-		if (store_open(container, steps[i], err) < 0 || container_status(container, status, err) < 0)
-			return -1;
-		if (*status == STATUS_CREATING || *status == STATUS_STOPPED)
-			return status_refuse(container, *status, action, err);
-	}
-	return 0;
-}
-
 static int set_frozen(struct runtime *rt, const char *id, bool frozen, struct error *err)
 {
 	const char *action = frozen ? "pause" : "resume";
 	scoped_container container = CONTAINER(rt, id);
 	enum status status = STATUS_STOPPED;
-	if (open_to_change(&container, action, &status, err) < 0)
+	if (container_open_live(&container, STORE_LOCK, action, &status, err) < 0)
 		return -1;
 	if ((status == STATUS_PAUSED) == frozen)
 		return fail(err, ERROR_STATE, "cannot %s container %s, which is %s paused", action, id,
@@ -76,7 +62,7 @@ int container_update(struct runtime *rt, const char *id, const struct oci_resour
 	const struct record *record = &container.record;
 	enum status status = STATUS_STOPPED;
 	struct oci_config config;
-	if (open_to_change(&container, "update", &status, err) < 0 ||
+	if (container_open_live(&container, STORE_LOCK, "update", &status, err) < 0 ||
 	    store_load_config(&container, &config, err) < 0 ||
 	    (rdt && rdt->set && rdt_update(rt->arena, &record->rdt, rdt, err) < 0))
 		return -1;

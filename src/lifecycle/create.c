@@ -215,6 +215,8 @@ static int build(struct init *init, const struct create_options *options, const 
 	if (write_record(container, options, bundle, init->plan, err) < 0 ||
 	    (wants_notify(options) &&
 	     notify_create(container, options->launch.detach ? NULL : &init->launch.child.notify, err) < 0) ||
+	    (init->plan->rootfs.entry == ROOT_CHROOT &&
+	     !(init->anchorage = store_make_anchorage(container, err))) ||
 	    spawn_init(init, bundle, err) < 0 || serve_until_ready(init, err) < 0)
 		return -1;
 	return commit(&init->launch, err);

@@ -112,6 +112,7 @@ static int spawn(struct exec *exec, struct error *err)
 	scoped_message message = { 0 };
 	uid_t owner = 0;
 	if (pid < 0 || launch_receive(launch, &message, err) < 0 || launch_adopt(launch, &message, err) < 0 ||
+	    store_unlock(container, err) < 0 ||
 	    rdt_add(arena, &container->record.rdt, launch->child.pid, err) < 0 ||
 	    scheduling_set_priorities(&plan->scheduling, launch->child.pid, err) < 0 ||
 	    launch_find_owner(launch, &owner, err) < 0 ||
@@ -141,11 +142,14 @@ int container_exec(struct runtime *rt, const struct exec_options *options, struc
 {
 	scoped_container container = CONTAINER(rt, options->id);
 	enum status status = STATUS_STOPPED;
-	if (store_open(&container, STORE_ACT, err) < 0 || container_status(&container, &status, err) < 0)
+	/* Our first child is in the cgroup but not in the pid namespace, so delete has to wait for it to go.
+	 */
+	if (container_open_live(&container, STORE_HOLD, "exec in", &status, err) < 0)
 		return -1;
-	if (status == STATUS_STOPPED || status == STATUS_CREATING ||
-	    (status == STATUS_PAUSED && !options->ignore_paused))
+	if (status == STATUS_PAUSED && !options->ignore_paused)
 		return status_refuse(&container, status, "exec in", err);
+	if (status == STATUS_PAUSED && store_unlock(&container, err) < 0) /* it will freeze, until a resume */
+		return -1;
 
 	struct process_plan plan;
 	struct exec exec = {

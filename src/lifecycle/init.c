@@ -141,6 +141,7 @@ static int build_root(struct init *init, struct error *err)
 		.namespaces = &plan->namespaces,
 		.cgroup = &init->launch.container->record.cgroup,
 		.label = plan->process.lsm.mount_label,
+		.anchorage = init->anchorage,
 		.helper = { ask_for_source, ask_for_idmap, &init->launch },
 		.proc = rt->proc,
 	};

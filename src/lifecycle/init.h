@@ -7,6 +7,7 @@ struct init {
 	struct launch launch;
 	struct plan *plan;
 	int gate;
+	const char *anchorage; /* as in struct rootfs */
 };
 
 /* Whether the first child hands over to a second one. If not, it is cloned into its pid namespace. */

@@ -130,7 +130,7 @@ static const char *become_user(const struct process_entry *entry, struct error *
 
 	/* Root may enter a folder that the user may not, and on NFS or FUSE it is the other way round. */
 	bool in_cwd = enter_cwd(root, plan->cwd) == 0;
-	if (drop_privilege(entry, err) < 0)
+	if (drop_privilege(entry, err) < 0 || terminal_replace_null(root, err) < 0)
 		return NULL;
 	if (!in_cwd && enter_cwd(root, plan->cwd) < 0) {
 		error_set(err, ERROR_CONFIG, errno, "process.cwd: cannot enter %s", plan->cwd);

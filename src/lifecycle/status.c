@@ -54,6 +54,24 @@ int container_status(struct container *container, enum status *status, struct er
 	return frozen < 0 ? -1 : 0;
 }
 
+int container_open_live(struct container *container, enum store_access access, const char *action,
+			enum status *status, struct error *err)
+{
+	/* The caller may be a hook of the create that holds the lock, so that is ruled out before waiting. */
+	enum gate_state gate = GATE_MISSING;
+	*status = STATUS_CREATING;
+	if (store_open(container, STORE_ACT, err) < 0 || gate_look(container->dir, &gate, err) < 0)
+		return -1;
+	if ((gate != GATE_MISSING && store_open(container, access, err) < 0) ||
+	    container_status(container, status, err) < 0)
+		return -1;
+	if (gate == GATE_MISSING && *status != STATUS_STOPPED)
+		*status = STATUS_CREATING;
+	return *status == STATUS_CREATING || *status == STATUS_STOPPED
+		       ? status_refuse(container, *status, action, err)
+		       : 0;
+}
+
 const char *status_name(enum status status)
 {
 	static const char *const names[] = {

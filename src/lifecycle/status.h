@@ -13,6 +13,10 @@ int container_find_init(struct container *container, struct error *err);
 /* Finds init, too. */
 int container_status(struct container *container, enum status *status, struct error *err);
 
+/* store_open, for an action that needs init to be there. */
+int container_open_live(struct container *container, enum store_access access, const char *action,
+			enum status *status, struct error *err);
+
 const char *status_name(enum status status);
 
 /* Says that the container is in the wrong status for action. Returns -1. */

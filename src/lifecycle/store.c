@@ -7,16 +7,19 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 
 #include "sys/fd.h"
-#include "sys/file.h"
+#include "sys/file.h" /* NOLINT(readability-duplicate-include): ours, not the system's */
 #include "sys/json_file.h"
 #include "sys/path.h"
+#include "sys/procfs.h"
 
 #define RECORD "state.json"
 #define RECORD_NEXT "state.next"
 #define CONFIG "config.json"
+#define ANCHORAGE "root"
 #define ID_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_+-."
 
 void container_close(struct container *container)
@@ -69,12 +72,12 @@ static int open_dir(const struct container *container)
 	return openat(container->root, container->id, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-int store_lock(const struct container *container, struct error *err)
+static int store_lock(const struct container *container, int kind, struct error *err)
 {
 	/* Whoever held the lock may have removed the folder, and the id may be another container's by now. */
 	struct stat held;
 	struct stat named;
-	if (TEMP_FAILURE_RETRY(flock(container->dir, LOCK_EX)) < 0 || fstat(container->dir, &held) < 0)
+	if (TEMP_FAILURE_RETRY(flock(container->dir, kind)) < 0 || fstat(container->dir, &held) < 0)
 		return fail_store(container, "lock", err);
 	if (fstatat(container->root, container->id, &named, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? fail_missing(container, err) : fail_store(container, "examine", err);
@@ -105,7 +108,8 @@ int store_claim(struct container *container, struct error *err)
 	}
 
 	container->dir = open_dir(container);
-	if (container->dir < 0 ? fail_store(container, "open", err) < 0 : store_lock(container, err) < 0) {
+	if (container->dir < 0 ? fail_store(container, "open", err) < 0
+			       : store_lock(container, LOCK_EX, err) < 0) {
 		if (err->number != ENOENT)
 			unlinkat(container->root, container->id, AT_REMOVEDIR);
 		return -1;
@@ -170,7 +174,9 @@ int store_open(struct container *container, enum store_access access, struct err
 				    st.st_uid);
 		}
 	}
-	return access == STORE_LOCK && store_lock(container, err) < 0 ? -1 : store_read(container, err);
+	if (access >= STORE_HOLD && store_lock(container, access == STORE_LOCK ? LOCK_EX : LOCK_SH, err) < 0)
+		return -1;
+	return store_read(container, err);
 }
 
 static int store_write(const struct container *container, const char *name, struct oci_text text)
@@ -220,8 +226,33 @@ int store_load_config(const struct container *container, struct oci_config *conf
 	return json_file_parse(arena, "the stored config", text, &oci_config_schema, config, err);
 }
 
+const char *store_make_anchorage(const struct container *container, struct error *err)
+{
+	char path[PATH_MAX];
+	if (mkdirat(container->dir, ANCHORAGE, 0700) == 0 &&
+	    procfs_fd_path(container->rt->proc, container->dir, path, sizeof(path)) == 0)
+		return path_from(container->rt->arena, path, ANCHORAGE);
+	fail_store(container, "make a mount point in", err);
+	return NULL;
+}
+
+/* Removing a mount point detaches what other namespaces have on it. In our own it takes an unmount. */
+static int remove_anchorage(const struct container *container)
+{
+	while (unlinkat(container->dir, ANCHORAGE, AT_REMOVEDIR) < 0 && errno != ENOENT)
+		if (errno != EBUSY ||
+		    umount2(oci_format(container->rt->arena, "/proc/self/fd/%d/" ANCHORAGE, container->dir),
+			    MNT_DETACH | UMOUNT_NOFOLLOW) < 0)
+			return -1;
+	return 0;
+}
+
 int store_remove(const struct container *container, struct error *err)
 {
+	/* Whatever the record says: emptying the folder must never reach into a container's root. */
+	if (remove_anchorage(container) < 0)
+		return fail_store(container, "unmount the root in", err);
+
 	/* The record goes first: a folder without one is an unfinished container that owns nothing. */
 	if ((unlinkat(container->dir, RECORD, 0) < 0 && errno != ENOENT && errno != EISDIR) ||
 	    file_remove_tree(container->root, container->id) < 0)

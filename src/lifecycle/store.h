@@ -4,6 +4,7 @@
  *   state.json    the record, replaced atomically, and written before each thing that it names is made
  *   config.json   the bundle's, as it was at create
  *   gate          the FIFO at which init waits for start (gate.h)
+ *   root          a mount of the root, for a container with no mount namespace of its own
  *
  * Making the folder claims the id. Whoever changes the folder holds its lock; readers need none.
  */
@@ -32,13 +33,13 @@ int store_claim(struct container *container, struct error *err);
 enum store_access {
 	STORE_LOOK,
 	STORE_ACT,  /* the record will be acted on, so it must be ours */
-	STORE_LOCK, /* and changed */
+	STORE_HOLD, /* and not changed meanwhile */
+	STORE_LOCK, /* and changed by us */
 };
 
 /* Opens the folder and reads the record, which may not be there yet. A missing container has errno ENOENT. */
 int store_open(struct container *container, enum store_access access, struct error *err);
 
-int store_lock(const struct container *container, struct error *err);
 int store_unlock(const struct container *container, struct error *err);
 
 /* Whether a command is at work on it now. */
@@ -47,6 +48,9 @@ bool store_is_locked(const struct container *container);
 int store_save(struct container *container, struct error *err);
 int store_save_config(const struct container *container, struct oci_text text, struct error *err);
 int store_load_config(const struct container *container, struct oci_config *config, struct error *err);
+
+/* Makes the folder named root, and returns its real path, or null. */
+const char *store_make_anchorage(const struct container *container, struct error *err);
 
 int store_remove(const struct container *container, struct error *err);
 

@@ -66,10 +66,8 @@ static int take_signal(const struct supervisor *supervisor, const struct child *
 	return 0;
 }
 
-int supervise_wait(struct supervisor *supervisor, struct runtime *rt, const struct child *child,
-		   const char *notify_for, int *status, struct error *err)
+int supervise_wait(struct supervisor *supervisor, const struct child *child, int *status, struct error *err)
 {
-	(void)rt, (void)notify_for;
 	struct relay relay = { .terminal = child->terminal };
 	if (child->terminal >= 0 && make_raw(supervisor, err) < 0)
 		return -1;

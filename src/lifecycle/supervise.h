@@ -22,8 +22,7 @@ int supervise_begin(struct supervisor *supervisor, bool subreaper, struct error 
  * Forwards signals and relays the terminal until the child ends. status is as from waitpid. Its sd_notify
  * messages, if it has a socket for them, are passed on.
  */
-int supervise_wait(struct supervisor *supervisor, struct runtime *rt, const struct child *child,
-		   const char *notify_for, int *status, struct error *err);
+int supervise_wait(struct supervisor *supervisor, const struct child *child, int *status, struct error *err);
 
 /* Restores the caller's terminal. Call on every path after supervise_begin, before printing. */
 void supervise_end(struct supervisor *supervisor);

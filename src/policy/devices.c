@@ -1,13 +1,14 @@
 #include "policy/devices.h"
 
 #include <fcntl.h>
-#include <stdio.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/sysmacros.h>
 
 #include "policy/tree.h"
 #include "sys/fd.h"
+#include "sys/file.h"
 #include "sys/path.h"
 #include "sys/root.h"
 
@@ -76,21 +77,37 @@ static bool is_device(const struct statx *st, mode_t type, dev_t number)
 	return (st->stx_mode & S_IFMT) == type && makedev(st->stx_rdev_major, st->stx_rdev_minor) == number;
 }
 
+static int open_if_device(const char *path, mode_t type, dev_t number)
+{
+	struct statx st;
+	scoped_fd fd = open(path, O_PATH | O_CLOEXEC);
+	return fd >= 0 && tree_stat(fd, &st) == 0 && is_device(&st, type, number) ? fd_take(&fd) : -1;
+}
+
+/* The container may know a device by another name than the host does. */
+static int open_by_number(mode_t type, dev_t number)
+{
+	static const char key[] = "\nDEVNAME=";
+	scoped_arena arena = { 0 };
+	struct oci_text facts = { "", 0 };
+	file_read(&arena, AT_FDCWD,
+		  oci_format(&arena, "/sys/dev/%s/%u:%u/uevent", type == S_IFBLK ? "block" : "char",
+			     major(number), minor(number)),
+		  PATH_MAX, &facts);
+	const char *name = strstr(facts.bytes, key);
+	if (!name)
+		return -1;
+	name += strlen(key);
+	return open_if_device(oci_format(&arena, "/dev/%.*s", (int)strcspn(name, "\n"), name), type, number);
+}
+
 int devices_open_host(const char *path, mode_t type, dev_t number, struct error *err)
 {
-	/* The container may know a device by another name than the host does. */
-	char by_number[48];
-	snprintf(by_number, sizeof(by_number), "/dev/%s/%u:%u", type == S_IFBLK ? "block" : "char",
-		 major(number), minor(number));
-	const char *const names[] = { path, by_number };
-	for (size_t i = 0; i < COUNT(names); i++) {
-		struct statx st;
-		scoped_fd fd = open(names[i], O_PATH | O_CLOEXEC);
-		if (fd >= 0 && tree_stat(fd, &st) == 0 && is_device(&st, type, number))
-			return fd_take(&fd);
-	}
-	return fail(err, ERROR_HOST, "%s on the host is not device %u:%u", path, major(number),
-		    minor(number));
+	int fd = open_if_device(path, type, number);
+	if (fd >= 0 || (fd = open_by_number(type, number)) >= 0)
+		return fd;
+	return fail(err, ERROR_HOST, "the host has no device %u:%u to bind on %s", major(number),
+		    minor(number), path);
 }
 
 /* Opens name in dir without following it, and makes an empty file there if there is nothing. */
@@ -102,9 +119,9 @@ static int open_mount_point(int dir, const char *name, struct statx *st)
 	return fd < 0 || tree_stat(fd, st) < 0 ? -1 : fd_take(&fd);
 }
 
-static int bind_node(int source, int target)
+static int bind_node(int source, int target, uint64_t flags)
 {
-	scoped_fd tree = tree_clone_private(source, false, (struct mount_flags){ 0 });
+	scoped_fd tree = tree_clone_private(source, false, (struct mount_flags){ .set = flags });
 	return tree < 0 ? -1 : tree_attach(tree, target);
 }
 
@@ -133,7 +150,10 @@ static int device_create(int dir, const char *name, const struct device_plan *de
 	scoped_fd source = devices_open_host(device->path, device->mode & S_IFMT, device->number, err);
 	if (source < 0)
 		return -1;
-	return bind_node(source, target) < 0 ? fail_errno(err, "cannot bind the host's %s", device->path) : 0;
+	/* Read-only, so that chmod and chown cannot reach the host's node. Writes to a device still work. */
+	return bind_node(source, target, MOUNT_ATTR_RDONLY) < 0
+		       ? fail_errno(err, "cannot bind the host's %s", device->path)
+		       : 0;
 }
 
 static bool is_listed(const struct devices_plan *plan, const char *path)
@@ -203,7 +223,7 @@ int devices_bind_console(int root, int terminal, struct error *err)
 		suggest(err, "remove it from the image, or mount a tmpfs on /dev");
 		return fail_config(err, "process.terminal: /dev/console is a symbolic link");
 	}
-	if (target < 0 || bind_node(terminal, target) < 0)
+	if (target < 0 || bind_node(terminal, target, 0) < 0)
 		return fail_errno(err, "process.terminal: cannot bind the terminal on /dev/console");
 	return 0;
 }

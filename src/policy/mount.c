@@ -63,14 +63,16 @@ static int set_all_flags(int tree, const struct mount_plan *mount, struct error 
 	return set_flags(tree, mount->tree, true, err) < 0 ? -1 : set_flags(tree, top, false, err);
 }
 
-static int finish(struct rootfs *root, const struct mount_plan *mount, int tree,
+static int finish(struct rootfs *root, const struct mount_plan *mount, int *tree,
 		  const struct mount_target *target, struct error *err)
 {
-	if (rootfs_attach(root, tree, target->fd, &target->st, mount->destination, err) < 0)
+	if (rootfs_attach(root, *tree, target->fd, &target->st, mount->destination, err) < 0)
 		return -1;
 	/* After attaching, as a shared parent makes all its new children shared. */
-	if (tree_set_propagation(tree, mount->propagation) < 0)
+	if (tree_set_propagation(*tree, mount->propagation) < 0)
 		return fail_errno(err, "cannot set the propagation of %s", mount->destination);
+	if (mount_is_sealed_late(mount) || mount_shows_kernel(mount))
+		root->held[index_of(mount, root->plan->mounts)] = fd_take(tree);
 	return 0;
 }
 
@@ -122,7 +124,7 @@ static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struc
 	scoped_target target = { .fd = -1 };
 	if (mount_target_open(root->fd, mount, S_ISDIR(st.stx_mode), tree, &target, err) < 0)
 		return -1;
-	return finish(root, mount, tree, &target, err);
+	return finish(root, mount, &tree, &target, err);
 }
 
 /* Only the owner of a network namespace may mount its sysfs. The host's shows that namespace's devices as
@@ -184,11 +186,10 @@ static int mount_new(struct rootfs *root, const struct mount_plan *mount, struct
 	if (mount_target_open(root->fd, mount, true, -1, &target, err) < 0)
 		return -1;
 
-	/* An empty tmpfs has to take devices, mount points and copied files before it turns read-only. */
 	uint64_t flags = mount->top.set | (mount->tree.set & ~(mount->top.clear & MOUNT_ATTR__ATIME));
-	bool pending = is_type(mount, "tmpfs") && flags & MOUNT_ATTR_RDONLY;
-	scoped_fd tree = create_filesystem(root, mount, &target,
-					   pending ? flags & ~(uint64_t)MOUNT_ATTR_RDONLY : flags, err);
+	if (mount_is_sealed_late(mount))
+		flags &= ~(uint64_t)MOUNT_ATTR_RDONLY;
+	scoped_fd tree = create_filesystem(root, mount, &target, flags, err);
 	if (tree < 0)
 		return -1;
 
@@ -197,11 +198,7 @@ static int mount_new(struct rootfs *root, const struct mount_plan *mount, struct
 		if (copy_up(target.fd, tree, keep_owner, err) < 0)
 			return fail_within(err, "cannot copy up %s", mount->destination);
 	}
-	if (finish(root, mount, tree, &target, err) < 0)
-		return -1;
-	if (pending)
-		root->pending[index_of(mount, root->plan->mounts)] = fd_take(&tree);
-	return 0;
+	return finish(root, mount, &tree, &target, err);
 }
 
 static int mount_cgroups(struct rootfs *root, const struct mount_plan *mount, struct error *err)
@@ -210,7 +207,7 @@ static int mount_cgroups(struct rootfs *root, const struct mount_plan *mount, st
 	if (mount_target_open(root->fd, mount, true, -1, &target, err) < 0)
 		return -1;
 	scoped_fd tree = mount_cgroup_create(root, mount, err);
-	if (tree < 0 || finish(root, mount, tree, &target, err) < 0)
+	if (tree < 0 || finish(root, mount, &tree, &target, err) < 0)
 		return -1;
 	return mount_cgroup_populate(root, mount, tree, err);
 }
@@ -235,7 +232,7 @@ static int mount_change(const struct rootfs *root, const struct mount_plan *moun
 
 int mount_apply(struct rootfs *root, const struct mount_plan *mount, struct error *err)
 {
-	root->pending[index_of(mount, root->plan->mounts)] = -1;
+	root->held[index_of(mount, root->plan->mounts)] = -1;
 	int result = mount->kind == MOUNT_BIND     ? mount_bind(root, mount, err)
 		     : mount->kind == MOUNT_CGROUP ? mount_cgroups(root, mount, err)
 		     : mount->kind == MOUNT_CHANGE ? mount_change(root, mount, err)

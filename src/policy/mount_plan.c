@@ -115,6 +115,20 @@ bool mount_parse_propagation(const char *word, struct mount_propagation *propaga
 	return true;
 }
 
+bool mount_is_sealed_late(const struct mount_plan *plan)
+{
+	return plan->kind == MOUNT_NEW && strcmp(plan->type, "tmpfs") == 0 &&
+	       (plan->top.set | plan->tree.set) & MOUNT_ATTR_RDONLY;
+}
+
+bool mount_shows_kernel(const struct mount_plan *plan)
+{
+	if (plan->kind == MOUNT_BIND)
+		return strcmp(plan->destination, "/proc") == 0 || strcmp(plan->destination, "/sys") == 0;
+	return plan->kind == MOUNT_NEW &&
+	       (strcmp(plan->type, "proc") == 0 || strcmp(plan->type, "sysfs") == 0);
+}
+
 bool mount_has_parameter(const struct mount_plan *plan, const char *key)
 {
 	for_each(parameter, plan->parameters)
@@ -247,6 +261,10 @@ static int plan_bind(struct oci_arena *arena, const struct mount_request *reques
 	if (!plan->source)
 		return fail_config(err, "%s.source: a bind mount needs one", plan->field);
 	plan->source = path_from(arena, request->bundle, plan->source);
+	/* This stands in for a sysfs that a rootless container may not mount, and that would have nothing
+	 * below it. */
+	if (strcmp(plan->source, "/sys") == 0 && !(plan->tree.clear & MOUNT_ATTR_RDONLY))
+		plan->tree.set |= plan->top.set & MOUNT_ATTR_RDONLY;
 
 	/* Engines leave a tmpfs's size= or mode= on the bind mount that replaces it. A lone word may be a
 	 * typo. */

@@ -43,6 +43,12 @@ int mount_plan(struct oci_arena *arena, const struct oci_mount *spec, const char
 /* False if word is no propagation type. */
 bool mount_parse_propagation(const char *word, struct mount_propagation *propagation);
 
+/* A tmpfs that has to take devices, mount points and copied files before it turns read-only. */
+bool mount_is_sealed_late(const struct mount_plan *plan);
+
+/* A proc or sysfs, which is what masked and read-only paths are about. */
+bool mount_shows_kernel(const struct mount_plan *plan);
+
 bool mount_has_parameter(const struct mount_plan *plan, const char *key);
 
 /* Every option word that mount_plan knows. */

@@ -49,6 +49,11 @@ static int check_platform(const struct oci_config *config, struct error *err)
 	return 0;
 }
 
+static int check_annotations(const struct oci_map *annotations, struct error *err)
+{
+	return oci_map_get(annotations, "") ? fail_config(err, "annotations: a key must not be empty") : 0;
+}
+
 static int plan_command(struct oci_arena *arena, const struct oci_process *spec, struct process_plan *plan,
 			struct error *err)
 {
@@ -80,7 +85,9 @@ static bool plan_process_sections(struct planner *planner, bool for_exec, bool i
 			  &plan->capabilities);
 	return proceed(planner, plan_command(arena, spec, plan, err)) &&
 	       proceed(planner, environment_plan(arena, &spec->env, &plan->environment, err)) &&
-	       proceed(planner, user_plan(&spec->user, &config->annotations, &plan->user, err)) &&
+	       proceed(planner,
+		       user_plan(&spec->user, &config->annotations,
+				 in_user_namespace || request->host->in_user_namespace, &plan->user, err)) &&
 	       proceed(planner, rlimits_plan(spec, &plan->rlimits, err)) &&
 	       proceed(planner,
 		       scheduling_plan(arena, spec, &config->linux_, for_exec, &plan->scheduling, err)) &&
@@ -128,6 +135,7 @@ int plan_container(const struct plan_request *request, struct plan *plan, struct
 					      &plan->rootfs, err)) &&
 		proceed(&planner, sysctl_plan(arena, &spec->sysctl, namespaces, &plan->sysctl, err)) &&
 		proceed(&planner, net_devices_check(&spec->net_devices, namespaces, err)) &&
+		proceed(&planner, check_annotations(&config->annotations, err)) &&
 		proceed(&planner, hooks_check(&config->hooks, err)) &&
 		proceed(&planner, rdt_plan(arena, &spec->intel_rdt, request->id, &plan->rdt, err)) &&
 		proceed(&planner, cgroup_plan(arena, &cgroups, request->cgroups, &plan->cgroup, err));

@@ -12,14 +12,31 @@
 #include "sys/procfs.h"
 #include "sys/root.h"
 
+/*
+ * A source inside the root is the image's to redirect. Its links must not lead into another mount, nor to the
+ * root above them all: either would give a second view of /proc, with no masks on it.
+ */
+static int open_inside(const struct rootfs *root, const char *path, int flags)
+{
+	int literal = root_open_literal(root->fd, path, O_PATH | flags);
+	if (literal >= 0 || errno != ELOOP)
+		return literal;
+	struct statx st;
+	scoped_fd fd = root_open_unmounted(root->fd, path, O_PATH | flags);
+	if (fd < 0 || tree_stat(fd, &st) < 0)
+		return -1;
+	errno = EXDEV;
+	return tree_same_place(&st, &root->place) ? -1 : fd_take(&fd);
+}
+
 int rootfs_open_source(const struct rootfs *root, int index, const char *path, int flags, struct error *err)
 {
-	/* A source inside the root is the image's to redirect, like any other path there. */
 	const char *inside = root->fd < 0 || strcmp(root->plan->path, "/") == 0
 				     ? NULL
 				     : path_below(path, root->plan->path);
-	int fd =
-		inside ? root_open(root->fd, inside, O_PATH | flags) : open(path, O_PATH | O_CLOEXEC | flags);
+	int fd = inside ? open_inside(root, inside, flags) : open(path, O_PATH | O_CLOEXEC | flags);
+	if (fd < 0 && errno == EXDEV)
+		return fail_config(err, "a link in the image leads %s into another mount", path);
 	if (fd >= 0)
 		return fd;
 	if (errno == EACCES && !inside && namespaces_has(root->namespaces, CLONE_NEWUSER))
@@ -115,7 +132,7 @@ int rootfs_populate(struct rootfs *root, struct error *err)
 	const struct rootfs_plan *plan = root->plan;
 	if (plan->entry == ROOT_KEEP)
 		return 0;
-	root->pending = oci_new(root->arena, int, plan->mounts.count);
+	root->held = oci_new(root->arena, int, plan->mounts.count);
 	for_each(mount, plan->mounts)
 		if (mount_apply(root, mount, err) < 0)
 			return -1;

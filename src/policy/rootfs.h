@@ -8,7 +8,8 @@
 enum root_entry {
 	ROOT_PIVOT,
 	ROOT_MOVE,   /* --no-pivot, for a host whose own root cannot be pivoted away */
-	ROOT_CHROOT, /* no mount namespace of its own: the shared one must not change */
+	ROOT_CHROOT, /* no mount namespace of its own: the shared one gets a single mount, in our state folder
+		      */
 	ROOT_KEEP,   /* nor anything to change: the root is the shared namespace's own */
 };
 
@@ -42,14 +43,15 @@ struct rootfs {
 	const struct rootfs_plan *plan;
 	const struct namespaces_plan *namespaces;
 	const struct cgroup_record *cgroup;
-	const char *label; /* SELinux's, for the filesystems that we create; or null */
+	const char *label;     /* SELinux's, for the filesystems that we create; or null */
+	const char *anchorage; /* for ROOT_CHROOT: an empty folder of ours, to hold the finished tree */
 	struct rootfs_helper helper;
 	int proc;
 
 	int fd;
 	struct statx place;
 	int shared_namespace; /* to return to, for ROOT_CHROOT */
-	int *pending;         /* for each mount, a tmpfs that is yet to turn read-only, or -1 */
+	int *held;            /* for each mount, its tree if rootfs_restrict needs it, or -1 */
 };
 
 /* The steps, in their order. */

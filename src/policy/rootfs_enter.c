@@ -11,6 +11,7 @@
 #include "policy/tree.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
+#include "sys/root.h"
 
 static int enter_by_pivot(const struct rootfs *root, struct error *err)
 {
@@ -75,11 +76,24 @@ static int enter_by_move(struct rootfs *root, struct error *err)
 	return 0;
 }
 
-/* The tree is in no namespace afterwards and lives as long as its processes: nothing is left to clean up. */
+/* Built in a scratch namespace, the tree arrives in the shared one whole, where delete knows to find it. */
 static int enter_by_chroot(struct rootfs *root, struct error *err)
 {
-	scoped_fd tree = tree_clone(root->fd, true);
-	if (tree < 0 || setns(root->shared_namespace, CLONE_NEWNS) < 0 || fchdir(tree) < 0 || chroot(".") < 0)
+	scoped_fd tree = tree_clone_private(root->fd, true, (struct mount_flags){ 0 });
+	if (tree < 0 || setns(root->shared_namespace, CLONE_NEWNS) < 0)
+		return fail_errno(err, "root.path: cannot take %s into the shared mount namespace",
+				  root->plan->path);
+
+	/* The namespace may be another container's, with links of its choosing. */
+	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
+	scoped_fd target = top < 0 ? -1 : root_open_literal(top, root->anchorage, O_PATH | O_DIRECTORY);
+	if (target < 0) {
+		suggest(err, "use a new mount namespace, or a --root that both namespaces have");
+		return fail_errno_as(err, ERROR_CONFIG,
+				     "linux.namespaces: cannot open %s in the shared mount namespace",
+				     root->anchorage);
+	}
+	if (tree_attach(tree, target) < 0 || fchdir(tree) < 0 || chroot(".") < 0)
 		return fail_errno(err, "root.path: cannot change root to %s", root->plan->path);
 	return 0;
 }

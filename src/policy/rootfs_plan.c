@@ -19,6 +19,22 @@ static int plan_paths(struct oci_arena *arena, const char *field, const struct o
 	return 0;
 }
 
+/* A filesystem's options belong to its superblock, which is the host's unless we made it. */
+static int check_remount(const struct rootfs_plan *plan, const struct mount_plan *change, struct error *err)
+{
+	bool ours = false;
+	for (const struct mount_plan *mount = plan->mounts.items; mount < change; mount++)
+		if (mount->kind != MOUNT_CHANGE && path_below(change->destination, mount->destination))
+			ours = mount->kind == MOUNT_NEW &&
+			       strcmp(mount->destination, change->destination) == 0 &&
+			       (strcmp(mount->type, "tmpfs") == 0 || strcmp(mount->type, "devpts") == 0 ||
+				strcmp(mount->type, "proc") == 0);
+	if (ours || !change->parameters.count)
+		return 0;
+	return fail_config(err, "%s.options: remounting with %s would change the host's filesystem",
+			   change->field, change->parameters.items->key);
+}
+
 static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
 		       const struct mount_request *request, struct rootfs_plan *plan, struct error *err)
 {
@@ -26,7 +42,8 @@ static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
 	for_each(spec, *specs) {
 		struct mount_plan *mount = &plan->mounts.items[plan->mounts.count];
 		const char *field = oci_format(arena, "mounts[%zu]", plan->mounts.count);
-		if (mount_plan(arena, spec, field, request, mount, err) < 0)
+		if (mount_plan(arena, spec, field, request, mount, err) < 0 ||
+		    (mount->kind == MOUNT_CHANGE && check_remount(plan, mount, err) < 0))
 			return -1;
 		plan->mounts.count++;
 

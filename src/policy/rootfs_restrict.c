@@ -1,11 +1,13 @@
 #include "policy/rootfs.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/sysmacros.h>
 
 #include "policy/tree.h"
 #include "sys/fd.h"
+#include "sys/path.h"
 #include "sys/root.h"
 
 static const struct mount_flags read_only = { .set = MOUNT_ATTR_RDONLY };
@@ -64,13 +66,34 @@ static int protect_path(struct rootfs *root, int target, const struct statx *st,
 	return rootfs_attach(root, tree, target, st, path, err);
 }
 
+/*
+ * Whoever shares the root's folders can rename /proc, and the mount goes with it. A path in a proc or sysfs
+ * is therefore looked up from that mount itself, or it could be made to seem absent.
+ */
+static int open_restricted(const struct rootfs *root, const char *path)
+{
+	const struct mount_plan *holder = NULL;
+	for_each(mount, root->plan->mounts) {
+		if (mount->kind == MOUNT_CHANGE || !path_below(path, mount->destination))
+			continue;
+		if (mount_shows_kernel(mount))
+			holder = mount;
+		else if (holder && path_below(holder->destination, mount->destination))
+			holder = NULL;
+	}
+	if (!holder || strstr(path, "/.."))
+		return root_open(root->fd, path, O_PATH);
+	return root_open(root->held[index_of(holder, root->plan->mounts)],
+			 path_below(path, holder->destination), O_PATH);
+}
+
 /* Masks the paths, or without masks makes them read-only. One that is not there needs neither. */
 static int restrict_paths(struct rootfs *root, const char *field, const struct oci_strings *paths,
 			  struct masks *masks, struct error *err)
 {
 	for_each(path, *paths) {
 		struct statx st;
-		scoped_fd target = root_open(root->fd, *path, O_PATH);
+		scoped_fd target = open_restricted(root, *path);
 		if (target < 0 && (errno == ENOENT || errno == ENOTDIR))
 			continue;
 		if (target < 0 || tree_stat(target, &st) < 0)
@@ -86,17 +109,21 @@ static int restrict_paths(struct rootfs *root, const char *field, const struct o
 int rootfs_restrict(struct rootfs *root, struct error *err)
 {
 	const struct rootfs_plan *plan = root->plan;
-	for_each(mount, plan->mounts) {
-		scoped_fd tree = root->pending[index_of(mount, plan->mounts)];
-		if (tree >= 0 && tree_set_flags(tree, read_only, false) < 0)
+	for_each(mount, plan->mounts)
+		if (mount_is_sealed_late(mount) &&
+		    tree_set_flags(root->held[index_of(mount, plan->mounts)], read_only, false) < 0)
 			return fail_errno(err, "%s: cannot make %s read-only", mount->field,
 					  mount->destination);
-	}
 	if (plan->readonly && tree_set_flags(root->fd, read_only, false) < 0)
 		return fail_errno(err, "root.readonly: cannot make the root read-only");
 
+	/* Masks first: a read-only path is a clone that covers the original, and takes the masks in it along.
+	 */
 	__attribute__((cleanup(masks_drop))) struct masks masks = { -1, -1 };
-	if (restrict_paths(root, "readonlyPaths", &plan->readonly_paths, NULL, err) < 0)
+	if (restrict_paths(root, "maskedPaths", &plan->masked_paths, &masks, err) < 0 ||
+	    restrict_paths(root, "readonlyPaths", &plan->readonly_paths, NULL, err) < 0)
 		return -1;
-	return restrict_paths(root, "maskedPaths", &plan->masked_paths, &masks, err);
+	for (size_t i = 0; i < plan->mounts.count; i++)
+		fd_drop(&root->held[i]);
+	return 0;
 }

@@ -60,6 +60,41 @@ int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struc
 	return fd_take(&master);
 }
 
+static bool is_null(int fd)
+{
+	struct stat st;
+	return fd >= 0 && fstat(fd, &st) == 0 && S_ISCHR(st.st_mode) && st.st_rdev == makedev(1, 3);
+}
+
+static int open_null(int root)
+{
+	/* Looked at before it is opened, as opening some other device could have effects, and again after. */
+	scoped_fd probe = root_open(root, "/dev/null", O_PATH);
+	scoped_fd null = is_null(probe) ? root_open(root, "/dev/null", O_RDWR | O_NONBLOCK | O_NOCTTY) : -1;
+	return is_null(null) && fcntl(null, F_SETFL, 0) == 0 ? fd_take(&null) : -1;
+}
+
+int terminal_replace_null(int root, struct error *err)
+{
+	scoped_fd null = -1;
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		struct stat st;
+		if (fstat(fd, &st) < 0)
+			return fail_errno(err, "cannot examine descriptor %d", fd);
+		/* A user namespace that does not map its owner cannot change it. */
+		if (!S_ISCHR(st.st_mode) || st.st_rdev != makedev(1, 3) || st.st_uid != 0)
+			continue;
+		if (null < 0 && (null = open_null(root)) < 0) {
+			suggest(err, "mount a tmpfs on /dev, or give descriptor %d a pipe", fd);
+			return fail(err, ERROR_CONFIG,
+				    "the container's /dev/null is not a usable null device");
+		}
+		if (dup2(null, fd) < 0)
+			return fail_errno(err, "cannot make the container's /dev/null descriptor %d", fd);
+	}
+	return 0;
+}
+
 int terminal_give_pipes(uid_t owner, struct error *err)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {

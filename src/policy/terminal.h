@@ -17,6 +17,9 @@ int terminal_plan(const struct oci_process *spec, struct terminal_plan *plan, st
 /* Makes a new terminal our controlling one and our 0 to 2, owned by owner. Returns its master side. */
 int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struct error *err);
 
+/* Inside the container: swaps the host's /dev/null on 0 to 2, which root could chmod, for the container's. */
+int terminal_replace_null(int root, struct error *err);
+
 /* Lets owner reopen pipes on 0 to 2 as /dev/stdout and so on. Files and devices are the host's, and keep
  * their owner. */
 int terminal_give_pipes(uid_t owner, struct error *err);

@@ -15,12 +15,12 @@ static int check_id(const char *field, uint32_t id, struct error *err)
 	return id == UINT32_MAX ? fail_config(err, "process.user.%s: %u is not an id", field, id) : 0;
 }
 
-int user_plan(const struct oci_user *spec, const struct oci_map *annotations, struct user_plan *plan,
-	      struct error *err)
+int user_plan(const struct oci_user *spec, const struct oci_map *annotations, bool in_user_namespace,
+	      struct user_plan *plan, struct error *err)
 {
 	/* No user at all is root, as with every runtime. Half a user must not be half root. */
 	bool named = spec->username && *spec->username;
-	if (spec->uid.set != spec->gid.set || (named && !spec->uid.set)) {
+	if ((!spec->uid.set && (named || spec->gid.value)) || (!spec->gid.set && spec->uid.value)) {
 		suggest(err, "give both uid and gid, as numbers");
 		return fail_config(err, "process.user.%s: a value is required",
 				   spec->uid.set ? "gid" : "uid");
@@ -42,6 +42,7 @@ int user_plan(const struct oci_user *spec, const struct oci_map *annotations, st
 		.gid = spec->gid.value,
 		.groups = spec->additional_gids,
 		.keep_groups = keep && *keep && strcmp(keep, "0") != 0 && strcmp(keep, "false") != 0,
+		.in_user_namespace = in_user_namespace,
 		.umask = spec->umask.set ? spec->umask.value : 022,
 	};
 	return 0;
@@ -60,7 +61,7 @@ static int set_groups(const struct user_plan *plan, struct error *err)
 {
 	if (plan->keep_groups || setgroups(plan->groups.count, plan->groups.items) == 0)
 		return 0;
-	if (errno != EPERM)
+	if (errno != EPERM || !plan->in_user_namespace)
 		return fail_errno(err, "process.user.additionalGids: cannot set the groups");
 
 	/* A namespace that maps only the caller's own gid forbids setgroups, and the caller's groups stay. */

@@ -11,11 +11,12 @@ struct user_plan {
 	gid_t gid;
 	struct oci_u32s groups;
 	bool keep_groups; /* run.oci.keep_original_groups */
+	bool in_user_namespace;
 	mode_t umask;
 };
 
-int user_plan(const struct oci_user *spec, const struct oci_map *annotations, struct user_plan *plan,
-	      struct error *err);
+int user_plan(const struct oci_user *spec, const struct oci_map *annotations, bool in_user_namespace,
+	      struct user_plan *plan, struct error *err);
 
 /* In a user namespace, files are made as its root, or as the container's user if it maps no root. */
 int user_become_owner(const struct user_plan *plan, struct error *err);

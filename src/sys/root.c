@@ -38,7 +38,7 @@ int root_open_literal(int root, const char *path, int flags)
 
 int root_open_unmounted(int root, const char *path, int flags)
 {
-	return root_resolve(root, path, flags, RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
+	return root_resolve(root, path, flags, RESOLVE_NO_XDEV);
 }
 
 static int path_copy(char buffer[static PATH_MAX], const char *path, size_t length)

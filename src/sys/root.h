@@ -15,7 +15,7 @@ int root_open(int root, const char *path, int flags);
 /* Refuses every link on the way, with ELOOP. */
 int root_open_literal(int root, const char *path, int flags);
 
-/* Also refuses to enter a mount, with EXDEV. */
+/* Refuses to enter a mount, with EXDEV. */
 int root_open_unmounted(int root, const char *path, int flags);
 
 /*
