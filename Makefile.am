@@ -98,6 +98,8 @@ libcleat_a_SOURCES = \
 	src/cgroup/update.c \
 	src/cgroup/wait.c \
 	src/cgroup/wait.h \
+	src/checkpoint/streams.c \
+	src/checkpoint/streams.h \
 	src/lifecycle/bundle.c \
 	src/lifecycle/bundle.h \
 	src/lifecycle/channel.c \
@@ -105,6 +107,7 @@ libcleat_a_SOURCES = \
 	src/lifecycle/container.h \
 	src/lifecycle/control.c \
 	src/lifecycle/create.c \
+	src/lifecycle/create.h \
 	src/lifecycle/destroy.c \
 	src/lifecycle/destroy.h \
 	src/lifecycle/exec.c \

@@ -1,8 +1,10 @@
+#include "lifecycle/create.h"
+
 #include <sched.h>
 #include <string.h>
 #include <sys/mount.h>
 
-#include "lifecycle/bundle.h"
+#include "checkpoint/streams.h"
 #include "lifecycle/destroy.h"
 #include "lifecycle/gate.h"
 #include "lifecycle/init.h"
@@ -19,8 +21,8 @@ static bool wants_notify(const struct create_options *options)
 	return options->notify_socket && *options->notify_socket;
 }
 
-static int make_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
-		     struct plan *plan, struct error *err)
+int create_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
+		struct plan *plan, struct error *err)
 {
 	const char *name = NULL;
 	struct plan_request request;
@@ -55,6 +57,8 @@ static int write_record(struct container *container, const struct create_options
 		.notify_socket =
 			wants_notify(options) && options->launch.detach ? options->notify_socket : NULL,
 		.rootless_cgroups = runtime_is_rootless(rt),
+		.streams =
+			plan->process.terminal.enabled ? (struct oci_strings){ 0 } : streams_name(rt->arena),
 	};
 	const char *resctrl = plan->rdt.enabled ? rdt_find_mount(err) : "";
 	if (!resctrl ||
@@ -66,6 +70,16 @@ static int write_record(struct container *container, const struct create_options
 			    "with neither a pid namespace nor a cgroup, processes may outlive the container");
 	container->record = record;
 	return store_save(container, err);
+}
+
+int create_record(struct launch *launch, const struct create_options *options, const struct bundle *bundle,
+		  const struct plan *plan, struct error *err)
+{
+	if (write_record(launch->container, options, bundle, plan, err) < 0)
+		return -1;
+	if (!wants_notify(options))
+		return 0;
+	return notify_create(launch->container, options->launch.detach ? NULL : &launch->child.notify, err);
 }
 
 /* In a user namespace, the first child needs its id maps before it can make the second. */
@@ -84,7 +98,7 @@ static int meet_init(struct init *init, struct error *err)
 	return launch_receive(launch, &message, err) < 0 ? -1 : launch_adopt(launch, &message, err);
 }
 
-static int record_init(const struct launch *launch, struct error *err)
+int create_record_init(const struct launch *launch, struct error *err)
 {
 	struct container *container = launch->container;
 	if (procfs_start_time(container->rt->proc, launch->child.pid, &container->record.start_time) < 0)
@@ -102,15 +116,15 @@ static bool manages_cgroups(const struct plan *plan)
 	return false;
 }
 
-static int hand_over(const struct init *init, struct error *err)
+int create_hand_over(const struct launch *launch, const struct plan *plan, struct error *err)
 {
-	const struct container *container = init->launch.container;
+	const struct container *container = launch->container;
 	const struct runtime *rt = container->rt;
 	uid_t owner = 0;
-	if (launch_find_owner(&init->launch, &owner, err) < 0 ||
-	    (!init->plan->process.terminal.enabled && terminal_give_pipes(owner, err) < 0))
+	if (launch_find_owner(launch, &owner, err) < 0 ||
+	    (!plan->process.terminal.enabled && terminal_give_pipes(owner, err) < 0))
 		return -1;
-	if (owner == rt->host.uid || !host_can(&rt->host, CAP_CHOWN) || !manages_cgroups(init->plan))
+	if (owner == rt->host.uid || !host_can(&rt->host, CAP_CHOWN) || !manages_cgroups(plan))
 		return 0;
 	return cgroup_delegate(rt->arena, &container->record.cgroup, owner, err);
 }
@@ -135,10 +149,10 @@ static int spawn_init(struct init *init, const struct bundle *bundle, struct err
 	fd_drop(&init->gate);
 
 	if (pid < 0 || store_save_config(container, bundle->text, err) < 0 || meet_init(init, err) < 0 ||
-	    record_init(launch, err) < 0 ||
+	    create_record_init(launch, err) < 0 ||
 	    cgroup_complete(arena, &plan->cgroup, &record->cgroup, record->pid, &cgroups, err) < 0 ||
 	    rdt_create(arena, &plan->rdt, &record->rdt, err) < 0 ||
-	    rdt_add(arena, &record->rdt, record->pid, err) < 0 || hand_over(init, err) < 0)
+	    rdt_add(arena, &record->rdt, record->pid, err) < 0 || create_hand_over(launch, plan, err) < 0)
 		return -1;
 	return launch_send(launch, MESSAGE_GO, cgroups.tasks, cgroups.count, err);
 }
@@ -151,8 +165,7 @@ static int place_init(const struct init *init, int routes, struct error *err)
 	return devices->count ? net_devices_move(init->launch.container->rt->arena, devices, routes, err) : 0;
 }
 
-static int run_runtime_hooks(const struct container *container, const struct oci_hooks *hooks,
-			     struct error *err)
+int create_run_hooks(const struct container *container, const struct oci_hooks *hooks, struct error *err)
 {
 	if (container_run_hooks(container, hooks, HOOK_PRESTART, STATUS_CREATING, err) < 0)
 		return -1;
@@ -175,7 +188,7 @@ static int serve(const struct init *init, const struct message *message, int *an
 		return mount_idmap_for(rt->arena, rootfs, message->value, message_fd(message), &rt->host,
 				       rt->proc, pid, err);
 	case MESSAGE_RUN_HOOKS:
-		return run_runtime_hooks(init->launch.container, &init->plan->config->hooks, err);
+		return create_run_hooks(init->launch.container, &init->plan->config->hooks, err);
 	default:
 		return launch_expect(message, MESSAGE_READY, err);
 	}
@@ -211,12 +224,9 @@ static int commit(struct launch *launch, struct error *err)
 static int build(struct init *init, const struct create_options *options, const struct bundle *bundle,
 		 struct error *err)
 {
-	struct container *container = init->launch.container;
-	if (write_record(container, options, bundle, init->plan, err) < 0 ||
-	    (wants_notify(options) &&
-	     notify_create(container, options->launch.detach ? NULL : &init->launch.child.notify, err) < 0) ||
-	    (init->plan->rootfs.entry == ROOT_CHROOT &&
-	     !(init->anchorage = store_make_anchorage(container, err))) ||
+	bool anchored = init->plan->rootfs.entry == ROOT_CHROOT;
+	if (create_record(&init->launch, options, bundle, init->plan, err) < 0 ||
+	    (anchored && !(init->anchorage = store_make_anchorage(init->launch.container, err))) ||
 	    spawn_init(init, bundle, err) < 0 || serve_until_ready(init, err) < 0)
 		return -1;
 	return commit(&init->launch, err);
@@ -253,7 +263,7 @@ int container_create(struct runtime *rt, const struct create_options *options, s
 {
 	struct bundle bundle;
 	struct plan plan;
-	if (make_plan(rt, options, &bundle, &plan, err) < 0)
+	if (create_plan(rt, options, &bundle, &plan, err) < 0)
 		return -1;
 	scoped_container container = CONTAINER(rt, options->id);
 	int result = create_planned(&container, options, &bundle, &plan, init, err);

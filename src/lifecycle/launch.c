@@ -118,13 +118,13 @@ static int send_to(const char *what, const char *path, struct oci_text text, int
 	return 0;
 }
 
-static int take_terminal(struct launch *launch, struct message *message, struct error *err)
+int launch_take_terminal(struct launch *launch, int *master, struct error *err)
 {
 	static const char name[] = "/dev/pts/ptmx";
 	if (launch->options->detach)
 		return send_to("--console-socket", launch->options->console_socket,
-			       (struct oci_text){ name, strlen(name) }, message_fd(message), err);
-	launch->child.terminal = fd_take(&message->fds[0]);
+			       (struct oci_text){ name, strlen(name) }, *master, err);
+	launch->child.terminal = fd_take(master);
 	return relay_prepare(launch->child.terminal, err);
 }
 
@@ -153,7 +153,7 @@ int launch_receive(struct launch *launch, struct message *message, struct error 
 		if (message->type == MESSAGE_CLOSED)
 			result = fail_died(launch, err);
 		else if (message->type == MESSAGE_TERMINAL && message->fd_count == 1)
-			result = take_terminal(launch, message, err);
+			result = launch_take_terminal(launch, &message->fds[0], err);
 		else if (message->type == MESSAGE_LISTENER && launch->process->seccomp.notifies)
 			result = pass_listener(launch, message_fd(message), err);
 		else

@@ -35,6 +35,9 @@ pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct err
  */
 int launch_receive(struct launch *launch, struct message *message, struct error *err);
 
+/* Sends a terminal to the console socket, or takes *master to relay it. */
+int launch_take_terminal(struct launch *launch, int *master, struct error *err);
+
 /* Fails unless the message is of this type. */
 int launch_expect(const struct message *message, enum message_type type, struct error *err);
 

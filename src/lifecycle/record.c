@@ -25,6 +25,7 @@ static const struct oci_field record_fields[] = {
 	{ "hasLateHooks", VALUE(has_late_hooks) },
 	{ "notifySocket", VALUE(notify_socket) },
 	{ "rootlessCgroups", VALUE(rootless_cgroups) },
+	{ "streams", VALUE(streams) },
 	{ "cgroup", OCI_OBJECT(struct record, cgroup, cgroup_record_schema), .required = true },
 	{ "intelRdt", OCI_OBJECT(struct record, rdt, rdt_record_schema) },
 };

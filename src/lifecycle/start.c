@@ -1,4 +1,4 @@
-#include "lifecycle/container.h"
+#include "lifecycle/create.h"
 #include "lifecycle/destroy.h"
 #include "lifecycle/gate.h"
 #include "lifecycle/notify.h"
@@ -6,7 +6,7 @@
 #include "sys/fd.h"
 
 /* The specification: if one fails, the container is stopped. Its delete then runs poststop. */
-static int run_poststart(struct container *container, struct error *err)
+int create_run_poststart(struct container *container, struct error *err)
 {
 	struct oci_config config;
 	if (!container->record.has_late_hooks ||
@@ -38,7 +38,7 @@ int container_start(struct runtime *rt, const char *id, struct error *err)
 	}
 
 	/* Hooks may call us, and a service may take its time to get ready. */
-	if (store_unlock(&container, err) < 0 || run_poststart(&container, err) < 0)
+	if (store_unlock(&container, err) < 0 || create_run_poststart(&container, err) < 0)
 		return -1;
 	return notify_socket
 		       ? notify_await_ready(notify, notify_socket, container.record.pid, container.pidfd, err)
