@@ -322,11 +322,14 @@ unit_tests = \
 	tests/unit/test_cgroup_plan \
 	tests/unit/test_cgroup_systemd \
 	tests/unit/test_cgroup_text \
+	tests/unit/test_image \
 	tests/unit/test_lsm \
 	tests/unit/test_oci_reader \
 	tests/unit/test_oci_round_trip \
 	tests/unit/test_oci_syntax \
 	tests/unit/test_oci_writer \
+	tests/unit/test_plan \
+	tests/unit/test_rdt \
 	tests/unit/test_seccomp \
 	tests/unit/test_seccomp_cache \
 	tests/unit/test_seccomp_filter \
@@ -334,6 +337,8 @@ unit_tests = \
 	tests/unit/test_units
 
 unit_support = \
+	tests/unit/scratch.c \
+	tests/unit/scratch.h \
 	tests/unit/support.c \
 	tests/unit/support.h
 

@@ -6,7 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#undef fail
 #include <cmocka.h>
+
+/* sys/error.h has a fail of its own. */
+#undef fail
+#undef fail_msg
+#define fail_msg(...) (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__))
 
 #include "libocispec/config.h"
 #include "libocispec/document.h"
