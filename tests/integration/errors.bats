@@ -31,7 +31,7 @@ assert_cannot_execute() { # PROGRAM TEXT...
 		.process.args = ["/etc/passwd"] => /etc/passwd & permission denied
 		.process.args = ["/etc"] => /etc & permission denied
 		.process.args = ["/root/true"] | .process.user.uid = 1000 => /root/true & permission denied
-		.process.args = ["/mnt/true"] | .mounts += [{destination: "/mnt", source: "rootfs/bin", options: ["bind", "noexec"]}] => /mnt/true & permission denied
+		.process.args = ["/mnt/busybox"] | .mounts += [{destination: "/mnt", source: "rootfs/bin", options: ["bind", "noexec"]}] => /mnt/busybox & permission denied
 	END
 }
 
@@ -99,13 +99,6 @@ assert_cannot_execute() { # PROGRAM TEXT...
 	run_container
 	assert_success
 	assert_output box
-}
-
-@test "a config without a process can be created but not started" {
-	config 'del(.process)'
-	create_container
-	run_cleat start "$ID"
-	assert_error process
 }
 
 @test "a pid file or socket that cannot be used undoes create" {

@@ -244,6 +244,7 @@ load inspect
 
 @test "bad process settings are refused" {
 	assert_each_refused <<-'END'
+		del(.process) => process
 		.process.args = [] => process.args
 		.process.args = [""] => process.args
 		.process.cwd = "relative" => process.cwd & absolute

@@ -21,9 +21,10 @@ map_subordinate_ids() {
 	add_mount none "$WORK/data" /mnt bind
 	add_mount tmpfs tmpfs /tmp
 	set_script 'echo $$; id -u; id -g; head -c 3 /dev/zero | wc -c; cat /proc/self/setgroups; touch /mnt/file /tmp/file
-		grep -E "^([^ ]+ ){4}/sys[^ ]* rw" /proc/self/mountinfo | grep -v " - tmpfs \|/null " || exit 9'
+		for folder in /sys /sys/fs/cgroup /sys/fs/cgroup/*/; do mkdir $folder/new 2>&1 || :; done | sed "s/.*: //" | uniq
+		exit 9'
 	run_container
-	assert_output 1 0 0 3 deny
+	assert_output 1 0 0 3 deny 'Read-only file system'
 	assert_failure 9
 	assert_equal "$stderr" ''
 	assert_equal "$(stat -c %u:%g "$WORK/data/file")" "$TEST_UID:$TEST_GID"
@@ -71,7 +72,7 @@ map_subordinate_ids() {
 		.linux.sysctl = {"net.ipv4.ip_default_ttl": "77"} | .hooks.createRuntime = [{path: "/bin/touch", args: ["touch", $file]}]'
 	set_script 'tty; cat /proc/sys/net/ipv4/ip_default_ttl; ip -o link show lo | grep -o LOOPBACK,UP'
 	run_container </dev/null
-	assert_output $'/dev/pts/0\r' $'77\r' $'LOOPBACK,UP\r'
+	assert_output /dev/pts/0 77 LOOPBACK,UP
 	assert_equal "$(stat -c %u "$WORK/hook")" "$TEST_UID"
 }
 

@@ -133,7 +133,7 @@ assert_restored() {
 	set_script 'wc -l >/dev/shm/count; seq 20000; cat /dev/shm/count'
 	run_container <<<$'one\ntwo'
 	assert_success
-	assert_match "${output: -30}" $'19999\r\n20000\r\n2\r$'
+	assert_match "${output: -30}" $'19999\n20000\n2$'
 }
 
 @test "without a terminal, the caller's is not the program's controlling terminal" {
