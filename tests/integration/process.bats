@@ -224,22 +224,19 @@ load inspect
 	assert_output 'policy=6 flags=0 nice=0 priority=0 times=50000000/90000000/100000000'
 }
 
-@test "the session keyring is new and shared with exec, unless --no-new-keyring" {
+@test "the session keyring is not the caller's, for exec either, unless --no-new-keyring" {
 	require tool keyctl
 	add_helper process-facts
+	config 'del(.linux.cgroupsPath)'
 	set_command process-facts keyring
-	config_apply
-	capture keyctl session - sh -ec '"$0" keyring; "$@" run --no-new-keyring "'"$ID"'"; "$@" run "'"$ID"'"' \
-		"$HELPERS/process-facts" "$CLEAT" --root "$STATE"
+	create_container
+	capture keyctl session - sh -ec 'id=$1; shift; "$0" keyring; "$@" run --no-new-keyring "$id-kept"
+		"$@" run "$id-new"; "$@" exec "$id" process-facts keyring' \
+		"$HELPERS/process-facts" "$ID" "$CLEAT" --root "$STATE"
 	assert_success
 	assert_equal "${lines[1]}" "${lines[0]}"
 	refute test "${lines[2]}" = "${lines[0]}"
-
-	set_script 'process-facts keyring; exec sleep 1000'
-	start_container
-	wait_for test -s "$OUT"
-	run_cleat exec "$ID" process-facts keyring
-	assert_file "$OUT" "$output"
+	refute test "${lines[3]}" = "${lines[0]}"
 }
 
 @test "bad process settings are refused" {
