@@ -121,6 +121,11 @@ write_process() { # FILTER
 	write_process '.args = ["grep", "Cpus_allowed_list", "/proc/self/status"] | .execCPUAffinity.final = "'"$first"'"'
 	run_cleat exec --process "$WORK/process.json" "$ID"
 	assert_output $'Cpus_allowed_list:\t'"$first"
+	write_process '.args = ["grep", "Cpus_allowed_list", "/proc/self/status"] | .execCPUAffinity.initial = "'"$last"'"'
+	run_cleat exec --process "$WORK/process.json" "$ID"
+	assert_success
+	# Before Linux 6.2, entering a cpuset resets the affinity.
+	assert_match "${output##*[[:space:]]}" "^($last|$all)\$"
 	write_process '.args = ["true"] | .execCPUAffinity.initial = "3-1"'
 	run_cleat exec --process "$WORK/process.json" "$ID"
 	assert_error execCPUAffinity.initial

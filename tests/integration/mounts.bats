@@ -110,7 +110,7 @@ add_mounts() { # TYPE SOURCE SPECIFICATION...
 	done
 }
 
-@test "bind is decided by the option: files, folders, pipes, relative and linked sources" {
+@test "bind is decided by the option: files, folders, pipes, relative, linked and just mounted sources" {
 	mkdir "$BUNDLE/data"
 	echo text >"$BUNDLE/data/file"
 	mkfifo "$BUNDLE/data/fifo"
@@ -121,11 +121,13 @@ add_mounts() { # TYPE SOURCE SPECIFICATION...
 		{type: "tmpfs", source: "link", destination: "/etc/group", options: ["rbind"]}]'
 	add_mounts none data 'flat bind' 'deep rbind'
 	add_mounts bind "$BUNDLE/data/fifo" 'fifo bind'
-	set_script 'cat /mnt/new/untyped /etc/group; find /mnt -name below; [ -p /mnt/fifo ]; echo new >/mnt/flat/new'
+	add_mounts none rootfs/mnt/flat 'earlier bind'
+	set_script 'cat /mnt/new/untyped /etc/group; find /mnt -name below; [ -p /mnt/fifo ]; echo new >/mnt/flat/new
+		cat /mnt/earlier/file'
 	cd /
 	run_container --bundle "$BUNDLE"
 	assert_success
-	assert_output text text /mnt/deep/sub/below
+	assert_output text text /mnt/deep/sub/below text
 	assert_file "$BUNDLE/data/new" new
 }
 

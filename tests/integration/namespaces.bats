@@ -75,7 +75,7 @@ join() { # PID TYPE...
 	assert_output "net:[$(stat -c %i "$WORK/net")]"
 }
 
-@test "without a mount namespace the container has its own tree, and the host's is unchanged" {
+@test "without a mount namespace the container has its own tree, kept in its state folder until delete" {
 	drop_namespace mount
 	echo inside >"$ROOTFS/marker"
 	set_script 'cat /marker /proc/1/comm; [ -c /dev/null ]; ! touch /file; echo checked; exec sleep 1000'
@@ -83,13 +83,15 @@ join() { # PID TYPE...
 	start_container
 	wait_output $'inside\nsh\nchecked'
 	assert_same_namespaces $$ "$PID" mnt
-	assert_file /proc/self/mountinfo "$before"
+	assert_equal "$(grep -vF " $STATE/$ID/" /proc/self/mountinfo)" "$before"
 	refute test -e "$ROOTFS/file"
 	run_cleat exec "$ID" cat /marker /proc/1/comm
 	assert_output inside sleep
+	cleat delete --force "$ID"
+	assert_file /proc/self/mountinfo "$before"
 }
 
-@test "a joined mount namespace is entered and left unchanged" {
+@test "a joined mount namespace is entered, keeps its root, and is as before after delete" {
 	background unshare --mount sleep 1000
 	holder=$!
 	wait_for file_has "/proc/$holder/comm" sleep
@@ -100,10 +102,12 @@ join() { # PID TYPE...
 	start_container
 	wait_output $'inside\nsh'
 	assert_same_namespaces "$holder" "$PID" mnt
-	assert_file "/proc/$holder/mountinfo" "$before"
+	assert_equal "$(grep -vF " $STATE/$ID/" "/proc/$holder/mountinfo")" "$before"
 	[[ /proc/$holder/root -ef / ]]
 	run_cleat exec "$ID" cat /marker
 	assert_output inside
+	cleat delete --force "$ID"
+	assert_file "/proc/$holder/mountinfo" "$before"
 }
 
 @test "id mappings with several ranges decide the ids on both sides" {
