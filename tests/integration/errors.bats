@@ -86,13 +86,16 @@ assert_cannot_execute() { # PROGRAM TEXT...
 		.ociVersion = "2.0.0" => ociVersion & 2.0.0
 		del(.ociVersion) => ociVersion
 		.annotations = {"": "value"} => annotations
+		.process.user = {username: "nobody"} => process.user.uid
+		del(.linux) | .windows = {} => windows
 		.vm = {kernel: {path: "/kernel"}} => vm
 	END
 }
 
 @test "a config as editors and other tools save it runs the same" {
 	set_command hostname
-	config '.ociVersion = "1.0.2-dev" | .Hostname = "box" | del(.hostname) | .hooks = null | .future = {a: [1]}'
+	config '.ociVersion = "1.0.2-dev" | .Hostname = "box" | del(.hostname) | .hooks = null | .future = {a: [1]} |
+		.process.commandLine = "cmd.exe" | .process.user.username = "guest" | .windows = {}'
 	config_apply
 	read_file config.json
 	printf '\xef\xbb\xbf%s\r\n' "${REPLY//$'\n'/$'\r\n'}" >config.json

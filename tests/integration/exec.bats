@@ -98,6 +98,23 @@ write_process() { # FILTER
 	assert_state created
 }
 
+@test "exec refuses a paused container, or with --ignore-paused runs once it is resumed" {
+	start_sleeper
+	cleat pause "$ID"
+	run_cleat exec "$ID" true
+	assert_error paused
+	assert_status 255
+	background cleat exec --ignore-paused "$ID" echo ran >"$WORK/out"
+	runtime=$!
+	has_joined() { cgroup_dir freezer && mapfile members <"$REPLY/cgroup.procs" && ((${#members[@]} > 1)); }
+	wait_for has_joined
+	assert_file "$WORK/out" ''
+	cleat resume "$ID"
+	wait_exit "$runtime"
+	assert_success
+	assert_file "$WORK/out" ran
+}
+
 @test "exec passes only the standard and the preserved descriptors" {
 	add_helper process-facts
 	start_sleeper
