@@ -56,7 +56,7 @@ bats_on() { # WHERE BATS-ARGUMENT...
 	v1 | v2) command=("$top/tests/isolate" "${command[@]}") ;; # systemd's guests are used as they are
 	esac
 	for argument in "${@:2}"; do [[ $argument != *.bats ]] || payload+=("$argument"); done
-	"$top/tests/guest/run" "$1" "$top"/{tests,contrib} "$out/helpers" "${payload[@]}" -- "${command[@]}"
+	"$top/tests/guest/run" "$1" "$top"/{tests,contrib,docs} "$out/helpers" "${payload[@]}" -- "${command[@]}"
 }
 
 suite_files() { # WHERE BATS-ARGUMENT...
