@@ -227,6 +227,8 @@ libcleat_a_SOURCES = \
 	src/sys/path.h \
 	src/sys/procfs.c \
 	src/sys/procfs.h \
+	src/sys/remap.c \
+	src/sys/remap.h \
 	src/sys/root.c \
 	src/sys/root.h \
 	src/sys/self.c \

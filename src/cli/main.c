@@ -40,7 +40,7 @@ static int execute(char *const argv[], const struct command_line *line, struct r
 {
 	const struct command *command = line->command;
 
-	/* This starts us over, so nothing costly or visible may come before it. */
+	/* This may start us over, so nothing costly or visible may come before it. */
 	if (command->launch && self_protect(argv, err) < 0)
 		return -1;
 	/* In this order, or the log could take the number of a descriptor that the container gets. */

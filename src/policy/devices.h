@@ -13,6 +13,7 @@ struct device_plan {
 	dev_t number;
 	uid_t uid;
 	gid_t gid;
+	bool listed;
 };
 
 struct devices_plan {

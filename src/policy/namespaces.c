@@ -109,9 +109,14 @@ int namespaces_plan(struct oci_arena *arena, const struct oci_config *config, co
 		.hostname = config->hostname && *config->hostname ? config->hostname : NULL,
 		.domainname = config->domainname && *config->domainname ? config->domainname : NULL,
 	};
+	/* All are entered even after a bad one, as `check` goes on to the sections that depend on them. */
+	int result = 0;
 	for_each(entry, config->linux_.namespaces)
-		if (plan_entry(entry, index_of(entry, config->linux_.namespaces), plan, err) < 0)
-			return -1;
+		if (plan_entry(entry, index_of(entry, config->linux_.namespaces), plan,
+			       result < 0 ? &(struct error){ 0 } : err) < 0)
+			result = -1;
+	if (result < 0)
+		return -1;
 
 	if (!namespaces_has(plan, CLONE_NEWUSER) && !host_can(host, CAP_SYS_ADMIN)) {
 		suggest(err, "run as root, or start from the config that `cleat spec --rootless` writes");

@@ -47,6 +47,11 @@ static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
 			return -1;
 		plan->mounts.count++;
 
+		/* Older tools give a destination by its path on the host. */
+		const char *inside = path_below(mount->destination, plan->path);
+		if (inside && *inside)
+			mount->destination = inside;
+
 		if (plan->entry == ROOT_CHROOT && mount->propagation.type & (MS_SHARED | MS_UNBINDABLE))
 			return fail_config(err, "%s.options: this propagation needs a new mount namespace",
 					   field);

@@ -49,7 +49,8 @@ int tree_clone_private(int source, bool recursive, struct mount_flags flags)
 int tree_stat(int fd, struct statx *st)
 {
 	return statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
-		     STATX_TYPE | STATX_MODE | STATX_UID | STATX_GID | STATX_INO | STATX_MNT_ID, st);
+		     STATX_TYPE | STATX_MODE | STATX_UID | STATX_GID | STATX_INO | STATX_SIZE | STATX_MNT_ID,
+		     st);
 }
 
 bool tree_same_place(const struct statx *a, const struct statx *b)

@@ -18,7 +18,7 @@ int tree_attach(int tree, int target);
 /* A clone that shares no mount events with its source. */
 int tree_clone_private(int source, bool recursive, struct mount_flags flags);
 
-/* Type, mode, owner, device number and place (mount id and inode). */
+/* Type, mode, owner, size, device number and place (mount id and inode). */
 int tree_stat(int fd, struct statx *st);
 bool tree_same_place(const struct statx *a, const struct statx *b);
 

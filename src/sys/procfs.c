@@ -80,25 +80,37 @@ int procfs_fd_path(int proc, int fd, char *path, size_t size)
 	return 0;
 }
 
-int procfs_start_time(int proc, pid_t pid, uint64_t *ticks)
+int procfs_read_stat(int fd, uint64_t *fields, size_t count)
 {
-	enum { NAME_FIELD = 2, START_TIME_FIELD = 22 };
-	char text[1024];
-	snprintf(text, sizeof(text), "%d/stat", pid);
-	scoped_fd fd = procfs_open(proc, text, O_RDONLY);
-	ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
-	if (length < 0)
+	enum { FIRST_AFTER_NAME = 3 };
+	char text[1280] = "";
+	if (read(fd, text, sizeof(text) - 1) < 0)
 		return -1;
-	text[length] = '\0';
 
 	/* The process chooses its name, brackets and spaces included, so count from the last bracket. */
+	memset(fields, 0, count * sizeof(*fields));
 	const char *cursor = strrchr(text, ')');
-	for (int field = NAME_FIELD; cursor && field < START_TIME_FIELD; field++) {
-		cursor = strchr(cursor, ' ');
-		cursor = cursor ? cursor + 1 : NULL;
+	for (size_t field = FIRST_AFTER_NAME; field < count; field++) {
+		cursor = cursor ? strchr(cursor, ' ') : NULL;
+		if (!cursor) {
+			errno = EPROTO;
+			return -1;
+		}
+		cursor++;
+		number_scan(&cursor, UINT64_MAX, &fields[field]);
 	}
-	if (cursor && number_scan(&cursor, UINT64_MAX, ticks))
-		return 0;
-	errno = EPROTO;
-	return -1;
+	return 0;
+}
+
+int procfs_start_time(int proc, pid_t pid, uint64_t *ticks)
+{
+	enum { START_TIME = 22 };
+	char path[32];
+	snprintf(path, sizeof(path), "%d/stat", pid);
+	uint64_t fields[START_TIME + 1];
+	scoped_fd fd = procfs_open(proc, path, O_RDONLY);
+	if (fd < 0 || procfs_read_stat(fd, fields, START_TIME + 1) < 0)
+		return -1;
+	*ticks = fields[START_TIME];
+	return 0;
 }

@@ -1,31 +1,18 @@
 #include "sys/self.h"
 
 #include <fcntl.h>
-#include <link.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
 
 #include "sys/fd.h"
+#include "sys/remap.h"
 
 #ifndef MFD_EXEC
 #define MFD_EXEC 0x10U /* Linux 6.3 */
 #endif
 
 enum { ALL_SEALS = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE };
-
-/* Symbols and debug information follow the segments, and are several times their size. */
-static size_t self_loaded_size(void)
-{
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): getauxval returns addresses as numbers */
-	const ElfW(Phdr) *segments = (const ElfW(Phdr) *)getauxval(AT_PHDR);
-	size_t size = 0;
-	for (size_t i = 0; i < getauxval(AT_PHNUM); i++)
-		if (segments[i].p_offset + segments[i].p_filesz > size)
-			size = segments[i].p_offset + segments[i].p_filesz;
-	return size;
-}
 
 static int self_copy(int binary, struct error *err)
 {
@@ -37,7 +24,7 @@ static int self_copy(int binary, struct error *err)
 			suggest(err, "set the sysctl vm.memfd_noexec to 0 or 1");
 		return fail_errno_as(err, ERROR_HOST, "cannot make a protected copy of the cleat binary");
 	}
-	for (size_t left = self_loaded_size(); left;) {
+	for (size_t left = remap_loaded_size(); left;) {
 		ssize_t copied = sendfile(copy, binary, NULL, left);
 		if (copied == 0)
 			errno = ENODATA;
@@ -66,6 +53,8 @@ int self_protect(char *const argv[], struct error *err)
 	scoped_fd copy = self_copy(binary, err);
 	if (copy < 0)
 		return -1;
+	if (geteuid() == 0 && remap_onto(copy) == 0)
+		return 0;
 	fexecve(copy, argv, environ);
 	return fail_errno_as(err, ERROR_HOST, "cannot execute the protected copy of the cleat binary");
 }

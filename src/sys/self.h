@@ -5,8 +5,8 @@
 
 /*
  * A container's process is a copy of us until its execve, so /proc/self/exe would lead the container to
- * the installed binary. Executes us again from a sealed copy, and returns 0 only when running from one.
- * Call it first, in every command that starts a process in a container.
+ * the installed binary. Moves us onto a sealed copy, in place or else by executing it, and returns 0 only
+ * when running from one. Call it first, in every command that starts a process in a container.
  */
 int self_protect(char *const argv[], struct error *err);
 
