@@ -98,12 +98,27 @@ libcleat_a_SOURCES = \
 	src/cgroup/update.c \
 	src/cgroup/wait.c \
 	src/cgroup/wait.h \
+	src/checkpoint/criu.h \
+	src/checkpoint/manifest.c \
+	src/checkpoint/manifest.h \
+	src/checkpoint/mount_table.c \
+	src/checkpoint/mount_table.h \
+	src/checkpoint/mounts.c \
+	src/checkpoint/mounts.h \
+	src/checkpoint/protobuf.c \
+	src/checkpoint/protobuf.h \
+	src/checkpoint/rpc.c \
+	src/checkpoint/rpc.h \
 	src/checkpoint/streams.c \
 	src/checkpoint/streams.h \
 	src/lifecycle/bundle.c \
 	src/lifecycle/bundle.h \
 	src/lifecycle/channel.c \
 	src/lifecycle/channel.h \
+	src/lifecycle/checkpoint.c \
+	src/lifecycle/checkpoint.h \
+	src/lifecycle/checkpoint_session.c \
+	src/lifecycle/checkpoint_session.h \
 	src/lifecycle/container.h \
 	src/lifecycle/control.c \
 	src/lifecycle/create.c \
@@ -128,6 +143,11 @@ libcleat_a_SOURCES = \
 	src/lifecycle/record.h \
 	src/lifecycle/relay.c \
 	src/lifecycle/relay.h \
+	src/lifecycle/restore.c \
+	src/lifecycle/restore_network.c \
+	src/lifecycle/restore_network.h \
+	src/lifecycle/restore_worker.c \
+	src/lifecycle/restore_worker.h \
 	src/lifecycle/runtime.c \
 	src/lifecycle/runtime.h \
 	src/lifecycle/start.c \
@@ -243,6 +263,8 @@ libcleat_a_SOURCES = \
 	src/sys/unix_socket.h
 
 cleat_SOURCES = \
+	src/cli/cmd_checkpoint.c \
+	src/cli/cmd_checkpoint.h \
 	src/cli/cmd_complete.c \
 	src/cli/cmd_create.c \
 	src/cli/cmd_delete.c \
@@ -254,6 +276,7 @@ cleat_SOURCES = \
 	src/cli/cmd_list.c \
 	src/cli/cmd_pause.c \
 	src/cli/cmd_ps.c \
+	src/cli/cmd_restore.c \
 	src/cli/cmd_resume.c \
 	src/cli/cmd_run.c \
 	src/cli/cmd_spec.c \
@@ -297,6 +320,11 @@ libcleat_a_SOURCES += src/policy/lsm_apparmor.c
 else
 libcleat_a_SOURCES += src/policy/lsm_apparmor_off.c
 endif
+if WITH_CRIU
+libcleat_a_SOURCES += src/checkpoint/criu.c
+else
+libcleat_a_SOURCES += src/checkpoint/criu_off.c
+endif
 if WITH_SELINUX
 libcleat_a_SOURCES += src/policy/lsm_selinux.c
 else
@@ -324,6 +352,7 @@ unit_tests = \
 	tests/unit/test_cgroup_plan \
 	tests/unit/test_cgroup_systemd \
 	tests/unit/test_cgroup_text \
+	tests/unit/test_criu \
 	tests/unit/test_image \
 	tests/unit/test_lsm \
 	tests/unit/test_oci_reader \

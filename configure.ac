@@ -27,6 +27,10 @@ CLEAT_OPTIONAL([systemd], [WITH_SYSTEMD], [systemd/sd-bus.h], [libsystemd-dev])
 CLEAT_OPTIONAL([apparmor], [WITH_APPARMOR], [sys/apparmor.h], [libapparmor-dev])
 CLEAT_OPTIONAL([selinux], [WITH_SELINUX], [selinux/selinux.h], [libselinux1-dev])
 
+dnl CRIU is a program that is looked for when it is needed, so nothing of it is needed here.
+AC_ARG_WITH([criu], [AS_HELP_STRING([--without-criu], [leave checkpoint and restore out])])
+AM_CONDITIONAL([WITH_CRIU], [test "$with_criu" != no])
+
 dnl A newer compiler's new warning must not break a user's build.
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors, for development])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])

@@ -7,11 +7,13 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include "sys/names.h"
 
 #define PIPE "pipe:["
 #define SOCKET "socket:["
+#define OTHER "file["
 
 static bool is_terminal(const struct statx *st)
 {
@@ -35,7 +37,7 @@ static const char *name_of(struct oci_arena *arena, int fd)
 	struct statfs fs;
 	if (S_ISFIFO(st.stx_mode) && fstatfs(fd, &fs) == 0 && fs.f_type == PIPEFS_MAGIC)
 		return oci_format(arena, PIPE "%llu]", inode);
-	return oci_format(arena, "file[%llx:%llx]", (unsigned long long)st.stx_mnt_id, inode);
+	return oci_format(arena, OTHER "%llx:%llx]", (unsigned long long)st.stx_mnt_id, inode);
 }
 
 struct oci_strings streams_name(struct oci_arena *arena)
@@ -61,11 +63,39 @@ const char *streams_external(struct oci_arena *arena, const char *name)
 
 bool streams_is_name(const char *name)
 {
-	static const char *const kinds[] = { PIPE, SOCKET, "tty[", "file[" };
+	static const char *const kinds[] = { PIPE, SOCKET, "tty[", OTHER };
 	for (size_t i = 0; i < COUNT(kinds); i++) {
 		const char *numbers = after(name, kinds[i]);
 		if (numbers)
 			return strcmp(numbers + strspn(numbers, "0123456789abcdef:"), "]") == 0;
 	}
 	return !*name;
+}
+
+const char *streams_key(const char *name)
+{
+	/*
+	 * Under its whole name CRIU opens a file again, and wants the old size and mode. It first looks for
+	 * the name as a path, less the leading slash, and takes what it finds there as it is.
+	 */
+	return after(name, OTHER) ? name + 1 : name;
+}
+
+int streams_replace(const struct oci_strings *names, int stream, struct error *err)
+{
+	/* A pipe it always opens again, which in a file would start at the beginning. */
+	struct stat st;
+	const char *name = names->items[stream];
+	if (stream != STDIN_FILENO && after(name, PIPE) && fstat(stream, &st) == 0 && S_ISREG(st.st_mode) &&
+	    st.st_size) {
+		suggest(err, "redirect it to a pipe, or to an empty file");
+		return fail_config(err, "descriptor %d was a pipe, so its file would be overwritten", stream);
+	}
+
+	/* The first of equal names serves them all, so it has to work both ways. That was /dev/null. */
+	bool both_ways = stream == STDIN_FILENO && after(name, OTHER) &&
+			 (strcmp(name, names->items[STDOUT_FILENO]) == 0 ||
+			  strcmp(name, names->items[STDERR_FILENO]) == 0);
+	int fd = both_ways ? open("/dev/null", O_RDWR | O_CLOEXEC) : fcntl(stream, F_DUPFD_CLOEXEC, 0);
+	return fd < 0 ? fail_errno(err, "cannot pass on descriptor %d", stream) : fd;
 }

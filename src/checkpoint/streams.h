@@ -7,6 +7,7 @@
 
 #include "libocispec/arena.h"
 #include "libocispec/types.h"
+#include "sys/error.h"
 
 enum { STREAM_COUNT = 3 };
 
@@ -18,3 +19,7 @@ const char *streams_external(struct oci_arena *arena, const char *name);
 
 /* Whether name has a form that streams_name gives. */
 bool streams_is_name(const char *name);
+
+/* For a restore: what CRIU looks that stream up by, and a new descriptor to stand in for names[stream]. */
+const char *streams_key(const char *name);
+int streams_replace(const struct oci_strings *names, int stream, struct error *err);

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "checkpoint/criu.h"
 #include "cli/command.h"
 #include "commit.h"
 #include "libocispec/features.h"
@@ -80,7 +81,8 @@ static int run(const struct call *call, struct error *err)
 	(void)err;
 	struct oci_arena *arena = call->rt->arena;
 	struct oci_pair annotations[] = { { "run.cleat.version", PACKAGE_VERSION },
-					  { "run.cleat.commit", CLEAT_COMMIT } };
+					  { "run.cleat.commit", CLEAT_COMMIT },
+					  { "run.cleat.checkpoint.enabled", criu_built ? "true" : "false" } };
 	/* Each prefix changes what the runtime does, so an engine should not take it from an untrusted image.
 	 */
 	const char *unsafe[] = { "org.systemd.property.", "run.cleat.", "run.oci." };

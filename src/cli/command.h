@@ -22,6 +22,7 @@ struct command {
 	bool options_end_at_id; /* what follows the first operand is not ours to interpret */
 	bool standalone;        /* needs neither the state folder nor a kernel that can run containers */
 	bool output_is_parsed;  /* by engines that merge stderr into it, so no warning may go there */
+	const bool *built;      /* if configure can leave the command out */
 	int failure_status;     /* 0 stands for 1 */
 
 	/* Finds the launch options in args. Given by exactly the commands that start a process in a

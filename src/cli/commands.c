@@ -18,6 +18,8 @@
 	X(pause) \
 	X(resume) \
 	X(update) \
+	X(checkpoint) \
+	X(restore) \
 	X(spec) \
 	X(features) \
 	X(help) \
@@ -32,9 +34,16 @@ const struct command *const commands[] = { COMMANDS(ADDRESS) NULL };
 
 const struct command *command_find(const char *name, struct error *err)
 {
-	for (const struct command *const *command = commands; *command; command++)
-		if (strcmp((*command)->name, name) == 0)
+	for (const struct command *const *command = commands; *command; command++) {
+		if (strcmp((*command)->name, name) != 0)
+			continue;
+		if (!(*command)->built || *(*command)->built)
 			return *command;
+		/* Also for --help, whose success engines take for support. */
+		error_set(err, ERROR_HOST, 0, "this cleat was built without %s", name);
+		suggest(err, "see cleat --version for what configure left out");
+		return NULL;
+	}
 	error_set(err, ERROR_CONFIG, 0, "unknown command \"%s\"", name);
 	suggest(err, "see cleat --help");
 	return NULL;

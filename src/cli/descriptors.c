@@ -38,14 +38,17 @@ static int descriptor_named(const char *path)
 	return -1;
 }
 
-/* Adds to kept the descriptors from first on that the table's FILE options name. */
+/* Adds to kept the descriptors from first on that the table's FILE and FD options name. */
 static int keep_named(struct oci_arena *arena, const struct opt *table, const void *args, int first,
 		      struct fd_list *kept, struct error *err)
 {
 	for (const struct opt *opt = table; opt && opt->name; opt++) {
-		if (!opt->value || strcmp(opt->value, "FILE") != 0)
+		if (!opt->value || (strcmp(opt->value, "FILE") != 0 && strcmp(opt->value, "FD") != 0))
 			continue;
-		const char *path = *(const char *const *)((const char *)args + opt->offset);
+		const void *member = (const char *)args + opt->offset;
+		const char *path = opt->parse == opt_count
+					   ? oci_format(arena, "/dev/fd/%u", *(const unsigned *)member)
+					   : *(const char *const *)member;
 		int fd = descriptor_named(path);
 		if (fd < first)
 			continue;

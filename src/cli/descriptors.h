@@ -5,6 +5,6 @@
 
 /*
  * Closes what engines leak to us. Only these stay: 0 to 2, those that the container is to get, and those
- * that a FILE option names, as a shell's <(...) does. Also fills in the command's socket activation.
+ * that an FD or FILE option names, as a shell's <(...) does. Also fills in the command's socket activation.
  */
 int descriptors_settle(const struct command_line *line, struct error *err);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "checkpoint/criu.h"
 #include "cli/command_line.h"
 #include "commit.h"
 #include "policy/lsm.h"
@@ -60,6 +61,6 @@ static char sign(bool built)
 void help_print_version(void)
 {
 	printf("cleat version %s\ncommit: %s\nspec: %s\n", PACKAGE_VERSION, CLEAT_COMMIT, OCI_VERSION_MAX);
-	printf("+SECCOMP %cSYSTEMD %cAPPARMOR %cSELINUX\n", sign(cgroup_systemd_built), sign(apparmor_built),
-	       sign(selinux_built));
+	printf("+SECCOMP %cSYSTEMD %cAPPARMOR %cSELINUX %cCRIU\n", sign(cgroup_systemd_built),
+	       sign(apparmor_built), sign(selinux_built), sign(criu_built));
 }

@@ -1,0 +1,21 @@
+/* cleat.json: what restore has to know beside CRIU's images. Its presence says that they are complete. */
+#pragma once
+
+#include "checkpoint/mounts.h"
+
+enum { MANIFEST_VERSION = 1 };
+
+struct manifest {
+	uint32_t version;
+	uint32_t created, joined; /* namespaces, as CLONE_NEW* flags */
+	bool terminal;
+	struct oci_strings streams; /* see streams.h */
+	struct saved_mounts mounts;
+};
+
+/* images is the folder, and path its name for errors. */
+int manifest_remove(int images, const char *path, struct error *err);
+int manifest_save(struct oci_arena *arena, int images, const char *path, struct manifest *manifest,
+		  struct error *err);
+int manifest_load(struct oci_arena *arena, int images, const char *path, struct manifest *manifest,
+		  struct error *err);

@@ -1,0 +1,255 @@
+#include "checkpoint/mounts.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/statvfs.h>
+#include <sys/sysmacros.h>
+
+#include "checkpoint/mount_table.h"
+#include "policy/devices.h"
+#include "policy/tree.h"
+#include "sys/fd.h"
+#include "sys/path.h"
+#include "sys/procfs.h"
+#include "sys/root.h"
+
+#define SAME_CONFIG "restore with the mounts that the container was made with"
+
+static const struct name restrictions[] = {
+	{ "ro", ST_RDONLY }, { "nosuid", ST_NOSUID }, { "nodev", ST_NODEV }, { "noexec", ST_NOEXEC }, { 0 },
+};
+
+/* What CRIU can make anew. */
+static const char *const own_types[] = { "tmpfs", "proc", "sysfs", "devpts", "mqueue" };
+
+static int read_table(struct oci_arena *arena, int proc, const char *process, struct mount_table *table,
+		      struct error *err)
+{
+	struct oci_text text;
+	if (procfs_read(arena, proc, oci_format(arena, "%s/mountinfo", process), &text) < 0)
+		return fail_errno(err, "cannot read /proc/%s/mountinfo", process);
+	*table = mount_table_parse(arena, text.bytes);
+	return 0;
+}
+
+static int read_restrictions(int fd, uint32_t *flags)
+{
+	struct statvfs fs;
+	if (fstatvfs(fd, &fs) < 0)
+		return -1;
+	*flags = fs.f_flag & (ST_RDONLY | ST_NOSUID | ST_NODEV | ST_NOEXEC);
+	return 0;
+}
+
+/* 1 if the row's mount is the one seen at point, 0 if another hides it, or -1. */
+static int look_at(int root, const struct mount_row *row, const char *point, struct saved_mount *mount,
+		   struct error *err)
+{
+	struct statx st;
+	*mount = (struct saved_mount){ point, row->type };
+	scoped_fd fd = root_open_literal(root, point, O_PATH);
+	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+		return 0;
+	if (fd < 0 || tree_stat(fd, &st) < 0 || read_restrictions(fd, &mount->restrictions) < 0)
+		return fail_errno(err, "cannot examine the mount on %s", point);
+	return st.stx_mnt_id == row->id;
+}
+
+static const struct saved_mount *find(const struct saved_mounts *mounts, const char *point)
+{
+	for_each(mount, *mounts)
+		if (strcmp(mount->point, point) == 0)
+			return mount;
+	return NULL;
+}
+
+static bool is_external(const struct mount_row *row, const struct mount_table *host)
+{
+	if (strcmp(row->point, "/") == 0)
+		return false;
+	for_each(outside, *host)
+		if (strcmp(outside->device, row->device) == 0)
+			return true;
+	for (size_t i = 0; i < COUNT(own_types); i++)
+		if (strcmp(row->type, own_types[i]) == 0)
+			return false;
+	return true;
+}
+
+/* CRIU tells external mounts by their place alone, so one that is hidden shares the fate of its cover. */
+static int check_external(const struct mount_row *row, const struct saved_mounts *visible, struct error *err)
+{
+	if (strpbrk(row->point, "[]")) {
+		suggest(err, "mount it elsewhere; a symbolic link in the image may have led it there");
+		return fail_config(err, "cannot checkpoint the mount on %s: CRIU reads brackets as syntax",
+				   row->point);
+	}
+	const struct saved_mount *top = find(visible, row->point);
+	if (top && top->external)
+		return 0;
+	suggest(err, "remove it from mounts");
+	return fail_config(err, "cannot checkpoint the mount on %s, which another mount hides", row->point);
+}
+
+int mounts_survey(struct oci_arena *arena, int proc, pid_t pid, struct saved_mounts *mounts,
+		  struct error *err)
+{
+	struct mount_table host;
+	struct mount_table table;
+	if (read_table(arena, proc, "self", &host, err) < 0 ||
+	    read_table(arena, proc, oci_format(arena, "%d", pid), &table, err) < 0)
+		return -1;
+	scoped_fd root = procfs_follow(proc, oci_format(arena, "%d/root", pid), O_PATH);
+	if (root < 0)
+		return fail_errno(err, "cannot open the container's root");
+
+	*mounts = (struct saved_mounts){ oci_new(arena, struct saved_mount, table.count), 0 };
+	for_each(row, table) {
+		struct saved_mount *mount = &mounts->items[mounts->count];
+		int visible = look_at(root, row, row->point, mount, err);
+		if (visible < 0)
+			return -1;
+		mount->external = is_external(row, &host);
+		mounts->count += (size_t)visible;
+	}
+	for_each(row, table)
+		if (is_external(row, &host) && check_external(row, mounts, err) < 0)
+			return -1;
+	return 0;
+}
+
+bool mounts_equal(const struct saved_mounts *a, const struct saved_mounts *b)
+{
+	for (size_t i = 0; a->count == b->count && i < a->count; i++) {
+		const struct saved_mount *x = &a->items[i];
+		const struct saved_mount *y = &b->items[i];
+		if (strcmp(x->point, y->point) != 0 || strcmp(x->type, y->type) != 0 ||
+		    x->restrictions != y->restrictions || x->external != y->external)
+			return false;
+	}
+	return a->count == b->count;
+}
+
+const char *mounts_for_dump(struct oci_arena *arena, const struct saved_mount *mount, size_t index)
+{
+	return oci_format(arena, "mnt[%s]:m%zu", mount->point, index);
+}
+
+const char *mounts_for_restore(struct oci_arena *arena, size_t index)
+{
+	return oci_format(arena, "mnt[m%zu]:" MOUNTS_STAGE "/m%zu", index, index);
+}
+
+/* CRIU gives a mount the flags that it had, whatever those of its source are. */
+static int check_restrictions(const struct saved_mount *saved, uint32_t wanted, struct error *err)
+{
+	for (const struct name *flag = restrictions; flag->name; flag++)
+		if (flag->value & wanted & ~saved->restrictions) {
+			suggest(err, SAME_CONFIG);
+			return fail_config(err, "the config makes %s %s, and the checkpoint does not",
+					   saved->point, flag->name);
+		}
+	return 0;
+}
+
+/* A mount or a mask that the checkpoint lacks would be lost without a word. */
+static int check_configured(struct oci_arena *arena, int proc, int root, const struct saved_mounts *saved,
+			    struct error *err)
+{
+	char top[PATH_MAX];
+	struct mount_table table;
+	if (procfs_fd_path(proc, root, top, sizeof(top)) < 0)
+		return fail_errno(err, "cannot find the root in the mount table");
+	if (read_table(arena, proc, "self", &table, err) < 0)
+		return -1;
+	for_each(row, table) {
+		struct saved_mount built;
+		const char *point = strcmp(top, "/") == 0 ? row->point : path_below(row->point, top);
+		int visible = point ? look_at(root, row, *point ? point : "/", &built, err) : 0;
+		if (visible < 0)
+			return -1;
+		if (!visible)
+			continue;
+		const struct saved_mount *twin = find(saved, built.point);
+		if (!twin || (!twin->external && *point && strcmp(twin->type, built.type) != 0)) {
+			suggest(err, SAME_CONFIG);
+			return fail_config(err, "the config has a mount on %s that is not in the checkpoint",
+					   built.point);
+		}
+		if (check_restrictions(twin, built.restrictions, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Where the root built here has a node, a container in a user namespace had the host's bound. */
+static int open_device(const struct saved_mount *saved, const struct statx *st, uint32_t wanted,
+		       struct error *err)
+{
+	if (check_restrictions(saved, wanted & ST_NODEV, err) < 0)
+		return -1;
+	return devices_open_host(saved->point, st->stx_mode & S_IFMT,
+				 makedev(st->stx_rdev_major, st->stx_rdev_minor), err);
+}
+
+static int open_source(int root, const struct saved_mount *saved, struct error *err)
+{
+	struct statx st;
+	uint32_t wanted = 0;
+	scoped_fd source = root_open_literal(root, saved->point, O_PATH);
+	if (source >= 0 && tree_stat(source, &st) == 0 && read_restrictions(source, &wanted) == 0) {
+		if (st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+			return check_restrictions(saved, wanted, err) < 0 ? -1 : fd_take(&source);
+		if (S_ISCHR(st.stx_mode) || S_ISBLK(st.stx_mode))
+			return open_device(saved, &st, wanted, err);
+	}
+	suggest(err, SAME_CONFIG);
+	return fail_config(err, "the checkpoint has a mount on %s that is not in the config", saved->point);
+}
+
+static int attach(int stage, const char *name, int source, struct error *err)
+{
+	struct statx st;
+	scoped_fd tree = tree_clone(source, false);
+	if (tree < 0 || tree_stat(tree, &st) < 0 ||
+	    (S_ISDIR(st.stx_mode) ? mkdirat(stage, name, 0700) : mknodat(stage, name, S_IFREG, 0)) < 0 ||
+	    move_mount(tree, "", stage, name, MOVE_MOUNT_F_EMPTY_PATH) < 0)
+		return fail_errno(err, "cannot mount " MOUNTS_STAGE "/%s for CRIU", name);
+	return 0;
+}
+
+static int make_stage(struct error *err)
+{
+	/* With a shared rootfsPropagation the host would still see what is mounted here. */
+	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
+	if (top < 0 || tree_set_propagation(top, (struct mount_propagation){ MS_SLAVE, true }) < 0)
+		return fail_errno(err, "cannot stop mounts from reaching the host");
+	scoped_fd stage = tree_create(&(struct filesystem){ "tmpfs", .extra = { { "mode", "711" } } }, err);
+	if (stage < 0)
+		return -1;
+	scoped_fd place = open(MOUNTS_STAGE, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (place < 0 || tree_attach(stage, place) < 0)
+		return fail_errno_as(err, ERROR_HOST, "cannot mount on " MOUNTS_STAGE " for CRIU");
+	return fd_take(&stage);
+}
+
+int mounts_stage(struct oci_arena *arena, int proc, int root, const struct saved_mounts *saved,
+		 struct error *err)
+{
+	if (check_configured(arena, proc, root, saved, err) < 0)
+		return -1;
+	scoped_fd stage = make_stage(err);
+	if (stage < 0)
+		return -1;
+	for_each(mount, *saved) {
+		if (!mount->external)
+			continue;
+		scoped_fd source = open_source(root, mount, err);
+		if (source < 0 ||
+		    attach(stage, oci_format(arena, "m%zu", index_of(mount, *saved)), source, err) < 0)
+			return -1;
+	}
+	return attach(stage, basename(MOUNTS_STAGED_ROOT), root, err);
+}
