@@ -1,6 +1,6 @@
 # A hostile image or config against each invariant of docs/security.md, with the advisories of other runtimes that
 # each test guards against. What stands for the host is always a canary that the test has made.
-# shellcheck disable=SC2154 # status, output and stderr come from capture
+# shellcheck disable=SC2030,SC2031,SC2034,SC2154 # variables shared with the harness
 
 load helpers
 load inspect

@@ -1,5 +1,5 @@
 # A step of create fails. The result is one error and nothing left, or a container confined exactly as asked.
-# shellcheck disable=SC2154 # status and stderr come from capture
+# shellcheck disable=SC2030,SC2031,SC2034,SC2154 # variables shared with the harness
 
 load ../integration/helpers
 load stress

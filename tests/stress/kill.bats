@@ -1,5 +1,5 @@
 # The runtime is killed at any instant, and `delete --force` then leaves nothing.
-# shellcheck disable=SC2154 # status and output come from capture
+# shellcheck disable=SC2030,SC2031,SC2034,SC2154 # variables shared with the harness
 
 load ../integration/helpers
 load ../integration/inspect

@@ -42,7 +42,8 @@ at_each_step() { # ACTION PROCESSES BEFORE AFTER ARG...
 	for step in "${steps[@]}"; do
 		read -r process index number <<<"$step"
 		# shellcheck disable=SC2053 # a pattern
-		[[ $process == $2 ]] && ((seen++ * STRESS_PERCENT % 100 < STRESS_PERCENT)) || continue
+		[[ $process == $2 ]] || continue
+		((seen++ * STRESS_PERCENT % 100 < STRESS_PERCENT)) || continue
 		"$3" || return
 		disturb "$1" "$process" "$index" "${@:5}"
 		[[ ! -s $WORK/steps ]] || reached=$((reached + 1))
