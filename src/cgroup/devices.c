@@ -96,7 +96,7 @@ static int convert_number(struct oci_i64 given, unsigned bits, uint32_t *number,
 }
 
 static int convert_rule(struct patterns *patterns, const struct oci_device_rule *rule, size_t index,
-			struct error *err)
+			const struct log *log, struct error *err)
 {
 	const char *type = rule->type && *rule->type ? rule->type : "a";
 	if (type[1] || !strchr("abc", *type))
@@ -104,9 +104,18 @@ static int convert_rule(struct patterns *patterns, const struct oci_device_rule 
 				   type);
 
 	const char *letters = rule->access && *rule->access ? rule->access : "rwm";
-	if (letters[strspn(letters, "rwm")])
-		return fail_config(err, DEVICES_FIELD "[%zu].access: expected letters from rwm, not \"%s\"",
-				   index, letters);
+	if (letters[strspn(letters, "rwm")]) {
+		if (rule->allow)
+			return fail_config(
+				err, DEVICES_FIELD "[%zu].access: expected letters from rwm, not \"%s\"",
+				index, letters);
+		/* Other runtimes accept this, and denying all is never less than what was meant. */
+		log_warning(log,
+			    DEVICES_FIELD
+			    "[%zu].access: \"%s\" is not letters from rwm, so all three are denied",
+			    index, letters);
+		letters = "rwm";
+	}
 	unsigned access = (strchr(letters, 'r') ? BPF_DEVCG_ACC_READ : 0U) |
 			  (strchr(letters, 'w') ? BPF_DEVCG_ACC_WRITE : 0U) |
 			  (strchr(letters, 'm') ? BPF_DEVCG_ACC_MKNOD : 0U);
@@ -155,11 +164,11 @@ static int tabulate(struct oci_arena *arena, const struct patterns *patterns, st
 }
 
 int cgroup_devices_reduce(struct oci_arena *arena, const struct oci_device_rules *rules,
-			  struct cgroup_devices *table, struct error *err)
+			  struct cgroup_devices *table, const struct log *log, struct error *err)
 {
 	struct patterns patterns = { oci_new(arena, struct pattern, rules->count + COUNT(defaults)), 0 };
 	for_each(rule, *rules)
-		if (convert_rule(&patterns, rule, index_of(rule, *rules), err) < 0)
+		if (convert_rule(&patterns, rule, index_of(rule, *rules), log, err) < 0)
 			return -1;
 	for (size_t i = 0; i < COUNT(defaults); i++)
 		pattern_add(&patterns, defaults[i], defaults[i].allowed, true);

@@ -23,7 +23,7 @@ struct cgroup_device {
 
 /* Pure. Starts by denying everything, and ends by allowing the default devices. */
 int cgroup_devices_reduce(struct oci_arena *arena, const struct oci_device_rules *rules,
-			  struct cgroup_devices *table, struct error *err);
+			  struct cgroup_devices *table, const struct log *log, struct error *err);
 /* DEVICE_ANY stands for a number that no rule names. */
 unsigned cgroup_devices_verdict(const struct cgroup_devices *table, uint32_t major, uint32_t minor);
 

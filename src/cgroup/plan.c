@@ -36,7 +36,7 @@ static int plan_devices(const struct cgroup_request *request, const struct oci_d
 			const struct cgroup_limits *limits, struct cgroup_devices *devices, struct error *err)
 {
 	struct cgroup_devices table;
-	if (cgroup_devices_reduce(limits->arena, rules, &table, err) < 0)
+	if (cgroup_devices_reduce(limits->arena, rules, &table, request->log, err) < 0)
 		return -1;
 	/*
 	 * Engines send a rule regardless. Only the machine's root may set one, and other users' containers

@@ -8,7 +8,7 @@
 #include "cgroup/tree.h"
 #include "cgroup/wait.h"
 
-enum { REMOVE_TIMEOUT_MS = 10000 };
+enum { REMOVE_TIMEOUT_MS = 10000, LEAVE_TIMEOUT_MS = 1000 };
 
 /* Whether errno means that nothing of ours is there. */
 static bool nothing_to_remove(const struct cgroup_dir *dir)
@@ -24,8 +24,24 @@ static bool nothing_to_remove(const struct cgroup_dir *dir)
 	return nothing;
 }
 
-/* Busy means another container's processes, cgroups below, or a process in the last steps of its exit. */
-static int remove_folder(struct oci_arena *arena, const struct cgroup_dir *dir, struct error *err)
+/*
+ * 1, 0 or -1. The child of a runtime that was killed leaves by itself in a moment; processes that stay are
+ * those of a container that was given the same cgroup after ours had stopped.
+ */
+static int is_taken_over(const struct cgroup_dir *dir, struct error *err)
+{
+	struct cgroup_wait wait = cgroup_wait_start(LEAVE_TIMEOUT_MS);
+	for (;;) {
+		scoped_arena arena = { 0 };
+		int populated = cgroup_tree_populated(&arena, dir, err);
+		if (populated <= 0 || !cgroup_wait_pause(&wait))
+			return populated;
+	}
+}
+
+/* 1 if it was taken over, 0 once it is gone, or -1. Cgroups below and an exit's last steps keep it busy too.
+ */
+static int remove_folder(const struct cgroup_dir *dir, struct error *err)
 {
 	struct cgroup_wait wait = cgroup_wait_start(REMOVE_TIMEOUT_MS);
 	for (bool first = true; rmdir(dir->path) < 0; first = false) {
@@ -38,9 +54,9 @@ static int remove_folder(struct oci_arena *arena, const struct cgroup_dir *dir, 
 				"end the processes that another pid namespace has in it, and delete again");
 			return fail(err, ERROR_STATE, "cannot remove cgroup %s: it stays busy", dir->path);
 		}
-		int populated = cgroup_tree_populated(arena, dir, err);
-		if (populated)
-			return populated < 0 ? -1 : 0;
+		int taken = is_taken_over(dir, err);
+		if (taken)
+			return taken;
 		if (cgroup_tree_prune(dir->path) < 0 && errno != EBUSY)
 			return fail_errno(err, "cannot remove the cgroups below %s", dir->path);
 	}
@@ -62,15 +78,18 @@ int cgroup_remove(struct oci_arena *arena, const struct cgroup_record *record, s
 {
 	if (record->unit && record->dirs.count) {
 		/* Stopping the unit would kill a container that has since taken its name. */
-		int populated = cgroup_tree_populated(arena, cgroup_dir_tracking(&record->dirs), err);
-		if (populated)
-			return populated < 0 ? -1 : 0;
+		int taken = is_taken_over(cgroup_dir_tracking(&record->dirs), err);
+		if (taken)
+			return taken < 0 ? -1 : 0;
 		if (cgroup_systemd_stop(record, err) < 0)
 			return -1;
 	}
 	int result = 0;
 	for_each(dir, record->dirs) {
-		if (remove_folder(arena, dir, err) < 0)
+		int taken = remove_folder(dir, err);
+		if (taken > 0)
+			break;
+		if (taken < 0)
 			result = -1;
 		remove_parents(arena, dir);
 	}

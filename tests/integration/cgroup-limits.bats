@@ -18,6 +18,15 @@ assert_either() {
 	if cgroup_v2; then assert_cgroup "$3" "$4"; else assert_cgroup "$1" "$2"; fi
 }
 
+# Sets $disk to its folder in /sys, $number to MAJOR:MINOR, and $device to the same as JSON members.
+find_disk() {
+	local candidate
+	for candidate in /sys/block/*; do [[ ! -e $candidate/device ]] || disk=$candidate; done
+	[[ $disk ]] || skip "this machine has no disk"
+	number=$(<"$disk/dev")
+	device="major: ${number%:*}, minor: ${number#*:}"
+}
+
 # Major 60 is kept free of drivers, so opening a node says whether the cgroup let it through.
 add_probes() {
 	config '.linux.devices = [["c", 0], ["c", 1], ["c", 2], ["b", 0]
@@ -111,25 +120,69 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 }
 
 @test "block I/O is limited and counted for a disk" {
-	local disk name number
-	for disk in /sys/block/*; do [[ ! -e $disk/device ]] || name=${disk##*/}; done
-	[[ $name ]] || skip "this machine has no disk"
-	number=$(<"/sys/block/$name/dev")
-	local device="major: ${number%:*}, minor: ${number#*:}"
+	find_disk
 	resources "blockIO: {throttleReadBpsDevice: [{$device, rate: (8 * $MIB)}],
+		throttleWriteBpsDevice: [{$device, rate: $MIB}], throttleReadIOPSDevice: [{$device, rate: 200}],
 		throttleWriteIOPSDevice: [{$device, rate: 300}]}"
 	config ".linux.devices = [{path: \"/dev/disk\", type: \"b\", $device}]
 		| .linux.resources.devices += [{allow: true, type: \"b\", $device, access: \"r\"}]"
 	create_container
 	assert_either blkio.throttle.read_bps_device "$number $((8 * MIB))" \
-		io.max "$number rbps=$((8 * MIB)) wbps=max riops=max wiops=300"
-	cgroup_v2 || assert_cgroup blkio.throttle.write_iops_device "$number 300"
+		io.max "$number rbps=$((8 * MIB)) wbps=$MIB riops=200 wiops=300"
+	if ! cgroup_v2; then
+		assert_cgroup blkio.throttle.write_bps_device "$number $MIB"
+		assert_cgroup blkio.throttle.read_iops_device "$number 200"
+		assert_cgroup blkio.throttle.write_iops_device "$number 300"
+	fi
 
 	[[ ${TEST_GUEST:-} ]] || return 0 # a real machine's disk is not ours to read
 	cleat exec "$ID" dd if=/dev/disk of=/dev/null bs=4096 count=2 iflag=direct
 	run_cleat events --stats "$ID"
 	assert_json "any(.data.blkio.ioServiceBytesRecursive[];
 		.major == ${number%:*} and .op == \"Read\" and .value >= 8192)"
+}
+
+@test "block I/O weights go to the bfq scheduler, or without it to v2's own scale" {
+	require guest
+	find_disk
+	resources 'blockIO: {weight: 500}'
+	if cgroup_v2 && [[ ! -e /sys/module/bfq ]]; then
+		create_container
+		assert_cgroup io.weight 'default 4950'
+		cleat delete --force "$ID"
+	fi
+
+	modprobe bfq || skip "the kernel has no bfq scheduler"
+	echo bfq >"$disk/queue/scheduler"
+	defer sh -c 'echo none >"$0"' "$disk/queue/scheduler"
+	resources "blockIO: {weight: 500, weightDevice: [{$device, weight: 40}]}"
+	create_container
+	assert_either blkio.bfq.weight_device $'default 500\n'"$number 40" io.bfq.weight $'default 500\n'"$number 40"
+}
+
+@test "idle and real-time scheduling are set" {
+	resources 'cpu: {idle: 1, shares: 512}'
+	create_container
+	assert_cgroup cpu.idle 1
+	update '{"cpu": {"idle": 0, "shares": 512}}'
+	assert_success
+	assert_either cpu.shares 512 cpu.weight 59
+
+	update '{"cpu": {"realtimePeriod": 500000}}'
+	if [[ ! -e /sys/fs/cgroup/cpu/cpu.rt_period_us ]]; then
+		assert_error linux.resources.cpu.realtimePeriod
+		return
+	fi
+	assert_cgroup cpu.rt_period_us 500000
+	# Real-time can only be had from the parent's share, and a new cgroup has none.
+	cgroup_read cpu.rt_runtime_us /
+	local share=$REPLY
+	update '{"cpu": {"realtimeRuntime": 1000}}'
+	if ((share == 0)); then
+		assert_error linux.resources.cpu.realtimeRuntime 'every parent'
+	else
+		assert_cgroup cpu.rt_runtime_us 1000
+	fi
 }
 
 @test "huge page limits cover reservations too" {
@@ -144,7 +197,7 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 }
 
 @test "what only one cgroup version has is set there and refused on the other" {
-	local v1='memory: {swappiness: 7, disableOOMKiller: true}'
+	local v1="memory: {swappiness: 7, disableOOMKiller: true, kernelTCP: (2 * $MIB)}"
 	local v2="pids: {limit: 5}, unified: {\"pids.max\": \"6\", \"memory.high\": \"32M\",
 		\"cgroup.max.depth\": \"1\\n2\\n\"}"
 	if cgroup_v2; then resources "$v1"; else resources "$v2"; fi
@@ -162,12 +215,16 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 		assert_error unified.nonesuch.max 'nonesuch controller is not available'
 	else
 		resources "$v1"
-		! cgroup_has_controller net_cls || resources 'network: {classID: 65537}'
+		! cgroup_has_controller net_cls || resources 'network: {classID: 65537, priorities: [{name: "lo", priority: 5}]}'
 		create_container
 		assert_cgroup memory.swappiness 7
+		assert_cgroup memory.kmem.tcp.limit_in_bytes $((2 * MIB))
 		cgroup_read memory.oom_control
 		assert_match "$REPLY" 'oom_kill_disable 1'
-		! cgroup_has_controller net_cls || assert_cgroup net_cls.classid 65537
+		cgroup_has_controller net_cls || return 0
+		assert_cgroup net_cls.classid 65537
+		cgroup_read net_prio.ifpriomap
+		assert_match "$REPLY" 'lo 5'
 	fi
 }
 

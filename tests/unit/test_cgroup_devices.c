@@ -130,7 +130,7 @@ static void random_rules_get_the_same_verdicts_everywhere(void **state)
 		struct oci_device_rules rules = random_rules(&arena, &seed);
 		struct cgroup_devices table;
 		struct cgroup_device_list list;
-		assert_int_equal(cgroup_devices_reduce(&arena, &rules, &table, &err), 0);
+		assert_int_equal(cgroup_devices_reduce(&arena, &rules, &table, NULL, &err), 0);
 		struct cgroup_program program = cgroup_devices_bpf_compile(&arena, &table);
 		bool on_v1 = cgroup_devices_v1_list(&arena, &table, &list, &err) == 0;
 		refused += !on_v1;
@@ -156,7 +156,7 @@ static int v1_list(struct oci_arena *arena, const char *rules, struct cgroup_dev
 	struct oci_resources resources = { 0 };
 	struct cgroup_devices table;
 	support_parse(arena, &oci_resources_schema, oci_format(arena, "{'devices':[%s]}", rules), &resources);
-	if (cgroup_devices_reduce(arena, &resources.devices, &table, err) < 0)
+	if (cgroup_devices_reduce(arena, &resources.devices, &table, NULL, err) < 0)
 		return -1;
 	return cgroup_devices_v1_list(arena, &table, list, err);
 }
@@ -174,6 +174,7 @@ static void v1_lists_are_short(void **state)
 		{ "{'allow':true,'type':'c','major':10,'minor':200,'access':'mwr'}", false, 11 },
 		{ "{'allow':true,'type':'c','major':1,'minor':-1}", false, 6 },
 		{ "{'allow':true}", true, 0 },
+		{ "{'allow':true},{'allow':false,'access':'x'}", false, 10 },
 		{ "{'allow':true},{'allow':false,'type':'b','major':8}", true, 1 },
 		/* Only by turning the list round. */
 		{ "{'allow':true,'type':'c'},{'allow':false,'type':'c','major':10,'minor':200}", true, 2 },

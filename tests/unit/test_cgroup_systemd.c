@@ -122,7 +122,7 @@ static void limits_become_properties(void **state)
 		struct cgroup_devices devices;
 		struct systemd_properties properties;
 		assert_int_equal(cgroup_limits_convert(&limits, &resources, &err), 0);
-		assert_int_equal(cgroup_devices_reduce(&arena, &resources.devices, &devices, &err), 0);
+		assert_int_equal(cgroup_devices_reduce(&arena, &resources.devices, &devices, NULL, &err), 0);
 		int result = systemd_properties_convert(&limits, &devices, 0, &properties, &err);
 		assert_contains(result < 0 ? err.message : describe(&arena, &properties), cases[i][2]);
 	}
