@@ -235,14 +235,15 @@ assert_null_refused() {
 	done
 }
 
-@test "a sysctl is written to its own file when another is mounted over it (CVE-2025-52881)" {
+@test "a sysctl is written to its own file, whatever is mounted over the host's (CVE-2025-52881)" {
+	install -D -m 666 /dev/null "$WORK/decoy/kernel/msgmax"
 	config '.linux.sysctl = {"kernel.msgmax": "4321"}'
-	set_command cat /proc/sys/kernel/msgmax /proc/sys/kernel/msgmnb
+	set_command cat /proc/sys/kernel/msgmax
 	config_apply
-	capture unshare --mount --ipc sh -ec 'mount --bind /proc/sys/kernel/msgmnb /proc/sys/kernel/msgmax
-		"$@"; cat /proc/sys/kernel/msgmnb' - "$CLEAT" --root "$STATE" run "$ID"
+	capture unshare --mount sh -ec 'mount --bind "$0" /proc/sys; exec "$@"' "$WORK/decoy" "$CLEAT" --root "$STATE" run "$ID"
 	assert_success
-	assert_output 4321 16384 16384
+	assert_output 4321
+	assert_file "$WORK/decoy/kernel/msgmax" ''
 }
 
 # The hook stands for another container that shares the root, and picks the worst moment.
