@@ -19,7 +19,7 @@ static const char *unescape(struct oci_arena *arena, const char *text)
 
 struct mount_table mount_table_parse(struct oci_arena *arena, const char *text)
 {
-	enum { ID = 0, DEVICE = 2, POINT = 4 };
+	enum { ID = 0, DEVICE = 2, ROOT = 3, POINT = 4 };
 	struct oci_strings lines = cgroup_text_split(arena, text, "\n");
 	struct mount_table table = { oci_new(arena, struct mount_row, lines.count), 0 };
 	for_each(line, lines) {
@@ -33,6 +33,7 @@ struct mount_table mount_table_parse(struct oci_arena *arena, const char *text)
 			.id = id,
 			.device = fields.items[DEVICE],
 			.point = unescape(arena, fields.items[POINT]),
+			.deleted = strstr(fields.items[ROOT], "//deleted"),
 			.type = oci_copy(arena, type, strcspn(type, " ")),
 		};
 	}

@@ -8,6 +8,7 @@ struct mount_row {
 	uint64_t id;
 	const char *device; /* MAJOR:MINOR, which names the filesystem */
 	const char *point, *type;
+	bool deleted; /* what was bound has been unlinked since */
 };
 struct mount_table OCI_LIST(struct mount_row);
 

@@ -86,6 +86,12 @@ static int check_external(const struct mount_row *row, const struct saved_mounts
 		return fail_config(err, "cannot checkpoint the mount on %s: CRIU reads brackets as syntax",
 				   row->point);
 	}
+	if (row->deleted) {
+		suggest(err, "change a bound file in place, or bind its folder");
+		return fail(err, ERROR_STATE,
+			    "cannot checkpoint the mount on %s: its source was removed or replaced",
+			    row->point);
+	}
 	const struct saved_mount *top = find(visible, row->point);
 	if (top && top->external)
 		return 0;

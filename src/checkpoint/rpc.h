@@ -38,6 +38,7 @@ enum rpc_option {
 	RPC_LSM_PROFILE = 53,
 	RPC_LSM_MOUNT_CONTEXT = 63,
 	RPC_NETWORK_LOCK = 64,
+	RPC_MOUNT_BY_BINDING = 65, /* mntns_compat_mode */
 };
 
 enum rpc_cgroups_mode { RPC_CGROUPS_IGNORE = 0, RPC_CGROUPS_SOFT = 3, RPC_CGROUPS_FULL, RPC_CGROUPS_STRICT };

@@ -123,6 +123,11 @@ static int request_restore(const struct restore *restore, struct error *err)
 	session_request(session, &restore->options->images,
 			restore->init.container->record.cgroup.dirs.count);
 	protobuf_put_text(request, RPC_ROOT, MOUNTS_STAGED_ROOT);
+	/*
+	 * So each mount follows the host as its own source does. The newer engine copies that from one source
+	 * to all the volumes of a host filesystem, which the kernel refuses for sources as narrow as ours.
+	 */
+	rpc_switch(request, RPC_MOUNT_BY_BINDING, true);
 	rpc_switch(request, RPC_RESTORE_SIBLING, true); /* init becomes our child */
 	protobuf_put_text(request, RPC_LSM_PROFILE, restore->options->lsm_profile);
 	protobuf_put_text(request, RPC_LSM_MOUNT_CONTEXT, restore->options->lsm_mount_context);

@@ -5,7 +5,9 @@
 load helpers
 
 @test "a counter goes on under a new id and cgroup, with its mounts, masks, limits and hooks" {
-	mkdir -p "$WORK/volume/inner" "$WORK/moved/inner"
+	# As under systemd, where the root and the volumes follow the host's mounts.
+	mount --make-rshared /
+	mkdir -p "$WORK/volume/inner" "$WORK/moved"/{inner,late}
 	mount -t tmpfs inner "$WORK/moved/inner"
 	defer umount "$WORK/moved/inner"
 	mount --bind "$WORK/moved/inner" "$WORK/volume/inner"
@@ -24,7 +26,8 @@ load helpers
 		.linux.seccomp = {defaultAction: "SCMP_ACT_ALLOW", syscalls: [{names: ["acct"], action: "SCMP_ACT_ERRNO"}]} |
 		reduce ("prestart", "createRuntime", "poststart", "poststop") as $kind (.; .hooks[$kind] =
 			[{path: "/bin/sh", args: ["sh", "-c", "echo \($kind) $(cat) >>\($log)"]}])'
-	start_counter 'echo kept >/tmp/file'
+	start_counter 'sleep 1000 & echo kept >/tmp/file'
+	cgroup_dir pids && mkdir "$REPLY/inner" && pgrep -P "$PID" -fx 'sleep 1000' >"$REPLY/inner/cgroup.procs"
 	mounts_of "$PID" && before=$REPLY
 	grep -E '^(Cap|NoNewPrivs|Seccomp:)' "/proc/$PID/status" >"$WORK/confinement"
 
@@ -47,6 +50,10 @@ load helpers
 	assert_file "$WORK/confinement" "$(grep -E '^(Cap|NoNewPrivs|Seccomp:)' "/proc/$PID/status")"
 	assert_cgroup pids.max 60
 	cgroup_dir pids && grep -qx "$PID" "$REPLY/cgroup.procs"
+	assert_file "$REPLY/inner/cgroup.procs" "$(pgrep -P "$PID" -fx 'sleep 1000')"
+	mount -t tmpfs late "$WORK/moved/late"
+	defer umount "$WORK/moved/late"
+	file_has "/proc/$PID/mountinfo" " /mnt/volume/late "
 	assert_match "$(<"$WORK/hooks")" "^prestart .*\"pid\":$PID,.*"$'\ncreateRuntime .*\npoststart .*"running"'
 	run_cleat exec "$ID" sh -c 'cat /tmp/file /mnt/volume/name /mnt/volume/inner/file /etc/single /etc/secret
 		find /sys/fs/cgroup/ -maxdepth 2 -name pids.max -exec cat {} +; touch /mnt/volume/x 2>&1'
@@ -166,6 +173,18 @@ load helpers
 	restore
 	assert_counts_on
 	for type in net ipc uts; do [[ /proc/$PID/ns/$type -ef /proc/${holders[1]}/ns/$type ]]; done
+}
+
+@test "--lsm-profile confines the restored processes" {
+	[[ ${TEST_GUEST:-} == apparmor ]] || skip "loads an AppArmor profile, so it runs only in that guest"
+	echo 'profile cleat-restored flags=(attach_disconnected) { file, signal, unix, ptrace, capability, }' >"$WORK/profile"
+	apparmor_parser -K "$WORK/profile"
+	defer apparmor_parser -R "$WORK/profile"
+	start_counter
+	checkpoint
+	restore --lsm-profile apparmor:cleat-restored
+	assert_counts_on
+	assert_file "/proc/$PID/attr/apparmor/current" "cleat-restored (enforce)"
 }
 
 @test "lazy pages are served until a restore has fetched them" {

@@ -66,6 +66,8 @@ refuse_restore() { # TEXT...
 
 @test "bad requests are refused by name, and so is a host without CRIU" {
 	set_script "$COUNTER"
+	: >"$WORK/file"
+	add_mount bind "$WORK/file" /etc/file bind
 	create_container
 	run_cleat checkpoint "$ID"
 	assert_error "cannot checkpoint container $ID, which is created"
@@ -74,6 +76,9 @@ refuse_restore() { # TEXT...
 	assert_error "--page-server: expected ADDRESS:PORT"
 	run_cleat checkpoint --parent-path ../missing "$ID"
 	assert_error "--parent-path: cannot find checkpoint/../missing"
+	rm "$WORK/file"
+	run_cleat checkpoint "$ID"
+	assert_error "cannot checkpoint the mount on /etc/file: its source was removed"
 	run_cleat restore --image-path "$WORK/missing" other
 	assert_error "--image-path: cannot open $WORK/missing"
 
