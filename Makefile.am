@@ -111,6 +111,20 @@ libcleat_a_SOURCES = \
 	src/checkpoint/rpc.h \
 	src/checkpoint/streams.c \
 	src/checkpoint/streams.h \
+	src/diagnose/check.h \
+	src/diagnose/check_bundle.c \
+	src/diagnose/check_host.c \
+	src/diagnose/check_schema.c \
+	src/diagnose/explain.c \
+	src/diagnose/explain.h \
+	src/diagnose/explain_schema.c \
+	src/diagnose/obstacles.c \
+	src/diagnose/obstacles.h \
+	src/diagnose/problems.c \
+	src/diagnose/problems.h \
+	src/diagnose/trial.c \
+	src/diagnose/trial.h \
+	src/diagnose/weaknesses.c \
 	src/lifecycle/bundle.c \
 	src/lifecycle/bundle.h \
 	src/lifecycle/channel.c \
@@ -263,6 +277,7 @@ libcleat_a_SOURCES = \
 	src/sys/unix_socket.h
 
 cleat_SOURCES = \
+	src/cli/cmd_check.c \
 	src/cli/cmd_checkpoint.c \
 	src/cli/cmd_checkpoint.h \
 	src/cli/cmd_complete.c \
@@ -270,6 +285,7 @@ cleat_SOURCES = \
 	src/cli/cmd_delete.c \
 	src/cli/cmd_events.c \
 	src/cli/cmd_exec.c \
+	src/cli/cmd_explain.c \
 	src/cli/cmd_features.c \
 	src/cli/cmd_help.c \
 	src/cli/cmd_kill.c \

@@ -6,7 +6,7 @@
 #include "lifecycle/container.h"
 
 struct call {
-	struct runtime *rt; /* of a standalone command, only the arena and the log may be used */
+	struct runtime *rt; /* of a standalone command, it has not been opened */
 	struct report *report;
 	struct oci_strings operands;
 	void *args; /* as the command's options filled it */

@@ -20,6 +20,8 @@
 	X(update) \
 	X(checkpoint) \
 	X(restore) \
+	X(check) \
+	X(explain) \
 	X(spec) \
 	X(features) \
 	X(help) \

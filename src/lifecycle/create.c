@@ -95,7 +95,7 @@ static int meet_init(struct init *init, struct error *err)
 	     idmap_write(rt->arena, &init->plan->idmap, &rt->host, rt->proc, launch->child.pid, err) < 0 ||
 	     launch_send(launch, MESSAGE_DONE, NULL, 0, err) < 0))
 		return -1;
-	return launch_receive(launch, &message, err) < 0 ? -1 : launch_adopt(launch, &message, err);
+	return launch_adopt(launch, err);
 }
 
 int create_record_init(const struct launch *launch, struct error *err)

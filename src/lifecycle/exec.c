@@ -7,6 +7,8 @@
 #include "sys/fd.h"
 #include "sys/procfs.h"
 
+enum { EXIT_GRACE_MS = 100 }; /* an init that is exiting loses its namespaces before it is dead */
+
 struct exec {
 	struct launch launch;
 	int namespaces; /* those to join */
@@ -28,9 +30,7 @@ static int leave_host(const struct exec *exec, struct error *err)
 
 	/* All at once, and through the pidfd, so they are init's own whatever has become of its pid. */
 	if (exec->namespaces && setns(container->pidfd, exec->namespaces) < 0)
-		return errno == ESRCH
-			       ? status_refuse(container, STATUS_STOPPED, "exec in", err)
-			       : fail_errno(err, "cannot join the namespaces of container %s", container->id);
+		return fail_errno(err, "cannot join the namespaces of container %s", container->id);
 	if (exec->root >= 0 && (fchdir(exec->root) < 0 || chroot(".") < 0))
 		return fail_errno(err, "cannot enter the root of container %s", container->id);
 	if (fd_close_others(launch_first_own_fd(launch), &launch->channel, 1) < 0)
@@ -67,7 +67,7 @@ static int find_way_in(struct exec *exec, const struct exec_options *options, st
 	exec->namespaces =
 		namespaces_differing(rt->proc, record->pid, (int)record->namespaces | CLONE_NEWNS, err);
 	if (exec->namespaces < 0)
-		return err->number == ENOENT ? status_refuse(container, STATUS_STOPPED, "exec in", err) : -1;
+		return -1;
 	exec->launch.in_user_namespace = exec->namespaces & CLONE_NEWUSER;
 
 	if (record->chrooted &&
@@ -111,8 +111,7 @@ static int spawn(struct exec *exec, struct error *err)
 
 	scoped_message message = { 0 };
 	uid_t owner = 0;
-	if (pid < 0 || launch_receive(launch, &message, err) < 0 || launch_adopt(launch, &message, err) < 0 ||
-	    store_unlock(container, err) < 0 ||
+	if (pid < 0 || launch_adopt(launch, err) < 0 || store_unlock(container, err) < 0 ||
 	    rdt_add(arena, &container->record.rdt, launch->child.pid, err) < 0 ||
 	    scheduling_set_priorities(&plan->scheduling, launch->child.pid, err) < 0 ||
 	    launch_find_owner(launch, &owner, err) < 0 ||
@@ -163,6 +162,11 @@ int container_exec(struct runtime *rt, const struct exec_options *options, struc
 		launch_abort(&exec.launch);
 	else
 		launch_finish(&exec.launch, process);
+	/* Whichever step noticed it, engines need to hear that it was the container that went away. */
+	if (failed && err->kind != ERROR_CONFIG && fd_wait(container.pidfd, POLLIN, EXIT_GRACE_MS) > 0) {
+		*err = (struct error){ 0 };
+		status_refuse(&container, STATUS_STOPPED, "exec in", err);
+	}
 	cgroup_entry_close(&exec.cgroups);
 	fd_drop(&exec.root);
 	return failed ? -1 : 0;

@@ -105,7 +105,7 @@ static int fail_died(const struct launch *launch, struct error *err)
 			"linux.resources.memory.limit: the container's process was OOM-killed during set-up");
 	}
 	if (launch->process->seccomp.enabled && (status == SIGSYS || info.si_code == CLD_EXITED))
-		suggest(err, "linux.seccomp must allow read, write, close, capset and execve");
+		suggest(err, SECCOMP_REMEDY);
 	return fail(err, ERROR_SYSTEM, "the container's process %s during set-up",
 		    task_describe(status).text);
 }
@@ -170,14 +170,22 @@ int launch_expect(const struct message *message, enum message_type type, struct 
 		    message->type, type);
 }
 
-int launch_adopt(struct launch *launch, const struct message *message, struct error *err)
+int launch_adopt(struct launch *launch, struct error *err)
 {
-	if (launch_expect(message, MESSAGE_FORKED, err) < 0)
+	/* If the first child is killed, the second keeps the channel open, so its end would never come. */
+	struct pollfd events[] = { { launch->channel, POLLIN }, { launch->child.pidfd, POLLIN } };
+	if (TEMP_FAILURE_RETRY(poll(events, COUNT(events), -1)) < 0)
+		return fail_errno(err, "cannot wait for the container's process");
+	if (!events[0].revents && fd_wait(launch->channel, POLLIN, 0) <= 0)
+		return fail_died(launch, err);
+
+	scoped_message message = { 0 };
+	if (launch_receive(launch, &message, err) < 0 || launch_expect(&message, MESSAGE_FORKED, err) < 0)
 		return -1;
 	/* Both are our children, so neither pid can be reused before we reap it. */
 	task_reap(launch->child.pid);
 	fd_drop(&launch->child.pidfd);
-	launch->child.pid = message->value;
+	launch->child.pid = message.value;
 	launch->child.pidfd = pidfd_open(launch->child.pid, 0);
 	return launch->child.pidfd < 0 ? fail_errno(err, "cannot watch the container's process") : 0;
 }

@@ -6,6 +6,8 @@
 #include "lifecycle/status.h"
 #include "policy/plan.h"
 
+#define SECCOMP_REMEDY "linux.seccomp must allow read, write, close, capset and execve"
+
 struct launch {
 	struct container *container;
 	const struct launch_options *options;
@@ -41,8 +43,8 @@ int launch_take_terminal(struct launch *launch, int *master, struct error *err);
 /* Fails unless the message is of this type. */
 int launch_expect(const struct message *message, enum message_type type, struct error *err);
 
-/* On MESSAGE_FORKED: the first child has ended, and pid carries on. */
-int launch_adopt(struct launch *launch, const struct message *message, struct error *err);
+/* Waits for MESSAGE_FORKED: the first child has ended, and another carries on. */
+int launch_adopt(struct launch *launch, struct error *err);
 
 /* Sends a message, and on failure finds out what became of the child. */
 int launch_send(struct launch *launch, enum message_type type, const int *fds, size_t count,

@@ -172,6 +172,15 @@ static int load_filter(const struct launch *launch, struct error *err)
 	return -1;
 }
 
+static int report_ready(const struct launch *launch, struct error *err)
+{
+	if (channel_ask(launch->channel, MESSAGE_READY, 0, -1, NULL, err) == 0)
+		return 0;
+	if (launch->process->seccomp.enabled)
+		suggest(err, SECCOMP_REMEDY);
+	return -1;
+}
+
 static int await_start(const struct process_entry *entry, struct error *err)
 {
 	const struct launch *launch = entry->launch;
@@ -203,7 +212,7 @@ void process_enter(const struct process_entry *entry)
 	    /* After the change of user, or a low RLIMIT_NPROC would fail execve for what other containers
 	       run. */
 	    rlimits_set(&plan->rlimits, &err) < 0 || load_filter(launch, &err) < 0 ||
-	    channel_ask(launch->channel, MESSAGE_READY, 0, -1, NULL, &err) < 0)
+	    report_ready(launch, &err) < 0)
 		process_fail(launch, &err);
 
 	if (entry->gate < 0 || await_start(entry, &err) == 0) {

@@ -126,8 +126,11 @@ static int store_read(struct container *container, struct error *err)
 	struct oci_text text;
 	container->contents = RECORD_NONE;
 	container->record = (struct record){ 0 };
-	if (file_read(arena, container->dir, RECORD, OCI_MAX_SIZE, &text) < 0)
-		return errno == ENOENT ? 0 : fail_store(container, "read the record in", err);
+	if (file_read(arena, container->dir, RECORD, OCI_MAX_SIZE, &text) < 0) {
+		if (errno != EFBIG && errno != EISDIR)
+			return errno == ENOENT ? 0 : fail_store(container, "read the record in", err);
+		text = (struct oci_text){ "", 0 };
+	}
 
 	struct record record = { 0 };
 	struct oci_error cause = { 0 };

@@ -76,10 +76,15 @@ void capabilities_plan(const struct oci_capabilities *spec, const struct host *h
 
 int capabilities_limit(const struct capabilities_plan *plan, struct error *err)
 {
-	for (unsigned bit = 0; bit < plan->count; bit++)
-		if (!(plan->bounding & BIT(bit)) && cap_drop_bound((cap_value_t)bit) < 0)
-			return fail_errno(err, "process.capabilities.bounding: cannot drop capability %u",
-					  bit);
+	/* Until the kernel says that there are no more: libcap's count is a guess that one failed call
+	 * lowers. */
+	for (unsigned bit = 0; bit < 64; bit++) {
+		if (plan->bounding & BIT(bit) || cap_drop_bound((cap_value_t)bit) == 0)
+			continue;
+		if (errno == EINVAL && bit >= plan->count)
+			break;
+		return fail_errno(err, "process.capabilities.bounding: cannot drop capability %u", bit);
+	}
 	return 0;
 }
 

@@ -12,7 +12,7 @@
 #include "sys/path.h"
 #include "sys/root.h"
 
-enum { MAX_MAJOR = (1 << 12) - 1, MAX_MINOR = (1 << 20) - 1 };
+enum { MAX_MAJOR = (1 << 12) - 1, MAX_MINOR = (1 << 20) - 1, UNMAPPED_ID = 65534 };
 
 static const struct {
 	const char *path;
@@ -153,8 +153,13 @@ static int device_create(int dir, const char *name, const struct device_plan *de
 	scoped_fd source = devices_open_host(device->path, device->mode & S_IFMT, device->number, err);
 	if (source < 0)
 		return -1;
-	/* Read-only, so that chmod and chown cannot reach the host's node. Writes to a device still work. */
-	return bind_node(source, target, MOUNT_ATTR_RDONLY) < 0
+	/*
+	 * Read-only, so that chmod and chown cannot reach the host's node; writes to a device still work.
+	 * CRIU has to chown an open /dev/tty, which is harmless where its owner is not mapped.
+	 */
+	bool harmless =
+		device->number == makedev(5, 0) && tree_stat(source, &st) == 0 && st.stx_uid == UNMAPPED_ID;
+	return bind_node(source, target, harmless ? 0 : MOUNT_ATTR_RDONLY) < 0
 		       ? fail_errno(err, "cannot bind the host's %s", device->path)
 		       : 0;
 }

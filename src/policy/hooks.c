@@ -14,7 +14,7 @@ const struct name hook_kinds[] = {
 	{ 0 },
 };
 
-static const struct oci_hook_list *hooks_of(const struct oci_hooks *hooks, enum hook_kind kind)
+const struct oci_hook_list *hooks_of(const struct oci_hooks *hooks, enum hook_kind kind)
 {
 	const struct oci_hook_list *const lists[] = {
 		[HOOK_PRESTART] = &hooks->prestart,

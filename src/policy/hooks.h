@@ -19,6 +19,7 @@ extern const struct name hook_kinds[];
 /* Hooks are run as the config has them, so checking is all the planning that they need. */
 int hooks_check(const struct oci_hooks *hooks, struct error *err);
 
+const struct oci_hook_list *hooks_of(const struct oci_hooks *hooks, enum hook_kind kind);
 bool hooks_has(const struct oci_hooks *hooks, enum hook_kind kind);
 
 struct hook_call {

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/vfs.h>
+#include <sys/xattr.h>
 
 #include "policy/copy_up.h"
 #include "policy/mount_cgroup.h"
@@ -180,6 +181,19 @@ static int create_filesystem(const struct rootfs *root, const struct mount_plan 
 	return -1;
 }
 
+/* mqueue takes no context option. Its filesystem is its ipc namespace's, so the host's keeps its label. */
+static int label_queues(const struct rootfs *root, const struct mount_plan *mount, int tree,
+			struct error *err)
+{
+	if (!root->label || !is_type(mount, "mqueue") || !(root->namespaces->created & CLONE_NEWIPC))
+		return 0;
+	scoped_fd top = openat(tree, ".", O_RDONLY | O_CLOEXEC);
+	if (top < 0 ||
+	    (fsetxattr(top, "security.selinux", root->label, strlen(root->label), 0) < 0 && errno != EROFS))
+		return fail_errno(err, "cannot give %s the mount label", mount->destination);
+	return 0;
+}
+
 static int mount_new(struct rootfs *root, const struct mount_plan *mount, struct error *err)
 {
 	scoped_target target = { .fd = -1 };
@@ -190,7 +204,7 @@ static int mount_new(struct rootfs *root, const struct mount_plan *mount, struct
 	if (mount_is_sealed_late(mount))
 		flags &= ~(uint64_t)MOUNT_ATTR_RDONLY;
 	scoped_fd tree = create_filesystem(root, mount, &target, flags, err);
-	if (tree < 0)
+	if (tree < 0 || label_queues(root, mount, tree, err) < 0)
 		return -1;
 
 	if (mount->copy_up) {

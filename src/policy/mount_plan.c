@@ -97,6 +97,50 @@ struct oci_strings mount_option_names(struct oci_arena *arena)
 	return names;
 }
 
+static bool is_in_force(const struct option *option, bool recursive, const struct mount_plan *plan)
+{
+	const struct mount_flags *flags = recursive ? &plan->tree : &plan->top;
+	switch (option->effect) {
+	case FLAG_SET:
+		return flags->set & option->value;
+	case FLAG_CLEAR:
+		return flags->clear & option->value;
+	case ATIME_CHOOSE:
+		return flags->clear & MOUNT_ATTR__ATIME && (flags->set & MOUNT_ATTR__ATIME) == option->value;
+	case PROPAGATE:
+		return plan->propagation.type == option->value && plan->propagation.recursive == recursive;
+	case IDMAP:
+		return plan->idmap == (recursive ? REACH_TREE : REACH_TOP);
+	case COPY_UP:
+		return !recursive && plan->copy_up;
+	case COPY_SYMLINK:
+		return !recursive && plan->copy_symlink;
+	default:
+		return false;
+	}
+}
+
+struct oci_strings mount_option_words(struct oci_arena *arena, const struct mount_plan *plan)
+{
+	struct oci_strings words = {
+		oci_new(arena, const char *, 2 * COUNT(options) + plan->parameters.count), 0
+	};
+	for (const struct option *option = options; option < options + COUNT(options); option++) {
+		if (is_in_force(option, false, plan))
+			words.items[words.count++] = option->word;
+		if (is_in_force(option, true, plan))
+			words.items[words.count++] = option->recursive_word;
+	}
+	for_each(parameter, plan->parameters) {
+		bool secret = strstr(parameter->key, "pass") || strstr(parameter->key, "secret");
+		words.items[words.count++] =
+			parameter->value && !secret
+				? oci_format(arena, "%s=%s", parameter->key, parameter->value)
+				: parameter->key;
+	}
+	return words;
+}
+
 const char *mount_flag_name(uint64_t flag)
 {
 	for (size_t i = 0; i < COUNT(options); i++)

@@ -51,6 +51,9 @@ bool mount_shows_kernel(const struct mount_plan *plan);
 
 bool mount_has_parameter(const struct mount_plan *plan, const char *key);
 
+/* What the options came to, as words again. A parameter that may be a password shows no value. */
+struct oci_strings mount_option_words(struct oci_arena *arena, const struct mount_plan *plan);
+
 /* Every option word that mount_plan knows. */
 struct oci_strings mount_option_names(struct oci_arena *arena);
 

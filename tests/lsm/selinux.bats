@@ -42,8 +42,8 @@ label_of() {
 	set_command sleep 600
 	start_container
 	assert_equal "$(label_of "$PID")" "$PROCESS:c1,c2"
-	capture stat -c %C "/proc/$PID/root"/{dev,dev/null,dev/pts,dev/shm,mnt}
-	assert_output "$FILE:c1,c2"{,,,,}
+	capture stat -c %C "/proc/$PID/root"/{dev,dev/null,dev/mqueue,dev/pts,dev/shm,mnt}
+	assert_output "$FILE:c1,c2"{,,,,,}
 	run_cleat exec "$ID" key-label
 	assert_output "$PROCESS:c1,c2"
 }

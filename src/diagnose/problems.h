@@ -1,0 +1,22 @@
+/* Collecting every problem of a config, where create stops at the first. */
+#pragma once
+
+#include "diagnose/check.h"
+#include "lifecycle/bundle.h"
+
+enum { MAX_PROBLEMS = 200 };
+
+struct collector {
+	struct oci_arena *arena;
+	struct problems *problems;
+};
+
+/* Both take a collector. A repeat is dropped. */
+void problems_add(void *collector, const struct error *err);
+void problems_add_warning(void *collector, enum log_level level, const char *text);
+
+/* Parses as far as can be. False if the text is no JSON object at all. */
+bool problems_parse(struct collector *collector, const char *name, struct bundle *bundle);
+
+/* Plans again and again, each time without the parts found wrong. True if the rest has a plan. */
+bool problems_plan(struct collector *collector, struct plan_request request, struct plan *plan);

@@ -1,0 +1,125 @@
+#include "diagnose/trial.h"
+
+#include <fcntl.h>
+
+#include "sys/fd.h"
+#include "sys/names.h"
+#include "sys/task.h"
+
+struct attempt {
+	const struct runtime *rt;
+	const struct trial *trial;
+};
+
+static struct oci_text write_config(const struct runtime *rt, const struct trial *trial)
+{
+	/* It prints nothing, and fails unless its /proc is that of its own pid namespace. */
+	const char *args[] = { "/proc/self/exe", "--root", "/dev/none", "list", "--quiet" };
+	const char *without_proc[] = { "true" };
+	const char *idmap_options[] = { "bind", "ro", "idmap" };
+	struct oci_id_mapping uid = { 0, rt->host.uid, 1 };
+	struct oci_id_mapping gid = { 0, rt->host.gid, 1 };
+	struct oci_id_mapping shift = { 0, 1, 1 };
+	struct oci_namespace namespaces[] = { { "mount" }, { "pid" }, { "network" },
+					      { "ipc" },   { "uts" }, { "user" } };
+	bool users = trial->user_namespace || !host_can(&rt->host, CAP_SYS_ADMIN);
+
+	struct oci_mount mounts[3] = { { "/dev", "tmpfs" } };
+	size_t mount_count = 1;
+	if (!trial->without_proc)
+		mounts[mount_count++] = (struct oci_mount){ "/proc", "proc" };
+	if (trial->idmap)
+		mounts[mount_count++] =
+			(struct oci_mount){ "/dev/mapped",      NULL,
+					    TRIAL_IDMAP_SOURCE, { idmap_options, COUNT(idmap_options) },
+					    { &shift, 1 },      { &shift, 1 } };
+
+	struct oci_config config = {
+		.oci_version = OCI_VERSION_MAX,
+		.root = { true, "/", .readonly = true },
+		.process = { true, .args = { args, COUNT(args) }, .cwd = "/", .no_new_privileges = true },
+		.mounts = { mounts, mount_count },
+		.linux_ = { true, .namespaces = { namespaces, COUNT(namespaces) - !users },
+			    .resources = trial->resources },
+	};
+	if (trial->without_proc)
+		config.process.args = (struct oci_strings){ without_proc, 1 };
+	if (users) {
+		config.linux_.uid_mappings = (struct oci_id_mappings){ &uid, 1 };
+		config.linux_.gid_mappings = (struct oci_id_mappings){ &gid, 1 };
+	}
+	const char *denied[] = { "reboot" };
+	struct oci_syscall rule = { { denied, 1 }, "SCMP_ACT_ERRNO" };
+	if (trial->seccomp)
+		config.linux_.seccomp =
+			(struct oci_seccomp){ true, "SCMP_ACT_ALLOW", .syscalls = { &rule, 1 } };
+	return oci_write(rt->arena, &oci_config_schema, &config, OCI_COMPACT);
+}
+
+static int run_to_end(struct runtime *rt, const char *id, pid_t init, struct error *err)
+{
+	if (container_start(rt, id, err) < 0)
+		return -1;
+	int status = task_reap(init);
+	return status == 0 ? 0 : fail(err, ERROR_HOST, "the test container %s", task_describe(status).text);
+}
+
+static int attempt(const void *context, struct error *err)
+{
+	const struct attempt *given = context;
+	struct runtime rt = *given->rt;
+	rt.log = NULL;
+	rt.cgroup_manager = given->trial->manager;
+	if (given->trial->needs_cgroup)
+		rt.rootless = ROOTLESS_NO;
+
+	struct create_options options = {
+		.id = oci_format(rt.arena, "cleat-check-%d", getpid()),
+		.bundle = "/",
+		.launch.detach = true,
+		.text = write_config(&rt, given->trial),
+	};
+	struct child init = CHILD_NONE;
+	if (container_create(&rt, &options, &init, err) < 0)
+		return -1;
+	int result = run_to_end(&rt, options.id, init.pid, err);
+	child_close(&init);
+	return container_delete(&rt, options.id, true, result < 0 ? &(struct error){ 0 } : err) < 0 ? -1
+												    : result;
+}
+
+int trial_run(const struct runtime *rt, const struct trial *trial, struct error *err)
+{
+	return trial_in_child(attempt, &(struct attempt){ rt, trial }, err);
+}
+
+int trial_in_child(int (*work)(const void *context, struct error *err), const void *context,
+		   struct error *err)
+{
+	int ends[2];
+	*err = (struct error){ 0 };
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+		return fail_errno(err, "cannot make a pipe");
+	scoped_fd reader = ends[0];
+	scoped_fd writer = ends[1];
+	pid_t pid = fork();
+	if (pid == 0) {
+		/* The caller's streams are not the container's business. */
+		int quiet[2];
+		if (pipe(quiet) < 0 || dup2(quiet[0], STDIN_FILENO) < 0 ||
+		    dup2(quiet[1], STDOUT_FILENO) < 0 || dup2(quiet[1], STDERR_FILENO) < 0)
+			error_set(err, ERROR_SYSTEM, errno, "cannot make a pipe");
+		else if (work(context, err) == 0)
+			_exit(0);
+		fd_write_all(writer, err, sizeof(*err));
+		_exit(1);
+	}
+	int status = pid < 0 ? -1 : task_reap(pid);
+	if (status <= 0)
+		return status < 0 ? fail_errno(err, "cannot start a process") : 0;
+
+	struct error sent;
+	if (read(reader, &sent, sizeof(sent)) == sizeof(sent))
+		return error_accept(err, &sent);
+	return fail(err, ERROR_HOST, "the test process %s", task_describe(status).text);
+}

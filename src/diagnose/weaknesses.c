@@ -1,0 +1,149 @@
+/* What in a plan weakens the isolation. These are facts about the config, not a verdict on it. */
+#include "diagnose/explain.h"
+
+#include <sched.h>
+#include <string.h>
+#include <sys/mount.h>
+
+#include "cgroup/devices.h"
+#include "sys/path.h"
+
+enum { FIXED_WEAKNESSES = 40 }; /* more than all that do not go by mount */
+
+static void add(struct weaknesses *list, const char *path, const char *message)
+{
+	list->items[list->count++] = (struct weakness){ path, message };
+}
+
+static void weigh_namespaces(struct weaknesses *list, const struct plan *plan)
+{
+	static const struct name shared[] = {
+		{ "no pid namespace: it sees the host's processes, and can signal those of its user",
+		  CLONE_NEWPID },
+		{ "no network namespace: it reaches the host's loopback and abstract sockets", CLONE_NEWNET },
+		{ "no ipc namespace: it shares the host's shared memory and message queues", CLONE_NEWIPC },
+		{ "no uts namespace: it shares the host's name", CLONE_NEWUTS },
+	};
+	for (size_t i = 0; i < COUNT(shared); i++)
+		if (!namespaces_has(&plan->namespaces, (int)shared[i].value))
+			add(list, "linux.namespaces", shared[i].name);
+	if (plan->rootfs.entry != ROOT_PIVOT)
+		add(list, "linux.namespaces",
+		    "the root is entered by chroot, so the host's files stay in its mount namespace");
+}
+
+static bool is_host_root(const struct plan *plan, const struct host *host)
+{
+	uid_t uid = plan->process.user.uid;
+	if (host->in_user_namespace || plan->namespaces.joined & CLONE_NEWUSER)
+		return false;
+	for_each(range, plan->idmap.uids)
+		if (range->host_id == 0 && range->container_id == uid)
+			return true;
+	return !plan->idmap.uids.count && uid == 0;
+}
+
+static void weigh_process(struct oci_arena *arena, struct weaknesses *list, const struct plan *plan,
+			  const struct host *host)
+{
+	static const struct name powers[] = {
+		{ "mount filesystems, and much else", CAP_SYS_ADMIN },
+		{ "load kernel modules", CAP_SYS_MODULE },
+		{ "reach hardware directly", CAP_SYS_RAWIO },
+		{ "trace any process that it sees", CAP_SYS_PTRACE },
+		{ "open any file of a filesystem by its handle", CAP_DAC_READ_SEARCH },
+		{ "reconfigure its network", CAP_NET_ADMIN },
+		{ "reboot, or load another kernel", CAP_SYS_BOOT },
+		{ "set the host's clock", CAP_SYS_TIME },
+		{ "load eBPF programs", CAP_BPF },
+		{ "change the security module's policy", CAP_MAC_ADMIN },
+	};
+	const struct process_plan *process = &plan->process;
+	if (is_host_root(plan, host))
+		add(list, "process.user", "it runs as the host's root");
+
+	bool on_host = !namespaces_has(&plan->namespaces, CLONE_NEWUSER) && !host->in_user_namespace;
+	struct oci_strings names = capability_names(arena);
+	for (const struct name *power = powers; power < powers + COUNT(powers); power++)
+		if ((on_host || power->value == CAP_SYS_ADMIN) && power->value < names.count &&
+		    process->capabilities.bounding >> power->value & 1)
+			add(list, "process.capabilities",
+			    oci_format(arena, "%s lets it %s", names.items[power->value], power->name));
+	if (!process->no_new_privileges)
+		add(list, "process.noNewPrivileges",
+		    "a setuid program in the image can raise its privileges");
+	if (!process->seccomp.enabled)
+		add(list, "linux.seccomp", "there is no filter: every system call reaches the kernel");
+	else if (strcmp(plan->config->linux_.seccomp.default_action, "SCMP_ACT_ALLOW") == 0 ||
+		 strcmp(plan->config->linux_.seccomp.default_action, "SCMP_ACT_LOG") == 0)
+		add(list, "linux.seccomp.defaultAction", "every system call that is not listed is allowed");
+}
+
+static bool is_restricted(const struct rootfs_plan *plan, const char *path)
+{
+	const struct oci_strings *const lists[] = { &plan->masked_paths, &plan->readonly_paths };
+	for (size_t i = 0; i < COUNT(lists); i++)
+		for_each(restricted, *lists[i])
+			if (path_below(path, *restricted))
+				return true;
+	return false;
+}
+
+static const char *weigh_mount(struct oci_arena *arena, const struct rootfs_plan *plan,
+			       const struct mount_plan *mount)
+{
+	if (mount->propagation.type == MS_SHARED && plan->propagation.type == MS_SHARED)
+		return oci_format(arena, "what it mounts below %s appears on the host", mount->destination);
+	if ((mount->top.set | mount->tree.set) & MOUNT_ATTR_RDONLY ||
+	    is_restricted(plan, mount->destination)) {
+		size_t length = mount->source ? strlen(mount->source) : 0;
+		bool socket = mount->kind == MOUNT_BIND && length > 5 &&
+			      strcmp(mount->source + length - 5, ".sock") == 0;
+		return socket ? oci_format(arena, "read-only does not stop it connecting to %s",
+					   mount->source)
+			      : NULL;
+	}
+	if (mount->kind == MOUNT_BIND)
+		return oci_format(arena, "it can write to the host's %s", mount->source);
+	if (mount->kind == MOUNT_CGROUP || strcmp(mount->type, "sysfs") == 0)
+		return oci_format(arena, "%s is writable", mount->destination);
+	if (strcmp(mount->type, "proc") == 0 &&
+	    !is_restricted(plan, path_from(arena, mount->destination, "sys")))
+		return oci_format(arena, "%s/sys is not among linux.readonlyPaths", mount->destination);
+	return NULL;
+}
+
+static void weigh_limits(struct weaknesses *list, const struct plan *plan)
+{
+	const struct oci_resources *resources = &plan->config->linux_.resources;
+	if (resources->memory.limit.value <= 0 && !oci_map_get(&resources->unified, "memory.max"))
+		add(list, "linux.resources.memory", "there is no limit on its memory");
+	if (resources->pids.limit.value <= 0 && !oci_map_get(&resources->unified, "pids.max"))
+		add(list, "linux.resources.pids", "there is no limit on its processes");
+
+	unsigned reading = BPF_DEVCG_ACC_READ | BPF_DEVCG_ACC_WRITE;
+	for_each(device, plan->cgroup.devices)
+		if (device->allowed >> DEVICE_BLOCK_SHIFT & reading) {
+			add(list, DEVICES_FIELD, "it may open block devices");
+			break;
+		}
+}
+
+struct weaknesses explain_weaknesses(struct oci_arena *arena, const struct plan *plan,
+				     const struct host *host)
+{
+	struct weaknesses list = {
+		oci_new(arena, struct weakness, FIXED_WEAKNESSES + plan->rootfs.mounts.count), 0
+	};
+	weigh_namespaces(&list, plan);
+	weigh_process(arena, &list, plan, host);
+	if (strcmp(plan->rootfs.path, "/") == 0)
+		add(&list, "root.path", "its root is the host's");
+	for_each(mount, plan->rootfs.mounts) {
+		const char *message = weigh_mount(arena, &plan->rootfs, mount);
+		if (message)
+			add(&list, mount->field, message);
+	}
+	weigh_limits(&list, plan);
+	return list;
+}
