@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# check and explain.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # jq and sh programs; variables shared with the harness
+
+load helpers
+
+# A check starts a dozen containers.
+TEST_SECONDS=300
+
+# NAME STATUS [TEXT OF THE REASON]. All but an ok finding must have a remedy.
+assert_finding() {
+	assert_json "any(.backends[], .capabilities[]; .name == \"$1\" and .status == \"$2\" and
+		(.reason | contains(\"${3:-}\")) and (.status == \"ok\" or .remedy != \"\"))"
+}
+
+@test "check runs a container, lists every capability and leaves nothing" {
+	run_cleat check --json
+	assert_success
+	assert_json '.supported and keys_unsorted == ["supported", "reason", "remedy", "backends", "capabilities"] and
+		.backends == [{name: "namespaces", status: "ok", reason: "a test container ran", remedy: ""}] and
+		([.capabilities[] | {(.name): .status}] | add |
+			[.["user-namespaces", "proc", "cgroups", "cgroup-memory", "cgroup-pids", "seccomp"]] - ["ok"] == [] and
+			[.["systemd", "apparmor", "selinux", "landlock", "idmapped-mounts", "criu"]] - ["ok", "missing"] == [])'
+	assert_finding systemd missing bus
+	assert_nothing_left
+}
+
+@test "check tells an undelegated cgroup from a read-only one" {
+	capture unshare --mount sh -ec 'for tree in /sys/fs/cgroup /sys/fs/cgroup/*/; do
+			if mountpoint -q "$tree"; then mount -o remount,bind,ro "$tree"; fi
+		done; exec "$@"' sh "$CLEAT" --root "$STATE" check --json
+	assert_failure 1
+	assert_json '.supported == false and (.reason | contains("read-only")) and (.remedy | contains("--cgroup-manager"))'
+	assert_finding namespaces ok
+	assert_finding cgroups missing read-only
+
+	use_user
+	run_cleat check
+	assert_success
+	assert_match "$output" 'cgroups +missing +[^:]*: no cgroup is delegated'
+	assert_match "$output" 'user-namespaces +ok'
+}
+
+@test "check tells user namespaces that are switched off" {
+	# The limit is that of the user namespace made here. Without capabilities, its root needs another.
+	capture unshare --user --map-root-user sh -ec 'echo 0 >/proc/sys/user/max_user_namespaces
+		exec setpriv --bounding-set -all --inh-caps -all "$@"' sh "$CLEAT" --root "$STATE" check --json
+	assert_failure 1
+	assert_json '(.reason | contains("switched off")) and (.remedy | contains("sysctl user.max_user_namespaces"))'
+	assert_finding seccomp unknown
+}
+
+# Runs check as the unprivileged user, inside a container whose root is the host's.
+check_in_container() {
+	config --argjson uid "$TEST_UID" '.root = {path: "/"} | .process.user = {uid: $uid, gid: $uid} |
+		.mounts |= map(select(.destination == "/proc" or .destination == "/dev")) | del(.process.capabilities) |
+		.process.env += ["ASAN_OPTIONS=detect_leaks=0"]'
+	add_mount tmpfs tmpfs /run mode=1777
+	set_command "$CLEAT" --root /run/state check --json
+	run_container
+	assert_failure 1
+}
+
+@test "check tells a masked /proc inside another container" {
+	check_in_container
+	assert_json '(.reason | contains("/proc is masked")) and (.remedy | contains("unconfined"))'
+	assert_finding user-namespaces ok
+	assert_finding proc missing masked
+}
+
+@test "check tells an outer seccomp filter, even one that kills" {
+	config '.linux.maskedPaths = [] | .linux.readonlyPaths = [] | .linux.seccomp = {defaultAction: "SCMP_ACT_ALLOW",
+		syscalls: [{names: ["unshare"], action: "SCMP_ACT_ERRNO"}, {names: ["clone3"], action: "SCMP_ACT_KILL_PROCESS"}]}'
+	check_in_container
+	assert_json '.reason == "an outer seccomp filter blocks unshare, clone3" and (.remedy | contains("seccomp"))'
+	assert_finding user-namespaces missing "outer seccomp filter"
+}
+
+@test "check --bundle reports every problem with its path, and runs nothing" {
+	set_script 'touch /mnt/ran'
+	add_mount none "$WORK" /mnt bind
+	run_cleat check --json --bundle "$BUNDLE"
+	assert_success
+	assert_json '.problems == []'
+	refute test -e "$WORK/ran"
+
+	config '.linux.maskedPath = ["/x"] | .process.terminal = "no" | .process.env = ["A", "B=1", "C"] |
+		.mounts = [{destination: "/a"}, {destination: "/b", source: "/gone", type: "bind"}, {destination: "/c"}] |
+		.linux.sysctl = {"vm.a": "1", "vm.b": "1"} | .linux.namespaces[0].type = "pids" |
+		.hooks.poststop = [{path: "/no/hook"}] | .process.capabilities.bounding = ["CAP_NOPE"] |
+		.linux.resources.memory = {limit: 8000000, swap: 4000000}'
+	run_cleat check --json --bundle "$BUNDLE"
+	assert_failure 1
+	assert_json '.supported == false and ([.problems[].path] | sort) == ["hooks.poststop[0].path", "linux.maskedPath",
+		"linux.namespaces[0].type", "linux.resources.memory.swap", "linux.sysctl", "linux.sysctl", "mounts[0].type",
+		"mounts[1].source", "mounts[2].type", "process.capabilities.bounding", "process.env[0]", "process.env[2]",
+		"process.terminal"] and any(.problems[]; .remedy == "did you mean maskedPaths?") and
+		any(.problems[]; .kind == "config" and .errno == 2)'
+	assert_nothing_left
+}
+
+@test "explain shows the plan and its weaknesses, never a variable's value, and changes nothing" {
+	add_mount none /etc $'/mnt/\e[31m' rbind rw ro rnosuid
+	add_mount none "$WORK" /work bind
+	add_capability CAP_SYS_ADMIN
+	config '.process.env += ["TOKEN=hunter2"] | .linux.resources.pids.limit = 17 |
+		del(.linux.namespaces[] | select(.type == "network")) |
+		.hooks.poststart = [{path: "/bin/true", env: ["KEY=hunter2"], timeout: 3}] |
+		.linux.seccomp = {defaultAction: "SCMP_ACT_ERRNO", syscalls: [{names: ["read", "write"], action: "SCMP_ACT_ALLOW"}]}'
+	run_cleat explain
+	assert_success
+	assert_output_has TOKEN '/mnt/\x1b[31m' 'rbind of /etc (ro,rnosuid)' '/bin/true (at most 3 s)' CAP_SYS_ADMIN
+	assert_match "$output" 'pids.max +17'
+	refute_output_has hunter2 $'\e'
+
+	run_cleat explain --json --bundle "$BUNDLE"
+	refute_output_has hunter2
+	assert_json 'any(.namespaces[]; . == {type: "network", mode: "host"}) and .mounts[0].destination == "/proc" and
+		.mounts[-1].destination == "/work" and any(.cgroup.settings[]; . == {file: "pids.max", value: "17"}) and
+		.seccomp.actions == [{action: "SCMP_ACT_ALLOW", calls: 2, conditional: 0}] and (.process.env | index("TOKEN")) and
+		[.weaknesses[].path] == ["linux.namespaces", "process.user", "process.capabilities",
+			"mounts[\(.mounts | length - 1)]", "linux.resources.memory"]'
+	refute test -e "$ROOTFS/work"
+	refute test -e "$STATE/@seccomp"
+	assert_nothing_left
+}
