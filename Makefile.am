@@ -96,6 +96,8 @@ libcleat_a_SOURCES = \
 	src/cgroup/tree.c \
 	src/cgroup/tree.h \
 	src/cgroup/update.c \
+	src/cgroup/usage.c \
+	src/cgroup/usage.h \
 	src/cgroup/wait.c \
 	src/cgroup/wait.h \
 	src/checkpoint/criu.h \
@@ -171,6 +173,10 @@ libcleat_a_SOURCES = \
 	src/lifecycle/store.h \
 	src/lifecycle/supervise.c \
 	src/lifecycle/supervise.h \
+	src/lifecycle/tiny_init.c \
+	src/lifecycle/tiny_init.h \
+	src/lifecycle/watch.c \
+	src/lifecycle/watch.h \
 	src/policy/capabilities.c \
 	src/policy/capabilities.h \
 	src/policy/copy_up.c \
@@ -185,6 +191,8 @@ libcleat_a_SOURCES = \
 	src/policy/hooks.h \
 	src/policy/idmap.c \
 	src/policy/idmap.h \
+	src/policy/landlock.c \
+	src/policy/landlock.h \
 	src/policy/lsm.c \
 	src/policy/lsm.h \
 	src/policy/lsm_module.h \
@@ -227,6 +235,8 @@ libcleat_a_SOURCES = \
 	src/policy/seccomp_conditions.h \
 	src/policy/seccomp_program.c \
 	src/policy/seccomp_program.h \
+	src/policy/supervision.c \
+	src/policy/supervision.h \
 	src/policy/sysctl.c \
 	src/policy/sysctl.h \
 	src/policy/terminal.c \
@@ -235,6 +245,18 @@ libcleat_a_SOURCES = \
 	src/policy/tree.h \
 	src/policy/user.c \
 	src/policy/user.h \
+	src/sandbox/result.c \
+	src/sandbox/result.h \
+	src/sandbox/sandbox.c \
+	src/sandbox/sandbox.h \
+	src/sandbox/settings.c \
+	src/sandbox/settings.h \
+	src/sandbox/spec.c \
+	src/sandbox/spec.h \
+	src/sandbox/syscalls.c \
+	src/sandbox/syscalls.h \
+	src/sandbox/view.c \
+	src/sandbox/view.h \
 	src/sys/command.c \
 	src/sys/command.h \
 	src/sys/error.c \
@@ -295,6 +317,7 @@ cleat_SOURCES = \
 	src/cli/cmd_restore.c \
 	src/cli/cmd_resume.c \
 	src/cli/cmd_run.c \
+	src/cli/cmd_sandbox.c \
 	src/cli/cmd_spec.c \
 	src/cli/cmd_start.c \
 	src/cli/cmd_state.c \

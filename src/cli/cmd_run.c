@@ -5,45 +5,39 @@ static const struct opt options[] = {
 	CREATE_OPTIONS,
 	{ "detach", 'd', NULL, "return once the program has started", CREATE_LAUNCH_ARG(detach) },
 	{ "keep", 0, NULL, "do not delete the container when it ends", CREATE_ARG(keep) },
+	{ "report", 0, "FILE", "write how it ended to FILE, as JSON", CREATE_ARG(report) },
 	{ 0 },
 };
 
-/* A failure here must not displace the program's exit status, or the error that led here. */
-static void discard(struct runtime *rt, const char *id)
-{
-	struct error err = { 0 };
-	if (container_delete(rt, id, true, &err) < 0)
-		log_warning(rt->log, "container %s was not deleted: %s", id, err.message);
-}
-
-static int start_and_wait(const struct call *call, const struct child *init, struct error *err)
+static int create_and_start(const struct call *call, struct ending *ending, struct error *err)
 {
 	const struct create_args *args = call->args;
-	const char *id = args->create.id;
-	if (container_start(call->rt, id, err) < 0) {
-		discard(call->rt, id);
+	bool detach = args->create.launch.detach;
+	struct child init = CHILD_NONE;
+	if ((!detach && foreground_begin(!args->no_subreaper, err) < 0) ||
+	    create_from_call(call, &init, err) < 0)
 		return -1;
-	}
-	if (args->create.launch.detach)
-		return 0;
 
-	int status = foreground_wait(call, init, err);
-	if (status < 0 || !args->keep)
-		discard(call->rt, id);
+	const char *id = args->create.id;
+	int status =
+		detach ? container_start(call->rt, id, err) : foreground_run(call, id, &init, ending, err);
+	if (status < 0 || (!detach && !args->keep))
+		foreground_discard(call, id);
+	child_close(&init);
 	return status;
 }
 
 static int run(const struct call *call, struct error *err)
 {
 	const struct create_args *args = call->args;
-	if (!args->create.launch.detach && foreground_begin(!args->no_subreaper, err) < 0)
+	if (args->report && args->create.launch.detach)
+		return fail_config(err, "--report is only for a run in the foreground");
+	struct ending ending = { 0 };
+	scoped_result_file report = { .fd = -1 };
+	if (result_open(args->report, &report, err) < 0)
 		return -1;
-	struct child init = CHILD_NONE;
-	if (create_from_call(call, &init, err) < 0)
-		return -1;
-	int status = start_and_wait(call, &init, err);
-	child_close(&init);
-	return status;
+	int status = create_and_start(call, args->report ? &ending : NULL, err);
+	return foreground_account(call, &report, &ending, status, err);
 }
 
 const struct command run_command = {

@@ -24,6 +24,7 @@ struct command {
 	bool output_is_parsed;  /* by engines that merge stderr into it, so no warning may go there */
 	const bool *built;      /* if configure can leave the command out */
 	int failure_status;     /* 0 stands for 1 */
+	int usage_status;       /* for a wrong command line; likewise */
 
 	/* Finds the launch options in args. Given by exactly the commands that start a process in a
 	 * container. */

@@ -6,6 +6,7 @@
 /* clang-format off */
 #define COMMANDS(X) \
 	X(run) \
+	X(sandbox) \
 	X(create) \
 	X(start) \
 	X(exec) \

@@ -4,6 +4,8 @@
 
 #include "lifecycle/supervise.h"
 
+enum { STATUS_TIMEOUT = 124, STATUS_BY_SIGNAL = 128 };
+
 /* Static, so that the terminal can be restored even when memory runs out. */
 static struct supervisor supervisor;
 static bool supervising;
@@ -14,13 +16,50 @@ int foreground_begin(bool subreaper, struct error *err)
 	return supervising ? 0 : -1;
 }
 
-int foreground_wait(const struct call *call, const struct child *child, struct error *err)
+static int exit_status(const struct ending *ending)
 {
-	report_warnings(call->report);
-	int status = 0;
-	if (supervise_wait(&supervisor, child, &status, err) < 0)
+	if (ending->limit)
+		return ending->limit == LIMIT_TIMEOUT ? STATUS_TIMEOUT : STATUS_BY_SIGNAL + SIGKILL;
+	return WIFSIGNALED(ending->status) ? STATUS_BY_SIGNAL + WTERMSIG(ending->status)
+					   : WEXITSTATUS(ending->status);
+}
+
+int foreground_run(const struct call *call, const char *id, struct child *init, struct ending *ending,
+		   struct error *err)
+{
+	__attribute__((cleanup(watch_close))) struct watch watch;
+	if (watch_begin(&watch, &init->target, ending, err) < 0 ||
+	    (id && container_start(call->rt, id, err) < 0))
 		return -1;
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	report_warnings(call->report);
+
+	struct ending unmeasured;
+	if (!ending)
+		ending = &unmeasured;
+	return supervise_wait(&supervisor, init, &watch, ending, err) < 0 ? -1 : exit_status(ending);
+}
+
+int foreground_wait(const struct call *call, struct child *child, struct error *err)
+{
+	return foreground_run(call, NULL, child, NULL, err);
+}
+
+void foreground_discard(const struct call *call, const char *id)
+{
+	struct error err = { 0 };
+	if (container_delete(call->rt, id, true, &err) < 0)
+		log_warning(call->rt->log, "container %s was not deleted: %s", id, err.message);
+}
+
+int foreground_account(const struct call *call, const struct result_file *file, const struct ending *ending,
+		       int status, struct error *err)
+{
+	const char *operation = call->report->operation;
+	foreground_end(); /* the report may go to the terminal */
+	if (status >= 0)
+		return result_write(call->rt->arena, file, ending, operation, NULL, err) < 0 ? -1 : status;
+	result_write(call->rt->arena, file, ending, operation, err, &(struct error){ 0 });
+	return -1;
 }
 
 void foreground_end(void)

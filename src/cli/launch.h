@@ -16,6 +16,7 @@
 struct create_args {
 	struct create_options create;
 	bool no_subreaper, keep;
+	const char *report;
 };
 
 #define CREATE_ARG(member) OPT(struct create_args, member)

@@ -77,16 +77,16 @@ int main(int argc, char *argv[])
 	struct command_line line;
 	int status = command_line_parse(&arena, (const char *const *)argv + (argc > 0), &line, &err);
 	struct report report = report_for(&line);
+	int usage_status = line.command ? line.command->usage_status : line.name ? STATUS_UNKNOWN_COMMAND : 0;
 	if (status < 0)
-		return failed(&report, &err,
-			      line.name && !line.command ? STATUS_UNKNOWN_COMMAND : EXIT_FAILURE);
+		return failed(&report, &err, usage_status);
 
 	if (line.global.version)
 		help_print_version();
 	else if (line.reader.help || !line.command)
 		help_print(&arena, line.command);
 	else if (command_line_check(&line, &err) < 0)
-		return failed(&report, &err, EXIT_FAILURE);
+		return failed(&report, &err, usage_status);
 	else
 		status = execute(argv, &line, &report, &err);
 

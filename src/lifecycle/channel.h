@@ -34,6 +34,7 @@ enum message_type {
 	MESSAGE_TERMINAL,
 	MESSAGE_LISTENER,
 	MESSAGE_READY,
+	MESSAGE_ENDED, /* from a tiny init, long after: the program's wait status */
 };
 
 struct message {

@@ -4,6 +4,7 @@
 #include "libocispec/config.h"
 #include "libocispec/state.h"
 #include "lifecycle/runtime.h"
+#include "lifecycle/watch.h"
 
 /* How a new process is connected to its caller. */
 struct launch_options {
@@ -21,8 +22,9 @@ struct child {
 	int terminal;              /* the pty to relay, or -1 */
 	int notify;                /* the socket for its sd_notify messages, or -1 */
 	const char *notify_socket; /* where those go */
+	struct watch_target target;
 };
-#define CHILD_NONE ((struct child){ .pidfd = -1, .terminal = -1, .notify = -1 })
+#define CHILD_NONE ((struct child){ .pidfd = -1, .terminal = -1, .notify = -1, .target = WATCH_TARGET_NONE })
 void child_close(struct child *child);
 
 struct create_options {

@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "cgroup/usage.h"
 #include "lifecycle/relay.h"
 #include "sys/fd.h"
 #include "sys/task.h"
@@ -21,6 +22,7 @@ void child_close(struct child *child)
 	fd_drop(&child->pidfd);
 	fd_drop(&child->terminal);
 	fd_drop(&child->notify);
+	watch_target_close(&child->target);
 }
 
 struct oci_strings strings_join(struct oci_arena *arena, struct oci_strings first, struct oci_strings second)
@@ -66,17 +68,48 @@ int launch_check(const struct launch *launch, struct error *err)
 	if (has_socket && !needs_socket)
 		return fail_config(
 			err, "--console-socket is only for a detached process with process.terminal set");
+	const char *watched = launch->process->supervision.needs_caller;
+	if (watched && options->detach) {
+		suggest(err, "use `cleat run` without --detach, or remove the annotation");
+		return fail_config(err, "annotations[\"%s\"]: nobody would stay to honour it", watched);
+	}
 	return lsm_prepare(&launch->process->lsm, launch->container->rt->proc, err);
+}
+
+/* outputs get what is to stand in for the child's standard output and error. */
+static int prepare_watch(struct launch *launch, int outputs[static 2], struct error *err)
+{
+	struct watch_target *target = &launch->child.target;
+	target->plan = launch->process->supervision;
+	target->cgroup = launch->container->record.cgroup;
+	if (target->plan.cpu_time && !cgroup_counts_cpu(&target->cgroup)) {
+		suggest(err, "give the container a cgroup: see docs/cgroups.md");
+		return fail(err, ERROR_HOST,
+			    "annotations[\"" ANNOTATION_CPU_TIME "\"]: cannot be enforced without a cgroup");
+	}
+	return launch->process->terminal.enabled ? 0 : relay_make_pipes(target, outputs, err);
+}
+
+static void outputs_drop(int (*outputs)[2])
+{
+	fd_drop(&(*outputs)[0]);
+	fd_drop(&(*outputs)[1]);
 }
 
 pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct error *err)
 {
+	__attribute__((cleanup(outputs_drop))) int outputs[2] = { -1, -1 };
+	if (prepare_watch(launch, outputs, err) < 0)
+		return -1;
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno(err, "cannot make a socket pair");
 	pid_t pid = task_clone((unsigned)namespaces, cgroup, &launch->child.pidfd);
 	launch->channel = ends[pid == 0];
 	fd_drop(&ends[pid != 0]);
+	for (int i = 0; pid == 0 && i < 2; i++)
+		if (outputs[i] >= 0 && dup2(outputs[i], STDOUT_FILENO + i) < 0)
+			_exit(1);
 	if (pid >= 0)
 		return launch->child.pid = pid;
 
@@ -242,6 +275,8 @@ int launch_publish(const struct launch *launch, struct error *err)
 
 void launch_finish(struct launch *launch, struct child *child)
 {
+	if (launch->process->supervision.init)
+		launch->child.target.channel = fd_take(&launch->channel);
 	fd_drop(&launch->channel);
 	*child = launch->child;
 	launch->child = CHILD_NONE;

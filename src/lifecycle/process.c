@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "lifecycle/gate.h"
+#include "lifecycle/tiny_init.h"
 #include "policy/environment.h"
 #include "policy/program.h"
 #include "sys/fd.h"
@@ -95,16 +96,26 @@ static uint64_t needed_for_seccomp(const struct process_plan *plan)
 		       : 0;
 }
 
+static uint64_t needed_for_init(const struct process_plan *plan)
+{
+	bool keeps_none = !plan->capabilities.bounding && !plan->capabilities.inheritable;
+	return plan->supervision.init && keeps_none ? TINY_INIT_SHIELD : 0;
+}
+
 static int drop_privilege(const struct process_entry *entry, struct error *err)
 {
 	const struct process_plan *plan = entry->launch->process;
 	if (capabilities_limit(&plan->capabilities, err) < 0 || user_become(&plan->user, err) < 0 ||
 	    process_hide(entry->traceable, err) < 0 ||
-	    capabilities_set(&plan->capabilities, needed_for_seccomp(plan), err) < 0 ||
+	    capabilities_set(&plan->capabilities, needed_for_seccomp(plan) | needed_for_init(plan), err) <
+		    0 ||
 	    capabilities_set_ambient(&plan->capabilities, err) < 0)
 		return -1;
 	if (plan->no_new_privileges && prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0)
 		return fail_errno(err, "process.noNewPrivileges: cannot set it");
+	/* Only now, as a change of user clears it. A caller that is gone already will not answer READY. */
+	if (plan->supervision.die_with_caller && prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L) < 0)
+		return fail_errno(err, "cannot tie the container to its caller");
 	return 0;
 }
 
@@ -166,7 +177,8 @@ static int load_filter(const struct launch *launch, struct error *err)
 	/* At once: any other call might wait for the very agent that has not got the descriptor yet. */
 	if (listener >= 0 && channel_send(launch->channel, MESSAGE_LISTENER, 0, &listener, 1, err) < 0)
 		return -1;
-	if (!needed_for_seccomp(plan) || capabilities_set(&plan->capabilities, 0, err) == 0)
+	if (!needed_for_seccomp(plan) ||
+	    capabilities_set(&plan->capabilities, needed_for_init(plan), err) == 0)
 		return 0;
 	suggest(err, "allow capset in linux.seccomp, or set process.noNewPrivileges");
 	return -1;
@@ -184,7 +196,8 @@ static int report_ready(const struct launch *launch, struct error *err)
 static int await_start(const struct process_entry *entry, struct error *err)
 {
 	const struct launch *launch = entry->launch;
-	close(launch->channel);
+	if (!launch->process->supervision.init)
+		close(launch->channel);
 	if (gate_wait(entry->gate, err) < 0)
 		return -1;
 	if (!hooks_has(entry->hooks, HOOK_START_CONTAINER))
@@ -208,14 +221,16 @@ void process_enter(const struct process_entry *entry)
 
 	umask(plan->user.umask);
 	if (forget_host(entry, &err) < 0 || !(program = become_user(entry, &err)) ||
-	    reset_signals(entry->gate >= 0, &err) < 0 ||
+	    landlock_apply(&plan->landlock, &err) < 0 || reset_signals(entry->gate >= 0, &err) < 0 ||
 	    /* After the change of user, or a low RLIMIT_NPROC would fail execve for what other containers
 	       run. */
 	    rlimits_set(&plan->rlimits, &err) < 0 || load_filter(launch, &err) < 0 ||
 	    report_ready(launch, &err) < 0)
 		process_fail(launch, &err);
 
-	if (entry->gate < 0 || await_start(entry, &err) == 0) {
+	if (entry->gate < 0 || (await_start(entry, &err) == 0 &&
+				(!plan->supervision.init ||
+				 tiny_init_fork(launch->channel, plan->terminal.enabled, &err) == 0))) {
 		execve(program, (char *const *)plan->args.items, (char *const *)plan->environment.items);
 		program_fail(launch->container->rt->arena, program, plan->cwd, &err);
 	}

@@ -1,17 +1,29 @@
-/* Copying between a container's terminal and our own standard streams. */
+/*
+ * Copying between our standard streams and a container's terminal or output pipes. No step blocks, so a
+ * reader that stalls delays neither a signal nor a time limit.
+ */
 #pragma once
 
 #include <poll.h>
-#include <stdbool.h>
-#include <stddef.h>
 
-#include "sys/error.h"
+#include "lifecycle/watch.h"
+
+enum { RELAY_INPUT, RELAY_OUTPUT, RELAY_ERRORS, RELAY_STREAMS };
+
+struct relay_stream {
+	int from, to; /* from is -1 once nothing more will be read */
+	enum { SINK_NEVER_BLOCKS, SINK_PIPE, SINK_TERMINAL } sink;
+	int *pipe; /* holds from, if that is a pipe for us to close */
+	size_t sent, held;
+	char bytes[16384];
+};
 
 struct relay {
-	int terminal; /* the master side, or -1 once there is nothing to do */
-	bool input_ended;
-	size_t sent, held;
-	char input[4096];
+	struct relay_stream streams[RELAY_STREAMS];
+	struct oci_u64 allowance; /* how much more output may pass */
+	bool cut;                 /* there was more */
+	int failure;              /* the errno for which output from a pipe was lost, or 0 */
+	size_t collected;         /* since the program ended */
 };
 
 /* Before the program starts: gives the terminal our size, and line ends that suit our output. */
@@ -19,9 +31,16 @@ int relay_prepare(int terminal, struct error *err);
 
 void relay_resize(int terminal);
 
-/* What to wait for, and then what to do about it. */
-void relay_watch(const struct relay *relay, struct pollfd events[static 2]);
-void relay_step(struct relay *relay, const struct pollfd events[static 2]);
+/* For a process without a terminal: the pipes that the plan needs. ends are for the child's 1 and 2, or -1.
+ */
+int relay_make_pipes(struct watch_target *target, int ends[static 2], struct error *err);
 
-/* After the program has ended: what it wrote last. */
-void relay_drain(struct relay *relay);
+/* terminal is the master side, or -1. */
+void relay_begin(struct relay *relay, int terminal, struct watch_target *target);
+
+/* What to wait for, and then what to do about it. */
+void relay_watch(const struct relay *relay, struct pollfd events[static RELAY_STREAMS]);
+void relay_step(struct relay *relay, const struct pollfd events[static RELAY_STREAMS]);
+
+/* After the program has ended: picks up what it wrote last. Returns whether any output waits to be passed. */
+bool relay_collect(struct relay *relay);

@@ -7,6 +7,7 @@
 
 #include "lifecycle/notify.h"
 #include "lifecycle/relay.h"
+#include "lifecycle/tiny_init.h"
 #include "sys/fd.h"
 #include "sys/names.h"
 
@@ -37,53 +38,138 @@ static int make_raw(struct supervisor *supervisor, struct error *err)
 	return 0;
 }
 
-/* Reaps the orphans that we have adopted too. Returns whether the child was among the dead. */
-static bool reap(pid_t child, int *status)
+/* One wait for one child. */
+struct vigil {
+	const struct supervisor *supervisor;
+	struct child *child;
+	struct watch *watch;
+	struct relay *relay;
+	bool stopping, ended;
+	int status;
+	struct rusage usage;
+};
+
+/* Reaps the orphans that we have adopted too. */
+static void reap(struct vigil *vigil)
 {
-	bool ended = false;
-	int any = 0;
-	for (pid_t pid = 0; (pid = waitpid(-1, &any, WNOHANG)) > 0;)
-		if (pid == child) {
-			*status = any;
-			ended = true;
+	int status = 0;
+	struct rusage usage;
+	for (pid_t pid = 0; (pid = wait4(-1, &status, WNOHANG, &usage)) > 0;)
+		if (pid == vigil->child->pid) {
+			vigil->status = status;
+			vigil->usage = usage;
+			vigil->ended = true;
 		}
-	return ended;
 }
 
-/* 1 once the child has ended. */
-static int take_signal(const struct supervisor *supervisor, const struct child *child, int *status,
-		       struct error *err)
+/* Returns the number of a signal that was meant for the child, 0 for any other, or -1. */
+static int take_signal(struct vigil *vigil, struct error *err)
 {
 	struct signalfd_siginfo info;
-	if (read(supervisor->signals, &info, sizeof(info)) != sizeof(info))
+	if (read(vigil->supervisor->signals, &info, sizeof(info)) != sizeof(info))
 		return fail_errno(err, "cannot read a signal");
 	if (info.ssi_signo == SIGCHLD)
-		return reap(child->pid, status);
-	if (info.ssi_signo == SIGWINCH && child->terminal >= 0)
-		relay_resize(child->terminal);
+		reap(vigil);
+	else if (info.ssi_signo == SIGWINCH && vigil->child->terminal >= 0)
+		relay_resize(vigil->child->terminal);
 	else if ((pid_t)info.ssi_pid != getpid()) /* which is the SIGPIPE of our own write */
-		pidfd_send_signal(child->pidfd, (int)info.ssi_signo, NULL, 0);
+		return (int)info.ssi_signo;
 	return 0;
 }
 
-int supervise_wait(struct supervisor *supervisor, const struct child *child, int *status, struct error *err)
+/* A cgroup's kill need not wait until init gets a turn among the processes of a fork storm. */
+static int stop(struct vigil *vigil, struct error *err)
 {
-	struct relay relay = { .terminal = child->terminal };
-	if (child->terminal >= 0 && make_raw(supervisor, err) < 0)
-		return -1;
+	const struct watch_target *target = &vigil->child->target;
+	bool has_cgroup = target->cgroup.dirs.count;
+	vigil->stopping = true;
+	pidfd_send_signal(vigil->child->pidfd, target->plan.init && !has_cgroup ? TINY_INIT_END : SIGKILL,
+			  NULL, 0);
+	scoped_arena arena = { 0 };
+	return cgroup_kill(&arena, &target->cgroup, SIGKILL, err);
+}
 
-	struct pollfd events[4] = { { supervisor->signals, POLLIN }, { child->notify, POLLIN } };
-	for (int ended = 0; !ended;) {
-		relay_watch(&relay, events + 2);
-		if (TEMP_FAILURE_RETRY(poll(events, COUNT(events), -1)) < 0)
+static int enforce_limits(struct vigil *vigil, bool oom_stirred, int *wait_ms, struct error *err)
+{
+	*wait_ms = -1;
+	if (vigil->stopping)
+		return 0;
+	if (vigil->relay->cut)
+		vigil->watch->reached = LIMIT_OUTPUT;
+	else if (watch_check(vigil->watch, oom_stirred, wait_ms, err) < 0)
+		return -1;
+	return vigil->watch->reached ? stop(vigil, err) : 0;
+}
+
+static int await_end(struct vigil *vigil, struct error *err)
+{
+	enum { SIGNALS, NOTIFY, OOM, RELAY };
+	const struct child *child = vigil->child;
+	const struct cgroup_oom_watch *oom = &vigil->watch->oom;
+	struct pollfd events[RELAY + RELAY_STREAMS] = {
+		[SIGNALS] = { vigil->supervisor->signals, POLLIN },
+		[NOTIFY] = { child->notify, POLLIN },
+	};
+	while (!vigil->ended) {
+		int wait_ms = -1;
+		if (enforce_limits(vigil, events[OOM].revents, &wait_ms, err) < 0)
+			return -1;
+		events[OOM] = (struct pollfd){ vigil->stopping ? -1 : oom->fd, oom->events };
+		relay_watch(vigil->relay, events + RELAY);
+		if (TEMP_FAILURE_RETRY(poll(events, COUNT(events), wait_ms)) < 0)
 			return fail_errno(err, "cannot wait for the container");
-		relay_step(&relay, events + 2);
-		if (events[1].revents)
+
+		relay_step(vigil->relay, events + RELAY);
+		if (events[NOTIFY].revents)
 			notify_forward(child->notify, child->notify_socket, 0);
-		if (events[0].revents && (ended = take_signal(supervisor, child, status, err)) < 0)
+		int number = events[SIGNALS].revents ? take_signal(vigil, err) : 0;
+		if (number < 0)
+			return -1;
+		if (number)
+			pidfd_send_signal(child->pidfd, number, NULL, 0);
+	}
+	return 0;
+}
+
+static bool asks_to_end(int number)
+{
+	return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
+/* A slow reader is waited for, unless it may be the very reason that time ran out. */
+static int pass_rest(struct vigil *vigil, enum limit limit, struct error *err)
+{
+	enum { STALLED_MS = 1000 };
+	struct pollfd events[1 + RELAY_STREAMS] = { { vigil->supervisor->signals, POLLIN } };
+	for (int number = 0; !asks_to_end(number) && relay_collect(vigil->relay);) {
+		relay_watch(vigil->relay, events + 1);
+		long ready = TEMP_FAILURE_RETRY(
+			poll(events, COUNT(events), limit == LIMIT_TIMEOUT ? STALLED_MS : -1));
+		if (ready <= 0)
+			return ready < 0 ? fail_errno(err, "cannot pass on the container's output") : 0;
+		relay_step(vigil->relay, events + 1);
+		if (events[0].revents && (number = take_signal(vigil, err)) < 0)
 			return -1;
 	}
-	relay_drain(&relay);
+	errno = vigil->relay->failure;
+	return errno ? fail_errno(err, "cannot pass on the container's output") : 0;
+}
+
+int supervise_wait(struct supervisor *supervisor, struct child *child, struct watch *watch,
+		   struct ending *ending, struct error *err)
+{
+	struct relay relay;
+	relay_begin(&relay, child->terminal, &child->target);
+	struct vigil vigil = { supervisor, child, watch, &relay };
+	if ((child->terminal >= 0 && make_raw(supervisor, err) < 0) || await_end(&vigil, err) < 0)
+		return -1;
+
+	*ending = watch_finish(watch, vigil.status, &vigil.usage);
+	if (pass_rest(&vigil, ending->limit, err) < 0)
+		return -1;
+	/* Even if the program was done before we read that far. */
+	if (relay.cut && !ending->limit)
+		ending->limit = LIMIT_OUTPUT;
 	return 0;
 }
 

@@ -19,10 +19,11 @@ struct supervisor {
 int supervise_begin(struct supervisor *supervisor, bool subreaper, struct error *err);
 
 /*
- * Forwards signals and relays the terminal until the child ends. status is as from waitpid. Its sd_notify
- * messages, if it has a socket for them, are passed on.
+ * Forwards signals, relays the terminal or the output, and enforces the watch's limits until the child ends.
+ * Its sd_notify messages, if it has a socket for them, are passed on.
  */
-int supervise_wait(struct supervisor *supervisor, const struct child *child, int *status, struct error *err);
+int supervise_wait(struct supervisor *supervisor, struct child *child, struct watch *watch,
+		   struct ending *ending, struct error *err);
 
 /* Restores the caller's terminal. Call on every path after supervise_begin, before printing. */
 void supervise_end(struct supervisor *supervisor);

@@ -91,6 +91,7 @@ static bool plan_process_sections(struct planner *planner, bool for_exec, bool i
 	       proceed(planner, rlimits_plan(spec, &plan->rlimits, err)) &&
 	       proceed(planner,
 		       scheduling_plan(arena, spec, &config->linux_, for_exec, &plan->scheduling, err)) &&
+	       proceed(planner, landlock_plan(arena, config, &plan->landlock, err)) &&
 	       proceed(planner, terminal_plan(spec, &plan->terminal, err)) &&
 	       proceed(planner,
 		       lsm_plan(spec, for_exec ? NULL : config->linux_.mount_label, &plan->lsm, err)) &&
@@ -136,6 +137,8 @@ int plan_container(const struct plan_request *request, struct plan *plan, struct
 		proceed(&planner, sysctl_plan(arena, &spec->sysctl, namespaces, &plan->sysctl, err)) &&
 		proceed(&planner, net_devices_check(&spec->net_devices, namespaces, err)) &&
 		proceed(&planner, check_annotations(&config->annotations, err)) &&
+		proceed(&planner, supervision_plan(&config->annotations, namespaces->created,
+						   &plan->process.supervision, err)) &&
 		proceed(&planner, hooks_check(&config->hooks, err)) &&
 		proceed(&planner, rdt_plan(arena, &spec->intel_rdt, request->id, &plan->rdt, err)) &&
 		proceed(&planner, cgroup_plan(arena, &cgroups, request->cgroups, &plan->cgroup, err));

@@ -6,12 +6,14 @@
 
 #include "cgroup/cgroup.h"
 #include "policy/capabilities.h"
+#include "policy/landlock.h"
 #include "policy/lsm.h"
 #include "policy/rdt.h"
 #include "policy/rlimits.h"
 #include "policy/rootfs.h"
 #include "policy/scheduling.h"
 #include "policy/seccomp.h"
+#include "policy/supervision.h"
 #include "policy/sysctl.h"
 #include "policy/terminal.h"
 #include "policy/user.h"
@@ -27,7 +29,9 @@ struct process_plan {
 	struct scheduling_plan scheduling;
 	struct terminal_plan terminal;
 	struct lsm_plan lsm;
+	struct landlock_plan landlock;
 	struct seccomp_plan seccomp;
+	struct supervision_plan supervision; /* of the first process; empty for exec */
 };
 
 struct plan {

@@ -1,0 +1,22 @@
+/*
+ * Landlock as a second wall behind the mounts: a process reads only below its root, and writes only on the
+ * mounts that the config makes writable, whatever a descriptor or a magic link leads to.
+ */
+#pragma once
+
+#include "libocispec/arena.h"
+#include "libocispec/config.h"
+#include "sys/error.h"
+
+#define ANNOTATION_LANDLOCK "run.cleat.landlock"
+
+struct landlock_plan {
+	bool enabled;
+	struct oci_strings writable;
+};
+
+int landlock_plan(struct oci_arena *arena, const struct oci_config *config, struct landlock_plan *plan,
+		  struct error *err);
+
+/* Inside the root, with no_new_privs set. Does nothing on a kernel without a usable Landlock. */
+int landlock_apply(const struct landlock_plan *plan, struct error *err);

@@ -1,0 +1,27 @@
+/* The annotations that say how a container's program is looked after while it runs. */
+#pragma once
+
+#include "libocispec/config.h"
+#include "sys/error.h"
+
+#define ANNOTATION_INIT "run.cleat.init"
+#define ANNOTATION_DIE_WITH_CALLER "run.cleat.die-with-caller"
+#define ANNOTATION_RELAY_FILES "run.cleat.relay-files"
+#define ANNOTATION_END_ON_OOM "run.cleat.end-on-oom"
+#define ANNOTATION_TIMEOUT "run.cleat.timeout"
+#define ANNOTATION_CPU_TIME "run.cleat.cpu-time"
+#define ANNOTATION_OUTPUT_LIMIT "run.cleat.output-limit"
+
+struct supervision_plan {
+	bool init; /* a tiny init is PID 1, and the program its child */
+	bool die_with_caller;
+	bool relay_files; /* output that goes to a file passes through a pipe */
+	bool end_on_oom;
+	uint64_t timeout, cpu_time; /* nanoseconds; 0 for no limit */
+	struct oci_u64 output_limit;
+	const char *needs_caller; /* an annotation that a detached container could not honour, or null */
+};
+
+/* namespaces holds the CLONE_NEW* flags of those that the container creates. */
+int supervision_plan(const struct oci_map *annotations, int namespaces, struct supervision_plan *plan,
+		     struct error *err);

@@ -1,0 +1,117 @@
+#include "sandbox/result.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "libocispec/writer.h"
+#include "sys/fd.h"
+#include "sys/names.h"
+
+static bool names_descriptor(const char *path)
+{
+	static const char *const prefixes[] = { "/dev/fd/", "/dev/std", "/proc/self/fd/" };
+	for (size_t i = 0; i < COUNT(prefixes); i++)
+		if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
+			return true;
+	return false;
+}
+
+int result_open(const char *path, struct result_file *file, struct error *err)
+{
+	*file = (struct result_file){ -1, path && names_descriptor(path), path };
+	if (!path)
+		return 0;
+	/* An earlier payload may have left a link there. */
+	file->fd = open(path,
+			O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC |
+				(file->is_stream ? 0 : O_CREAT | O_TRUNC | O_NOFOLLOW),
+			0644);
+	if (file->fd >= 0)
+		return 0;
+	if (errno == ELOOP)
+		suggest(err, "name the file itself, not a link to it");
+	return fail_errno_as(err, ERROR_CONFIG, "--report: cannot open \"%s\"", path);
+}
+
+void result_close(struct result_file *file)
+{
+	fd_drop(&file->fd);
+}
+
+static void write_text(struct oci_writer *out, const char *key, const char *text)
+{
+	oci_write_key(out, key);
+	if (*text)
+		oci_write_string(out, text);
+	else
+		oci_write_null(out);
+}
+
+static void write_number(struct oci_writer *out, const char *key, bool known, uint64_t number)
+{
+	oci_write_key(out, key);
+	if (known)
+		oci_write_u64(out, number);
+	else
+		oci_write_null(out);
+}
+
+static void write_seconds(struct oci_writer *out, const char *key, uint64_t nanoseconds)
+{
+	uint64_t microseconds = nanoseconds / 1000;
+	oci_write_key(out, key);
+	oci_write_double(out, (double)microseconds / 1e6);
+}
+
+static void write_failure(struct oci_writer *out, const char *operation, const struct error *failure)
+{
+	oci_write_begin_object(out);
+	write_text(out, "message", failure->message);
+	write_text(out, "kind", error_kind_name(failure->kind));
+	write_text(out, "operation", operation);
+	write_number(out, "errno", failure->number, (uint64_t)failure->number);
+	write_text(out, "remedy", failure->remedy);
+	oci_write_end_object(out);
+}
+
+static const char *outcome_of(const struct ending *ending)
+{
+	static const char *const limits[] = {
+		[LIMIT_TIMEOUT] = "timeout",
+		[LIMIT_CPU] = "cpu-limit",
+		[LIMIT_MEMORY] = "memory-limit",
+		[LIMIT_OUTPUT] = "output-limit",
+	};
+	return ending->limit ? limits[ending->limit] : WIFSIGNALED(ending->status) ? "signaled" : "exited";
+}
+
+int result_write(struct oci_arena *arena, const struct result_file *file, const struct ending *ending,
+		 const char *operation, const struct error *failure, struct error *err)
+{
+	if (file->fd < 0)
+		return 0;
+	int status = ending->status;
+	struct oci_writer out = { .arena = arena, .style = OCI_COMPACT };
+	oci_write_begin_object(&out);
+	write_text(&out, "outcome", failure ? "error" : outcome_of(ending));
+	write_number(&out, "exitCode", !failure && WIFEXITED(status), (uint64_t)WEXITSTATUS(status));
+	write_number(&out, "signal", !failure && WIFSIGNALED(status), (uint64_t)WTERMSIG(status));
+	write_seconds(&out, "wallSeconds", ending->wall_time);
+	write_seconds(&out, "cpuSeconds", ending->cpu_time);
+	write_number(&out, "peakMemoryBytes", ending->peak_memory.set, ending->peak_memory.value);
+	write_text(&out, "isolation", "namespaces");
+	oci_write_key(&out, "error");
+	if (failure)
+		write_failure(&out, operation, failure);
+	else
+		oci_write_null(&out);
+	oci_write_end_object(&out);
+
+	/* Emptied again, in case the program reached it by another name. EINVAL: it is no regular file. */
+	const char *line = oci_format(arena, "%s\n", oci_writer_text(&out).bytes);
+	if ((!file->is_stream && ftruncate(file->fd, 0) < 0 && errno != EINVAL) ||
+	    fd_write_all(file->fd, line, strlen(line)) < 0)
+		return fail_errno(err, "--report: cannot write \"%s\"", file->path);
+	return 0;
+}

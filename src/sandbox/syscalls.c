@@ -1,0 +1,160 @@
+#include "sandbox/syscalls.h"
+
+#include <fcntl.h>
+#include <linux/netlink.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/personality.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include "cgroup/text.h"
+#include "sys/names.h"
+
+/* Names that an architecture lacks are skipped there. */
+static const char *const allowed[] = {
+	/* descriptors */
+	"read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek _llseek close close_range "
+	"dup dup2 dup3 fcntl fcntl64 flock pipe pipe2 sendfile sendfile64 splice tee copy_file_range fsync "
+	"fdatasync sync_file_range sync_file_range2 arm_sync_file_range fadvise64 fadvise64_64 arm_fadvise64_64 "
+	"readahead fallocate ftruncate ftruncate64 memfd_create io_setup io_destroy io_submit io_cancel "
+	"io_getevents",
+	/* files */
+	"access faccessat faccessat2 stat stat64 lstat lstat64 fstat fstat64 newfstatat fstatat64 statx statfs "
+	"statfs64 fstatfs fstatfs64 getdents getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat "
+	"rename renameat renameat2 link linkat symlink symlinkat readlink readlinkat truncate truncate64 chown "
+	"chown32 lchown lchown32 fchown fchown32 fchownat umask utime utimes futimesat utimensat utimensat_time64 "
+	"getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr fsetxattr removexattr "
+	"lremovexattr fremovexattr inotify_init inotify_init1 inotify_add_watch inotify_rm_watch",
+	/* memory */
+	"brk mmap mmap2 munmap mremap mprotect madvise msync mincore mlock mlock2 munlock mlockall munlockall "
+	"membarrier pkey_alloc pkey_free pkey_mprotect get_mempolicy map_shadow_stack mseal cacheflush "
+	"riscv_flush_icache",
+	/* processes */
+	"fork vfork execve execveat exit exit_group wait4 waitid waitpid getpid getppid gettid getpgid getpgrp "
+	"setpgid getsid setsid set_tid_address set_robust_list rseq arch_prctl set_thread_area get_thread_area "
+	"set_tls prctl getrlimit ugetrlimit setrlimit prlimit64 getrusage times getpriority setpriority "
+	"ioprio_get ioprio_set sched_yield sched_getaffinity sched_setaffinity sched_getparam sched_setparam "
+	"sched_getscheduler sched_setscheduler sched_getattr sched_setattr sched_get_priority_max "
+	"sched_get_priority_min sched_rr_get_interval pidfd_open",
+	/* identity, which can only stay as it is or shrink */
+	"getuid getuid32 geteuid geteuid32 getgid getgid32 getegid getegid32 getresuid getresuid32 getresgid "
+	"getresgid32 getgroups getgroups32 setuid setuid32 setgid setgid32 setreuid setreuid32 setregid "
+	"setregid32 setresuid setresuid32 setresgid setresgid32 capget capset seccomp landlock_create_ruleset "
+	"landlock_add_rule landlock_restrict_self",
+	/* signals */
+	"kill tkill tgkill pidfd_send_signal rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending "
+	"rt_sigsuspend rt_sigtimedwait rt_sigtimedwait_time64 rt_sigqueueinfo rt_tgsigqueueinfo sigreturn "
+	"sigaltstack signalfd signalfd4 pause restart_syscall",
+	/* waiting and time */
+	"futex futex_time64 futex_waitv poll ppoll ppoll_time64 select _newselect pselect6 pselect6_time64 "
+	"epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2 eventfd eventfd2 nanosleep "
+	"clock_nanosleep clock_nanosleep_time64 clock_gettime clock_gettime64 clock_getres clock_getres_time64 "
+	"gettimeofday time alarm getitimer setitimer timer_create timer_delete timer_getoverrun timer_gettime "
+	"timer_gettime64 timer_settime timer_settime64 timerfd_create timerfd_gettime timerfd_gettime64 "
+	"timerfd_settime timerfd_settime64",
+	/* sockets that exist */
+	"bind listen accept accept4 connect shutdown getsockname getpeername getsockopt setsockopt send sendto "
+	"sendmsg sendmmsg recv recvfrom recvmsg recvmmsg recvmmsg_time64",
+	/* System V, in the sandbox's own namespace */
+	"shmget shmat shmdt shmctl semget semop semtimedop semtimedop_time64 semctl msgget msgsnd msgrcv msgctl",
+	/* facts */
+	"uname sysinfo getcpu getrandom riscv_hwprobe",
+};
+
+/* A filter cannot see into their arguments. On ENOSYS, libraries fall back to calls where it can. */
+static const char absent[] = "clone3 openat2 fchmodat2 io_uring_setup";
+
+enum { MOST_RULES = 80, SET_ID = S_ISUID | S_ISGID };
+
+#ifdef __s390__
+enum { CLONE_FLAGS_ARGUMENT = 1 };
+#else
+enum { CLONE_FLAGS_ARGUMENT = 0 };
+#endif
+
+struct profile {
+	struct oci_arena *arena;
+	struct oci_seccomp seccomp;
+};
+
+static struct oci_syscall *allow(struct profile *profile, const char *names)
+{
+	struct oci_syscall *rule = &profile->seccomp.syscalls.items[profile->seccomp.syscalls.count++];
+	rule->names = cgroup_text_split(profile->arena, names, " ");
+	rule->action = "SCMP_ACT_ALLOW";
+	return rule;
+}
+
+/* The kernel ignores the upper half of these arguments, so a mask must too. */
+static struct oci_syscall_arg bits(uint32_t index, uint32_t mask, uint32_t value)
+{
+	return (struct oci_syscall_arg){ index, mask, value, "SCMP_CMP_MASKED_EQ" };
+}
+
+static struct oci_syscall *allow_if(struct profile *profile, const char *names, struct oci_syscall_arg test)
+{
+	struct oci_syscall *rule = allow(profile, names);
+	rule->args.items = oci_new(profile->arena, struct oci_syscall_arg, 2);
+	rule->args.items[rule->args.count++] = test;
+	return rule;
+}
+
+/* What is written under --rw belongs to the caller, who may be root: no such file may be set-id. */
+static void allow_plain_modes(struct profile *profile)
+{
+	const uint32_t creates = O_CREAT | (O_TMPFILE & ~O_DIRECTORY);
+	allow_if(profile, "chmod fchmod creat mknod", bits(1, SET_ID, 0));
+	allow_if(profile, "fchmodat mknodat open", bits(2, SET_ID, 0));
+	allow_if(profile, "openat", bits(3, SET_ID, 0));
+	allow_if(profile, "open", bits(1, creates, 0));
+	allow_if(profile, "openat", bits(2, creates, 0));
+}
+
+/* The other families are a large part of the kernel's attack surface, and vsock ignores namespaces. */
+static void allow_common_sockets(struct profile *profile)
+{
+	allow_if(profile, "socket socketpair", bits(0, UINT32_MAX, AF_UNIX));
+	allow_if(profile, "socket", bits(0, UINT32_MAX, AF_INET));
+	allow_if(profile, "socket", bits(0, UINT32_MAX, AF_INET6));
+	struct oci_syscall *routes = allow_if(profile, "socket", bits(0, UINT32_MAX, AF_NETLINK));
+	routes->args.items[routes->args.count++] = bits(2, UINT32_MAX, NETLINK_ROUTE);
+}
+
+/* Every request but the two that type into a terminal. A profile has no "unless", so this goes bit by bit. */
+static void allow_ioctls(struct profile *profile)
+{
+	const uint32_t first = TIOCSTI;
+	const uint32_t second = TIOCLINUX;
+	const uint32_t differing = first ^ second;
+	const uint32_t pivot = differing & -differing;
+	for (uint32_t bit = 1; bit; bit <<= 1) {
+		if (!(differing & bit)) {
+			allow_if(profile, "ioctl", bits(1, bit, ~first & bit));
+		} else if (bit != pivot) { /* like one of them in this bit, and like the other in the pivot */
+			allow_if(profile, "ioctl", bits(1, bit | pivot, (first & bit) | (second & pivot)));
+			allow_if(profile, "ioctl", bits(1, bit | pivot, (second & bit) | (first & pivot)));
+		}
+	}
+}
+
+struct oci_seccomp sandbox_syscalls(struct oci_arena *arena)
+{
+	const uint32_t namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC |
+				    CLONE_NEWUTS | CLONE_NEWCGROUP;
+	struct profile profile = { arena, { .set = true, .default_action = "SCMP_ACT_ERRNO" } };
+	profile.seccomp.syscalls.items = oci_new(arena, struct oci_syscall, MOST_RULES);
+	for (size_t i = 0; i < COUNT(allowed); i++)
+		allow(&profile, allowed[i]);
+	allow_if(&profile, "clone", bits(CLONE_FLAGS_ARGUMENT, namespaces, 0));
+	allow_if(&profile, "personality", bits(0, ~(uint32_t)ADDR_NO_RANDOMIZE, PER_LINUX));
+	allow_if(&profile, "personality", bits(0, UINT32_MAX, UINT32_MAX)); /* only asks */
+	allow_plain_modes(&profile);
+	allow_common_sockets(&profile);
+	allow_ioctls(&profile);
+
+	struct oci_syscall *rule = allow(&profile, absent);
+	rule->action = "SCMP_ACT_ERRNO";
+	rule->errno_ret = (struct oci_u32){ true, ENOSYS };
+	return profile.seccomp;
+}
