@@ -400,6 +400,7 @@ unit_tests = \
 	tests/unit/test_oci_writer \
 	tests/unit/test_plan \
 	tests/unit/test_rdt \
+	tests/unit/test_record \
 	tests/unit/test_seccomp \
 	tests/unit/test_seccomp_cache \
 	tests/unit/test_seccomp_filter \

@@ -299,6 +299,19 @@ static int plan_options(struct oci_arena *arena, const struct oci_strings *words
 	return 0;
 }
 
+/* What engines and fstab leave on a bind mount, none of which asks for a restriction. */
+static bool is_leftover(const char *word)
+{
+	static const char *const words[] = { "z",           "Z",         "U",          "nocopy",
+					     "cached",      "delegated", "consistent", "newinstance",
+					     "notmpcopyup", "noswap",    "acl",        "seclabel",
+					     "auto",        "noauto",    "nofail",     "_netdev" };
+	for (size_t i = 0; i < COUNT(words); i++)
+		if (strcmp(word, words[i]) == 0)
+			return true;
+	return false;
+}
+
 static int plan_bind(struct oci_arena *arena, const struct mount_request *request, struct mount_plan *plan,
 		     struct error *err)
 {
@@ -318,9 +331,12 @@ static int plan_bind(struct oci_arena *arena, const struct mount_request *reques
 			suggest(err, "give the ranges in the mount's uidMappings and gidMappings");
 			return fail_config(err, "%s.options: idmap takes no value", plan->field);
 		}
-		if (!parameter->value && !option_find(parameter->key, &recursive))
-			log_warning(request->log, "%s.options: \"%s\" means nothing on a bind mount",
-				    plan->field, parameter->key);
+		if (!parameter->value && !option_find(parameter->key, &recursive) &&
+		    !is_leftover(parameter->key)) {
+			suggest(err, "`cleat features` lists the options");
+			return fail_config(err, "%s.options: \"%s\" is not an option of a bind mount",
+					   plan->field, parameter->key);
+		}
 	}
 	plan->parameters.count = 0;
 	return 0;

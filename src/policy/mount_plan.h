@@ -3,7 +3,6 @@
 
 #include "libocispec/config.h"
 #include "policy/idmap.h"
-#include "sys/log.h"
 
 enum mount_kind { MOUNT_NEW, MOUNT_BIND, MOUNT_CGROUP, MOUNT_CHANGE };
 enum mount_reach { REACH_NONE, REACH_TOP, REACH_TREE };
@@ -34,7 +33,6 @@ struct mount_plan {
 struct mount_request {
 	const char *bundle;
 	bool has_user_namespace;
-	const struct log *log;
 };
 
 int mount_plan(struct oci_arena *arena, const struct oci_mount *spec, const char *field,

@@ -120,7 +120,7 @@ int plan_container(const struct plan_request *request, struct plan *plan, struct
 		return -1;
 
 	bool in_user_namespace = namespaces_has(namespaces, CLONE_NEWUSER);
-	struct mount_request mounts = { request->bundle, in_user_namespace, request->log };
+	struct mount_request mounts = { request->bundle, in_user_namespace };
 	struct cgroup_request cgroups = {
 		.id = request->id,
 		.config = config,

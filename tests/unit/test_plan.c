@@ -82,6 +82,8 @@ static void each_refusal_names_its_field(void **state)
 		{ WITH("'hooks':{'poststop':[{'path':'true'}]}"), "hooks.poststop[0].path" },
 		{ WITH("'hooks':{'prestart':[{'path':'/t','timeout':0}]}"), "hooks.prestart[0].timeout" },
 		{ WITH("'mounts':[{'destination':'/a'}]"), "mounts[0].type" },
+		{ WITH("'mounts':[{'destination':'/a','source':'s','options':['bind','RO']}]"),
+		  "mounts[0].options" },
 		{ WITH("'mounts':[{'destination':'/a','options':['bind']}]"), "mounts[0].source" },
 		{ WITH("'mounts':[{'destination':'/a','source':'s','options':['bind','idmap']}]"),
 		  "mounts[0].options" },
