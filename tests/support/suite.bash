@@ -22,7 +22,7 @@ build() ( # plain|sanitizers
 
 # Fills `environment` with what the harness needs to test this build.
 use_build() { # plain|sanitizers|-
-	environment=(CI="${CI:-}" TEST_HELPERS="$out/helpers")
+	environment=(CI="${CI:-}" STRESS_PERCENT="${STRESS_PERCENT:-}" TEST_HELPERS="$out/helpers")
 	[[ $1 != - ]] || return 0
 	local runtime=$CLEAT
 	if [[ -z $runtime ]]; then
