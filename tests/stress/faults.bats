@@ -34,7 +34,14 @@ assert_refused_or_confined() {
 		assert_failure 1 && assert_error "cleat: " && assert_nothing_left
 		return
 	fi
-	cleat start "$ID" && wait_output finished "$printed" && read_file "$printed" || return
+	run_cleat start "$ID"
+	if ((status != 0)); then
+		# The child has two steps left once it has said that it is ready, and create cannot know of them.
+		assert_error "cleat: " && assert_file "$printed" '' && assert_deletable || return
+		((++LATE_FAILURES <= 2)) || fail "create succeeded, and start failed"
+		return
+	fi
+	wait_output finished "$printed" && read_file "$printed" || return
 	: "${FINGERPRINT:=$REPLY}" # the first run is undisturbed
 	[[ $REPLY == "$FINGERPRINT" ]] || fail "confined differently:" "$(diff - "$printed" <<<"$FINGERPRINT")" || return
 	assert_deletable
@@ -61,12 +68,7 @@ fail_each_call() { # ERRNO
 @test "create's children are killed at each step" {
 	use_fingerprint
 	use_userns
-	at_each_step crash '[1-9]' true assert_crash_noticed create "$ID"
-}
-
-# A child that has reported itself ready may die unseen, as it may at any later time.
-assert_crash_noticed() {
-	if ((status == 0)); then assert_deletable; else assert_refused_or_confined; fi
+	at_each_step crash '[1-9]' true assert_refused_or_confined create "$ID"
 }
 
 # The limit grows until create succeeds.
