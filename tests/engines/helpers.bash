@@ -144,8 +144,9 @@ daemon_start() {
 		--make-pidfile --pidfile "$WORK/daemons/$1" --startas "$(command -v "$1")" -- "${@:2}"
 }
 
+# A zombie does not count: its other threads may still run.
 has_exited() {
-	[[ $(ps -o stat= -p "$1") == @(|Z*) ]]
+	[[ ! -e /proc/$1 ]]
 }
 
 # daemon_stop NAME [SIGNAL]
