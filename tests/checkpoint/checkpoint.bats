@@ -21,8 +21,9 @@ load helpers
 	add_mount bind "$WORK/volume" /link/volume rbind ro
 	add_mount bind "$WORK/single" /etc/single bind
 	add_mount tmpfs tmpfs /tmp
+	without_namespace cgroup
 	config --arg log "$WORK/hooks" '.linux.maskedPaths += ["/etc/secret", "/root"] |
-		.linux.resources.pids.limit = 50 |
+		.linux.namespaces += [{type: "cgroup"}] | .linux.resources.pids.limit = 50 |
 		.linux.seccomp = {defaultAction: "SCMP_ACT_ALLOW", syscalls: [{names: ["acct"], action: "SCMP_ACT_ERRNO"}]} |
 		reduce ("prestart", "createRuntime", "poststart", "poststop") as $kind (.; .hooks[$kind] =
 			[{path: "/bin/sh", args: ["sh", "-c", "echo \($kind) $(cat) >>\($log)"]}])'
