@@ -31,6 +31,7 @@ static const struct oci_field manifest_fields[] = {
 	{ "createdNamespaces", VALUE(created) },
 	{ "joinedNamespaces", VALUE(joined) },
 	{ "terminal", VALUE(terminal) },
+	{ "apparmor", VALUE(apparmor) },
 	{ "streams", VALUE(streams) },
 	{ "mounts", OCI_OBJECT_LIST(struct manifest, mounts, mount_schema), .required = true },
 };

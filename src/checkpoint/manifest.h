@@ -9,6 +9,7 @@ struct manifest {
 	uint32_t version;
 	uint32_t created, joined; /* namespaces, as CLONE_NEW* flags */
 	bool terminal;
+	bool apparmor;              /* a profile confines it */
 	struct oci_strings streams; /* see streams.h */
 	struct saved_mounts mounts;
 };

@@ -69,10 +69,12 @@ static int describe(const struct container *container, struct manifest *manifest
 	    namespaces_plan(rt->arena, &config, &rt->host, &namespaces, err) < 0)
 		return -1;
 	namespaces.joined &= (int)container->record.namespaces; /* not those that were the runtime's own */
+	const char *profile = config.process.apparmor_profile;
 	*manifest = (struct manifest){
 		.created = (uint32_t)namespaces.created,
 		.joined = (uint32_t)namespaces.joined,
 		.terminal = config.process.terminal,
+		.apparmor = profile && *profile && strcmp(profile, "unconfined") != 0,
 		.streams = container->record.streams,
 	};
 	if (session_check_namespaces(&namespaces, err) < 0)

@@ -42,6 +42,19 @@ static int check_match(const struct plan *plan, const struct manifest *manifest,
 	return session_check_namespaces(namespaces, err);
 }
 
+/* CRIU can replace a profile, but says nothing and adds none where there was none. */
+static int check_apparmor(const struct restore *restore, struct error *err)
+{
+	const char *flag = restore->options->lsm_profile;
+	const char *profile = restore->plan.process.lsm.apparmor_profile;
+	bool by_flag = flag && strncmp(flag, "apparmor:", strlen("apparmor:")) == 0;
+	if (restore->manifest.apparmor || !(by_flag || (profile && strcmp(profile, "unconfined") != 0)))
+		return 0;
+	suggest(err, "checkpoint a container that has a profile");
+	return fail_config(err, "%s: CRIU cannot confine processes that were saved unconfined",
+			   by_flag ? "--lsm-profile" : "process.apparmorProfile");
+}
+
 static int check_options(const struct restore_options *options, struct error *err)
 {
 	const struct name *mode = options->images.cgroups_mode;
@@ -247,7 +260,7 @@ static int restore_planned(struct restore *restore, struct child *child, struct 
 	struct session *session = restore->worker.session;
 	if (bundle_open_namespaces(container->rt, &restore->plan, err) < 0 ||
 	    check_match(&restore->plan, &restore->manifest, err) < 0 || launch_check(init, err) < 0 ||
-	    store_claim(container, err) < 0)
+	    check_apparmor(restore, err) < 0 || store_claim(container, err) < 0)
 		return -1;
 	if (create_record(init, restore->create, &restore->bundle, &restore->plan, err) == 0 &&
 	    store_save_config(container, restore->bundle.text, err) == 0 &&

@@ -119,7 +119,9 @@ load helpers
 	assert_counts_on
 }
 
-@test "a terminal comes back through the console socket" {
+@test "a terminal comes back through the console socket, in a user namespace" {
+	use_userns
+	[[ ${TEST_GUEST:-} ]] || config '.mounts |= map(select(.destination | startswith("/sys") | not))'
 	config '.process.terminal = true'
 	set_command sh
 	console_listen
@@ -176,9 +178,11 @@ load helpers
 	for type in net ipc uts; do [[ /proc/$PID/ns/$type -ef /proc/${holders[1]}/ns/$type ]]; done
 }
 
-@test "--lsm-profile confines the restored processes" {
+@test "--lsm-profile replaces the saved profile" {
 	[[ ${TEST_GUEST:-} == apparmor ]] || skip "loads an AppArmor profile, so it runs only in that guest"
-	echo 'profile cleat-restored flags=(attach_disconnected) { file, signal, unix, ptrace, capability, }' >"$WORK/profile"
+	printf 'profile cleat-%s flags=(attach_disconnected) { file, signal, unix, ptrace, capability, }\n' \
+		saved restored >"$WORK/profile"
+	config '.process.apparmorProfile = "cleat-saved"'
 	apparmor_parser -K "$WORK/profile"
 	defer apparmor_parser -R "$WORK/profile"
 	start_counter

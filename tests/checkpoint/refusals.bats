@@ -53,6 +53,9 @@ refuse_restore() { # TEXT...
 	config '.hooks.createRuntime = [{path: "/bin/sh", args: ["sh", "-c", "echo no network; exit 1"]}]'
 	refuse_restore "hooks.createRuntime[0]" "no network"
 
+	run_cleat restore --detach --image-path "$IMAGES" --lsm-profile apparmor:any "$ID"
+	assert_error "--lsm-profile: CRIU cannot confine processes that were saved unconfined"
+
 	mv "$IMAGES/pstree.img" "$WORK/"
 	refuse_restore "CRIU failed" "$IMAGES/restore.log"
 	mv "$WORK/pstree.img" "$IMAGES/"
