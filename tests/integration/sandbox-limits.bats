@@ -1,0 +1,172 @@
+# The limits of cleat sandbox, and the reports on them. Times have lower bounds only: the machine may be busy.
+# shellcheck shell=bash disable=SC2016,SC2154 # scripts for the sandbox; variables of the harness
+
+load sandbox
+
+# Whatever becomes of the limit under test, a flood ends at this cgroup's. Call it before any flood.
+bound_floods() {
+	local group=${USER_CGROUP:-/$TEST_NAME-bound} memory=memory.limit_in_bytes
+	if [[ -z $USER_CGROUP ]]; then
+		cgroup_make "$group"
+		cgroup_make "$group/self"
+		RUN_AS=(sh -ec 'for dir in $0; do echo 0 >"$dir/cgroup.procs"; done; exec "$@"' "${HIERARCHIES[*]/%/$group/self}")
+	fi
+	cgroup_v2 && memory=memory.max
+	cgroup_dir pids "$group" && echo 200 >"$REPLY/pids.max"
+	cgroup_dir memory "$group" && echo 400M >"$REPLY/$memory"
+}
+
+time_out() {
+	judged --timeout 0.5s -- sh -c 'trap "" TERM; setsid sleep 7001 & while :; do :; done'
+	assert_status 124
+	assert_report '.outcome == "timeout" and .exitCode == null and .signal == 9 and .wallSeconds >= 0.5 and .cpuSeconds > 0'
+	no_process_runs 'sleep 7001'
+
+	# Nobody reads this pipe.
+	mkfifo "$DIR/stalled"
+	status=0
+	cleat sandbox --timeout 0.5s --output-limit 1G -- yes 1<>"$DIR/stalled" || status=$?
+	assert_status 124
+}
+
+@test "sandbox: --timeout ends the whole tree, also when its output is stalled" {
+	for_both time_out
+}
+
+cpu_time() {
+	bound_floods
+	judged --cpu-time 1s --timeout 5m -- sh -c 'for _ in 1 2 3 4; do (while :; do :; done &); done; sleep 7001'
+	assert_status 137
+	assert_report '.outcome == "cpu-limit" and .cpuSeconds >= 1'
+	judged --cpu-time 2s -- sleep 2.1
+	assert_report '.outcome == "exited" and .wallSeconds > 2 and .cpuSeconds < 2'
+}
+
+@test "sandbox: --cpu-time counts orphans too, and not sleep" {
+	require controller memory pids
+	for_both cpu_time delegated
+}
+
+memory_flood() {
+	bound_floods
+	# The victim is a child, whose parent would carry on.
+	judged --memory 24M -- sh -c 'dd if=/dev/zero of=/dev/null bs=100M count=1; sleep 7001'
+	assert_status 137
+	assert_report '.outcome == "memory-limit" and .peakMemoryBytes > 16e6 and .peakMemoryBytes < 32e6'
+	judged --memory 24M -- sh -c 'head -c 100M /dev/zero >/tmp/file'
+	assert_failure
+	assert_report '.outcome == "memory-limit"'
+	judged --memory 64M -- dd if=/dev/zero of=/dev/null bs=8M count=1
+	assert_report '.outcome == "exited" and .exitCode == 0 and .peakMemoryBytes > 8e6'
+}
+
+@test "sandbox: --memory ends a flood of memory or of /tmp, and the peak is reported" {
+	require controller memory pids
+	require kernel 5.19
+	for_both memory_flood delegated
+}
+
+fork_storm() {
+	bound_floods
+	box --pids 3 -- sh -c 'for n in 1 2 3 4; do sleep 7001 & echo $n; done'
+	assert_output 1 2
+	judged --pids 20 --timeout 2s -- python3 -c 'import os
+while True:
+    try: os.fork()
+    except OSError: pass'
+	assert_report '.outcome == "timeout"'
+	no_process_runs 'python3 -c import os.*'
+}
+
+@test "sandbox: --pids is exact, and holds a fork storm" {
+	require controller memory pids
+	require tool python3
+	for_both fork_storm delegated
+}
+
+output_flood() {
+	bound_floods
+	judged --output-limit 100001 -- sh -c 'yes a | tr -d "\n" >&2 & yes b | tr -d "\n"'
+	assert_status 137
+	assert_equal $((${#output} + ${#stderr})) 100001
+	assert_report '.outcome == "output-limit"'
+	box --output-limit 4 -- echo abc
+	assert_success
+	box --tty --output-limit 3 -- echo abc </dev/null
+	assert_status 137
+
+	# Without --memory, /tmp has a size of its own.
+	box -- sh -c 'fallocate -l 1M /tmp/small && ! fallocate -l 257M /tmp/large && ! fallocate -l 257M /dev/shm/large'
+	assert_success
+	assert_stderr_has "No space left"
+}
+
+@test "sandbox: output is cut at exactly the limit, and /tmp fills up" {
+	require controller memory pids
+	for_both output_flood delegated
+}
+
+@test "sandbox: a limit that needs a cgroup is refused where the caller has none" {
+	local limit
+	use_user
+	for limit in --memory=64M --pids=8 --cpu-time=1s; do
+		judged "$limit" -- echo ran
+		assert_status 125
+		assert_error "${limit%=*}: " "delegated"
+		assert_equal "$output" ''
+	done
+	assert_report '.outcome == "error" and .error.kind == "host"'
+	judged -- true
+	assert_report '.outcome == "exited" and .peakMemoryBytes == null'
+}
+
+@test "run --report tells an exit from an OOM kill and from a failure" {
+	require controller memory
+	set_script 'exit 137'
+	run_container --report "$WORK/report"
+	assert_report '.outcome == "exited" and .exitCode == 137'
+
+	config '.linux.resources.memory = {limit: 16777216, swap: 16777216}'
+	set_command dd if=/dev/zero of=/dev/null bs=64M count=1
+	run_container --report "$WORK/report"
+	assert_status 137
+	assert_report '.outcome == "memory-limit" and .signal == 9'
+
+	set_command missing
+	run_container --report "$WORK/report"
+	assert_report '.outcome == "error" and .error.operation == "run"'
+	run_container --report "$WORK/report" --detach
+	assert_error "foreground"
+}
+
+assert_verdict() {
+	printf '#include <stdio.h>\n%s\n' "$2" >"$DIR/source.c"
+	capture "${RUN_AS[@]}" env CLEAT="$WORK/runtime" COMPILE_MEMORY_LIMIT=128M COMPILE_TIMEOUT=5m TIMEOUT=5m \
+		"$WORK/judge" "$DIR/source.c" "$WORK/input" "$WORK/expected"
+	assert_output "$1"
+}
+
+verdicts() {
+	bound_floods
+	assert_verdict accepted 'int main(void) { int a, b; scanf("%d %d", &a, &b); printf("%d\n", a + b); }'
+	assert_success
+	assert_verdict "wrong answer" 'int main(void) { puts("6"); }'
+	assert_status 1
+	assert_verdict "runtime error" 'int main(void) { puts("5"); fflush(stdout); __builtin_abort(); }'
+	assert_verdict "time limit exceeded" 'int main(void) { for (;;); }'
+	assert_verdict "memory limit exceeded" \
+		'static volatile char all[1 << 28]; int main(void) { for (int i = 0; i < 1 << 28; i += 4096) all[i] = 1; }'
+	assert_verdict "compile error" 'int main(void) {'
+	assert_verdict "compiler limit exceeded" '#include "/dev/zero"'
+}
+
+@test "contrib/judge gives each verdict" {
+	require controller memory pids
+	require tool cc
+	cp "$BATS_TEST_DIRNAME/../../contrib/judge" "$WORK"
+	printf '#!/bin/sh\nexec "%s" --root "%s" "$@"\n' "$CLEAT" "$STATE" >"$WORK/runtime"
+	chmod +x "$WORK/runtime"
+	echo '2 3' >"$WORK/input"
+	printf '5\r\n' >"$WORK/expected"
+	for_both verdicts delegated
+}

@@ -1,0 +1,273 @@
+# cleat sandbox: ordinary work, and what is closed. The limits are in sandbox-limits.bats.
+# shellcheck shell=bash disable=SC2016,SC2154 # scripts for the sandbox; variables of the harness
+
+load sandbox
+
+ordinary_work() {
+	echo 'int main(void) { return __builtin_puts("from c") < 0; }' >"$DIR/a.c"
+	box --rw "$DIR" --cwd "$DIR" -- sh -ec 'cc -o a a.c && ./a
+		python3 -c "import multiprocessing as m, os, threading as t
+m.Lock(); os.openpty(); x = t.Thread(target=print, args=[6 * 7]); x.start(); x.join()"
+		node -e "require(\"fs\").promises.readFile(\"a.c\").then(b => console.log(b.length))"
+		printf "b\na\nb\n" | sort | uniq -c | sed -n "s/ *2 //p" >/dev/stdout
+		mkdir /tmp/d && : >/tmp/f && ln /tmp/f /tmp/d/f && mv a /dev/shm'
+	assert_success
+	assert_output 'from c' 42 56 b
+}
+
+@test "sandbox: cc, Python, Node.js and a pipeline work" {
+	require tool cc python3 node
+	for_both ordinary_work
+}
+
+closed_by_default() {
+	echo canary >"$DIR/secret"
+	SECRET=canary KEPT=yes box --env KEPT --env ABSENT --env 'SET=a b' -- sh -c '
+		for path in "$0/secret" /etc/shadow /root /home /run /sys /proc/1/root/; do
+			[ ! -e "$path" ] || echo "sees $path"
+		done
+		for path in /new /usr/new /etc/new /dev/new /etc/passwd /proc/sys/kernel/core_pattern; do
+			(: >>"$path") && echo "writes $path"
+		done
+		(: </proc/1/environ) && echo "reads init"
+		(: </proc/1/mem) && echo "reads init"
+		cat /proc/keys
+		echo "$$ $PWD $HOME [$SECRET] [$KEPT] [${ABSENT-unset}] [$SET]"
+		cd /proc/self/fd && echo *
+		read -r _ host count </proc/self/uid_map && echo "$host $count"
+		grep -E "^(Cap|NoNewPrivs|Seccomp:)" /proc/self/status | tr -d "\t0\n"' "$DIR" 7<"$DIR"
+	# 3 is the folder that the shell lists.
+	assert_output '2 /tmp /tmp [] [yes] [unset] [a b]' '0 1 2 3' "$((CALLER ? CALLER : 0x70000000)) 1" \
+		'CapInh:CapPrm:CapEff:CapBnd:CapAmb:NoNewPrivs:1Seccomp:2'
+	box -- true <"$DIR"
+	assert_status 125
+	assert_error "standard input is a folder"
+}
+
+@test "sandbox: by default no secret, variable, descriptor or privilege gets in" {
+	for_both closed_by_default
+}
+
+shared_folders() {
+	mkdir -m 700 "$DIR/out" "$DIR/in"
+	echo canary >"$DIR/secret"
+	echo given >"$DIR/in/file"
+	ln -s "$DIR/secret" "$DIR/out/absolute"
+	ln -s ../secret "$DIR/out/relative"
+	chown -hR "$CALLER:$CALLER" "$DIR"
+	cd "$DIR/out" || return
+	box --rw . --ro ../in:/in -- sh -c 'cat /in/file absolute relative
+		for path in absolute relative /in/file /in/new; do (echo spoilt >"$path") && echo "writes $path"; done
+		ln /in/file linked && echo links
+		cp /bin/sh made && chmod u+s made || chmod g+s made || echo plain'
+	assert_output given plain
+	assert_file "$DIR/secret" canary
+	assert_file "$DIR/in/file" given
+	assert_equal "$(stat -c '%u:%g %a' made)" "$CALLER:$CALLER 755"
+}
+
+@test "sandbox: --rw writes as the caller, with no way out by a link and no set-id file" {
+	for_both shared_folders
+}
+
+hidden_paths() {
+	mkdir -p "$DIR/a/b" "$DIR/git/hooks" "$DIR/deep"
+	echo canary | tee "$DIR/a/b/key" >"$DIR/env"
+	chown -R "$CALLER:$CALLER" "$DIR"
+	STATE=$DIR/deep/state box --rw "$DIR:/w" --ro "$DIR/git/hooks:/w/git/hooks" --ro "$DIR/a:/again" --cwd /w \
+		--deny "$DIR/a/b" --deny /w/env --report "$DIR/deep/report" -- sh -c '
+		cat env a/b/key /again/b/key; ls deep/state
+		echo "{\"outcome\": \"forged\"}" >deep/report
+		for path in env a a/b git deep deep/state deep/report; do mv "$path" moved && echo "moves $path"; done
+		for path in git/hooks/new deep/state/new; do (: >"$path") && echo "writes $path"; done
+		: >a/new && exit 3'
+	assert_status 3
+	assert_equal "$output" ''
+	assert_equal "$(jq -c '[.outcome, .exitCode]' "$DIR/deep/report")" '["exited",3]'
+
+	ln -s env "$DIR/planted"
+	box --report "$DIR/planted" -- true
+	assert_error "--report: cannot open" "not a link"
+	assert_file "$DIR/env" canary
+}
+
+@test "sandbox: denied paths, the report and the state stay out of reach under --rw" {
+	for_both hidden_paths
+}
+
+reach_listener() {
+	local reach='echo >/dev/tcp/127.0.0.1/7311 && echo reached'
+	box -- bash -c "$reach"
+	assert_failure 1
+	assert_stderr_has "Connection refused"
+	box --network host -- bash -c "$reach"
+	assert_output reached
+}
+
+@test "sandbox: a listener on the host's loopback is reached only with --network host" {
+	require tool python3
+	[[ ${TEST_ISOLATED:-} ]] || skip "needs a network namespace of its own"
+	background python3 -uc 'import signal, socket
+server = socket.create_server(("127.0.0.1", 7311)); print("listening"); signal.pause()' >"$WORK/listener"
+	wait_output listening "$WORK/listener"
+	for_both reach_listener
+}
+
+forbidden_calls() {
+	# Each would succeed, or fail otherwise, in a user namespace without the filter.
+	box -- python3 -c 'import ctypes, errno, os, socket
+libc = ctypes.CDLL(None, use_errno=True)
+def ends(result): return errno.errorcode[ctypes.get_errno()] if result < 0 else "ok"
+print(ends(libc.chroot(b"/tmp")), ends(libc.unshare(0x10000000)), ends(libc.mount(b"x", b"/tmp", b"tmpfs", 0, None)),
+      ends(libc.ptrace(0, 0, 0, 0)), ends(libc.socket(socket.AF_VSOCK, 1, 0)),
+      ends(libc.open(b"a", os.O_CREAT, 0o4755)), ends(libc.open(b".", os.O_TMPFILE | os.O_RDWR, 0o2755)),
+      ends(libc.setpriority(0, 1, 19)), ends(libc.syscall(425, 1, 0)), ends(libc.syscall(435, 0, 0)))'
+	assert_output 'EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM ENOSYS ENOSYS'
+}
+
+@test "sandbox: a second chroot, namespaces, tracing and slowing init down are refused" {
+	require tool python3
+	for_both forbidden_calls
+}
+
+type_into_terminal() {
+	# A terminal that is nobody's controlling one is the hard case: a new session can take it.
+	capture python3 -c 'import os, select, subprocess, sys, tty
+master, slave = os.openpty(); tty.setraw(slave)
+subprocess.run(sys.argv[1:], stdin=slave, check=True)
+print("typed" if select.select([slave], [], [], 0)[0] else "untouched")' \
+		"${RUN_AS[@]}" "$CLEAT" --root "$STATE" sandbox --ro "$HELPERS:/helpers" -- /helpers/type-into
+	assert_output EPERM EPERM EPERM untouched
+
+	box --tty -- sh -c 'tty; read -r _ _ _ _ job _ _ front _ </proc/self/stat; [ "$job" = "$front" ]' </dev/null
+	assert_success
+	assert_output /dev/pts/0
+}
+
+@test "sandbox: nothing can be typed into the caller's terminal, and --tty gives one of its own" {
+	require tool python3
+	for_both type_into_terminal
+}
+
+second_wall() {
+	echo canary >"$WORK/input"
+	chmod 666 "$WORK/input"
+	box -- sh -c 'cat /dev/stdin; echo spoilt >/proc/self/fd/0' <"$WORK/input"
+	assert_failure
+	assert_output canary
+	assert_file "$WORK/input" canary
+}
+
+@test "sandbox: Landlock stops a write that the mounts would let through" {
+	(($("$HELPERS/syscall-probe" 444,0,0,1 | grep -c ok))) || skip "needs Landlock"
+	require kernel 6.2
+	for_both second_wall
+}
+
+endings() {
+	judged -- sh -c 'exit 137'
+	assert_status 137
+	assert_report 'keys_unsorted == ["outcome", "exitCode", "signal", "wallSeconds", "cpuSeconds", "peakMemoryBytes",
+		"isolation", "error"] and .outcome == "exited" and .exitCode == 137 and .signal == null and
+		.wallSeconds > 0 and .cpuSeconds >= 0 and .isolation == "namespaces" and .error == null'
+	judged -- sh -c 'kill -KILL 1; kill -TERM 1; kill -ABRT $$'
+	assert_status 134
+	assert_report '.outcome == "signaled" and .exitCode == null and .signal == 6'
+	judged -- no-such-program
+	assert_status 127
+	assert_error '"no-such-program"' "not found"
+	assert_report '.outcome == "error" and .exitCode == null and .error.kind == "config" and .error.errno == 2'
+
+	echo 'not a program' >"$DIR/text"
+	chmod 755 "$DIR/text"
+	box --ro "$DIR/text:/text" -- /text
+	assert_status 126
+	assert_error "exec format error"
+}
+
+@test "sandbox: the exit status and the report tell an exit, a signal and a failure to start apart" {
+	for_both endings
+}
+
+nothing_outlives() {
+	box -- sh -c '(setsid sleep 7001 </dev/null >/dev/null 2>&1 &); echo done'
+	assert_output "done"
+	no_process_runs 'sleep 7001'
+
+	background cleat sandbox -- sh -c 'trap "exit 5" TERM; echo ready; sleep 7002 & wait' >"$DIR/signalled"
+	wait_output ready "$DIR/signalled"
+	kill -TERM $!
+	wait_exit $!
+	assert_status 5
+
+	background cleat sandbox --report "$WORK/report" -- sh -c 'setsid sleep 7003 & exec sleep 7003'
+	wait_for pgrep -f '^sleep 7003$'
+	kill -KILL $!
+	wait_exit $!
+	wait_for no_new_processes
+	compgen -G "$STATE/cleat-sandbox-*"
+	box -- true
+	assert_nothing_left
+}
+
+@test "sandbox: signals are forwarded, and nothing outlives the command or a killed cleat" {
+	for_both nothing_outlives
+}
+
+other_root() {
+	local before
+	before=$(ls -A "$ROOTFS")
+	box --rootfs "$ROOTFS" --ro "$DIR:/new/place" -- sh -c 'readlink /proc/$$/exe; ls -d /new/place /usr/lib; : >/mnt/file'
+	assert_failure
+	assert_output /bin/busybox /new/place
+	assert_stderr_has "Read-only file system"
+	assert_equal "$(ls -A "$ROOTFS")" "$before"
+}
+
+@test "sandbox: --rootfs replaces the system folders, and is not changed" {
+	for_both other_root
+}
+
+@test "sandbox: flags win over a policy, and run does the same with the printed config" {
+	printf '\xef\xbb\xbf{"env": ["A=policy", "B=policy"],\r\n "timeout": "1h", "outputLimit": "12", "cwd": "/usr"}' >policy.json
+	local call=(--policy policy.json --env B=flag --cwd /etc -- sh -c 'echo $A $B $$ $PWD')
+	box "${call[@]}"
+	assert_status 137
+	assert_output 'policy flag '
+
+	cleat sandbox --output-limit 1K --print-config "${call[@]}" >config.json
+	run_container --report "$WORK/report"
+	assert_output 'policy flag 2 /etc'
+	assert_report '.outcome == "exited" and .exitCode == 0'
+	run_container --detach
+	assert_error 'annotations["run.cleat.' "nobody would stay"
+}
+
+@test "sandbox: a wrong request exits with 125 and one line, and nothing runs" {
+	local words expected
+	echo '{"memroy": "64M"}' >policy.json
+	while IFS='|' read -r words expected; do
+		# shellcheck disable=SC2086 # several words
+		box $words -- echo ran
+		assert_status 125
+		assert_error "$expected"
+		assert_equal "$output" ''
+	done <<-'EOF'
+		--policy policy.json|memroy: unknown key (in policy.json); did you mean "memory"?
+		--timeout=|--timeout: invalid value ""
+		--no-such-option|--no-such-option
+		--ro missing|--ro: cannot find "missing"
+		--deny missing|--deny: cannot find "missing"
+		--cwd /missing|--cwd: the sandbox has no folder "/missing"
+	EOF
+	judged --require-isolation hardware -- echo ran
+	assert_status 125
+	assert_report '.outcome == "error" and (.error | .kind == "host" and .operation == "sandbox" and .remedy != null)'
+
+	mkdir "$WORK/plain"
+	mount -t ramfs ramfs "$WORK/plain"
+	defer umount "$WORK/plain"
+	box --rw "$WORK/plain" -- echo ran
+	assert_status 125
+	assert_error "cannot map the ids" "as an ordinary user"
+}
