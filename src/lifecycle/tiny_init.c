@@ -4,6 +4,7 @@
 
 #include "lifecycle/channel.h"
 #include "lifecycle/process.h"
+#include "lifecycle/slice.h"
 #include "sys/fd.h"
 
 enum { EXIT_BY_SIGNAL = 128 };
@@ -50,6 +51,7 @@ static _Noreturn void serve(pid_t program, int channel, const sigset_t *all)
 	/* The gate goes too, so that start waits only for the program's execve. */
 	if (fd_close_others(0, &channel, 1) < 0)
 		_exit(1);
+	slice_shorten();
 	int status = await_program(program, all);
 	kill(-1, SIGKILL);
 	channel_send(channel, MESSAGE_ENDED, status, NULL, 0, &(struct error){ 0 });

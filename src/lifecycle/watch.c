@@ -6,6 +6,7 @@
 
 #include "cgroup/usage.h"
 #include "lifecycle/channel.h"
+#include "lifecycle/slice.h"
 #include "sys/fd.h"
 
 enum {
@@ -37,6 +38,8 @@ int watch_begin(struct watch *watch, const struct watch_target *target, bool mea
 		return -1;
 	if (measures || target->plan.cpu_time)
 		watch->cpu_before = cgroup_cpu_time(&target->cgroup).value;
+	if (target->plan.timeout || target->plan.cpu_time)
+		slice_shorten();
 	watch->started = clock_now();
 	return 0;
 }
