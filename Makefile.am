@@ -166,6 +166,8 @@ libcleat_a_SOURCES = \
 	src/lifecycle/restore_worker.h \
 	src/lifecycle/runtime.c \
 	src/lifecycle/runtime.h \
+	src/lifecycle/slice.c \
+	src/lifecycle/slice.h \
 	src/lifecycle/start.c \
 	src/lifecycle/status.c \
 	src/lifecycle/status.h \
@@ -401,6 +403,7 @@ unit_tests = \
 	tests/unit/test_plan \
 	tests/unit/test_rdt \
 	tests/unit/test_record \
+	tests/unit/test_sandbox \
 	tests/unit/test_seccomp \
 	tests/unit/test_seccomp_cache \
 	tests/unit/test_seccomp_filter \

@@ -1,5 +1,5 @@
 # cleat sandbox: ordinary work, and what is closed. The limits are in sandbox-limits.bats.
-# shellcheck shell=bash disable=SC2016,SC2154 # scripts for the sandbox; variables of the harness
+# shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2154 # scripts for the sandbox; variables of the harness
 
 load sandbox
 
@@ -35,7 +35,7 @@ closed_by_default() {
 		echo "$$ $PWD $HOME [$SECRET] [$KEPT] [${ABSENT-unset}] [$SET]"
 		cd /proc/self/fd && echo *
 		read -r _ host count </proc/self/uid_map && echo "$host $count"
-		grep -E "^(Cap|NoNewPrivs|Seccomp:)" /proc/self/status | tr -d "\t0\n"' "$DIR" 7<"$DIR"
+		grep -E "^(Cap|NoNewPrivs|Seccomp:)" /proc/self/status | tr -d "\t0\n"' "$DIR" 7</
 	# 3 is the folder that the shell lists.
 	assert_output '2 /tmp /tmp [] [yes] [unset] [a b]' '0 1 2 3' "$((CALLER ? CALLER : 0x70000000)) 1" \
 		'CapInh:CapPrm:CapEff:CapBnd:CapAmb:NoNewPrivs:1Seccomp:2'

@@ -28,12 +28,13 @@ static int build(struct fixture *fixture, const char *policy_json, uint32_t uid)
 	static const char *const environment[] = { "PATHS=other", "LANG=de_DE", "LATIN=\xe4", NULL };
 	static const char *command[] = { "true" };
 	struct sandbox_settings policy;
-	if (sandbox_policy_parse(&fixture->arena, "p.json", support_json(&fixture->arena, policy_json), &policy,
-				 &fixture->err) < 0)
+	if (sandbox_policy_parse(&fixture->arena, "p.json", support_json(&fixture->arena, policy_json),
+				 &policy, &fixture->err) < 0)
 		return -1;
 	sandbox_settings_merge(&fixture->arena, &policy, &fixture->flags);
 	struct sandbox_request request = {
-		&fixture->arena, &fixture->flags, { command, 1 }, environment, .uid = uid, .gid = uid, .is_host_root = !uid,
+		&fixture->arena, &fixture->flags, { command, 1 },       environment,
+		.uid = uid,      .gid = uid,      .is_host_root = !uid,
 	};
 	return sandbox_spec(&request, &fixture->config, &fixture->err);
 }
@@ -88,9 +89,14 @@ static void test_flags_win(void **state)
 	(void)state;
 	const char *shared[] = { "/usr/bin:/a" };
 	const char *variables[] = { "A=flag", "LANG", "PATH" };
-	scoped_fixture fixture = { .flags = { .rw = { shared, 1 }, .env = { variables, 3 }, .memory = "2M", .tty.set = true } };
-	assert_int_equal(build(&fixture,
-			       "{'ro':['/usr:/a/b','/usr:/a'],'env':['A=policy'],'memory':'1G','pids':3,'tty':true}", 1000), 0);
+	scoped_fixture fixture = {
+		.flags = { .rw = { shared, 1 }, .env = { variables, 3 }, .memory = "2M", .tty.set = true }
+	};
+	assert_int_equal(
+		build(&fixture,
+		      "{'ro':['/usr:/a/b','/usr:/a'],'env':['A=policy'],'memory':'1G','pids':3,'tty':true}",
+		      1000),
+		0);
 
 	const struct oci_config *config = &fixture.config;
 	assert_string_equal(mount_at(&fixture, "/a")->source, "/usr/bin");
@@ -151,8 +157,8 @@ static void test_wrong_annotations(void **state)
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		scoped_arena arena = { 0 };
 		struct error err = { 0 };
-		const struct oci_config *config =
-			support_config(&arena, oci_format(&arena, "{'annotations':{%s}}", cases[i].annotations));
+		const struct oci_config *config = support_config(
+			&arena, oci_format(&arena, "{'annotations':{%s}}", cases[i].annotations));
 		assert_true(supervision_plan(&config->annotations, cases[i].namespaces,
 					     &(struct supervision_plan){ 0 }, &err) < 0 ||
 			    landlock_plan(&arena, config, &(struct landlock_plan){ 0 }, &err) < 0);
