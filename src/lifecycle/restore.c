@@ -258,6 +258,9 @@ static int restore_planned(struct restore *restore, struct child *child, struct 
 	struct launch *init = &restore->init;
 	struct container *container = init->container;
 	struct session *session = restore->worker.session;
+	const char *watched = restore->plan.process.supervision.needs_caller;
+	if (watched)
+		return fail_config(err, "annotations[\"%s\"]: restore cannot honour it", watched);
 	if (bundle_open_namespaces(container->rt, &restore->plan, err) < 0 ||
 	    check_match(&restore->plan, &restore->manifest, err) < 0 || launch_check(init, err) < 0 ||
 	    check_apparmor(restore, err) < 0 || store_claim(container, err) < 0)
