@@ -35,7 +35,8 @@ static bool is_writable(const struct oci_mount *mount)
 	for_each(option, mount->options)
 		if (strcmp(*option, "ro") == 0 || strcmp(*option, "rro") == 0)
 			writable = false;
-	return writable && mount->destination;
+	/* For a mount on the root, root.readonly has the last word. */
+	return writable && mount->destination && mount->destination[strspn(mount->destination, "/")];
 }
 
 int landlock_plan(struct oci_arena *arena, const struct oci_config *config, struct landlock_plan *plan,

@@ -152,7 +152,9 @@ print("typed" if select.select([slave], [], [], 0)[0] else "untouched")' \
 second_wall() {
 	echo canary >"$WORK/input"
 	chmod 666 "$WORK/input"
-	box -- sh -c 'cat /dev/stdin; echo spoilt >/proc/self/fd/0' <"$WORK/input"
+	mkfifo -m 666 "$DIR/fifo"
+	chmod 755 "$DIR"
+	box --ro "$DIR:/in" -- sh -c 'cat /dev/stdin; (: <>/in/fifo) && echo "opens it"; echo spoilt >/proc/self/fd/0' <"$WORK/input"
 	assert_failure
 	assert_output canary
 	assert_file "$WORK/input" canary
