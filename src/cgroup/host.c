@@ -27,10 +27,19 @@ struct probe {
 	struct cgroup_mounts mounts; /* read on first use: a busy host has thousands */
 };
 
-static bool is_v2_mount(const char *path)
+/* Any other failure must not pass for "not mounted": the container would go without that hierarchy. */
+static int absent_or_fail(const char *path, struct error *err)
+{
+	if (errno == ENOENT || errno == ENOTDIR || errno == EACCES)
+		return 0;
+	return fail_errno(err, "cannot look at %s", path);
+}
+
+/* 1, 0 or -1. */
+static int is_v2_mount(const char *path, struct error *err)
 {
 	struct statfs fs;
-	return statfs(path, &fs) == 0 && fs.f_type == CGROUP2_SUPER_MAGIC;
+	return statfs(path, &fs) < 0 ? absent_or_fail(path, err) : fs.f_type == CGROUP2_SUPER_MAGIC;
 }
 
 static const char *usual_mount(const struct probe *probe, const char *controllers)
@@ -76,12 +85,16 @@ static const char *search_own(struct oci_arena *arena, const struct cgroup_mount
 	return own;
 }
 
-static bool is_visible(const struct cgroup_mount *mount)
+/* 1, 0 or -1. */
+static int is_visible(const struct cgroup_mount *mount, struct error *err)
 {
-	struct statx st;
 	const char *name = cgroup_path_below(TOP, mount->point);
-	return name && (!*name || !strchr(name + 1, '/')) &&
-	       statx(AT_FDCWD, mount->point, 0, STATX_MNT_ID, &st) == 0 && st.stx_mnt_id == mount->id;
+	if (!name || (*name && strchr(name + 1, '/')))
+		return 0;
+	struct statx st;
+	if (statx(AT_FDCWD, mount->point, 0, STATX_MNT_ID, &st) < 0)
+		return absent_or_fail(mount->point, err);
+	return st.stx_mnt_id == mount->id;
 }
 
 /* 1 if the hierarchy is mounted, 0 if not, or -1. */
@@ -95,7 +108,10 @@ static int find_in_mountinfo(struct probe *probe, const struct cgroup_membership
 		probe->mounts = cgroup_layout_mounts(probe->arena, text.bytes);
 	}
 	for_each(mount, probe->mounts) {
-		if (!cgroup_layout_shows(mount, membership) || !is_visible(mount))
+		int visible = cgroup_layout_shows(mount, membership) ? is_visible(mount, err) : 0;
+		if (visible < 0)
+			return -1;
+		if (!visible)
 			continue;
 		const char *own = cgroup_path_below(mount->root, membership->path);
 		if (!own)
@@ -119,8 +135,9 @@ static int find_hierarchy(struct probe *probe, const struct cgroup_membership *m
 		.controllers = membership->controllers,
 		.own = membership->path,
 	};
-	if (v2 && !probe->only_v2 && !is_v2_mount(hierarchy->mount))
-		return 0;
+	int plausible = v2 && !probe->only_v2 ? is_v2_mount(hierarchy->mount, err) : 1;
+	if (plausible <= 0)
+		return plausible;
 	return is_ordinary(probe, hierarchy) ? 1 : find_in_mountinfo(probe, membership, hierarchy, err);
 }
 
@@ -130,12 +147,15 @@ int cgroup_host_probe(struct oci_arena *arena, int proc, struct cgroup_host *hos
 	struct oci_text text;
 	if (procfs_read(arena, proc, "self/cgroup", &text) < 0)
 		return errno == ENOENT ? 0 : fail_errno(err, "cannot read /proc/self/cgroup");
+	int only_v2 = is_v2_mount(TOP, err);
+	if (only_v2 < 0)
+		return -1;
 
 	struct stat st;
 	struct probe probe = {
 		.arena = arena,
 		.proc = proc,
-		.only_v2 = is_v2_mount(TOP),
+		.only_v2 = only_v2,
 		.first_namespace =
 			fstatat(proc, "self/ns/cgroup", &st, 0) == 0 && st.st_ino == FIRST_NAMESPACE_INODE,
 	};
