@@ -29,7 +29,13 @@ int container_terminate(struct container *container, bool wait, struct error *er
 			   cgroup_kill(container->rt->arena, &record->cgroup, SIGKILL, err) < 0))
 		return -1;
 
-	int ended = alive && wait ? fd_wait(container->pidfd, POLLIN, EXIT_WAIT_SECONDS * 1000) : 1;
+	/* A slow exit may be waiting for a v1 sub-cgroup that the container froze by itself. */
+	enum { USUAL_EXIT_MS = 100 };
+	int ended = alive && wait ? fd_wait(container->pidfd, POLLIN, USUAL_EXIT_MS) : 1;
+	if (ended == 0 && cgroup_kill(container->rt->arena, &record->cgroup, SIGKILL, err) < 0)
+		return -1;
+	if (ended == 0)
+		ended = fd_wait(container->pidfd, POLLIN, EXIT_WAIT_SECONDS * 1000);
 	if (ended < 0)
 		return fail_errno(err, "cannot wait for container %s", container->id);
 	if (ended)
