@@ -7,6 +7,7 @@
 
 #include "sys/fd.h"
 #include "sys/number.h"
+#include "sys/path.h"
 #include "sys/self.h"
 
 struct fd_list OCI_LIST(int);
@@ -25,19 +26,6 @@ static int read_socket_activation(struct launch_options *launch, struct error *e
 	return 0;
 }
 
-/* N for /dev/fd/N and /proc/self/fd/N, otherwise -1. */
-static int descriptor_named(const char *path)
-{
-	static const char *const folders[] = { "/dev/fd/", "/proc/self/fd/" };
-	for (size_t i = 0; path && i < COUNT(folders); i++) {
-		size_t length = strlen(folders[i]);
-		uint64_t fd = 0;
-		if (strncmp(path, folders[i], length) == 0 && number_parse(path + length, INT_MAX, &fd))
-			return (int)fd;
-	}
-	return -1;
-}
-
 /* Adds to kept the descriptors from first on that the table's FILE and FD options name. */
 static int keep_named(struct oci_arena *arena, const struct opt *table, const void *args, int first,
 		      struct fd_list *kept, struct error *err)
@@ -49,7 +37,7 @@ static int keep_named(struct oci_arena *arena, const struct opt *table, const vo
 		const char *path = opt->parse == opt_count
 					   ? oci_format(arena, "/dev/fd/%u", *(const unsigned *)member)
 					   : *(const char *const *)member;
-		int fd = descriptor_named(path);
+		int fd = path_descriptor(path);
 		if (fd < first)
 			continue;
 		if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)

@@ -77,15 +77,21 @@ static int take_signal(struct vigil *vigil, struct error *err)
 	return 0;
 }
 
-/* A cgroup's kill need not wait until init gets a turn among the processes of a fork storm. */
 static int stop(struct vigil *vigil, struct error *err)
 {
+	enum { INIT_PATIENCE_MS = 1000 };
 	const struct watch_target *target = &vigil->child->target;
-	bool has_cgroup = target->cgroup.dirs.count;
+	int pidfd = vigil->child->pidfd;
 	vigil->stopping = true;
-	pidfd_send_signal(vigil->child->pidfd, target->plan.init && !has_cgroup ? TINY_INIT_END : SIGKILL,
-			  NULL, 0);
+	/* Without a cgroup, only init can add up the CPU time. */
+	if (target->plan.init && vigil->watch->measures && !target->cgroup.dirs.count &&
+	    pidfd_send_signal(pidfd, TINY_INIT_END, NULL, 0) == 0 &&
+	    fd_wait(pidfd, POLLIN, INIT_PATIENCE_MS) > 0)
+		return 0;
+
+	/* A cgroup's kill need not wait until init gets a turn among the processes of a fork storm. */
 	scoped_arena arena = { 0 };
+	pidfd_send_signal(pidfd, SIGKILL, NULL, 0);
 	return cgroup_kill(&arena, &target->cgroup, SIGKILL, err);
 }
 

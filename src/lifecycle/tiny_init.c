@@ -28,20 +28,28 @@ static bool reap(pid_t program, int *status)
 	return false;
 }
 
+/* The lowest signal is handed out first, so a flood of others would starve this one. Anyone may send it. */
+static bool is_told_to_end(int taken)
+{
+	sigset_t pending;
+	return taken == TINY_INIT_END ||
+	       (sigpending(&pending) == 0 && sigismember(&pending, TINY_INIT_END) == 1);
+}
+
 static int await_program(pid_t program, const sigset_t *all)
 {
 	for (;;) {
 		int status = 0;
 		siginfo_t info;
 		int number = sigwaitinfo(all, &info);
-		if (number == SIGCHLD && reap(program, &status))
+		if (is_told_to_end(number))
+			kill(-1, SIGKILL);
+		if (reap(program, &status))
 			return status;
 		/* A sender in this namespace has a pid, and may signal the program itself. */
 		if (number < 0 || number == SIGCHLD || info.si_code != SI_USER || info.si_pid != 0)
 			continue;
-		if (number == TINY_INIT_END)
-			kill(-1, SIGKILL);
-		else if (!is_for_job(number) || kill(-program, number) < 0)
+		if (!is_for_job(number) || kill(-program, number) < 0)
 			kill(program, number);
 	}
 }

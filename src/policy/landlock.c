@@ -18,6 +18,7 @@ enum {
 	ACCESS_TRUNCATE = 1 << 14,
 	ACCESS_CONNECT = 1 << 16,
 	SCOPE_ABSTRACT_SOCKETS = 1 << 0,
+	SCOPE_SIGNALS = 1 << 1,
 };
 struct ruleset_attributes {
 	uint64_t handled_files, handled_network, scopes;
@@ -132,7 +133,7 @@ int landlock_apply(const struct landlock_plan *plan, struct error *err)
 	struct ruleset_attributes attributes = {
 		.handled_files = ACCESS_OF_ABI_2 | (abi >= ABI_TRUNCATE ? ACCESS_TRUNCATE : 0) |
 				 (abi >= ABI_SOCKET_PATHS ? ACCESS_CONNECT : 0),
-		.scopes = abi >= ABI_SCOPES ? SCOPE_ABSTRACT_SOCKETS : 0,
+		.scopes = abi >= ABI_SCOPES ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0,
 	};
 	scoped_fd fd = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof(attributes), 0);
 	if (fd < 0)

@@ -6,29 +6,25 @@
 
 #include "libocispec/writer.h"
 #include "sys/fd.h"
-#include "sys/names.h"
-
-static bool names_descriptor(const char *path)
-{
-	static const char *const prefixes[] = { "/dev/fd/", "/dev/std", "/proc/self/fd/" };
-	for (size_t i = 0; i < COUNT(prefixes); i++)
-		if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
-			return true;
-	return false;
-}
+#include "sys/path.h"
 
 int result_open(const char *path, struct result_file *file, struct error *err)
 {
-	*file = (struct result_file){ -1, path && names_descriptor(path), path };
+	*file = (struct result_file){ -1, false, path };
 	if (!path)
 		return 0;
-	/* An earlier payload may have left a link there. */
-	file->fd = open(path,
-			O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC |
-				(file->is_stream ? 0 : O_CREAT | O_TRUNC | O_NOFOLLOW),
-			0644);
+	/* Such a name could not be opened again if it stood for a socket, or for another user's pipe. */
+	int given = strcmp(path, "/dev/stdout") == 0   ? STDOUT_FILENO
+		    : strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO
+						       : path_descriptor(path);
+	file->is_stream = given >= 0;
+	/* An earlier payload may have left a link there, or a FIFO that nobody reads. */
+	int flags = O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+	file->fd = file->is_stream ? fcntl(given, F_DUPFD_CLOEXEC, 0) : open(path, flags, 0644);
 	if (file->fd >= 0)
 		return 0;
+	if (errno == ENXIO)
+		suggest(err, "name a file, or a pipe that has a reader");
 	if (errno == ELOOP)
 		suggest(err, "name the file itself, not a link to it");
 	return fail_errno_as(err, ERROR_CONFIG, "--report: cannot open \"%s\"", path);

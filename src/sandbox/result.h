@@ -5,7 +5,7 @@
 
 struct result_file {
 	int fd;         /* -1 for no report */
-	bool is_stream; /* a descriptor of the caller's, which is appended to */
+	bool is_stream; /* a descriptor of the caller's, which is never emptied */
 	const char *path;
 };
 

@@ -15,7 +15,7 @@
 static const char *const allowed[] = {
 	/* descriptors */
 	"read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek _llseek close close_range "
-	"dup dup2 dup3 fcntl fcntl64 flock pipe pipe2 sendfile sendfile64 splice tee copy_file_range fsync "
+	"dup dup2 dup3 flock pipe pipe2 sendfile sendfile64 splice tee copy_file_range fsync "
 	"fdatasync sync_file_range sync_file_range2 arm_sync_file_range fadvise64 fadvise64_64 arm_fadvise64_64 "
 	"readahead fallocate ftruncate ftruncate64 memfd_create io_setup io_destroy io_submit io_cancel "
 	"io_getevents",
@@ -65,7 +65,7 @@ static const char *const allowed[] = {
 /* A filter cannot see into their arguments. On ENOSYS, libraries fall back to calls where it can. */
 static const char absent[] = "clone3 openat2 fchmodat2 io_uring_setup";
 
-enum { MOST_RULES = 80, SET_ID = S_ISUID | S_ISGID };
+enum { MOST_RULES = 160, SET_ID = S_ISUID | S_ISGID };
 
 #ifdef __s390__
 enum { CLONE_FLAGS_ARGUMENT = 1 };
@@ -121,21 +121,36 @@ static void allow_common_sockets(struct profile *profile)
 	routes->args.items[routes->args.count++] = bits(2, UINT32_MAX, NETLINK_ROUTE);
 }
 
-/* Every request but the two that type into a terminal. A profile has no "unless", so this goes bit by bit. */
-static void allow_ioctls(struct profile *profile)
+/*
+ * Allows every second argument below 2^width but the refused ones. A profile has no "unless", so this names
+ * each way to part from them: a prefix that a refused value has, followed by a bit that none has there.
+ */
+static void allow_except(struct profile *profile, const char *names, unsigned width, const uint32_t *refused,
+			 size_t count)
 {
-	const uint32_t first = TIOCSTI;
-	const uint32_t second = TIOCLINUX;
-	const uint32_t differing = first ^ second;
-	const uint32_t pivot = differing & -differing;
-	for (uint32_t bit = 1; bit; bit <<= 1) {
-		if (!(differing & bit)) {
-			allow_if(profile, "ioctl", bits(1, bit, ~first & bit));
-		} else if (bit != pivot) { /* like one of them in this bit, and like the other in the pivot */
-			allow_if(profile, "ioctl", bits(1, bit | pivot, (first & bit) | (second & pivot)));
-			allow_if(profile, "ioctl", bits(1, bit | pivot, (second & bit) | (first & pivot)));
+	for (unsigned shift = 0; shift < width; shift++)
+		for (size_t i = 0; i < count; i++) {
+			uint32_t prefix = (refused[i] >> shift) ^ 1;
+			bool needed = true;
+			for (size_t other = 0; other < count; other++) {
+				uint32_t theirs = refused[other] >> shift;
+				needed &= theirs != prefix && (other >= i || (theirs ^ 1) != prefix);
+			}
+			if (needed)
+				allow_if(profile, names, bits(1, UINT32_MAX << shift, prefix << shift));
 		}
-	}
+}
+
+/* The caller's terminal is not to be typed into, nor made to signal the caller's job about its input. */
+static void allow_descriptor_controls(struct profile *profile)
+{
+	enum { COMMAND_BITS = 11 };
+	static const uint32_t requests[] = { TIOCSTI, TIOCLINUX, FIOASYNC };
+	static const uint32_t commands[] = { F_SETFL, F_SETSIG };
+	allow_except(profile, "ioctl", 32, requests, COUNT(requests));
+	allow_except(profile, "fcntl fcntl64", COMMAND_BITS, commands, COUNT(commands));
+	struct oci_syscall *flags = allow_if(profile, "fcntl fcntl64", bits(1, UINT32_MAX, F_SETFL));
+	flags->args.items[flags->args.count++] = bits(2, O_ASYNC, 0);
 }
 
 struct oci_seccomp sandbox_syscalls(struct oci_arena *arena)
@@ -151,7 +166,7 @@ struct oci_seccomp sandbox_syscalls(struct oci_arena *arena)
 	allow_if(&profile, "personality", bits(0, UINT32_MAX, UINT32_MAX)); /* only asks */
 	allow_plain_modes(&profile);
 	allow_common_sockets(&profile);
-	allow_ioctls(&profile);
+	allow_descriptor_controls(&profile);
 
 	struct oci_syscall *rule = allow(&profile, absent);
 	rule->action = "SCMP_ACT_ERRNO";

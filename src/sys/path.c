@@ -1,6 +1,10 @@
 #include "sys/path.h"
 
+#include <limits.h>
 #include <string.h>
+
+#include "sys/names.h"
+#include "sys/number.h"
 
 const char *path_tidy(struct oci_arena *arena, const char *path)
 {
@@ -34,4 +38,16 @@ const char *path_below(const char *path, const char *dir)
 bool path_is_name(const char *name)
 {
 	return *name && !strchr(name, '/') && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
+}
+
+int path_descriptor(const char *path)
+{
+	static const char *const folders[] = { "/dev/fd/", "/proc/self/fd/" };
+	for (size_t i = 0; path && i < COUNT(folders); i++) {
+		size_t length = strlen(folders[i]);
+		uint64_t fd = 0;
+		if (strncmp(path, folders[i], length) == 0 && number_parse(path + length, INT_MAX, &fd))
+			return (int)fd;
+	}
+	return -1;
 }

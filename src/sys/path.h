@@ -16,3 +16,6 @@ const char *path_below(const char *path, const char *dir);
 
 /* One component that names an entry: not empty, ".", ".." or anything with a slash. */
 bool path_is_name(const char *name);
+
+/* N for /dev/fd/N and /proc/self/fd/N, otherwise -1. */
+int path_descriptor(const char *path);

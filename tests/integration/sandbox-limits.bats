@@ -22,6 +22,10 @@ time_out() {
 	assert_report '.outcome == "timeout" and .exitCode == null and .signal == 9 and .wallSeconds >= 0.5 and .cpuSeconds > 0'
 	no_process_runs 'sleep 7001'
 
+	# Signals for init, which must not keep it from hearing of the end.
+	judged --timeout 0.5s -- sh -c 'for _ in 1 2 3 4; do while :; do kill -34 1; done & done; wait'
+	assert_status 124
+
 	# Nobody reads this pipe.
 	mkfifo "$DIR/stalled"
 	status=0

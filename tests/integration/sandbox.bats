@@ -89,6 +89,9 @@ hidden_paths() {
 	box --report "$DIR/planted" -- true
 	assert_error "--report: cannot open" "not a link"
 	assert_file "$DIR/env" canary
+	mkfifo -m 666 "$DIR/unread"
+	box --report "$DIR/unread" -- true
+	assert_error "has a reader"
 }
 
 @test "sandbox: denied paths, the report and the state stay out of reach under --rw" {
@@ -121,11 +124,12 @@ def ends(result): return errno.errorcode[ctypes.get_errno()] if result < 0 else 
 print(ends(libc.chroot(b"/tmp")), ends(libc.unshare(0x10000000)), ends(libc.mount(b"x", b"/tmp", b"tmpfs", 0, None)),
       ends(libc.ptrace(0, 0, 0, 0)), ends(libc.socket(socket.AF_VSOCK, 1, 0)),
       ends(libc.open(b"a", os.O_CREAT, 0o4755)), ends(libc.open(b".", os.O_TMPFILE | os.O_RDWR, 0o2755)),
+      ends(libc.fcntl(1, 10, 19)), ends(libc.fcntl(1, 4, os.O_ASYNC)), ends(libc.ioctl(1, 0x5452, b"yes!")),
       ends(libc.setpriority(0, 1, 19)), ends(libc.syscall(425, 1, 0)), ends(libc.syscall(435, 0, 0)))'
-	assert_output 'EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM ENOSYS ENOSYS'
+	assert_output 'EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM ENOSYS ENOSYS'
 }
 
-@test "sandbox: a second chroot, namespaces, tracing and slowing init down are refused" {
+@test "sandbox: a second chroot, namespaces, tracing, signal-driven I/O and slowing init down are refused" {
 	require tool python3
 	for_both forbidden_calls
 }
@@ -175,6 +179,8 @@ endings() {
 	judged -- sh -c 'kill -KILL 1; kill -TERM 1; kill -ABRT $$'
 	assert_status 134
 	assert_report '.outcome == "signaled" and .exitCode == null and .signal == 6'
+	box --report /dev/fd/7 -- sh -c 'echo forged >&7' 7>"$WORK/report"
+	assert_report '.outcome == "exited" and .exitCode != 0'
 	judged -- no-such-program
 	assert_status 127
 	assert_error '"no-such-program"' "not found"

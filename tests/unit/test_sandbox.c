@@ -123,7 +123,7 @@ static void test_root_lends_its_files_only_where_needed(void **state)
 	assert_null(mount_at(&fixture, "/etc/passwd"));
 }
 
-static void test_only_two_ioctls_are_refused(void **state)
+static void test_only_three_ioctls_are_refused(void **state)
 {
 	(void)state;
 	scoped_arena arena = { 0 };
@@ -134,7 +134,8 @@ static void test_only_two_ioctls_are_refused(void **state)
 		for_each(rule, profile.syscalls)
 			if (rule->args.count && strcmp(*rule->names.items, "ioctl") == 0)
 				allowed |= (request & rule->args.items->value) == rule->args.items->value_two;
-		assert_int_equal(allowed, (uint32_t)request != TIOCSTI && (uint32_t)request != TIOCLINUX);
+		assert_int_equal(allowed, (uint32_t)request != TIOCSTI && (uint32_t)request != TIOCLINUX &&
+						  (uint32_t)request != FIOASYNC);
 	}
 }
 
@@ -172,7 +173,7 @@ int main(void)
 		cmocka_unit_test(test_wrong_policies),
 		cmocka_unit_test(test_flags_win),
 		cmocka_unit_test(test_root_lends_its_files_only_where_needed),
-		cmocka_unit_test(test_only_two_ioctls_are_refused),
+		cmocka_unit_test(test_only_three_ioctls_are_refused),
 		cmocka_unit_test(test_wrong_annotations),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
