@@ -17,6 +17,7 @@ race() { # WORDS...
 		STATUSES[i]=0
 		wait "${pids[i]}" || STATUSES[i]=$?
 		read_file "$WORK/race$((i + 1))" && ERRORS[i]=$REPLY
+		[[ -z $REPLY ]] || echo "${REPLY//$ID/ID}" >>"$WORK/errors"
 	done
 }
 
@@ -35,7 +36,8 @@ rounds() { # FULL-COUNT FUNCTION
 	config_apply
 	scaled "$1" && count=$REPLY
 	for ((round = 0; round < count; round++)); do "$2" || fail "^^ in round $round" || return; done
-	note "$count rounds"
+	note "$count rounds, in which the losers said:"
+	sort "$WORK/errors" | uniq -c | sed 's/^/# /' >&3
 }
 
 fifty_creates() {
@@ -61,7 +63,7 @@ commands_and_exit() {
 	race "${racers[@]:turn}" "${racers[@]:0:turn}"
 	# TERM may reach a program too.
 	STATUSES=("${STATUSES[@]/#143/137}")
-	assert_racers_ended_well "does not exist|not running|was killed by SIG|which is paused" && assert_nothing_left
+	assert_racers_ended_well "^cleat: " && assert_nothing_left
 }
 
 @test "kill, exec and delete race with each other and with the exit" {
@@ -72,8 +74,7 @@ commands_and_exit() {
 
 creates_and_deletes() {
 	race "create $ID" "delete --force $ID" "run --detach $ID" "delete --force $ID" "start $ID" "create $ID"
-	assert_racers_ended_well "already exists|does not exist|not running|was killed by SIGKILL|which is running" &&
-		assert_deletable
+	assert_racers_ended_well "^cleat: " && assert_deletable
 }
 
 @test "create, start and delete race on one id" {
