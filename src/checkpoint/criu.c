@@ -80,8 +80,10 @@ static const char *find_cause(const char *line)
 {
 	const char *place = strstr(line, "Error (");
 	const char *cause = place ? strstr(place, "): ") : NULL;
-	/* It says so wherever root lacks CAP_SYS_RESOURCE, and carries on. */
-	return cause && !strstr(cause, "RLIMIT_NOFILE for self") ? cause + strlen("): ") : NULL;
+	/* It reports these while it probes the host, and carries on. */
+	if (!cause || strstr(cause, "RLIMIT_NOFILE for self") || strstr(cause, "Unable to create tun"))
+		return NULL;
+	return cause + strlen("): ");
 }
 
 /* The log's first error is the cause, and the later ones follow from it. */
