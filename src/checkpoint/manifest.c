@@ -30,12 +30,23 @@ static const struct oci_field manifest_fields[] = {
 	{ "version", VALUE(version), .required = true },
 	{ "createdNamespaces", VALUE(created) },
 	{ "joinedNamespaces", VALUE(joined) },
+	{ "uidMappings", VALUE(uids), .required = true },
+	{ "gidMappings", VALUE(gids), .required = true },
 	{ "terminal", VALUE(terminal) },
 	{ "apparmor", VALUE(apparmor) },
 	{ "streams", VALUE(streams) },
 	{ "mounts", OCI_OBJECT_LIST(struct manifest, mounts, mount_schema), .required = true },
 };
 static const struct oci_schema manifest_schema = OCI_SCHEMA(struct manifest, manifest_fields);
+
+const char *manifest_mappings(struct oci_arena *arena, const struct oci_id_mappings *mappings)
+{
+	const char *text = "";
+	for_each(range, *mappings)
+		text = oci_format(arena, "%s%s%" PRIu32 ":%" PRIu32 ":%" PRIu32, text, *text ? "," : "",
+				  range->container_id, range->host_id, range->size);
+	return text;
+}
 
 int manifest_remove(int images, const char *path, struct error *err)
 {

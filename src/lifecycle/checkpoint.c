@@ -73,11 +73,13 @@ static int describe(const struct container *container, struct manifest *manifest
 	*manifest = (struct manifest){
 		.created = (uint32_t)namespaces.created,
 		.joined = (uint32_t)namespaces.joined,
+		.uids = manifest_mappings(rt->arena, &config.linux_.uid_mappings),
+		.gids = manifest_mappings(rt->arena, &config.linux_.gid_mappings),
 		.terminal = config.process.terminal,
 		.apparmor = profile && *profile && strcmp(profile, "unconfined") != 0,
 		.streams = container->record.streams,
 	};
-	if (session_check_namespaces(&namespaces, err) < 0)
+	if (session_check_config(&config, &namespaces, err) < 0)
 		return -1;
 	return mounts_survey(rt->arena, rt->proc, container->record.pid, &manifest->mounts, err);
 }

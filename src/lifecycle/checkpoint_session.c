@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "policy/landlock.h"
+#include "policy/supervision.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 
@@ -27,14 +29,27 @@ int session_begin(struct session *session, const struct runtime *rt, const struc
 	return fail(err, ERROR_HOST, "checkpoints need root, outside any user namespace");
 }
 
-int session_check_namespaces(const struct namespaces_plan *namespaces, struct error *err)
+/* CRIU knows nothing of Landlock, and a restore watches no limits. */
+static int check_annotations(const struct oci_map *annotations, int namespaces, struct error *err)
+{
+	struct supervision_plan supervision = { 0 };
+	if (supervision_plan(annotations, namespaces, &supervision, err) < 0)
+		return -1;
+	const char *key = oci_map_get(annotations, ANNOTATION_LANDLOCK) ? ANNOTATION_LANDLOCK
+			  : supervision.init                            ? ANNOTATION_INIT
+									: supervision.needs_caller;
+	return key ? fail_config(err, "annotations[\"%s\"]: a restore cannot honour it", key) : 0;
+}
+
+int session_check_config(const struct oci_config *config, const struct namespaces_plan *namespaces,
+			 struct error *err)
 {
 	if (!(namespaces->created & CLONE_NEWNS))
 		return fail_config(err, "linux.namespaces: checkpoints need a new mount namespace");
 	if (namespaces->joined & (CLONE_NEWUSER | CLONE_NEWCGROUP))
 		return fail_config(err, "linux.namespaces: checkpoints cannot have a joined %s namespace",
 				   namespaces->joined & CLONE_NEWUSER ? "user" : "cgroup");
-	return 0;
+	return check_annotations(&config->annotations, namespaces->created, err);
 }
 
 /* For root alone: the images hold all of the container's memory. */
@@ -59,6 +74,12 @@ int session_open_work(struct session *session, const char *log_name, struct erro
 	return session->work < 0 ? -1 : criu_open(&session->criu, session->work, log_path, err);
 }
 
+/* The link to an earlier dump could lead anywhere. */
+static bool holds_dump(int folder)
+{
+	return folder >= 0 && faccessat(folder, "inventory.img", F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 static int share_folder(int folder, gid_t group)
 {
 	struct stat st;
@@ -77,7 +98,7 @@ int session_share_images(const struct session *session, const struct idmap_plan 
 		if (range->container_id != 0)
 			continue;
 		scoped_fd folder = fcntl(session->images, F_DUPFD_CLOEXEC, 0);
-		for (int depth = 0; folder >= 0 && depth < MAX_PARENTS; depth++) {
+		for (int depth = 0; holds_dump(folder) && depth < MAX_PARENTS; depth++) {
 			if (share_folder(folder, range->host_id) < 0)
 				return fail_errno(
 					err, "--image-path: cannot open %s to the container's root group",

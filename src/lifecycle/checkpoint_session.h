@@ -24,8 +24,9 @@ void session_close(struct session *session);
 int session_begin(struct session *session, const struct runtime *rt, const struct image_options *options,
 		  struct error *err);
 
-/* Refuses a container whose namespaces CRIU cannot bring back. */
-int session_check_namespaces(const struct namespaces_plan *namespaces, struct error *err);
+/* Refuses a container that could not come back with all that its config asks for. */
+int session_check_config(const struct oci_config *config, const struct namespaces_plan *namespaces,
+			 struct error *err);
 
 int session_open_images(struct session *session, bool make, struct error *err);
 int session_open_work(struct session *session, const char *log_name, struct error *err);

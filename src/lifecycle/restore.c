@@ -23,8 +23,17 @@ struct restore {
 	struct restore_worker worker;
 };
 
+static int check_mappings(struct oci_arena *arena, const char *field, const struct oci_id_mappings *mappings,
+			  const char *saved, struct error *err)
+{
+	if (strcmp(manifest_mappings(arena, mappings), saved) == 0)
+		return 0;
+	return fail_config(err, "linux.%s: the checkpoint has %s", field, *saved ? saved : "none");
+}
+
 /* CRIU makes what was saved, so a config that asks for something else would not be enforced. */
-static int check_match(const struct plan *plan, const struct manifest *manifest, struct error *err)
+static int check_match(struct oci_arena *arena, const struct plan *plan, const struct manifest *manifest,
+		       struct error *err)
 {
 	const struct namespaces_plan *namespaces = &plan->namespaces;
 	uint32_t differing = ((uint32_t)namespaces->created ^ manifest->created) |
@@ -39,7 +48,11 @@ static int check_match(const struct plan *plan, const struct manifest *manifest,
 	if (plan->process.terminal.enabled != manifest->terminal)
 		return fail_config(err, "process.terminal: the checkpoint has %s terminal",
 				   manifest->terminal ? "a" : "no");
-	return session_check_namespaces(namespaces, err);
+	const struct oci_linux *spec = &plan->config->linux_;
+	if (check_mappings(arena, "uidMappings", &spec->uid_mappings, manifest->uids, err) < 0 ||
+	    check_mappings(arena, "gidMappings", &spec->gid_mappings, manifest->gids, err) < 0)
+		return -1;
+	return session_check_config(plan->config, namespaces, err);
 }
 
 /* CRIU can replace a profile, but says nothing and adds none where there was none. */
@@ -262,8 +275,9 @@ static int restore_planned(struct restore *restore, struct child *child, struct 
 	if (watched)
 		return fail_config(err, "annotations[\"%s\"]: restore cannot honour it", watched);
 	if (bundle_open_namespaces(container->rt, &restore->plan, err) < 0 ||
-	    check_match(&restore->plan, &restore->manifest, err) < 0 || launch_check(init, err) < 0 ||
-	    check_apparmor(restore, err) < 0 || store_claim(container, err) < 0)
+	    check_match(container->rt->arena, &restore->plan, &restore->manifest, err) < 0 ||
+	    launch_check(init, err) < 0 || check_apparmor(restore, err) < 0 ||
+	    store_claim(container, err) < 0)
 		return -1;
 	if (create_record(init, restore->create, &restore->bundle, &restore->plan, err) == 0 &&
 	    store_save_config(container, restore->bundle.text, err) == 0 &&

@@ -130,6 +130,19 @@ load helpers
 	wait_output set-0 "$CONSOLE_OUT"
 	checkpoint
 
+	config '.linux.gidMappings[0].hostID += 1'
+	run_cleat restore --image-path "$IMAGES" "$ID"
+	assert_error "linux.gidMappings: the checkpoint has 0:100000:65536"
+	config '.linux.gidMappings[0].hostID -= 1'
+
+	# Only the folders of dumps are opened to the container's root.
+	mkdir -m 700 "$WORK/private"
+	ln -s "$WORK/private" "$IMAGES/parent"
+	run_cleat restore --image-path "$IMAGES" "$ID" </dev/null
+	assert_error "CRIU failed"
+	assert_equal "$(stat -c %a:%g "$IMAGES" "$WORK/private")" $'710:100000\n700:0'
+	rm "$IMAGES/parent"
+
 	console_listen
 	restore --console-socket "$CONSOLE_SOCKET"
 	# shellcheck disable=SC2016 # for the container's shell

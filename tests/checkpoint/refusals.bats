@@ -50,6 +50,8 @@ refuse_restore() { # TEXT...
 	refuse_restore "the config has a mount on /etc/passwd that is not in the checkpoint"
 	without_namespace ipc
 	refuse_restore "linux.namespaces: the checkpoint has a new ipc namespace"
+	config '.annotations["run.cleat.landlock"] = "if-available"'
+	refuse_restore 'annotations["run.cleat.landlock"]: a restore cannot honour it'
 	config '.hooks.createRuntime = [{path: "/bin/sh", args: ["sh", "-c", "echo no network; exit 1"]}]'
 	refuse_restore "hooks.createRuntime[0]" "no network"
 
@@ -84,6 +86,16 @@ refuse_restore() { # TEXT...
 	assert_error "cannot checkpoint the mount on /etc/file: its source was removed"
 	run_cleat restore --image-path "$WORK/missing" other
 	assert_error "--image-path: cannot open $WORK/missing"
+
+	first=$ID
+	new_container init
+	without_namespace network
+	config 'del(.process.rlimits) | .annotations["run.cleat.init"] = "true"'
+	start_counter
+	run_cleat checkpoint "$ID"
+	assert_error 'annotations["run.cleat.init"]: a restore cannot honour it'
+	assert_state running
+	assert_state running "$first"
 
 	# Podman's probe for restoring into a pod.
 	run_cleat restore --lsm-mount-context
