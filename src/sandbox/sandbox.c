@@ -171,6 +171,7 @@ void sandbox_reword(struct error *err)
 		{ CPU_TIME_FIELD, "--cpu-time: " },
 		{ "linux.maskedPaths[", "--deny: " },
 		{ "mounts[", "" },
+		{ "linux.uidMappings", "" },
 	};
 	if (lacks_cgroup(err) && !strstr(err->path, "swap") && !strstr(err->remedy, "Delegate="))
 		suggest(err,
@@ -180,6 +181,9 @@ void sandbox_reword(struct error *err)
 		suggest(err,
 			"root can share it only from a filesystem with idmapped mounts, such as ext4, xfs or "
 			"btrfs; or run cleat as an ordinary user");
+	else if (strcmp(err->path, "process.args[0]") == 0 && err->number == ENOENT &&
+		 !strstr(err->remedy, "CRLF"))
+		suggest(err, "if it is outside the system folders, share it with --ro");
 	else if (strcmp(err->path, "linux.uidMappings") == 0)
 		suggest(err, "the payload may not be the machine's root: run cleat as another user");
 
