@@ -19,8 +19,10 @@
 #include "sys/error.h"
 #include "sys/host.h"
 #include "sys/log.h"
+#include "sys/names.h"
 
 enum cgroup_manager { CGROUP_MANAGER_CGROUPFS, CGROUP_MANAGER_SYSTEMD, CGROUP_MANAGER_DISABLED };
+extern const struct name cgroup_managers[];
 enum cgroup_layout { CGROUP_LAYOUT_NONE, CGROUP_LAYOUT_V1, CGROUP_LAYOUT_HYBRID, CGROUP_LAYOUT_V2 };
 enum { CGROUP_MAX_HIERARCHIES = 24 };
 

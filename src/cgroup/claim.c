@@ -11,10 +11,11 @@
 #include "cgroup/tree.h"
 #include "sys/names.h"
 
-static const char *const manager_names[] = {
-	[CGROUP_MANAGER_CGROUPFS] = "cgroupfs",
-	[CGROUP_MANAGER_SYSTEMD] = "systemd",
-	[CGROUP_MANAGER_DISABLED] = "disabled",
+const struct name cgroup_managers[] = {
+	{ "cgroupfs", CGROUP_MANAGER_CGROUPFS },
+	{ "systemd", CGROUP_MANAGER_SYSTEMD },
+	{ "disabled", CGROUP_MANAGER_DISABLED },
+	{ 0 },
 };
 
 /* Counts the missing components into dir->made, and returns the nearest folder that exists. */
@@ -114,7 +115,7 @@ int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct
 		 struct error *err)
 {
 	struct cgroup_record claimed = {
-		.manager = manager_names[plan->manager],
+		.manager = names_text(cgroup_managers, plan->manager),
 		.dirs.items = oci_new(arena, struct cgroup_dir, plan->dirs.count),
 	};
 	const char *scope = plan->scope ? cgroup_systemd_locate(arena, plan, &claimed, err) : NULL;
@@ -138,6 +139,12 @@ int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct
 			if (field || (plan->path_given && last_chance))
 				return refuse_rootless(field ? field : "linux.cgroupsPath", dir.path, err);
 			continue;
+		}
+		/* A name that nobody chose must not lead us to change, and later remove, a cgroup of the
+		 * host's. */
+		if (!plan->path_given && !scope && !dir.made) {
+			suggest(err, "choose another ID or a linux.cgroupsPath, or remove that cgroup");
+			return fail(err, ERROR_STATE, "cgroup %s exists already", dir.path);
 		}
 		if (check_unused(arena, &dir, existing, own, err) < 0)
 			return -1;

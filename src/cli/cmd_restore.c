@@ -44,12 +44,9 @@ static int run(const struct call *call, struct error *err)
 	    container_restore(call->rt, &args->create, &args->restore, &init, err) < 0)
 		return -1;
 	int status = detach ? 0 : foreground_wait(call, &init, err);
+	if (!detach)
+		foreground_discard(call, args->create.id, &init);
 	child_close(&init);
-
-	struct error ignored = { 0 };
-	if (!detach && container_delete(call->rt, args->create.id, true, &ignored) < 0)
-		log_warning(call->rt->log, "container %s was not deleted: %s", args->create.id,
-			    ignored.message);
 	return status;
 }
 

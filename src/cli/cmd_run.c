@@ -22,7 +22,7 @@ static int create_and_start(const struct call *call, struct ending *ending, stru
 	int status =
 		detach ? container_start(call->rt, id, err) : foreground_run(call, id, &init, ending, err);
 	if (status < 0 || (!detach && !args->keep))
-		foreground_discard(call, id);
+		foreground_discard(call, id, &init);
 	child_close(&init);
 	return status;
 }

@@ -80,7 +80,7 @@ static int confine(const struct call *call, int report, struct ending *ending, s
 	    !(id = sandbox_create(call->rt, &config, report >= 0, &init, err)))
 		return -1;
 	int status = foreground_run(call, id, &init, report >= 0 ? ending : NULL, err);
-	foreground_discard(call, id);
+	foreground_discard(call, id, &init);
 	child_close(&init);
 	return status;
 }

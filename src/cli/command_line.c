@@ -1,18 +1,13 @@
 #include "cli/command_line.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const struct name log_formats[] = { { "text", REPORT_TEXT }, { "json", REPORT_JSON }, { 0 } };
 static const struct name log_levels[] = {
 	{ "error", REPORT_ERROR },
 	{ "warning", REPORT_WARNING },
 	{ "debug", REPORT_DEBUG },
-	{ 0 },
-};
-static const struct name cgroup_managers[] = {
-	{ "cgroupfs", CGROUP_MANAGER_CGROUPFS },
-	{ "systemd", CGROUP_MANAGER_SYSTEMD },
-	{ "disabled", CGROUP_MANAGER_DISABLED },
 	{ 0 },
 };
 static const struct name rootless_modes[] = {
@@ -75,8 +70,10 @@ static int read_arguments(struct command_line *line, struct error *err)
 		if (!*reader->words)
 			return 0;
 		line->operands.items[line->operands.count++] = *reader->words++;
-		if (command->options_end_at_id)
+		/* A "--" after an ID is ours. After a program's name it is the program's. */
+		if (command->options_end_at_id && strncmp(command->operands, "ID", 2) == 0)
 			options_end(reader);
+		reader->ended |= command->options_end_at_id;
 	}
 }
 

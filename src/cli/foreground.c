@@ -44,10 +44,10 @@ int foreground_wait(const struct call *call, struct child *child, struct error *
 	return foreground_run(call, NULL, child, NULL, err);
 }
 
-void foreground_discard(const struct call *call, const char *id)
+void foreground_discard(const struct call *call, const char *id, const struct child *init)
 {
 	struct error err = { 0 };
-	if (container_delete(call->rt, id, true, &err) < 0)
+	if (container_discard(call->rt, id, init->pid, &err) < 0)
 		log_warning(call->rt->log, "container %s was not deleted: %s", id, err.message);
 }
 

@@ -16,7 +16,7 @@ int foreground_run(const struct call *call, const char *id, struct child *init, 
 
 /* Deletes the container. A failure must not displace the exit status or an earlier error, so it only warns.
  */
-void foreground_discard(const struct call *call, const char *id);
+void foreground_discard(const struct call *call, const char *id, const struct child *init);
 
 /* Writes the report, if there is one, on a command that has come to status. Returns the status to end with.
  */

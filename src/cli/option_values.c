@@ -17,15 +17,6 @@ static bool read_number(const char *text, uint64_t max, uint64_t *number, struct
 	return false;
 }
 
-/* Room for one more item and a zeroed one after it. The room doubles whenever count is a power of two. */
-static void *grow(struct oci_arena *arena, void *items, size_t count, size_t size)
-{
-	if (count & (count - 1))
-		return items;
-	void *larger = oci_alloc(arena, 2 * count + 2, size);
-	return count ? memcpy(larger, items, count * size) : larger;
-}
-
 bool opt_switch(const struct opt_value *value, void *member, struct error *err)
 {
 	static const struct name truths[] = { { "true", 1 }, { "false", 0 }, { "1", 1 }, { "0", 0 }, { 0 } };
@@ -56,7 +47,7 @@ bool opt_texts(const struct opt_value *value, void *member, struct error *err)
 {
 	(void)err;
 	struct oci_strings *list = member;
-	list->items = grow(value->arena, list->items, list->count, sizeof(*list->items));
+	list->items = oci_grow(value->arena, list->items, list->count, sizeof(*list->items));
 	list->items[list->count++] = value->text;
 	return true;
 }
@@ -82,7 +73,7 @@ bool opt_ids(const struct opt_value *value, void *member, struct error *err)
 	if (!read_number(value->text, UINT32_MAX - 1, &number, err))
 		return false;
 	struct oci_u32s *list = member;
-	list->items = grow(value->arena, list->items, list->count, sizeof(*list->items));
+	list->items = oci_grow(value->arena, list->items, list->count, sizeof(*list->items));
 	list->items[list->count++] = (uint32_t)number;
 	return true;
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
@@ -208,12 +209,12 @@ static void check_modules(const struct survey *survey)
 
 	long version =
 		syscall(SYS_landlock_create_ruleset, NULL, 0UL, 1U /* LANDLOCK_CREATE_RULESET_VERSION */);
-	if (version > 0)
+	if (version >= 2) /* the first forbids every rename between folders, and is not used */
 		note(survey, "landlock", FINDING_OK,
 		     oci_format(survey->rt->arena, "ABI version %ld", version), "");
-	else if (errno == ENOSYS || errno == EOPNOTSUPP)
-		note(survey, "landlock", FINDING_MISSING, "the kernel does not offer it",
-		     "boot Linux 5.13 or later with landlock in the lsm= parameter");
+	else if (version == 1 || errno == ENOSYS || errno == EOPNOTSUPP)
+		note(survey, "landlock", FINDING_MISSING, "the kernel does not offer ABI version 2 or later",
+		     "boot Linux 5.19 or later with landlock in the lsm= parameter");
 	else
 		note(survey, "landlock", FINDING_UNKNOWN, "something refuses the question",
 		     "allow landlock_create_ruleset in the outer seccomp filter");
@@ -240,22 +241,22 @@ static void check_idmap(const struct survey *survey)
 
 static void check_criu(const struct survey *survey)
 {
-	const char *const argv[] = { "criu", "check", NULL };
-	struct command criu = { "criu",    true,
-				argv,      (const char *const *)environ,
-				.dir = -1, .timeout_seconds = CRIU_CHECK_SECONDS };
+	struct criu criu = CRIU(survey->rt->arena);
 	struct error err = { 0 };
-	if (!criu_built)
-		note(survey, "criu", FINDING_MISSING, "this cleat was built without it",
-		     "build it without --without-criu");
-	else if (survey->rt->host.rootless)
+	if (criu_find(&criu, getenv("PATH"), &err) < 0) {
+		note_missing(survey, "criu", &err, "install criu");
+		return;
+	}
+	const char *const argv[] = { "criu", "check", NULL };
+	struct command check = { criu.program, false,
+				 argv,         (const char *const *)environ,
+				 .dir = -1,    .timeout_seconds = CRIU_CHECK_SECONDS };
+	if (survey->rt->host.rootless)
 		note(survey, "criu", FINDING_MISSING, "checkpoints take the machine's root", "run as root");
-	else if (command_run(&criu, &err) == 0)
+	else if (command_run(&check, &err) == 0)
 		note(survey, "criu", FINDING_OK, "`criu check` passes", "");
 	else
-		note_missing(survey, "criu", &err,
-			     err.number == ENOENT ? "install criu"
-						  : "use a CRIU release that supports this kernel");
+		note_missing(survey, "criu", &err, "use a CRIU release that supports this kernel");
 }
 
 static void conclude(struct check *check, const struct finding *finding)

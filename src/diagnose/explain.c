@@ -126,13 +126,8 @@ static const char *explain_access(unsigned access)
 
 static struct explained_cgroup explain_cgroup(struct oci_arena *arena, const struct cgroup_plan *plan)
 {
-	static const char *const managers[] = {
-		[CGROUP_MANAGER_CGROUPFS] = "cgroupfs",
-		[CGROUP_MANAGER_SYSTEMD] = "systemd",
-		[CGROUP_MANAGER_DISABLED] = "disabled",
-	};
 	struct explained_cgroup out = {
-		.manager = managers[plan->manager],
+		.manager = names_text(cgroup_managers, plan->manager),
 		.unit = plan->scope ? plan->scope->unit : NULL,
 		.folders = strings_for(arena, plan->dirs.count),
 		.devices = strings_for(arena, plan->devices.count),

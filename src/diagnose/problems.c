@@ -5,6 +5,13 @@
 
 #include "sys/json_file.h"
 
+/* Whether one path is the other, or lies within it. */
+static bool is_nested(const char *a, const char *b)
+{
+	size_t shared = strlen(a) < strlen(b) ? strlen(a) : strlen(b);
+	return shared && strncmp(a, b, shared) == 0 && strchr(".[", a[shared] ? a[shared] : b[shared]);
+}
+
 void problems_add(void *collector, const struct error *err)
 {
 	struct oci_arena *arena = ((struct collector *)collector)->arena;
@@ -12,8 +19,7 @@ void problems_add(void *collector, const struct error *err)
 	/* A value that could not be read is absent to the planner, which need not complain of it again. */
 	for_each(known, *problems)
 		if (strcmp(known->message, err->message) == 0 ||
-		    (*err->path && strcmp(known->path, err->path) == 0 &&
-		     strstr(err->message, " is required")))
+		    (*err->path && is_nested(known->path, err->path) && strstr(err->message, " is required")))
 			return;
 	if (problems->count < MAX_PROBLEMS)
 		problems->items[problems->count++] = (struct problem){
@@ -54,6 +60,14 @@ static void add_unknown_key(void *collector, const char *path, const char *close
 	problems_add(collector, &err);
 }
 
+static bool is_reported(const struct collector *collector, const char *path)
+{
+	for_each(known, *collector->problems)
+		if (is_nested(known->path, path))
+			return true;
+	return false;
+}
+
 bool problems_parse(struct collector *collector, const char *name, struct bundle *bundle)
 {
 	struct oci_observer observer = { add_unknown_key, add_wrong_value, collector };
@@ -61,7 +75,8 @@ bool problems_parse(struct collector *collector, const char *name, struct bundle
 	if (oci_read(collector->arena, &oci_config_schema, bundle->text, &bundle->config, &observer,
 		     &cause) == 0 ||
 	    (!cause.line && *cause.path && collector->problems->count))
-		return true;
+		return bundle->config.linux_.namespaces.items || !*cause.path ||
+		       !is_reported(collector, "linux.namespaces");
 	struct error err = { 0 };
 	json_file_fail(&err, name, &cause);
 	problems_add(collector, &err);

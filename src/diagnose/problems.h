@@ -15,7 +15,7 @@ struct collector {
 void problems_add(void *collector, const struct error *err);
 void problems_add_warning(void *collector, enum log_level level, const char *text);
 
-/* Parses as far as can be. False if the text is no JSON object at all. */
+/* Parses as far as can be. False if nothing can be planned: every section depends on the namespaces. */
 bool problems_parse(struct collector *collector, const char *name, struct bundle *bundle);
 
 /* Plans again and again, each time without the parts found wrong. True if the rest has a plan. */

@@ -113,7 +113,7 @@ static const char *weigh_mount(struct oci_arena *arena, const struct rootfs_plan
 	return NULL;
 }
 
-static void weigh_limits(struct weaknesses *list, const struct plan *plan)
+static void weigh_limits(struct weaknesses *list, const struct plan *plan, const struct host *host)
 {
 	const struct oci_resources *resources = &plan->config->linux_.resources;
 	if (resources->memory.limit.value <= 0 && !oci_map_get(&resources->unified, "memory.max"))
@@ -121,6 +121,10 @@ static void weigh_limits(struct weaknesses *list, const struct plan *plan)
 	if (resources->pids.limit.value <= 0 && !oci_map_get(&resources->unified, "pids.max"))
 		add(list, "linux.resources.pids", "there is no limit on its processes");
 
+	if (!plan->cgroup.devices.count && !host->rootless &&
+	    !namespaces_has(&plan->namespaces, CLONE_NEWUSER))
+		add(list, DEVICES_FIELD,
+		    "device rules are not enforced: it can open any device that it has a node for");
 	unsigned reading = BPF_DEVCG_ACC_READ | BPF_DEVCG_ACC_WRITE;
 	for_each(device, plan->cgroup.devices)
 		if (device->allowed >> DEVICE_BLOCK_SHIFT & reading) {
@@ -144,6 +148,6 @@ struct weaknesses explain_weaknesses(struct oci_arena *arena, const struct plan 
 		if (message)
 			add(&list, mount->field, message);
 	}
-	weigh_limits(&list, plan);
+	weigh_limits(&list, plan, host);
 	return list;
 }

@@ -71,6 +71,9 @@ int container_kill(struct runtime *rt, const char *id, int signal, bool all, str
 /* With force, a running container is killed first and a missing one is no error. */
 int container_delete(struct runtime *rt, const char *id, bool force, struct error *err);
 
+/* Deletes the container that the caller made with this init, and no other that has since taken the id. */
+int container_discard(struct runtime *rt, const char *id, pid_t init, struct error *err);
+
 int container_pause(struct runtime *rt, const char *id, struct error *err);
 int container_resume(struct runtime *rt, const char *id, struct error *err);
 

@@ -4,13 +4,22 @@
 
 #include "lifecycle/container.h"
 #include "lifecycle/destroy.h"
+#include "lifecycle/gate.h"
 #include "lifecycle/status.h"
 
 int container_kill(struct runtime *rt, const char *id, int signal, bool all, struct error *err)
 {
 	scoped_container container = CONTAINER(rt, id);
 	const struct record *record = &container.record;
-	if (store_open(&container, STORE_ACT, err) < 0 || container_find_init(&container, err) < 0)
+	enum gate_state gate = GATE_MISSING;
+	if (store_open(&container, STORE_ACT, err) < 0)
+		return -1;
+	/* Signalling a whole cgroup freezes it for a moment, which must not cross a pause. */
+	if (all && signal != SIGKILL &&
+	    (gate_look(container.dir, &gate, err) < 0 ||
+	     (gate == GATE_PASSED && store_open(&container, STORE_LOCK, err) < 0)))
+		return -1;
+	if (container_find_init(&container, err) < 0)
 		return -1;
 
 	/* Without a pid namespace of its own, processes may be left after init has gone. */

@@ -8,7 +8,7 @@
 #include "lifecycle/status.h"
 #include "sys/fd.h"
 
-enum { EXIT_WAIT_SECONDS = 30 };
+enum { USUAL_EXIT_MS = 100, EXIT_WAIT_SECONDS = 30 };
 
 int container_terminate(struct container *container, bool wait, struct error *err)
 {
@@ -30,7 +30,6 @@ int container_terminate(struct container *container, bool wait, struct error *er
 		return -1;
 
 	/* A slow exit may be waiting for a v1 sub-cgroup that the container froze by itself. */
-	enum { USUAL_EXIT_MS = 100 };
 	int ended = alive && wait ? fd_wait(container->pidfd, POLLIN, USUAL_EXIT_MS) : 1;
 	if (ended == 0 && cgroup_kill(container->rt->arena, &record->cgroup, SIGKILL, err) < 0)
 		return -1;
@@ -104,12 +103,25 @@ static int open_by_force(struct container *container, struct error *err)
 	return 0;
 }
 
+static bool is_missing(const struct error *err)
+{
+	return err->kind == ERROR_STATE && err->number == ENOENT;
+}
+
 int container_delete(struct runtime *rt, const char *id, bool force, struct error *err)
 {
 	scoped_container container = CONTAINER(rt, id);
 	if (force && open_by_force(&container, err) < 0)
-		return err->kind == ERROR_STATE && err->number == ENOENT ? 0 : -1;
+		return is_missing(err) ? 0 : -1;
 	if (!force && (store_open(&container, STORE_LOCK, err) < 0 || check_deletable(&container, err) < 0))
 		return -1;
 	return container_destroy(&container, NULL, err);
+}
+
+int container_discard(struct runtime *rt, const char *id, pid_t init, struct error *err)
+{
+	scoped_container container = CONTAINER(rt, id);
+	if (store_open(&container, STORE_LOCK, err) < 0)
+		return is_missing(err) ? 0 : -1;
+	return container.record.pid == init ? container_destroy(&container, NULL, err) : 0;
 }

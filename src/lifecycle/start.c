@@ -21,11 +21,11 @@ int container_start(struct runtime *rt, const char *id, struct error *err)
 {
 	scoped_container container = CONTAINER(rt, id);
 	enum status status = STATUS_STOPPED;
-	if (store_open(&container, STORE_LOCK, err) < 0 || container_status(&container, &status, err) < 0)
+	if (store_open(&container, STORE_LOCK, err) < 0 ||
+	    (container.record.pid && container_status(&container, &status, err) < 0))
 		return -1;
 	if (status != STATUS_CREATED)
-		return status_refuse(&container, container.record.pid ? status : STATUS_STOPPED, "start",
-				     err);
+		return status_refuse(&container, status, "start", err);
 
 	const char *notify_socket = container.record.notify_socket;
 	scoped_fd notify = -1;

@@ -43,7 +43,7 @@ int store_check_id(const char *id, struct error *err)
 }
 
 /* Engines match on these words. */
-static int fail_missing(const struct container *container, struct error *err)
+int store_fail_missing(const struct container *container, struct error *err)
 {
 	error_set(err, ERROR_STATE, 0, "container does not exist: %s", container->id);
 	err->number = ENOENT;
@@ -80,8 +80,9 @@ static int store_lock(const struct container *container, int kind, struct error 
 	if (TEMP_FAILURE_RETRY(flock(container->dir, kind)) < 0 || fstat(container->dir, &held) < 0)
 		return fail_store(container, "lock", err);
 	if (fstatat(container->root, container->id, &named, AT_SYMLINK_NOFOLLOW) < 0)
-		return errno == ENOENT ? fail_missing(container, err) : fail_store(container, "examine", err);
-	return held.st_ino == named.st_ino ? 0 : fail_missing(container, err);
+		return errno == ENOENT ? store_fail_missing(container, err)
+				       : fail_store(container, "examine", err);
+	return held.st_ino == named.st_ino ? 0 : store_fail_missing(container, err);
 }
 
 int store_unlock(const struct container *container, struct error *err)
@@ -108,6 +109,8 @@ int store_claim(struct container *container, struct error *err)
 	}
 
 	container->dir = open_dir(container);
+	if (container->dir < 0 && errno == ENOENT)
+		return store_fail_missing(container, err);
 	if (container->dir < 0 ? fail_store(container, "open", err) < 0
 			       : store_lock(container, LOCK_EX, err) < 0) {
 		if (err->number != ENOENT)
@@ -164,7 +167,7 @@ int store_open(struct container *container, enum store_access access, struct err
 		container->root = open_root(container->rt);
 		container->dir = container->root < 0 ? -1 : open_dir(container);
 		if (container->dir < 0)
-			return errno == ENOENT ? fail_missing(container, err)
+			return errno == ENOENT ? store_fail_missing(container, err)
 					       : fail_store(container, "open", err);
 
 		/* A record names processes to kill and hooks to run. */

@@ -25,6 +25,9 @@ void container_close(struct container *container);
 #define scoped_container __attribute__((cleanup(container_close))) struct container
 #define CONTAINER(runtime, name) ((struct container){ runtime, name, .root = -1, .dir = -1, .pidfd = -1 })
 
+/* Returns -1, with errno ENOENT in err. */
+int store_fail_missing(const struct container *container, struct error *err);
+
 int store_check_id(const char *id, struct error *err);
 
 /* Makes the folder, locked. */

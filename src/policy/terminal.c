@@ -95,6 +95,12 @@ int terminal_replace_null(int root, struct error *err)
 	return 0;
 }
 
+static bool is_anonymous_pipe(int fd)
+{
+	struct statfs fs;
+	return fstatfs(fd, &fs) == 0 && fs.f_type == PIPEFS_MAGIC;
+}
+
 int terminal_give_pipes(uid_t owner, struct error *err)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -102,8 +108,8 @@ int terminal_give_pipes(uid_t owner, struct error *err)
 		if (fstat(fd, &st) < 0)
 			return fail_errno(err, "cannot examine descriptor %d", fd);
 		/* A rootless caller may give nothing away. The descriptor itself works all the same. */
-		if (S_ISFIFO(st.st_mode) && st.st_uid != owner && fchown(fd, owner, (gid_t)-1) < 0 &&
-		    errno != EPERM && errno != EINVAL && errno != EROFS)
+		if (S_ISFIFO(st.st_mode) && st.st_uid != owner && is_anonymous_pipe(fd) &&
+		    fchown(fd, owner, (gid_t)-1) < 0 && errno != EPERM && errno != EINVAL && errno != EROFS)
 			return fail_errno(err, "cannot give descriptor %d to the container's user", fd);
 	}
 	return 0;

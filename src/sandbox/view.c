@@ -38,15 +38,6 @@ struct builder {
 	struct error *err;
 };
 
-/* Room for one more. It doubles whenever count is a power of two. */
-static void *grow(struct oci_arena *arena, void *items, size_t count, size_t size)
-{
-	if (count & (count - 1))
-		return items;
-	void *larger = oci_alloc(arena, 2 * count + 1, size);
-	return count ? memcpy(larger, items, count * size) : larger;
-}
-
 /* A later bind replaces one with its destination. Sorting by length puts each after those that it lies in. */
 static void add_bind(struct builder *builder, struct view_bind bind)
 {
@@ -56,7 +47,8 @@ static void add_bind(struct builder *builder, struct view_bind bind)
 			*other = bind;
 			return;
 		}
-	struct view_bind *binds = grow(builder->arena, view->binds.items, view->binds.count, sizeof(bind));
+	struct view_bind *binds =
+		oci_grow(builder->arena, view->binds.items, view->binds.count, sizeof(bind));
 	size_t at = view->binds.count++;
 	for (; at && strlen(binds[at - 1].destination) > strlen(bind.destination); at--)
 		binds[at] = binds[at - 1];
@@ -70,7 +62,7 @@ static void add_mask(struct builder *builder, const char *path)
 	for_each(other, *masks)
 		if (path_below(path, *other))
 			return;
-	masks->items = grow(builder->arena, masks->items, masks->count, sizeof(path));
+	masks->items = oci_grow(builder->arena, masks->items, masks->count, sizeof(path));
 	masks->items[masks->count++] = path;
 }
 

@@ -303,3 +303,12 @@ write_freezer() {
 	cleat delete --force "$ID"
 	assert_no_cgroup "$CGROUP"
 }
+
+@test "a cgroup of the host's that happens to have the container's name is not taken over" {
+	config 'del(.linux.cgroupsPath)'
+	cgroup_make "/$ID"
+	run_container
+	assert_error "/$ID exists already"
+	cgroup_dir pids "/$ID"
+	[[ -d $REPLY ]]
+}

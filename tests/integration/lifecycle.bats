@@ -245,3 +245,18 @@ set_signal_reporter() {
 	assert_equal "$(stat -c %U "/proc/$PID/fd")" root
 	[[ ! /proc/$PID/exe -ef $CLEAT ]] || refute test -w "/proc/$PID/exe"
 }
+
+@test "a foreground run leaves alone a container that has since taken its id" {
+	local first
+	set_command sleep 999
+	config_apply
+	background cleat run "$ID"
+	first=$!
+	wait_status running
+	kill -STOP "$first"
+	cleat delete --force "$ID"
+	start_container
+	kill -CONT "$first"
+	wait_exit "$first"
+	assert_state running
+}
