@@ -104,14 +104,16 @@ load helpers
 
 @test "a dump after pre-dumps holds only the changes" {
 	criu check --feature mem_dirty_track >/dev/null 2>&1 || skip "needs the kernel's soft-dirty tracking"
-	# shellcheck disable=SC2016 # for the container's shell
-	start_counter 'ballast=$(head -c 1000000 /dev/zero | tr "\0" x)'
+	# The ballast is in a process that never forks, as a new child's copy would count as changed.
+	set_script "dd if=/dev/urandom bs=3M count=1 iflag=fullblock | { head -c 1 >/dev/null; $COUNTER; }"
+	start_container
+	wait_for has_lines 2 "$OUT"
 	IMAGES=$WORK/one checkpoint --pre-dump
 	IMAGES=$WORK/two checkpoint --pre-dump --parent-path ../one
 	assert_state running
 	checkpoint --parent-path ../two
-	(($(cat "$WORK"/one/pages-*.img | wc -c) > 1000000))
-	(($(cat "$IMAGES"/pages-*.img | wc -c) < 1000000))
+	(($(cat "$WORK"/one/pages-*.img | wc -c) > 3000000))
+	(($(cat "$IMAGES"/pages-*.img | wc -c) < 1500000))
 
 	run_cleat restore --detach --image-path "$WORK/two" "$ID"
 	assert_error "$WORK/two holds no checkpoint" "a pre-dump is not enough"
