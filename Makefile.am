@@ -103,8 +103,6 @@ libcleat_a_SOURCES = \
 	src/checkpoint/criu.h \
 	src/checkpoint/manifest.c \
 	src/checkpoint/manifest.h \
-	src/checkpoint/mount_table.c \
-	src/checkpoint/mount_table.h \
 	src/checkpoint/mounts.c \
 	src/checkpoint/mounts.h \
 	src/checkpoint/protobuf.c \
@@ -275,6 +273,8 @@ libcleat_a_SOURCES = \
 	src/sys/library.h \
 	src/sys/log.c \
 	src/sys/log.h \
+	src/sys/mount_table.c \
+	src/sys/mount_table.h \
 	src/sys/names.c \
 	src/sys/names.h \
 	src/sys/netlink.c \

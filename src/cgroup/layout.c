@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cgroup/text.h"
-#include "sys/number.h"
+#include "sys/mount_table.h"
 
 static const char *without_lone_slash(const char *path)
 {
@@ -26,37 +26,17 @@ struct cgroup_memberships cgroup_layout_memberships(struct oci_arena *arena, con
 	return found;
 }
 
-/* mountinfo writes white space and backslashes as \ooo. */
-static const char *unescape(struct oci_arena *arena, const char *text)
-{
-	char *plain = oci_alloc(arena, strlen(text) + 1, 1);
-	for (char *out = plain; *text; out++) {
-		bool escaped = *text == '\\' && strspn(text + 1, "01234567") >= 3;
-		*out = (char)(escaped ? (text[1] - '0') * 64 + (text[2] - '0') * 8 + (text[3] - '0') : *text);
-		text += escaped ? 4 : 1;
-	}
-	return plain;
-}
-
 struct cgroup_mounts cgroup_layout_mounts(struct oci_arena *arena, const char *text)
 {
-	enum { ID = 0, ROOT = 3, POINT = 4 };
-	struct oci_strings lines = cgroup_text_split(arena, text, "\n");
-	struct cgroup_mounts found = { oci_new(arena, struct cgroup_mount, lines.count), 0 };
-	for_each(line, lines) {
-		bool v1 = strstr(*line, " - cgroup ");
-		if (!v1 && !strstr(*line, " - cgroup2 "))
-			continue;
-		struct oci_strings fields = cgroup_text_split(arena, *line, " ");
-		uint64_t id = 0;
-		if (fields.count > POINT && number_parse(fields.items[ID], UINT64_MAX, &id))
-			found.items[found.count++] = (struct cgroup_mount){
-				.id = id,
-				.root = without_lone_slash(unescape(arena, fields.items[ROOT])),
-				.point = unescape(arena, fields.items[POINT]),
-				.options = v1 ? fields.items[fields.count - 1] : NULL,
-			};
-	}
+	struct mount_table table = mount_table_parse(arena, text, "cgroup");
+	struct cgroup_mounts found = { oci_new(arena, struct cgroup_mount, table.count), 0 };
+	for_each(row, table)
+		found.items[found.count++] = (struct cgroup_mount){
+			.id = row->id,
+			.root = without_lone_slash(row->root),
+			.point = row->point,
+			.options = strcmp(row->type, "cgroup") == 0 ? row->options : NULL,
+		};
 	return found;
 }
 

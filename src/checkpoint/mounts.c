@@ -7,10 +7,10 @@
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 
-#include "checkpoint/mount_table.h"
 #include "policy/devices.h"
 #include "policy/tree.h"
 #include "sys/fd.h"
+#include "sys/mount_table.h"
 #include "sys/path.h"
 #include "sys/procfs.h"
 #include "sys/root.h"
@@ -30,7 +30,7 @@ static int read_table(struct oci_arena *arena, int proc, const char *process, st
 	struct oci_text text;
 	if (procfs_read(arena, proc, oci_format(arena, "%s/mountinfo", process), &text) < 0)
 		return fail_errno(err, "cannot read /proc/%s/mountinfo", process);
-	*table = mount_table_parse(arena, text.bytes);
+	*table = mount_table_parse(arena, text.bytes, "");
 	return 0;
 }
 
@@ -86,7 +86,7 @@ static int check_external(const struct mount_row *row, const struct saved_mounts
 		return fail_config(err, "cannot checkpoint the mount on %s: CRIU reads brackets as syntax",
 				   row->point);
 	}
-	if (row->deleted) {
+	if (strstr(row->root, "//deleted")) {
 		suggest(err, "change a bound file in place, or bind its folder");
 		return fail(err, ERROR_STATE,
 			    "cannot checkpoint the mount on %s: its source was removed or replaced",

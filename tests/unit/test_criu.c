@@ -1,9 +1,9 @@
 #include <string.h>
 
-#include "checkpoint/mount_table.h"
 #include "checkpoint/rpc.h"
 #include "checkpoint/streams.h"
 #include "support.h"
+#include "sys/mount_table.h"
 
 #define BYTES(literal) ((struct oci_text){ literal, sizeof(literal) - 1 })
 
@@ -86,10 +86,11 @@ static void mount_points_lose_their_escapes(void **state)
 {
 	(void)state;
 	scoped_arena arena = { 0 };
-	struct mount_table table =
-		mount_table_parse(&arena, "31 1 8:1 / / rw shared:1 - ext4 /dev/sda1 rw\n"
-					  "not a mount\n"
-					  "45 31 0:7 /a /x\\040-\\040y\\134 ro - tmpfs  rw\n");
+	struct mount_table table = mount_table_parse(&arena,
+						     "31 1 8:1 / / rw shared:1 - ext4 /dev/sda1 rw\n"
+						     "not a mount\n"
+						     "45 31 0:7 /a /x\\040-\\040y\\134 ro - tmpfs  rw\n",
+						     "");
 	assert_int_equal(table.count, 2);
 	assert_string_equal(table.items[0].type, "ext4");
 	assert_int_equal(table.items[1].id, 45);
