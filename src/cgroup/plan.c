@@ -11,7 +11,7 @@
 void cgroup_suggest_delegation(struct error *err)
 {
 	suggest(err,
-		"without root, limits need a delegated cgroup: use --systemd-cgroup on cgroup v2, or set "
+		"without root, limits need a delegated cgroup: create it with --systemd-cgroup on cgroup v2, or set "
 		"linux.cgroupsPath to a cgroup that you own");
 }
 

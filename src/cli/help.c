@@ -43,7 +43,7 @@ void help_print(struct oci_arena *arena, const struct command *command)
 	}
 	puts("Usage: cleat [GLOBAL OPTION...] COMMAND [OPTION...] [ARG...]\n\n"
 	     "An OCI container runtime. To try it, put a root file system in ./rootfs, then run\n"
-	     "`cleat spec` and `cleat run demo`.\n\n"
+	     "`cleat spec` (with --rootless, unless you are root) and `cleat run demo`.\n\n"
 	     "Commands:");
 	for (const struct command *const *each = commands; *each; each++)
 		if ((*each)->summary)

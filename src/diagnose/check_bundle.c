@@ -35,7 +35,7 @@ static void check_host_paths(struct collector *collector, const struct bundle *b
 	struct oci_arena *arena = collector->arena;
 	struct error err = { 0 };
 	const char *root = path_from(arena, bundle->path, config->root.path ? config->root.path : "");
-	judge(collector, check_path("root.path", oci_format(arena, "%s/", root), F_OK, 0, &err), &err);
+	judge(collector, check_path("root.path", root, F_OK, 0, &err), &err);
 
 	for_each(spec, config->mounts) {
 		struct mount_plan mount;

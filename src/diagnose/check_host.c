@@ -115,7 +115,7 @@ static void word_cgroup_error(struct error *err)
 		error_set(err, ERROR_HOST, 0, "the cgroup filesystem is read-only (%s)", bare.message);
 	} else if (bare.number == EACCES || bare.number == EPERM) {
 		suggest(err,
-			"use --systemd-cgroup in a systemd session, or have root give you a cgroup and run cleat in it");
+			"have root give you a cgroup and run cleat in it; on cgroup v2, a systemd session gives you one through --systemd-cgroup");
 		error_set(err, ERROR_HOST, 0, "no cgroup is delegated to this user (%s)", bare.message);
 	}
 }

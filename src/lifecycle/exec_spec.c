@@ -1,5 +1,7 @@
 #include "lifecycle/exec_spec.h"
 
+#include <string.h>
+
 #include "lifecycle/launch.h"
 #include "sys/json_file.h"
 
@@ -73,6 +75,10 @@ int exec_choose_process(struct oci_arena *arena, const struct exec_options *opti
 			return -1;
 		inherit(&config->process, &process);
 	}
+
+	for_each(variable, options->env)
+		if (!strchr(*variable, '=') || **variable == '=')
+			return fail_config(err, "--env: expected NAME=VALUE");
 
 	if (options->args.count)
 		process.args = options->args;

@@ -6,7 +6,7 @@
 #include "lifecycle/status.h"
 #include "policy/plan.h"
 
-#define SECCOMP_REMEDY "linux.seccomp must allow read, write, close, capset and execve"
+#define SECCOMP_REMEDY "linux.seccomp must allow read, write, close, capget, capset and execve"
 
 struct launch {
 	struct container *container;

@@ -180,7 +180,7 @@ static int load_filter(const struct launch *launch, struct error *err)
 	if (!needed_for_seccomp(plan) ||
 	    capabilities_set(&plan->capabilities, needed_for_init(plan), err) == 0)
 		return 0;
-	suggest(err, "allow capset in linux.seccomp, or set process.noNewPrivileges");
+	suggest(err, "allow capget and capset in linux.seccomp, or set process.noNewPrivileges");
 	return -1;
 }
 

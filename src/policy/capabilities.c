@@ -47,8 +47,9 @@ static uint64_t plan_set(struct grant *grant, const char *field, const struct oc
 	for_each(name, *names) {
 		cap_value_t bit = 0;
 		if (!is_name(*name) || cap_from_name(*name, &bit) < 0 || (unsigned)bit >= grant->count) {
-			log_warning(grant->log, "process.capabilities.%s: ignoring unknown capability %s",
-				    field, *name);
+			log_warning(grant->log, "process.capabilities.%s: ignoring unknown capability %s%s",
+				    field, *name,
+				    strncasecmp(*name, "CAP_", 4) == 0 ? "" : " (names start with CAP_)");
 		} else if (grant->held & allowed & BIT(bit)) {
 			set |= BIT(bit);
 		} else if (!(grant->warned & BIT(bit))) {

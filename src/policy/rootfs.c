@@ -116,6 +116,8 @@ int rootfs_open(struct rootfs *root, struct error *err)
 	}
 
 	scoped_fd source = rootfs_open_source(root, ROOTFS_INDEX_OF_ROOT, plan->path, O_DIRECTORY, err);
+	if (source < 0 && err->number == ENOENT)
+		suggest(err, "unpack a root filesystem there, as from `podman export`");
 	if (source < 0)
 		return fail_within(err, "root.path");
 	if (isolate_from_host(plan, source, err) < 0)

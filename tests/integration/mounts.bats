@@ -381,3 +381,10 @@ add_mounts() { # TYPE SOURCE SPECIFICATION...
 		.linux.readonlyPaths = ["relative"] => linux.readonlyPaths[0]
 	END
 }
+
+@test "a destination given by its path on the host is inside the root" {
+	add_mount tmpfs tmpfs "$ROOTFS/mnt" size=4m
+	set_command df -k /mnt
+	run_container
+	assert_match "$output" ' 4096 .* /mnt$'
+}

@@ -262,3 +262,11 @@ load inspect
 		.process.ioPriority = {class: "IOPRIO_CLASS_BE", priority: 8} => process.ioPriority.priority
 	END
 }
+
+@test "a FIFO of the host's keeps its owner when it is the container's input" {
+	mkfifo -m 600 "$WORK/fifo"
+	config '.process.user = {uid: 1000, gid: 1000}'
+	set_command true
+	cleat run "$ID" <>"$WORK/fifo"
+	assert_equal "$(stat -c %u "$WORK/fifo")" 0
+}
