@@ -1,6 +1,7 @@
 # The limits of cleat sandbox, and the reports on them. Times have lower bounds only: the machine may be busy.
 # shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2154 # scripts for the sandbox; variables of the harness
 
+load helpers
 load sandbox
 
 # Whatever becomes of the limit under test, a flood ends at this cgroup's. Call it before any flood.

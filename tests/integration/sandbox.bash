@@ -6,7 +6,6 @@
 #				the uid, and $DIR an empty folder of theirs
 # shellcheck shell=bash disable=SC2034,SC2154 # variables shared with the harness and the tests
 
-load helpers
 TEST_SECONDS=600
 
 box() {

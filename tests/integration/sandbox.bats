@@ -1,6 +1,7 @@
 # cleat sandbox: ordinary work, and what is closed. The limits are in sandbox-limits.bats.
 # shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2154 # scripts for the sandbox; variables of the harness
 
+load helpers
 load sandbox
 
 ordinary_work() {

@@ -1,6 +1,7 @@
 # cleat sandbox for a user whose only way to a cgroup is their systemd.
 # shellcheck shell=bash disable=SC2034 # variables for the harness
 
+load ../integration/helpers
 load ../integration/sandbox
 
 @test "sandbox: limits come from the user's systemd, unasked" {
