@@ -115,14 +115,42 @@ static void stream_read(struct relay_stream *stream)
 		stream->from = -1;
 }
 
+/* A terminal has no end of file but its key. */
+static void type_end(struct relay_stream *stream)
+{
+	struct termios modes;
+	if (tcgetattr(stream->to, &modes) < 0)
+		return;
+	stream->bytes[0] = (char)modes.c_cc[VEOF];
+	stream->sent = 0;
+	stream->held = 1;
+}
+
 static void take_input(struct relay_stream *stream)
 {
 	stream_read(stream);
-	/* A terminal has no end of file but its key. The first may only finish an unfinished line. */
-	struct termios modes;
-	if (stream->from < 0 && tcgetattr(stream->to, &modes) == 0)
-		while (stream->held < 2)
-			stream->bytes[stream->held++] = (char)modes.c_cc[VEOF];
+	if (stream->from < 0)
+		type_end(stream);
+}
+
+static bool has_typed_end(const struct relay *relay)
+{
+	const struct relay_stream *input = &relay->streams[RELAY_INPUT];
+	return input->to >= 0 && input->from < 0 && !is_holding(input) &&
+	       relay->streams[RELAY_OUTPUT].from >= 0;
+}
+
+int relay_patience(const struct relay *relay, int wait_ms)
+{
+	enum { RETYPE_MS = 100 };
+	return has_typed_end(relay) && (wait_ms < 0 || wait_ms > RETYPE_MS) ? RETYPE_MS : wait_ms;
+}
+
+/* The key may only have finished a line, or been lost when a line editor changed the terminal's modes. */
+void relay_idle(struct relay *relay)
+{
+	if (has_typed_end(relay))
+		type_end(&relay->streams[RELAY_INPUT]);
 }
 
 static void take_output(struct relay *relay, struct relay_stream *stream)

@@ -42,5 +42,9 @@ void relay_begin(struct relay *relay, int terminal, struct watch_target *target)
 void relay_watch(const struct relay *relay, struct pollfd events[static RELAY_STREAMS]);
 void relay_step(struct relay *relay, const struct pollfd events[static RELAY_STREAMS]);
 
+/* Shortens a timeout for poll as the relay needs. Call relay_idle whenever it has run out. */
+int relay_patience(const struct relay *relay, int wait_ms);
+void relay_idle(struct relay *relay);
+
 /* After the program has ended: picks up what it wrote last. Returns whether any output waits to be passed. */
 bool relay_collect(struct relay *relay);

@@ -122,8 +122,12 @@ static int await_end(struct vigil *vigil, struct error *err)
 			return -1;
 		events[OOM] = (struct pollfd){ vigil->stopping ? -1 : oom->fd, oom->events };
 		relay_watch(vigil->relay, events + RELAY);
-		if (TEMP_FAILURE_RETRY(poll(events, COUNT(events), wait_ms)) < 0)
+		long ready = TEMP_FAILURE_RETRY(
+			poll(events, COUNT(events), relay_patience(vigil->relay, wait_ms)));
+		if (ready < 0)
 			return fail_errno(err, "cannot wait for the container");
+		if (ready == 0)
+			relay_idle(vigil->relay);
 
 		relay_step(vigil->relay, events + RELAY);
 		if (events[NOTIFY].revents)

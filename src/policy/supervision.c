@@ -3,6 +3,8 @@
 #include <sched.h>
 #include <string.h>
 
+#include "policy/landlock.h"
+#include "sys/names.h"
 #include "sys/units.h"
 
 static int refuse(const char *key, const char *text, const char *expected, struct error *err)
@@ -35,6 +37,22 @@ static int read_size(const struct oci_map *annotations, const char *key, struct 
 	return !text || bytes->set ? 0 : refuse(key, text, "a size such as 4096, 64M or 1.5G", err);
 }
 
+/* The prefix is ours, and a slip in a key would drop a limit. */
+static int check_keys(const struct oci_map *annotations, struct error *err)
+{
+	static const char prefix[] = "run.cleat.";
+	static const struct name known[] = {
+		{ ANNOTATION_INIT },        { ANNOTATION_LANDLOCK },     { ANNOTATION_DIE_WITH_CALLER },
+		{ ANNOTATION_RELAY_FILES }, { ANNOTATION_END_ON_OOM },   { ANNOTATION_TIMEOUT },
+		{ ANNOTATION_CPU_TIME },    { ANNOTATION_OUTPUT_LIMIT }, { 0 },
+	};
+	for_each(annotation, *annotations)
+		if (strncmp(annotation->key, prefix, strlen(prefix)) == 0 &&
+		    !names_convert(known, annotation->key, err, "annotations"))
+			return -1;
+	return 0;
+}
+
 static const char *first_to_need_caller(const struct supervision_plan *plan)
 {
 	return plan->die_with_caller    ? ANNOTATION_DIE_WITH_CALLER
@@ -49,7 +67,8 @@ static const char *first_to_need_caller(const struct supervision_plan *plan)
 int supervision_plan(const struct oci_map *annotations, int namespaces, struct supervision_plan *plan,
 		     struct error *err)
 {
-	if (read_switch(annotations, ANNOTATION_INIT, &plan->init, err) < 0 ||
+	if (check_keys(annotations, err) < 0 ||
+	    read_switch(annotations, ANNOTATION_INIT, &plan->init, err) < 0 ||
 	    read_switch(annotations, ANNOTATION_DIE_WITH_CALLER, &plan->die_with_caller, err) < 0 ||
 	    read_switch(annotations, ANNOTATION_RELAY_FILES, &plan->relay_files, err) < 0 ||
 	    read_switch(annotations, ANNOTATION_END_ON_OOM, &plan->end_on_oom, err) < 0 ||

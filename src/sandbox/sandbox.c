@@ -184,6 +184,9 @@ void sandbox_reword(struct error *err)
 	else if (strcmp(err->path, "process.args[0]") == 0 && err->number == ENOENT &&
 		 !strstr(err->remedy, "CRLF"))
 		suggest(err, "if it is outside the system folders, share it with --ro");
+	else if (strstr(err->message, "cannot make the mount point"))
+		suggest(err,
+			"inside a read-only folder, the DEST of --ro or --rw must exist: choose another");
 	else if (strcmp(err->path, "linux.uidMappings") == 0)
 		suggest(err, "the payload may not be the machine's root: run cleat as another user");
 

@@ -286,6 +286,7 @@ int sandbox_spec(const struct sandbox_request *request, struct oci_config *confi
 			.seccomp = sandbox_syscalls(arena),
 			.rootfs_propagation = "rprivate", /* a later mount of the host's would arrive writable */
 			.masked_paths = view.masks,
+			.readonly_paths = cgroup_text_split(arena, "/proc/sys", " "),
 		},
 	};
 	set_identity(request, config);

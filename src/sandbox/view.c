@@ -123,6 +123,11 @@ static int add_given(struct builder *builder, const char *text, bool writable)
 	for (const char *next = text; (next = strstr(next, ":/")); next++)
 		colon = next;
 	const char *given = colon ? oci_copy(builder->arena, text, (size_t)(colon - text)) : text;
+	if (colon && strchr(colon + 1, ':')) {
+		suggest(builder->err, "there are no mount options: choose between --ro and --rw");
+		return fail_config(builder->err, "%s: the destination in \"%s\" may not hold a colon", flag,
+				   text);
+	}
 
 	struct stat st;
 	struct view_bind bind = { .source = real_path(builder->arena, given), .writable = writable };

@@ -147,6 +147,11 @@ print("typed" if select.select([slave], [], [], 0)[0] else "untouched")' \
 	box --tty -- sh -c 'tty; read -r _ _ _ _ job _ _ front _ </proc/self/stat; [ "$job" = "$front" ]' </dev/null
 	assert_success
 	assert_output /dev/pts/0
+
+	# A line editor changes the terminal's modes after the input has ended, and must still see that end.
+	box --tty -- bash --norc <<<'echo $((6 * 7))'
+	assert_success
+	assert_output_has 42
 }
 
 @test "sandbox: nothing can be typed into the caller's terminal, and --tty gives one of its own" {

@@ -75,6 +75,7 @@ static void test_wrong_policies(void **state)
 		{ "{'ro':['']}", "--ro: cannot find" },
 		{ "{'rw':['/usr:relative']}", "--rw: cannot find" },
 		{ "{'ro':['/usr:/a/..']}", "cannot replace the sandbox's root" },
+		{ "{'rw':['/usr:/w:ro']}", "may not hold a colon" },
 		{ "{'deny':['/']}", "cannot hide the sandbox's root" },
 	};
 	for (size_t i = 0; i < COUNT(cases); i++) {
@@ -146,6 +147,7 @@ static void test_wrong_annotations(void **state)
 		const char *annotations, *message;
 		int namespaces;
 	} cases[] = {
+		{ "'run.cleat.timout':'1s'", "run.cleat.timout", CLONE_NEWPID },
 		{ "'run.cleat.init':'1'", "invalid value", CLONE_NEWPID },
 		{ "'run.cleat.init':'true'", "needs a new pid namespace" },
 		{ "'run.cleat.timeout':'1s'", "needs a new pid namespace" },
