@@ -196,8 +196,8 @@ static void check_modules(const struct survey *survey)
 {
 	struct oci_text enabled = { "" };
 	struct statfs fs;
-	if (file_read(survey->rt->arena, AT_FDCWD, "/sys/module/apparmor/parameters/enabled", 8, &enabled) <
-		    0 &&
+	if (file_read(survey->rt->arena, AT_FDCWD, "/sys/module/apparmor/parameters/enabled", OCI_MAX_SIZE,
+		      &enabled) < 0 &&
 	    errno != ENOENT)
 		note(survey, "apparmor", FINDING_UNKNOWN, "/sys/module/apparmor cannot be read",
 		     "check as root");

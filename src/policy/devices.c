@@ -1,7 +1,6 @@
 #include "policy/devices.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/sysmacros.h>
@@ -94,7 +93,7 @@ static int open_by_number(mode_t type, dev_t number)
 	file_read(&arena, AT_FDCWD,
 		  oci_format(&arena, "/sys/dev/%s/%u:%u/uevent", type == S_IFBLK ? "block" : "char",
 			     major(number), minor(number)),
-		  PATH_MAX, &facts);
+		  OCI_MAX_SIZE, &facts);
 	const char *name = strstr(facts.bytes, key);
 	if (!name)
 		return -1;
