@@ -13,9 +13,7 @@ struct attempt {
 
 static struct oci_text write_config(const struct runtime *rt, const struct trial *trial)
 {
-	/* It prints nothing, and fails unless its /proc is that of its own pid namespace. */
-	const char *args[] = { "/proc/self/exe", "--root", "/dev/none", "list", "--quiet" };
-	const char *without_proc[] = { "true" };
+	const char *args[] = { "true" };
 	const char *idmap_options[] = { "bind", "ro", "idmap" };
 	struct oci_id_mapping uid = { 0, rt->host.uid, 1 };
 	struct oci_id_mapping gid = { 0, rt->host.gid, 1 };
@@ -42,8 +40,6 @@ static struct oci_text write_config(const struct runtime *rt, const struct trial
 		.linux_ = { true, .namespaces = { namespaces, COUNT(namespaces) - !users },
 			    .resources = trial->resources },
 	};
-	if (trial->without_proc)
-		config.process.args = (struct oci_strings){ without_proc, 1 };
 	if (users) {
 		config.linux_.uid_mappings = (struct oci_id_mappings){ &uid, 1 };
 		config.linux_.gid_mappings = (struct oci_id_mappings){ &gid, 1 };

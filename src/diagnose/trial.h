@@ -1,4 +1,4 @@
-/* A throwaway container that needs no image: cleat itself, run on a read-only view of the host's root. */
+/* A throwaway container that needs no image: the host's `true`, run on a read-only view of its root. */
 #pragma once
 
 #include "lifecycle/container.h"

@@ -14,6 +14,7 @@
 #include "sys/fd.h"
 #include "sys/json_file.h"
 #include "sys/procfs.h"
+#include "sys/task.h"
 #include "sys/timestamp.h"
 
 static bool wants_notify(const struct create_options *options)
@@ -147,6 +148,8 @@ static int spawn_init(struct init *init, const struct bundle *bundle, struct err
 	if (pid == 0)
 		init_main(init);
 	fd_drop(&init->gate);
+	if (pid > 0 && record->cgroup.dirs.count && !init_forks_over(plan))
+		task_send_aside(pid); /* it makes its namespaces while we make its cgroups */
 
 	if (pid < 0 || store_save_config(container, bundle->text, err) < 0 || meet_init(init, err) < 0 ||
 	    create_record_init(launch, err) < 0 ||

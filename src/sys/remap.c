@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <link.h>
+#include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 
 #include "libocispec/types.h"
@@ -37,7 +39,7 @@ __attribute__((no_sanitize_address)) static void copy_words(uintptr_t *to, const
 }
 
 /* The new mapping is complete before it replaces the old one in a single step, as we are running from it. */
-static int remap_segment(char *base, const ElfW(Phdr) * segment, int copy)
+static int remap_segment(char *base, const ElfW(Phdr) * segment, int twin)
 {
 	size_t page = getauxval(AT_PAGESZ);
 	size_t lead = segment->p_vaddr % page;
@@ -46,8 +48,8 @@ static int remap_segment(char *base, const ElfW(Phdr) * segment, int copy)
 	int protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
 			 (segment->p_flags & PF_X ? PROT_EXEC : 0);
 
-	void *fresh = mmap(NULL, size, protection, MAP_PRIVATE | MAP_POPULATE, copy,
-			   (off_t)(segment->p_offset - lead));
+	void *fresh = mmap(NULL, size, protection, MAP_PRIVATE | (protection & PROT_WRITE ? MAP_POPULATE : 0),
+			   twin, (off_t)(segment->p_offset - lead));
 	if (fresh == MAP_FAILED)
 		return -1;
 	if (protection & PROT_WRITE)
@@ -87,20 +89,33 @@ static int read_layout(struct prctl_mm_map *layout)
 	return 0;
 }
 
-int remap_onto(int copy)
+/* The same file through a read-only mount of its own, which the kernel takes for another. */
+static int open_twin(int binary)
+{
+	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
+	scoped_fd tree = open_tree(binary, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
+	if (tree < 0 || mount_setattr(tree, "", AT_EMPTY_PATH, &read_only, sizeof(read_only)) < 0)
+		return -1;
+	char link[32];
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", tree);
+	return open(link, O_RDONLY | O_CLOEXEC);
+}
+
+int remap_exe(int binary, int stand_in)
 {
 	struct segments segments = own_segments();
 	struct prctl_mm_map layout;
-	if (segments.items->p_type != PT_PHDR || read_layout(&layout) < 0)
+	scoped_fd twin = open_twin(binary);
+	if (twin < 0 || segments.items->p_type != PT_PHDR || read_layout(&layout) < 0)
 		return -1;
 	char *base = (char *)segments.items - segments.items->p_vaddr;
 
 	/* The kernel refuses while any part of the old file is mapped. */
 	for_each(segment, segments)
 		if ((segment->p_type == PT_LOAD && segment->p_filesz &&
-		     remap_segment(base, segment, copy) < 0) ||
+		     remap_segment(base, segment, twin) < 0) ||
 		    (segment->p_type == PT_GNU_RELRO && restore_relro(base, segment) < 0))
 			return -1;
-	layout.exe_fd = (unsigned)copy;
+	layout.exe_fd = (unsigned)stand_in;
 	return prctl(PR_SET_MM, (long)PR_SET_MM_MAP, &layout, sizeof(layout), 0L);
 }

@@ -1,4 +1,4 @@
-/* Changing which file the running program is, without the cost of executing and linking it a second time. */
+/* Changing where /proc/self/exe leads, without the cost of executing and linking it a second time. */
 #pragma once
 
 #include <stddef.h>
@@ -7,7 +7,7 @@
 size_t remap_loaded_size(void);
 
 /*
- * Makes copy, which holds those bytes, the file that we run from and that /proc/self/exe leads to. Takes
- * CAP_SYS_ADMIN and a kernel built for checkpoints. The program is unharmed if it fails. One thread only.
+ * Makes stand_in, which may be empty, the file that /proc/self/exe leads to. binary is the one that it leads
+ * to now. Takes CAP_SYS_ADMIN and a kernel built for checkpoints. The program is unharmed if it fails.
  */
-int remap_onto(int copy);
+int remap_exe(int binary, int stand_in);

@@ -1,9 +1,12 @@
 #include "sys/self.h"
 
 #include <fcntl.h>
+#include <stdbool.h>
+#include <sys/capability.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 
 #include "sys/fd.h"
 #include "sys/remap.h"
@@ -14,7 +17,8 @@
 
 enum { ALL_SEALS = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE };
 
-static int self_copy(int binary, struct error *err)
+/* The first size bytes of binary, in a file that can never be written. */
+static int self_copy(int binary, size_t size, struct error *err)
 {
 	scoped_fd copy = memfd_create("cleat", MFD_CLOEXEC | MFD_ALLOW_SEALING | MFD_EXEC);
 	if (copy < 0 && errno == EINVAL)
@@ -24,7 +28,7 @@ static int self_copy(int binary, struct error *err)
 			suggest(err, "set the sysctl vm.memfd_noexec to 0 or 1");
 		return fail_errno_as(err, ERROR_HOST, "cannot make a protected copy of the cleat binary");
 	}
-	for (size_t left = remap_loaded_size(); left;) {
+	for (size_t left = size; left;) {
 		ssize_t copied = sendfile(copy, binary, NULL, left);
 		if (copied == 0)
 			errno = ENODATA;
@@ -35,6 +39,20 @@ static int self_copy(int binary, struct error *err)
 	if (fcntl(copy, F_ADD_SEALS, ALL_SEALS) < 0)
 		return fail_errno(err, "cannot seal the copy of the cleat binary");
 	return fd_take(&copy);
+}
+
+/* The container of a caller without privilege has none over root's files either. */
+static bool is_out_of_reach(int binary)
+{
+	struct stat st;
+	if (geteuid() == 0 || fstat(binary, &st) < 0 || st.st_uid != 0 || st.st_mode & (S_IWGRP | S_IWOTH))
+		return false;
+	cap_t held = cap_get_proc();
+	cap_t none = cap_init();
+	bool unprivileged = held && none && cap_compare(held, none) == 0;
+	cap_free(held);
+	cap_free(none);
+	return unprivileged;
 }
 
 int self_protect(char *const argv[], struct error *err)
@@ -50,11 +68,16 @@ int self_protect(char *const argv[], struct error *err)
 		return 0;
 	}
 
-	scoped_fd copy = self_copy(binary, err);
+	if (is_out_of_reach(binary))
+		return 0;
+	if (geteuid() == 0) {
+		scoped_fd empty = self_copy(binary, 0, err);
+		if (empty < 0 || remap_exe(binary, empty) == 0)
+			return empty < 0 ? -1 : 0;
+	}
+	scoped_fd copy = self_copy(binary, remap_loaded_size(), err);
 	if (copy < 0)
 		return -1;
-	if (geteuid() == 0 && remap_onto(copy) == 0)
-		return 0;
 	fexecve(copy, argv, environ);
 	return fail_errno_as(err, ERROR_HOST, "cannot execute the protected copy of the cleat binary");
 }

@@ -5,8 +5,11 @@
 
 /*
  * A container's process is a copy of us until its execve, so /proc/self/exe would lead the container to
- * the installed binary. Moves us onto a sealed copy, in place or else by executing it, and returns 0 only
- * when running from one. Call it first, in every command that starts a process in a container.
+ * the installed binary. Returns 0 only when it cannot lead to a file that the container could write:
+ *   - root points it at an empty, sealed file;
+ *   - for a caller without privilege, a binary that only root may write is safe as it is;
+ *   - otherwise we execute a sealed copy of ourselves.
+ * Call it first, in every command that starts a process in a container.
  */
 int self_protect(char *const argv[], struct error *err);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/sched.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,6 +19,16 @@ pid_t task_clone(uint64_t flags, int cgroup, int *pidfd)
 		.exit_signal = flags & CLONE_PARENT ? 0 : SIGCHLD, /* a sibling inherits ours */
 	};
 	return (pid_t)syscall(SYS_clone3, &args, sizeof(args));
+}
+
+void task_send_aside(pid_t pid)
+{
+	cpu_set_t others;
+	int cpu = sched_getcpu();
+	if (cpu < 0 || sched_getaffinity(0, sizeof(others), &others) < 0)
+		return;
+	CPU_CLR((size_t)cpu, &others);
+	sched_setaffinity(pid, sizeof(others), &others);
 }
 
 int task_reap(pid_t pid)

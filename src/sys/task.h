@@ -7,6 +7,12 @@
 /* Like fork, with clone flags. cgroup is a v2 folder to be born in, or -1. pidfd may be null. */
 pid_t task_clone(uint64_t flags, int cgroup, int *pidfd);
 
+/*
+ * Asks that a new child run on another CPU than ours. It often starts on ours, above all in a virtual
+ * machine, and the two then take turns. The child has to widen its affinity again.
+ */
+void task_send_aside(pid_t pid);
+
 /* Reaps a child; returns its status as from waitpid. */
 int task_reap(pid_t pid);
 
