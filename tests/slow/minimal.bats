@@ -1,0 +1,38 @@
+#!/usr/bin/env bats
+# A build with every optional part left out.
+# shellcheck disable=SC2154 # variables of the harness
+
+load ../integration/helpers
+
+setup_file() {
+	local copy=$BATS_FILE_TMPDIR/cleat
+	mkdir "$copy"
+	cd "$BATS_TEST_DIRNAME/../.." || return
+	cp -R autogen.sh configure.ac Makefile.am README.md contrib docs libocispec src tests "$copy"
+	cd "$copy" || return
+	./autogen.sh
+	./configure --enable-werror --without-{systemd,apparmor,selinux,criu} CFLAGS=-O0
+	make -j"$(nproc)"
+	export TEST_RUNTIME=$copy/cleat
+}
+
+@test "it says what it lacks, refuses a config that needs that, and runs any other" {
+	run_cleat --version
+	assert_output_has -SYSTEMD -APPARMOR -SELINUX -CRIU
+	run_cleat features
+	assert_json '.linux | [.cgroup.systemd, .apparmor.enabled, .selinux.enabled] == [false, false, false]'
+	run_cleat checkpoint --help
+	assert_failure
+
+	set_command echo ran
+	run_container
+	assert_output ran
+	run_cleat --systemd-cgroup run "$ID"
+	assert_error 'built without the systemd'
+	config '.process.apparmorProfile = "strict"'
+	run_container
+	assert_error process.apparmorProfile 'built without AppArmor'
+	config 'del(.process.apparmorProfile) | .process.selinuxLabel = "system_u:system_r:container_t:s0"'
+	run_container
+	assert_error process.selinuxLabel 'built without SELinux'
+}
