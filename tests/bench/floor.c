@@ -110,7 +110,7 @@ int main(int argc, char **argv)
 			make_cgroup(v1_hierarchies[i]);
 	}
 
-	pid_t pid = syscall(SYS_clone3, &args, sizeof args);
+	pid_t pid = (pid_t)syscall(SYS_clone3, &args, sizeof args);
 	if (pid == 0) {
 		if (!(args.flags & CLONE_INTO_CGROUP))
 			join_v1_cgroups();

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # check and explain.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # jq and sh programs; variables shared with the harness
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154 # jq and sh programs; variables shared with the harness
 
 load helpers
 
