@@ -41,14 +41,9 @@ void channel_send_error(int channel, const struct error *err)
 int channel_receive(int channel, bool with_fds, struct message *message, struct error *err)
 {
 	struct packet packet = { MESSAGE_CLOSED };
-	ssize_t length = -1;
-	/* A peer that left something unread makes one read fail, but what it sent is still there. */
-	for (int tries = 0; tries < 2 && length < 0 && (!tries || errno == ECONNRESET); tries++) {
-		message->fd_count = with_fds ? COUNT(message->fds) : 0;
-		length = with_fds ? socket_receive(channel, &packet, sizeof(packet), message->fds,
-						   &message->fd_count)
-				  : TEMP_FAILURE_RETRY(read(channel, &packet, sizeof(packet)));
-	}
+	message->fd_count = with_fds ? COUNT(message->fds) : 0;
+	ssize_t length = socket_receive(channel, &packet, sizeof(packet), with_fds ? message->fds : NULL,
+					&message->fd_count);
 	if (length < 0)
 		return fail_errno(err, "cannot hear the other half of the runtime");
 	message->type = packet.type;

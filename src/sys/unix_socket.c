@@ -66,8 +66,10 @@ int socket_send(int socket, const void *bytes, size_t length, const int *fds, si
 	return sent < 0 ? -1 : fd_write_all(socket, (const char *)bytes + sent, length - (size_t)sent);
 }
 
-ssize_t socket_receive(int socket, void *bytes, size_t size, int *fds, size_t *count)
+static ssize_t receive_once(int socket, void *bytes, size_t size, int *fds, size_t *count)
 {
+	if (!fds)
+		return TEMP_FAILURE_RETRY(read(socket, bytes, size));
 	union control control;
 	struct iovec data = { bytes, size };
 	struct msghdr message = {
@@ -92,4 +94,18 @@ ssize_t socket_receive(int socket, void *bytes, size_t size, int *fds, size_t *c
 		close(fds[--*count]);
 	errno = EMFILE;
 	return -1;
+}
+
+ssize_t socket_receive(int socket, void *bytes, size_t size, int *fds, size_t *count)
+{
+	/*
+	 * What a peer sent just before it closed may still be there after one read has said otherwise: that
+	 * read fails if the peer left something unread, and finds the end if it raced with both.
+	 */
+	size_t room = *count;
+	ssize_t length = receive_once(socket, bytes, size, fds, count);
+	if (length > 0 || (length < 0 && errno != ECONNRESET))
+		return length;
+	*count = room;
+	return receive_once(socket, bytes, size, fds, count);
 }
