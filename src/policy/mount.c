@@ -181,7 +181,10 @@ static int create_filesystem(const struct rootfs *root, const struct mount_plan 
 	return -1;
 }
 
-/* mqueue takes no context option. Its filesystem is its ipc namespace's, so the host's keeps its label. */
+/*
+ * mqueue takes no context option. Its filesystem is its ipc namespace's, so the host's keeps its label; and a
+ * user namespace may not relabel one whose owner it does not map.
+ */
 static int label_queues(const struct rootfs *root, const struct mount_plan *mount, int tree,
 			struct error *err)
 {
@@ -189,7 +192,8 @@ static int label_queues(const struct rootfs *root, const struct mount_plan *moun
 		return 0;
 	scoped_fd top = openat(tree, ".", O_RDONLY | O_CLOEXEC);
 	if (top < 0 ||
-	    (fsetxattr(top, "security.selinux", root->label, strlen(root->label), 0) < 0 && errno != EROFS))
+	    (fsetxattr(top, "security.selinux", root->label, strlen(root->label), 0) < 0 && errno != EROFS &&
+	     (errno != EPERM || !namespaces_has(root->namespaces, CLONE_NEWUSER))))
 		return fail_errno(err, "cannot give %s the mount label", mount->destination);
 	return 0;
 }
