@@ -25,8 +25,9 @@ assert_host_intact() {
 	[[ $(describe_host) == "$HOST_BEFORE" ]] || fail "the host has changed:" "$(diff <(describe_host) - <<<"$HOST_BEFORE")"
 }
 
-# For each way of entering the root: a new bundle, PREPARE, `cleat run` and CHECK.
-on_each_way() { # PREPARE CHECK
+# For each way of entering the root: a new bundle, PREPARE, `cleat run` and CHECK. DISTURB starts what is to
+# race with cleat, once our own work on the bundle is over.
+on_each_way() { # PREPARE CHECK [DISTURB]
 	local way
 	for way in pivot no-pivot no-mount-namespace user-namespace; do
 		echo "-- $1, $way"
@@ -38,6 +39,7 @@ on_each_way() { # PREPARE CHECK
 		no-mount-namespace) drop_namespace mount ;;
 		user-namespace) use_userns ;;
 		esac
+		"${3:-true}"
 		run_container "${WAY_FLAGS[@]}" <<<""
 		"$2"
 		assert_host_intact
@@ -81,6 +83,9 @@ swapped_target() {
 		{destination: "/target/file\(.)", source: $file, options: ["bind", "ro"]}]'
 	set_command grep -Ec '/(folder[0-9]+/a|file[0-9]+) ' /proc/self/mountinfo
 	[[ $way != user-namespace ]] || { mkdir -p "$ROOTFS$CANARY" && chmod 777 "$ROOTFS"/{target,"$CANARY"}; }
+}
+
+keep_swapping() {
 	background "$HELPERS/swap-names" "$ROOTFS/target" "$ROOTFS/other"
 	SWAPPER=$!
 }
@@ -98,7 +103,7 @@ assert_mounted_inside_or_refused() {
 
 @test "a mount point that keeps turning into a link is made inside or not at all (CVE-2021-30465, CVE-2024-45310)" {
 	make_canary
-	on_each_way swapped_target assert_mounted_inside_or_refused
+	on_each_way swapped_target assert_mounted_inside_or_refused keep_swapping
 }
 
 linked_dev() {
