@@ -9,20 +9,22 @@ struct launch_options *create_launch(void *args)
 	return &((struct create_args *)args)->create.launch;
 }
 
-int create_from_call(const struct call *call, struct child *init, struct error *err)
+int create_from_call(const struct call *call, struct container *container, struct child *init,
+		     struct error *err)
 {
 	struct create_args *args = call->args;
 	const char *notify_socket = getenv("NOTIFY_SOCKET");
-	args->create.id = call->operands.items[0];
+	args->create.id = container->id;
 	args->create.notify_socket = notify_socket && *notify_socket ? notify_socket : NULL;
-	return container_create(call->rt, &args->create, init, err);
+	return container_create(container, &args->create, init, err);
 }
 
 static int run(const struct call *call, struct error *err)
 {
 	create_launch(call->args)->detach = true;
+	scoped_container container = CONTAINER(call->rt, call->operands.items[0]);
 	struct child init = CHILD_NONE;
-	int status = create_from_call(call, &init, err);
+	int status = create_from_call(call, &container, &init, err);
 	child_close(&init);
 	return status;
 }

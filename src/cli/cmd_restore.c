@@ -39,13 +39,14 @@ static int run(const struct call *call, struct error *err)
 	args->restore.images.search_path = getenv("PATH");
 
 	bool detach = args->create.launch.detach;
+	scoped_container container = CONTAINER(call->rt, args->create.id);
 	struct child init = CHILD_NONE;
 	if ((!detach && foreground_begin(!args->no_subreaper, err) < 0) ||
-	    container_restore(call->rt, &args->create, &args->restore, &init, err) < 0)
+	    container_restore(&container, &args->create, &args->restore, &init, err) < 0)
 		return -1;
 	int status = detach ? 0 : foreground_wait(call, &init, err);
 	if (!detach)
-		foreground_discard(call, args->create.id, &init);
+		foreground_discard(&container);
 	child_close(&init);
 	return status;
 }

@@ -13,16 +13,16 @@ static int create_and_start(const struct call *call, struct ending *ending, stru
 {
 	const struct create_args *args = call->args;
 	bool detach = args->create.launch.detach;
+	scoped_container container = CONTAINER(call->rt, call->operands.items[0]);
 	struct child init = CHILD_NONE;
 	if ((!detach && foreground_begin(!args->no_subreaper, err) < 0) ||
-	    create_from_call(call, &init, err) < 0)
+	    create_from_call(call, &container, &init, err) < 0)
 		return -1;
 
-	const char *id = args->create.id;
-	int status =
-		detach ? container_start(call->rt, id, err) : foreground_run(call, id, &init, ending, err);
+	int status = detach ? container_start_own(&container, err)
+			    : foreground_run(call, &container, &init, ending, err);
 	if (status < 0 || (!detach && !args->keep))
-		foreground_discard(call, id, &init);
+		foreground_discard(&container);
 	child_close(&init);
 	return status;
 }

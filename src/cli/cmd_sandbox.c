@@ -74,13 +74,14 @@ static int confine(const struct call *call, int report, struct ending *ending, s
 		return 0;
 	}
 
+	struct runtime own = *call->rt;
+	scoped_container container = CONTAINER(&own, NULL);
 	struct child init = CHILD_NONE;
-	const char *id = NULL;
 	if (foreground_begin(false, err) < 0 ||
-	    !(id = sandbox_create(call->rt, &config, report >= 0, &init, err)))
+	    sandbox_create(&container, &config, report >= 0, &init, err) < 0)
 		return -1;
-	int status = foreground_run(call, id, &init, report >= 0 ? ending : NULL, err);
-	foreground_discard(call, id, &init);
+	int status = foreground_run(call, &container, &init, report >= 0 ? ending : NULL, err);
+	foreground_discard(&container);
 	child_close(&init);
 	return status;
 }

@@ -24,12 +24,12 @@ static int exit_status(const struct ending *ending)
 					   : WEXITSTATUS(ending->status);
 }
 
-int foreground_run(const struct call *call, const char *id, struct child *init, struct ending *ending,
-		   struct error *err)
+int foreground_run(const struct call *call, struct container *container, struct child *init,
+		   struct ending *ending, struct error *err)
 {
 	__attribute__((cleanup(watch_close))) struct watch watch;
 	if (watch_begin(&watch, &init->target, ending, err) < 0 ||
-	    (id && container_start(call->rt, id, err) < 0))
+	    (container && container_start_own(container, err) < 0))
 		return -1;
 	report_warnings(call->report);
 
@@ -44,11 +44,12 @@ int foreground_wait(const struct call *call, struct child *child, struct error *
 	return foreground_run(call, NULL, child, NULL, err);
 }
 
-void foreground_discard(const struct call *call, const char *id, const struct child *init)
+void foreground_discard(struct container *container)
 {
 	struct error err = { 0 };
-	if (container_discard(call->rt, id, init->pid, &err) < 0)
-		log_warning(call->rt->log, "container %s was not deleted: %s", id, err.message);
+	if (container_discard(container, &err) < 0)
+		log_warning(container->rt->log, "container %s was not deleted: %s", container->id,
+			    err.message);
 }
 
 int foreground_account(const struct call *call, const struct result_file *file, const struct ending *ending,

@@ -11,12 +11,12 @@ int foreground_begin(bool subreaper, struct error *err);
 int foreground_wait(const struct call *call, struct child *child, struct error *err);
 
 /* Starts a created container first. If ending is given, it is filled, with its figures. */
-int foreground_run(const struct call *call, const char *id, struct child *init, struct ending *ending,
-		   struct error *err);
+int foreground_run(const struct call *call, struct container *container, struct child *init,
+		   struct ending *ending, struct error *err);
 
 /* Deletes the container. A failure must not displace the exit status or an earlier error, so it only warns.
  */
-void foreground_discard(const struct call *call, const char *id, const struct child *init);
+void foreground_discard(struct container *container);
 
 /* Writes the report, if there is one, on a command that has come to status. Returns the status to end with.
  */

@@ -34,4 +34,5 @@ struct create_args {
 struct launch_options *create_launch(void *args);
 
 /* Creates the container that the call describes. */
-int create_from_call(const struct call *call, struct child *init, struct error *err);
+int create_from_call(const struct call *call, struct container *container, struct child *init,
+		     struct error *err);

@@ -52,9 +52,9 @@ static struct oci_text write_config(const struct runtime *rt, const struct trial
 	return oci_write(rt->arena, &oci_config_schema, &config, OCI_COMPACT);
 }
 
-static int run_to_end(struct runtime *rt, const char *id, pid_t init, struct error *err)
+static int run_to_end(struct container *container, pid_t init, struct error *err)
 {
-	if (container_start(rt, id, err) < 0)
+	if (container_start_own(container, err) < 0)
 		return -1;
 	int status = task_reap(init);
 	return status == 0 ? 0 : fail(err, ERROR_HOST, "the test container %s", task_describe(status).text);
@@ -75,13 +75,13 @@ static int attempt(const void *context, struct error *err)
 		.launch.detach = true,
 		.text = write_config(&rt, given->trial),
 	};
+	scoped_container container = CONTAINER(&rt, options.id);
 	struct child init = CHILD_NONE;
-	if (container_create(&rt, &options, &init, err) < 0)
+	if (container_create(&container, &options, &init, err) < 0)
 		return -1;
-	int result = run_to_end(&rt, options.id, init.pid, err);
+	int result = run_to_end(&container, init.pid, err);
 	child_close(&init);
-	return container_delete(&rt, options.id, true, result < 0 ? &(struct error){ 0 } : err) < 0 ? -1
-												    : result;
+	return container_discard(&container, result < 0 ? &(struct error){ 0 } : err) < 0 ? -1 : result;
 }
 
 int trial_run(const struct runtime *rt, const struct trial *trial, struct error *err)

@@ -32,5 +32,5 @@ struct restore_options {
 };
 
 /* Like container_create followed by container_start. On failure nothing is left. */
-int container_restore(struct runtime *rt, const struct create_options *create,
+int container_restore(struct container *container, const struct create_options *create,
 		      const struct restore_options *options, struct child *init, struct error *err);

@@ -3,7 +3,7 @@
 
 #include "libocispec/config.h"
 #include "libocispec/state.h"
-#include "lifecycle/runtime.h"
+#include "lifecycle/store.h"
 #include "lifecycle/watch.h"
 
 /* How a new process is connected to its caller. */
@@ -37,12 +37,17 @@ struct create_options {
 	struct oci_text text;      /* if given, the config itself: no file is read */
 };
 
-/* On failure nothing is left. The caller has called self_protect. */
-int container_create(struct runtime *rt, const struct create_options *options, struct child *init,
+/*
+ * container is new from CONTAINER, with the options' id. It is left open and locked, so that a caller who
+ * goes on to start it need not look it up again. On failure nothing is left. The caller has called
+ * self_protect.
+ */
+int container_create(struct container *container, const struct create_options *options, struct child *init,
 		     struct error *err);
 
-/* Succeeds once the program has been executed and the poststart hooks have run. */
+/* Both succeed once the program has been executed and the poststart hooks have run. */
 int container_start(struct runtime *rt, const char *id, struct error *err);
+int container_start_own(struct container *container, struct error *err);
 
 struct exec_options {
 	const char *id;
@@ -71,8 +76,8 @@ int container_kill(struct runtime *rt, const char *id, int signal, bool all, str
 /* With force, a running container is killed first and a missing one is no error. */
 int container_delete(struct runtime *rt, const char *id, bool force, struct error *err);
 
-/* Deletes the container that the caller made with this init, and no other that has since taken the id. */
-int container_discard(struct runtime *rt, const char *id, pid_t init, struct error *err);
+/* Deletes the container that the caller made, and no other that has since taken the id. */
+int container_discard(struct container *container, struct error *err);
 
 int container_pause(struct runtime *rt, const char *id, struct error *err);
 int container_resume(struct runtime *rt, const char *id, struct error *err);

@@ -261,15 +261,14 @@ static int create_planned(struct container *container, const struct create_optio
 	return -1;
 }
 
-int container_create(struct runtime *rt, const struct create_options *options, struct child *init,
+int container_create(struct container *container, const struct create_options *options, struct child *init,
 		     struct error *err)
 {
 	struct bundle bundle;
 	struct plan plan;
-	if (create_plan(rt, options, &bundle, &plan, err) < 0)
+	if (create_plan(container->rt, options, &bundle, &plan, err) < 0)
 		return -1;
-	scoped_container container = CONTAINER(rt, options->id);
-	int result = create_planned(&container, options, &bundle, &plan, init, err);
+	int result = create_planned(container, options, &bundle, &plan, init, err);
 	namespaces_close(&plan.namespaces);
 	return result;
 }

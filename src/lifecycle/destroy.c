@@ -118,10 +118,9 @@ int container_delete(struct runtime *rt, const char *id, bool force, struct erro
 	return container_destroy(&container, NULL, err);
 }
 
-int container_discard(struct runtime *rt, const char *id, pid_t init, struct error *err)
+int container_discard(struct container *container, struct error *err)
 {
-	scoped_container container = CONTAINER(rt, id);
-	if (store_open(&container, STORE_LOCK, err) < 0)
+	if (store_open(container, STORE_LOCK, err) < 0)
 		return is_missing(err) ? 0 : -1;
-	return container.record.pid == init ? container_destroy(&container, NULL, err) : 0;
+	return container_destroy(container, NULL, err);
 }

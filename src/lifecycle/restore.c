@@ -298,10 +298,10 @@ static int restore_planned(struct restore *restore, struct child *child, struct 
 	return -1;
 }
 
-int container_restore(struct runtime *rt, const struct create_options *create,
+int container_restore(struct container *container, const struct create_options *create,
 		      const struct restore_options *options, struct child *init, struct error *err)
 {
-	scoped_container container = CONTAINER(rt, create->id);
+	struct runtime *rt = container->rt;
 	scoped_session session = SESSION(rt->arena);
 	struct restore restore = { create, options };
 	struct plan *plan = &restore.plan;
@@ -311,7 +311,7 @@ int container_restore(struct runtime *rt, const struct create_options *create,
 	    manifest_load(rt->arena, session.images, session.image_path, &restore.manifest, err) < 0)
 		return -1;
 
-	restore.init = (struct launch){ &container,
+	restore.init = (struct launch){ container,
 					&create->launch,
 					&plan->process,
 					STATUS_CREATING,

@@ -17,6 +17,27 @@ int create_run_poststart(struct container *container, struct error *err)
 	return -1;
 }
 
+int container_start_own(struct container *container, struct error *err)
+{
+	const char *notify_socket = container->record.notify_socket;
+	scoped_fd notify = -1;
+	if (notify_socket &&
+	    (container_find_init(container, err) < 0 || (notify = notify_listen(container, err)) < 0))
+		return -1;
+	if (gate_open(container->dir, err) < 0) {
+		/* So that the caller, who may ask next, finds it stopped. */
+		container_terminate(container, true, &(struct error){ 0 });
+		return -1;
+	}
+
+	/* Hooks may call us, and a service may take its time to get ready. */
+	if (store_unlock(container, err) < 0 || create_run_poststart(container, err) < 0)
+		return -1;
+	return notify_socket ? notify_await_ready(notify, notify_socket, container->record.pid,
+						  container->pidfd, err)
+			     : 0;
+}
+
 int container_start(struct runtime *rt, const char *id, struct error *err)
 {
 	scoped_container container = CONTAINER(rt, id);
@@ -24,23 +45,6 @@ int container_start(struct runtime *rt, const char *id, struct error *err)
 	if (store_open(&container, STORE_LOCK, err) < 0 ||
 	    (container.record.pid && container_status(&container, &status, err) < 0))
 		return -1;
-	if (status != STATUS_CREATED)
-		return status_refuse(&container, status, "start", err);
-
-	const char *notify_socket = container.record.notify_socket;
-	scoped_fd notify = -1;
-	if (notify_socket && (notify = notify_listen(&container, err)) < 0)
-		return -1;
-	if (gate_open(container.dir, err) < 0) {
-		/* So that the caller, who may ask next, finds it stopped. */
-		container_terminate(&container, true, &(struct error){ 0 });
-		return -1;
-	}
-
-	/* Hooks may call us, and a service may take its time to get ready. */
-	if (store_unlock(&container, err) < 0 || create_run_poststart(&container, err) < 0)
-		return -1;
-	return notify_socket
-		       ? notify_await_ready(notify, notify_socket, container.record.pid, container.pidfd, err)
-		       : 0;
+	return status == STATUS_CREATED ? container_start_own(&container, err)
+					: status_refuse(&container, status, "start", err);
 }

@@ -125,38 +125,39 @@ static bool has_user_manager(const struct runtime *rt)
 	       access(oci_format(rt->arena, "%s/systemd/private", rt->xdg_runtime_dir), F_OK) == 0;
 }
 
-const char *sandbox_create(const struct runtime *rt, const struct oci_config *config, bool measured,
-			   struct child *init, struct error *err)
+int sandbox_create(struct container *container, const struct oci_config *config, bool measured,
+		   struct child *init, struct error *err)
 {
+	struct runtime *rt = container->rt;
 	uint32_t unique = 0;
 	if (check_streams(err) < 0)
-		return NULL;
-	if (getrandom(&unique, sizeof(unique), GRND_INSECURE) < 0) {
-		error_set(err, ERROR_SYSTEM, errno, "cannot draw an id for the sandbox");
-		return NULL;
-	}
+		return -1;
+	if (getrandom(&unique, sizeof(unique), GRND_INSECURE) < 0)
+		return fail_errno(err, "cannot draw an id for the sandbox");
+	container->id = oci_format(rt->arena, ID_PREFIX "%d-%08" PRIx32, getpid(), unique);
 	struct create_options options = {
-		.id = oci_format(rt->arena, ID_PREFIX "%d-%08" PRIx32, getpid(), unique),
+		.id = container->id,
 		.bundle = "/",
 		.text = oci_write(rt->arena, &oci_config_schema, config, OCI_COMPACT),
 	};
 
 	/* Even root does without a cgroup that no limit needs, as inside a container that may make none. */
-	struct runtime own = *rt;
 	bool limited = config->linux_.resources.set || oci_map_get(&config->annotations, ANNOTATION_CPU_TIME);
-	if (own.cgroup_manager == CGROUP_MANAGER_CGROUPFS)
-		own.rootless = ROOTLESS_YES;
+	if (rt->cgroup_manager == CGROUP_MANAGER_CGROUPFS)
+		rt->rootless = ROOTLESS_YES;
 	if (!limited && !measured)
-		own.cgroup_manager = CGROUP_MANAGER_DISABLED;
-	sweep(&own);
-	if (container_create(&own, &options, init, err) == 0)
-		return options.id;
+		rt->cgroup_manager = CGROUP_MANAGER_DISABLED;
+	sweep(rt);
+	if (container_create(container, &options, init, err) == 0)
+		return 0;
 
-	if (own.cgroup_manager != CGROUP_MANAGER_CGROUPFS || !lacks_cgroup(err) || !has_user_manager(rt))
-		return NULL;
+	if (rt->cgroup_manager != CGROUP_MANAGER_CGROUPFS || !lacks_cgroup(err) || !has_user_manager(rt))
+		return -1;
 	*err = (struct error){ 0 };
-	own.cgroup_manager = CGROUP_MANAGER_SYSTEMD;
-	return container_create(&own, &options, init, err) == 0 ? options.id : NULL;
+	rt->cgroup_manager = CGROUP_MANAGER_SYSTEMD;
+	container_close(container);
+	*container = CONTAINER(rt, options.id);
+	return container_create(container, &options, init, err);
 }
 
 void sandbox_reword(struct error *err)

@@ -9,11 +9,11 @@ int sandbox_configure(const struct runtime *rt, const struct sandbox_settings *s
 		      struct oci_strings command, int report, struct oci_config *config, struct error *err);
 
 /*
- * Returns the created container's id, or null. With measured, it gets a cgroup if it can, for the report's
- * figures. Also removes what killed sandboxes have left.
+ * Gives the container its id, and its runtime a cgroup driver. With measured, it gets a cgroup if it can, for
+ * the report's figures. Also removes what killed sandboxes have left.
  */
-const char *sandbox_create(const struct runtime *rt, const struct oci_config *config, bool measured,
-			   struct child *init, struct error *err);
+int sandbox_create(struct container *container, const struct oci_config *config, bool measured,
+		   struct child *init, struct error *err);
 
 /* Puts an error about the config in terms of the command line. */
 void sandbox_reword(struct error *err);
