@@ -66,7 +66,7 @@ static int try_raising(const void *context, struct error *err)
 {
 	const struct rlimits_plan *plan = context;
 	scoped_fd proc = procfs_open_root(err);
-	return proc < 0 ? -1 : rlimits_raise(plan, proc, err);
+	return proc < 0 ? -1 : rlimits_raise(plan, proc, 0, err);
 }
 
 /* The steps of create that only look. */

@@ -2,16 +2,17 @@
  * The one line between the runtime and a process that it is setting up. The child asks and the runtime
  * answers; a failure at any point is MESSAGE_ERROR, and if the runtime dies the child's next read ends it.
  *
- *   child                              runtime
- *   MAP_IDS           ->   <- DONE     for a new user namespace
- *   FORKED(pid)       ->               if another process carries on, in a pid or time namespace
- *                          <- GO       the pid is recorded and the limits are set; v1 cgroup files attached
- *   PLACED            ->   <- DONE     if priorities or network devices wait for that; a routing socket
- * attached OPEN_SOURCE(n)    ->   <- DONE     a mount's source that the child may not reach, attached to the
- * answer IDMAP(n)          ->   <- DONE     a detached mount attached RUN_HOOKS         ->   <- DONE prestart
- * and createRuntime TERMINAL          ->               the master side attached LISTENER          ->
- * seccomp's notify descriptor attached READY             ->   <- DONE     fully confined; the answer is the
- * commit
+ *   child                           runtime
+ *   MAP_IDS          ->  <- DONE    for a new user namespace
+ *   FORKED(pid)      ->             if another process carries on, in a pid or time namespace
+ *                        <- GO      the pid is recorded and the limits are set; v1 cgroup files attached
+ *   PLACED           ->  <- DONE    if priorities or network devices wait for that; a routing socket attached
+ *   OPEN_SOURCE(n)   ->  <- DONE    a mount's source that the child may not reach, attached to the answer
+ *   IDMAP(n)         ->  <- DONE    a detached mount attached
+ *   RUN_HOOKS        ->  <- DONE    prestart and createRuntime
+ *   TERMINAL         ->             the master side attached
+ *   LISTENER         ->             seccomp's notify descriptor attached
+ *   READY            ->  <- DONE    fully confined; the answer is the commit
  */
 #pragma once
 

@@ -83,20 +83,22 @@ int create_record(struct launch *launch, const struct create_options *options, c
 	return notify_create(launch->container, options->launch.detach ? NULL : &launch->child.notify, err);
 }
 
-/* In a user namespace, the first child needs its id maps before it can make the second. */
+/* In a user namespace, the first child needs its id maps before it can make anything else. */
 static int meet_init(struct init *init, struct error *err)
 {
 	struct launch *launch = &init->launch;
+	const struct plan *plan = init->plan;
 	const struct runtime *rt = launch->container->rt;
 	scoped_message message = { 0 };
-	if (!init_forks_over(init->plan))
-		return 0;
-	if (init->plan->namespaces.created & CLONE_NEWUSER &&
+	if (init_born_in(plan) & CLONE_NEWUSER &&
+	    rlimits_raise(&plan->process.rlimits, rt->proc, launch->child.pid, err) < 0)
+		return -1;
+	if (plan->namespaces.created & CLONE_NEWUSER &&
 	    (launch_receive(launch, &message, err) < 0 || launch_expect(&message, MESSAGE_MAP_IDS, err) < 0 ||
-	     idmap_write(rt->arena, &init->plan->idmap, &rt->host, rt->proc, launch->child.pid, err) < 0 ||
+	     idmap_write(rt->arena, &plan->idmap, &rt->host, rt->proc, launch->child.pid, err) < 0 ||
 	     launch_send(launch, MESSAGE_DONE, NULL, 0, err) < 0))
 		return -1;
-	return launch_adopt(launch, err);
+	return init_forks_over(plan) ? launch_adopt(launch, err) : 0;
 }
 
 int create_record_init(const struct launch *launch, struct error *err)
@@ -143,15 +145,14 @@ static int spawn_init(struct init *init, const struct bundle *bundle, struct err
 	    cgroup_create(arena, &plan->cgroup, &record->cgroup, &cgroups, err) < 0 ||
 	    (init->gate = gate_create(container->dir, err)) < 0)
 		return -1;
-	pid_t pid = launch_clone(launch, init_forks_over(plan) ? 0 : plan->namespaces.created & CLONE_NEWPID,
-				 cgroups.unified, err);
+	pid_t pid = launch_clone(launch, init_born_in(plan), cgroups.unified, err);
 	if (pid == 0)
 		init_main(init);
 	fd_drop(&init->gate);
 	if (pid > 0 && record->cgroup.dirs.count && !init_forks_over(plan))
 		task_send_aside(pid); /* it makes its namespaces while we make its cgroups */
 
-	if (pid < 0 || store_save_config(container, bundle->text, err) < 0 || meet_init(init, err) < 0 ||
+	if (pid < 0 || meet_init(init, err) < 0 || store_save_config(container, bundle->text, err) < 0 ||
 	    create_record_init(launch, err) < 0 ||
 	    cgroup_complete(arena, &plan->cgroup, &record->cgroup, record->pid, &cgroups, err) < 0 ||
 	    rdt_create(arena, &plan->rdt, &record->rdt, err) < 0 ||

@@ -23,7 +23,7 @@ static int leave_host(const struct exec *exec, struct error *err)
 	const struct container *container = launch->container;
 	const struct process_plan *plan = launch->process;
 	int proc = container->rt->proc;
-	if (rlimits_raise(&plan->rlimits, proc, err) < 0 || process_hide(false, err) < 0 ||
+	if (rlimits_raise(&plan->rlimits, proc, 0, err) < 0 || process_hide(false, err) < 0 ||
 	    cgroup_enter(&exec->cgroups, err) < 0 || scheduling_apply(&plan->scheduling, err) < 0 ||
 	    lsm_label_keyring(&plan->lsm, proc, err) < 0 || lsm_label_exec(&plan->lsm, proc, err) < 0)
 		return -1;

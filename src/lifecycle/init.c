@@ -9,10 +9,17 @@
 
 bool init_forks_over(const struct plan *plan)
 {
-	/* These hold only later children, and a pid namespace must be made after the user namespace that owns
-	 * it. */
+	/* Joined pid and time namespaces hold only later children, and a new user namespace must come after
+	 * those to join. */
 	const struct namespaces_plan *namespaces = &plan->namespaces;
-	return namespaces_has(namespaces, CLONE_NEWUSER | CLONE_NEWTIME) || namespaces->joined & CLONE_NEWPID;
+	return namespaces_has(namespaces, CLONE_NEWTIME) ||
+	       namespaces->joined & (CLONE_NEWUSER | CLONE_NEWPID) ||
+	       (namespaces->created & CLONE_NEWUSER && namespaces->joined);
+}
+
+int init_born_in(const struct plan *plan)
+{
+	return init_forks_over(plan) ? 0 : plan->namespaces.created & (CLONE_NEWUSER | CLONE_NEWPID);
 }
 
 bool init_reports_placed(const struct plan *plan)
@@ -48,17 +55,26 @@ static int enter_user_and_time(const struct init *init, struct error *err)
 	return process_hide(stays_traceable(init), err);
 }
 
-/* Runs side by side with the runtime's work on the cgroups; the network namespace is the slowest step of all.
- */
+/* Where the child is born without the host's privilege, the runtime raises its limits for it. */
+static int enter_first_namespaces(const struct init *init, struct error *err)
+{
+	const struct plan *plan = init->plan;
+	if (init_born_in(plan) & CLONE_NEWUSER)
+		return process_hide(stays_traceable(init), err) < 0
+			       ? -1
+			       : channel_ask(init->launch.channel, MESSAGE_MAP_IDS, 0, -1, NULL, err);
+	if (rlimits_raise(&plan->process.rlimits, runtime_of(init)->proc, 0, err) < 0 ||
+	    process_hide(stays_traceable(init), err) < 0 || namespaces_join(&plan->namespaces, err) < 0)
+		return -1;
+	if (!init_forks_over(plan))
+		return 0;
+	return enter_user_and_time(init, err) < 0 ? -1 : process_fork_over(&init->launch, err);
+}
+
+/* Side by side with the runtime's work on the cgroups: the network namespace is the slowest step of all. */
 static int enter_namespaces(const struct init *init, struct error *err)
 {
 	const struct plan *plan = init->plan;
-	if (rlimits_raise(&plan->process.rlimits, runtime_of(init)->proc, err) < 0 ||
-	    process_hide(stays_traceable(init), err) < 0 || namespaces_join(&plan->namespaces, err) < 0)
-		return -1;
-	if (init_forks_over(plan) &&
-	    (enter_user_and_time(init, err) < 0 || process_fork_over(&init->launch, err) < 0))
-		return -1;
 	if (namespaces_create(&plan->namespaces, CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWNS,
 			      err) < 0)
 		return -1;
@@ -163,9 +179,9 @@ void init_main(struct init *init)
 {
 	const struct plan *plan = init->plan;
 	struct error err = { 0 };
-	if (enter_namespaces(init, &err) < 0 || enter_cgroups(init, &err) < 0 ||
-	    take_ownership(init, &err) < 0 || namespaces_set_names(&plan->namespaces, &err) < 0 ||
-	    build_root(init, &err) < 0 ||
+	if (enter_first_namespaces(init, &err) < 0 || enter_namespaces(init, &err) < 0 ||
+	    enter_cgroups(init, &err) < 0 || take_ownership(init, &err) < 0 ||
+	    namespaces_set_names(&plan->namespaces, &err) < 0 || build_root(init, &err) < 0 ||
 	    /* After the createContainer hooks, or they would take the labels on. */
 	    lsm_label_exec(&plan->process.lsm, runtime_of(init)->proc, &err) < 0)
 		process_fail(&init->launch, &err);

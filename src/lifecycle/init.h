@@ -10,8 +10,11 @@ struct init {
 	const char *anchorage; /* as in struct rootfs */
 };
 
-/* Whether the first child hands over to a second one. If not, it is cloned into its pid namespace. */
+/* Whether the first child hands over to a second one. */
 bool init_forks_over(const struct plan *plan);
+
+/* The namespaces that the first child is cloned into. */
+int init_born_in(const struct plan *plan);
 
 /* Whether the runtime has work to do at MESSAGE_PLACED. */
 bool init_reports_placed(const struct plan *plan);

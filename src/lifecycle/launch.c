@@ -114,7 +114,7 @@ pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct err
 		return launch->child.pid = pid;
 
 	launch->child.pidfd = -1;
-	if (errno == ENOSPC)
+	if (errno == ENOSPC || (namespaces & CLONE_NEWUSER && (errno == EPERM || errno == EINVAL)))
 		return namespaces_fail_create(namespaces, err);
 	if (errno == EAGAIN)
 		suggest(err, "the cgroup or the user has reached its limit of processes");

@@ -192,17 +192,18 @@ int namespaces_join(const struct namespaces_plan *plan, struct error *err)
 
 int namespaces_fail_create(int flags, struct error *err)
 {
+	bool users = flags & CLONE_NEWUSER;
 	if (errno == ENOSPC)
-		suggest(err, "raise the user.max_%s_namespaces sysctl",
-			flags == CLONE_NEWUSER ? "user" : "*");
-	else if (errno == EPERM && flags == CLONE_NEWUSER)
+		suggest(err, "raise the user.max_%s_namespaces sysctl%s", users ? "user" : "*",
+			users && flags & CLONE_NEWPID ? ", or else user.max_pid_namespaces" : "");
+	else if (errno == EPERM && users)
 		suggest(err,
 			"allow user namespaces: a sysctl, an LSM, a seccomp filter or a chroot forbids them");
 	else if (errno == EINVAL)
 		suggest(err, "check that the kernel is built with each type");
 	return fail_errno_as(err, *err->remedy ? ERROR_HOST : ERROR_SYSTEM,
 			     "linux.namespaces: cannot create %s",
-			     flags == CLONE_NEWUSER ? "a user namespace" : "the namespaces");
+			     users ? "a user namespace" : "the namespaces");
 }
 
 int namespaces_create(const struct namespaces_plan *plan, int flags, struct error *err)

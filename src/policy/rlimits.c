@@ -42,15 +42,15 @@ int rlimits_plan(const struct oci_process *spec, struct rlimits_plan *plan, stru
 	return 0;
 }
 
-static int raise_limit(const struct rlimit_plan *limit, size_t index, struct error *err)
+static int raise_limit(const struct rlimit_plan *limit, size_t index, pid_t pid, struct error *err)
 {
 	struct rlimit now;
-	if (getrlimit((__rlimit_resource_t)limit->resource, &now) < 0)
+	__rlimit_resource_t resource = (__rlimit_resource_t)limit->resource;
+	if (prlimit(pid, resource, NULL, &now) < 0)
 		return fail_errno(err, "process.rlimits[%zu]: cannot read %s", index, limit->name);
 	if (limit->value.rlim_max <= now.rlim_max)
 		return 0;
-	if (setrlimit((__rlimit_resource_t)limit->resource,
-		      &(struct rlimit){ now.rlim_cur, limit->value.rlim_max }) == 0)
+	if (prlimit(pid, resource, &(struct rlimit){ now.rlim_cur, limit->value.rlim_max }, NULL) == 0)
 		return 0;
 	suggest(err, "ask for at most %llu; more takes CAP_SYS_RESOURCE%s", (unsigned long long)now.rlim_max,
 		limit->resource == RLIMIT_NOFILE ? " and a higher fs.nr_open sysctl" : "");
@@ -58,17 +58,20 @@ static int raise_limit(const struct rlimit_plan *limit, size_t index, struct err
 			     index, limit->name);
 }
 
-int rlimits_raise(const struct rlimits_plan *plan, int proc, struct error *err)
+int rlimits_raise(const struct rlimits_plan *plan, int proc, pid_t pid, struct error *err)
 {
 	for (size_t i = 0; i < plan->count; i++)
-		if (raise_limit(&plan->limits[i], i, err) < 0)
+		if (raise_limit(&plan->limits[i], i, pid, err) < 0)
 			return -1;
 	if (!plan->oom_score_adj.set)
 		return 0;
 
 	char score[16];
 	snprintf(score, sizeof(score), "%d", plan->oom_score_adj.value);
-	if (procfs_set(proc, "self/oom_score_adj", score) == 0)
+	char path[32] = "self/oom_score_adj";
+	if (pid)
+		snprintf(path, sizeof(path), "%d/oom_score_adj", pid);
+	if (procfs_set(proc, path, score) == 0)
 		return 0;
 	if (errno == EACCES)
 		suggest(err, "a score below the caller's own takes CAP_SYS_RESOURCE");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/resource.h>
+#include <sys/types.h>
 
 #include "libocispec/process.h"
 #include "sys/error.h"
@@ -20,8 +21,8 @@ struct rlimits_plan {
 
 int rlimits_plan(const struct oci_process *spec, struct rlimits_plan *plan, struct error *err);
 
-/* What takes the host's privilege: higher hard limits and the OOM score. Before any user namespace. */
-int rlimits_raise(const struct rlimits_plan *plan, int proc, struct error *err);
+/* What takes the host's privilege: higher hard limits and the OOM score. A pid of 0 is the caller. */
+int rlimits_raise(const struct rlimits_plan *plan, int proc, pid_t pid, struct error *err);
 
 /* Late, so that a low limit binds the program and not its set-up. */
 int rlimits_set(const struct rlimits_plan *plan, struct error *err);
