@@ -98,6 +98,7 @@ struct cgroup_record {
 	struct cgroup_dirs dirs;
 	const char *unit;         /* systemd's scope */
 	const char *user_manager; /* the cgroup of the user's systemd, if the unit is not the system's */
+	bool unit_may_linger;     /* an annotation has set its CollectMode, so once failed it may stay */
 };
 extern const struct oci_schema cgroup_record_schema;
 

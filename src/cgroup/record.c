@@ -15,5 +15,6 @@ static const struct oci_field record_fields[] = {
 	{ "dirs", OCI_OBJECT_LIST(struct cgroup_record, dirs, dir_schema) },
 	{ "unit", OCI_VALUE(struct cgroup_record, unit) },
 	{ "userManager", OCI_VALUE(struct cgroup_record, user_manager) },
+	{ "unitMayLinger", OCI_VALUE(struct cgroup_record, unit_may_linger) },
 };
 const struct oci_schema cgroup_record_schema = OCI_SCHEMA(struct cgroup_record, record_fields);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cgroup/dir.h"
@@ -10,6 +11,7 @@
 #include "cgroup/path.h"
 #include "cgroup/systemd_bus.h"
 #include "cgroup/tree.h"
+#include "cgroup/wait.h"
 #include "sys/procfs.h"
 
 const bool cgroup_systemd_built = true;
@@ -80,6 +82,8 @@ const char *cgroup_systemd_locate(struct oci_arena *arena, const struct cgroup_p
 			return NULL;
 	}
 	record->unit = plan->scope->unit;
+	for_each(property, plan->scope->properties)
+		record->unit_may_linger |= strcmp(property->name, "CollectMode") == 0;
 	return oci_format(arena, "%s%s/%s", record->user_manager ? record->user_manager : "",
 			  systemd_slice_path(arena, slice_of(plan->scope, record)), record->unit);
 }
@@ -142,8 +146,35 @@ int cgroup_systemd_approach(struct oci_arena *arena, int proc, const struct cgro
 	return bus ? systemd_bus_start(bus, &own, getpid(), err) : -1;
 }
 
+/*
+ * Whether the empty scope is gone, or goes in a moment: on v2 systemd hears of it from the kernel. That
+ * notice is held back if it closely follows the one that the scope has filled, so for a young scope the bus
+ * is quicker.
+ */
+static bool goes_by_itself(const struct cgroup_record *record, const char *folder)
+{
+	enum { YOUNG_MS = 40, PATIENCE_MS = 100 };
+	struct stat st;
+	struct timespec now;
+	if (stat(folder, &st) < 0)
+		return errno == ENOENT;
+	clock_gettime(CLOCK_REALTIME, &now);
+	int64_t age_ms =
+		(now.tv_sec - st.st_mtim.tv_sec) * 1000 + (now.tv_nsec - st.st_mtim.tv_nsec) / 1000000;
+	if (!cgroup_dir_v2(&record->dirs) || age_ms < YOUNG_MS)
+		return false;
+	for (struct cgroup_wait wait = cgroup_wait_start(PATIENCE_MS); cgroup_wait_pause(&wait);)
+		if (access(folder, F_OK) < 0)
+			return errno == ENOENT;
+	return false;
+}
+
 int cgroup_systemd_stop(const struct cgroup_record *record, struct error *err)
 {
+	const struct cgroup_dir *dir = systemd_dir(&record->dirs);
+	if (!dir || (!record->unit_may_linger && goes_by_itself(record, dir->path)))
+		return 0;
+
 	scoped_arena arena = { 0 };
 	struct error ignored = { 0 };
 	scoped_bus bus = systemd_bus_open(&arena, record->user_manager, &ignored);
@@ -151,9 +182,9 @@ int cgroup_systemd_stop(const struct cgroup_record *record, struct error *err)
 	if (!bus)
 		return 0;
 	/* Without the folder, a live unit of this name is someone else's, in another slice. */
-	const struct cgroup_dir *dir = systemd_dir(&record->dirs);
-	if (dir && access(dir->path, F_OK) == 0 && systemd_bus_stop(bus, record->unit, err) < 0)
+	if (access(dir->path, F_OK) == 0 && systemd_bus_stop(bus, record->unit, err) < 0)
 		return -1;
-	systemd_bus_forget(bus, record->unit);
+	if (record->unit_may_linger)
+		systemd_bus_forget(bus, record->unit);
 	return 0;
 }
