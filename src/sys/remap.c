@@ -38,7 +38,7 @@ __attribute__((no_sanitize_address)) static void copy_words(uintptr_t *to, const
 		to[i] = from[i];
 }
 
-/* The new mapping is complete before it replaces the old one in a single step, as we are running from it. */
+/* Each new mapping replaces the old one in a single step, as we are running from it. */
 static int remap_segment(char *base, const ElfW(Phdr) * segment, int twin)
 {
 	size_t page = getauxval(AT_PAGESZ);
@@ -47,13 +47,17 @@ static int remap_segment(char *base, const ElfW(Phdr) * segment, int twin)
 	void *place = base + segment->p_vaddr - lead;
 	int protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
 			 (segment->p_flags & PF_X ? PROT_EXEC : 0);
+	if (!(protection & PROT_WRITE))
+		return mmap(place, size, protection,
+			    MAP_PRIVATE | MAP_FIXED | (protection & PROT_EXEC ? MAP_POPULATE : 0), twin,
+			    (off_t)(segment->p_offset - lead)) == MAP_FAILED
+			       ? -1
+			       : 0;
 
-	void *fresh = mmap(NULL, size, protection, MAP_PRIVATE | (protection & PROT_WRITE ? MAP_POPULATE : 0),
-			   twin, (off_t)(segment->p_offset - lead));
+	void *fresh = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	if (fresh == MAP_FAILED)
 		return -1;
-	if (protection & PROT_WRITE)
-		copy_words(fresh, place, size);
+	copy_words(fresh, place, size);
 	return mremap(fresh, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == MAP_FAILED ? -1 : 0;
 }
 
