@@ -118,6 +118,8 @@ int cgroup_plan(struct oci_arena *arena, const struct cgroup_request *request, c
 /* Refuses a cgroup that is frozen or holds processes, so that rolling back never touches another's. */
 int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		 struct error *err);
+/* Whether cgroup_create has anything to make. */
+bool cgroup_is_made_early(const struct cgroup_record *record);
 int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, const struct cgroup_record *record,
 		  struct cgroup_entry *entry, struct error *err);
 /* pid is the container's first process. It does nothing that needs a limit until this returns. */

@@ -76,12 +76,17 @@ static int make_v1(struct oci_arena *arena, const struct cgroup_record *record, 
 	return 0;
 }
 
+bool cgroup_is_made_early(const struct cgroup_record *record)
+{
+	return cgroup_dir_v2(&record->dirs) && !record->unit;
+}
+
 int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, const struct cgroup_record *record,
 		  struct cgroup_entry *entry, struct error *err)
 {
-	const struct cgroup_dir *dir = cgroup_dir_v2(&record->dirs);
-	if (!dir || record->unit)
+	if (!cgroup_is_made_early(record))
 		return 0;
+	const struct cgroup_dir *dir = cgroup_dir_v2(&record->dirs);
 	/* Controllers come now: adding one to a cgroup with a process in it waits for the whole machine. */
 	if (make_folder(arena, dir, err) < 0 ||
 	    cgroup_enable_controllers(arena, dir, &plan->settings, plan->host.layout == CGROUP_LAYOUT_V2,

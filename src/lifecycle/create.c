@@ -38,8 +38,8 @@ int create_plan(const struct runtime *rt, const struct create_options *options, 
 }
 
 /* Everything that delete will have to remove is named here, before any of it exists. */
-static int write_record(struct container *container, const struct create_options *options,
-			const struct bundle *bundle, const struct plan *plan, struct error *err)
+static int fill_record(struct container *container, const struct create_options *options,
+		       const struct bundle *bundle, const struct plan *plan, struct error *err)
 {
 	struct runtime *rt = container->rt;
 	const struct oci_config *config = plan->config;
@@ -70,13 +70,13 @@ static int write_record(struct container *container, const struct create_options
 		log_warning(rt->log,
 			    "with neither a pid namespace nor a cgroup, processes may outlive the container");
 	container->record = record;
-	return store_save(container, err);
+	return 0;
 }
 
 int create_record(struct launch *launch, const struct create_options *options, const struct bundle *bundle,
 		  const struct plan *plan, struct error *err)
 {
-	if (write_record(launch->container, options, bundle, plan, err) < 0)
+	if (fill_record(launch->container, options, bundle, plan, err) < 0)
 		return -1;
 	if (!wants_notify(options))
 		return 0;
@@ -142,6 +142,8 @@ static int spawn_init(struct init *init, const struct bundle *bundle, struct err
 
 	__attribute__((cleanup(cgroup_entry_close))) struct cgroup_entry cgroups = CGROUP_ENTRY_NONE;
 	if (seccomp_build(arena, &plan->process.seccomp, container->root, &launch->filter, err) < 0 ||
+	    /* With nothing to make before the clone, the record that has the pid is the first. */
+	    (cgroup_is_made_early(&record->cgroup) && store_save(launch->container, err) < 0) ||
 	    cgroup_create(arena, &plan->cgroup, &record->cgroup, &cgroups, err) < 0 ||
 	    (init->gate = gate_create(container->dir, err)) < 0)
 		return -1;

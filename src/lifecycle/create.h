@@ -7,7 +7,8 @@
 int create_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
 		struct plan *plan, struct error *err);
 
-/* Fills the claimed folder with the record, which names all that delete will have to remove. */
+/* Fills in the record, which names all that delete will have to remove. Save it before any of that is made.
+ */
 int create_record(struct launch *launch, const struct create_options *options, const struct bundle *bundle,
 		  const struct plan *plan, struct error *err);
 
