@@ -10,6 +10,7 @@
 #include "cgroup/systemd.h"
 #include "cgroup/tree.h"
 #include "sys/names.h"
+#include "sys/path.h"
 
 const struct name cgroup_managers[] = {
 	{ "cgroupfs", CGROUP_MANAGER_CGROUPFS },
@@ -23,7 +24,7 @@ static const char *find_existing(struct oci_arena *arena, struct cgroup_dir *dir
 				 struct error *err)
 {
 	char *folder = oci_copy(arena, dir->path, strlen(dir->path));
-	for (; !cgroup_path_below(folder, own); cgroup_path_up(folder), dir->made++) {
+	for (; !path_below(own, folder); cgroup_path_up(folder), dir->made++) {
 		struct stat st;
 		int result = stat(folder, &st);
 		if (result == 0 && S_ISDIR(st.st_mode))
@@ -56,7 +57,7 @@ static bool may_use(struct oci_arena *arena, const struct cgroup_dir *dir, const
 		return true;
 	/* On v2, moving a process also takes the right to the cgroup that holds both ends. */
 	char *common = oci_copy(arena, own, strlen(own));
-	while (!cgroup_path_below(common, dir->path))
+	while (!path_below(dir->path, common))
 		cgroup_path_up(common);
 	return may_write(oci_format(arena, "%s/cgroup.procs", common));
 }
@@ -85,7 +86,7 @@ static int check_unused(struct oci_arena *arena, const struct cgroup_dir *dir, c
 	/* A new cgroup is born frozen below a frozen one. What holds us is not frozen. */
 	struct cgroup_dir nearest = { dir->mount, dir->controllers, existing };
 	struct cgroup_record alone = { .dirs = { &nearest, 1 } };
-	int frozen = cgroup_path_below(existing, own) ? 0 : cgroup_is_frozen(&alone, err);
+	int frozen = path_below(own, existing) ? 0 : cgroup_is_frozen(&alone, err);
 	if (frozen > 0) {
 		suggest(err, "thaw it, or choose another linux.cgroupsPath");
 		return fail(err, ERROR_STATE, "the container's cgroup is unexpectedly frozen: %s", existing);

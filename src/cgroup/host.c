@@ -11,6 +11,7 @@
 #include "cgroup/path.h"
 #include "cgroup/text.h"
 #include "sys/fd.h"
+#include "sys/path.h"
 #include "sys/procfs.h"
 
 #define TOP "/sys/fs/cgroup"
@@ -67,7 +68,7 @@ static const char *search_own(struct oci_arena *arena, const struct cgroup_mount
 {
 	const char *pattern = mount->point;
 	const char *root = mount->root;
-	for (const char *rest = NULL; (rest = cgroup_path_below("/..", root)); root = rest)
+	for (const char *rest = NULL; (rest = path_below(root, "/..")); root = rest)
 		pattern = oci_format(arena, "%s/*", pattern);
 
 	glob_t tops;
@@ -88,7 +89,7 @@ static const char *search_own(struct oci_arena *arena, const struct cgroup_mount
 /* 1, 0 or -1. */
 static int is_visible(const struct cgroup_mount *mount, struct error *err)
 {
-	const char *name = cgroup_path_below(TOP, mount->point);
+	const char *name = path_below(mount->point, TOP);
 	if (!name || (*name && strchr(name + 1, '/')))
 		return 0;
 	struct statx st;
@@ -113,12 +114,12 @@ static int find_in_mountinfo(struct probe *probe, const struct cgroup_membership
 			return -1;
 		if (!visible)
 			continue;
-		const char *own = cgroup_path_below(mount->root, membership->path);
+		const char *own = path_below(membership->path, mount->root);
 		if (!own)
 			own = search_own(probe->arena, mount, membership->path);
 		hierarchy->mount = mount->point;
 		/* A caller outside of what the mount shows counts as being at its top. */
-		hierarchy->own = cgroup_path_below("/..", own) ? "" : own;
+		hierarchy->own = path_below(own, "/..") ? "" : own;
 		return 1;
 	}
 	return 0;

@@ -36,14 +36,6 @@ const char *cgroup_path_clean(struct oci_arena *arena, const char *path, struct 
 	return clean;
 }
 
-const char *cgroup_path_below(const char *base, const char *path)
-{
-	size_t length = strlen(base);
-	if (strncmp(path, base, length) != 0 || (path[length] && path[length] != '/'))
-		return NULL;
-	return path + length;
-}
-
 void cgroup_path_up(char *path)
 {
 	char *slash = strrchr(path, '/');

@@ -7,8 +7,5 @@
 /* Drops empty and "." components. Refuses "..", and names that the kernel would. */
 const char *cgroup_path_clean(struct oci_arena *arena, const char *path, struct error *err);
 
-/* What follows base in path: empty if they are the same, null if path is not below base. */
-const char *cgroup_path_below(const char *base, const char *path);
-
 /* Drops the last component in place. */
 void cgroup_path_up(char *path);

@@ -16,14 +16,7 @@ struct cgroup_setting *cgroup_limits_add(struct cgroup_limits *limits, const cha
 					 const char *value)
 {
 	struct cgroup_settings *settings = &limits->settings;
-	if (settings->count == limits->capacity) {
-		limits->capacity = 2 * limits->capacity + 8;
-		struct cgroup_setting *larger =
-			oci_new(limits->arena, struct cgroup_setting, limits->capacity);
-		for_each(setting, *settings)
-			larger[index_of(setting, *settings)] = *setting;
-		settings->items = larger;
-	}
+	settings->items = oci_grow(limits->arena, settings->items, settings->count, sizeof(*settings->items));
 	struct cgroup_setting *setting = &settings->items[settings->count++];
 	*setting = (struct cgroup_setting){
 		.field = oci_format(limits->arena, RESOURCES "%s", field),

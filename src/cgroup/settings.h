@@ -24,7 +24,6 @@ struct cgroup_limits {
 	struct cgroup_current current;
 
 	struct cgroup_settings settings; /* the result, in the order to write it */
-	size_t capacity;
 };
 
 int cgroup_limits_convert(struct cgroup_limits *limits, const struct oci_resources *resources,

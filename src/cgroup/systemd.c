@@ -12,6 +12,7 @@
 #include "cgroup/systemd_bus.h"
 #include "cgroup/tree.h"
 #include "cgroup/wait.h"
+#include "sys/path.h"
 #include "sys/procfs.h"
 
 const bool cgroup_systemd_built = true;
@@ -138,7 +139,7 @@ int cgroup_systemd_approach(struct oci_arena *arena, int proc, const struct cgro
 		return fail_errno(err, "cannot read /proc/self/cgroup");
 	struct cgroup_memberships memberships = cgroup_layout_memberships(arena, text.bytes);
 	for_each(membership, memberships)
-		if (!*membership->controllers && cgroup_path_below(record->user_manager, membership->path))
+		if (!*membership->controllers && path_below(membership->path, record->user_manager))
 			return 0;
 
 	struct systemd_scope own = { "user.slice", oci_format(arena, "cleat_exec-%d.scope", getpid()) };

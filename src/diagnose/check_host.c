@@ -4,13 +4,13 @@
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "checkpoint/criu.h"
 #include "diagnose/obstacles.h"
 #include "diagnose/trial.h"
+#include "policy/landlock.h"
 #include "policy/lsm.h"
 #include "sys/command.h"
 #include "sys/file.h"
@@ -207,12 +207,11 @@ static void check_modules(const struct survey *survey)
 		    statfs("/sys/fs/selinux", &fs) == 0 && (uint32_t)fs.f_type == SELINUX_MAGIC,
 		    "libselinux.so.1");
 
-	long version =
-		syscall(SYS_landlock_create_ruleset, NULL, 0UL, 1U /* LANDLOCK_CREATE_RULESET_VERSION */);
-	if (version >= 2) /* the first forbids every rename between folders, and is not used */
+	long version = landlock_abi();
+	if (version >= LANDLOCK_OLDEST_ABI)
 		note(survey, "landlock", FINDING_OK,
 		     oci_format(survey->rt->arena, "ABI version %ld", version), "");
-	else if (version == 1 || errno == ENOSYS || errno == EOPNOTSUPP)
+	else if (version > 0 || errno == ENOSYS || errno == EOPNOTSUPP)
 		note(survey, "landlock", FINDING_MISSING, "the kernel does not offer ABI version 2 or later",
 		     "boot Linux 5.19 or later with landlock in the lsm= parameter");
 	else

@@ -9,8 +9,7 @@
 #include "sys/fd.h"
 #include "sys/root.h"
 
-/* Before version 2, Landlock forbids every rename from one folder to another. */
-enum { ABI_OLDEST = 2, ABI_TRUNCATE = 3, ABI_SCOPES = 6, ABI_SOCKET_PATHS = 9 };
+enum { ABI_TRUNCATE = 3, ABI_SCOPES = 6, ABI_SOCKET_PATHS = 9 };
 
 /* The kernel's values, which are newer than the oldest headers that we build with. */
 enum {
@@ -122,12 +121,17 @@ static int add_rules(const struct ruleset *rules, const struct landlock_plan *pl
 	return 0;
 }
 
+long landlock_abi(void)
+{
+	return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+}
+
 int landlock_apply(const struct landlock_plan *plan, struct error *err)
 {
 	if (!plan->enabled)
 		return 0;
-	long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-	if (abi < ABI_OLDEST)
+	long abi = landlock_abi();
+	if (abi < LANDLOCK_OLDEST_ABI)
 		return 0;
 
 	struct ruleset_attributes attributes = {

@@ -18,5 +18,11 @@ struct landlock_plan {
 int landlock_plan(struct oci_arena *arena, const struct oci_config *config, struct landlock_plan *plan,
 		  struct error *err);
 
+/* Before version 2, Landlock forbids every rename from one folder to another. */
+enum { LANDLOCK_OLDEST_ABI = 2 };
+
+/* The kernel's version of the interface, or -1 with errno set. */
+long landlock_abi(void);
+
 /* Inside the root, with no_new_privs set. Does nothing on a kernel without a usable Landlock. */
 int landlock_apply(const struct landlock_plan *plan, struct error *err);

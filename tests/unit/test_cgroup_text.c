@@ -3,6 +3,7 @@
 #include "cgroup/text.h"
 
 #include "support.h"
+#include "sys/path.h"
 
 static void memberships_and_mounts(void **state)
 {
@@ -55,11 +56,11 @@ static void control_files(void **state)
 static void paths_below(void **state)
 {
 	(void)state;
-	assert_string_equal(cgroup_path_below("/a", "/a/b"), "/b");
-	assert_string_equal(cgroup_path_below("/a", "/a"), "");
-	assert_string_equal(cgroup_path_below("", "/a"), "/a");
-	assert_null(cgroup_path_below("/a", "/ab"));
-	assert_null(cgroup_path_below("/a/b", "/a"));
+	assert_string_equal(path_below("/a/b", "/a"), "/b");
+	assert_string_equal(path_below("/a", "/a"), "");
+	assert_string_equal(path_below("/a", ""), "/a");
+	assert_null(path_below("/ab", "/a"));
+	assert_null(path_below("/a", "/a/b"));
 }
 
 int main(void)
