@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "cgroup/dir.h"
+#include "cgroup/text.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/number.h"
@@ -89,18 +90,13 @@ static int walk(const char *top, const struct visitor *visitor)
 struct census {
 	struct oci_arena *arena;
 	struct cgroup_pids pids;
-	size_t capacity;
 	bool unseen; /* v2 lists a process of another pid namespace as 0 */
 };
 
 static void census_add(struct census *census, pid_t pid)
 {
 	struct cgroup_pids *pids = &census->pids;
-	if (pids->count == census->capacity) {
-		census->capacity *= 2;
-		pids->items = memcpy(oci_new(census->arena, pid_t, census->capacity), pids->items,
-				     pids->count * sizeof(pid_t));
-	}
+	pids->items = oci_grow(census->arena, pids->items, pids->count, sizeof(pid));
 	pids->items[pids->count++] = pid;
 }
 
@@ -123,8 +119,7 @@ static int census_enter(int folder, void *context)
 
 static int census_take(struct oci_arena *arena, const char *folder, struct census *census, struct error *err)
 {
-	enum { FIRST_CAPACITY = 16 };
-	*census = (struct census){ arena, { oci_new(arena, pid_t, FIRST_CAPACITY), 0 }, FIRST_CAPACITY };
+	*census = (struct census){ arena, { oci_new(arena, pid_t, 0), 0 } }; /* qsort takes no null */
 	if (walk(folder, &(struct visitor){ .enter = census_enter, .context = census }) < 0)
 		return fail_errno(err, "cannot list the processes of cgroup %s", folder);
 	return 0;
@@ -156,6 +151,13 @@ bool cgroup_pids_have(const struct cgroup_pids *pids, pid_t pid)
 
 int cgroup_tree_populated(struct oci_arena *arena, const struct cgroup_dir *dir, struct error *err)
 {
+	char events[256];
+	uint64_t populated = 1;
+	if (cgroup_dir_is_v2(dir) &&
+	    cgroup_file_get(dir->path, "cgroup.events", events, sizeof(events)) == 0 &&
+	    cgroup_text_keyed(events, "populated", &populated) && !populated)
+		return 0;
+	/* A process in the last steps of its exit counts for the kernel, but is no longer listed. */
 	struct census census;
 	return census_take(arena, dir->path, &census, err) < 0 ? -1 : census.pids.count || census.unseen;
 }

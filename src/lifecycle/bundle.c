@@ -40,6 +40,8 @@ int bundle_request_plan(const struct runtime *rt, const struct create_options *o
 		.rootless_cgroups = runtime_is_rootless(rt),
 		.cgroups = &bundle->cgroups,
 	};
+	if (rt->cgroup_manager == CGROUP_MANAGER_DISABLED)
+		return 0;
 	return cgroup_host_probe(rt->arena, rt->proc, &bundle->cgroups, err);
 }
 

@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 
 #include "lifecycle/notify.h"
-#include "lifecycle/relay.h"
 #include "lifecycle/tiny_init.h"
 #include "sys/fd.h"
 #include "sys/names.h"
@@ -15,7 +14,8 @@ int supervise_begin(struct supervisor *supervisor, bool subreaper, struct error 
 {
 	sigset_t all;
 	sigfillset(&all);
-	*supervisor = (struct supervisor){ .signals = signalfd(-1, &all, SFD_CLOEXEC) };
+	supervisor->terminal_is_raw = false;
+	supervisor->signals = signalfd(-1, &all, SFD_CLOEXEC);
 	if (supervisor->signals < 0 || sigprocmask(SIG_BLOCK, &all, NULL) < 0 ||
 	    (subreaper && prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L) < 0)) {
 		fd_drop(&supervisor->signals);
@@ -168,9 +168,9 @@ static int pass_rest(struct vigil *vigil, enum limit limit, struct error *err)
 int supervise_wait(struct supervisor *supervisor, struct child *child, struct watch *watch,
 		   struct ending *ending, struct error *err)
 {
-	struct relay relay;
-	relay_begin(&relay, child->terminal, &child->target);
-	struct vigil vigil = { supervisor, child, watch, &relay };
+	struct relay *relay = &supervisor->relay;
+	relay_begin(relay, child->terminal, &child->target);
+	struct vigil vigil = { supervisor, child, watch, relay };
 	if ((child->terminal >= 0 && make_raw(supervisor, err) < 0) || await_end(&vigil, err) < 0)
 		return -1;
 
@@ -178,7 +178,7 @@ int supervise_wait(struct supervisor *supervisor, struct child *child, struct wa
 	if (pass_rest(&vigil, ending->limit, err) < 0)
 		return -1;
 	/* Even if the program was done before we read that far. */
-	if (relay.cut && !ending->limit)
+	if (relay->cut && !ending->limit)
 		ending->limit = LIMIT_OUTPUT;
 	return 0;
 }

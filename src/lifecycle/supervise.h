@@ -5,11 +5,13 @@
 #include <termios.h>
 
 #include "lifecycle/container.h"
+#include "lifecycle/relay.h"
 
 struct supervisor {
 	int signals;
 	bool terminal_is_raw;
 	struct termios saved_terminal;
+	struct relay relay; /* large: on the stack, each of its pages would be probed */
 };
 
 /*
