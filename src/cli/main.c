@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,12 +71,11 @@ static int failed(struct report *report, const struct error *err, int status)
 	return status ? status : EXIT_FAILURE;
 }
 
-int main(int argc, char *argv[])
+static int run(struct oci_arena *arena, int argc, char *argv[])
 {
-	scoped_arena arena = { .exhausted = out_of_memory };
 	struct error err = { 0 };
 	struct command_line line;
-	int status = command_line_parse(&arena, (const char *const *)argv + (argc > 0), &line, &err);
+	int status = command_line_parse(arena, (const char *const *)argv + (argc > 0), &line, &err);
 	struct report report = report_for(&line);
 	int usage_status = line.command ? line.command->usage_status : line.name ? STATUS_UNKNOWN_COMMAND : 0;
 	if (status < 0)
@@ -84,7 +84,7 @@ int main(int argc, char *argv[])
 	if (line.global.version)
 		help_print_version();
 	else if (line.reader.help || !line.command)
-		help_print(&arena, line.command);
+		help_print(arena, line.command);
 	else if (command_line_check(&line, &err) < 0)
 		return failed(&report, &err, usage_status);
 	else
@@ -96,4 +96,12 @@ int main(int argc, char *argv[])
 		return failed(&report, &err, EXIT_FAILURE);
 	report_warnings(&report);
 	return status;
+}
+
+int main(int argc, char *argv[])
+{
+	int status = run(&(struct oci_arena){ .exhausted = out_of_memory }, argc, argv);
+	/* Freeing memory and running the libraries' finalisers would only add page faults. */
+	fflush(stdout);
+	_exit(status);
 }

@@ -120,7 +120,7 @@ int container_delete(struct runtime *rt, const char *id, bool force, struct erro
 
 int container_discard(struct container *container, struct error *err)
 {
-	if (store_open(container, STORE_LOCK, err) < 0)
+	if (store_resume(container, err) < 0)
 		return is_missing(err) ? 0 : -1;
 	return container_destroy(container, NULL, err);
 }

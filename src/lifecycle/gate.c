@@ -9,7 +9,6 @@
 
 #include "sys/fd.h"
 
-#define GATE "gate"
 #define GATE_NEXT "gate.next"
 
 static_assert(sizeof(struct error) <= PIPE_BUF, "an error must cross the FIFO in one piece");

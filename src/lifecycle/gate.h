@@ -13,6 +13,8 @@
 
 #include "sys/error.h"
 
+#define GATE "gate"
+
 /* Returns init's end. The gate does not count until gate_commit. */
 int gate_create(int dir, struct error *err);
 int gate_commit(int dir, struct error *err);

@@ -10,6 +10,7 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
+#include "lifecycle/gate.h"
 #include "sys/fd.h"
 #include "sys/file.h" /* NOLINT(readability-duplicate-include): ours, not the system's */
 #include "sys/json_file.h"
@@ -88,6 +89,15 @@ static int store_lock(const struct container *container, int kind, struct error 
 int store_unlock(const struct container *container, struct error *err)
 {
 	return flock(container->dir, LOCK_UN) < 0 ? fail_store(container, "unlock", err) : 0;
+}
+
+int store_resume(struct container *container, struct error *err)
+{
+	if (store_lock(container, LOCK_EX, err) < 0)
+		return -1;
+	if (faccessat(container->dir, RECORD, F_OK, 0) < 0 && errno == ENOENT)
+		container->contents = RECORD_NONE;
+	return 0;
 }
 
 bool store_is_locked(const struct container *container)
@@ -260,7 +270,12 @@ int store_remove(const struct container *container, struct error *err)
 		return fail_store(container, "unmount the root in", err);
 
 	/* The record goes first: a folder without one is an unfinished container that owns nothing. */
-	if ((unlinkat(container->dir, RECORD, 0) < 0 && errno != ENOENT && errno != EISDIR) ||
+	if (unlinkat(container->dir, RECORD, 0) < 0 && errno != ENOENT && errno != EISDIR)
+		return fail_store(container, "remove", err);
+	/* Usually these are all, which spares a listing. */
+	unlinkat(container->dir, CONFIG, 0);
+	unlinkat(container->dir, GATE, 0);
+	if (unlinkat(container->root, container->id, AT_REMOVEDIR) < 0 &&
 	    file_remove_tree(container->root, container->id) < 0)
 		return fail_store(container, "remove", err);
 	return 0;
