@@ -74,8 +74,7 @@ static int confine(const struct call *call, int report, struct ending *ending, s
 		return 0;
 	}
 
-	struct runtime own = *call->rt;
-	scoped_container container = CONTAINER(&own, NULL);
+	scoped_container container = CONTAINER(call->rt, NULL);
 	struct child init = CHILD_NONE;
 	if (foreground_begin(false, err) < 0 ||
 	    sandbox_create(&container, &config, report >= 0, &init, err) < 0)

@@ -26,6 +26,12 @@ static int read_socket_activation(struct launch_options *launch, struct error *e
 	return 0;
 }
 
+static void keep(struct oci_arena *arena, struct fd_list *kept, int fd)
+{
+	kept->items = oci_grow(arena, kept->items, kept->count, sizeof(fd));
+	kept->items[kept->count++] = fd;
+}
+
 /* Adds to kept the descriptors from first on that the table's FILE and FD options name. */
 static int keep_named(struct oci_arena *arena, const struct opt *table, const void *args, int first,
 		      struct fd_list *kept, struct error *err)
@@ -42,16 +48,12 @@ static int keep_named(struct oci_arena *arena, const struct opt *table, const vo
 			continue;
 		if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
 			return fail_errno_as(err, ERROR_CONFIG, "cannot use %s for --%s", path, opt->name);
-		int *items = oci_new(arena, int, kept->count + 1);
-		for (size_t i = 0; i < kept->count; i++)
-			items[i] = kept->items[i];
-		items[kept->count++] = fd;
-		kept->items = items;
+		keep(arena, kept, fd);
 	}
 	return 0;
 }
 
-int descriptors_settle(const struct command_line *line, struct error *err)
+int descriptors_settle(const struct command_line *line, int *own, struct error *err)
 {
 	const struct command *command = line->command;
 	unsigned passed = 0;
@@ -63,17 +65,14 @@ int descriptors_settle(const struct command_line *line, struct error *err)
 	}
 
 	int first = 3 + (int)passed;
+	if (*own < first)
+		fd_drop(own);
 	struct fd_list kept = { 0 };
 	if (keep_named(line->reader.arena, global_options, &line->global, first, &kept, err) < 0 ||
 	    keep_named(line->reader.arena, command->options, line->args, first, &kept, err) < 0)
 		return -1;
-	if (!kept.count)
-		return self_tidy_fds(passed, err);
-
-	int last = 0;
-	for_each(fd, kept)
-		last = *fd > last ? *fd : last;
-	if (self_tidy_fds((unsigned)last - 2, err) < 0)
+	keep(line->reader.arena, &kept, *own);
+	if (self_fill_fds(passed, err) < 0)
 		return -1;
 	if (fd_close_others(first, kept.items, kept.count) < 0)
 		return fail_errno(err, "cannot close inherited descriptors");

@@ -6,5 +6,6 @@
 /*
  * Closes what engines leak to us. Only these stay: 0 to 2, those that the container is to get, and those
  * that an FD or FILE option names, as a shell's <(...) does. Also fills in the command's socket activation.
+ * *own, if it is open, stays too, unless it has taken one of the container's numbers.
  */
-int descriptors_settle(const struct command_line *line, struct error *err);
+int descriptors_settle(const struct command_line *line, int *own, struct error *err);

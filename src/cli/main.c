@@ -40,19 +40,20 @@ static int execute(char *const argv[], const struct command_line *line, struct r
 		   struct error *err)
 {
 	const struct command *command = line->command;
+	struct runtime rt = { .spent = -1 };
 
 	/* This may start us over, so nothing costly or visible may come before it. */
-	if (command->launch && self_protect(argv, err) < 0)
+	if (command->launch && self_protect(argv, &rt.spent, err) < 0)
 		return -1;
 	/* In this order, or the log could take the number of a descriptor that the container gets. */
-	if (descriptors_settle(line, err) < 0 || report_open(report, err) < 0)
+	if (descriptors_settle(line, &rt.spent, err) < 0 || report_open(report, err) < 0)
 		return -1;
 	/* A closed pipe must not end us half-way, and with SIGCHLD ignored no child could be waited for. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
 
 	struct log log = report_log(report);
-	struct runtime rt = { .log = &log };
+	rt.log = &log;
 	command_line_configure(line, &rt);
 	log_debug(&log, "cleat %s: %s %s", PACKAGE_VERSION, command->name,
 		  line->operands.count ? line->operands.items[0] : "");

@@ -160,7 +160,7 @@ static int spawn_init(struct init *init, const struct bundle *bundle, struct err
 	    rdt_create(arena, &plan->rdt, &record->rdt, err) < 0 ||
 	    rdt_add(arena, &record->rdt, record->pid, err) < 0 || create_hand_over(launch, plan, err) < 0)
 		return -1;
-	return launch_send(launch, MESSAGE_GO, cgroups.tasks, cgroups.count, err);
+	return launch_go(launch, &cgroups, err);
 }
 
 static int place_init(const struct init *init, int routes, struct error *err)

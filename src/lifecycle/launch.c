@@ -107,6 +107,8 @@ pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct err
 	pid_t pid = task_clone((unsigned)namespaces, cgroup, &launch->child.pidfd);
 	launch->channel = ends[pid == 0];
 	fd_drop(&ends[pid != 0]);
+	if (pid == 0)
+		fd_drop(&launch->container->rt->spent);
 	for (int i = 0; pid == 0 && i < 2; i++)
 		if (outputs[i] >= 0 && dup2(outputs[i], STDOUT_FILENO + i) < 0)
 			_exit(1);
@@ -233,6 +235,13 @@ int launch_send(struct launch *launch, enum message_type type, const int *fds, s
 	if (err->number == EPIPE || err->number == ECONNRESET)
 		launch_receive(launch, &last, err);
 	return -1;
+}
+
+int launch_go(struct launch *launch, const struct cgroup_entry *cgroups, struct error *err)
+{
+	int result = launch_send(launch, MESSAGE_GO, cgroups->tasks, cgroups->count, err);
+	fd_drop(&launch->container->rt->spent);
+	return result;
 }
 
 int launch_find_owner(const struct launch *launch, uid_t *owner, struct error *err)

@@ -183,8 +183,7 @@ static int start_worker(struct restore_worker *worker, struct error *err)
 	scoped_message ready = { 0 };
 	if (pid < 0 || cgroup_complete(arena, &plan->cgroup, &record->cgroup, pid, &cgroups, err) < 0 ||
 	    rdt_create(arena, &plan->rdt, &record->rdt, err) < 0 ||
-	    rdt_add(arena, &record->rdt, pid, err) < 0 ||
-	    launch_send(launch, MESSAGE_GO, cgroups.tasks, cgroups.count, err) < 0 ||
+	    rdt_add(arena, &record->rdt, pid, err) < 0 || launch_go(launch, &cgroups, err) < 0 ||
 	    launch_receive(launch, &ready, err) < 0 || launch_expect(&ready, MESSAGE_READY, err) < 0)
 		return -1;
 	fd_drop(&worker->session->work);

@@ -17,6 +17,7 @@ struct runtime {
 	const char *xdg_runtime_dir; /* $XDG_RUNTIME_DIR, from which a rootless default comes */
 	enum cgroup_manager cgroup_manager;
 	enum rootless_mode rootless;
+	int spent; /* from self_protect, or -1 */
 
 	/* Set by runtime_open. */
 	int proc;

@@ -94,7 +94,7 @@ static int read_layout(struct prctl_mm_map *layout)
 }
 
 /* The same file through a read-only mount of its own, which the kernel takes for another. */
-static int open_twin(int binary)
+static int open_twin(int binary, int *twin_mount)
 {
 	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
 	scoped_fd tree = open_tree(binary, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
@@ -102,14 +102,15 @@ static int open_twin(int binary)
 		return -1;
 	char link[32];
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", tree);
+	*twin_mount = fd_take(&tree);
 	return open(link, O_RDONLY | O_CLOEXEC);
 }
 
-int remap_exe(int binary, int stand_in)
+int remap_exe(int binary, int stand_in, int *twin_mount)
 {
 	struct segments segments = own_segments();
 	struct prctl_mm_map layout;
-	scoped_fd twin = open_twin(binary);
+	scoped_fd twin = open_twin(binary, twin_mount);
 	if (twin < 0 || segments.items->p_type != PT_PHDR || read_layout(&layout) < 0)
 		return -1;
 	char *base = (char *)segments.items - segments.items->p_vaddr;

@@ -55,7 +55,7 @@ static bool is_out_of_reach(int binary)
 	return unprivileged;
 }
 
-int self_protect(char *const argv[], struct error *err)
+int self_protect(char *const argv[], int *spent, struct error *err)
 {
 	scoped_fd binary = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
 	if (binary < 0) {
@@ -72,7 +72,7 @@ int self_protect(char *const argv[], struct error *err)
 		return 0;
 	if (geteuid() == 0) {
 		scoped_fd empty = self_copy(binary, 0, err);
-		if (empty < 0 || remap_exe(binary, empty) == 0)
+		if (empty < 0 || remap_exe(binary, empty, spent) == 0)
 			return empty < 0 ? -1 : 0;
 	}
 	scoped_fd copy = self_copy(binary, remap_loaded_size(), err);
@@ -82,7 +82,7 @@ int self_protect(char *const argv[], struct error *err)
 	return fail_errno_as(err, ERROR_HOST, "cannot execute the protected copy of the cleat binary");
 }
 
-int self_tidy_fds(unsigned passed, struct error *err)
+int self_fill_fds(unsigned passed, struct error *err)
 {
 	long limit = passed ? sysconf(_SC_OPEN_MAX) : 3;
 	if ((long)passed > limit - 3)
@@ -94,7 +94,6 @@ int self_tidy_fds(unsigned passed, struct error *err)
 	for (int fd = 0; fd <= last; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | (fd > 2 ? O_CLOEXEC : 0)) != fd)
 			return fail_errno(err, "cannot open /dev/null for the closed descriptor %d", fd);
-	if (fd_close_others(last + 1, NULL, 0) < 0)
-		return fail_errno(err, "cannot close inherited descriptors");
+
 	return 0;
 }
