@@ -3,7 +3,8 @@
  *
  *   cgroup_host_probe   what is mounted, and where we are in it
  *   cgroup_plan         pure: the config to folders, files and values
- *   cgroup_claim        looks, but makes nothing; fills the record, which is stored before anything is made
+ *   cgroup_choose       the folders that the container gets, into the record
+ *   cgroup_claim        looks at them, but makes nothing; the record is then stored before anything is made
  *   cgroup_create       before the clone: only what CLONE_INTO_CGROUP needs
  *   cgroup_complete     after the clone, while the child makes its namespaces: all the rest, limits included
  *   cgroup_enter        in the child
@@ -115,6 +116,8 @@ int cgroup_host_probe(struct oci_arena *arena, int proc, struct cgroup_host *hos
 int cgroup_plan(struct oci_arena *arena, const struct cgroup_request *request, const struct cgroup_host *host,
 		struct cgroup_plan *plan, struct error *err);
 
+int cgroup_choose(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
+		  struct error *err);
 /* Refuses a cgroup that is frozen or holds processes, so that rolling back never touches another's. */
 int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		 struct error *err);

@@ -48,16 +48,19 @@ static bool may_write(const char *path)
 	return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
 }
 
-static bool may_use(struct oci_arena *arena, const struct cgroup_dir *dir, const char *existing,
-		    const char *own)
+/* 1, 0 with errno set, or -1. */
+static int may_use(struct oci_arena *arena, struct cgroup_dir dir, const char *own, struct error *err)
 {
-	if (!may_write(dir->made ? existing : oci_format(arena, "%s/cgroup.procs", existing)))
-		return false;
-	if (!cgroup_dir_is_v2(dir))
-		return true;
+	const char *existing = find_existing(arena, &dir, own, err);
+	if (!existing)
+		return -1;
+	if (!may_write(dir.made ? existing : oci_format(arena, "%s/cgroup.procs", existing)))
+		return 0;
+	if (!cgroup_dir_is_v2(&dir))
+		return 1;
 	/* On v2, moving a process also takes the right to the cgroup that holds both ends. */
 	char *common = oci_copy(arena, own, strlen(own));
-	while (!path_below(dir->path, common))
+	while (!path_below(dir.path, common))
 		cgroup_path_up(common);
 	return may_write(oci_format(arena, "%s/cgroup.procs", common));
 }
@@ -112,14 +115,24 @@ static int refuse_rootless(const char *field, const char *path, struct error *er
 	return fail_errno_as(err, ERROR_HOST, "%s: cannot use cgroup %s", field, path);
 }
 
-int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
-		 struct error *err)
+/* The caller's own cgroup in dir's hierarchy. */
+static const char *own_beside(struct oci_arena *arena, const struct cgroup_plan *plan,
+			      const struct cgroup_dir *dir)
 {
-	struct cgroup_record claimed = {
+	const struct cgroup_hierarchy *hierarchy = plan->host.hierarchies.items;
+	while (strcmp(hierarchy->mount, dir->mount) != 0)
+		hierarchy++;
+	return oci_format(arena, "%s%s", dir->mount, hierarchy->own);
+}
+
+int cgroup_choose(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
+		  struct error *err)
+{
+	*record = (struct cgroup_record){
 		.manager = names_text(cgroup_managers, plan->manager),
 		.dirs.items = oci_new(arena, struct cgroup_dir, plan->dirs.count),
 	};
-	const char *scope = plan->scope ? cgroup_systemd_locate(arena, plan, &claimed, err) : NULL;
+	const char *scope = plan->scope ? cgroup_systemd_locate(arena, plan, record, err) : NULL;
 	if (plan->scope && !scope)
 		return -1;
 
@@ -127,32 +140,42 @@ int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct
 		struct cgroup_dir dir = *planned;
 		if (scope)
 			dir.path = oci_format(arena, "%s%s", dir.mount, scope);
-		const char *own = oci_format(arena, "%s%s", dir.mount,
-					     plan->host.hierarchies.items[index_of(planned, plan->dirs)].own);
-		const char *existing = find_existing(arena, &dir, own, err);
-		if (!existing)
+		int usable = plan->rootless && !scope
+				     ? may_use(arena, dir, own_beside(arena, plan, &dir), err)
+				     : 1;
+		if (usable < 0)
 			return -1;
-
-		if (plan->rootless && !scope && !may_use(arena, &dir, existing, own)) {
-			const char *field = needed_by(plan, planned);
-			bool last_chance =
-				!claimed.dirs.count && index_of(planned, plan->dirs) + 1 == plan->dirs.count;
-			if (field || (plan->path_given && last_chance))
-				return refuse_rootless(field ? field : "linux.cgroupsPath", dir.path, err);
+		if (usable) {
+			record->dirs.items[record->dirs.count++] = dir;
 			continue;
 		}
+		const char *field = needed_by(plan, planned);
+		bool last_chance =
+			!record->dirs.count && index_of(planned, plan->dirs) + 1 == plan->dirs.count;
+		if (field || (plan->path_given && last_chance))
+			return refuse_rootless(field ? field : "linux.cgroupsPath", dir.path, err);
+	}
+	return 0;
+}
+
+int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
+		 struct error *err)
+{
+	for_each(dir, record->dirs) {
+		const char *own = own_beside(arena, plan, dir);
+		const char *existing = find_existing(arena, dir, own, err);
+		if (!existing)
+			return -1;
 		/* A name that nobody chose must not lead us to change, and later remove, a cgroup of the
 		 * host's. */
-		if (!plan->path_given && !scope && !dir.made) {
+		if (!plan->path_given && !plan->scope && !dir->made) {
 			suggest(err, "choose another ID or a linux.cgroupsPath, or remove that cgroup");
-			return fail(err, ERROR_STATE, "cgroup %s exists already", dir.path);
+			return fail(err, ERROR_STATE, "cgroup %s exists already", dir->path);
 		}
-		if (check_unused(arena, &dir, existing, own, err) < 0)
+		if (check_unused(arena, dir, existing, own, err) < 0)
 			return -1;
-		if (scope && dir.made > 1 && is_kept_by_systemd(&dir))
-			dir.made = 1;
-		claimed.dirs.items[claimed.dirs.count++] = dir;
+		if (plan->scope && dir->made > 1 && is_kept_by_systemd(dir))
+			dir->made = 1;
 	}
-	*record = claimed;
 	return 0;
 }

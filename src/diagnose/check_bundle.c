@@ -80,7 +80,8 @@ static void check_plan(struct collector *collector, const struct runtime *rt, st
 	namespaces_close(&plan->namespaces);
 	judge(collector, lsm_prepare(&plan->process.lsm, rt->proc, &err), &err);
 	judge(collector, seccomp_build(rt->arena, &plan->process.seccomp, -1, &filter, &err), &err);
-	judge(collector, cgroup_claim(rt->arena, &plan->cgroup, &cgroup, &err), &err);
+	int chosen = cgroup_choose(rt->arena, &plan->cgroup, &cgroup, &err);
+	judge(collector, chosen < 0 ? -1 : cgroup_claim(rt->arena, &plan->cgroup, &cgroup, &err), &err);
 	judge(collector, trial_in_child(try_raising, &plan->process.rlimits, &err), &err);
 	if (plan->rdt.enabled) {
 		const char *mount = rdt_find_mount(&err);

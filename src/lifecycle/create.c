@@ -64,7 +64,7 @@ static int fill_record(struct container *container, const struct create_options 
 	const char *resctrl = plan->rdt.enabled ? rdt_find_mount(err) : "";
 	if (!resctrl ||
 	    (plan->rdt.enabled && rdt_claim(rt->arena, &plan->rdt, resctrl, &record.rdt, err) < 0) ||
-	    cgroup_claim(rt->arena, &plan->cgroup, &record.cgroup, err) < 0)
+	    cgroup_choose(rt->arena, &plan->cgroup, &record.cgroup, err) < 0)
 		return -1;
 	if (!record.owns_pids && !record.cgroup.dirs.count)
 		log_warning(rt->log,
@@ -135,15 +135,18 @@ int create_hand_over(const struct launch *launch, const struct plan *plan, struc
 static int spawn_init(struct init *init, const struct bundle *bundle, struct error *err)
 {
 	struct launch *launch = &init->launch;
-	const struct container *container = launch->container;
-	const struct record *record = &container->record;
+	struct container *container = launch->container;
+	struct record *record = &container->record;
 	const struct plan *plan = init->plan;
 	struct oci_arena *arena = container->rt->arena;
 
+	/* Unless a cgroup must exist before the clone, the claim and the first record wait until the child is
+	 * busy. */
+	bool early = cgroup_is_made_early(&record->cgroup);
 	__attribute__((cleanup(cgroup_entry_close))) struct cgroup_entry cgroups = CGROUP_ENTRY_NONE;
 	if (seccomp_build(arena, &plan->process.seccomp, container->root, &launch->filter, err) < 0 ||
-	    /* With nothing to make before the clone, the record that has the pid is the first. */
-	    (cgroup_is_made_early(&record->cgroup) && store_save(launch->container, err) < 0) ||
+	    (early && (cgroup_claim(arena, &plan->cgroup, &record->cgroup, err) < 0 ||
+		       store_save(container, err) < 0)) ||
 	    cgroup_create(arena, &plan->cgroup, &record->cgroup, &cgroups, err) < 0 ||
 	    (init->gate = gate_create(container->dir, err)) < 0)
 		return -1;
@@ -155,6 +158,7 @@ static int spawn_init(struct init *init, const struct bundle *bundle, struct err
 		task_send_aside(pid); /* it makes its namespaces while we make its cgroups */
 
 	if (pid < 0 || meet_init(init, err) < 0 || store_save_config(container, bundle->text, err) < 0 ||
+	    (!early && cgroup_claim(arena, &plan->cgroup, &record->cgroup, err) < 0) ||
 	    create_record_init(launch, err) < 0 ||
 	    cgroup_complete(arena, &plan->cgroup, &record->cgroup, record->pid, &cgroups, err) < 0 ||
 	    rdt_create(arena, &plan->rdt, &record->rdt, err) < 0 ||

@@ -7,7 +7,9 @@
 int create_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
 		struct plan *plan, struct error *err);
 
-/* Fills in the record, which names all that delete will have to remove. Save it before any of that is made.
+/*
+ * Fills in the record, which names all that delete will have to remove. Claim its cgroups and save it
+ * before any of that is made.
  */
 int create_record(struct launch *launch, const struct create_options *options, const struct bundle *bundle,
 		  const struct plan *plan, struct error *err);

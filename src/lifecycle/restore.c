@@ -279,6 +279,7 @@ static int restore_planned(struct restore *restore, struct child *child, struct 
 	    store_claim(container, err) < 0)
 		return -1;
 	if (create_record(init, restore->create, &restore->bundle, &restore->plan, err) == 0 &&
+	    cgroup_claim(container->rt->arena, &restore->plan.cgroup, &container->record.cgroup, err) == 0 &&
 	    store_save(container, err) == 0 && store_save_config(container, restore->bundle.text, err) == 0 &&
 	    session_share_images(session, &restore->plan.idmap, err) == 0 &&
 	    session_open_work(session, "restore.log", err) == 0 && run_criu(restore, err) == 0 &&
