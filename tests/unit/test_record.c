@@ -9,7 +9,8 @@ static const char version_1[] =
 	"'namespaces':1812070400,'ownsPids':true,'chrooted':true,'keepsKeyring':true,'hasLateHooks':true,"
 	"'notifySocket':'/run/notify','rootlessCgroups':true,'streams':['pipe:[1]','pipe:[2]','pipe:[3]'],"
 	"'cgroup':{'manager':'systemd','dirs':[{'mount':'/sys/fs/cgroup','controllers':'',"
-	"'path':'/sys/fs/cgroup/a.scope','made':1}],'unit':'a.scope','userManager':'/user@1.service'},"
+	"'path':'/sys/fs/cgroup/a.scope','made':1}],'unit':'a.scope','userManager':'/user@1.service',"
+	"'unitMayLinger':true},"
 	"'intelRdt':{'class':'/sys/fs/resctrl/a','monitor':'/sys/fs/resctrl/a/mon_groups/a','ownsClass':true}}";
 
 static void version_1_opens_whole(void **state)
