@@ -120,6 +120,8 @@ libcleat_a_SOURCES = \
 	src/diagnose/explain_schema.c \
 	src/diagnose/obstacles.c \
 	src/diagnose/obstacles.h \
+	src/diagnose/probes.c \
+	src/diagnose/probes.h \
 	src/diagnose/problems.c \
 	src/diagnose/problems.h \
 	src/diagnose/trial.c \

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "diagnose/probes.h"
 #include "diagnose/problems.h"
 #include "diagnose/trial.h"
 #include "policy/hooks.h"
@@ -29,7 +30,7 @@ static int check_path(const char *field, const char *path, int mode, int flags, 
 }
 
 /* From the config as it was given, so that the indexes are its own. */
-static void check_host_paths(struct collector *collector, const struct bundle *bundle)
+static void check_given(struct collector *collector, const struct bundle *bundle)
 {
 	const struct oci_config *config = &bundle->config;
 	struct oci_arena *arena = collector->arena;
@@ -40,10 +41,12 @@ static void check_host_paths(struct collector *collector, const struct bundle *b
 	for_each(spec, config->mounts) {
 		struct mount_plan mount;
 		const char *field = oci_format(arena, "mounts[%zu]", index_of(spec, config->mounts));
-		/* A source inside the root may be on an earlier mount. */
 		if (mount_plan(arena, spec, field, &(struct mount_request){ bundle->path, true }, &mount,
-			       &(struct error){ 0 }) == 0 &&
-		    mount.kind == MOUNT_BIND && (strcmp(root, "/") == 0 || !path_below(mount.source, root)))
+			       &(struct error){ 0 }) < 0)
+			continue;
+		judge(collector, probe_filesystem(&mount, &err), &err);
+		/* A source inside the root may be on an earlier mount. */
+		if (mount.kind == MOUNT_BIND && (strcmp(root, "/") == 0 || !path_below(mount.source, root)))
 			judge(collector,
 			      check_path(oci_format(arena, "%s.source", field), mount.source, F_OK,
 					 mount.copy_symlink ? AT_SYMLINK_NOFOLLOW : 0, &err),
@@ -142,12 +145,14 @@ static int collect(struct collector *collector, const struct runtime *rt,
 	if (bundle_request_plan(rt, options, &bundle, &request, err) < 0)
 		return -1;
 	bool planned = problems_plan(collector, request, &plan);
-	check_host_paths(collector, &bundle);
+	check_given(collector, &bundle);
 	if (planned) {
 		check_plan(collector, rt, &plan);
 		check_needs(collector, check, &plan);
 	}
-	return 0;
+	/* A mount that was left out of the plan may be the one that has the program. */
+	return planned && plan.rootfs.mounts.count == bundle.config.mounts.count ? probe_program(&plan, err)
+										 : 0;
 }
 
 void check_bundle(struct runtime *rt, const struct create_options *options, struct check *check)

@@ -91,7 +91,7 @@ static int context_set_all(int context, const struct oci_map *parameters, struct
 	return 0;
 }
 
-int tree_create(const struct filesystem *fs, struct error *err)
+static int context_open(const struct filesystem *fs, struct error *err)
 {
 	scoped_fd context = fsopen(fs->type, FSOPEN_CLOEXEC);
 	if (context < 0 && errno == ENODEV) {
@@ -106,9 +106,20 @@ int tree_create(const struct filesystem *fs, struct error *err)
 	for (size_t i = 0; i < COUNT(fs->extra); i++)
 		if (fs->extra[i].key && context_set(context, &fs->extra[i], err) < 0)
 			return -1;
-	if (context_set_all(context, &fs->parameters, err) < 0)
-		return -1;
+	return context_set_all(context, &fs->parameters, err) < 0 ? -1 : fd_take(&context);
+}
 
+int tree_check(const struct filesystem *fs, struct error *err)
+{
+	scoped_fd context = context_open(fs, err);
+	return context < 0 ? -1 : 0;
+}
+
+int tree_create(const struct filesystem *fs, struct error *err)
+{
+	scoped_fd context = context_open(fs, err);
+	if (context < 0)
+		return -1;
 	int tree = -1;
 	if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0 ||
 	    (tree = fsmount(context, FSMOUNT_CLOEXEC, (unsigned)fs->flags)) < 0)

@@ -32,5 +32,8 @@ struct filesystem {
 /* A new filesystem, detached. The error carries the filesystem's own explanation. */
 int tree_create(const struct filesystem *fs, struct error *err);
 
+/* The part of that which makes nothing: the type, and each parameter by itself. */
+int tree_check(const struct filesystem *fs, struct error *err);
+
 /* Changes the parameters of the filesystem mounted at tree. */
 int tree_reconfigure(int tree, const struct oci_map *parameters, struct error *err);
