@@ -13,8 +13,10 @@ struct oci_arena {
 void *oci_alloc(struct oci_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 #define oci_new(arena, type, count) ((type *)oci_alloc(arena, count, sizeof(type)))
 
-/* For a list that began empty and only ever grows this way: room for one more item, and a zeroed one after
- * it. */
+/*
+ * For a list that began empty and only ever grows this way: room for one more item, and a zeroed one
+ * after it.
+ */
 void *oci_grow(struct oci_arena *arena, void *items, size_t count, size_t size)
 	__attribute__((returns_nonnull));
 

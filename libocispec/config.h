@@ -1,5 +1,7 @@
-/* config.json. Names from a fixed set (a namespace type, a seccomp action) stay strings: the planner converts
- * them. */
+/*
+ * config.json. Names from a fixed set (a namespace type, a seccomp action) stay strings: the planner
+ * converts them.
+ */
 #pragma once
 
 #include "libocispec/process.h"

@@ -48,8 +48,7 @@ static int setting_fail(const struct cgroup_dir *dir, const struct cgroup_settin
 		"%s: cannot write \"%s\" to %s/%s", setting->field, setting->value, dir->path, setting->file);
 }
 
-/* Recent kernels accept a v1 soft limit and drop it. It only ever steered reclaim, so the container may run.
- */
+/* Recent kernels accept a v1 soft limit and drop it. It only steered reclaim, so the container may run. */
 static void warn_if_dropped(const struct cgroup_dir *dir, const struct cgroup_setting *setting,
 			    const struct log *log)
 {

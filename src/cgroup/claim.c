@@ -166,8 +166,10 @@ int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct
 		const char *existing = find_existing(arena, dir, own, err);
 		if (!existing)
 			return -1;
-		/* A name that nobody chose must not lead us to change, and later remove, a cgroup of the
-		 * host's. */
+		/*
+		 * A name that nobody chose must not lead us to change, and later remove, a cgroup of
+		 * the host's.
+		 */
 		if (!plan->path_given && !plan->scope && !dir->made) {
 			suggest(err, "choose another ID or a linux.cgroupsPath, or remove that cgroup");
 			return fail(err, ERROR_STATE, "cgroup %s exists already", dir->path);

@@ -13,8 +13,7 @@ static int change_v1(const char *folder, bool frozen, int timeout_ms)
 	const char *wanted = frozen ? "FROZEN" : "THAWED";
 	struct cgroup_wait wait = cgroup_wait_start(timeout_ms);
 	for (unsigned round = 1;; round++) {
-		/* A process that waits for a frozen one, as after vfork, can only freeze in a fresh attempt.
-		 */
+		/* A process that waits for a frozen one, as after vfork, freezes only in a fresh attempt. */
 		if (round % 16 == 0 && cgroup_file_set(folder, "freezer.state", "THAWED") == 0)
 			cgroup_wait_pause(&wait);
 		char state[16];

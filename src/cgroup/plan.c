@@ -88,8 +88,10 @@ static int plan_paths(struct oci_arena *arena, const struct cgroup_request *requ
 		const char *own =
 			*given == '/' ? "" : plan->host.hierarchies.items[index_of(dir, plan->dirs)].own;
 		char *base = oci_copy(arena, own, strlen(own));
-		/* On v2, a cgroup with processes in it, like the caller's, can give its children no
-		 * controller. */
+		/*
+		 * On v2, a cgroup with processes in it, like the caller's, can give its children no
+		 * controller.
+		 */
 		if (plan->host.layout == CGROUP_LAYOUT_V2)
 			cgroup_path_up(base);
 		dir->path = oci_format(arena, "%s%s%s", dir->mount, base, path);

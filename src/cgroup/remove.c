@@ -15,8 +15,10 @@ static bool nothing_to_remove(const struct cgroup_dir *dir)
 {
 	if (cgroup_gone())
 		return true;
-	/* A read-only mount answers before it looks, and a cgroup that was given to us may not be ours to
-	 * take. */
+	/*
+	 * A read-only mount answers before it looks, and a cgroup that was given to us may not be
+	 * ours to take.
+	 */
 	int cause = errno;
 	bool refused = cause == EROFS || cause == EACCES || cause == EPERM;
 	bool nothing = refused && (!dir->made || access(dir->path, F_OK) < 0);
@@ -39,8 +41,7 @@ static int is_taken_over(const struct cgroup_dir *dir, struct error *err)
 	}
 }
 
-/* 1 if it was taken over, 0 once it is gone, or -1. Cgroups below and an exit's last steps keep it busy too.
- */
+/* 1 if it was taken over, 0 once it is gone, or -1. Cgroups below and an exit's last steps delay that. */
 static int remove_folder(const struct cgroup_dir *dir, struct error *err)
 {
 	struct cgroup_wait wait = cgroup_wait_start(REMOVE_TIMEOUT_MS);

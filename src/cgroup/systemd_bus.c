@@ -243,8 +243,10 @@ static int request_start(struct systemd_bus *bus, const struct systemd_scope *sc
 	return call_send(bus);
 }
 
-/* systemd would take our pid for that of some other process. The kernel gives 0 for a peer that we cannot
- * see. */
+/*
+ * systemd would take our pid for that of some other process. The kernel gives 0 for a peer that we
+ * cannot see.
+ */
 static bool is_in_outer_pid_namespace(const struct systemd_bus *bus)
 {
 	struct ucred peer;

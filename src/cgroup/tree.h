@@ -1,5 +1,4 @@
-/* A cgroup together with those below it. The container makes them, so they can be any depth and can vanish.
- */
+/* A cgroup and those below it. The container makes them, so they can be any depth and can vanish. */
 #pragma once
 
 #include "cgroup/cgroup.h"

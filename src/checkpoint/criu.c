@@ -26,8 +26,7 @@ void criu_close(struct criu *criu)
 
 int criu_find(struct criu *criu, const char *search_path, struct error *err)
 {
-	/* A relative folder would be searched from wherever CRIU stands, which may be the container's root.
-	 */
+	/* A relative folder would be searched from where CRIU stands, perhaps the container's root. */
 	criu->search_path = NULL;
 	char *rest = oci_format(criu->arena, "%s:" SYSTEM_PATH, search_path ? search_path : "");
 	while (rest) {

@@ -68,8 +68,7 @@ static int follow(const struct call *call, const struct cgroup_record *cgroup, i
 		if (stopped)
 			return 0;
 
-		/* Statistics vanish with a container that is deleted meanwhile; the next round sees its end.
-		 */
+		/* Statistics vanish with a container deleted meanwhile; the next round sees its end. */
 		uint64_t ticks = 0;
 		if (read(timer, &ticks, sizeof(ticks)) > 0 && print_event(call, cgroup, err) < 0 &&
 		    fd_wait(pidfd, POLLIN, 0) != 1)

@@ -142,8 +142,10 @@ static int run(const struct call *call, struct error *err)
 	args->create.id = "ID";
 	if (create_plan(call->rt, &args->create, &bundle, &plan, err) < 0)
 		return -1;
-	/* This finds a joined namespace that is the host's. One that is not there yet is still worth
-	 * explaining. */
+	/*
+	 * This finds a joined namespace that is the host's. One that is not there yet is still worth
+	 * explaining.
+	 */
 	namespaces_open(&plan.namespaces, call->rt->proc, &(struct error){ 0 });
 	namespaces_close(&plan.namespaces);
 

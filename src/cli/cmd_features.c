@@ -83,8 +83,7 @@ static int run(const struct call *call, struct error *err)
 	struct oci_pair annotations[] = { { "run.cleat.version", PACKAGE_VERSION },
 					  { "run.cleat.commit", CLEAT_COMMIT },
 					  { "run.cleat.checkpoint.enabled", criu_built ? "true" : "false" } };
-	/* Each prefix changes what the runtime does, so an engine should not take it from an untrusted image.
-	 */
+	/* Each prefix changes what the runtime does, so engines should not take it from an image. */
 	const char *unsafe[] = { "org.systemd.property.", "run.cleat.", "run.oci." };
 	struct oci_features features = {
 		.oci_version_min = OCI_VERSION_MIN,

@@ -26,8 +26,10 @@ struct command {
 	int failure_status;     /* 0 stands for 1 */
 	int usage_status;       /* for a wrong command line; likewise */
 
-	/* Finds the launch options in args. Given by exactly the commands that start a process in a
-	 * container. */
+	/*
+	 * Finds the launch options in args. Given by exactly the commands that start a process in a
+	 * container.
+	 */
 	struct launch_options *(*launch)(void *args);
 	/* Prints the candidates for the operand at index. */
 	void (*complete)(struct runtime *rt, size_t index, const char *prefix);

@@ -14,12 +14,10 @@ int foreground_wait(const struct call *call, struct child *child, struct error *
 int foreground_run(const struct call *call, struct container *container, struct child *init,
 		   struct ending *ending, struct error *err);
 
-/* Deletes the container. A failure must not displace the exit status or an earlier error, so it only warns.
- */
+/* Deletes the container. A failure only warns, so as not to displace the status or an earlier error. */
 void foreground_discard(struct container *container);
 
-/* Writes the report, if there is one, on a command that has come to status. Returns the status to end with.
- */
+/* Writes the report, if any, on a command that has come to status. Returns the status to end with. */
 int foreground_account(const struct call *call, const struct result_file *file, const struct ending *ending,
 		       int status, struct error *err);
 

@@ -72,8 +72,10 @@ int obstacle_user_namespace_setting(const struct runtime *rt, struct error *err)
 		{ "kernel", "apparmor_restrict_unprivileged_userns", "1\n", "0", true },
 	};
 	for (size_t i = 0; i < COUNT(settings); i++) {
-		/* By path, as /proc/sys is a mount of its own inside a container. This decides only a
-		 * message. */
+		/*
+		 * By path, as /proc/sys is a mount of its own inside a container. This decides only a
+		 * message.
+		 */
 		struct oci_text value;
 		const char *path =
 			oci_format(rt->arena, "/proc/sys/%s/%s", settings[i].folder, settings[i].name);

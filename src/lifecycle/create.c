@@ -140,8 +140,10 @@ static int spawn_init(struct init *init, const struct bundle *bundle, struct err
 	const struct plan *plan = init->plan;
 	struct oci_arena *arena = container->rt->arena;
 
-	/* Unless a cgroup must exist before the clone, the claim and the first record wait until the child is
-	 * busy. */
+	/*
+	 * Unless a cgroup must exist before the clone, the claim and the first record wait until the
+	 * child is busy.
+	 */
 	bool early = cgroup_is_made_early(&record->cgroup);
 	__attribute__((cleanup(cgroup_entry_close))) struct cgroup_entry cgroups = CGROUP_ENTRY_NONE;
 	if (seccomp_build(arena, &plan->process.seccomp, container->root, &launch->filter, err) < 0 ||

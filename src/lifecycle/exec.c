@@ -141,8 +141,7 @@ int container_exec(struct runtime *rt, const struct exec_options *options, struc
 {
 	scoped_container container = CONTAINER(rt, options->id);
 	enum status status = STATUS_STOPPED;
-	/* Our first child is in the cgroup but not in the pid namespace, so delete has to wait for it to go.
-	 */
+	/* Our first child is in the cgroup but not in the pid namespace, so delete must wait for it. */
 	if (container_open_live(&container, STORE_HOLD, "exec in", &status, err) < 0)
 		return -1;
 	if (status == STATUS_PAUSED && !options->ignore_paused)

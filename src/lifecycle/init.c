@@ -9,8 +9,10 @@
 
 bool init_forks_over(const struct plan *plan)
 {
-	/* Joined pid and time namespaces hold only later children, and a new user namespace must come after
-	 * those to join. */
+	/*
+	 * Joined pid and time namespaces hold only later children, and a new user namespace must come
+	 * after those to join.
+	 */
 	const struct namespaces_plan *namespaces = &plan->namespaces;
 	return namespaces_has(namespaces, CLONE_NEWTIME) ||
 	       namespaces->joined & (CLONE_NEWUSER | CLONE_NEWPID) ||
@@ -39,8 +41,10 @@ static bool stays_traceable(const struct init *init)
 	       !(init->plan->namespaces.joined & (CLONE_NEWUSER | CLONE_NEWPID));
 }
 
-/* The id maps and clock offsets of a hidden process belong to root, so an unprivileged one shows itself for
- * them. */
+/*
+ * The id maps and clock offsets of a hidden process belong to root, so an unprivileged one shows
+ * itself for them.
+ */
 static int enter_user_and_time(const struct init *init, struct error *err)
 {
 	const struct namespaces_plan *namespaces = &init->plan->namespaces;

@@ -87,8 +87,7 @@ static int enter_cwd(int root, const char *cwd)
 	return fd < 0 ? -1 : fchdir(fd);
 }
 
-/* Without no_new_privs, only CAP_SYS_ADMIN may load a filter. Keeping it that long lets the filter come last.
- */
+/* Without no_new_privs, a filter takes CAP_SYS_ADMIN. Keeping that long enough lets the filter come last. */
 static uint64_t needed_for_seccomp(const struct process_plan *plan)
 {
 	return plan->seccomp.enabled && !plan->no_new_privileges
@@ -159,8 +158,10 @@ static void end_by_signal(int number)
 
 static int reset_signals(bool waits, struct error *err)
 {
-	/* The first process of a pid namespace gets only the signals that it handles. execve removes these
-	 * again. */
+	/*
+	 * The first process of a pid namespace gets only the signals that it handles. execve removes
+	 * these again.
+	 */
 	static const int ending[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 	int result = task_reset_signals();
 	for (size_t i = 0; waits && result == 0 && i < COUNT(ending); i++)

@@ -19,8 +19,7 @@ _Noreturn void process_fail(const struct launch *launch, const struct error *err
  */
 int process_hide(bool traceable, struct error *err);
 
-/* Carries on in a new process, which is in the pid and time namespaces that were entered. The old one exits.
- */
+/* Carries on in a new process, in the pid and time namespaces that were entered. The old one exits. */
 int process_fork_over(const struct launch *launch, struct error *err);
 
 /* Waits for MESSAGE_GO, and joins the cgroups that come with it. */

@@ -27,8 +27,10 @@ int relay_prepare(int terminal, struct error *err)
 	if (!given.ws_row)
 		relay_resize(terminal);
 
-	/* Only a terminal that we have made raw needs the carriage returns. A file or a pipe is better
-	 * without. */
+	/*
+	 * Only a terminal that we have made raw needs the carriage returns. A file or a pipe is
+	 * better without.
+	 */
 	if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
 		return 0;
 	modes.c_oflag &= ~(tcflag_t)ONLCR;

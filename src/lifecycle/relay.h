@@ -31,8 +31,7 @@ int relay_prepare(int terminal, struct error *err);
 
 void relay_resize(int terminal);
 
-/* For a process without a terminal: the pipes that the plan needs. ends are for the child's 1 and 2, or -1.
- */
+/* The pipes that the plan needs where there is no terminal. ends are for the child's 1 and 2, or -1. */
 int relay_make_pipes(struct watch_target *target, int ends[static 2], struct error *err);
 
 /* terminal is the master side, or -1. */

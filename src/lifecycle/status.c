@@ -15,8 +15,10 @@ int container_find_init(struct container *container, struct error *err)
 	if (!record->pid)
 		return 0;
 
-	/* In this order: if the pidfd's process still lives after its pid's start time was read, that time
-	 * was its own. */
+	/*
+	 * In this order: if the pidfd's process still lives after its pid's start time was read, that
+	 * time was its own.
+	 */
 	uint64_t start_time = 0;
 	scoped_fd pidfd = pidfd_open(record->pid, 0);
 	if (pidfd < 0 || procfs_start_time(container->rt->proc, record->pid, &start_time) < 0) {

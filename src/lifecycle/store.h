@@ -45,8 +45,10 @@ int store_open(struct container *container, enum store_access access, struct err
 
 int store_unlock(const struct container *container, struct error *err);
 
-/* Takes the lock back, for the command that made the container. Nobody else changes a record but to remove
- * it. */
+/*
+ * Takes the lock back, for the command that made the container. Nobody else changes a record but to
+ * remove it.
+ */
 int store_resume(struct container *container, struct error *err);
 
 /* Whether a command is at work on it now. */

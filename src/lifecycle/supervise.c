@@ -185,8 +185,7 @@ int supervise_wait(struct supervisor *supervisor, struct child *child, struct wa
 
 void supervise_end(struct supervisor *supervisor)
 {
-	/* Signals stay blocked: one that was meant for the child must not end us before we have cleaned up.
-	 */
+	/* Signals stay blocked: one meant for the child must not end us before we have cleaned up. */
 	if (supervisor->terminal_is_raw)
 		tcsetattr(STDIN_FILENO, TCSANOW, &supervisor->saved_terminal);
 	supervisor->terminal_is_raw = false;

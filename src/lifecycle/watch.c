@@ -66,8 +66,7 @@ static int check_cpu(struct watch *watch, uint64_t now, struct error *err)
 	return 0;
 }
 
-/* On v1 the notice comes before the kill, and also when a parent cgroup runs out and the victim is another's.
- */
+/* On v1 the notice precedes the kill, and also comes when a parent runs out and another is the victim. */
 static int check_memory(struct watch *watch, bool stirred, uint64_t now, struct error *err)
 {
 	int noticed = stirred ? cgroup_oom_watch_read(&watch->oom, err) : 0;

@@ -77,8 +77,10 @@ void capabilities_plan(const struct oci_capabilities *spec, const struct host *h
 
 int capabilities_limit(const struct capabilities_plan *plan, struct error *err)
 {
-	/* Until the kernel says that there are no more: libcap's count is a guess that one failed call
-	 * lowers. */
+	/*
+	 * Until the kernel says that there are no more: libcap's count is a guess that one failed
+	 * call lowers.
+	 */
 	for (unsigned bit = 0; bit < 64; bit++) {
 		if (plan->bounding & BIT(bit) || cap_drop_bound((cap_value_t)bit) == 0)
 			continue;

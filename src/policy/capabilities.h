@@ -20,7 +20,9 @@ struct oci_strings capability_names(struct oci_arena *arena);
 /* Before the ids change, while CAP_SETPCAP is held. */
 int capabilities_limit(const struct capabilities_plan *plan, struct error *err);
 
-/* After the ids have changed. extra stays effective and permitted, until capabilities_set is called without
- * it. */
+/*
+ * After the ids have changed. extra stays effective and permitted, until capabilities_set is called
+ * without it.
+ */
 int capabilities_set(const struct capabilities_plan *plan, uint64_t extra, struct error *err);
 int capabilities_set_ambient(const struct capabilities_plan *plan, struct error *err);

@@ -49,8 +49,7 @@ static int copy_owner(int to, const char *name, uid_t uid, gid_t gid)
 													: 0;
 }
 
-/* By name, as nobody else can reach the new tmpfs yet. The mode comes after the owner, which clears setuid.
- */
+/* By name, as nobody else can reach the new tmpfs yet. The owner goes first, as it clears setuid. */
 static int copy_metadata(int to, const char *name, const struct statx *st)
 {
 	struct timespec times[] = { { st->stx_atime.tv_sec, st->stx_atime.tv_nsec },

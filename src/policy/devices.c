@@ -141,8 +141,7 @@ static int device_create(int dir, const char *name, const struct device_plan *de
 	if (is_device(&st, device->mode & S_IFMT, device->number) ||
 	    st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
 		return 0; /* it is there already, or mounts has put something in its place */
-	/* An empty file is the mount point of an earlier run. Careless image builds leave a full /dev/null.
-	 */
+	/* An empty file is an earlier run's mount point. Careless image builds leave a full /dev/null. */
 	if (!S_ISREG(st.stx_mode) || (device->listed && st.stx_size)) {
 		suggest(err, "remove it from the image, or mount a tmpfs on /dev");
 		return fail_config(err, "%s exists, and is not device %u:%u", device->path,

@@ -158,8 +158,7 @@ int idmap_write(struct oci_arena *arena, const struct idmap_plan *plan, const st
 int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host,
 			 int proc, struct error *err)
 {
-	/* A namespace needs a process to be mapped through. This one lives until we close the pipe, or die.
-	 */
+	/* A namespace is mapped through a process. This one lives until we close the pipe, or die. */
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, "%s: cannot make a pipe", plan->field);

@@ -55,8 +55,7 @@ int lsm_apparmor_prepare(struct lsm_plan *plan, int proc, struct error *err)
 	struct libapparmor library;
 	if (library_load("libapparmor.so.1", symbols, &library, err) < 0)
 		return fail_within(err, "process.apparmorProfile");
-	/* The library also wants securityfs mounted, which labels do not need. So ask only after a failure.
-	 */
+	/* The library also wants securityfs mounted, which labels do not. So ask only after a failure. */
 	if (unread && !library.aa_is_enabled()) {
 		suggest(err, "boot with AppArmor on, or remove the field");
 		return fail(err, ERROR_HOST,

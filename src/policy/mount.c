@@ -57,8 +57,10 @@ static int set_flags(int tree, struct mount_flags flags, bool recursive, struct 
 
 static int set_all_flags(int tree, const struct mount_plan *mount, struct error *err)
 {
-	/* A recursive restriction wins over the top's own word, and the top's restriction over a recursive
-	 * lifting. */
+	/*
+	 * A recursive restriction wins over the top's own word, and the top's restriction over a
+	 * recursive lifting.
+	 */
 	struct mount_flags top = mount->top;
 	top.clear &= ~(mount->tree.set & ~(uint64_t)MOUNT_ATTR__ATIME);
 	return set_flags(tree, mount->tree, true, err) < 0 ? -1 : set_flags(tree, top, false, err);
@@ -128,8 +130,10 @@ static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struc
 	return finish(root, mount, &tree, &target, err);
 }
 
-/* Only the owner of a network namespace may mount its sysfs. The host's shows that namespace's devices as
- * well. */
+/*
+ * Only the owner of a network namespace may mount its sysfs. The host's shows that namespace's
+ * devices as well.
+ */
 static int bind_host_sysfs(const struct mount_plan *mount, struct error *err)
 {
 	struct statfs fs;
@@ -161,8 +165,10 @@ static int create_filesystem(const struct rootfs *root, const struct mount_plan 
 	if (root->label && !of_kernel && !mount_has_parameter(mount, "context"))
 		fs.extra[2] = (struct oci_pair){ "context", root->label };
 
-	/* A device or a layer may be named relative to the bundle. If we may not go there, the kernel says
-	 * so. */
+	/*
+	 * A device or a layer may be named relative to the bundle. If we may not go there, the kernel
+	 * says so.
+	 */
 	if (!tmpfs && !of_kernel && !is_type(mount, "devpts") && chdir(root->plan->bundle) < 0 &&
 	    errno != EACCES)
 		return fail_errno(err, "cannot enter the bundle");
@@ -279,8 +285,10 @@ int mount_open_source_for(const struct rootfs_plan *plan, int index, int proc, p
 		flags = mount->copy_symlink ? O_NOFOLLOW : 0;
 	}
 
-	/* Through the child's own root: only a mount of its namespace can be cloned there, locked flags and
-	 * all. */
+	/*
+	 * Through the child's own root: only a mount of its namespace can be cloned there, locked
+	 * flags and all.
+	 */
 	char link[32];
 	snprintf(link, sizeof(link), "%d/root", pid);
 	scoped_fd top = procfs_follow(proc, link, O_PATH);

@@ -50,8 +50,7 @@ int mount_cgroup_create(const struct rootfs *root, const struct mount_plan *moun
 		return fail_errno_as(err, ERROR_HOST, "cannot examine " HOST_CGROUPS);
 	bool hybrid_v2 = fs.f_type != CGROUP2_SUPER_MAGIC && strcmp(mount->type, "cgroup2") == 0;
 
-	/* Only in a namespace of its own: in the host's, a new cgroup2 mount resets the host's mount options.
-	 */
+	/* Only in a namespace of its own: in the host's, a new cgroup2 mount resets the host's options. */
 	if (root->namespaces->created & CLONE_NEWCGROUP && (fs.f_type == CGROUP2_SUPER_MAGIC || hybrid_v2))
 		return tree_create(&(struct filesystem){ "cgroup2", mount->source,
 							 .flags = mount->top.set | restrictions(mount).set },

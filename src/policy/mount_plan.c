@@ -318,13 +318,17 @@ static int plan_bind(struct oci_arena *arena, const struct mount_request *reques
 	if (!plan->source)
 		return fail_config(err, "%s.source: a bind mount needs one", plan->field);
 	plan->source = path_from(arena, request->bundle, plan->source);
-	/* This stands in for a sysfs that a rootless container may not mount, and that would have nothing
-	 * below it. */
+	/*
+	 * This stands in for a sysfs that a rootless container may not mount, and that would have
+	 * nothing below it.
+	 */
 	if (strcmp(plan->source, "/sys") == 0 && !(plan->tree.clear & MOUNT_ATTR_RDONLY))
 		plan->tree.set |= plan->top.set & MOUNT_ATTR_RDONLY;
 
-	/* Engines leave a tmpfs's size= or mode= on the bind mount that replaces it. A lone word may be a
-	 * typo. */
+	/*
+	 * Engines leave a tmpfs's size= or mode= on the bind mount that replaces it. A lone word may
+	 * be a typo.
+	 */
 	for_each(parameter, plan->parameters) {
 		bool recursive = false;
 		if (strcmp(parameter->key, "idmap") == 0) {

@@ -53,8 +53,10 @@ static bool is_whole_procfs(const struct mount_plan *mount, int bound)
 		fstat(bound, &st) == 0 && st.st_ino == PROC_ROOT_INODE);
 }
 
-/* Programs in the container trust /proc, as we do. The name decides what is allowed; the descriptor, what is
- * hit. */
+/*
+ * Programs in the container trust /proc, as we do. The name decides what is allowed; the descriptor,
+ * what is hit.
+ */
 static int check_proc(const struct mount_plan *mount, int bound, int target, struct error *err)
 {
 	const char *path = mount->destination;
@@ -82,8 +84,7 @@ int mount_target_open(int root, const struct mount_plan *mount, bool folder, int
 	if (check_proc(mount, bound, -1, err) < 0)
 		return -1;
 
-	/* Through a link, the kernel's filesystems could land in a volume that another container rearranges.
-	 */
+	/* Through a link, proc or sysfs could land in a volume that another container rearranges. */
 	bool literal = is_new(mount, "proc") || is_new(mount, "sysfs") || strcmp(path, "/proc") == 0;
 	target->fd = (literal ? root_open_literal : root_open)(root, path, O_PATH);
 	target->existed = target->fd >= 0;

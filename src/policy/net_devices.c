@@ -136,8 +136,7 @@ int net_devices_move(struct oci_arena *arena, const struct oci_net_devices *devi
 	if (namespace < 0)
 		return fail_errno(err, "linux.netDevices: cannot reach the network namespaces");
 
-	/* All are checked before any moves: a virtual device dies with the namespace of a failed container.
-	 */
+	/* All are checked before any moves: a virtual device dies with a failed container's namespace. */
 	for_each(device, *devices) {
 		if (!find_index(outside, device->key))
 			return fail(err, ERROR_HOST, "linux.netDevices: the host has no interface %s",

@@ -4,12 +4,13 @@
 #include "libocispec/arena.h"
 #include "sys/error.h"
 
-/* As the final user, in the working folder. search is the container's $PATH, or null. Returns null on
- * failure. */
+/*
+ * As the final user, in the working folder. search is the container's $PATH, or null. Returns null on
+ * failure.
+ */
 const char *program_find(struct oci_arena *arena, const char *name, const char *search, struct error *err);
 
-/* Words the errno of an execve of path. "No such file" often means the interpreter or the loader. Returns -1.
- */
+/* Words the errno of an execve. "No such file" often means the interpreter or the loader. Returns -1. */
 int program_fail(struct oci_arena *arena, const char *path, const char *cwd, struct error *err);
 
 /* From the first bytes of a file: the interpreter on its #! line, or the loader of an ELF file; else null. */

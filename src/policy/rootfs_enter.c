@@ -33,8 +33,10 @@ static int enter_by_pivot(const struct rootfs *root, struct error *err)
 	return 0;
 }
 
-/* While a whole proc or sysfs is mounted anywhere in the namespace, the kernel lets the container mount its
- * own. */
+/*
+ * While a whole proc or sysfs is mounted anywhere in the namespace, the kernel lets the container
+ * mount its own.
+ */
 static int hide_host_kernel_mounts(const struct rootfs *root, struct error *err)
 {
 	struct oci_text table;
@@ -49,8 +51,10 @@ static int hide_host_kernel_mounts(const struct rootfs *root, struct error *err)
 	while (result == 0 && getmntent_r(stream, &entry, line, sizeof(line))) {
 		if (strcmp(entry.mnt_type, "proc") != 0 && strcmp(entry.mnt_type, "sysfs") != 0)
 			continue;
-		/* One that is locked in place can still be covered. One that went with its parent is no mount
-		 * point. */
+		/*
+		 * One that is locked in place can still be covered. One that went with its parent is
+		 * no mount point.
+		 */
 		if (umount2(entry.mnt_dir, MNT_DETACH | UMOUNT_NOFOLLOW) < 0 && errno != ENOENT &&
 		    mount("tmpfs", entry.mnt_dir, "tmpfs", MS_RDONLY, NULL) < 0 && errno != ENOTDIR)
 			result = fail_errno(err, "cannot hide the host's %s", entry.mnt_dir);

@@ -12,8 +12,7 @@
 
 static const struct mount_flags read_only = { .set = MOUNT_ATTR_RDONLY };
 
-/* What masks are cloned from. Neither is ever looked for in the root, where the image could supply its own.
- */
+/* What masks are cloned from. Neither is looked for in the root, where the image could supply it. */
 struct masks {
 	int file, folder;
 };
@@ -117,8 +116,7 @@ int rootfs_restrict(struct rootfs *root, struct error *err)
 	if (plan->readonly && tree_set_flags(root->fd, read_only, false) < 0)
 		return fail_errno(err, "root.readonly: cannot make the root read-only");
 
-	/* Masks first: a read-only path is a clone that covers the original, and takes the masks in it along.
-	 */
+	/* Masks first: a read-only path is a clone that covers the original, and takes its masks along. */
 	__attribute__((cleanup(masks_drop))) struct masks masks = { -1, -1 };
 	if (restrict_paths(root, "maskedPaths", &plan->masked_paths, &masks, err) < 0 ||
 	    restrict_paths(root, "readonlyPaths", &plan->readonly_paths, NULL, err) < 0)

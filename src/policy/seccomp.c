@@ -117,8 +117,7 @@ static int seccomp_plan_listener(const struct oci_seccomp *spec, struct seccomp_
 	if (!has_path && spec->listener_metadata && *spec->listener_metadata)
 		return fail_config(err, "linux.seccomp.listenerMetadata: is set without listenerPath");
 
-	/* The container hands the listener over with sendmsg. Until then nobody could answer for that call.
-	 */
+	/* The container hands the listener over with sendmsg, and until then nobody could answer that. */
 	if (plan->default_verdict == SECCOMP_RET_USER_NOTIF) {
 		suggest(err, "list the calls to notify under syscalls");
 		return fail_config(
@@ -166,8 +165,7 @@ static int seccomp_plan_flags(const struct oci_seccomp *spec, struct seccomp_pla
 	if (seccomp_plan_bits(seccomp_flags, spec->flags, "flags", &flags, err) < 0)
 		return -1;
 
-	/* The process has one thread, so TSYNC changes nothing, and the kernel refuses it beside a listener.
-	 */
+	/* With one thread TSYNC changes nothing, and the kernel refuses it beside a listener. */
 	flags &= ~(uint32_t)SECCOMP_FILTER_FLAG_TSYNC;
 	plan->flags = plan->notifies ? flags | SECCOMP_FILTER_FLAG_NEW_LISTENER : flags & ~FLAG_WAIT_KILLABLE;
 	return 0;

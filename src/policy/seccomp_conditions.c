@@ -79,8 +79,7 @@ int seccomp_conditions_add(struct seccomp_conditions *conditions, const struct s
 
 	int result = 0;
 	if (seccomp_conditions_repeat_argument(rule)) {
-		/* Profiles are written for runtimes that make every condition of such a rule an alternative.
-		 */
+		/* Profiles are written for runtimes that take such a rule's conditions as alternatives. */
 		for (size_t i = 0; result == 0 && i < rule->conditions.count; i++)
 			result = seccomp_conditions_add_all(conditions->context, rule->verdict, name,
 							    &rule->conditions.items[i], 1);

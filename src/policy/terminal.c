@@ -25,8 +25,7 @@ int terminal_plan(const struct oci_process *spec, struct terminal_plan *plan, st
 
 static int open_master(int root, struct error *err)
 {
-	/* The folder is checked before anything is opened, as opening some other device could have effects.
-	 */
+	/* The folder is checked first, as opening some other device could have effects. */
 	struct statfs fs;
 	scoped_fd pts = root_open(root, "/dev/pts", O_PATH | O_DIRECTORY);
 	if (pts < 0 || fstatfs(pts, &fs) < 0 || fs.f_type != DEVPTS_SUPER_MAGIC) {

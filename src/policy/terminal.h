@@ -20,6 +20,8 @@ int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struc
 /* Inside the container: swaps the host's /dev/null on 0 to 2, which root could chmod, for the container's. */
 int terminal_replace_null(int root, struct error *err);
 
-/* Lets owner reopen pipes on 0 to 2 as /dev/stdout and so on. Files, FIFOs and devices are the host's, and
- * keep their owner. */
+/*
+ * Lets owner reopen pipes on 0 to 2 as /dev/stdout and so on. Files, FIFOs and devices are the
+ * host's, and keep their owner.
+ */
 int terminal_give_pipes(uid_t owner, struct error *err);

@@ -91,8 +91,7 @@ int user_become(const struct user_plan *plan, struct error *err)
 
 int user_new_keyring(struct error *err)
 {
-	/* It has no name, so no other container can ask to join it. Without keyctl there is nothing to share.
-	 */
+	/* It has no name, so no other container can join it. Without keyctl there is nothing to share. */
 	if (syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL) >= 0 || errno == ENOSYS || errno == EPERM)
 		return 0;
 	if (errno == EDQUOT)

@@ -100,8 +100,7 @@ static bool is_abandoned(const char *id)
 	       ((pid_t)caller == getpid() || (kill((pid_t)caller, 0) < 0 && errno == ESRCH));
 }
 
-/* A killed caller's processes die with it, but its state and cgroups stay. What resists is tried next time.
- */
+/* A killed caller's processes die with it; its state and cgroups stay. What resists is tried next time. */
 static void sweep(struct runtime *rt)
 {
 	struct oci_strings ids = { 0 };

@@ -144,8 +144,7 @@ static struct oci_id_mappings map_one(struct oci_arena *arena, uint32_t inside, 
 	return mappings;
 }
 
-/* For a mount: the caller's files are the stand-in's, and the other way round. Everyone else's stay theirs.
- */
+/* For a mount: the caller's files and the stand-in's change owners. Everyone else's stay theirs. */
 static struct oci_id_mappings lend_to_stand_in(struct oci_arena *arena, uint32_t id)
 {
 	struct oci_id_mappings mappings = map_one(arena, id, STAND_IN_ID);

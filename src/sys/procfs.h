@@ -26,8 +26,10 @@ int procfs_reopen(int proc, int fd, int flags);
 /* The path that fd was opened by, as the caller's root sees it. */
 int procfs_fd_path(int proc, int fd, char *path, size_t size);
 
-/* From an open /proc/PID/stat: the first count fields, numbered as in proc(5). One that is no count reads as
- * 0. */
+/*
+ * From an open /proc/PID/stat: the first count fields, numbered as in proc(5). One that is no count
+ * reads as 0.
+ */
 int procfs_read_stat(int fd, uint64_t *fields, size_t count);
 
 /* Clock ticks from boot to the process's start. With the pid, they name one process for good. */

@@ -24,8 +24,7 @@ int root_open_unmounted(int root, const char *path, int flags);
  */
 int root_make(int root, const char *path, mode_t type);
 
-/* Makes the folder that holds path, and points *name at the last component, for *at calls that do not follow.
- */
+/* Makes path's folder, and points *name at the last component, for *at calls that do not follow. */
 int root_make_parent(int root, const char *path, const char **name);
 
 /* At most limit bytes from the start of a regular file. Anything else is EINVAL, and is not even opened. */

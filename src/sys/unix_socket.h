@@ -15,6 +15,8 @@ int socket_bind(int dir, const char *name);
 /* The descriptors travel with the first byte. */
 int socket_send(int socket, const void *bytes, size_t length, const int *fds, size_t count);
 
-/* One message. *count is the room in fds, and then how many came; more than fit is an error. Null fds is
- * read(). */
+/*
+ * One message. *count is the room in fds, and then how many came; more than fit is an error. Null fds
+ * is read().
+ */
 ssize_t socket_receive(int socket, void *bytes, size_t size, int *fds, size_t *count);
