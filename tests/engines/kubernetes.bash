@@ -75,6 +75,8 @@ node_start() {
 	ip address add "$NODE_IP/32" dev lo
 	node_write_credentials
 	daemon_start etcd --data-dir etcd
+	# The API server gives up on etcd after 20 seconds.
+	eventually busybox wget -qO- 127.0.0.1:2379/health
 	daemon_start kube-apiserver --etcd-servers http://127.0.0.1:2379 --bind-address 127.0.0.1 \
 		--advertise-address "$NODE_IP" --service-cluster-ip-range 10.96.0.0/24 --token-auth-file tokens \
 		--tls-cert-file crt --tls-private-key-file key --service-account-issuer https://node \

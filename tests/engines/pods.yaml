@@ -20,7 +20,7 @@ spec:
   containers:
     - name: web
       image: localhost/busybox:1
-      command: [sh, -c, 'trap "echo stopping; exit" TERM; echo serving; httpd -f -p 8080 -h /data & wait']
+      command: [sh, -c, 'trap "echo stopping >>/data/file; exit" TERM; echo serving; httpd -f -p 8080 -h /data & wait']
       volumeMounts: *data
       securityContext:
         readOnlyRootFilesystem: true
