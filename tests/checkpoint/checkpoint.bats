@@ -28,7 +28,8 @@ load helpers
 		reduce ("prestart", "createRuntime", "poststart", "poststop") as $kind (.; .hooks[$kind] =
 			[{path: "/bin/sh", args: ["sh", "-c", "echo \($kind) $(cat) >>\($log)"]}])'
 	start_counter 'sleep 1000 & echo kept >/tmp/file'
-	cgroup_dir pids && mkdir "$REPLY/inner" && pgrep -P "$PID" -fx 'sleep 1000' >"$REPLY/inner/cgroup.procs"
+	sleeper=$(wait_for pgrep -P "$PID" -fx 'sleep 1000')
+	cgroup_dir pids && mkdir "$REPLY/inner" && echo "$sleeper" >"$REPLY/inner/cgroup.procs"
 	mounts_of "$PID" && before=$REPLY
 	grep -E '^(Cap|NoNewPrivs|Seccomp:)' "/proc/$PID/status" >"$WORK/confinement"
 
