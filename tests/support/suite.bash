@@ -35,13 +35,24 @@ use_build() { # plain|sanitizers|-
 	! grep -q __asan_init "$runtime" || environment+=(TEST_SANITIZED=1 ASAN_OPTIONS=detect_leaks=0)
 }
 
+# apt and micromamba repeat a broken transfer, but not a refused one or one from a mirror in mid-update.
+with_retries() { # COMMAND...
+	local pause
+	for pause in 5 20; do
+		"$@" && return
+		echo "# failed, and trying again in $pause s: $*" >&2
+		sleep "$pause"
+	done
+	"$@"
+}
+
 # Fetches what a suite needs beyond packages. The tests themselves have no network.
 fetch_needs() { # NEEDS
 	local root
-	if [[ ,$1, == *,guest,* ]]; then "$top/tests/guest/build-image" >/dev/null || return; fi
-	if [[ ,$1, == *,engines,* ]]; then quietly "$top/tests/engines/install" || return; fi
+	if [[ ,$1, == *,guest,* ]]; then with_retries "$top/tests/guest/build-image" >/dev/null || return; fi
+	if [[ ,$1, == *,engines,* ]]; then with_retries quietly "$top/tests/engines/install" || return; fi
 	if [[ ,$1, == *,debian-root,* ]]; then
-		root=$("$top/tests/support/debian-root") || return
+		root=$(with_retries "$top/tests/support/debian-root") || return
 		export DEBIAN_ROOT=$root
 	fi
 }
