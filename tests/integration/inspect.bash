@@ -4,9 +4,11 @@
 # Sets $REPLY to a field of /proc/PID/status, with single spaces between its words.
 process_field() { # NAME [PID]
 	local words
+	# In one piece: `read` seeks after each line, and the kernel then writes the file anew, with other lengths.
+	read_file "/proc/${2:-$PID}/status" || return
 	while read -ra words; do
 		[[ ${words[0]} != "$1:" ]] || { REPLY=${words[*]:1} && return; }
-	done <"/proc/${2:-$PID}/status"
+	done <<<"$REPLY"
 	fail "no $1 in the status of ${2:-$PID}"
 }
 
