@@ -253,6 +253,7 @@ set_signal_reporter() {
 	background cleat run "$ID"
 	first=$!
 	wait_status running
+	cleat exec "$ID" true # waits for the lock, which run must not hold when it is stopped
 	kill -STOP "$first"
 	cleat delete --force "$ID"
 	start_container
