@@ -85,6 +85,7 @@ join() { # PID TYPE...
 	assert_same_namespaces $$ "$PID" mnt
 	assert_equal "$(grep -vF " $STATE/$ID/" /proc/self/mountinfo)" "$before"
 	refute test -e "$ROOTFS/file"
+	wait_for file_has "/proc/$PID/comm" sleep
 	run_cleat exec "$ID" cat /marker /proc/1/comm
 	assert_output inside sleep
 	cleat delete --force "$ID"
