@@ -144,10 +144,11 @@ output_flood() {
 	assert_error "foreground"
 }
 
-assert_verdict() {
+# Under emulation, filling the memory can take longer than the judge's usual second of CPU time.
+assert_verdict() { # VERDICT SOURCE [CPU-TIME]
 	printf '#include <stdio.h>\n%s\n' "$2" >"$DIR/source.c"
 	capture "${RUN_AS[@]}" env CLEAT="$WORK/runtime" COMPILE_MEMORY_LIMIT=128M COMPILE_TIMEOUT=5m TIMEOUT=5m \
-		"$WORK/judge" "$DIR/source.c" "$WORK/input" "$WORK/expected"
+		TIME_LIMIT="${3:-5m}" "$WORK/judge" "$DIR/source.c" "$WORK/input" "$WORK/expected"
 	assert_output "$1"
 }
 
@@ -158,7 +159,7 @@ verdicts() {
 	assert_verdict "wrong answer" 'int main(void) { puts("6"); }'
 	assert_status 1
 	assert_verdict "runtime error" 'int main(void) { puts("5"); fflush(stdout); __builtin_abort(); }'
-	assert_verdict "time limit exceeded" 'int main(void) { for (;;); }'
+	assert_verdict "time limit exceeded" 'int main(void) { for (;;); }' 1s
 	assert_verdict "memory limit exceeded" \
 		'static volatile char all[1 << 28]; int main(void) { for (int i = 0; i < 1 << 28; i += 4096) all[i] = 1; }'
 	assert_verdict "compile error" 'int main(void) {'
