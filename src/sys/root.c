@@ -81,16 +81,15 @@ static int root_make_missing(int root, char path[static PATH_MAX], mode_t type)
 		path_copy(prefix, path, end);
 		const char *name = prefix + start;
 
-		/* The caller has just found that the whole path leads nowhere. */
-		bool last = !path[next];
-		int fd = last ? -1 : root_open(root, prefix, O_PATH);
-		if (last || (fd < 0 && errno == ENOENT)) {
+		int fd = root_open(root, prefix, O_PATH);
+		if (fd < 0 && errno == ENOENT) {
 			int parent = dir < 0 ? root : dir;
-			if ((!last || type == S_IFDIR ? mkdirat(parent, name, 0755)
-						      : mknodat(parent, name, S_IFREG | 0644, 0)) < 0)
+			bool folder = path[next] || type == S_IFDIR;
+			if ((folder ? mkdirat(parent, name, 0755)
+				    : mknodat(parent, name, S_IFREG | 0644, 0)) < 0)
 				return errno == EEXIST ? path_expand_link(path, start, end, parent, name)
 						       : -1;
-			if (last)
+			if (!path[next])
 				return 0;
 			fd = root_open(root, prefix, O_PATH);
 		}
