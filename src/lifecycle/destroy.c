@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/pidfd.h>
 
+#include "cgroup/wait.h"
 #include "lifecycle/container.h"
 #include "lifecycle/status.h"
 #include "sys/fd.h"
@@ -83,10 +84,21 @@ static int check_deletable(struct container *container, struct error *err)
 	return status_refuse(container, status, "delete", err);
 }
 
+/* A create that holds the lock is about to record a pid. */
+static int await_pid(struct container *container, struct error *err)
+{
+	enum { PATIENCE_MS = 10000 };
+	struct cgroup_wait wait = cgroup_wait_start(PATIENCE_MS);
+	while (store_open(container, STORE_ACT, err) == 0)
+		if (container->record.pid || !store_is_locked(container) || !cgroup_wait_pause(&wait))
+			return 0;
+	return -1;
+}
+
 /* The lock may be held by a create or start that waits for this very container, so it is killed first. */
 static int open_by_force(struct container *container, struct error *err)
 {
-	if (store_open(container, STORE_ACT, err) == 0) {
+	if (await_pid(container, err) == 0) {
 		if (container_terminate(container, false, err) < 0)
 			return -1;
 	} else if (container->contents != RECORD_DAMAGED) {

@@ -41,7 +41,7 @@ int container_status(struct container *container, enum status *status, struct er
 	enum gate_state gate = GATE_MISSING;
 	if (gate_look(container->dir, &gate, err) < 0 || container_find_init(container, err) < 0)
 		return -1;
-	/* With no record, it is either about to be created or all but deleted. */
+	/* With no record, create has made nothing that could outlive it, or delete is all but done. */
 	if (container->contents == RECORD_NONE && store_is_locked(container))
 		return store_fail_missing(container, err);
 	if (!container->record.pid) {
