@@ -33,7 +33,7 @@ static void keep(struct oci_arena *arena, struct fd_list *kept, int fd)
 }
 
 /* Adds to kept the descriptors from first on that the table's FILE and FD options name. */
-static int keep_named(struct oci_arena *arena, const struct opt *table, const void *args, int first,
+static int keep_named(struct oci_arena *arena, const struct opt *table, const void *args, int first, int *own,
 		      struct fd_list *kept, struct error *err)
 {
 	for (const struct opt *opt = table; opt && opt->name; opt++) {
@@ -46,6 +46,8 @@ static int keep_named(struct oci_arena *arena, const struct opt *table, const vo
 		int fd = path_descriptor(path);
 		if (fd < first)
 			continue;
+		if (fd == *own) /* so the caller has not opened it */
+			fd_drop(own);
 		if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
 			return fail_errno_as(err, ERROR_CONFIG, "cannot use %s for --%s", path, opt->name);
 		keep(arena, kept, fd);
@@ -68,8 +70,8 @@ int descriptors_settle(const struct command_line *line, int *own, struct error *
 	if (*own < first)
 		fd_drop(own);
 	struct fd_list kept = { 0 };
-	if (keep_named(line->reader.arena, global_options, &line->global, first, &kept, err) < 0 ||
-	    keep_named(line->reader.arena, command->options, line->args, first, &kept, err) < 0)
+	if (keep_named(line->reader.arena, global_options, &line->global, first, own, &kept, err) < 0 ||
+	    keep_named(line->reader.arena, command->options, line->args, first, own, &kept, err) < 0)
 		return -1;
 	keep(line->reader.arena, &kept, *own);
 	if (self_fill_fds(passed, err) < 0)
