@@ -203,7 +203,9 @@ int namespaces_fail_create(int flags, struct error *err)
 		suggest(err, "check that the kernel is built with each type");
 	return fail_errno_as(err, *err->remedy ? ERROR_HOST : ERROR_SYSTEM,
 			     "linux.namespaces: cannot create %s",
-			     users ? "a user namespace" : "the namespaces");
+			     flags == CLONE_NEWUSER ? "a user namespace"
+			     : users                ? "a user and a pid namespace"
+						    : "the namespaces");
 }
 
 int namespaces_create(const struct namespaces_plan *plan, int flags, struct error *err)
