@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 
 #include "policy/seccomp.h"
+#include "policy/seccomp_cache.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "tests/unit/support.h"
@@ -96,6 +97,17 @@ static struct seccomp_filter compile(struct oci_arena *arena, const struct oci_s
 	struct seccomp_filter filter;
 	if (build(arena, spec, state_root, &filter, &err) < 0)
 		fail_msg("%s", err.message);
+	return filter;
+}
+
+static struct seccomp_filter take_cached(struct oci_arena *arena, const struct oci_seccomp *spec,
+					 int state_root)
+{
+	struct seccomp_plan plan;
+	struct seccomp_filter filter;
+	assert_int_equal(seccomp_plan(arena, spec, NULL, &plan, &(struct error){ 0 }), 0);
+	struct seccomp_key key = seccomp_cache_key(arena, &plan);
+	assert_true(seccomp_cache_read(arena, state_root, &key, &filter));
 	return filter;
 }
 
@@ -305,7 +317,7 @@ static void test_verdicts_match_libseccomp(void **state)
 						plain_action(spec.default_action, spec.default_errno_ret) };
 		c.plain = compile_plain(&arena, &spec, listed);
 		c.fresh = compile(&arena, &spec, dir);
-		c.cached = compile(&arena, &spec, dir);
+		c.cached = take_cached(&arena, &spec, dir);
 		for (size_t i = 0; i < COUNT(abis); i++)
 			compare_abi(&c, &spec, &abis[i],
 				    (listed >> i & 1) || abis[i].token == seccomp_arch_native());
