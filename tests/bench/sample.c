@@ -8,6 +8,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -123,11 +124,17 @@ int main(int argc, char **argv)
 		err(1, "cannot silence the contestants");
 	prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L);
 
-	/* The order turns, as each leaves the kernel some work to finish for the next. */
-	for (long round = -WARM_UP_ROUNDS; round < rounds; round++)
+	/* In a new order each round, as each leaves the kernel some work to finish for the next. */
+	for (long round = -WARM_UP_ROUNDS; round < rounds; round++) {
+		int order[MAX_CONTESTANTS] = { 0 };
+		for (int i = 0; i < count; i++) {
+			uint32_t place = arc4random_uniform((uint32_t)i + 1);
+			order[i] = order[place];
+			order[place] = i;
+		}
 		for (int i = 0; i < count; i++)
-			take_sample(&contestants[(round + WARM_UP_ROUNDS + i) % count],
-				    strtol(argv[2], NULL, 10), round);
+			take_sample(&contestants[order[i]], strtol(argv[2], NULL, 10), round);
+	}
 	for (struct contestant *next = contestants; next < contestants + count; next++)
 		fprintf(results, "%s %.2f %.2f %.2f %ld\n", next->name, percentile(next->wall, rounds, 50),
 			percentile(next->wall, rounds, 95), percentile(next->cpu, rounds, 50), next->rss);
