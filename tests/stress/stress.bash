@@ -43,7 +43,9 @@ at_each_step() { # ACTION PROCESSES BEFORE AFTER ARG...
 		read -r process index number <<<"$step"
 		# shellcheck disable=SC2053 # a pattern
 		[[ $process == $2 ]] || continue
-		((seen++ * STRESS_PERCENT % 100 < STRESS_PERCENT)) || continue
+		seen=$((seen + 1))
+		# Not by its place in the list, which depends on how the processes took turns.
+		(((index - 1) * STRESS_PERCENT % 100 < STRESS_PERCENT)) || continue
 		"$3" || return
 		disturb "$1" "$process" "$index" "${@:5}"
 		[[ ! -s $WORK/steps ]] || reached=$((reached + 1))
