@@ -87,6 +87,13 @@ tab() {
 	assert_nothing_left
 }
 
+@test "cli: a closed descriptor that an option names is never taken for one of cleat's own" {
+	for fd in {3..9}; do
+		capture bash -c "exec $fd>&-; exec \"\$@\"" - "$CLEAT" --root "$STATE" run --bundle "$BUNDLE" --report "/dev/fd/$fd" "$ID"
+		assert_error "cannot use /dev/fd/$fd for --report"
+	done
+}
+
 @test "cli: every form of an option means the same" {
 	local form
 	set_command true

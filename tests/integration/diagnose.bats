@@ -99,6 +99,24 @@ check_in_container() {
 	assert_nothing_left
 }
 
+@test "check --bundle asks the kernel about filesystems and the image about the program, as any user" {
+	local who
+	for who in root user; do
+		new_container "$who"
+		[[ $who == root ]] || use_rootless
+		config '.process.args = ["nonesuch"] | .mounts = [{destination: "/a", type: "tmpfs", options: ["uid=0", "size=1m"]},
+			{destination: "/b", type: "tmpfs", options: ["size=big"]}]'
+		run_cleat check --json --bundle "$BUNDLE"
+		assert_failure 1
+		assert_json '[.problems[].path] == ["mounts[1]", "process.args[0]"] and (.problems[0].message | contains("size"))'
+
+		config '.mounts[1] = {destination: "/bin", type: "nonesuch"}'
+		run_cleat check --json --bundle "$BUNDLE"
+		assert_json '[.problems[].message] == ["mounts[1]: the kernel has no filesystem type \"nonesuch\""]'
+	done
+	assert_nothing_left
+}
+
 @test "explain shows the plan and its weaknesses, never a variable's value, and changes nothing" {
 	add_mount none /etc $'/mnt/\e[31m' rbind rw ro rnosuid
 	add_mount none "$WORK" /work bind

@@ -176,3 +176,19 @@ assert_hook_stops_container() { # SCRIPT TIMEOUT TEXT...
 		.hooks.createContainer = [{path: "/etc/passwd"}] => hooks.createContainer[0] & /etc/passwd
 	END
 }
+
+@test "delete --force ends a run that had no process yet, though its hook never returns" {
+	require tool strace
+	add_hook startContainer 'exec sleep 1000'
+	set_script "touch $LOG/ran"
+	config_apply
+	background strace -o /dev/null -e trace=clone3 -e inject=clone3:delay_enter=1000000 \
+		"$CLEAT" --root "$STATE" run --bundle "$BUNDLE" "$ID"
+	local runner=$!
+	wait_for test -e "$STATE/$ID/gate.next"
+	cleat delete --force "$ID"
+	wait_exit "$runner"
+	assert_failure
+	refute test -e "$LOG/ran"
+	assert_nothing_left
+}

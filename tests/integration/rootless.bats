@@ -117,3 +117,29 @@ map_subordinate_ids() {
 	capture as_user env PATH=/absent "$CLEAT" --root "$STATE" create "$ID"
 	assert_error newuidmap
 }
+
+@test "a user's limits and OOM score are applied, and a limit above their own is refused" {
+	set_command sleep 1000
+	config '.process.oomScoreAdj = 900 | .process.rlimits = [{type: "RLIMIT_NOFILE", soft: 50, hard: 60}]'
+	start_container
+	assert_file "/proc/$PID/oom_score_adj" 900
+	run_cleat exec "$ID" grep -Eo 'open files +[0-9]+ +[0-9]+' /proc/1/limits
+	assert_match "$output" ' 50 +60$'
+	cleat delete --force "$ID"
+
+	RUN_AS=(prlimit --nofile=55:55 "${RUN_AS[@]}")
+	run_cleat run "$ID"
+	assert_error 'process.rlimits[0]' 'at most 55'
+	assert_nothing_left
+}
+
+@test "a user runs root's binary as it is, and a sealed copy of one that they could write" {
+	local owner original=$CLEAT
+	for owner in 0 "$TEST_UID"; do
+		CLEAT=$WORK/cleat-$owner
+		install -o "$owner" "$original" "$CLEAT"
+		create_container
+		if ((owner)); then refute test "/proc/$PID/exe" -ef "$CLEAT"; else test "/proc/$PID/exe" -ef "$CLEAT"; fi
+		cleat delete --force "$ID"
+	done
+}

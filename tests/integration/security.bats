@@ -76,6 +76,13 @@ links_everywhere() {
 	on_each_way links_everywhere assert_ok
 }
 
+@test "a link that leads through a missing folder to a magic link is not followed" {
+	ln -s /missing/../proc/self/cwd "$ROOTFS/data"
+	add_mount tmpfs tmpfs /data
+	run_container
+	assert_error /data 'too many levels of symbolic links'
+}
+
 swapped_target() {
 	mkdir "$ROOTFS/target"
 	ln -s "$CANARY" "$ROOTFS/other"
