@@ -46,8 +46,9 @@ podman_setup() {
 		as="setpriv --reuid engines --regid engines --clear-groups env USER=engines XDG_RUNTIME_DIR=/run/user/60123"
 		STATE_ROOT=/run/user/60123/cleat
 	fi
-	printf '#!/bin/sh\ncd /\nexec %s %s "$@" 3>&-\n' "$as" "$program" >"$WORK/bin/podman"
-	printf '#!/bin/sh\ncd /\nexec %s %s "$@" 3>&-\n' "$as" /usr/bin/buildah >"$WORK/bin/buildah"
+	# conmon leaves a file named oom in the folder that it was started in.
+	printf '#!/bin/sh\ncd %q\nexec %s %s "$@" 3>&-\n' "$HOME" "$as" "$program" >"$WORK/bin/podman"
+	printf '#!/bin/sh\ncd %q\nexec %s %s "$@" 3>&-\n' "$HOME" "$as" /usr/bin/buildah >"$WORK/bin/buildah"
 	chmod +x "$WORK"/bin/{podman,buildah}
 }
 
