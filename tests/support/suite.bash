@@ -70,10 +70,21 @@ bats_on() { # WHERE BATS-ARGUMENT...
 	"$top/tests/guest/run" "$1" "$top"/{tests,contrib,docs} "$out/helpers" "${payload[@]}" -- "${command[@]}"
 }
 
+# On the host each file gets a machine of its own, as some rearrange it.
+bats_each() { # WHERE BATS-ARGUMENT...
+	local argument files=() options=() status=0
+	for argument in "${@:2}"; do
+		if [[ $argument == *.bats ]]; then files+=("$argument"); else options+=("$argument"); fi
+	done
+	[[ $1 == host && ${#files[@]} -gt 1 ]] || { bats_on "$@"; return; }
+	for argument in "${files[@]}"; do bats_on host "${options[@]}" "$argument" || status=$?; done
+	return "$status"
+}
+
 suite_files() { # WHERE BATS-ARGUMENT...
 	local environment payload=()
 	[[ "$*" != *@(slow/debian|engines/!(guest-*)).bats* || $1 != host ]] || fetch_needs debian-root || return
-	use_build plain && bats_on "$@"
+	use_build plain && bats_each "$@"
 }
 
 suite_unit() { # BUILD
@@ -98,7 +109,7 @@ one_test() { # COMMAND...
 }
 
 suite_run() { # WHERE BUILD NEEDS FILES...
-	local environment payload=() pattern file files=() status=0
+	local environment payload=() pattern files=()
 	fetch_needs "$3" || return
 	case $1 in
 	unit) suite_unit "$2" ;;
@@ -108,9 +119,7 @@ suite_run() { # WHERE BUILD NEEDS FILES...
 		use_build "$2" || return
 		# shellcheck disable=SC2206 # patterns; bats refuses one that matches nothing
 		for pattern in "${@:4}"; do files+=(tests/$pattern); done
-		[[ $1 == host ]] || { bats_on "$1" --timing "${files[@]}"; return; }
-		for file in "${files[@]}"; do bats_on host --timing "$file" || status=$?; done
-		return "$status"
+		bats_each "$1" --timing "${files[@]}"
 		;;
 	esac
 }
