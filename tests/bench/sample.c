@@ -3,7 +3,9 @@
  *
  * Usage: sample ROUNDS IDLE_MS 'NAME|PREPARATION|WORK'...
  * PREPARATION (not timed, may be empty) and WORK are commands separated by ";", their words by spaces.
- * Prints for each: NAME, the median and p95 of wall time and the median of CPU time in ms, peak RSS in KiB.
+ * Prints for each: NAME, the median and p95 of wall time and the median of CPU time in ms, peak RSS in KiB,
+ * and the median of its ratios to the second contestant, round by round. A machine's speed may swing by half
+ * within seconds, which misleads a ratio of two medians more than that of two neighbouring samples.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -22,7 +24,7 @@ enum { MAX_ROUNDS = 1000, MAX_CONTESTANTS = 8, MAX_WORDS = 128, WARM_UP_ROUNDS =
 
 struct contestant {
 	const char *name, *preparation, *work;
-	double wall[MAX_ROUNDS], cpu[MAX_ROUNDS];
+	double wall[MAX_ROUNDS], cpu[MAX_ROUNDS], ratio[MAX_ROUNDS];
 	long rss;
 };
 
@@ -134,9 +136,13 @@ int main(int argc, char **argv)
 		}
 		for (int i = 0; i < count; i++)
 			take_sample(&contestants[order[i]], strtol(argv[2], NULL, 10), round);
+		for (int i = 0; i < count && round >= 0; i++)
+			contestants[i].ratio[round] =
+				contestants[i].wall[round] / contestants[count > 1].wall[round];
 	}
 	for (struct contestant *next = contestants; next < contestants + count; next++)
-		fprintf(results, "%s %.2f %.2f %.2f %ld\n", next->name, percentile(next->wall, rounds, 50),
-			percentile(next->wall, rounds, 95), percentile(next->cpu, rounds, 50), next->rss);
+		fprintf(results, "%s %.2f %.2f %.2f %ld %.3f\n", next->name,
+			percentile(next->wall, rounds, 50), percentile(next->wall, rounds, 95),
+			percentile(next->cpu, rounds, 50), next->rss, percentile(next->ratio, rounds, 50));
 	return 0;
 }
