@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "cgroup/dir.h"
-#include "cgroup/text.h"
+#include "cgroup/wait.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/number.h"
@@ -151,11 +151,7 @@ bool cgroup_pids_have(const struct cgroup_pids *pids, pid_t pid)
 
 int cgroup_tree_populated(struct oci_arena *arena, const struct cgroup_dir *dir, struct error *err)
 {
-	char events[256];
-	uint64_t populated = 1;
-	if (cgroup_dir_is_v2(dir) &&
-	    cgroup_file_get(dir->path, "cgroup.events", events, sizeof(events)) == 0 &&
-	    cgroup_text_keyed(events, "populated", &populated) && !populated)
+	if (cgroup_dir_is_v2(dir) && cgroup_wait_event(dir->path, "populated", false, 0) > 0)
 		return 0;
 	/* A process in the last steps of its exit counts for the kernel, but is no longer listed. */
 	struct census census;
