@@ -57,13 +57,6 @@ int procfs_set(int proc, const char *path, const char *value)
 	return fd < 0 ? -1 : file_set_fd(fd, value);
 }
 
-int procfs_reopen(int proc, int fd, int flags)
-{
-	char link[32];
-	snprintf(link, sizeof(link), "self/fd/%d", fd);
-	return procfs_follow(proc, link, flags);
-}
-
 int procfs_fd_path(int proc, int fd, char *path, size_t size)
 {
 	char name[32];

@@ -20,9 +20,6 @@ int procfs_follow(int proc, const char *path, int flags);
 int procfs_read(struct oci_arena *arena, int proc, const char *path, struct oci_text *text);
 int procfs_set(int proc, const char *path, const char *value);
 
-/* Opens again, with other flags, what fd refers to. */
-int procfs_reopen(int proc, int fd, int flags);
-
 /* The path that fd was opened by, as the caller's root sees it. */
 int procfs_fd_path(int proc, int fd, char *path, size_t size);
 

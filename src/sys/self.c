@@ -94,6 +94,5 @@ int self_fill_fds(unsigned passed, struct error *err)
 	for (int fd = 0; fd <= last; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | (fd > 2 ? O_CLOEXEC : 0)) != fd)
 			return fail_errno(err, "cannot open /dev/null for the closed descriptor %d", fd);
-
 	return 0;
 }
