@@ -30,7 +30,7 @@ teardown() {
 }
 
 @test "docker: run passes input, a terminal and the status" {
-	run -7 docker run --rm -i --network none "$IMAGE" sh -c 'tr a-z A-Z; exit 7' <<<hello
+	run -7 --separate-stderr docker run --rm -i --network none "$IMAGE" sh -c 'tr a-z A-Z; exit 7' <<<hello
 	assert_output HELLO
 	prints /dev/pts/0 docker run --rm -t --network none --init --read-only "$IMAGE" tty
 	run -127 docker run --rm --network none "$IMAGE" missing

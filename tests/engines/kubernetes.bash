@@ -2,6 +2,8 @@
 # Starts a Kubernetes cluster of one node. Call after host_setup.
 
 NODE_IP=10.99.0.1 # the API server refuses to advertise 127.0.0.1
+# Over WebSocket, kubectl 1.34 starts to read before it has made its streams, and discards what comes early.
+export KUBECTL_REMOTE_COMMAND_WEBSOCKETS=false
 
 # kubelet sets these for the whole machine and exits if it cannot, so it gets plain files instead.
 node_cover_sysctls() {
