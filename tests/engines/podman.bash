@@ -35,6 +35,8 @@ podman_setup() {
 		install -D -m 644 {/etc,"$HOME/.config"}/containers/policy.json
 		export PODMAN_IGNORE_CGROUPSV1_WARNING=1
 	fi
+	# As systemd leaves it, but sharing nothing with the real host. Podman unmounts from other namespaces too.
+	mount --make-rshared /
 	export STATE_ROOT=/run/cleat
 	if [[ $2 == rootless ]]; then
 		echo "engines:x:60123:60123::$HOME:/bin/sh" >>/etc/passwd
@@ -42,7 +44,6 @@ podman_setup() {
 		echo engines:100000:65536 | tee /etc/subuid >/etc/subgid
 		install -d -m 700 /run/user/60123
 		chown -R engines: /run/user/60123 "$HOME"
-		mount --make-rshared / # as systemd leaves it; it shares nothing with the real host
 		as="setpriv --reuid engines --regid engines --clear-groups env USER=engines XDG_RUNTIME_DIR=/run/user/60123"
 		STATE_ROOT=/run/user/60123/cleat
 	fi
