@@ -19,5 +19,8 @@ int bundle_load(const struct runtime *rt, const struct create_options *options, 
 int bundle_request_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
 			struct plan_request *request, struct error *err);
 
-/* Opens the namespaces to join, and checks again what depends on their not being the host's. */
+/*
+ * Follows the plan's paths on the host: finds the bind sources, opens the namespaces to join, and checks
+ * again what depends on their not being the host's.
+ */
 int bundle_open_namespaces(const struct runtime *rt, struct plan *plan, struct error *err);

@@ -29,6 +29,9 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 		const struct namespaces_plan *namespaces, const struct mount_request *request, bool no_pivot,
 		struct rootfs_plan *plan, struct error *err);
 
+/* In the runtime. Respells each bind source that leads into the root, so that it is resolved inside that. */
+void rootfs_find_sources(struct oci_arena *arena, struct rootfs_plan *plan);
+
 /* What a child in a user namespace cannot do itself, the runtime does for it. index is into mounts. */
 #define ROOTFS_INDEX_OF_ROOT (-1)
 struct rootfs_helper {

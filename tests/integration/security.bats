@@ -76,6 +76,20 @@ links_everywhere() {
 	on_each_way links_everywhere assert_ok
 }
 
+@test "a source in the image stays there when the host's links lead to it" {
+	make_canary
+	ln -s "$CANARY" "$ROOTFS/data"
+	mkdir -p "$ROOTFS$CANARY"
+	echo inside >"$ROOTFS$CANARY/file"
+	ln -s "$BUNDLE" "$WORK/alias"
+	ln -s alias/rootfs/data "$WORK/deep"
+	add_mount bind "$WORK/alias/rootfs/data" /mnt bind
+	add_mount bind "$WORK/deep/file" /file bind
+	set_command cat /mnt/file /file
+	run_container
+	assert_output inside inside
+}
+
 @test "a link that leads through a missing folder to a magic link is not followed" {
 	ln -s /missing/../proc/self/cwd "$ROOTFS/data"
 	add_mount tmpfs tmpfs /data
