@@ -312,6 +312,23 @@ static bool is_leftover(const char *word)
 	return false;
 }
 
+/* Restrictions in the syntax of an engine's --mount. A bind or cgroup mount would drop them as parameters. */
+static int check_misspelled(const struct mount_plan *plan, struct error *err)
+{
+	for_each(parameter, plan->parameters) {
+		bool recursive = false;
+		const struct option *option = option_find(parameter->key, &recursive);
+		bool readonly = strcmp(parameter->key, "readonly") == 0;
+		if (!readonly && !(option && option->effect == FLAG_SET))
+			continue;
+		suggest(err, "write just \"%s\", or leave it out", readonly ? "ro" : parameter->key);
+		return fail_config(err, "%s.options: \"%s%s%s\" is not an option", plan->field,
+				   parameter->key, parameter->value ? "=" : "",
+				   parameter->value ? parameter->value : "");
+	}
+	return 0;
+}
+
 static int plan_bind(struct oci_arena *arena, const struct mount_request *request, struct mount_plan *plan,
 		     struct error *err)
 {
@@ -396,7 +413,7 @@ int mount_plan(struct oci_arena *arena, const struct oci_mount *spec, const char
 	else if (strcmp(plan->type, "cgroup") == 0 || strcmp(plan->type, "cgroup2") == 0)
 		plan->kind = MOUNT_CGROUP;
 
-	if (plan_options(arena, &spec->options, plan, err) < 0 ||
+	if (plan_options(arena, &spec->options, plan, err) < 0 || check_misspelled(plan, err) < 0 ||
 	    (plan->kind == MOUNT_BIND ? plan_bind(arena, request, plan, err) : plan_filesystem(plan, err)) <
 		    0)
 		return -1;

@@ -371,6 +371,8 @@ add_mounts() { # TYPE SOURCE SPECIFICATION...
 		.mounts += [{destination: "/mnt", type: "nosuchfs"}] => mounts[ & nosuchfs
 		.mounts += [{destination: "/mnt", type: "tmpfs", options: ["colour=red"]}] => mounts[ & colour
 		.mounts += [{destination: "/mnt", type: "tmpfs", options: ["size=big"]}] => mounts[ & size
+		.mounts += [{destination: "/mnt", source: "rootfs", options: ["bind", "ro=true"]}] => mounts[ & ro=true
+		.mounts += [{destination: "/mnt", type: "cgroup", options: ["readonly"]}] => mounts[ & readonly
 		.mounts += [{destination: "/proc", type: "tmpfs"}] => mounts[ & /proc
 		.mounts += [{destination: "/proc/sys", source: "rootfs", options: ["bind"]}] => mounts[ & /proc/sys
 		.mounts += [{destination: "/mnt", source: "rootfs", options: ["bind", "idmap"]}] => mounts[ & idmap
