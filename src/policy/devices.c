@@ -198,6 +198,9 @@ static int create_listed(const struct devices_plan *plan, int root, struct error
 		/* Privileged containers list the host's, which would hand out the host's terminals. */
 		if (strcmp(device->path, "/dev/ptmx") == 0)
 			continue;
+		/* A node made there would outlive the container. */
+		if (plan->foreign_dev && path_below(device->path, "/dev"))
+			continue;
 		const char *name = NULL;
 		scoped_fd dir = root_make_parent(root, device->path, &name);
 		if (dir < 0)

@@ -18,7 +18,7 @@ struct device_plan {
 
 struct devices_plan {
 	struct OCI_LIST(struct device_plan) listed;
-	bool foreign_dev; /* /dev is somebody else's: it gets no defaults from us */
+	bool foreign_dev; /* /dev is somebody else's: it gets nothing from us */
 };
 
 int devices_plan(struct oci_arena *arena, const struct oci_linux *spec, struct devices_plan *plan,

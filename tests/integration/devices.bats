@@ -39,7 +39,8 @@ assert_default_devices() {
 	mkdir "$WORK/dev"
 	mknod -m 600 "$WORK/dev/null" c 1 3
 	config --arg dev "$WORK/dev" 'del(.mounts[] | select(.destination | startswith("/dev"))) |
-		.mounts += [{destination: "/dev", source: $dev, options: ["rbind"]}]'
+		.mounts += [{destination: "/dev", source: $dev, options: ["rbind"]}] |
+		.linux.devices = [{path: "/dev/mine", type: "c", major: 1, minor: 5}]'
 	set_script 'stat -c "%n %a" /dev/*'
 	run_container
 	assert_output '/dev/null 600'
