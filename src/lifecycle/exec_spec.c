@@ -10,8 +10,24 @@ static bool is_given(const char *text)
 	return text && *text;
 }
 
+static void inherit_rlimits(struct oci_arena *arena, const struct oci_rlimits *container,
+			    struct oci_rlimits *own)
+{
+	struct oci_rlimits all = { oci_new(arena, struct oci_rlimit, own->count + container->count), 0 };
+	for_each(limit, *own)
+		all.items[all.count++] = *limit;
+	for_each(limit, *container) {
+		bool named = false;
+		for_each(other, *own)
+			named |= strcmp(other->type, limit->type) == 0;
+		if (!named)
+			all.items[all.count++] = *limit;
+	}
+	*own = all;
+}
+
 /* A process file that is silent about a restriction does not lift it. */
-static void inherit(const struct oci_process *container, struct oci_process *process)
+static void inherit(struct oci_arena *arena, const struct oci_process *container, struct oci_process *process)
 {
 	if (!process->user.uid.set && !process->user.gid.set && !is_given(process->user.username)) {
 		process->user.uid = container->user.uid;
@@ -21,8 +37,7 @@ static void inherit(const struct oci_process *container, struct oci_process *pro
 		process->user.umask = container->user.umask;
 	if (!process->capabilities.set)
 		process->capabilities = container->capabilities;
-	if (!process->rlimits.count)
-		process->rlimits = container->rlimits;
+	inherit_rlimits(arena, &container->rlimits, &process->rlimits);
 	if (!process->oom_score_adj.set)
 		process->oom_score_adj = container->oom_score_adj;
 	if (!process->scheduler.set)
@@ -73,7 +88,7 @@ int exec_choose_process(struct oci_arena *arena, const struct exec_options *opti
 		process = (struct oci_process){ 0 };
 		if (json_file_read(arena, options->process_file, &oci_process_schema, &process, err) < 0)
 			return -1;
-		inherit(&config->process, &process);
+		inherit(arena, &config->process, &process);
 	}
 
 	for_each(variable, options->env)

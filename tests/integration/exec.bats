@@ -87,6 +87,14 @@ write_process() { # FILTER
 	assert_output 0 unset 0000000000000000
 }
 
+@test "exec --process keeps the limits that it does not name" {
+	config '.process.rlimits = [{type: ("RLIMIT_NOFILE", "RLIMIT_FSIZE"), soft: 512, hard: 512}]'
+	create_container
+	write_process '.args = ["sh", "-c", "ulimit -n; ulimit -f"] | .rlimits = [{type: "RLIMIT_NOFILE", soft: 99, hard: 99}]'
+	run_cleat exec --process "$WORK/process.json" "$ID"
+	assert_output 99 1
+}
+
 @test "exec works in a created container, and adds no mounts" {
 	create_container
 	before=$(<"/proc/$PID/mountinfo")
