@@ -9,8 +9,6 @@
 
 #include "sys/fd.h"
 
-#define GATE_NEXT "gate.next"
-
 static_assert(sizeof(struct error) <= PIPE_BUF, "an error must cross the FIFO in one piece");
 
 int gate_create(int dir, struct error *err)

@@ -14,6 +14,7 @@
 #include "sys/error.h"
 
 #define GATE "gate"
+#define GATE_NEXT "gate.next"
 
 /* Returns init's end. The gate does not count until gate_commit. */
 int gate_create(int dir, struct error *err);

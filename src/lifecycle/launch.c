@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "cgroup/usage.h"
@@ -68,6 +69,11 @@ int launch_check(const struct launch *launch, struct error *err)
 	if (has_socket && !needs_socket)
 		return fail_config(
 			err, "--console-socket is only for a detached process with process.terminal set");
+	/* The pid file is renamed into place, which would replace a /dev/null. */
+	struct stat st;
+	if (options->pid_file && lstat(options->pid_file, &st) == 0 && !S_ISREG(st.st_mode))
+		return fail_config(err, "--pid-file: %s exists, and is not a regular file",
+				   options->pid_file);
 	const char *watched = launch->process->supervision.needs_caller;
 	if (watched && options->detach) {
 		suggest(err, "use `cleat run` without --detach, or remove the annotation");

@@ -11,8 +11,7 @@
 #include "sys/fd.h"
 #include "sys/unix_socket.h"
 
-#define FOLDER "notify"
-#define SOCKET FOLDER "/notify.sock"
+#define SOCKET NOTIFY_FOLDER "/notify.sock"
 #define MOUNT_POINT "/run"
 
 enum { MESSAGE_SIZE = 4096, BARRIER_WAIT_MS = 5000 };
@@ -25,8 +24,8 @@ void notify_announce(const struct runtime *rt, const char *id, struct oci_config
 	for_each(mount, config->mounts)
 		mounts[index_of(mount, config->mounts)] = *mount;
 	mounts[config->mounts.count] = (struct oci_mount){
-		.destination = MOUNT_POINT "/" FOLDER,
-		.source = oci_format(rt->arena, "%s/%s/" FOLDER, rt->root, id),
+		.destination = MOUNT_POINT "/" NOTIFY_FOLDER,
+		.source = oci_format(rt->arena, "%s/%s/" NOTIFY_FOLDER, rt->root, id),
 		.options = { options, 1 },
 	};
 	config->mounts = (struct oci_mounts){ mounts, config->mounts.count + 1 };
@@ -48,7 +47,8 @@ int notify_listen(const struct container *container, struct error *err)
 
 int notify_create(const struct container *container, int *socket, struct error *err)
 {
-	if (mkdirat(container->dir, FOLDER, 0755) < 0 || fchmodat(container->dir, FOLDER, 0755, 0) < 0)
+	if (mkdirat(container->dir, NOTIFY_FOLDER, 0755) < 0 ||
+	    fchmodat(container->dir, NOTIFY_FOLDER, 0755, 0) < 0)
 		return fail_errno(err, "cannot make the folder for the container's notify socket");
 	return socket && (*socket = notify_listen(container, err)) < 0 ? -1 : 0;
 }

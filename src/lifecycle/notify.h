@@ -6,6 +6,8 @@
 
 #include "lifecycle/store.h"
 
+#define NOTIFY_FOLDER "notify"
+
 /* Adds the mount and the variable, before the config is planned. */
 void notify_announce(const struct runtime *rt, const char *id, struct oci_config *config);
 

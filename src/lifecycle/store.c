@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 
 #include "lifecycle/gate.h"
+#include "lifecycle/notify.h"
 #include "sys/fd.h"
 #include "sys/file.h" /* NOLINT(readability-duplicate-include): ours, not the system's */
 #include "sys/json_file.h"
@@ -133,16 +134,46 @@ int store_claim(struct container *container, struct error *err)
 	return 0;
 }
 
+static int is_stranger(const struct dirent *entry)
+{
+	static const char *const ours[] = { ".",       "..", RECORD,    RECORD_NEXT,  CONFIG,
+					    ANCHORAGE, GATE, GATE_NEXT, NOTIFY_FOLDER };
+	for (size_t i = 0; i < COUNT(ours); i++)
+		if (strcmp(entry->d_name, ours[i]) == 0)
+			return false;
+	return true;
+}
+
+/* A folder with no sound record may be anybody's, and delete would empty it. */
+static int check_ours(const struct container *container, struct oci_text record, struct error *err)
+{
+	struct dirent **strangers = NULL;
+	int count = scandirat(container->dir, ".", &strangers, is_stranger, NULL);
+	if (count < 0)
+		return errno == ENOENT ? 0 : fail_store(container, "list", err);
+	for (int i = 0; i < count; i++)
+		free(strangers[i]);
+	free(strangers);
+
+	/* runc's record has the same name as ours. */
+	if (!count && !strstr(record.bytes, "\"init_process_pid\""))
+		return 0;
+	suggest(err, "check --root; if another runtime created the container, use that one for it");
+	return fail(err, ERROR_STATE, "%s/%s holds files that cleat did not make", container->rt->root,
+		    container->id);
+}
+
 static int store_read(struct container *container, struct error *err)
 {
 	struct oci_arena *arena = container->rt->arena;
-	struct oci_text text;
+	struct oci_text text = { "", 0 };
 	container->contents = RECORD_NONE;
 	container->record = (struct record){ 0 };
 	if (file_read(arena, container->dir, RECORD, OCI_MAX_SIZE, &text) < 0) {
+		if (errno == ENOENT)
+			return check_ours(container, text, err);
 		if (errno != EFBIG && errno != EISDIR)
-			return errno == ENOENT ? 0 : fail_store(container, "read the record in", err);
-		text = (struct oci_text){ "", 0 };
+			return fail_store(container, "read the record in", err);
 	}
 
 	struct record record = { 0 };
@@ -159,6 +190,8 @@ static int store_read(struct container *container, struct error *err)
 			    container->id, record.version);
 	}
 	if (!whole || record.version == 0 || record.pid < 0) {
+		if (check_ours(container, text, err) < 0)
+			return -1;
 		container->contents = RECORD_DAMAGED;
 		suggest(err, "remove it with `cleat delete --force %s`", container->id);
 		return fail(err, ERROR_STATE, "the record of container %s is damaged (%s%s%s)", container->id,

@@ -4,6 +4,7 @@
  *   state.json    the record, replaced atomically, and written before each thing that it names is made
  *   config.json   the bundle's, as it was at create
  *   gate          the FIFO at which init waits for start (gate.h)
+ *   notify        the folder of its sd_notify socket (notify.h)
  *   root          a mount of the root, for a container with no mount namespace of its own
  *
  * Making the folder claims the id. Whoever changes the folder holds its lock; readers need none.
@@ -46,8 +47,8 @@ int store_open(struct container *container, enum store_access access, struct err
 int store_unlock(const struct container *container, struct error *err);
 
 /*
- * Takes the lock back, for the command that made the container. Nobody else changes a record but to
- * remove it.
+ * Takes the lock back, for the command that made the container. Nobody else changes what the record
+ * says there is to remove.
  */
 int store_resume(struct container *container, struct error *err);
 

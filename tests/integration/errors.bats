@@ -108,9 +108,28 @@ assert_cannot_execute() { # PROGRAM TEXT...
 	run_cleat create --pid-file "$WORK/absent/pid" "$ID"
 	assert_error "$WORK/absent/pid"
 	assert_nothing_left
+	mknod "$WORK/null" c 1 3
+	run_cleat create --pid-file "$WORK/null" "$ID"
+	assert_error "$WORK/null" 'not a regular file'
+	[[ -c $WORK/null ]]
 	run_cleat create --pidfd-socket "$WORK/absent" "$ID"
 	assert_error "$WORK/absent"
 	assert_nothing_left
+}
+
+@test "a folder in the state root that cleat did not make is neither listed nor deleted" {
+	STATE=$WORK/elsewhere
+	mkdir -p "$STATE"/{bundle/rootfs,runc}
+	echo {} >"$STATE/bundle/config.json"
+	echo '{"id": "runc", "init_process_pid": 1}' >"$STATE/runc/state.json"
+	for name in bundle runc; do
+		run_cleat delete --force "$name"
+		assert_error "$STATE/$name" 'did not make' --root
+	done
+	run_cleat list --quiet
+	assert_output ''
+	rm "$STATE"/{bundle/config.json,runc/state.json}
+	rmdir "$STATE"/{bundle/rootfs,bundle,runc}
 }
 
 @test "after the runtime is killed in the middle of create, delete removes everything" {
