@@ -50,6 +50,7 @@ static int fill_record(struct container *container, const struct create_options 
 		.created = timestamp_now(rt->arena),
 		.annotations = config->annotations,
 		.namespaces = (uint32_t)(plan->namespaces.created | plan->namespaces.joined),
+		.stayed = (uint32_t)plan->namespaces.stayed,
 		.owns_pids = plan->namespaces.created & CLONE_NEWPID,
 		.chrooted = plan->rootfs.entry >= ROOT_CHROOT,
 		.keeps_keyring = options->no_new_keyring,
@@ -98,7 +99,11 @@ static int meet_init(struct init *init, struct error *err)
 	     idmap_write(rt->arena, &plan->idmap, &rt->host, rt->proc, launch->child.pid, err) < 0 ||
 	     launch_send(launch, MESSAGE_DONE, NULL, 0, err) < 0))
 		return -1;
-	return init_forks_over(plan) ? launch_adopt(launch, err) : 0;
+	if (init_forks_over(plan) && launch_adopt(launch, err) < 0)
+		return -1;
+	if (plan->namespaces.created & CLONE_NEWUSER)
+		return 0;
+	return idmap_check_joined(rt->arena, &plan->config->linux_, rt->proc, launch->child.pid, err);
 }
 
 int create_record_init(const struct launch *launch, struct error *err)

@@ -64,8 +64,8 @@ static int find_way_in(struct exec *exec, const struct exec_options *options, st
 	const struct container *container = exec->launch.container;
 	const struct record *record = &container->record;
 	const struct runtime *rt = container->rt;
-	exec->namespaces =
-		namespaces_differing(rt->proc, record->pid, (int)record->namespaces | CLONE_NEWNS, err);
+	int listed = (int)(record->namespaces | record->stayed);
+	exec->namespaces = namespaces_differing(rt->proc, record->pid, listed | CLONE_NEWNS, err);
 	if (exec->namespaces < 0)
 		return -1;
 	exec->launch.in_user_namespace = exec->namespaces & CLONE_NEWUSER;

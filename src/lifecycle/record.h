@@ -20,12 +20,14 @@ struct record {
 	uint64_t start_time;
 
 	uint32_t namespaces; /* CLONE_NEW* flags of those that it has apart from the runtime */
+	uint32_t stayed;     /* and of those that a path named, but that create was in already */
 	bool owns_pids;      /* it is the first process of its pid namespace: its end is everyone's */
 	bool chrooted;       /* its root is not that of its mount namespace */
 	bool keeps_keyring;
 	bool has_late_hooks;       /* poststart or poststop: only then do start and delete read the config */
 	const char *notify_socket; /* where start relays sd_notify messages to, or null */
 	bool rootless_cgroups;
+	bool devices_updated;       /* its device rules may no longer be the config's */
 	struct oci_strings streams; /* what init got as 0 to 2, if not a terminal: see checkpoint/streams.h */
 	struct cgroup_record cgroup;
 	struct rdt_record rdt;

@@ -66,7 +66,7 @@ int idmap_plan_container(const struct oci_config *config, const struct namespace
 {
 	const struct oci_linux *spec = &config->linux_;
 	const struct oci_user *user = &config->process.user;
-	/* Engines repeat the mappings of a namespace that they join. */
+	/* Engines repeat the mappings of a namespace that they join: see idmap_check_joined. */
 	if (namespaces->joined & CLONE_NEWUSER)
 		return 0;
 	if (!(namespaces->created & CLONE_NEWUSER)) {
@@ -191,20 +191,58 @@ static bool scan_id(const char **cursor, uint64_t *id)
 	return number_scan(cursor, UINT32_MAX, id);
 }
 
-int idmap_find_uid(struct oci_arena *arena, int proc, pid_t pid, uid_t uid, uid_t *ours, struct error *err)
+/* Looks for count ids from first on in the text of a uid_map or gid_map. They must lie in one range. */
+static bool translate(const char *map, uint64_t first, uint64_t count, uint64_t *ours)
 {
-	struct oci_text map;
-	if (procfs_read(arena, proc, oci_format(arena, "%d/uid_map", pid), &map) < 0)
-		return fail_errno(err, "cannot read the container's uid mappings");
-
 	uint64_t inside = 0;
 	uint64_t outside = 0;
 	uint64_t size = 0;
-	for (const char *next = map.bytes;
-	     scan_id(&next, &inside) && scan_id(&next, &outside) && scan_id(&next, &size);)
-		if (uid >= inside && uid - inside < size) {
-			*ours = (uid_t)(outside + (uid - inside));
-			return 0;
+	while (scan_id(&map, &inside) && scan_id(&map, &outside) && scan_id(&map, &size))
+		if (first >= inside && first - inside + count <= size) {
+			*ours = outside + (first - inside);
+			return true;
 		}
-	return fail_config(err, "process.user.uid: %u is not mapped in the user namespace", uid);
+	return false;
+}
+
+static int check_joined(struct oci_arena *arena, const char *kind, const struct oci_id_mappings *list,
+			int proc, pid_t pid, struct error *err)
+{
+	/* Podman 4 fills in this one for any namespace, as runc once wanted a mapping. */
+	const struct oci_id_mapping *first = list->items;
+	if (!list->count || (list->count == 1 && !first->container_id && !first->host_id && first->size == 1))
+		return 0;
+	struct oci_text map;
+	if (procfs_read(arena, proc, oci_format(arena, "%d/%s_map", pid, kind), &map) < 0)
+		return fail_errno(err, "cannot read the container's %s mappings", kind);
+	for_each(range, *list) {
+		uint64_t found = 0;
+		if (translate(map.bytes, range->container_id, range->size, &found) && found == range->host_id)
+			continue;
+		suggest(err, "remove the mappings, or the path of the user namespace");
+		return fail_config(err,
+				   "linux.%sMappings[%zu]: the user namespace to join has no such mapping",
+				   kind, index_of(range, *list));
+	}
+	return 0;
+}
+
+int idmap_check_joined(struct oci_arena *arena, const struct oci_linux *spec, int proc, pid_t pid,
+		       struct error *err)
+{
+	if (check_joined(arena, "uid", &spec->uid_mappings, proc, pid, err) < 0)
+		return -1;
+	return check_joined(arena, "gid", &spec->gid_mappings, proc, pid, err);
+}
+
+int idmap_find_uid(struct oci_arena *arena, int proc, pid_t pid, uid_t uid, uid_t *ours, struct error *err)
+{
+	struct oci_text map;
+	uint64_t found = 0;
+	if (procfs_read(arena, proc, oci_format(arena, "%d/uid_map", pid), &map) < 0)
+		return fail_errno(err, "cannot read the container's uid mappings");
+	if (!translate(map.bytes, uid, 1, &found))
+		return fail_config(err, "process.user.uid: %u is not mapped in the user namespace", uid);
+	*ours = (uid_t)found;
+	return 0;
 }

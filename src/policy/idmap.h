@@ -21,6 +21,10 @@ int idmap_plan_container(const struct oci_config *config, const struct namespace
 int idmap_write(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host, int proc,
 		pid_t pid, struct error *err);
 
+/* Refuses mappings that the user namespace does not have which pid was told to join. */
+int idmap_check_joined(struct oci_arena *arena, const struct oci_linux *spec, int proc, pid_t pid,
+		       struct error *err);
+
 /* A user namespace with these mappings and no process in it. */
 int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host,
 			 int proc, struct error *err);

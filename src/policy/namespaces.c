@@ -156,8 +156,10 @@ int namespaces_open(struct namespaces_plan *plan, int proc, struct error *err)
 		int own = is_own(proc, join->flag, &st);
 		if (own < 0)
 			return fail_errno(err, "cannot examine our own %s namespace", type_name(join->flag));
-		if (own)
+		if (own) {
 			plan->joined &= ~join->flag;
+			plan->stayed |= join->flag;
+		}
 	}
 	return check_uts_names(plan, err);
 }

@@ -19,6 +19,7 @@ struct namespace_join {
 
 struct namespaces_plan {
 	int created, joined; /* CLONE_NEW* flags */
+	int stayed;          /* named by a path, but the runtime's own */
 	size_t join_count;
 	struct namespace_join joins[NAMESPACE_TYPES];
 	const char *hostname, *domainname;
@@ -31,7 +32,8 @@ int namespaces_plan(struct oci_arena *arena, const struct oci_config *config, co
 /* Whether the container has this namespace apart from the runtime. */
 bool namespaces_has(const struct namespaces_plan *plan, int flag);
 
-/* In the runtime. A path that turns out to name the runtime's own namespace counts as not joined. */
+/* In the runtime. A path that turns out to name the runtime's own namespace counts as stayed in, not joined.
+ */
 int namespaces_open(struct namespaces_plan *plan, int proc, struct error *err);
 void namespaces_close(struct namespaces_plan *plan);
 

@@ -59,6 +59,37 @@ join() { # PID TYPE...
 	assert_field Name sleep "$pod"
 }
 
+@test "mappings beside a joined user namespace must be the ones that it has" {
+	use_userns
+	create_container
+	pod=$PID
+
+	new_container member
+	use_userns
+	join "$pod" user
+	set_command true
+	run_container
+	assert_success
+	config '.linux.gidMappings[0].hostID = 200000'
+	run_container
+	assert_error 'linux.gidMappings[0]' 'no such mapping'
+	join $$ user
+	run_container
+	assert_error 'linux.uidMappings[0]' 'no such mapping'
+}
+
+@test "exec joins a listed namespace that create was called in" {
+	: >"$WORK/net"
+	unshare --net="$WORK/net" true
+	defer umount "$WORK/net"
+	config --arg path "$WORK/net" '(.linux.namespaces[] | select(.type == "network")).path = $path'
+	RUN_AS=(nsenter --net="$WORK/net")
+	create_container
+	RUN_AS=()
+	run_cleat exec "$ID" readlink /proc/self/ns/net
+	assert_output "net:[$(stat -c %i "$WORK/net")]"
+}
+
 @test "a new user namespace goes with a joined one of the host's, given as a file behind a link" {
 	: >"$WORK/net"
 	unshare --net="$WORK/net" true

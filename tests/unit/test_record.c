@@ -6,8 +6,9 @@
 static const char version_1[] =
 	"{'version':1,'ociVersion':'1.3.0','bundle':'/b','rootfs':'/b/rootfs',"
 	"'created':'2026-12-25T14:18:38.377912139Z','annotations':{'a':'b'},'pid':31,'startTime':477395,"
-	"'namespaces':1812070400,'ownsPids':true,'chrooted':true,'keepsKeyring':true,'hasLateHooks':true,"
-	"'notifySocket':'/run/notify','rootlessCgroups':true,'streams':['pipe:[1]','pipe:[2]','pipe:[3]'],"
+	"'namespaces':1812070400,'stayedNamespaces':128,'ownsPids':true,'chrooted':true,'keepsKeyring':true,"
+	"'hasLateHooks':true,'notifySocket':'/run/notify','rootlessCgroups':true,'devicesUpdated':true,"
+	"'streams':['pipe:[1]','pipe:[2]','pipe:[3]'],"
 	"'cgroup':{'manager':'systemd','dirs':[{'mount':'/sys/fs/cgroup','controllers':'',"
 	"'path':'/sys/fs/cgroup/a.scope','made':1}],'unit':'a.scope','userManager':'/user@1.service',"
 	"'unitMayLinger':true},"
