@@ -177,6 +177,7 @@ libcleat_a_SOURCES = \
 	src/lifecycle/supervise.h \
 	src/lifecycle/tiny_init.c \
 	src/lifecycle/tiny_init.h \
+	src/lifecycle/update.c \
 	src/lifecycle/watch.c \
 	src/lifecycle/watch.h \
 	src/policy/capabilities.c \
@@ -223,6 +224,7 @@ libcleat_a_SOURCES = \
 	src/policy/rootfs_enter.c \
 	src/policy/rootfs_plan.c \
 	src/policy/rootfs_restrict.c \
+	src/policy/rootfs_sources.c \
 	src/policy/scheduling.c \
 	src/policy/scheduling.h \
 	src/policy/seccomp.c \

@@ -1,4 +1,4 @@
-/* The operations that act on a container as it is: signals, the freezer and new limits. */
+/* The operations that act on a container as it is: signals and the freezer. */
 #include <signal.h>
 #include <sys/pidfd.h>
 
@@ -22,9 +22,11 @@ int container_kill(struct runtime *rt, const char *id, int signal, bool all, str
 	if (container_find_init(&container, err) < 0)
 		return -1;
 
-	/* Without a pid namespace of its own, processes may be left after init has gone. */
 	bool alive = container.pidfd >= 0;
-	bool may_have_others = record->pid && record->cgroup.dirs.count && (alive || !record->owns_pids);
+	int may_have_others =
+		alive ? record->cgroup.dirs.count > 0 : container_may_have_leftovers(&container, err);
+	if (may_have_others < 0)
+		return -1;
 	if (signal == SIGKILL && (alive || may_have_others) &&
 	    container_terminate(&container, false, err) < 0)
 		return -1;
@@ -62,27 +64,4 @@ int container_pause(struct runtime *rt, const char *id, struct error *err)
 int container_resume(struct runtime *rt, const char *id, struct error *err)
 {
 	return set_frozen(rt, id, false, err);
-}
-
-int container_update(struct runtime *rt, const char *id, const struct oci_resources *resources,
-		     const struct oci_intel_rdt *rdt, struct error *err)
-{
-	scoped_container container = CONTAINER(rt, id);
-	const struct record *record = &container.record;
-	enum status status = STATUS_STOPPED;
-	struct oci_config config;
-	if (container_open_live(&container, STORE_LOCK, "update", &status, err) < 0 ||
-	    store_load_config(&container, &config, err) < 0 ||
-	    (rdt && rdt->set && rdt_update(rt->arena, &record->rdt, rdt, err) < 0))
-		return -1;
-
-	struct cgroup_request request = {
-		.id = id,
-		.config = &config,
-		.manager = rt->cgroup_manager,
-		.rootless = record->rootless_cgroups,
-		.host = &rt->host,
-		.log = rt->log,
-	};
-	return cgroup_update(rt->arena, &request, &record->cgroup, resources, err);
 }

@@ -22,12 +22,13 @@ int container_terminate(struct container *container, bool wait, struct error *er
 
 	/*
 	 * A pid namespace ends with its init. Otherwise only the cgroup knows what is left, and it also has
-	 * to thaw a frozen container. The cgroup of a stopped one may be another's by now, so it is spared if
-	 * it can be.
+	 * to thaw a frozen container.
 	 */
-	int frozen = alive ? cgroup_is_frozen(&record->cgroup, err) : 0;
-	if (frozen < 0 || ((frozen || (!record->owns_pids && record->pid)) &&
-			   cgroup_kill(container->rt->arena, &record->cgroup, SIGKILL, err) < 0))
+	int by_cgroup = !alive              ? container_may_have_leftovers(container, err)
+			: record->owns_pids ? cgroup_is_frozen(&record->cgroup, err)
+					    : 1;
+	if (by_cgroup < 0 ||
+	    (by_cgroup && cgroup_kill(container->rt->arena, &record->cgroup, SIGKILL, err) < 0))
 		return -1;
 
 	/* A slow exit may be waiting for a v1 sub-cgroup that the container froze by itself. */

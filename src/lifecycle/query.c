@@ -79,8 +79,10 @@ int container_pids(struct runtime *rt, const char *id, struct cgroup_pids *pids,
 	*pids = (struct cgroup_pids){ 0 };
 	if (look(&container, &status, err) < 0)
 		return -1;
-	if (!container.record.pid || (status == STATUS_STOPPED && container.record.owns_pids))
-		return 0;
+	int any = status == STATUS_STOPPED ? container_may_have_leftovers(&container, err)
+					   : container.record.pid != 0;
+	if (any <= 0)
+		return any;
 	return need_cgroup(&container, err) < 0
 		       ? -1
 		       : cgroup_list_pids(rt->arena, &container.record.cgroup, pids, err);

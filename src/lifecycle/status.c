@@ -2,8 +2,11 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/pidfd.h>
 
+#include "cgroup/dir.h"
+#include "cgroup/tree.h"
 #include "lifecycle/gate.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
@@ -57,6 +60,38 @@ int container_status(struct container *container, enum status *status, struct er
 	int frozen = cgroup_is_frozen(&container->record.cgroup, err);
 	*status = frozen > 0 ? STATUS_PAUSED : gate == GATE_WAITING ? STATUS_CREATED : STATUS_RUNNING;
 	return frozen < 0 ? -1 : 0;
+}
+
+static bool is_heir(const struct container *container, const char *id)
+{
+	scoped_container other = CONTAINER(container->rt, id);
+	enum status status = STATUS_STOPPED;
+	struct error ignored = { 0 };
+	if (store_open(&other, STORE_LOOK, &ignored) < 0 || !other.record.cgroup.dirs.count)
+		return false;
+	return strcmp(cgroup_dir_tracking(&other.record.cgroup.dirs)->path,
+		      cgroup_dir_tracking(&container->record.cgroup.dirs)->path) == 0 &&
+	       container_status(&other, &status, &ignored) == 0 && status != STATUS_STOPPED;
+}
+
+int container_may_have_leftovers(const struct container *container, struct error *err)
+{
+	const struct record *record = &container->record;
+	if (!record->pid || record->owns_pids || !record->cgroup.dirs.count)
+		return 0;
+	int populated =
+		cgroup_tree_populated(container->rt->arena, cgroup_dir_tracking(&record->cgroup.dirs), err);
+	if (populated <= 0)
+		return populated < 0 ? -1 : 1; /* a listing can miss a process that forks and exits */
+
+	/* create takes only an empty cgroup, so if a live container has ours, nothing in it is from us. */
+	struct oci_strings ids;
+	if (store_list(container->rt, &ids, err) < 0)
+		return -1;
+	for_each(id, ids)
+		if (strcmp(*id, container->id) != 0 && is_heir(container, *id))
+			return 0;
+	return 1;
 }
 
 int container_open_live(struct container *container, enum store_access access, const char *action,

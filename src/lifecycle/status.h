@@ -13,6 +13,9 @@ int container_find_init(struct container *container, struct error *err);
 /* Finds init, too. */
 int container_status(struct container *container, enum status *status, struct error *err);
 
+/* Once init has ended: 1 if what is in the container's cgroup is its own, 0 if not, or -1. */
+int container_may_have_leftovers(const struct container *container, struct error *err);
+
 /* store_open, for an action that needs init to be there. */
 int container_open_live(struct container *container, enum store_access access, const char *action,
 			enum status *status, struct error *err);

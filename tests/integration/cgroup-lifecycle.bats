@@ -119,6 +119,21 @@ write_freezer() {
 	assert_state created
 }
 
+@test "a stopped container without a pid namespace spares the next owner of its cgroup" {
+	local first=$ID path=$CGROUP
+	drop_namespace pid
+	set_command true
+	run_container --keep
+	new_container second
+	config ".linux.cgroupsPath = \"$path\""
+	create_container
+	run_cleat ps --format json "$first"
+	assert_json 'length == 0'
+	cleat kill --all "$first" KILL
+	cleat delete "$first"
+	assert_state created
+}
+
 @test "pause stops the container, resume continues it, and a paused one can be killed or deleted" {
 	set_script 'echo ready; while :; do echo tick; usleep 10000; done'
 	start_container

@@ -316,6 +316,24 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 	assert_state running
 }
 
+@test "an update that repeats the config's device rules keeps what a hook allowed, unless they had changed" {
+	local rules='devices: [{allow: true, type: "c", major: 60, minor: 0}]'
+	add_probes
+	resources "$rules"
+	create_container
+	if ! cgroup_v2; then
+		echo 'c 60:1 r' >"/sys/fs/cgroup/devices$CGROUP/devices.allow"
+		update "$(jq -n "{$rules}")"
+		run_cleat exec "$ID" sh -ec "$PROBE"
+		assert_output 'c0 r w rw' 'c1 r' c2 b0
+	fi
+
+	update '{"devices": [{"allow": true}]}'
+	update "$(jq -n "{$rules}")"
+	run_cleat exec "$ID" sh -ec "$PROBE"
+	assert_output 'c0 r w rw' c1 c2 b0
+}
+
 @test "thousands of device rules are enforced" {
 	add_probes
 	resources 'devices: [range(2; 3000) | {allow: true, type: "c", major: 60, minor: ., access: "r"}]'
