@@ -59,20 +59,30 @@ static __attribute__((format(printf, 3, 4))) bool refuse(struct reader *r, const
 	return false;
 }
 
+/* The environment of a process or a hook, or one of its entries. */
+static bool may_be_secret(const struct oci_path *path)
+{
+	if (path && !path->key)
+		path = path->parent;
+	return path && path->key && strcmp(path->key, "env") == 0;
+}
+
 static bool refuse_node(struct reader *r, const struct oci_path *path, const struct oci_node *node,
 			const char *expected)
 {
 	enum { LONGEST_NUMBER = 40 };
 	static const char *const names[] = {
-		[OCI_NODE_NULL] = "null",      [OCI_NODE_FALSE] = "false",      [OCI_NODE_TRUE] = "true",
-		[OCI_NODE_ARRAY] = "an array", [OCI_NODE_OBJECT] = "an object",
+		[OCI_NODE_NULL] = "null",        [OCI_NODE_FALSE] = "false",
+		[OCI_NODE_TRUE] = "true",        [OCI_NODE_ARRAY] = "an array",
+		[OCI_NODE_OBJECT] = "an object", [OCI_NODE_STRING] = "a string",
+		[OCI_NODE_NUMBER] = "a number",
 	};
 
 	char quoted[OCI_QUOTE_SIZE];
-	if (node->type == OCI_NODE_STRING)
+	if (node->type == OCI_NODE_STRING && !may_be_secret(path))
 		return refuse(r, path, "expected %s, found the string %s", expected,
 			      oci_unicode_quote(node->text, strlen(node->text), quoted));
-	if (node->type == OCI_NODE_NUMBER)
+	if (node->type == OCI_NODE_NUMBER && !may_be_secret(path))
 		return refuse(r, path, "expected %s, found %.*s%s", expected, LONGEST_NUMBER, node->text,
 			      strlen(node->text) > LONGEST_NUMBER ? "..." : "");
 	return refuse(r, path, "expected %s, found %s", expected, names[node->type]);
