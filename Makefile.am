@@ -114,10 +114,12 @@ libcleat_a_SOURCES = \
 	src/diagnose/check.h \
 	src/diagnose/check_bundle.c \
 	src/diagnose/check_host.c \
-	src/diagnose/check_schema.c \
+	src/diagnose/check_json.c \
 	src/diagnose/explain.c \
 	src/diagnose/explain.h \
-	src/diagnose/explain_schema.c \
+	src/diagnose/explain_json.c \
+	src/diagnose/member.c \
+	src/diagnose/member.h \
 	src/diagnose/obstacles.c \
 	src/diagnose/obstacles.h \
 	src/diagnose/probes.c \

@@ -9,9 +9,17 @@ struct check_args {
 	bool json;
 };
 
+/* An empty DIR is the current folder, as it is for run, and not the absence of a bundle. */
+static bool opt_bundle(const struct opt_value *value, void *member, struct error *err)
+{
+	(void)err;
+	*(const char **)member = value->text;
+	return true;
+}
+
 static const struct opt options[] = {
 	{ "bundle", 'b', "DIR", "also check this bundle's config, without running it",
-	  OPT(struct check_args, create.bundle) },
+	  OPT_WITH(struct check_args, create.bundle, opt_bundle) },
 	{ "json", 0, NULL, "print JSON", OPT(struct check_args, json) },
 	{ 0 },
 };
@@ -59,7 +67,7 @@ static int run(const struct call *call, struct error *err)
 	runtime_close(call->rt);
 
 	if (args->json)
-		puts(oci_write(call->rt->arena, &check_schema, &check, OCI_INDENTED).bytes);
+		puts(check_json(call->rt->arena, &check));
 	else
 		print_check(call->rt->arena, &check);
 	return !check.supported;

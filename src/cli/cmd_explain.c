@@ -1,4 +1,6 @@
+#include <inttypes.h>
 #include <stdio.h>
+#include <sys/sysmacros.h>
 
 #include "cli/command.h"
 #include "cli/text.h"
@@ -31,10 +33,21 @@ static void print_words(struct oci_arena *arena, const char *label, const struct
 	puts(words->count ? "" : " none");
 }
 
-static void print_lines(struct oci_arena *arena, const char *label, const struct oci_strings *lines)
+/* Of the rows of a list, only the first is labelled. */
+#define LABEL(label, item, list) ((item) == (list).items ? (label) : "")
+
+static const char *number_or(struct oci_arena *arena, uint64_t number, uint64_t special, const char *word)
 {
-	for_each(line, *lines)
-		print_row(arena, line == lines->items ? label : "", *line);
+	return number == special ? word : oci_format(arena, "%" PRIu64, number);
+}
+
+static void print_mappings(struct oci_arena *arena, const char *label, const struct oci_id_mappings *ranges)
+{
+	for_each(range, *ranges)
+		print_row(arena, LABEL(label, range, *ranges),
+			  oci_format(arena, "%u-%u is %u-%u on the host", range->container_id,
+				     range->container_id + range->size - 1, range->host_id,
+				     range->host_id + range->size - 1));
 }
 
 static void print_namespaces(struct oci_arena *arena, const struct explanation *plan)
@@ -43,9 +56,11 @@ static void print_namespaces(struct oci_arena *arena, const struct explanation *
 	for_each(entry, plan->namespaces)
 		print_row(arena, entry->type,
 			  entry->path ? oci_format(arena, "%s (%s)", entry->mode, entry->path) : entry->mode);
-	print_lines(arena, "uids", &plan->uid_mappings);
-	print_lines(arena, "gids", &plan->gid_mappings);
-	print_lines(arena, "sysctls", &plan->sysctls);
+	print_mappings(arena, "uids", &plan->uid_mappings);
+	print_mappings(arena, "gids", &plan->gid_mappings);
+	for_each(setting, plan->sysctls)
+		print_row(arena, LABEL("sysctls", setting, plan->sysctls),
+			  oci_format(arena, "%s=%s", setting->key, setting->value));
 }
 
 static void print_files(struct oci_arena *arena, const struct explanation *plan)
@@ -63,7 +78,11 @@ static void print_files(struct oci_arena *arena, const struct explanation *plan)
 			       text_escape(arena, *option));
 		puts(mount->options.count ? ")" : "");
 	}
-	print_lines(arena, "devices", &plan->devices);
+	for_each(device, plan->devices.listed)
+		print_row(arena, LABEL("devices", device, plan->devices.listed),
+			  oci_format(arena, "%s %s %u:%u %04o", device->path, explain_device_type(device),
+				     major(device->number), minor(device->number),
+				     device->mode & ACCESSPERMS));
 	print_words(arena, "masked", &plan->masked_paths);
 	print_words(arena, "read-only", &plan->readonly_paths);
 }
@@ -85,9 +104,39 @@ static void print_process(struct oci_arena *arena, const struct explained_proces
 	print_words(arena, "inheritable", &process->inheritable);
 	print_words(arena, "ambient", &process->ambient);
 	print_row(arena, "no new privileges", process->no_new_privileges ? "yes" : "no");
-	print_lines(arena, "limits (soft:hard)", &process->rlimits);
+	for_each(limit, process->rlimits)
+		print_row(arena, LABEL("limits (soft:hard)", limit, process->rlimits),
+			  oci_format(arena, "%s=%s:%s", limit->name,
+				     number_or(arena, limit->value.rlim_cur, RLIM_INFINITY, "unlimited"),
+				     number_or(arena, limit->value.rlim_max, RLIM_INFINITY, "unlimited")));
 	print_row(arena, "AppArmor", process->apparmor_profile);
 	print_row(arena, "SELinux", process->selinux_label);
+}
+
+static const char *seconds_text(struct oci_arena *arena, uint64_t nanoseconds)
+{
+	return nanoseconds ? oci_format(arena, "%.15g s", (double)nanoseconds / 1e9) : NULL;
+}
+
+static void print_supervision(struct oci_arena *arena, const struct supervision_plan *plan)
+{
+	if (!plan->init && !plan->needs_caller)
+		return;
+	puts("\nSupervision");
+	print_row(arena, "tiny init", plan->init ? "yes" : NULL);
+	print_row(arena, "dies with its caller", plan->die_with_caller ? "yes" : NULL);
+	print_row(arena, "relays output files", plan->relay_files ? "yes" : NULL);
+	print_row(arena, "ends on an OOM kill", plan->end_on_oom ? "yes" : NULL);
+	print_row(arena, "timeout", seconds_text(arena, plan->timeout));
+	print_row(arena, "CPU time", seconds_text(arena, plan->cpu_time));
+	if (plan->output_limit.set)
+		print_row(arena, "output limit",
+			  oci_format(arena, "%" PRIu64 " bytes", plan->output_limit.value));
+}
+
+static const char *access_text(unsigned access)
+{
+	return access & DEVICE_ACCESS ? cgroup_devices_letters(access) : "none";
 }
 
 static void print_cgroup(struct oci_arena *arena, const struct explained_cgroup *cgroup)
@@ -95,10 +144,17 @@ static void print_cgroup(struct oci_arena *arena, const struct explained_cgroup 
 	puts("\nCgroup");
 	print_row(arena, "manager", cgroup->manager);
 	print_row(arena, "unit", cgroup->unit);
-	print_lines(arena, "folders", &cgroup->folders);
+	for_each(folder, cgroup->folders)
+		print_row(arena, LABEL("folders", folder, cgroup->folders), *folder);
 	for_each(setting, cgroup->settings)
 		print_row(arena, setting->file, setting->value);
-	print_lines(arena, "devices (first match)", &cgroup->devices);
+	for_each(device, cgroup->devices)
+		print_row(arena, LABEL("devices (first match)", device, cgroup->devices),
+			  oci_format(arena, "%s:%s char %s, block %s",
+				     number_or(arena, device->major, DEVICE_ANY, "*"),
+				     number_or(arena, device->minor, DEVICE_ANY, "*"),
+				     access_text(device->allowed >> DEVICE_CHAR_SHIFT),
+				     access_text(device->allowed >> DEVICE_BLOCK_SHIFT)));
 }
 
 static void print_seccomp(struct oci_arena *arena, const struct explained_seccomp *seccomp)
@@ -119,8 +175,13 @@ static void print_explanation(struct oci_arena *arena, const struct explanation 
 	print_namespaces(arena, plan);
 	print_files(arena, plan);
 	print_process(arena, &plan->process);
+	print_supervision(arena, &plan->supervision);
 	print_cgroup(arena, &plan->cgroup);
 	print_seccomp(arena, &plan->seccomp);
+	if (plan->landlock.enabled) {
+		puts("\nLandlock, if the kernel has it");
+		print_words(arena, "writable", &plan->landlock.writable);
+	}
 	puts(plan->hooks.count ? "\nHooks, in order" : "\nNo hooks");
 	for_each(hook, plan->hooks)
 		print_row(arena, hook->kind,
@@ -152,7 +213,7 @@ static int run(const struct call *call, struct error *err)
 	struct explanation explanation;
 	explain_plan(arena, &plan, &call->rt->host, &explanation);
 	if (args->json)
-		puts(oci_write(arena, &explanation_schema, &explanation, OCI_INDENTED).bytes);
+		puts(explain_json(arena, &explanation));
 	else
 		print_explanation(arena, &explanation);
 	return 0;

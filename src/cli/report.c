@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "cli/text.h"
-#include "libocispec/writer.h"
+#include "diagnose/member.h"
 #include "sys/fd.h"
 #include "sys/timestamp.h"
 
@@ -26,34 +26,20 @@ struct entry {
 	const struct error *error; /* null for the lesser levels */
 };
 
-static void write_member(struct oci_writer *out, const char *key, const char *text)
-{
-	oci_write_key(out, key);
-	if (text && *text)
-		oci_write_string(out, text);
-	else
-		oci_write_null(out);
-}
-
 static const char *json_line(const struct report *report, const struct entry *entry)
 {
 	struct oci_writer out = { .arena = report->arena, .style = OCI_COMPACT };
 	oci_write_begin_object(&out);
-	write_member(&out, "level", level_names[entry->level]);
-	write_member(&out, "msg", entry->text);
-	write_member(&out, "time", timestamp_now(report->arena));
+	member_text(&out, "level", level_names[entry->level]);
+	member_text(&out, "msg", entry->text);
+	member_text(&out, "time", timestamp_now(report->arena));
 	const struct error *err = entry->error;
 	if (err) {
-		write_member(&out, "kind", error_kind_name(err->kind));
-		write_member(&out, "operation", report->operation);
-		oci_write_key(&out, "errno");
-		if (err->number)
-			oci_write_i64(&out, err->number);
-		else
-			oci_write_null(&out);
-		write_member(&out, "remedy", text_escape(report->arena, err->remedy));
-		if (*err->path)
-			write_member(&out, "path", text_escape(report->arena, err->path));
+		member_text(&out, "kind", error_kind_name(err->kind));
+		member_text(&out, "operation", report->operation);
+		member_number(&out, "errno", err->number, (uint64_t)err->number);
+		member_text(&out, "remedy", text_escape(report->arena, err->remedy));
+		member_text(&out, "path", text_escape(report->arena, err->path));
 	}
 	oci_write_end_object(&out);
 	return oci_writer_text(&out).bytes;

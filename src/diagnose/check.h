@@ -14,9 +14,10 @@ struct findings OCI_LIST(struct finding);
 #define FINDING_UNKNOWN "unknown"
 
 struct problem {
-	const char *path; /* of the field, or null */
-	const char *kind, *operation, *message, *remedy;
-	struct oci_i32 number; /* errno */
+	const char *path; /* of the field, or empty */
+	const char *message, *remedy;
+	enum error_kind kind;
+	int number; /* errno, or 0 */
 };
 struct problems OCI_LIST(struct problem);
 
@@ -26,10 +27,11 @@ struct check {
 	struct findings backends, capabilities;
 	struct problems problems; /* with a bundle */
 };
-extern const struct oci_schema check_schema;
 
 /* rt has not been opened, as a failure to do so is a finding too. The caller has called self_protect. */
 void check_host(struct runtime *rt, struct check *check);
 
 /* After check_host. Runs nothing and changes nothing. */
 void check_bundle(struct runtime *rt, const struct create_options *options, struct check *check);
+
+const char *check_json(struct oci_arena *arena, const struct check *check);

@@ -29,6 +29,12 @@ static int check_path(const char *field, const char *path, int mode, int flags, 
 	return fail_errno_as(err, ERROR_CONFIG, "%s: cannot use %s", field, path);
 }
 
+static int check_root(const char *path, struct error *err)
+{
+	scoped_fd root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return root < 0 ? fail_errno_as(err, ERROR_CONFIG, "root.path: cannot use %s", path) : 0;
+}
+
 /* From the config as it was given, so that the indexes are its own. */
 static void check_given(struct collector *collector, const struct bundle *bundle)
 {
@@ -36,7 +42,7 @@ static void check_given(struct collector *collector, const struct bundle *bundle
 	struct oci_arena *arena = collector->arena;
 	struct error err = { 0 };
 	const char *root = path_from(arena, bundle->path, config->root.path ? config->root.path : "");
-	judge(collector, check_path("root.path", root, F_OK, 0, &err), &err);
+	judge(collector, check_root(root, &err), &err);
 
 	for_each(spec, config->mounts) {
 		struct mount_plan mount;
@@ -86,6 +92,12 @@ static void check_plan(struct collector *collector, const struct runtime *rt, st
 	int chosen = cgroup_choose(rt->arena, &plan->cgroup, &cgroup, &err);
 	judge(collector, chosen < 0 ? -1 : cgroup_claim(rt->arena, &plan->cgroup, &cgroup, &err), &err);
 	judge(collector, trial_in_child(try_raising, &plan->process.rlimits, &err), &err);
+	for_each(setting, plan->cgroup.settings)
+		judge(collector, probe_cgroup_setting(rt->arena, &plan->cgroup, setting, &err), &err);
+	for_each(setting, plan->sysctl)
+		judge(collector, probe_sysctl(plan, setting, &err), &err);
+	for_each(device, plan->config->linux_.net_devices)
+		judge(collector, probe_net_device(device, &err), &err);
 	if (plan->rdt.enabled) {
 		const char *mount = rdt_find_mount(&err);
 		judge(collector, mount ? rdt_claim(rt->arena, &plan->rdt, mount, &rdt, &err) : -1, &err);
@@ -118,6 +130,13 @@ static void check_needs(struct collector *collector, const struct check *check, 
 	}
 	if (plan->process.seccomp.enabled)
 		need(collector, check, "linux.seccomp", "seccomp");
+	for_each(mount, plan->rootfs.mounts)
+		if (mount->idmap != REACH_NONE)
+			need(collector, check, mount->field, "idmapped-mounts");
+
+	/* The trials ran elsewhere, and this cgroup may be delegated where theirs are not. */
+	if (plan->cgroup.path_given && !plan->cgroup.scope)
+		return;
 	if (resources->memory.limit.value > 0)
 		need(collector, check, "linux.resources.memory", "cgroup-memory");
 	if (resources->cpu.quota.value > 0 || resources->cpu.shares.value)
@@ -126,9 +145,6 @@ static void check_needs(struct collector *collector, const struct check *check, 
 		need(collector, check, "linux.resources.cpu", "cgroup-cpuset");
 	if (resources->pids.limit.value > 0)
 		need(collector, check, "linux.resources.pids", "cgroup-pids");
-	for_each(mount, plan->rootfs.mounts)
-		if (mount->idmap != REACH_NONE)
-			need(collector, check, mount->field, "idmapped-mounts");
 }
 
 static int collect(struct collector *collector, const struct runtime *rt,
@@ -150,9 +166,11 @@ static int collect(struct collector *collector, const struct runtime *rt,
 		check_plan(collector, rt, &plan);
 		check_needs(collector, check, &plan);
 	}
-	/* A mount that was left out of the plan may be the one that has the program. */
-	return planned && plan.rootfs.mounts.count == bundle.config.mounts.count ? probe_program(&plan, err)
-										 : 0;
+	/* The plan's command may be a stand-in, and a mount that it lacks may be the one with the program. */
+	if (!planned || plan.rootfs.mounts.count != bundle.config.mounts.count ||
+	    problems_touch(collector, "process.args") || problems_touch(collector, "process.cwd"))
+		return 0;
+	return probe_program(&plan, err);
 }
 
 void check_bundle(struct runtime *rt, const struct create_options *options, struct check *check)

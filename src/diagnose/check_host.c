@@ -92,6 +92,18 @@ static void check_user_namespaces(const struct survey *survey)
 	}
 }
 
+/* Tried whatever else has failed: it needs a user namespace even as root, but no cgroup. */
+static void check_sandbox(const struct survey *survey)
+{
+	struct error err;
+	if (trial_run_sandbox(survey->rt, &err) == 0) {
+		note(survey, "sandbox", FINDING_OK, "`cleat sandbox -- true` ran", "");
+		return;
+	}
+	find_cause(survey->rt, true, &err);
+	note_missing(survey, "sandbox", &err, "run `cleat --debug sandbox -- true` to see how far it gets");
+}
+
 static const char *describe_layout(const struct runtime *rt)
 {
 	static const char *const names[] = {
@@ -109,19 +121,20 @@ static const char *describe_layout(const struct runtime *rt)
 static void word_cgroup_error(struct error *err)
 {
 	struct error bare = *err;
+	const char *cause = bare.message + (*bare.path ? strlen(bare.path) + strlen(": ") : 0);
 	if (bare.number == EROFS) {
 		suggest(err,
 			"mount /sys/fs/cgroup writable, or do without limits: --cgroup-manager disabled");
-		error_set(err, ERROR_HOST, 0, "the cgroup filesystem is read-only (%s)", bare.message);
+		error_set(err, ERROR_HOST, 0, "the cgroup filesystem is read-only (%s)", cause);
 	} else if (bare.number == EACCES || bare.number == EPERM) {
 		suggest(err,
 			"have root give you a cgroup and run cleat in it; on cgroup v2, a systemd session gives you one through --systemd-cgroup");
-		error_set(err, ERROR_HOST, 0, "no cgroup is delegated to this user (%s)", bare.message);
+		error_set(err, ERROR_HOST, 0, "no cgroup is delegated to this user (%s)", cause);
 	}
 }
 
-static void check_controllers(const struct survey *survey, enum cgroup_manager manager,
-			      const struct finding *cgroups)
+/* Each is tried whatever became of the others: on cgroup v1 they are delegated one by one. */
+static void check_controllers(const struct survey *survey, enum cgroup_manager manager)
 {
 	static const struct {
 		const char *name;
@@ -138,12 +151,8 @@ static void check_controllers(const struct survey *survey, enum cgroup_manager m
 				      : "a container ran under a limit";
 	for (size_t i = 0; i < COUNT(controllers); i++) {
 		struct trial trial = { .manager = manager, .resources = controllers[i].resources };
-		if (manager == CGROUP_MANAGER_DISABLED)
-			note(survey, controllers[i].name, cgroups->status,
-			     "there is no cgroup to set a limit in", cgroups->remedy);
-		else
-			note_trial(survey, controllers[i].name, trial, success,
-				   "enable the controller in the parent cgroup");
+		note_trial(survey, controllers[i].name, trial, success,
+			   "enable the controller in the parent cgroup");
 	}
 }
 
@@ -151,27 +160,26 @@ static void check_cgroups(const struct survey *survey)
 {
 	struct oci_arena *arena = survey->rt->arena;
 	const char *layout = describe_layout(survey->rt);
-	const struct finding *cgroups = NULL;
-	enum cgroup_manager usable = CGROUP_MANAGER_DISABLED;
+	bool by_itself = false;
 	struct error err;
 	if (!survey->can_try) {
-		cgroups = note_untried(survey, "cgroups");
+		note_untried(survey, "cgroups");
 	} else if (trial_run(survey->rt, &(struct trial){ .needs_cgroup = true }, &err) == 0) {
-		cgroups = note(survey, "cgroups", FINDING_OK,
-			       oci_format(arena, "%s: a container ran in a cgroup of its own", layout), "");
-		usable = CGROUP_MANAGER_CGROUPFS;
+		note(survey, "cgroups", FINDING_OK,
+		     oci_format(arena, "%s: a container ran in a cgroup of its own", layout), "");
+		by_itself = true;
 	} else {
 		word_cgroup_error(&err);
 		error_prefix(&err, "%s", layout);
-		cgroups = note_missing(survey, "cgroups", &err,
-				       "mount the cgroup filesystem on /sys/fs/cgroup");
+		note_missing(survey, "cgroups", &err, "mount the cgroup filesystem on /sys/fs/cgroup");
 	}
 
-	if (note_trial(survey, "systemd", (struct trial){ .manager = CGROUP_MANAGER_SYSTEMD },
-		       "a container ran in a transient scope", "leave out --systemd-cgroup") &&
-	    (usable == CGROUP_MANAGER_DISABLED || survey->rt->cgroup_manager == CGROUP_MANAGER_SYSTEMD))
-		usable = CGROUP_MANAGER_SYSTEMD;
-	check_controllers(survey, usable, cgroups);
+	bool by_systemd = note_trial(survey, "systemd", (struct trial){ .manager = CGROUP_MANAGER_SYSTEMD },
+				     "a container ran in a transient scope", "leave out --systemd-cgroup");
+	check_controllers(survey,
+			  by_systemd && (!by_itself || survey->rt->cgroup_manager == CGROUP_MANAGER_SYSTEMD)
+				  ? CGROUP_MANAGER_SYSTEMD
+				  : CGROUP_MANAGER_CGROUPFS);
 }
 
 static void note_module(const struct survey *survey, const char *name, bool built, bool on,
@@ -293,6 +301,7 @@ void check_host(struct runtime *rt, struct check *check)
 	}
 
 	survey.findings = &check->capabilities;
+	check_sandbox(&survey);
 	check_user_namespaces(&survey);
 	check_cgroups(&survey);
 	note_trial(&survey, "seccomp", (struct trial){ .seccomp = true, .manager = CGROUP_MANAGER_DISABLED },

@@ -1,9 +1,7 @@
 #include "diagnose/explain.h"
 
 #include <string.h>
-#include <sys/sysmacros.h>
 
-#include "cgroup/devices.h"
 #include "cgroup/systemd_scope.h"
 #include "policy/hooks.h"
 
@@ -31,16 +29,6 @@ static void explain_namespaces(struct oci_arena *arena, const struct namespaces_
 	}
 }
 
-static struct oci_strings explain_mappings(struct oci_arena *arena, const struct oci_id_mappings *ranges)
-{
-	struct oci_strings lines = strings_for(arena, ranges->count);
-	for_each(range, *ranges)
-		*NEXT(lines) = oci_format(arena, "%u-%u is %u-%u on the host", range->container_id,
-					  range->container_id + range->size - 1, range->host_id,
-					  range->host_id + range->size - 1);
-	return lines;
-}
-
 static struct explained_mount explain_mount(struct oci_arena *arena, const struct mount_plan *plan)
 {
 	struct explained_mount mount = { plan->destination, plan->type, plan->source,
@@ -59,14 +47,12 @@ static void explain_root(struct oci_arena *arena, const struct rootfs_plan *plan
 	MAKE_ROOM(out->mounts, plan->mounts.count);
 	for_each(mount, plan->mounts)
 		*NEXT(out->mounts) = explain_mount(arena, mount);
-	out->devices = strings_for(arena, plan->devices.listed.count);
-	for_each(device, plan->devices.listed)
-		*NEXT(out->devices) =
-			oci_format(arena, "%s %c %u:%u %04o", device->path,
-				   S_ISCHR(device->mode)   ? 'c'
-				   : S_ISBLK(device->mode) ? 'b'
-							   : 'p',
-				   major(device->number), minor(device->number), device->mode & ACCESSPERMS);
+	out->devices = plan->devices;
+}
+
+const char *explain_device_type(const struct device_plan *device)
+{
+	return S_ISCHR(device->mode) ? "c" : S_ISBLK(device->mode) ? "b" : "p";
 }
 
 static struct oci_strings explain_set(struct oci_arena *arena, uint64_t set)
@@ -77,11 +63,6 @@ static struct oci_strings explain_set(struct oci_arena *arena, uint64_t set)
 		if (set >> index_of(name, all) & 1)
 			*NEXT(names) = *name;
 	return names;
-}
-
-static const char *explain_limit(struct oci_arena *arena, rlim_t value)
-{
-	return value == RLIM_INFINITY ? "unlimited" : oci_format(arena, "%llu", (unsigned long long)value);
 }
 
 static struct explained_process explain_process(struct oci_arena *arena, const struct process_plan *plan)
@@ -100,28 +81,13 @@ static struct explained_process explain_process(struct oci_arena *arena, const s
 		.effective = explain_set(arena, plan->capabilities.effective),
 		.inheritable = explain_set(arena, plan->capabilities.inheritable),
 		.ambient = explain_set(arena, plan->capabilities.ambient),
-		.rlimits = strings_for(arena, plan->rlimits.count),
+		.rlimits = { plan->rlimits.limits, plan->rlimits.count },
 		.apparmor_profile = plan->lsm.apparmor_profile,
 		.selinux_label = plan->lsm.selinux_label,
 	};
 	for_each(variable, plan->environment)
 		*NEXT(out.environment) = oci_copy(arena, *variable, strcspn(*variable, "="));
-	for (const struct rlimit_plan *limit = plan->rlimits.limits; out.rlimits.count < plan->rlimits.count;
-	     limit++)
-		*NEXT(out.rlimits) = oci_format(arena, "%s=%s:%s", limit->name,
-						explain_limit(arena, limit->value.rlim_cur),
-						explain_limit(arena, limit->value.rlim_max));
 	return out;
-}
-
-static const char *explain_number(struct oci_arena *arena, uint32_t number)
-{
-	return number == DEVICE_ANY ? "*" : oci_format(arena, "%u", number);
-}
-
-static const char *explain_access(unsigned access)
-{
-	return access & DEVICE_ACCESS ? cgroup_devices_letters(access & DEVICE_ACCESS) : "none";
 }
 
 static struct explained_cgroup explain_cgroup(struct oci_arena *arena, const struct cgroup_plan *plan)
@@ -130,20 +96,12 @@ static struct explained_cgroup explain_cgroup(struct oci_arena *arena, const str
 		.manager = names_text(cgroup_managers, plan->manager),
 		.unit = plan->scope ? plan->scope->unit : NULL,
 		.folders = strings_for(arena, plan->dirs.count),
-		.devices = strings_for(arena, plan->devices.count),
+		.settings = plan->settings,
+		.devices = plan->devices,
 	};
 	for_each(dir, plan->dirs)
 		if (dir->path)
 			*NEXT(out.folders) = dir->path;
-	MAKE_ROOM(out.settings, plan->settings.count);
-	for_each(setting, plan->settings)
-		*NEXT(out.settings) = (struct explained_setting){ setting->file, setting->value };
-	for_each(device, plan->devices)
-		*NEXT(out.devices) =
-			oci_format(arena, "%s:%s char %s, block %s", explain_number(arena, device->major),
-				   explain_number(arena, device->minor),
-				   explain_access(device->allowed >> DEVICE_CHAR_SHIFT),
-				   explain_access(device->allowed >> DEVICE_BLOCK_SHIFT));
 	return out;
 }
 
@@ -181,17 +139,17 @@ void explain_plan(struct oci_arena *arena, const struct plan *plan, const struct
 		  struct explanation *out)
 {
 	*out = (struct explanation){
-		.uid_mappings = explain_mappings(arena, &plan->idmap.uids),
-		.gid_mappings = explain_mappings(arena, &plan->idmap.gids),
-		.sysctls = strings_for(arena, plan->sysctl.count),
+		.uid_mappings = plan->idmap.uids,
+		.gid_mappings = plan->idmap.gids,
+		.sysctls = plan->sysctl,
 		.process = explain_process(arena, &plan->process),
+		.supervision = plan->process.supervision,
 		.cgroup = explain_cgroup(arena, &plan->cgroup),
+		.landlock = plan->process.landlock,
 		.weaknesses = explain_weaknesses(arena, plan, host),
 	};
 	explain_namespaces(arena, &plan->namespaces, out);
 	explain_root(arena, &plan->rootfs, out);
-	for_each(setting, plan->sysctl)
-		*NEXT(out->sysctls) = oci_format(arena, "%s=%s", setting->key, setting->value);
 	if (plan->process.seccomp.enabled)
 		out->seccomp = explain_seccomp(arena, &plan->config->linux_.seccomp);
 	explain_hooks(arena, &plan->config->hooks, out);

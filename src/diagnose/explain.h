@@ -1,6 +1,7 @@
-/* `cleat explain`: a container's plan, in words. It never holds the value of an environment variable. */
+/* `cleat explain`: what a container's plan comes to. It never holds the value of an environment variable. */
 #pragma once
 
+#include "cgroup/devices.h"
 #include "policy/plan.h"
 
 struct explained_namespace {
@@ -21,19 +22,15 @@ struct explained_process {
 	uint32_t uid, gid;
 	struct oci_u32s groups;
 	struct oci_strings bounding, permitted, effective, inheritable, ambient;
-	struct oci_strings rlimits;
+	struct OCI_LIST(const struct rlimit_plan) rlimits;
 	const char *apparmor_profile, *selinux_label;
-};
-
-struct explained_setting {
-	const char *file, *value;
 };
 
 struct explained_cgroup {
 	const char *manager, *unit;
 	struct oci_strings folders;
-	struct OCI_LIST(struct explained_setting) settings;
-	struct oci_strings devices; /* the first line that matches a device says what is allowed */
+	struct cgroup_settings settings;
+	struct cgroup_devices devices;
 };
 
 struct explained_action {
@@ -60,21 +57,28 @@ struct weaknesses OCI_LIST(struct weakness);
 
 struct explanation {
 	struct OCI_LIST(struct explained_namespace) namespaces;
-	struct oci_strings uid_mappings, gid_mappings;
+	struct oci_id_mappings uid_mappings, gid_mappings;
 	const char *root;
 	bool root_readonly;
 	struct OCI_LIST(struct explained_mount) mounts;
-	struct oci_strings devices, masked_paths, readonly_paths, sysctls;
+	struct devices_plan devices;
+	struct oci_strings masked_paths, readonly_paths;
+	struct sysctl_plan sysctls;
 	struct explained_process process;
+	struct supervision_plan supervision;
 	struct explained_cgroup cgroup;
 	struct explained_seccomp seccomp;
+	struct landlock_plan landlock;
 	struct OCI_LIST(struct explained_hook) hooks;
 	struct weaknesses weaknesses;
 };
-extern const struct oci_schema explanation_schema;
 
-/* Both are pure. */
+/* All are pure. */
 void explain_plan(struct oci_arena *arena, const struct plan *plan, const struct host *host,
 		  struct explanation *out);
 struct weaknesses explain_weaknesses(struct oci_arena *arena, const struct plan *plan,
 				     const struct host *host);
+const char *explain_json(struct oci_arena *arena, const struct explanation *plan);
+
+/* As in linux.devices: c, b or p. */
+const char *explain_device_type(const struct device_plan *device);

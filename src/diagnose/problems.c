@@ -24,11 +24,10 @@ void problems_add(void *collector, const struct error *err)
 	if (problems->count < MAX_PROBLEMS)
 		problems->items[problems->count++] = (struct problem){
 			.path = oci_format(arena, "%s", err->path),
-			.kind = error_kind_name(err->kind),
-			.operation = "check",
 			.message = oci_format(arena, "%s", err->message),
 			.remedy = oci_format(arena, "%s", err->remedy),
-			.number = { err->number != 0, err->number },
+			.kind = err->kind,
+			.number = err->number,
 		};
 }
 
@@ -60,7 +59,7 @@ static void add_unknown_key(void *collector, const char *path, const char *close
 	problems_add(collector, &err);
 }
 
-static bool is_reported(const struct collector *collector, const char *path)
+bool problems_touch(const struct collector *collector, const char *path)
 {
 	for_each(known, *collector->problems)
 		if (is_nested(known->path, path))
@@ -76,7 +75,7 @@ bool problems_parse(struct collector *collector, const char *name, struct bundle
 		     &cause) == 0 ||
 	    (!cause.line && *cause.path && collector->problems->count))
 		return bundle->config.linux_.namespaces.items || !*cause.path ||
-		       !is_reported(collector, "linux.namespaces");
+		       !problems_touch(collector, "linux.namespaces");
 	struct error err = { 0 };
 	json_file_fail(&err, name, &cause);
 	problems_add(collector, &err);
@@ -203,6 +202,21 @@ static void prune(struct pruning *pruning, const struct part *part, struct error
 	err->number = number;
 }
 
+/* The planner cannot do without these two, so it gets others in their place. */
+static void replace_command(struct pruning *pruning, const char *path)
+{
+	struct oci_process *process = &pruning->next.process;
+	if (is_nested(path, "process.args")) {
+		process->args =
+			(struct oci_strings){ oci_new(pruning->collector->arena, const char *, 2), 1 };
+		*process->args.items = "true";
+		pruning->changed = true;
+	} else if (is_nested(path, "process.cwd")) {
+		process->cwd = "/";
+		pruning->changed = true;
+	}
+}
+
 static void take_problem(void *context, const struct error *given)
 {
 	struct pruning *pruning = context;
@@ -212,6 +226,7 @@ static void take_problem(void *context, const struct error *given)
 		if (strncmp(err.message, part->path, length) == 0 && strchr(".[:", err.message[length]))
 			prune(pruning, part, &err);
 	}
+	replace_command(pruning, err.path);
 	problems_add(pruning->collector, &err);
 }
 

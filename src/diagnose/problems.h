@@ -15,6 +15,9 @@ struct collector {
 void problems_add(void *collector, const struct error *err);
 void problems_add_warning(void *collector, enum log_level level, const char *text);
 
+/* Whether there is a problem with this field, within it or around it. */
+bool problems_touch(const struct collector *collector, const char *path);
+
 /* Parses as far as can be. False if nothing can be planned: every section depends on the namespaces. */
 bool problems_parse(struct collector *collector, const char *name, struct bundle *bundle);
 

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "lifecycle/supervise.h"
+#include "sandbox/sandbox.h"
 #include "sys/fd.h"
 #include "sys/names.h"
 #include "sys/task.h"
@@ -11,7 +13,7 @@ struct attempt {
 	const struct trial *trial;
 };
 
-static struct oci_text write_config(const struct runtime *rt, const struct trial *trial)
+static struct oci_text write_config(const struct runtime *rt, const struct trial *trial, const char *id)
 {
 	const char *args[] = { "true" };
 	const char *idmap_options[] = { "bind", "ro", "idmap" };
@@ -40,6 +42,8 @@ static struct oci_text write_config(const struct runtime *rt, const struct trial
 		.linux_ = { true, .namespaces = { namespaces, COUNT(namespaces) - !users },
 			    .resources = trial->resources },
 	};
+	if (trial->needs_cgroup)
+		config.linux_.cgroups_path = id;
 	if (users) {
 		config.linux_.uid_mappings = (struct oci_id_mappings){ &uid, 1 };
 		config.linux_.gid_mappings = (struct oci_id_mappings){ &gid, 1 };
@@ -52,12 +56,20 @@ static struct oci_text write_config(const struct runtime *rt, const struct trial
 	return oci_write(rt->arena, &oci_config_schema, &config, OCI_COMPACT);
 }
 
+static int judge_status(int status, struct error *err)
+{
+	return status == 0 ? 0 : fail(err, ERROR_HOST, "the test container %s", task_describe(status).text);
+}
+
 static int run_to_end(struct container *container, pid_t init, struct error *err)
 {
-	if (container_start_own(container, err) < 0)
-		return -1;
-	int status = task_reap(init);
-	return status == 0 ? 0 : fail(err, ERROR_HOST, "the test container %s", task_describe(status).text);
+	return container_start_own(container, err) < 0 ? -1 : judge_status(task_reap(init), err);
+}
+
+static int clean_up(struct container *container, struct child *init, int result, struct error *err)
+{
+	child_close(init);
+	return container_discard(container, result < 0 ? &(struct error){ 0 } : err) < 0 ? -1 : result;
 }
 
 static int attempt(const void *context, struct error *err)
@@ -66,27 +78,62 @@ static int attempt(const void *context, struct error *err)
 	struct runtime rt = *given->rt;
 	rt.log = NULL;
 	rt.cgroup_manager = given->trial->manager;
-	if (given->trial->needs_cgroup)
-		rt.rootless = ROOTLESS_NO;
 
+	const char *id = oci_format(rt.arena, "cleat-check-%d", getpid());
 	struct create_options options = {
-		.id = oci_format(rt.arena, "cleat-check-%d", getpid()),
+		.id = id,
 		.bundle = "/",
 		.launch.detach = true,
-		.text = write_config(&rt, given->trial),
+		.text = write_config(&rt, given->trial, id),
 	};
 	scoped_container container = CONTAINER(&rt, options.id);
 	struct child init = CHILD_NONE;
 	if (container_create(&container, &options, &init, err) < 0)
 		return -1;
-	int result = run_to_end(&container, init.pid, err);
-	child_close(&init);
-	return container_discard(&container, result < 0 ? &(struct error){ 0 } : err) < 0 ? -1 : result;
+	int result = given->trial->needs_cgroup && !container.record.cgroup.dirs.count
+			     ? fail(err, ERROR_HOST, "the test container got no cgroup")
+			     : run_to_end(&container, init.pid, err);
+	return clean_up(&container, &init, result, err);
 }
 
 int trial_run(const struct runtime *rt, const struct trial *trial, struct error *err)
 {
 	return trial_in_child(attempt, &(struct attempt){ rt, trial }, err);
+}
+
+static int supervise_to_end(struct supervisor *supervisor, struct container *container, struct child *init,
+			    struct error *err)
+{
+	__attribute__((cleanup(watch_close))) struct watch watch;
+	struct ending ending;
+	if (watch_begin(&watch, &init->target, false, err) < 0 || container_start_own(container, err) < 0 ||
+	    supervise_wait(supervisor, init, &watch, &ending, err) < 0)
+		return -1;
+	return judge_status(ending.status, err);
+}
+
+static int attempt_sandbox(const void *context, struct error *err)
+{
+	struct runtime rt = *(const struct runtime *)context;
+	rt.log = NULL;
+	const char *args[] = { "true" };
+	struct oci_config config;
+	struct supervisor *supervisor = oci_new(rt.arena, struct supervisor, 1);
+	scoped_container container = CONTAINER(&rt, NULL);
+	struct child init = CHILD_NONE;
+	if (sandbox_configure(&rt, &(struct sandbox_settings){ 0 }, (struct oci_strings){ args, COUNT(args) },
+			      -1, &config, err) < 0 ||
+	    supervise_begin(supervisor, false, err) < 0 ||
+	    sandbox_create(&container, &config, false, &init, err) < 0) {
+		sandbox_reword(err);
+		return -1;
+	}
+	return clean_up(&container, &init, supervise_to_end(supervisor, &container, &init, err), err);
+}
+
+int trial_run_sandbox(const struct runtime *rt, struct error *err)
+{
+	return trial_in_child(attempt_sandbox, rt, err);
 }
 
 int trial_in_child(int (*work)(const void *context, struct error *err), const void *context,

@@ -9,7 +9,7 @@ struct trial {
 	bool seccomp;
 	bool idmap;
 	enum cgroup_manager manager;
-	bool needs_cgroup; /* a rootless caller may not go without */
+	bool needs_cgroup; /* a rootless caller may not go without one, in at least one hierarchy */
 	struct oci_resources resources;
 };
 
@@ -17,6 +17,9 @@ struct trial {
 #define TRIAL_IDMAP_SOURCE "/usr"
 
 int trial_run(const struct runtime *rt, const struct trial *trial, struct error *err);
+
+/* `cleat sandbox -- true`, by the very steps of that command. */
+int trial_run_sandbox(const struct runtime *rt, struct error *err);
 
 /* Calls work in a child process, where a seccomp filter that kills cannot end us. */
 int trial_in_child(int (*work)(const void *context, struct error *err), const void *context,

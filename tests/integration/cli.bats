@@ -199,7 +199,7 @@ tab() {
 	assert_json 'length == 3 and all(.level == "error" and (.time | test("^\\d{4}-\\d\\d-\\d\\dT[0-9:.]+Z$")))'
 	assert_json '.[0] | .kind == "config" and .operation == "run" and has("errno") and .errno == null'
 	assert_json '.[0] | .remedy as $remedy | (.msg | endswith("; " + $remedy)) and (.path | startswith("linux.namespaces[0]"))'
-	assert_json '.[1] | .errno == 2 and .operation == "create" and (has("path") | not)'
+	assert_json '.[1] | .errno == 2 and .operation == "create" and has("path") and .path == null'
 	assert_equal "cleat: $(jq -rs '.[0].msg' "$WORK/log")" "$shown"
 
 	run_cleat --log "$WORK/text" state "$ID"

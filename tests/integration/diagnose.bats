@@ -7,19 +7,20 @@ load helpers
 # A check starts a dozen containers.
 TEST_SECONDS=300
 
-# NAME STATUS [TEXT OF THE REASON]. All but an ok finding must have a remedy.
+# NAME STATUS [TEXT OF THE REASON]. All but an ok finding have a remedy.
 assert_finding() {
 	assert_json "any(.backends[], .capabilities[]; .name == \"$1\" and .status == \"$2\" and
-		(.reason | contains(\"${3:-}\")) and (.status == \"ok\" or .remedy != \"\"))"
+		(.reason | contains(\"${3:-}\")) and (.status == \"ok\") == (.remedy == null))"
 }
 
 @test "check runs a container, lists every capability and leaves nothing" {
 	run_cleat check --json
 	assert_success
-	assert_json '.supported and keys_unsorted == ["supported", "reason", "remedy", "backends", "capabilities"] and
-		.backends == [{name: "namespaces", status: "ok", reason: "a test container ran", remedy: ""}] and
+	assert_json '.supported and keys_unsorted == ["supported", "reason", "remedy", "backends", "capabilities", "problems"] and
+		.remedy == null and .problems == null and
+		.backends == [{name: "namespaces", status: "ok", reason: "a test container ran", remedy: null}] and
 		([.capabilities[] | {(.name): .status}] | add |
-			[.["user-namespaces", "proc", "cgroups", "cgroup-memory", "cgroup-pids", "seccomp"]] - ["ok"] == [] and
+			[.["sandbox", "user-namespaces", "proc", "cgroups", "cgroup-memory", "cgroup-pids", "seccomp"]] - ["ok"] == [] and
 			[.["systemd", "apparmor", "selinux", "landlock", "idmapped-mounts", "criu"]] - ["ok", "missing"] == [])'
 	assert_finding systemd missing bus
 	assert_nothing_left
@@ -33,12 +34,39 @@ assert_finding() {
 	assert_json '.supported == false and (.reason | contains("read-only")) and (.remedy | contains("--cgroup-manager"))'
 	assert_finding namespaces ok
 	assert_finding cgroups missing read-only
+	assert_finding sandbox ok
 
 	use_user
 	run_cleat check
 	assert_success
 	assert_match "$output" 'cgroups +missing +[^:]*: no cgroup is delegated'
 	assert_match "$output" 'user-namespaces +ok'
+}
+
+@test "check tries each controller, as cgroup v1 delegates them one by one" {
+	require cgroup v1
+	require controller memory cpu
+	use_rootless
+	delegate_cgroup
+	chown 0 "/sys/fs/cgroup/cpu$USER_CGROUP/self"
+	config --arg path "$USER_CGROUP/other" '.linux.cgroupsPath = $path |
+		.linux.resources = {memory: {limit: 1073741824}, cpu: {shares: 512}}'
+	set_command true
+	run_container
+	assert_success
+
+	run_cleat check --json --bundle "$BUNDLE"
+	assert_success
+	assert_finding cgroups ok
+	assert_finding cgroup-memory ok
+	assert_finding cgroup-cpu missing "permission denied"
+}
+
+@test "check tells that the sandbox cannot start where root's containers can" {
+	capture unshare --mount sh -ec 'mount --bind /dev/null /proc/uptime; exec "$@"' sh "$CLEAT" --root "$STATE" check --json
+	assert_success
+	assert_finding sandbox missing "/proc is masked"
+	assert_nothing_left
 }
 
 @test "check tells user namespaces that are switched off" {
@@ -48,6 +76,7 @@ assert_finding() {
 	assert_failure 1
 	assert_json '(.reason | contains("switched off")) and (.remedy | contains("sysctl user.max_user_namespaces"))'
 	assert_finding seccomp unknown
+	assert_finding sandbox missing "switched off"
 }
 
 # Runs check as the unprivileged user, inside a container whose root is the host's.
@@ -95,7 +124,8 @@ check_in_container() {
 		"linux.namespaces[0].type", "linux.resources.memory.swap", "linux.sysctl", "linux.sysctl", "mounts[0].type",
 		"mounts[1].source", "mounts[2].type", "process.capabilities.bounding", "process.env[0]", "process.env[2]",
 		"process.terminal"] and any(.problems[]; .remedy == "did you mean maskedPaths?") and
-		any(.problems[]; .kind == "config" and .errno == 2)'
+		any(.problems[]; .kind == "config" and .errno == 2) and any(.problems[]; .remedy == null and .errno == null) and
+		all(.problems[]; keys == ["errno", "kind", "message", "operation", "path", "remedy"])'
 	assert_nothing_left
 }
 
@@ -117,6 +147,32 @@ check_in_container() {
 	assert_nothing_left
 }
 
+@test "check --bundle finds what this machine or the image lacks, and nothing that they have" {
+	require controller cpuset
+	require path /sys/kernel/mm/hugepages
+	config '.process += {args: ["nope"], cwd: "/new"} | .linux.netDevices = {nope0: {}, lo: {name: "in"}} |
+		.linux.sysctl = {"net.ipv4.nope": "1", "net.ipv4.ip_forward": "1", "net.ipv4.conf.in.forwarding": "1"} |
+		.linux.resources += {cpu: {cpus: "8191", mems: "0"}, hugepageLimits: [{pageSize: "3MB", limit: 0}]}'
+	run_cleat check --json --bundle "$BUNDLE"
+	assert_failure 1
+	assert_json '([.problems[].path] | sort) == ["linux.netDevices", "linux.resources.cpu.cpus",
+		"linux.resources.hugepageLimits[0]", "linux.sysctl", "process.args[0]"]'
+	assert_output_has net.ipv4.nope nope0
+	refute test -e "$ROOTFS/new"
+}
+
+@test "check --bundle tells a folder from a program, and a file from a root" {
+	set_command /bin
+	run_cleat check --json --bundle "$BUNDLE"
+	assert_json '[.problems[].path] == ["process.args[0]"]'
+
+	# An empty name is the current folder, as for run.
+	config '.root.path = "/etc/passwd" | .process += {args: [], cwd: "relative"}'
+	run_cleat check --json --bundle ""
+	assert_failure 1
+	assert_json '[.problems[].path] == ["process.args", "process.cwd", "root.path"]'
+}
+
 @test "explain shows the plan and its weaknesses, never a variable's value, and changes nothing" {
 	add_mount none /etc $'/mnt/\e[31m' rbind rw ro rnosuid
 	add_mount none "$WORK" /work bind
@@ -133,7 +189,7 @@ check_in_container() {
 
 	run_cleat explain --json --bundle "$BUNDLE"
 	refute_output_has hunter2
-	assert_json 'any(.namespaces[]; . == {type: "network", mode: "host"}) and .mounts[0].destination == "/proc" and
+	assert_json 'any(.namespaces[]; . == {type: "network", mode: "host", path: null}) and .mounts[0].destination == "/proc" and
 		.mounts[-1].destination == "/work" and any(.cgroup.settings[]; . == {file: "pids.max", value: "17"}) and
 		.seccomp.actions == [{action: "SCMP_ACT_ALLOW", calls: 2, conditional: 0}] and (.process.env | index("TOKEN")) and
 		[.weaknesses[].path] == ["linux.namespaces", "process.user", "process.capabilities",
@@ -141,4 +197,48 @@ check_in_container() {
 	refute test -e "$ROOTFS/work"
 	refute test -e "$STATE/@seccomp"
 	assert_nothing_left
+}
+
+@test "explain names what exposes the host: its folders, its devices and /proc" {
+	config '.mounts = .mounts[:1] + [("/", "/run/", "/usr") | {destination: "/mnt", source: ., options: ["rbind", "ro"]}] |
+		.linux.maskedPaths = [] | .linux.readonlyPaths = ["/proc/sys"] |
+		.linux.resources.devices = [{allow: true, type: "c", access: "rwm"}] |
+		.linux.devices = [([1, 1], [1, 3]) | {path: "/dev/\(.[1])", type: "c", major: .[0], minor: .[1]}]'
+	run_cleat explain --json
+	assert_success
+	assert_json '[.weaknesses[].path] - ["process.user", "linux.seccomp", "linux.resources.memory", "linux.resources.pids"] ==
+		["mounts[1]", "mounts[2]", "linux.readonlyPaths", "linux.maskedPaths", "linux.resources.devices", "linux.devices[0]"]'
+	assert_output_has /proc/sysrq-trigger
+}
+
+@test "explain gives numbers and null as data, and words only to a person" {
+	use_userns
+	config '.linux.sysctl = {"net.ipv4.ip_forward": "1"} |
+		.linux.devices = [{path: "/dev/zero", type: "c", major: 1, minor: 5, fileMode: 384}] |
+		.process.rlimits = [{type: "RLIMIT_CORE", soft: 7, hard: 12345}] |
+		.annotations = {"run.cleat.init": "true", "run.cleat.timeout": "1.5s", "run.cleat.output-limit": "1K",
+			"run.cleat.landlock": "if-available"}'
+	config_replace 12345 18446744073709551615
+	run_cleat explain --json
+	assert_success
+	assert_json '.uidMappings == [{containerID: 0, hostID: 100000, size: 65536}] and .sysctls == {"net.ipv4.ip_forward": "1"} and
+		.devices == [{path: "/dev/zero", type: "c", major: 1, minor: 5, fileMode: 384}] and
+		.process.rlimits == [{type: "RLIMIT_CORE", soft: 7, hard: null}] and has("seccomp") and .seccomp == null and
+		.cgroup.devices[-1] == {major: null, minor: null, char: "m", block: "m"} and (.landlock.writable | index("/dev/shm")) and
+		.supervision == {init: true, dieWithCaller: false, relayFiles: false, endOnOom: false, timeoutSeconds: 1.5,
+			cpuTimeSeconds: null, outputLimitBytes: 1024}'
+
+	run_cleat explain
+	assert_output_has '0-65535 is 100000-165535 on the host' '/dev/zero c 1:5 0600' RLIMIT_CORE=7:unlimited \
+		'*:* char m, block m' 'tiny init' '1.5 s' '1024 bytes' Landlock
+}
+
+@test "explain does not quote an environment of the wrong type" {
+	config '.process.env = "TOKEN=hunter2"'
+	run_cleat explain
+	assert_error 'process.env: expected an array, found a string'
+
+	config '.process.env = [] | .hooks.poststop = [{path: "/bin/true", env: [123456]}]'
+	run_cleat explain
+	assert_error 'hooks.poststop[0].env[0]: expected a string, found a number'
 }
