@@ -29,7 +29,7 @@ int foreground_run(const struct call *call, struct container *container, struct 
 {
 	__attribute__((cleanup(watch_close))) struct watch watch;
 	if (watch_begin(&watch, &init->target, ending, err) < 0 ||
-	    (container && container_start_own(container, err) < 0))
+	    (container && (supervise_check_wanted(err) < 0 || container_start_own(container, err) < 0)))
 		return -1;
 	report_warnings(call->report);
 

@@ -1,6 +1,6 @@
 /*
- * Copying between our standard streams and a container's terminal or output pipes. No step blocks, so a
- * reader that stalls delays neither a signal nor a time limit.
+ * Copying between our standard streams and a container's terminal or pipes. No step blocks for more than a
+ * moment, so a reader that stalls delays neither a signal nor a time limit.
  */
 #pragma once
 
@@ -12,8 +12,8 @@ enum { RELAY_INPUT, RELAY_OUTPUT, RELAY_ERRORS, RELAY_STREAMS };
 
 struct relay_stream {
 	int from, to; /* from is -1 once nothing more will be read */
-	enum { SINK_NEVER_BLOCKS, SINK_PIPE, SINK_TERMINAL } sink;
-	int *pipe; /* holds from, if that is a pipe for us to close */
+	int shared;   /* the end that is the caller's, if it may block; or -1 */
+	int *pipe;    /* holds the container's end, if that is a pipe for us to close */
 	size_t sent, held;
 	char bytes[16384];
 };
@@ -31,13 +31,16 @@ int relay_prepare(int terminal, struct error *err);
 
 void relay_resize(int terminal);
 
-/* The pipes that the plan needs where there is no terminal. ends are for the child's 1 and 2, or -1. */
+/*
+ * The pipes that the plan needs where there is no terminal. ends are for the child's 1 and 2, or -1. One for
+ * its input becomes our own 0, until watch_target_close.
+ */
 int relay_make_pipes(struct watch_target *target, int ends[static 2], struct error *err);
 
 /* terminal is the master side, or -1. */
 void relay_begin(struct relay *relay, int terminal, struct watch_target *target);
 
-/* What to wait for, and then what to do about it. */
+/* What to wait for, and then what to do about it. All signals are blocked. */
 void relay_watch(const struct relay *relay, struct pollfd events[static RELAY_STREAMS]);
 void relay_step(struct relay *relay, const struct pollfd events[static RELAY_STREAMS]);
 

@@ -1,5 +1,6 @@
 #include "lifecycle/supervise.h"
 
+#include <string.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -24,6 +25,30 @@ int supervise_begin(struct supervisor *supervisor, bool subreaper, struct error 
 	return 0;
 }
 
+static bool asks_to_end(int number)
+{
+	return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
+/* As SIGHUP is under nohup. Being blocked, it reaches us all the same. */
+static bool is_ignored(int number)
+{
+	struct sigaction action;
+	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+int supervise_check_wanted(struct error *err)
+{
+	sigset_t pending;
+	if (sigpending(&pending) < 0)
+		return fail_errno(err, "cannot look for signals");
+	for (int number = SIGHUP; number <= SIGTERM; number++)
+		if (asks_to_end(number) && sigismember(&pending, number) == 1 && !is_ignored(number))
+			return fail(err, ERROR_STATE, "interrupted by SIG%s before the program started",
+				    sigabbrev_np(number));
+	return 0;
+}
+
 static int make_raw(struct supervisor *supervisor, struct error *err)
 {
 	if (tcgetattr(STDIN_FILENO, &supervisor->saved_terminal) < 0)
@@ -44,7 +69,7 @@ struct vigil {
 	struct child *child;
 	struct watch *watch;
 	struct relay *relay;
-	bool stopping, ended;
+	bool asked_to_end, stopping, ended;
 	int status;
 	struct rusage usage;
 };
@@ -77,6 +102,22 @@ static int take_signal(struct vigil *vigil, struct error *err)
 	return 0;
 }
 
+/*
+ * A container that dies with its caller cannot ignore it for ever. SIGINT does not count, as interactive
+ * programs take any number. The second request is not a kill yet, as timeout(1) sends two at once.
+ */
+static void forward_signal(struct vigil *vigil, int number)
+{
+	if (vigil->child->target.plan.die_with_caller && asks_to_end(number) && number != SIGINT) {
+		if (number == SIGHUP && is_ignored(number))
+			return;
+		if (number == SIGHUP || vigil->asked_to_end)
+			watch_give_notice(vigil->watch);
+		vigil->asked_to_end = true;
+	}
+	pidfd_send_signal(vigil->child->pidfd, number, NULL, 0);
+}
+
 static int stop(struct vigil *vigil, struct error *err)
 {
 	enum { INIT_PATIENCE_MS = 1000 };
@@ -104,7 +145,7 @@ static int enforce_limits(struct vigil *vigil, bool oom_stirred, int *wait_ms, s
 		vigil->watch->reached = LIMIT_OUTPUT;
 	else if (watch_check(vigil->watch, oom_stirred, wait_ms, err) < 0)
 		return -1;
-	return vigil->watch->reached ? stop(vigil, err) : 0;
+	return vigil->watch->reached || vigil->watch->overdue ? stop(vigil, err) : 0;
 }
 
 static int await_end(struct vigil *vigil, struct error *err)
@@ -136,14 +177,9 @@ static int await_end(struct vigil *vigil, struct error *err)
 		if (number < 0)
 			return -1;
 		if (number)
-			pidfd_send_signal(child->pidfd, number, NULL, 0);
+			forward_signal(vigil, number);
 	}
 	return 0;
-}
-
-static bool asks_to_end(int number)
-{
-	return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }
 
 /* A slow reader is waited for, unless it may be the very reason that time ran out. */

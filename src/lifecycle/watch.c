@@ -14,11 +14,16 @@ enum {
 	MILLISECOND = 1000 * MICROSECOND,
 	SECOND = 1000 * MILLISECOND,
 	SHORTEST_WAIT = 2 * MILLISECOND,
+	GRACE = 2 * SECOND,
 	LONGEST_WAIT = SECOND, /* poll may oversleep by a thousandth of its timeout */
 };
 
 void watch_target_close(struct watch_target *target)
 {
+	if (target->callers_input >= 0)
+		dup2(target->callers_input, STDIN_FILENO);
+	fd_drop(&target->callers_input);
+	fd_drop(&target->input);
 	fd_drop(&target->outputs[0]);
 	fd_drop(&target->outputs[1]);
 	fd_drop(&target->channel);
@@ -47,6 +52,12 @@ int watch_begin(struct watch *watch, const struct watch_target *target, bool mea
 void watch_close(struct watch *watch)
 {
 	cgroup_oom_watch_close(&watch->oom);
+}
+
+void watch_give_notice(struct watch *watch)
+{
+	if (!watch->grace_until)
+		watch->grace_until = clock_now() - watch->started + GRACE;
 }
 
 static int check_cpu(struct watch *watch, uint64_t now, struct error *err)
@@ -87,6 +98,7 @@ int watch_check(struct watch *watch, bool oom_stirred, int *wait_ms, struct erro
 	const struct supervision_plan *plan = &watch->target->plan;
 	uint64_t now = clock_now() - watch->started;
 	*wait_ms = -1;
+	watch->overdue = watch->grace_until && now >= watch->grace_until;
 	if (plan->timeout && now >= plan->timeout)
 		watch->reached = LIMIT_TIMEOUT;
 	if ((plan->cpu_time && now >= watch->next_cpu_check && check_cpu(watch, now, err) < 0) ||
@@ -98,7 +110,9 @@ int watch_check(struct watch *watch, bool oom_stirred, int *wait_ms, struct erro
 		next = sooner(next, watch->next_cpu_check);
 	if (now < watch->oom_checks_until)
 		next = sooner(next, now + SHORTEST_WAIT);
-	if (!watch->reached && next != UINT64_MAX)
+	if (watch->grace_until)
+		next = sooner(next, watch->grace_until);
+	if (!watch->reached && !watch->overdue && next != UINT64_MAX)
 		*wait_ms = (int)((sooner(next - now, LONGEST_WAIT) + MILLISECOND - 1) / MILLISECOND);
 	return 0;
 }

@@ -10,12 +10,13 @@
 struct watch_target {
 	struct supervision_plan plan;
 	struct cgroup_record cgroup;
-	int outputs[2]; /* pipes that stand in for our standard output and error, or -1 */
-	int channel;    /* on which a tiny init reports, or -1 */
+	int outputs[2];           /* pipes that stand in for our standard output and error, or -1 */
+	int input, callers_input; /* a pipe that stands in for our standard input, and what that was; or -1 */
+	int channel;              /* on which a tiny init reports, or -1 */
 };
 #define WATCH_TARGET_NONE \
 	{ \
-		.outputs = { -1, -1 }, .channel = -1 \
+		.outputs = { -1, -1 }, .input = -1, .callers_input = -1, .channel = -1 \
 	}
 void watch_target_close(struct watch_target *target);
 
@@ -36,6 +37,8 @@ struct watch {
 	/* In nanoseconds. A moment is counted from started. */
 	uint64_t started, cpu_before;
 	uint64_t next_cpu_check, oom_checks_until;
+	uint64_t grace_until; /* or 0 */
+	bool overdue;         /* that has passed */
 	enum limit reached;
 };
 
@@ -43,9 +46,12 @@ struct watch {
 int watch_begin(struct watch *watch, const struct watch_target *target, bool measures, struct error *err);
 void watch_close(struct watch *watch);
 
+/* Leaves the program a moment to end by itself. Another call does not prolong it. */
+void watch_give_notice(struct watch *watch);
+
 /*
- * Sets watch->reached if a limit is. Otherwise *wait_ms says when to call again, as for poll. oom_stirred
- * says that poll has reported watch->oom.fd.
+ * Sets watch->reached if a limit is, and watch->overdue. Otherwise *wait_ms says when to call again, as for
+ * poll. oom_stirred says that poll has reported watch->oom.fd.
  */
 int watch_check(struct watch *watch, bool oom_stirred, int *wait_ms, struct error *err);
 

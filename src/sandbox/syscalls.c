@@ -15,7 +15,7 @@
 static const char *const allowed[] = {
 	/* descriptors */
 	"read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek _llseek close close_range "
-	"dup dup2 dup3 flock pipe pipe2 sendfile sendfile64 splice tee copy_file_range fsync "
+	"dup dup2 dup3 flock pipe pipe2 tee copy_file_range fsync "
 	"fdatasync sync_file_range sync_file_range2 arm_sync_file_range fadvise64 fadvise64_64 arm_fadvise64_64 "
 	"readahead fallocate ftruncate ftruncate64 memfd_create io_setup io_destroy io_submit io_cancel "
 	"io_getevents",
@@ -65,6 +65,12 @@ static const char *const allowed[] = {
 /* A filter cannot see into their arguments. On ENOSYS, libraries fall back to calls where it can. */
 static const char absent[] = "clone3 openat2 fchmodat2 io_uring_setup";
 
+/*
+ * These wait with a pipe's lock held, which would stop cleat where it relays that pipe, and the time limits
+ * with it. On EINVAL, programs fall back to read and write.
+ */
+static const char unsuitable[] = "splice sendfile sendfile64";
+
 enum { MOST_RULES = 160, SET_ID = S_ISUID | S_ISGID };
 
 #ifdef __s390__
@@ -84,6 +90,13 @@ static struct oci_syscall *allow(struct profile *profile, const char *names)
 	rule->names = cgroup_text_split(profile->arena, names, " ");
 	rule->action = "SCMP_ACT_ALLOW";
 	return rule;
+}
+
+static void refuse(struct profile *profile, const char *names, uint32_t number)
+{
+	struct oci_syscall *rule = allow(profile, names);
+	rule->action = "SCMP_ACT_ERRNO";
+	rule->errno_ret = (struct oci_u32){ true, number };
 }
 
 /* The kernel ignores the upper half of these arguments, so a mask must too. */
@@ -167,9 +180,7 @@ struct oci_seccomp sandbox_syscalls(struct oci_arena *arena)
 	allow_plain_modes(&profile);
 	allow_common_sockets(&profile);
 	allow_descriptor_controls(&profile);
-
-	struct oci_syscall *rule = allow(&profile, absent);
-	rule->action = "SCMP_ACT_ERRNO";
-	rule->errno_ret = (struct oci_u32){ true, ENOSYS };
+	refuse(&profile, absent, ENOSYS);
+	refuse(&profile, unsuitable, EINVAL);
 	return profile.seccomp;
 }
