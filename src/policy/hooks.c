@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "policy/program.h"
 #include "sys/command.h"
 
 const struct name hook_kinds[] = {
@@ -49,6 +50,16 @@ int hooks_check(const struct oci_hooks *hooks, struct error *err)
 	return 0;
 }
 
+static void explain(struct oci_arena *arena, const char *path, enum hook_kind kind, struct error *err)
+{
+	if (err->number != ENOENT && err->number != EACCES && err->number != ENOEXEC)
+		return;
+	const char *cause = program_blame(arena, path, "/", err->number,
+					  kind == HOOK_START_CONTAINER ? "image" : "host", err);
+	if (*cause)
+		error_set(err, err->kind, err->number, "cannot run %s%s", path, cause);
+}
+
 int hooks_run(const struct oci_hooks *hooks, enum hook_kind kind, const struct hook_call *call,
 	      struct error *err)
 {
@@ -67,6 +78,7 @@ int hooks_run(const struct oci_hooks *hooks, enum hook_kind kind, const struct h
 		struct error failure = { 0 };
 		if (command_run(&command, &failure) == 0)
 			continue;
+		explain(call->arena, hook->path, kind, &failure);
 		error_prefix(&failure, "hooks.%s[%zu]", names_text(hook_kinds, kind), index_of(hook, *list));
 		if (kind != HOOK_POSTSTOP) {
 			*err = failure;

@@ -2,12 +2,14 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "libocispec/document.h"
 #include "sys/fd.h"
 #include "sys/path.h"
-#include "sys/root.h"
 
 #define DEFAULT_SEARCH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -107,14 +109,49 @@ static void suggest_format(const struct oci_text *head, struct error *err)
 		suggest(err, "start a script with a line such as #!/bin/sh");
 }
 
-int program_fail(struct oci_arena *arena, const char *path, const char *cwd, struct error *err)
+static bool is_regular(int dir, const char *name, struct stat *st)
 {
-	int number = errno;
-	scoped_fd root = open("/", O_PATH | O_CLOEXEC);
+	return fstatat(dir, name, st, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0 && S_ISREG(st->st_mode);
+}
+
+/*
+ * Without openat2, which a seccomp filter may be refusing by now. realpath takes links as text, and the
+ * kernel follows none, so no magic link of /proc leads out of the root.
+ */
+static int open_regular(const char *path, struct stat *st)
+{
+	char real[PATH_MAX];
+	if (!realpath(path, real))
+		return -1;
+	scoped_fd fd = open("/", O_PATH | O_CLOEXEC);
+	for (char *rest = real + 1; rest && fd >= 0;) {
+		scoped_fd dir = fd_take(&fd);
+		const char *name = strsep(&rest, "/");
+		int flags = rest ? O_PATH | O_DIRECTORY : O_RDONLY | O_NONBLOCK | O_NOCTTY;
+		if (rest || is_regular(dir, name, st))
+			fd = openat(dir, name, flags | O_NOFOLLOW | O_CLOEXEC);
+	}
+	return fd >= 0 && is_regular(fd, "", st) ? fd_take(&fd) : -1;
+}
+
+/* Files of /proc pass for regular, but have no size: nothing is read from them. */
+static bool read_head(struct oci_arena *arena, const char *path, struct oci_text *head)
+{
+	struct stat st;
+	char *bytes = oci_alloc(arena, HEAD_SIZE + 1, 1);
+	scoped_fd fd = open_regular(path, &st);
+	ssize_t length = fd < 0 ? -1 : st.st_size ? read(fd, bytes, HEAD_SIZE) : 0;
+	*head = (struct oci_text){ bytes, (size_t)length };
+	return length >= 0;
+}
+
+const char *program_blame(struct oci_arena *arena, const char *path, const char *cwd, int number,
+			  const char *place, struct error *err)
+{
 	struct oci_text head;
 	const char *culprit = path;
 	for (int depth = 0; depth < MAX_INTERPRETERS; depth++) {
-		if (root_read(arena, root, path_from(arena, cwd, culprit), HEAD_SIZE, &head) < 0)
+		if (!read_head(arena, path_from(arena, cwd, culprit), &head))
 			break;
 		const char *role = *head.bytes == '#' ? "interpreter" : "dynamic loader";
 		culprit = program_interpreter(arena, head.bytes, head.length);
@@ -130,14 +167,19 @@ int program_fail(struct oci_arena *arena, const char *path, const char *cwd, str
 		if (culprit[length])
 			suggest(err, "the script has CRLF line ends: save it with LF");
 		else if (number == ENOENT)
-			suggest(err, "add the %s to the image", role);
-		error_set(err, ERROR_CONFIG, number,
-			  "process.args[0]: cannot execute \"%s\": its %s \"%.*s%s\"", path, role,
-			  (int)length, culprit, culprit[length] ? "\\r" : "");
-		return -1;
+			suggest(err, "add the %s to the %s", role, place);
+		return oci_format(arena, ": its %s \"%.*s%s\"", role, (int)length, culprit,
+				  culprit[length] ? "\\r" : "");
 	}
+	return "";
+}
+
+int program_fail(struct oci_arena *arena, const char *path, const char *cwd, struct error *err)
+{
+	int number = errno;
+	const char *cause = program_blame(arena, path, cwd, number, "image", err);
 	if (number == E2BIG)
 		suggest(err, "shorten process.args and process.env");
-	error_set(err, ERROR_CONFIG, number, "process.args[0]: cannot execute \"%s\"", path);
+	error_set(err, ERROR_CONFIG, number, "process.args[0]: cannot execute \"%s\"%s", path, cause);
 	return -1;
 }

@@ -177,6 +177,27 @@ assert_hook_stops_container() { # SCRIPT TIMEOUT TEXT...
 	END
 }
 
+@test "a hook's CRLF line ends and its missing interpreter are named" {
+	config --arg hook "$LOG/hook" '.hooks.createRuntime = [{path: $hook}]'
+	printf '#!/bin/sh\r\n' >"$LOG/hook"
+	chmod +x "$LOG/hook"
+	run_container
+	assert_error 'hooks.createRuntime[0]' 'its interpreter "/bin/sh\r"' CRLF
+	printf '#!/absent/shell\n' >"$LOG/hook"
+	run_container
+	assert_error 'its interpreter "/absent/shell"' 'to the host'
+}
+
+@test "a run that is told to end during a hook starts no program, and leaves nothing" {
+	add_hook createRuntime 'kill -TERM $PPID'
+	add_hook poststop 'echo poststop >>$LOG/ran'
+	set_script "echo program >>$LOG/ran"
+	run_container --keep
+	assert_error "interrupted by SIGTERM"
+	assert_file "$LOG/ran" poststop
+	assert_nothing_left
+}
+
 @test "delete --force ends a run that had no process yet, though its hook never returns" {
 	require tool strace
 	add_hook startContainer 'exec sleep 1000'
