@@ -3,7 +3,6 @@
 
 #include "cli/foreground.h"
 #include "sandbox/sandbox.h"
-#include "sys/json_file.h"
 
 enum { STATUS_OWN_FAILURE = 125, STATUS_CANNOT_EXECUTE = 126, STATUS_NOT_FOUND = 127 };
 
@@ -22,6 +21,23 @@ static bool opt_exact_text(const struct opt_value *value, void *member, struct e
 	return true;
 }
 
+/* A later one would drop what an earlier one denies. */
+static bool opt_policy(const struct opt_value *value, void *member, struct error *err)
+{
+	if (!*(const char **)member)
+		return opt_exact_text(value, member, err);
+	suggest(err, "give only one policy, and add to it with flags");
+	return false;
+}
+
+static bool opt_pids(const struct opt_value *value, void *member, struct error *err)
+{
+	if (opt_u64(value, member, err))
+		return true;
+	suggest(err, "give a whole number from 1 to %d", SANDBOX_MOST_PIDS);
+	return false;
+}
+
 #define ARG(member) OPT(struct sandbox_args, member)
 #define TEXT(member) OPT_WITH(struct sandbox_args, member, opt_exact_text)
 static const struct opt options[] = {
@@ -37,37 +53,27 @@ static const struct opt options[] = {
 	{ "timeout", 0, "TIME", "end it after this long, such as 0.5s", TEXT(settings.timeout) },
 	{ "cpu-time", 0, "TIME", "limit the CPU time of all its processes", TEXT(settings.cpu_time) },
 	{ "memory", 0, "SIZE", "limit their memory and /tmp, such as 64M", TEXT(settings.memory) },
-	{ "pids", 0, "N", "limit their number, threads included", ARG(settings.pids) },
+	{ "pids", 0, "N", "limit their number, threads included",
+	  OPT_WITH(struct sandbox_args, settings.pids, opt_pids) },
 	{ "output-limit", 0, "SIZE", "limit standard output and error together",
 	  TEXT(settings.output_limit) },
 	{ "require-isolation", 0, "LEVEL", "refuse to run below namespaces or hardware",
 	  TEXT(settings.require_isolation) },
-	{ "policy", 0, "FILE", "read these settings from JSON; flags win", TEXT(policy) },
+	{ "policy", 0, "FILE", "read these settings from JSON; flags win",
+	  OPT_WITH(struct sandbox_args, policy, opt_policy) },
 	{ "print-config", 0, NULL, "print the OCI config and run nothing", ARG(print_config) },
 	{ "report", 0, "FILE", "write how it ended to FILE, as JSON", TEXT(report) },
 	{ 0 },
 };
 
-static int read_policy(struct oci_arena *arena, struct sandbox_args *args, struct error *err)
+static int confine(const struct call *call, const struct sandbox_settings *policy, int report,
+		   struct ending *ending, struct error *err)
 {
-	struct oci_text text;
-	struct sandbox_settings policy;
-	if (!args->policy)
-		return 0;
-	if (json_file_load(arena, args->policy, &text, err) < 0)
-		return fail_within(err, "--policy");
-	if (sandbox_policy_parse(arena, args->policy, text, &policy, err) < 0)
-		return -1;
-	sandbox_settings_merge(arena, &policy, &args->settings);
-	return 0;
-}
-
-static int confine(const struct call *call, int report, struct ending *ending, struct error *err)
-{
-	struct sandbox_args *args = call->args;
+	const struct sandbox_args *args = call->args;
+	struct sandbox_settings settings = args->settings;
 	struct oci_config config;
-	if (read_policy(call->rt->arena, args, err) < 0 ||
-	    sandbox_configure(call->rt, &args->settings, call->operands, report, &config, err) < 0)
+	sandbox_settings_merge(call->rt->arena, policy, &settings);
+	if (sandbox_configure(call->rt, &settings, call->operands, report, &config, err) < 0)
 		return -1;
 	if (args->print_config) {
 		puts(oci_write(call->rt->arena, &oci_config_schema, &config, OCI_INDENTED).bytes);
@@ -92,11 +98,16 @@ static int run(const struct call *call, struct error *err)
 	scoped_result_file report = { .fd = -1 };
 	if (result_open(args->print_config ? NULL : args->report, &report, err) < 0)
 		return -1;
-	int status = confine(call, report.fd, &ending, err);
+	struct sandbox_settings policy = { 0 };
+	int status = args->policy ? sandbox_policy_load(call->rt->arena, args->policy, &policy, err) : 0;
+	if (status == 0)
+		status = confine(call, &policy, report.fd, &ending, err);
 
 	bool program_at_fault = status < 0 && strcmp(err->path, "process.args[0]") == 0;
-	if (status < 0)
+	if (status < 0) {
 		sandbox_reword(err);
+		sandbox_policy_blame(args->policy, &policy, &args->settings, err);
+	}
 	status = foreground_account(call, &report, &ending, status, err);
 	if (!program_at_fault)
 		return status;

@@ -41,16 +41,30 @@ const struct opt global_options[] = {
 	{ 0 },
 };
 
+/* For the unknown option that was read last. */
+static void guess_option(const struct command_line *line, struct error *err)
+{
+	const char *word = line->reader.words[-1];
+	const struct opt *global = options_find(global_options, word);
+	const char *closest = options_closest(line->reader.arena,
+					      line->command ? line->command->options : global_options, word);
+	/* Whoever writes -v after a command does not mean the version. */
+	if (global && global->letter != 'v')
+		suggest(err, "put this global option before \"%s\"", line->name);
+	else if (closest)
+		suggest(err, "did you mean --%s?", closest);
+}
+
 static int refer_to_help(const struct command_line *line, struct error *err)
 {
+	if (!*err->remedy && !line->reader.unfinished)
+		guess_option(line, err);
 	if (*err->remedy)
 		return -1;
-	if (!line->command)
-		suggest(err, "see cleat --help");
-	else if (!line->reader.unfinished && options_find(global_options, line->reader.words[-1]))
-		suggest(err, "put this global option before \"%s\"", line->name);
-	else
+	if (line->command)
 		suggest(err, "see cleat %s --help", line->name);
+	else
+		suggest(err, "see cleat --help");
 	return -1;
 }
 

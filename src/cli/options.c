@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "libocispec/keys.h"
+
 static const struct opt *find_letter(const struct opt *table, char letter)
 {
 	for (const struct opt *opt = table; opt && opt->name; opt++)
@@ -26,6 +28,21 @@ const struct opt *options_find(const struct opt *table, const char *word)
 		if (strncmp(opt->name, name, length) == 0 && !opt->name[length])
 			return opt;
 	return NULL;
+}
+
+const char *options_closest(struct oci_arena *arena, const struct opt *table, const char *word)
+{
+	size_t count = 0;
+	while (table && table[count].name)
+		count++;
+	struct oci_field *fields = oci_new(arena, struct oci_field, count + 1);
+	for (size_t i = 0; i < count; i++)
+		fields[i].key = table[i].name;
+	const char *name = without_dashes(word);
+	size_t length = strcspn(name, "=");
+	if (length <= 2) /* any two letters are close to another two */
+		return NULL;
+	return oci_key_closest(&(struct oci_schema){ fields, count }, oci_copy(arena, name, length));
 }
 
 /* value is what followed "=", or null. */

@@ -64,5 +64,8 @@ int options_read(struct option_reader *reader, const struct opt *table, void *ar
 /* The option that a word such as "--name", "-name=value" or "-n" stands for, or null. */
 const struct opt *options_find(const struct opt *table, const char *word);
 
+/* The name of the option that such a word is a likely slip for, or null. */
+const char *options_closest(struct oci_arena *arena, const struct opt *table, const char *word);
+
 /* Makes all remaining words operands. A "--" at this point is dropped, as it says the same. */
 void options_end(struct option_reader *reader);

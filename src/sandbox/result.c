@@ -13,11 +13,17 @@ int result_open(const char *path, struct result_file *file, struct error *err)
 	*file = (struct result_file){ -1, false, path };
 	if (!path)
 		return 0;
+	if (strcmp(path, "-") == 0) {
+		suggest(err, "name a file, or a descriptor of its own: --report /dev/fd/3 3>&1");
+		return fail_config(err, "--report: \"-\" does not stand for standard output");
+	}
 	/* Such a name could not be opened again if it stood for a socket, or for another user's pipe. */
 	int given = strcmp(path, "/dev/stdout") == 0   ? STDOUT_FILENO
 		    : strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO
 						       : path_descriptor(path);
 	file->is_stream = given >= 0;
+	if (file->is_stream && (fcntl(given, F_GETFL) & O_ACCMODE) == O_RDONLY)
+		return fail_config(err, "--report: \"%s\" is not open for writing", path);
 	/* An earlier payload may have left a link there, or a FIFO that nobody reads. */
 	int flags = O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 	file->fd = file->is_stream ? fcntl(given, F_DUPFD_CLOEXEC, 0) : open(path, flags, 0644);
@@ -67,6 +73,7 @@ static void write_failure(struct oci_writer *out, const char *operation, const s
 	write_text(out, "kind", error_kind_name(failure->kind));
 	write_text(out, "operation", operation);
 	write_number(out, "errno", failure->number, (uint64_t)failure->number);
+	write_text(out, "path", failure->path);
 	write_text(out, "remedy", failure->remedy);
 	oci_write_end_object(out);
 }

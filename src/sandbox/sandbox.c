@@ -68,6 +68,7 @@ int sandbox_configure(const struct runtime *rt, const struct sandbox_settings *s
 		.reserved.items = oci_new(rt->arena, const char *, 2),
 		.uid = rt->host.uid,
 		.gid = rt->host.gid,
+		.umask = umask(022), /* reading it takes setting it */
 	};
 	if (find_host_root(rt, &request.is_host_root, err) < 0 ||
 	    reserve_state(rt, &request.reserved, err) < 0 ||
@@ -183,7 +184,8 @@ void sandbox_reword(struct error *err)
 			"btrfs; or run cleat as an ordinary user");
 	else if (strcmp(err->path, "process.args[0]") == 0 && err->number == ENOENT &&
 		 !strstr(err->remedy, "CRLF"))
-		suggest(err, "if it is outside the system folders, share it with --ro");
+		suggest(err, "if %s is outside the system folders, share it with --ro",
+			strstr(err->message, ": its interpreter") ? "the interpreter" : "it");
 	else if (strstr(err->message, "cannot make the mount point"))
 		suggest(err,
 			"inside a read-only folder, the DEST of --ro or --rw must exist: choose another");

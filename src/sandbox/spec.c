@@ -18,7 +18,6 @@ enum {
 	STAND_IN_ID = 0x70000000,
 	DEFAULT_TMP_SIZE = 256 << 20,
 	BYTES_PER_INODE = 4096,
-	MOST_PIDS = (1 << 22) - 1, /* the kernel's ceiling, less the tiny init */
 	OWN_MOUNTS = 5,
 };
 
@@ -62,8 +61,8 @@ static int read_choices(const struct sandbox_settings *settings, struct choices 
 	    read_size("--memory", settings->memory, 1 << 20, &choices->memory, err) < 0 ||
 	    read_size("--output-limit", settings->output_limit, 0, &output_limit, err) < 0)
 		return -1;
-	if (settings->pids.set && (!settings->pids.value || settings->pids.value > MOST_PIDS))
-		return fail_config(err, "--pids: expected 1 to %d", MOST_PIDS);
+	if (settings->pids.set && (!settings->pids.value || settings->pids.value > SANDBOX_MOST_PIDS))
+		return fail_config(err, "--pids: expected 1 to %d", SANDBOX_MOST_PIDS);
 	if (isolation->value) {
 		suggest(err, "run cleat inside a virtual machine, and require namespaces there");
 		return fail(
@@ -161,7 +160,8 @@ static void set_identity(const struct sandbox_request *request, struct oci_confi
 	bool stands_in = request->is_host_root;
 	uint32_t uid = stands_in || !request->uid ? NOBODY : request->uid;
 	uint32_t gid = stands_in || !request->gid ? NOBODY : request->gid;
-	config->process.user = (struct oci_user){ true, { true, uid }, { true, gid } };
+	config->process.user =
+		(struct oci_user){ true, { true, uid }, { true, gid }, { true, request->umask } };
 	config->linux_.uid_mappings = map_one(request->arena, uid, stands_in ? STAND_IN_ID : request->uid);
 	config->linux_.gid_mappings = map_one(request->arena, gid, stands_in ? STAND_IN_ID : request->gid);
 }
@@ -276,7 +276,7 @@ int sandbox_spec(const struct sandbox_request *request, struct oci_config *confi
 		},
 		/* The first mount covers it. It only has to exist on every host, and to hold no source of a bind. */
 		.root = { true, "/dev/pts", .readonly = true },
-		.hostname = "sandbox",
+		.hostname = "localhost", /* the one name that every /etc/hosts resolves */
 		.annotations = list_annotations(arena, settings),
 		.linux_ = {
 			.set = true,

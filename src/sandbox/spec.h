@@ -10,7 +10,7 @@ struct sandbox_request {
 	struct oci_strings command;
 	const char *const *environment; /* the caller's, for --env NAME; ends with a null */
 	struct oci_strings reserved;    /* as for view_build */
-	uint32_t uid, gid;              /* the caller's */
+	uint32_t uid, gid, umask;       /* the caller's */
 	bool is_host_root;
 };
 

@@ -18,17 +18,9 @@ static const char *const etc_paths[] = {
 	"/etc/alternatives", "/etc/ld.so.cache", "/etc/passwd", "/etc/group", "/etc/hosts", NULL,
 };
 static const char *const network_paths[] = {
-	"/etc/resolv.conf",
-	"/etc/services",
-	"/etc/ssl/certs",
-	"/etc/ssl/cert.pem",
-	"/etc/ssl/openssl.cnf",
-	"/etc/pki/ca-trust",
-	"/etc/pki/tls/certs",
-	"/etc/pki/tls/cert.pem",
-	"/etc/ca-certificates",
-	"/etc/crypto-policies",
-	NULL,
+	"/etc/resolv.conf",      "/etc/services",        "/etc/protocols",       "/etc/ssl/certs",
+	"/etc/ssl/cert.pem",     "/etc/ssl/openssl.cnf", "/etc/pki/ca-trust",    "/etc/pki/tls/certs",
+	"/etc/pki/tls/cert.pem", "/etc/ca-certificates", "/etc/crypto-policies", NULL,
 };
 
 struct builder {
@@ -99,14 +91,25 @@ static const char *real_path(struct oci_arena *arena, const char *path)
 	return realpath(path, real) ? oci_copy(arena, real, strlen(real)) : NULL;
 }
 
-/* Absolute and tidy, with ".." taken as a shell's cd takes it. Null with errno set. */
-static const char *absolute_path(const struct builder *builder, const char *given)
+/* The host's real path for it. Null with errno set. */
+static const char *find_given(const struct builder *builder, const struct sandbox_settings *from,
+			      const char *given)
 {
-	if (!*given || (*given != '/' && !builder->here)) {
+	if (from->folder && *given)
+		given = path_from(builder->arena, from->folder, given);
+	return real_path(builder->arena, given);
+}
+
+/* Absolute and tidy, with ".." taken as a shell's cd takes it. Null with errno set. */
+static const char *absolute_path(const struct builder *builder, const struct sandbox_settings *from,
+				 const char *given)
+{
+	const char *start = from->folder ? from->folder : builder->here;
+	if (!*given || (*given != '/' && !start)) {
 		errno = ENOENT;
 		return NULL;
 	}
-	char *rest = oci_format(builder->arena, "%s", path_from(builder->arena, builder->here, given));
+	char *rest = oci_format(builder->arena, "%s", path_from(builder->arena, start, given));
 	char *path = oci_alloc(builder->arena, strlen(rest) + 1, 1);
 	for (const char *name = NULL; (name = strsep(&rest, "/"));)
 		if (strcmp(name, "..") == 0 && *path)
@@ -116,7 +119,8 @@ static const char *absolute_path(const struct builder *builder, const char *give
 	return *path ? path : "/";
 }
 
-static int add_given(struct builder *builder, const char *text, bool writable)
+static int add_given(struct builder *builder, const struct sandbox_settings *from, const char *text,
+		     bool writable)
 {
 	const char *flag = writable ? "--rw" : "--ro";
 	const char *colon = NULL;
@@ -130,9 +134,9 @@ static int add_given(struct builder *builder, const char *text, bool writable)
 	}
 
 	struct stat st;
-	struct view_bind bind = { .source = real_path(builder->arena, given), .writable = writable };
+	struct view_bind bind = { .source = find_given(builder, from, given), .writable = writable };
 	if (!bind.source || stat(bind.source, &st) < 0 ||
-	    !(bind.destination = absolute_path(builder, colon ? colon + 1 : given))) {
+	    !(bind.destination = absolute_path(builder, from, colon ? colon + 1 : given))) {
 		if (strchr(given, ':'))
 			suggest(builder->err, "in SRC:DEST, DEST must be an absolute path");
 		else if (*given == '~')
@@ -149,10 +153,14 @@ static int add_given(struct builder *builder, const char *text, bool writable)
 	return 0;
 }
 
-static int add_all_given(struct builder *builder, const struct oci_strings *texts, bool writable)
+/* For one destination, read-only wins over writable. */
+static int add_all_given(struct builder *builder, const struct sandbox_settings *from)
 {
-	for_each(text, *texts)
-		if (add_given(builder, *text, writable) < 0)
+	for_each(text, from->rw)
+		if (add_given(builder, from, *text, true) < 0)
+			return -1;
+	for_each(text, from->ro)
+		if (add_given(builder, from, *text, false) < 0)
 			return -1;
 	return 0;
 }
@@ -172,13 +180,14 @@ static void add_defaults(struct builder *builder, const char *const *paths, bool
 }
 
 /* Entry by entry onto the sandbox's own root, so that no mount point is ever made in the folder. */
-static int add_rootfs(struct builder *builder, const char *given)
+static int add_rootfs(struct builder *builder, const struct sandbox_settings *from)
 {
-	const char *root = real_path(builder->arena, given);
+	const char *root = find_given(builder, from, from->rootfs);
 	struct dirent **entries = NULL;
 	int count = root ? scandir(root, &entries, NULL, alphasort) : -1;
 	if (count < 0)
-		return fail_errno_as(builder->err, ERROR_CONFIG, "--rootfs: cannot list \"%s\"", given);
+		return fail_errno_as(builder->err, ERROR_CONFIG, "--rootfs: cannot list \"%s\"",
+				     from->rootfs);
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
 		if (path_is_name(name) && strcmp(name, "proc") != 0 && strcmp(name, "sys") != 0 &&
@@ -203,12 +212,12 @@ static void hide_host_path(struct builder *builder, const char *real)
 }
 
 /* The path may be the host's or the sandbox's. Both are hidden. */
-static int add_denied(struct builder *builder, const char *given)
+static int add_denied(struct builder *builder, const struct sandbox_settings *from, const char *given)
 {
-	const char *path = absolute_path(builder, given);
+	const char *path = absolute_path(builder, from, given);
 	const struct view_bind *bind = path ? bind_holding(builder->view, path) : NULL;
 	const char *inside = bind ? real_path(builder->arena, host_path(builder->arena, bind, path)) : NULL;
-	const char *outside = real_path(builder->arena, given);
+	const char *outside = find_given(builder, from, given);
 	if (!path || (!inside && !outside)) {
 		suggest(builder->err, "only what exists can be hidden: check the name, or create it first");
 		return fail_errno_as(builder->err, ERROR_CONFIG, "--deny: cannot find \"%s\"", given);
@@ -220,6 +229,14 @@ static int add_denied(struct builder *builder, const char *given)
 		hide_host_path(builder, inside);
 	if (outside)
 		hide_host_path(builder, outside);
+	return 0;
+}
+
+static int add_all_denied(struct builder *builder, const struct sandbox_settings *from)
+{
+	for_each(path, from->deny)
+		if (add_denied(builder, from, *path) < 0)
+			return -1;
 	return 0;
 }
 
@@ -268,27 +285,37 @@ static bool has_folder(const struct builder *builder, const char *path)
 	return path_below(path, "/tmp") || path_below(path, "/dev") || path_below(path, "/proc");
 }
 
-static int choose_cwd(struct builder *builder, const char *given)
-{
-	struct view *view = builder->view;
-	if (!given)
-		return 0;
-	view->cwd = absolute_path(builder, given);
-	if (view->cwd && has_folder(builder, view->cwd))
-		return 0;
-	suggest(builder->err, "share it with --ro or --rw");
-	return fail_config(builder->err, "--cwd: the sandbox has no folder \"%s\"", given);
-}
-
-/* Where the caller's own folder shows, if it was shared. */
-static const char *default_cwd(const struct builder *builder)
+/* Where a real path of the host shows, or null. */
+static const char *first_shown(const struct builder *builder, const char *real)
 {
 	for_each(bind, builder->view->binds) {
-		const char *path = builder->here ? shown_at(builder, bind, builder->here) : NULL;
+		const char *path = real ? shown_at(builder, bind, real) : NULL;
 		if (path)
 			return path;
 	}
-	return "/tmp";
+	return NULL;
+}
+
+/* An absolute path is the sandbox's. A relative one is the host's, wherever that is shared. */
+static int choose_cwd(struct builder *builder, const struct sandbox_settings *from)
+{
+	struct view *view = builder->view;
+	const char *given = from->cwd;
+	if (!given)
+		return 0;
+	const char *real = find_given(builder, from, given);
+	const char *shown = first_shown(builder, real);
+	view->cwd = absolute_path(builder, from, given);
+	if (shown && view->cwd && *given != '/' && !bind_holding(view, view->cwd))
+		view->cwd = shown;
+	if (view->cwd && has_folder(builder, view->cwd))
+		return 0;
+	if (shown)
+		suggest(builder->err, "it is shared as \"%s\"", shown);
+	else
+		suggest(builder->err,
+			real ? "share it with --ro or --rw" : "check the name, or create it first");
+	return fail_config(builder->err, "--cwd: the sandbox has no folder \"%s\"", given);
 }
 
 int view_build(struct oci_arena *arena, const struct sandbox_settings *settings, bool host_network,
@@ -297,16 +324,17 @@ int view_build(struct oci_arena *arena, const struct sandbox_settings *settings,
 	char here[PATH_MAX];
 	struct builder builder = { arena, view, getcwd(here, sizeof(here)), err };
 	*view = (struct view){ 0 };
-	/* For one destination, flags win over the policy and read-only over writable. */
-	if (add_all_given(&builder, &settings->policy_rw, true) < 0 ||
-	    add_all_given(&builder, &settings->policy_ro, false) < 0 ||
-	    add_all_given(&builder, &settings->rw, true) < 0 ||
-	    add_all_given(&builder, &settings->ro, false) < 0)
+	const struct sandbox_settings none = { 0 };
+	const struct sandbox_settings *policy = settings->policy ? settings->policy : &none;
+	/* For one destination, flags win over the policy. */
+	if (add_all_given(&builder, policy) < 0 || add_all_given(&builder, settings) < 0)
 		return -1;
-	view->cwd = default_cwd(&builder);
+	view->cwd = first_shown(&builder, builder.here);
+	if (!view->cwd)
+		view->cwd = "/tmp";
 
-	if (settings->rootfs) {
-		if (add_rootfs(&builder, settings->rootfs) < 0)
+	if (settings->rootfs || policy->rootfs) {
+		if (add_rootfs(&builder, settings->rootfs ? settings : policy) < 0)
 			return -1;
 	} else {
 		add_defaults(&builder, system_paths, true);
@@ -319,9 +347,8 @@ int view_build(struct oci_arena *arena, const struct sandbox_settings *settings,
 	add_mask(&builder, "/proc/keys");
 	for_each(path, reserved)
 		hide_host_path(&builder, *path);
-	for_each(path, settings->deny)
-		if (add_denied(&builder, *path) < 0)
-			return -1;
+	if (add_all_denied(&builder, policy) < 0 || add_all_denied(&builder, settings) < 0)
+		return -1;
 	pin_all(&builder);
-	return choose_cwd(&builder, settings->cwd);
+	return choose_cwd(&builder, settings->cwd ? settings : policy);
 }

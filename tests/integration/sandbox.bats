@@ -126,11 +126,12 @@ print(ends(libc.chroot(b"/tmp")), ends(libc.unshare(0x10000000)), ends(libc.moun
       ends(libc.ptrace(0, 0, 0, 0)), ends(libc.socket(socket.AF_VSOCK, 1, 0)),
       ends(libc.open(b"a", os.O_CREAT, 0o4755)), ends(libc.open(b".", os.O_TMPFILE | os.O_RDWR, 0o2755)),
       ends(libc.fcntl(1, 10, 19)), ends(libc.fcntl(1, 4, os.O_ASYNC)), ends(libc.ioctl(1, 0x5452, b"yes!")),
-      ends(libc.setpriority(0, 1, 19)), ends(libc.syscall(425, 1, 0)), ends(libc.syscall(435, 0, 0)))'
-	assert_output 'EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM ENOSYS ENOSYS'
+      ends(libc.setpriority(0, 1, 19)), ends(libc.syscall(425, 1, 0)), ends(libc.syscall(435, 0, 0)),
+      ends(libc.splice(-1, None, 1, None, 1, 0)), ends(libc.sendfile(1, -1, None, 1)))'
+	assert_output 'EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM ENOSYS ENOSYS EINVAL EINVAL'
 }
 
-@test "sandbox: a second chroot, namespaces, tracing, signal-driven I/O and slowing init down are refused" {
+@test "sandbox: a second chroot, namespaces, tracing, signal-driven I/O and slowing init or cleat down are refused" {
 	require tool python3
 	for_both forbidden_calls
 }
@@ -203,6 +204,75 @@ endings() {
 	for_both endings
 }
 
+@test "sandbox: a script's CRLF line ends and its missing interpreter are named" {
+	printf '#!/bin/sh\r\n' >crlf
+	printf '#!/opt/absent\n' >lost
+	ln -s lost link
+	chmod 755 crlf lost
+	box --ro . -- ./crlf
+	assert_error 'its interpreter "/bin/sh\r"' CRLF
+	box --ro . -- ./link
+	assert_error 'its interpreter "/opt/absent"' "if the interpreter is outside"
+
+	# A magic link leads out of the root, so what it names is not read.
+	box -- /proc/self/fd/0 <lost
+	assert_error 'cannot execute "/proc/self/fd/0"'
+	[[ $stderr != */opt/absent* ]]
+}
+
+@test "sandbox: the caller's umask is passed on, and the hostname and protocols resolve" {
+	require tool getent
+	require path /etc/hosts /etc/protocols
+	umask 027
+	box --network host -- sh -c 'umask; getent hosts "$(uname -n)" >/dev/null && echo host; getent protocols tcp >/dev/null && echo tcp'
+	assert_output 0027 host tcp
+}
+
+@test "sandbox: a signal that comes before the start undoes it" {
+	capture env --block-signal=TERM bash -c 'kill -TERM $$; exec "$@"' - "$CLEAT" --root "$STATE" sandbox -- echo ran
+	assert_status 125
+	assert_error "interrupted by SIGTERM"
+	assert_equal "$output" ''
+	assert_nothing_left
+}
+
+# Sets $! to a sandbox that writes each signal's name to the file NAME, and ends on none.
+start_stubborn() { # NAME [ENV-OPTION]
+	background env --default-signal "${@:2}" "$CLEAT" --root "$STATE" sandbox -- sh -c '
+		for name in HUP INT TERM USR1; do trap "echo $name" $name; done
+		setsid sleep 7004 & echo ready; while :; do wait; done' >"$WORK/$1"
+	wait_output ready "$WORK/$1"
+}
+
+deliver() { # SIGNAL PID NAME
+	local before
+	before=$(<"$WORK/$3")
+	kill "-$1" "$2"
+	wait_output "$before"$'\n'"$1" "$WORK/$3"
+}
+
+@test "sandbox: a hang-up or a second SIGTERM ends a command that ignores them, and SIGINT never does" {
+	local spared termed hung_up name
+	start_stubborn spared --ignore-signal=HUP && spared=$!
+	start_stubborn termed && termed=$!
+	start_stubborn hung_up && hung_up=$!
+	kill -HUP "$spared"
+	for name in INT INT INT TERM; do deliver "$name" "$spared" spared; done
+	deliver TERM "$termed" termed
+	kill -TERM "$termed"
+	kill -HUP "$hung_up"
+	for name in "$termed" "$hung_up"; do
+		wait_exit "$name"
+		assert_status 137
+	done
+
+	# Its time would have run out before theirs.
+	deliver USR1 "$spared" spared
+	kill -QUIT "$spared"
+	wait_exit "$spared"
+	assert_file "$WORK/spared" $'ready\nINT\nINT\nINT\nTERM\nUSR1'
+}
+
 nothing_outlives() {
 	box -- sh -c '(setsid sleep 7001 </dev/null >/dev/null 2>&1 &); echo done'
 	assert_output "done"
@@ -257,26 +327,50 @@ other_root() {
 	assert_error 'annotations["run.cleat.' "nobody would stay"
 }
 
+@test "sandbox: a relative path starts at the policy's folder, or for a flag at the caller's" {
+	mkdir -p project/sub/inner
+	echo canary | tee project/key >project/sub/key
+	echo '{"ro": [".:/w"], "deny": ["key"], "cwd": "sub"}' >project/policy.json
+	cd project/sub
+	box --policy ../policy.json -- sh -c 'pwd; grep -l canary /w/key /w/sub/key'
+	assert_output /w/sub /w/sub/key
+	box --policy - --cwd inner -- sh -c 'pwd; ls /w; cat /w/key' <../policy.json
+	assert_output /w/inner inner key
+}
+
 @test "sandbox: a wrong request exits with 125 and one line, and nothing runs" {
 	local words expected
 	echo '{"memroy": "64M"}' >policy.json
+	echo '{"timeout": 2}' >number.json
+	echo '{"cpuTime": "2"}' >unit.json
 	while IFS='|' read -r words expected; do
 		# shellcheck disable=SC2086 # several words
-		box $words -- echo ran
+		box $words -- echo ran 7</dev/null
 		assert_status 125
 		assert_error "$expected"
 		assert_equal "$output" ''
 	done <<-'EOF'
 		--policy policy.json|memroy: unknown key (in policy.json); did you mean "memory"?
+		--policy number.json|such as "2s"
+		--policy unit.json|cleat: cpuTime: invalid value "2" (in unit.json)
+		--policy unit.json --cpu-time 3|cleat: --cpu-time: invalid value "3"
+		--policy unit.json --policy number.json|give only one policy
+		--report -|name a file
+		--report /dev/fd/7|is not open for writing
+		--timout=1s|did you mean --timeout?
+		-v .:/w|unknown option -v; see cleat sandbox --help
+		--pids -1|from 1 to
 		--timeout=|--timeout: invalid value ""
 		--no-such-option|--no-such-option
 		--ro missing|--ro: cannot find "missing"
 		--deny missing|--deny: cannot find "missing"
 		--cwd /missing|--cwd: the sandbox has no folder "/missing"
 	EOF
+	judged --policy unit.json -- echo ran
+	assert_report '.error | keys_unsorted == ["message", "kind", "operation", "errno", "path", "remedy"] and .path == "cpuTime"'
 	judged --require-isolation hardware -- echo ran
 	assert_status 125
-	assert_report '.outcome == "error" and (.error | .kind == "host" and .operation == "sandbox" and .remedy != null)'
+	assert_report '.outcome == "error" and (.error | .kind == "host" and .operation == "sandbox" and .path == null and .remedy != null)'
 
 	mkdir "$WORK/plain"
 	mount -t ramfs ramfs "$WORK/plain"

@@ -60,7 +60,7 @@ static void test_wrong_policies(void **state)
 	(void)state;
 	static const struct oci_pair cases[] = {
 		{ "{'cpu-time':'1s'}", "unknown key" },
-		{ "{'version':2,'later':true}", "reads version 1" },
+		{ "{'timeout':5,'version':2,'later':true}", "reads version 1" },
 		{ "{'timeout':2}", "timeout: " },
 		{ "{'timeout':'2'}", "--timeout: invalid value" },
 		{ "{'cpuTime':'0s'}", "--cpu-time: invalid value" },
