@@ -38,6 +38,35 @@ time_out() {
 	for_both time_out
 }
 
+@test "sandbox: a write that blocks although poll allowed it does not hold up --timeout" {
+	require tool python3
+	# This socket polls as writable, yet takes less than one write. Nobody reads it.
+	capture python3 -c 'import socket, subprocess, sys
+ours, theirs = socket.socketpair()
+theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1); theirs.send(b"x")
+sys.exit(subprocess.run(sys.argv[1:], stdout=theirs, timeout=60).returncode)' \
+		"$CLEAT" --root "$STATE" sandbox --timeout 0.5s --output-limit 1G -- yes
+	assert_status 124
+}
+
+@test "sandbox: input that is also the output is no way round --output-limit" {
+	require tool python3
+	capture python3 -c 'import os, socket, subprocess, sys, termios
+def session(ours, theirs, end):
+    os.write(ours, b"typed\n"); end()
+    subprocess.run(sys.argv[1:], stdin=theirs, stdout=theirs, timeout=60)
+    os.write(theirs, b"."); seen = b""
+    while not seen.endswith(b"."): seen += os.read(ours, 100)
+    print(*seen.decode().split())
+near, far = socket.socketpair()
+session(near.fileno(), far.fileno(), lambda: near.shutdown(socket.SHUT_WR))
+master, slave = os.openpty()
+modes = termios.tcgetattr(slave); modes[3] &= ~termios.ECHO; termios.tcsetattr(slave, termios.TCSANOW, modes)
+session(master, slave, lambda: os.write(master, b"\4"))' \
+		"$CLEAT" --root "$STATE" sandbox --output-limit 6 -- sh -c 'exec 2>&-; cat; echo smuggled >&0'
+	assert_output 'typed .' 'typed .'
+}
+
 cpu_time() {
 	bound_floods
 	judged --cpu-time 1s --timeout 5m -- sh -c 'for _ in 1 2 3 4; do (while :; do :; done &); done; sleep 7001'
@@ -154,7 +183,8 @@ assert_verdict() { # VERDICT SOURCE [CPU-TIME]
 
 verdicts() {
 	bound_floods
-	assert_verdict accepted 'int main(void) { int a, b; scanf("%d %d", &a, &b); printf("%d\n", a + b); }'
+	assert_verdict accepted 'int main(void) { int a, b; scanf("%d %d", &a, &b); printf("%d\n", a + b);
+		static char noise[2 << 20]; fwrite(noise, 1, sizeof(noise), stderr); }'
 	assert_success
 	assert_verdict "wrong answer" 'int main(void) { puts("6"); }'
 	assert_status 1
@@ -172,7 +202,19 @@ verdicts() {
 	cp "$BATS_TEST_DIRNAME/../../contrib/judge" "$WORK"
 	printf '#!/bin/sh\nexec "%s" --root "%s" "$@"\n' "$CLEAT" "$STATE" >"$WORK/runtime"
 	chmod +x "$WORK/runtime"
-	echo '2 3' >"$WORK/input"
-	printf '5\r\n' >"$WORK/expected"
+	printf '\xef\xbb\xbf2 3\r\n' >"$WORK/input"
+	printf '\xef\xbb\xbf5\r\n' >"$WORK/expected"
 	for_both verdicts delegated
+}
+
+@test "contrib/judge says why it cannot judge" {
+	local judge=("$BATS_TEST_DIRNAME/../../contrib/judge" /dev/null /dev/null /dev/null)
+	capture env CLEAT=no-such-runtime "${judge[@]}"
+	assert_status 2
+	assert_error "judge: " no-such-runtime
+	printf '#!/bin/sh\nexec "%s" --root "%s" "$@"\n' "$CLEAT" "$STATE" >"$WORK/runtime"
+	chmod +x "$WORK/runtime"
+	capture env CLEAT="$WORK/runtime" COMPILE_TIMEOUT=2 "${judge[@]}"
+	assert_status 2
+	assert_error 'judge: --timeout: invalid value "2"'
 }
