@@ -186,6 +186,8 @@ void sandbox_reword(struct error *err)
 		 !strstr(err->remedy, "CRLF"))
 		suggest(err, "if %s is outside the system folders, share it with --ro",
 			strstr(err->message, ": its interpreter") ? "the interpreter" : "it");
+	else if (strstr(err->message, "cannot mount proc") && err->number == EPERM)
+		suggest(err, "parts of /proc may be covered, as inside another container: run `cleat check`");
 	else if (strstr(err->message, "cannot make the mount point"))
 		suggest(err,
 			"inside a read-only folder, the DEST of --ro or --rw must exist: choose another");

@@ -379,3 +379,8 @@ other_root() {
 	assert_status 125
 	assert_error "cannot map the ids" "as an ordinary user"
 }
+
+@test "sandbox: a /proc that is partly covered gets a remedy" {
+	capture unshare --mount sh -ec 'mount --bind /dev/null /proc/uptime; exec "$@"' - "$CLEAT" --root "$STATE" sandbox -- true
+	assert_error "cannot mount proc" "parts of /proc may be covered"
+}
