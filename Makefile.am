@@ -118,8 +118,6 @@ libcleat_a_SOURCES = \
 	src/diagnose/explain.c \
 	src/diagnose/explain.h \
 	src/diagnose/explain_json.c \
-	src/diagnose/member.c \
-	src/diagnose/member.h \
 	src/diagnose/obstacles.c \
 	src/diagnose/obstacles.h \
 	src/diagnose/probes.c \
@@ -275,6 +273,8 @@ libcleat_a_SOURCES = \
 	src/sys/host.h \
 	src/sys/json_file.c \
 	src/sys/json_file.h \
+	src/sys/json_member.c \
+	src/sys/json_member.h \
 	src/sys/library.c \
 	src/sys/library.h \
 	src/sys/log.c \

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "cli/text.h"
-#include "diagnose/member.h"
 #include "sys/fd.h"
+#include "sys/json_member.h"
 #include "sys/timestamp.h"
 
 struct held_warning {

@@ -1,6 +1,6 @@
 #include "diagnose/check.h"
 
-#include "diagnose/member.h"
+#include "sys/json_member.h"
 
 static void write_findings(struct oci_writer *out, const char *key, const struct findings *findings)
 {

@@ -2,7 +2,7 @@
 
 #include <sys/sysmacros.h>
 
-#include "diagnose/member.h"
+#include "sys/json_member.h"
 
 static void write_namespaces(struct oci_writer *out, const struct explanation *plan)
 {

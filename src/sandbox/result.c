@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "libocispec/writer.h"
 #include "sys/fd.h"
+#include "sys/json_member.h"
 #include "sys/path.h"
 
 int result_open(const char *path, struct result_file *file, struct error *err)
@@ -41,24 +41,6 @@ void result_close(struct result_file *file)
 	fd_drop(&file->fd);
 }
 
-static void write_text(struct oci_writer *out, const char *key, const char *text)
-{
-	oci_write_key(out, key);
-	if (*text)
-		oci_write_string(out, text);
-	else
-		oci_write_null(out);
-}
-
-static void write_number(struct oci_writer *out, const char *key, bool known, uint64_t number)
-{
-	oci_write_key(out, key);
-	if (known)
-		oci_write_u64(out, number);
-	else
-		oci_write_null(out);
-}
-
 static void write_seconds(struct oci_writer *out, const char *key, uint64_t nanoseconds)
 {
 	uint64_t microseconds = nanoseconds / 1000;
@@ -68,13 +50,12 @@ static void write_seconds(struct oci_writer *out, const char *key, uint64_t nano
 
 static void write_failure(struct oci_writer *out, const char *operation, const struct error *failure)
 {
-	oci_write_begin_object(out);
-	write_text(out, "message", failure->message);
-	write_text(out, "kind", error_kind_name(failure->kind));
-	write_text(out, "operation", operation);
-	write_number(out, "errno", failure->number, (uint64_t)failure->number);
-	write_text(out, "path", failure->path);
-	write_text(out, "remedy", failure->remedy);
+	member_text(out, "message", failure->message);
+	member_text(out, "kind", error_kind_name(failure->kind));
+	member_text(out, "operation", operation);
+	member_number(out, "errno", failure->number, (uint64_t)failure->number);
+	member_text(out, "path", failure->path);
+	member_text(out, "remedy", failure->remedy);
 	oci_write_end_object(out);
 }
 
@@ -97,18 +78,15 @@ int result_write(struct oci_arena *arena, const struct result_file *file, const 
 	int status = ending->status;
 	struct oci_writer out = { .arena = arena, .style = OCI_COMPACT };
 	oci_write_begin_object(&out);
-	write_text(&out, "outcome", failure ? "error" : outcome_of(ending));
-	write_number(&out, "exitCode", !failure && WIFEXITED(status), (uint64_t)WEXITSTATUS(status));
-	write_number(&out, "signal", !failure && WIFSIGNALED(status), (uint64_t)WTERMSIG(status));
+	member_text(&out, "outcome", failure ? "error" : outcome_of(ending));
+	member_number(&out, "exitCode", !failure && WIFEXITED(status), (uint64_t)WEXITSTATUS(status));
+	member_number(&out, "signal", !failure && WIFSIGNALED(status), (uint64_t)WTERMSIG(status));
 	write_seconds(&out, "wallSeconds", ending->wall_time);
 	write_seconds(&out, "cpuSeconds", ending->cpu_time);
-	write_number(&out, "peakMemoryBytes", ending->peak_memory.set, ending->peak_memory.value);
-	write_text(&out, "isolation", "namespaces");
-	oci_write_key(&out, "error");
-	if (failure)
+	member_number(&out, "peakMemoryBytes", ending->peak_memory.set, ending->peak_memory.value);
+	member_text(&out, "isolation", "namespaces");
+	if (member_object(&out, "error", failure))
 		write_failure(&out, operation, failure);
-	else
-		oci_write_null(&out);
 	oci_write_end_object(&out);
 
 	/* Emptied again, in case the program reached it by another name. EINVAL: it is no regular file. */

@@ -1,4 +1,4 @@
-#include "diagnose/member.h"
+#include "sys/json_member.h"
 
 static bool begin(struct oci_writer *out, const char *key, bool present)
 {
