@@ -124,6 +124,7 @@ static int stop(struct vigil *vigil, struct error *err)
 	const struct watch_target *target = &vigil->child->target;
 	int pidfd = vigil->child->pidfd;
 	vigil->stopping = true;
+	watch_release_init(vigil->watch);
 	/* Without a cgroup, only init can add up the CPU time. */
 	if (target->plan.init && vigil->watch->measures && !target->cgroup.dirs.count &&
 	    pidfd_send_signal(pidfd, TINY_INIT_END, NULL, 0) == 0 &&
@@ -150,7 +151,7 @@ static int enforce_limits(struct vigil *vigil, bool oom_stirred, int *wait_ms, s
 
 static int await_end(struct vigil *vigil, struct error *err)
 {
-	enum { SIGNALS, NOTIFY, OOM, RELAY };
+	enum { SIGNALS, NOTIFY, OOM, REPORT, RELAY };
 	const struct child *child = vigil->child;
 	const struct cgroup_oom_watch *oom = &vigil->watch->oom;
 	struct pollfd events[RELAY + RELAY_STREAMS] = {
@@ -162,6 +163,8 @@ static int await_end(struct vigil *vigil, struct error *err)
 		if (enforce_limits(vigil, events[OOM].revents, &wait_ms, err) < 0)
 			return -1;
 		events[OOM] = (struct pollfd){ vigil->stopping ? -1 : oom->fd, oom->events };
+		events[REPORT] =
+			(struct pollfd){ vigil->watch->holds_init ? child->target.channel : -1, POLLIN };
 		relay_watch(vigil->relay, events + RELAY);
 		long ready = TEMP_FAILURE_RETRY(
 			poll(events, COUNT(events), relay_patience(vigil->relay, wait_ms)));
@@ -171,6 +174,8 @@ static int await_end(struct vigil *vigil, struct error *err)
 			relay_idle(vigil->relay);
 
 		relay_step(vigil->relay, events + RELAY);
+		if (events[REPORT].revents)
+			watch_release_init(vigil->watch);
 		if (events[NOTIFY].revents)
 			notify_forward(child->notify, child->notify_socket, 0);
 		int number = events[SIGNALS].revents ? take_signal(vigil, err) : 0;

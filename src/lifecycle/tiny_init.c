@@ -65,6 +65,10 @@ static _Noreturn void serve(pid_t program, int channel, const sigset_t *all)
 	channel_send(channel, MESSAGE_ENDED, status, NULL, 0, &(struct error){ 0 });
 	while (wait(NULL) > 0)
 		;
+	/* Until the runtime shuts its end, we keep the cgroup from being empty, and so from being removed. */
+	char byte = 0;
+	while (read(channel, &byte, 1) > 0)
+		;
 	_exit(WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status));
 }
 

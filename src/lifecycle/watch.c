@@ -1,9 +1,11 @@
 #include "lifecycle/watch.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 
+#include "cgroup/dir.h"
 #include "cgroup/usage.h"
 #include "lifecycle/channel.h"
 #include "lifecycle/slice.h"
@@ -43,6 +45,9 @@ int watch_begin(struct watch *watch, const struct watch_target *target, bool mea
 		return -1;
 	if (measures || target->plan.cpu_time)
 		watch->cpu_before = cgroup_cpu_time(&target->cgroup).value;
+	watch->holds_init = target->channel >= 0 && target->cgroup.unit;
+	if (target->channel >= 0 && !watch->holds_init && shutdown(target->channel, SHUT_WR) < 0)
+		return fail_errno(err, "cannot tell the tiny init not to wait");
 	if (target->plan.timeout || target->plan.cpu_time)
 		slice_shorten();
 	watch->started = clock_now();
@@ -63,6 +68,10 @@ void watch_give_notice(struct watch *watch)
 static int check_cpu(struct watch *watch, uint64_t now, struct error *err)
 {
 	struct oci_u64 total = cgroup_cpu_time(&watch->target->cgroup);
+	if (!total.set && cgroup_gone()) { /* and so is the container */
+		watch->next_cpu_check = UINT64_MAX;
+		return 0;
+	}
 	if (!total.set)
 		return fail_errno(err, "cannot read the CPU time of the container's cgroup");
 	uint64_t used = total.value - watch->cpu_before;
@@ -117,6 +126,31 @@ int watch_check(struct watch *watch, bool oom_stirred, int *wait_ms, struct erro
 	return 0;
 }
 
+static void read_figures(struct watch *watch)
+{
+	const struct cgroup_record *cgroup = &watch->target->cgroup;
+	struct watch_figures *figures = &watch->figures;
+	if (watch->measures || watch->target->plan.end_on_oom)
+		figures->oom_killed |= cgroup_oom_kills(cgroup) > 0;
+	if (!watch->measures)
+		return;
+	struct oci_u64 time = cgroup_cpu_time(cgroup);
+	struct oci_u64 peak = cgroup_peak_memory(cgroup);
+	if (time.set)
+		figures->cpu_time = time;
+	if (peak.set)
+		figures->peak_memory = peak;
+}
+
+void watch_release_init(struct watch *watch)
+{
+	if (watch->target->cgroup.unit)
+		read_figures(watch);
+	if (watch->holds_init)
+		shutdown(watch->target->channel, SHUT_WR);
+	watch->holds_init = false;
+}
+
 /* An init that has said nothing was killed, and the program with it. */
 static int program_status(int channel, int first_status)
 {
@@ -132,7 +166,7 @@ static uint64_t nanoseconds(struct timeval time)
 	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
 }
 
-struct ending watch_finish(const struct watch *watch, int status, const struct rusage *usage)
+struct ending watch_finish(struct watch *watch, int status, const struct rusage *usage)
 {
 	const struct watch_target *target = watch->target;
 	struct ending ending = {
@@ -144,15 +178,15 @@ struct ending watch_finish(const struct watch *watch, int status, const struct r
 	bool killed = WIFSIGNALED(ending.status) && WTERMSIG(ending.status) == SIGKILL;
 	if (killed)
 		ending.limit = watch->reached;
-	if (!ending.limit && (target->plan.end_on_oom || (killed && watch->measures)) &&
-	    cgroup_oom_kills(&target->cgroup))
+	read_figures(watch);
+	if (!ending.limit && (target->plan.end_on_oom || killed) && watch->figures.oom_killed)
 		ending.limit = LIMIT_MEMORY;
 	if (!watch->measures)
 		return ending;
 
-	struct oci_u64 total = cgroup_cpu_time(&target->cgroup);
+	struct oci_u64 total = watch->figures.cpu_time;
 	ending.cpu_time = total.set ? total.value - watch->cpu_before
 				    : nanoseconds(usage->ru_utime) + nanoseconds(usage->ru_stime);
-	ending.peak_memory = cgroup_peak_memory(&target->cgroup);
+	ending.peak_memory = watch->figures.peak_memory;
 	return ending;
 }

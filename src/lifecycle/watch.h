@@ -29,10 +29,18 @@ struct ending {
 	struct oci_u64 peak_memory;
 };
 
+/* What the cgroup has counted. */
+struct watch_figures {
+	struct oci_u64 cpu_time, peak_memory;
+	bool oom_killed;
+};
+
 struct watch {
 	const struct watch_target *target;
 	bool measures; /* the ending is to have its figures */
 	struct cgroup_oom_watch oom;
+	struct watch_figures figures; /* the last that could be read */
+	bool holds_init;              /* it stays after its report, until watch_release_init */
 
 	/* In nanoseconds. A moment is counted from started. */
 	uint64_t started, cpu_before;
@@ -55,5 +63,11 @@ void watch_give_notice(struct watch *watch);
  */
 int watch_check(struct watch *watch, bool oom_stirred, int *wait_ms, struct error *err);
 
+/*
+ * systemd removes a scope as soon as it is empty, figures and all. So call this before ending the container,
+ * and when its tiny init has reported. Init then goes.
+ */
+void watch_release_init(struct watch *watch);
+
 /* Once the container's first process has been reaped, with this status and usage. */
-struct ending watch_finish(const struct watch *watch, int status, const struct rusage *usage);
+struct ending watch_finish(struct watch *watch, int status, const struct rusage *usage);
