@@ -117,6 +117,11 @@ int cgroup_systemd_update(const struct cgroup_record *record, const struct cgrou
 	struct systemd_properties properties;
 	if (systemd_properties_convert(limits, devices, 0, &properties, err) < 0)
 		return -1;
+	size_t kept = 0;
+	for_each(property, properties)
+		if (!property->only_at_start)
+			properties.items[kept++] = *property;
+	properties.count = kept;
 	if (!properties.count)
 		return 0;
 	scoped_bus bus = systemd_bus_open(limits->arena, record->user_manager, err);

@@ -121,6 +121,7 @@ static void convert_special(const struct conversion *to, const char *file, uint6
 	} else if (strcmp(file, "memory.oom.group") == 0 && number) {
 		property = add(to, "OOMPolicy", "s");
 		property->text = "kill";
+		property->only_at_start = true;
 	} else if (strcmp(file, "memory.zswap.max") == 0) {
 		property = add(to, "MemoryZSwapMax", "t");
 		property->number = number;
@@ -146,6 +147,9 @@ static bool convert_setting(struct conversion *to, const struct cgroup_setting *
 		return true;
 	if (strncmp(value, "default ", strlen("default ")) == 0)
 		value += strlen("default ");
+	/* systemd takes no TasksMax of 0, and beside the first process 1 allows as few. */
+	if (strcmp(file, "pids.max") == 0 && strcmp(value, "0") == 0)
+		value = "1";
 	for (size_t i = 0; i < COUNT(plain); i++)
 		if (strcmp(file, plain[i].file) == 0)
 			return parse_amount(value, &add(to, plain[i].property, "t")->number);

@@ -10,7 +10,8 @@ struct systemd_property {
 	const char *text;
 	struct oci_strings texts; /* for as; for a(ss), the pairs one after the other */
 	struct oci_text bytes;
-	bool recent; /* a systemd that does not know it also leaves its file alone */
+	bool recent;        /* a systemd that does not know it also leaves its file alone */
+	bool only_at_start; /* a running unit refuses it */
 };
 struct systemd_properties OCI_LIST(struct systemd_property);
 

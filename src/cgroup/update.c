@@ -51,6 +51,29 @@ static int change_devices(struct oci_arena *arena, const struct cgroup_record *r
 	return cgroup_devices_v1_change(arena, record, devices, err);
 }
 
+/* On any change systemd writes all its files anew, and has these only roughly, or not at all. */
+static int tell_systemd(const struct cgroup_record *record, const struct cgroup_limits *limits,
+			const struct cgroup_devices *devices, struct error *err)
+{
+	static const char *const files[] = { "cpu.max",    "cpu.cfs_quota_us", "cpu.idle",
+					     "cpu.weight", "memory.oom.group", "pids.max" };
+	const char *values[COUNT(files)];
+	for (size_t i = 0; i < COUNT(files); i++) {
+		const struct cgroup_dir *dir = cgroup_dir_for(&record->dirs, files[i]);
+		values[i] = dir ? cgroup_file_text(limits->arena, dir->path, files[i]) : NULL;
+	}
+	if (cgroup_systemd_update(record, limits, devices, err) < 0)
+		return -1;
+	for (size_t i = 0; i < COUNT(files); i++) {
+		const struct cgroup_dir *dir = cgroup_dir_for(&record->dirs, files[i]);
+		const char *now = values[i] ? cgroup_file_text(limits->arena, dir->path, files[i]) : NULL;
+		if (now && strcmp(now, values[i]) != 0 && cgroup_file_set(dir->path, files[i], values[i]) < 0)
+			return fail_errno(err, "cannot set %s/%s back after systemd changed it", dir->path,
+					  files[i]);
+	}
+	return cgroup_apply_settings(limits->arena, &record->dirs, &limits->settings, NULL, err);
+}
+
 int cgroup_update(struct oci_arena *arena, const struct cgroup_request *request,
 		  const struct cgroup_record *record, const struct oci_resources *resources,
 		  struct error *err)
@@ -70,9 +93,7 @@ int cgroup_update(struct oci_arena *arena, const struct cgroup_request *request,
 	if ((v2 && cgroup_enable_controllers(arena, v2, &limits.settings, false, err) < 0) ||
 	    cgroup_apply_settings(arena, dirs, &limits.settings, request->log, err) < 0)
 		return -1;
-	/* systemd writes the files too, and rounds some values. */
-	if (record->unit && (cgroup_systemd_update(record, &limits, &devices, err) < 0 ||
-			     cgroup_apply_settings(arena, dirs, &limits.settings, NULL, err) < 0))
+	if (record->unit && tell_systemd(record, &limits, &devices, err) < 0)
 		return -1;
 	return change_devices(arena, record, &devices, err);
 }

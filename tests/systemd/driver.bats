@@ -36,9 +36,10 @@ assert_either() {
 	if cgroup_v2; then assert_cgroup "$3" "$4"; else assert_cgroup "$1" "$2"; fi
 }
 
-# The reload's writes to the cgroups come before systemd answers the next call.
+# A reload alone may leave the files as they are. A changed property makes systemd write them all, before it answers.
 reload() {
 	"${SYSTEMCTL[@]}" daemon-reload
+	"${SYSTEMCTL[@]}" set-property --runtime "$UNIT" MemoryLow=4096
 	assert_properties ActiveState=active
 }
 
@@ -108,6 +109,18 @@ PROBE='true <>/dev/null; for node in 0 1; do
 	assert_cgroup io.weight 'default 70'
 	assert_cgroup cpu.idle 1
 	assert_cgroup hugetlb.2MB.max $((2 * MIB))
+}
+
+@test "an update leaves alone what systemd has only roughly" {
+	create_in_scope
+	cleat update --cpu-quota 1050 --cpu-period 100000 "$ID"
+	! cgroup_v2 || cleat update --resources - "$ID" <<<'{"unified": {"memory.oom.group": "1", "pids.max": "0"}, "cpu": {"idle": 1}}'
+	cleat update --memory 64M "$ID"
+	assert_either cpu.cfs_quota_us 1050 cpu.max '1050 100000'
+	cgroup_v2 || return 0
+	assert_cgroup memory.oom.group 1
+	assert_cgroup cpu.idle 1
+	assert_cgroup pids.max 0
 }
 
 @test "a paused container stays so through an update, and can be deleted" {
