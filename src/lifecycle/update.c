@@ -14,9 +14,9 @@ static bool same_number(struct oci_i64 a, struct oci_i64 b)
 	return a.set == b.set && a.value == b.value;
 }
 
-static bool same_rules(const struct oci_device_rules *some, const struct oci_device_rules *others)
+static bool are_first_of(const struct oci_device_rules *some, const struct oci_device_rules *others)
 {
-	if (some->count != others->count)
+	if (some->count > others->count)
 		return false;
 	for_each(rule, *some) {
 		const struct oci_device_rule *other = &others->items[index_of(rule, *some)];
@@ -28,14 +28,22 @@ static bool same_rules(const struct oci_device_rules *some, const struct oci_dev
 	return true;
 }
 
-/* Engines repeat the config's rules in each update. Setting them anew would revoke what a hook has allowed.
+/*
+ * Engines repeat the config's rules in each update, less those that they add last, as for a GPU. Setting them
+ * anew would revoke those, and what a hook has allowed.
  */
 static int drop_repeated_rules(struct container *container, const struct oci_config *config,
 			       struct oci_device_rules *rules, struct error *err)
 {
 	if (!rules->count || container->record.devices_updated)
 		return 0;
-	if (same_rules(rules, &config->linux_.resources.devices)) {
+	const struct oci_device_rules *created = &config->linux_.resources.devices;
+	if (are_first_of(rules, created)) {
+		if (rules->count < created->count)
+			log_warning(
+				container->rt->log,
+				"devices: not changed, as these rules only repeat the first %zu of the config's",
+				rules->count);
 		rules->count = 0;
 		return 0;
 	}

@@ -320,12 +320,17 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 	local rules='devices: [{allow: true, type: "c", major: 60, minor: 0}]'
 	add_probes
 	resources "$rules"
+	config '.linux.resources.devices += [{allow: true, type: "c", major: 60, minor: 2}]'
 	create_container
+	update "$(jq -n "{$rules}")"
+	assert_stderr_has 'devices: not changed'
+	run_cleat exec "$ID" sh -ec "$PROBE"
+	assert_output 'c0 r w rw' c1 'c2 r w rw' b0
 	if ! cgroup_v2; then
 		echo 'c 60:1 r' >"/sys/fs/cgroup/devices$CGROUP/devices.allow"
-		update "$(jq -n "{$rules}")"
+		update "$(jq .linux.resources config.json)"
 		run_cleat exec "$ID" sh -ec "$PROBE"
-		assert_output 'c0 r w rw' 'c1 r' c2 b0
+		assert_line 'c1 r'
 	fi
 
 	update '{"devices": [{"allow": true}]}'
