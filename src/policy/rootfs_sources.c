@@ -1,4 +1,4 @@
-/* Finds the bind sources that lie in the root, under whatever name the host gives it. */
+/* Finds the bind sources that lie in the root, even where the host's links lead there. */
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -6,27 +6,28 @@
 #include <unistd.h>
 
 #include "policy/rootfs.h"
+#include "policy/tree.h"
 #include "sys/path.h"
 
-enum { MAX_LINKS = 40 };
+enum { MAX_LINKS = 40, WANTED = STATX_TYPE | STATX_INO | STATX_MNT_ID };
 
 /*
  * Follows path through the host's links, up to root. Returns the rest from there on, or null if it never gets
  * there. A path that leads nowhere is left for the mount to report.
  */
-static const char *rest_in_root(struct oci_arena *arena, const char *path, const struct stat *root,
+static const char *rest_in_root(struct oci_arena *arena, const char *path, const struct statx *root,
 				bool follow_last)
 {
 	int links = 0;
 	for (size_t at = 0; path[at] && links <= MAX_LINKS;) {
 		size_t end = at + 1 + strcspn(path + at + 1, "/");
 		const char *prefix = oci_copy(arena, path, end);
-		struct stat st;
-		if (lstat(prefix, &st) < 0)
+		struct statx st;
+		if (statx(AT_FDCWD, prefix, AT_SYMLINK_NOFOLLOW, WANTED, &st) < 0)
 			return NULL;
-		if (st.st_dev == root->st_dev && st.st_ino == root->st_ino)
+		if (tree_same_place(&st, root) && !path_below(path + end, "/.."))
 			return path + end;
-		if (!S_ISLNK(st.st_mode) || (!path[end] && !follow_last)) {
+		if (!S_ISLNK(st.stx_mode) || (!path[end] && !follow_last)) {
 			at = end;
 			continue;
 		}
@@ -44,11 +45,11 @@ static const char *rest_in_root(struct oci_arena *arena, const char *path, const
 
 void rootfs_find_sources(struct oci_arena *arena, struct rootfs_plan *plan)
 {
-	struct stat root = { 0 };
+	struct statx root = { 0 };
 	for_each(mount, plan->mounts) {
 		if (mount->kind != MOUNT_BIND || path_below(mount->source, plan->path))
 			continue;
-		if (!root.st_mode && stat(plan->path, &root) < 0)
+		if (!root.stx_mode && statx(AT_FDCWD, plan->path, 0, WANTED, &root) < 0)
 			return;
 		const char *rest = rest_in_root(arena, mount->source, &root, !mount->copy_symlink);
 		if (rest)

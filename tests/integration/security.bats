@@ -85,9 +85,11 @@ links_everywhere() {
 	ln -s alias/rootfs/data "$WORK/deep"
 	add_mount bind "$WORK/alias/rootfs/data" /mnt bind
 	add_mount bind "$WORK/deep/file" /file bind
-	set_command cat /mnt/file /file
+	echo beside >"$BUNDLE/beside"
+	add_mount bind "$WORK/alias/rootfs/../beside" /beside bind
+	set_command cat /mnt/file /file /beside
 	run_container
-	assert_output inside inside
+	assert_output inside inside beside
 }
 
 @test "a link that leads through a missing folder to a magic link is not followed" {
