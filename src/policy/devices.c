@@ -198,8 +198,7 @@ static int create_listed(const struct devices_plan *plan, int root, struct error
 		/* Privileged containers list the host's, which would hand out the host's terminals. */
 		if (strcmp(device->path, "/dev/ptmx") == 0)
 			continue;
-		/* A node made there would outlive the container. */
-		if (plan->foreign_dev && path_below(device->path, "/dev"))
+		if (device->foreign)
 			continue;
 		const char *name = NULL;
 		scoped_fd dir = root_make_parent(root, device->path, &name);

@@ -14,6 +14,7 @@ struct device_plan {
 	uid_t uid;
 	gid_t gid;
 	bool listed;
+	bool foreign; /* it lies in a foreign /dev, where a node of ours would outlive the container */
 };
 
 struct devices_plan {

@@ -62,6 +62,16 @@ static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
 	return 0;
 }
 
+static void mark_foreign_devices(struct rootfs_plan *plan)
+{
+	if (!plan->devices.foreign_dev)
+		return;
+	for_each(device, plan->devices.listed)
+		for_each(mount, plan->mounts)
+			if (mount->kind != MOUNT_CHANGE && path_below(device->path, mount->destination))
+				device->foreign = strcmp(mount->destination, "/dev") == 0;
+}
+
 static enum root_entry choose_entry(const struct oci_config *config, const struct namespaces_plan *namespaces,
 				    const struct rootfs_plan *plan, bool no_pivot)
 {
@@ -100,5 +110,6 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 	    devices_plan(arena, spec, &plan->devices, err) < 0 ||
 	    plan_paths(arena, "maskedPaths", &spec->masked_paths, &plan->masked_paths, err) < 0)
 		return -1;
+	mark_foreign_devices(plan);
 	return plan_paths(arena, "readonlyPaths", &spec->readonly_paths, &plan->readonly_paths, err);
 }

@@ -36,14 +36,14 @@ assert_default_devices() {
 }
 
 @test "a folder bound on /dev is left as it is" {
-	mkdir "$WORK/dev"
+	mkdir -p "$WORK/dev/own"
 	mknod -m 600 "$WORK/dev/null" c 1 3
 	config --arg dev "$WORK/dev" 'del(.mounts[] | select(.destination | startswith("/dev"))) |
-		.mounts += [{destination: "/dev", source: $dev, options: ["rbind"]}] |
-		.linux.devices = [{path: "/dev/mine", type: "c", major: 1, minor: 5}]'
-	set_script 'stat -c "%n %a" /dev/*'
+		.mounts += [{destination: "/dev", source: $dev, options: ["rbind"]}, {destination: "/dev/own", type: "tmpfs"}] |
+		.linux.devices = [{path: ("/dev/mine", "/dev/own/mine"), type: "c", major: 1, minor: 5}]'
+	set_script 'find /dev ! -type d | sort | xargs stat -c "%n %a"'
 	run_container
-	assert_output '/dev/null 600'
+	assert_output '/dev/null 600' '/dev/own/mine 666'
 }
 
 @test "listed devices have their type, number, mode and owner, anywhere, and may repeat a default" {
