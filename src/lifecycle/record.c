@@ -5,7 +5,7 @@
 #define VALUE(member) OCI_VALUE(struct record, member)
 
 static const struct oci_field version_fields[] = {
-	{ "version", VALUE(version), .required = true },
+	{ "version", VALUE(version) },
 };
 const struct oci_schema record_version_schema = OCI_SCHEMA(struct record, version_fields);
 

@@ -145,7 +145,7 @@ static int is_stranger(const struct dirent *entry)
 }
 
 /* A folder with no sound record may be anybody's, and delete would empty it. */
-static int check_ours(const struct container *container, struct oci_text record, struct error *err)
+static int check_ours(const struct container *container, bool foreign_record, struct error *err)
 {
 	struct dirent **strangers = NULL;
 	int count = scandirat(container->dir, ".", &strangers, is_stranger, NULL);
@@ -155,8 +155,7 @@ static int check_ours(const struct container *container, struct oci_text record,
 		free(strangers[i]);
 	free(strangers);
 
-	/* runc's record has the same name as ours. */
-	if (!count && !strstr(record.bytes, "\"init_process_pid\""))
+	if (!count && !foreign_record)
 		return 0;
 	suggest(err, "check --root; if another runtime created the container, use that one for it");
 	return fail(err, ERROR_STATE, "%s/%s holds files that cleat did not make", container->rt->root,
@@ -171,7 +170,7 @@ static int store_read(struct container *container, struct error *err)
 	container->record = (struct record){ 0 };
 	if (file_read(arena, container->dir, RECORD, OCI_MAX_SIZE, &text) < 0) {
 		if (errno == ENOENT)
-			return check_ours(container, text, err);
+			return check_ours(container, false, err);
 		if (errno != EFBIG && errno != EISDIR)
 			return fail_store(container, "read the record in", err);
 	}
@@ -179,9 +178,12 @@ static int store_read(struct container *container, struct error *err)
 	struct record record = { 0 };
 	struct oci_error cause = { 0 };
 	bool whole = oci_read(arena, &record_schema, text, &record, NULL, &cause) == 0;
+	bool foreign = false; /* JSON with no version, such as runc's record, which has the same name */
 	if (!whole) {
 		record = (struct record){ 0 };
-		oci_read(arena, &record_version_schema, text, &record, NULL, &(struct oci_error){ 0 });
+		foreign = oci_read(arena, &record_version_schema, text, &record, NULL,
+				   &(struct oci_error){ 0 }) == 0 &&
+			  !record.version;
 	}
 	if (record.version > RECORD_VERSION) {
 		suggest(err, "use that release for it");
@@ -190,7 +192,7 @@ static int store_read(struct container *container, struct error *err)
 			    container->id, record.version);
 	}
 	if (!whole || record.version == 0 || record.pid < 0) {
-		if (check_ours(container, text, err) < 0)
+		if (check_ours(container, foreign, err) < 0)
 			return -1;
 		container->contents = RECORD_DAMAGED;
 		suggest(err, "remove it with `cleat delete --force %s`", container->id);
