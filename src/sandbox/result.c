@@ -85,7 +85,8 @@ int result_write(struct oci_arena *arena, const struct result_file *file, const 
 	write_seconds(&out, "cpuSeconds", ending->cpu_time);
 	member_number(&out, "peakMemoryBytes", ending->peak_memory.set, ending->peak_memory.value);
 	member_text(&out, "isolation", "namespaces");
-	if (member_object(&out, "error", failure))
+	member_object(&out, "error", failure);
+	if (failure)
 		write_failure(&out, operation, failure);
 	oci_write_end_object(&out);
 
