@@ -83,9 +83,8 @@ join() { # PID TYPE...
 	unshare --net="$WORK/net" true
 	defer umount "$WORK/net"
 	config --arg path "$WORK/net" '(.linux.namespaces[] | select(.type == "network")).path = $path'
-	RUN_AS=(nsenter --net="$WORK/net")
-	create_container
-	RUN_AS=()
+	config_apply
+	nsenter --net="$WORK/net" "$CLEAT" --root "$STATE" create "$ID" </dev/null &>"$WORK/out" 3>&-
 	run_cleat exec "$ID" readlink /proc/self/ns/net
 	assert_output "net:[$(stat -c %i "$WORK/net")]"
 }
