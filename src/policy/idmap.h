@@ -21,7 +21,7 @@ int idmap_plan_container(const struct oci_config *config, const struct namespace
 int idmap_write(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host, int proc,
 		pid_t pid, struct error *err);
 
-/* Refuses mappings that the user namespace does not have which pid was told to join. */
+/* pid has joined a user namespace. Refuses any of the config's mappings that it lacks. */
 int idmap_check_joined(struct oci_arena *arena, const struct oci_linux *spec, int proc, pid_t pid,
 		       struct error *err);
 

@@ -32,8 +32,7 @@ int namespaces_plan(struct oci_arena *arena, const struct oci_config *config, co
 /* Whether the container has this namespace apart from the runtime. */
 bool namespaces_has(const struct namespaces_plan *plan, int flag);
 
-/* In the runtime. A path that turns out to name the runtime's own namespace counts as stayed in, not joined.
- */
+/* In the runtime. A path that turns out to name the runtime's own namespace moves from joined to stayed. */
 int namespaces_open(struct namespaces_plan *plan, int proc, struct error *err);
 void namespaces_close(struct namespaces_plan *plan);
 
