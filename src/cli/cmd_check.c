@@ -10,16 +10,9 @@ struct check_args {
 };
 
 /* An empty DIR is the current folder, as it is for run, and not the absence of a bundle. */
-static bool opt_bundle(const struct opt_value *value, void *member, struct error *err)
-{
-	(void)err;
-	*(const char **)member = value->text;
-	return true;
-}
-
 static const struct opt options[] = {
 	{ "bundle", 'b', "DIR", "also check this bundle's config, without running it",
-	  OPT_WITH(struct check_args, create.bundle, opt_bundle) },
+	  OPT_WITH(struct check_args, create.bundle, opt_exact_text) },
 	{ "json", 0, NULL, "print JSON", OPT(struct check_args, json) },
 	{ 0 },
 };

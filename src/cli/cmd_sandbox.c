@@ -13,14 +13,6 @@ struct sandbox_args {
 	struct launch_options launch;
 };
 
-/* An unset shell variable must not lift a limit, so empty text stays, to be refused later. */
-static bool opt_exact_text(const struct opt_value *value, void *member, struct error *err)
-{
-	(void)err;
-	*(const char **)member = value->text;
-	return true;
-}
-
 /* A later one would drop what an earlier one denies. */
 static bool opt_policy(const struct opt_value *value, void *member, struct error *err)
 {
@@ -39,6 +31,7 @@ static bool opt_pids(const struct opt_value *value, void *member, struct error *
 }
 
 #define ARG(member) OPT(struct sandbox_args, member)
+/* An unset shell variable must not lift a limit, so empty text stays, to be refused later. */
 #define TEXT(member) OPT_WITH(struct sandbox_args, member, opt_exact_text)
 static const struct opt options[] = {
 	{ "ro", 0, "SRC[:DEST]", "share a file or folder, read-only", ARG(settings.ro) },

@@ -43,6 +43,13 @@ bool opt_text(const struct opt_value *value, void *member, struct error *err)
 	return true;
 }
 
+bool opt_exact_text(const struct opt_value *value, void *member, struct error *err)
+{
+	(void)err;
+	*(const char **)member = value->text;
+	return true;
+}
+
 bool opt_texts(const struct opt_value *value, void *member, struct error *err)
 {
 	(void)err;

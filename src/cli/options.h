@@ -28,8 +28,8 @@ struct opt {
 	const struct name *choices; /* for a member of type const struct name *, null until chosen */
 };
 
-opt_parser opt_switch, opt_optional_switch, opt_text, opt_texts, opt_choice, opt_count, opt_ids, opt_u16,
-	opt_u64, opt_i64;
+opt_parser opt_switch, opt_optional_switch, opt_text, opt_exact_text, opt_texts, opt_choice, opt_count,
+	opt_ids, opt_u16, opt_u64, opt_i64;
 
 /* The member's type selects the parser, so the two cannot disagree. */
 /* clang-format off */
