@@ -283,7 +283,7 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 	assert_success
 	assert_output 'c0 r w rw' 'c1 r w rw' 'c2 r' 'b0 w'
 
-	resources 'devices: [{allow: true, type: "c", major: 60}, {allow: false, type: "c", major: 60, minor: 1}]'
+	resources 'devices: [{allow: true, type: "c", major: 60, access: "rwm"}, {allow: false, type: "c", major: 60, minor: 1}]'
 	run_container
 	if cgroup_v2; then
 		assert_output 'c0 r w rw' c1 'c2 r w rw' b0
@@ -292,9 +292,25 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 	fi
 }
 
+@test "a device rule with no access grants nothing, and denies everything" {
+	add_probes
+	set_script "$PROBE"
+	resources 'devices: [{allow: true, type: "c", major: 60, minor: 0}, {allow: true, access: ""},
+		{allow: true, type: "c", major: 60, minor: 1, access: "r"}, {allow: true, type: "c", major: 60, minor: 1},
+		{allow: true, type: "b", major: 60, minor: 0, access: "rw"}, {allow: false, type: "b", access: ""}]'
+	create_container
+	run_cleat exec "$ID" sh -ec "$PROBE"
+	assert_output c0 'c1 r' c2 b0
+
+	update '{"devices": [{"allow": true}]}'
+	assert_success
+	run_cleat exec "$ID" sh -ec "$PROBE"
+	assert_output c0 c1 c2 b0
+}
+
 @test "update replaces the device rules, and the default devices never fail meanwhile" {
 	add_probes
-	resources 'devices: [{allow: true, type: "c", major: 60, minor: 0}]'
+	resources 'devices: [{allow: true, type: "c", major: 60, minor: 0, access: "rwm"}]'
 	set_script 'echo ready; while :; do true </dev/null; done'
 	start_container
 	wait_output ready
@@ -305,7 +321,7 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 	run_cleat exec "$ID" sh -ec "$PROBE"
 	assert_output c0 'c1 r' c2 b0
 
-	update '{"devices": [{"allow": true}, {"allow": false, "type": "b", "major": 60, "access": "w"}]}'
+	update '{"devices": [{"allow": true, "access": "rwm"}, {"allow": false, "type": "b", "major": 60, "access": "w"}]}'
 	run_cleat exec "$ID" sh -ec "$PROBE"
 	assert_output 'c0 r w rw' 'c1 r w rw' 'c2 r w rw' 'b0 r'
 
@@ -317,10 +333,10 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 }
 
 @test "an update that repeats the config's device rules keeps what a hook allowed, unless they had changed" {
-	local rules='devices: [{allow: true, type: "c", major: 60, minor: 0}]'
+	local rules='devices: [{allow: true, type: "c", major: 60, minor: 0, access: "rwm"}]'
 	add_probes
 	resources "$rules"
-	config '.linux.resources.devices += [{allow: true, type: "c", major: 60, minor: 2}]'
+	config '.linux.resources.devices += [{allow: true, type: "c", major: 60, minor: 2, access: "rwm"}]'
 	create_container
 	update "$(jq -n "{$rules}")"
 	assert_stderr_has 'devices: not changed'
@@ -333,7 +349,7 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 		assert_line 'c1 r'
 	fi
 
-	update '{"devices": [{"allow": true}]}'
+	update '{"devices": [{"allow": true, "access": "rwm"}]}'
 	update "$(jq -n "{$rules}")"
 	run_cleat exec "$ID" sh -ec "$PROBE"
 	assert_output 'c0 r w rw' c1 c2 b0

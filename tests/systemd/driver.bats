@@ -87,7 +87,7 @@ PROBE='true <>/dev/null; for node in 0 1; do
 
 	cleat update --resources - "$ID" <<<"{\"memory\": {\"limit\": $((128 * MIB)), \"swap\": $((136 * MIB))},
 		\"cpu\": {\"period\": 80000}, \"pids\": {\"limit\": -1},
-		\"devices\": [{\"allow\": true, \"type\": \"c\", \"major\": 60, \"minor\": 1}]}"
+		\"devices\": [{\"allow\": true, \"type\": \"c\", \"major\": 60, \"minor\": 1, \"access\": \"r\"}]}"
 	reload
 	assert_either memory.limit_in_bytes $((128 * MIB)) memory.max $((128 * MIB))
 	assert_either memory.memsw.limit_in_bytes $((136 * MIB)) memory.swap.max $((8 * MIB))

@@ -172,12 +172,13 @@ static void v1_lists_are_short(void **state)
 		{ "", false, 10 },
 		{ "{'allow':false,'access':'rwm'}", false, 10 },
 		{ "{'allow':true,'type':'c','major':10,'minor':200,'access':'mwr'}", false, 11 },
-		{ "{'allow':true,'type':'c','major':1,'minor':-1}", false, 6 },
-		{ "{'allow':true}", true, 0 },
-		{ "{'allow':true},{'allow':false,'access':'x'}", false, 10 },
-		{ "{'allow':true},{'allow':false,'type':'b','major':8}", true, 1 },
+		{ "{'allow':true,'type':'c','major':1,'minor':-1,'access':'rwm'}", false, 6 },
+		{ "{'allow':true,'access':'rwm'}", true, 0 },
+		{ "{'allow':true,'access':'rwm'},{'allow':false,'access':'x'}", false, 10 },
+		{ "{'allow':true,'access':'rwm'},{'allow':false,'type':'b','major':8}", true, 1 },
 		/* Only by turning the list round. */
-		{ "{'allow':true,'type':'c'},{'allow':false,'type':'c','major':10,'minor':200}", true, 2 },
+		{ "{'allow':true,'type':'c','access':'rwm'},{'allow':false,'type':'c','major':10,'minor':200}",
+		  true, 2 },
 	};
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		scoped_arena arena = { 0 };
@@ -193,15 +194,15 @@ static void bad_rules_are_refused(void **state)
 {
 	(void)state;
 	static const char *const cases[][2] = {
-		{ "{'allow':true,'type':'p'}", "devices[0].type: expected a, b or c" },
-		{ "{'allow':true,'type':'char'}", "devices[0].type" },
-		{ "{'allow':true},{'allow':true,'access':'rx'}", "devices[1].access" },
-		{ "{'allow':true,'major':4096}", "devices[0].major: expected 0 to 4095" },
-		{ "{'allow':true,'minor':-2}", "devices[0].minor" },
-		{ "{'allow':true,'minor':4294967299}", "devices[0].minor" },
-		{ "{'allow':true,'type':'c','major':10},{'allow':false,'type':'c','major':10,'minor':200}",
+		{ "{'allow':true,'type':'p','access':'rwm'}", "devices[0].type: expected a, b or c" },
+		{ "{'allow':true,'type':'char','access':'rwm'}", "devices[0].type" },
+		{ "{'allow':true,'access':'rwm'},{'allow':true,'access':'rx'}", "devices[1].access" },
+		{ "{'allow':true,'major':4096,'access':'rwm'}", "devices[0].major: expected 0 to 4095" },
+		{ "{'allow':true,'minor':-2,'access':'rwm'}", "devices[0].minor" },
+		{ "{'allow':true,'minor':4294967299,'access':'rwm'}", "devices[0].minor" },
+		{ "{'allow':true,'type':'c','major':10,'access':'rwm'},{'allow':false,'type':'c','major':10,'minor':200}",
 		  "cgroup v1 cannot deny \"c 10:200 rw\"" },
-		{ "{'allow':true},{'allow':false,'type':'c','major':1}",
+		{ "{'allow':true,'access':'rwm'},{'allow':false,'type':'c','major':1}",
 		  "cgroup v1 cannot allow \"c 1:3 rw\"" },
 	};
 	for (size_t i = 0; i < COUNT(cases); i++) {

@@ -103,12 +103,13 @@ static void limits_become_properties(void **state)
 		{ "", "'blockIO':{'weight':1000},'devices':[{'allow':false}]", "IOWeight:t=10000" },
 		{ "memory,cpu", "'memory':{'limit':100},'cpu':{'shares':5,'quota':5000,'period':10000}",
 		  "MemoryLimit:t=100 CPUShares:t=5 CPUQuotaPerSecUSec:t=500000 CPUQuotaPeriodUSec:t=10000" },
-		{ "devices", "'devices':[{'allow':true,'type':'c','major':1}]",
+		{ "devices", "'devices':[{'allow':true,'type':'c','major':1,'access':'rwm'}]",
 		  "DevicePolicy:s=strict DeviceAllow:a(ss)= DeviceAllow:a(ss)=<char-1><rwm></dev/char/5:0><rwm>"
 		  "</dev/char/5:2><rwm><char-136><rwm><char-*><m><block-*><m>" },
-		{ "devices", "'devices':[{'allow':true}]", "DevicePolicy:s=auto" },
-		{ "devices", "'devices':[{'allow':true,'minor':1}]", "cannot keep a rule with a minor" },
-		{ "devices", "'devices':[{'allow':true},{'allow':false,'major':8}]",
+		{ "devices", "'devices':[{'allow':true,'access':'rwm'}]", "DevicePolicy:s=auto" },
+		{ "devices", "'devices':[{'allow':true,'minor':1,'access':'rwm'}]",
+		  "cannot keep a rule with a minor" },
+		{ "devices", "'devices':[{'allow':true,'access':'rwm'},{'allow':false,'major':8}]",
 		  "cannot keep a list of denied" },
 	};
 	for (size_t i = 0; i < COUNT(cases); i++) {
