@@ -1,12 +1,15 @@
 #include "cgroup/systemd_bus.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <systemd/sd-bus.h>
 
 #include "cgroup/wait.h"
+#include "sys/fd.h"
 #include "sys/library.h"
+#include "sys/unix_socket.h"
 
 #define SERVICE "org.freedesktop.systemd1"
 #define MANAGER SERVICE, "/org/freedesktop/systemd1", SERVICE ".Manager"
@@ -16,6 +19,9 @@ enum { TIMEOUT_MS = 60000 };
 #define FUNCTIONS(EACH) \
 	EACH(sd_bus_open_system) \
 	EACH(sd_bus_open_user) \
+	EACH(sd_bus_new) \
+	EACH(sd_bus_set_fd) \
+	EACH(sd_bus_start) \
 	EACH(sd_bus_close_unref) \
 	EACH(sd_bus_get_fd) \
 	EACH(sd_bus_match_signal_async) \
@@ -66,12 +72,28 @@ void systemd_bus_close(struct systemd_bus **bus)
 static void suggest_bus(bool user, struct error *err)
 {
 	if (user)
-		suggest(err,
-			"install dbus-user-session, then log in or run `loginctl enable-linger`, and set "
-			"XDG_RUNTIME_DIR; or use --cgroup-manager=cgroupfs");
+		suggest(err, "log in or run `loginctl enable-linger`, and set XDG_RUNTIME_DIR; or use "
+			     "--cgroup-manager=cgroupfs");
 	else
-		suggest(err,
-			"start systemd and dbus, or use the cgroupfs driver: leave out --systemd-cgroup");
+		suggest(err, "start systemd, or use the cgroupfs driver: leave out --systemd-cgroup");
+}
+
+/* systemd also speaks D-Bus on a socket of its own, which is all there is on a host with no bus daemon. */
+static bool connect_directly(struct systemd_bus *bus)
+{
+	const char *folder = bus->user ? getenv("XDG_RUNTIME_DIR") : "/run";
+	if (!folder || *folder != '/')
+		return false;
+	scoped_fd fd = socket_connect(oci_format(bus->arena, "%s/systemd/private", folder), SOCK_STREAM);
+	if (fd < 0 || fcntl(fd, F_SETFL, O_NONBLOCK) < 0 || bus->sd_bus_new(&bus->connection) < 0)
+		return false;
+	if (bus->sd_bus_set_fd(bus->connection, fd, fd) >= 0) {
+		fd_take(&fd); /* The connection closes it from here on. */
+		if (bus->sd_bus_start(bus->connection) >= 0)
+			return true;
+	}
+	bus->connection = bus->sd_bus_close_unref(bus->connection);
+	return false;
 }
 
 struct systemd_bus *systemd_bus_open(struct oci_arena *arena, bool user, struct error *err)
@@ -85,7 +107,7 @@ struct systemd_bus *systemd_bus_open(struct oci_arena *arena, bool user, struct 
 	}
 	int result =
 		user ? bus->sd_bus_open_user(&bus->connection) : bus->sd_bus_open_system(&bus->connection);
-	if (result >= 0)
+	if (result >= 0 || connect_directly(bus))
 		return bus;
 
 	/* Engines would take errno's own words for a missing or forbidden program. */

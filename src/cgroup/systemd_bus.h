@@ -5,7 +5,7 @@
 
 struct systemd_bus;
 
-/* The system's bus, or the calling user's. Null on failure. */
+/* The system's bus or the calling user's, or failing that their systemd's own socket. Null on failure. */
 struct systemd_bus *systemd_bus_open(struct oci_arena *arena, bool user, struct error *err);
 void systemd_bus_close(struct systemd_bus **bus);
 #define scoped_bus __attribute__((cleanup(systemd_bus_close))) struct systemd_bus *

@@ -52,6 +52,12 @@ use_user_manager() {
 	USER_SLICE=/user.slice/user-$TEST_UID.slice/user@$TEST_UID.service/user.slice
 }
 
+# SOCKET...: from here on, `cleat` finds nobody listening there.
+hide() {
+	RUN_AS=(unshare --mount sh -ec 'for socket in $0; do mount --bind /dev/null "$socket"; done; exec "$@"' "$*"
+		"${RUN_AS[@]}")
+}
+
 # Major 60 is kept free of drivers, so opening a node says whether the cgroup let it through.
 PROBE='true <>/dev/null; for node in 0 1; do
 	case $( (true </dev/c$node) 2>&1) in *"not permitted"*) echo denied ;; *) echo allowed ;; esac; done'
@@ -169,7 +175,9 @@ PROBE='true <>/dev/null; for node in 0 1; do
 }
 
 @test "a bad path, a bad property and a missing bus each say what to do, and leave nothing" {
-	DBUS_SYSTEM_BUS_ADDRESS=unix:path=$WORK/none run_cleat --systemd-cgroup run "$ID"
+	hide /run/dbus/system_bus_socket /run/systemd/private
+	run_cleat --systemd-cgroup run "$ID"
+	RUN_AS=()
 	assert_error 'cannot reach systemd on the system bus' 'leave out --systemd-cgroup'
 	config '.annotations = {"org.systemd.property.Nonesuch": "true"}'
 	run_cleat --systemd-cgroup run "$ID"
@@ -179,6 +187,32 @@ PROBE='true <>/dev/null; for node in 0 1; do
 	assert_error linux.cgroupsPath slice:prefix:name
 	assert_properties LoadState=not-found
 	assert_nothing_left
+}
+
+@test "with no D-Bus daemon, systemd is reached through its own socket" {
+	hide /run/dbus/system_bus_socket
+	config '.linux.resources.pids.limit = 20
+		| .annotations = {"org.systemd.property.CollectMode": "\"inactive\""}'
+	create_in_scope
+	assert_properties ActiveState=active TasksMax=20
+	assert_cgroup cgroup.procs "$PID"
+	cleat update --pids-limit 30 "$ID"
+	assert_properties TasksMax=30
+	cleat delete --force "$ID"
+	assert_properties LoadState=not-found
+}
+
+@test "with no D-Bus daemon, a user's systemd is reached through its own socket" {
+	use_user_manager
+	use_rootless
+	use_scope '' "$USER_SLICE"
+	config '.linux.resources.pids.limit = 20'
+	RUN_AS+=(env "DBUS_SESSION_BUS_ADDRESS=unix:path=$WORK/none")
+	create_in_scope
+	assert_properties ActiveState=active TasksMax=20
+	cleat exec "$ID" true
+	cleat delete --force "$ID"
+	assert_properties LoadState=not-found
 }
 
 @test "a user gets limits from their own systemd, also when calling from outside its tree" {
