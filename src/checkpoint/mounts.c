@@ -230,7 +230,7 @@ static int make_stage(struct error *err)
 {
 	/* With a shared rootfsPropagation the host would still see what is mounted here. */
 	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
-	if (top < 0 || tree_set_propagation(top, (struct mount_propagation){ MS_SLAVE, true }) < 0)
+	if (top < 0 || tree_stop_sending(top) < 0)
 		return fail_errno(err, "cannot stop mounts from reaching the host");
 	scoped_fd stage = tree_create(&(struct filesystem){ "tmpfs", .extra = { { "mode", "711" } } }, err);
 	if (stage < 0)

@@ -25,14 +25,6 @@ static bool is_type(const struct mount_plan *mount, const char *type)
 	return strcmp(mount->type, type) == 0;
 }
 
-struct mount_propagation mount_default_propagation(const struct rootfs_plan *plan)
-{
-	if (plan->propagation.type & (MS_PRIVATE | MS_UNBINDABLE))
-		return (struct mount_propagation){ MS_PRIVATE, true };
-	/* Unless the root is shared, everything that can be cloned is a slave already. */
-	return (struct mount_propagation){ plan->propagation.type == MS_SHARED ? MS_SLAVE : 0, true };
-}
-
 /* A user namespace may not lift the flags of a mount that it inherited. Finds out which one it was. */
 static const char *locked_flag(int tree, struct mount_flags flags, bool recursive)
 {
@@ -66,14 +58,22 @@ static int set_all_flags(int tree, const struct mount_plan *mount, struct error 
 	return set_flags(tree, mount->tree, true, err) < 0 ? -1 : set_flags(tree, top, false, err);
 }
 
+static int set_propagation(int tree, const struct mount_plan *mount, struct error *err)
+{
+	for_each(step, mount->propagation)
+		if (tree_set_propagation(tree, *step) < 0)
+			return fail_errno(err, "cannot set the propagation of %s", mount->destination);
+	return 0;
+}
+
 static int finish(struct rootfs *root, const struct mount_plan *mount, int *tree,
 		  const struct mount_target *target, struct error *err)
 {
 	if (rootfs_attach(root, *tree, target->fd, &target->st, mount->destination, err) < 0)
 		return -1;
 	/* After attaching, as a shared parent makes all its new children shared. */
-	if (tree_set_propagation(*tree, mount->propagation) < 0)
-		return fail_errno(err, "cannot set the propagation of %s", mount->destination);
+	if (set_propagation(*tree, mount, err) < 0)
+		return -1;
 	if (mount_is_sealed_late(mount) || mount_shows_kernel(mount))
 		root->held[index_of(mount, root->plan->mounts)] = fd_take(tree);
 	return 0;
@@ -116,10 +116,6 @@ static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struc
 			suggest(err, "in a user namespace, a source with mounts below it needs rbind");
 		return fail_errno(err, "cannot bind %s", mount->source);
 	}
-	/* A clone stays in its source's peer group. Only a mount that asks for it keeps those ties. */
-	if (!(mount->propagation.type & (MS_SHARED | MS_SLAVE)) &&
-	    tree_set_propagation(tree, mount_default_propagation(root->plan)) < 0)
-		return fail_errno(err, "cannot part %s from the host", mount->source);
 	if ((mount->idmap != REACH_NONE && root->helper.idmap(root->helper.context, index, tree, err) < 0) ||
 	    set_all_flags(tree, mount, err) < 0)
 		return -1;
@@ -249,9 +245,7 @@ static int mount_change(const struct rootfs *root, const struct mount_plan *moun
 	if ((mount->parameters.count && tree_reconfigure(tree, &mount->parameters, err) < 0) ||
 	    set_all_flags(tree, mount, err) < 0)
 		return -1;
-	if (tree_set_propagation(tree, mount->propagation) < 0)
-		return fail_errno(err, "cannot set the propagation of %s", mount->destination);
-	return 0;
+	return set_propagation(tree, mount, err);
 }
 
 int mount_apply(struct rootfs *root, const struct mount_plan *mount, struct error *err)

@@ -5,9 +5,6 @@
 
 int mount_apply(struct rootfs *root, const struct mount_plan *mount, struct error *err);
 
-/* What a tree cloned from the host needs if its options name no propagation. */
-struct mount_propagation mount_default_propagation(const struct rootfs_plan *plan);
-
 /* The runtime's half of struct rootfs_helper, for the child pid. */
 int mount_open_source_for(const struct rootfs_plan *plan, int index, int proc, pid_t pid, struct error *err);
 int mount_idmap_for(struct oci_arena *arena, const struct rootfs_plan *plan, int index, int tree,

@@ -108,7 +108,10 @@ static bool is_in_force(const struct option *option, bool recursive, const struc
 	case ATIME_CHOOSE:
 		return flags->clear & MOUNT_ATTR__ATIME && (flags->set & MOUNT_ATTR__ATIME) == option->value;
 	case PROPAGATE:
-		return plan->propagation.type == option->value && plan->propagation.recursive == recursive;
+		for_each(step, plan->propagation)
+			if (step->type == option->value && step->recursive == recursive)
+				return true;
+		return false;
 	case IDMAP:
 		return plan->idmap == (recursive ? REACH_TREE : REACH_TOP);
 	case COPY_UP:
@@ -215,7 +218,8 @@ static void apply_option(const struct option *option, bool recursive, struct mou
 		apply_atime(option, flags);
 		break;
 	case PROPAGATE:
-		plan->propagation = (struct mount_propagation){ option->value, recursive };
+		plan->propagation.items[plan->propagation.count++] =
+			(struct mount_propagation){ option->value, recursive };
 		break;
 	case BIND:
 		plan->kind = plan->kind == MOUNT_CHANGE ? MOUNT_CHANGE : MOUNT_BIND;
@@ -293,6 +297,7 @@ static int plan_options(struct oci_arena *arena, const struct oci_strings *words
 		for (const char *next = *text; (next = strpbrk(next, ",:")); next++)
 			most++;
 	plan->parameters.items = oci_new(arena, struct oci_pair, most);
+	plan->propagation.items = oci_new(arena, struct mount_propagation, most);
 	for_each(text, *words)
 		if (apply_words(arena, *text, plan, err) < 0)
 			return -1;

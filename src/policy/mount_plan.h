@@ -23,7 +23,8 @@ struct mount_plan {
 	const char *type, *source, *destination;
 	bool recursive; /* rbind */
 	struct mount_flags top, tree;
-	struct mount_propagation propagation;
+	struct OCI_LIST(struct mount_propagation)
+		propagation;       /* in order: private, shared is a new peer group */
 	struct oci_map parameters; /* the filesystem's own; a flag has a null value */
 	bool copy_up, copy_symlink;
 	enum mount_reach idmap;

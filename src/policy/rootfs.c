@@ -54,7 +54,7 @@ int rootfs_attach(struct rootfs *root, int tree, int target, const struct statx 
 	if (tree_attach(tree, target) < 0)
 		return fail_errno(err, "cannot mount on %s", path);
 	if (covers_root && (dup3(tree, root->fd, O_CLOEXEC) < 0 || tree_stat(root->fd, &root->place) < 0 ||
-			    tree_set_propagation(root->fd, (struct mount_propagation){ MS_SLAVE, true }) < 0))
+			    tree_stop_sending(root->fd) < 0))
 		return fail_errno(err, "cannot take over the new root");
 	return 0;
 }
@@ -80,22 +80,26 @@ static int find_mount(int dir)
 }
 
 /*
- * Nothing that we mount may show on the host. Usually the whole copy of the host's tree becomes a slave.
- * A shared root keeps it as it is, for volumes that are to share events, apart from the mount under the root.
+ * A bind mount inherits its ties to the host from our copy of the host's tree, so rootfsPropagation is
+ * applied to that copy first. This is how runc reads the field, and engines rely on it: they choose a shared
+ * root when a volume is to reach the host. The mount that holds the root turns private in any case, or the
+ * host would see the whole container.
  */
-static int isolate_from_host(const struct rootfs_plan *plan, int source, struct error *err)
+static int set_host_propagation(const struct rootfs_plan *plan, int source, struct error *err)
 {
-	bool shared = plan->propagation.type == MS_SHARED;
-	struct mount_attr slave = { .propagation = MS_SLAVE };
-	if (mount_setattr(AT_FDCWD, "/", shared ? 0 : AT_RECURSIVE, &slave, sizeof(slave)) < 0) {
+	struct mount_propagation host = plan->propagation;
+	if (!host.type)
+		host = (struct mount_propagation){ MS_SLAVE, true };
+	else if (host.type == MS_UNBINDABLE) /* the sources still have to be bound */
+		host.type = MS_PRIVATE;
+	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
+	if (top < 0 || tree_set_propagation(top, host) < 0) {
 		if (errno == EINVAL)
 			suggest(err, "in a chroot, make / a mount point first");
 		return fail_errno(err, "cannot stop mounts from reaching the host");
 	}
-	if (!shared)
-		return 0;
 	scoped_fd below = find_mount(source);
-	if (below < 0 || tree_set_propagation(below, (struct mount_propagation){ MS_SLAVE, false }) < 0)
+	if (below < 0 || tree_set_propagation(below, (struct mount_propagation){ MS_PRIVATE, false }) < 0)
 		return fail_errno(err, "root.path: cannot stop mounts on %s from reaching the host",
 				  plan->path);
 	return 0;
@@ -120,10 +124,12 @@ int rootfs_open(struct rootfs *root, struct error *err)
 		suggest(err, "unpack a root filesystem there, as from `podman export`");
 	if (source < 0)
 		return fail_within(err, "root.path");
-	if (isolate_from_host(plan, source, err) < 0)
+	if (set_host_propagation(plan, source, err) < 0)
 		return -1;
 	root->fd = tree_clone(source, true);
-	if (root->fd < 0 || tree_set_propagation(root->fd, mount_default_propagation(plan)) < 0 ||
+	/* The root may bring mounts along, such as the host's /proc, on which ours must not reach the host.
+	 */
+	if (root->fd < 0 || (rootfs_may_reach_host(plan) && tree_stop_sending(root->fd) < 0) ||
 	    tree_attach(root->fd, source) < 0 || tree_stat(root->fd, &root->place) < 0)
 		return fail_errno(err, "root.path: cannot mount %s", plan->path);
 	return 0;

@@ -29,6 +29,9 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 		const struct namespaces_plan *namespaces, const struct mount_request *request, bool no_pivot,
 		struct rootfs_plan *plan, struct error *err);
 
+/* Whether a bind mount can stay a peer of its source, so that mounts made in it show on the host. */
+bool rootfs_may_reach_host(const struct rootfs_plan *plan);
+
 /* In the runtime. Respells each bind source that leads into the root, so that it is resolved inside that. */
 void rootfs_find_sources(struct oci_arena *arena, struct rootfs_plan *plan);
 

@@ -15,7 +15,7 @@
 
 static int enter_by_pivot(const struct rootfs *root, struct error *err)
 {
-	bool shared = root->plan->propagation.type == MS_SHARED;
+	bool shared = rootfs_may_reach_host(root->plan);
 	scoped_fd old = shared ? open("/", O_PATH | O_CLOEXEC) : -1;
 	if (shared && old < 0)
 		return fail_errno(err, "cannot open the host's root");
@@ -27,8 +27,7 @@ static int enter_by_pivot(const struct rootfs *root, struct error *err)
 		return fail_errno(err, "root.path: cannot pivot into %s", root->plan->path);
 	}
 	/* Unmounting a tree that still shares events would unmount the host's. */
-	if ((shared && tree_set_propagation(old, (struct mount_propagation){ MS_SLAVE, true }) < 0) ||
-	    umount2(".", MNT_DETACH) < 0)
+	if ((shared && tree_stop_sending(old) < 0) || umount2(".", MNT_DETACH) < 0)
 		return fail_errno(err, "cannot detach the host's root");
 	return 0;
 }
@@ -68,9 +67,8 @@ static int enter_by_move(struct rootfs *root, struct error *err)
 	/* Take the finished tree out of the way first, so that only the host's mounts are left to hide. */
 	scoped_fd tree = tree_clone(root->fd, true);
 	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
-	if (tree < 0 || top < 0 ||
-	    tree_set_propagation(top, (struct mount_propagation){ MS_SLAVE, true }) < 0 ||
-	    fchdir(root->fd) < 0 || umount2(".", MNT_DETACH) < 0)
+	if (tree < 0 || top < 0 || tree_stop_sending(top) < 0 || fchdir(root->fd) < 0 ||
+	    umount2(".", MNT_DETACH) < 0)
 		return fail_errno(err, "root.path: cannot lift %s", root->plan->path);
 	if (hide_host_kernel_mounts(root, err) < 0)
 		return -1;
@@ -110,8 +108,11 @@ int rootfs_enter(struct rootfs *root, struct error *err)
 	    (plan->entry == ROOT_CHROOT && enter_by_chroot(root, err) < 0))
 		return -1;
 
-	/* Only now: a shared root cannot be pivoted, and an unbindable one has no parts to make read-only. */
-	if (plan->propagation.type & (MS_SHARED | MS_UNBINDABLE) &&
+	/*
+	 * Only now: a shared root cannot be pivoted, and an unbindable one has no parts to make read-only.
+	 * The root is private already, and rprivate leaves each mount the kind that its options name.
+	 */
+	if (plan->entry < ROOT_CHROOT && plan->propagation.type != MS_PRIVATE &&
 	    tree_set_propagation(root->fd, plan->propagation) < 0)
 		return fail_errno(err, "linux.rootfsPropagation: cannot apply it");
 	fd_drop(&root->fd);

@@ -52,9 +52,11 @@ static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
 		if (inside && *inside)
 			mount->destination = inside;
 
-		if (plan->entry == ROOT_CHROOT && mount->propagation.type & (MS_SHARED | MS_UNBINDABLE))
-			return fail_config(err, "%s.options: this propagation needs a new mount namespace",
-					   field);
+		for_each(step, mount->propagation)
+			if (plan->entry == ROOT_CHROOT && step->type & (MS_SHARED | MS_UNBINDABLE))
+				return fail_config(err,
+						   "%s.options: this propagation needs a new mount namespace",
+						   field);
 		if (strcmp(mount->destination, "/dev") == 0 && mount->kind != MOUNT_CHANGE)
 			plan->devices.foreign_dev =
 				mount->kind == MOUNT_BIND || strcmp(mount->type, "devtmpfs") == 0;
@@ -70,6 +72,12 @@ static void mark_foreign_devices(struct rootfs_plan *plan)
 		for_each(mount, plan->mounts)
 			if (mount->kind != MOUNT_CHANGE && path_below(device->path, mount->destination))
 				device->foreign = strcmp(mount->destination, "/dev") == 0;
+}
+
+bool rootfs_may_reach_host(const struct rootfs_plan *plan)
+{
+	return plan->propagation.type == MS_SHARED ||
+	       (plan->propagation.type && !plan->propagation.recursive);
 }
 
 static enum root_entry choose_entry(const struct oci_config *config, const struct namespaces_plan *namespaces,

@@ -32,6 +32,11 @@ int tree_set_propagation(int tree, struct mount_propagation propagation)
 			   propagation.recursive);
 }
 
+int tree_stop_sending(int tree)
+{
+	return tree_set_propagation(tree, (struct mount_propagation){ MS_SLAVE, true });
+}
+
 int tree_attach(int tree, int target)
 {
 	return move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);

@@ -13,6 +13,7 @@
 int tree_clone(int source, bool recursive);
 int tree_set_flags(int tree, struct mount_flags flags, bool recursive);
 int tree_set_propagation(int tree, struct mount_propagation propagation);
+int tree_stop_sending(int tree); /* throughout: it still receives its peers' mounts */
 int tree_attach(int tree, int target);
 
 /* A clone that shares no mount events with its source. */

@@ -1,14 +1,9 @@
 #!/usr/bin/env bats
-# The root, mounts and their options, propagation, masked and read-only paths.
+# The root, mounts and their options, masked and read-only paths.
 
 load helpers
 load inspect
-
-# Adds a mount at /mnt/NAME for each `NAME OPTION...`.
-add_mounts() { # TYPE SOURCE SPECIFICATION...
-	config_with_list '.mounts += [$list[2:][] | split(" ") |
-		{type: $list[0], source: $list[1], destination: "/mnt/\(.[0])", options: .[1:]}]' "$@"
-}
+load volumes
 
 @test "the root is pivoted and read-only, with the default mounts and nothing of the host's" {
 	chmod 755 "$ROOTFS/proc"
@@ -231,65 +226,6 @@ add_mounts() { # TYPE SOURCE SPECIFICATION...
 	set_command cat /marker /proc/1/comm
 	run_container
 	assert_output other cat
-}
-
-@test "each propagation option gives its kind, and later host mounts arrive only in slaves" {
-	host_tmpfs "$WORK/source" shared
-	host_tmpfs "$WORK/source/sub"
-	add_mounts none "$WORK/source" 'default rbind' \
-		{'private rbind ','rprivate rbind r'}private {'slave rbind ','rslave rbind r'}slave \
-		{'shared rbind ','rshared rbind r'}shared {'unbindable rbind ','runbindable rbind r'}unbindable
-	add_mounts tmpfs tmpfs 'new shared'
-	create_container
-	for point in private rprivate rprivate/sub; do assert_mount "/mnt/$point" -shared -master; done
-	for point in slave rslave rslave/sub; do assert_mount "/mnt/$point" master -shared; done
-	for point in shared rshared rshared/sub new; do assert_mount "/mnt/$point" shared; done
-	for point in unbindable runbindable runbindable/sub; do assert_mount "/mnt/$point" unbindable; done
-	assert_mount /mnt/unbindable/sub -unbindable
-	assert_mount /mnt/default -shared
-
-	host_tmpfs "$WORK/source/late"
-	assert_mount /mnt/rslave/late type=tmpfs
-	refute assert_mount /mnt/rprivate/late
-}
-
-@test "the container's mounts reach the host only through a shared mount under a shared root" {
-	host_tmpfs "$WORK/both" shared
-	host_tmpfs "$WORK/one-way" shared
-	mkdir "$WORK"/{both,one-way}/inner
-	add_mounts none "$WORK/both" 'both rbind rshared'
-	add_mounts none "$WORK/one-way" 'default rbind' 'slave rbind rslave'
-	add_mount tmpfs tmpfs /mnt/default/configured
-	config '.linux.rootfsPropagation = "rshared"'
-	add_capability CAP_SYS_ADMIN
-	set_script 'for name in both slave; do mount -t tmpfs tmpfs /mnt/$name/inner; done'
-	run_container
-	assert_success
-	PID=$$
-	assert_mount "$WORK/both/inner" type=tmpfs
-	refute assert_mount "$WORK/one-way/inner"
-	refute assert_mount "$WORK/one-way/configured"
-}
-
-@test "rootfsPropagation sets the root's kind, and set-up never leaks into a shared host mount" {
-	mount --bind --make-shared "$BUNDLE" "$BUNDLE"
-	defer umount --lazy "$BUNDLE"
-	cd "$BUNDLE"
-	before=$(</proc/self/mountinfo)
-	while read -ru 5 kind expected; do
-		config --arg kind "$kind" '.linux.rootfsPropagation = $kind'
-		create_container
-		# shellcheck disable=SC2086 # several words
-		assert_mount / $expected
-		assert_file /proc/self/mountinfo "$before"
-		cleat delete --force "$ID"
-	done 5<<-END
-		shared shared
-		slave master -shared
-		private -master -shared
-		unbindable unbindable
-		rslave master -shared
-	END
 }
 
 @test "idmap shifts the owners of one mount, and ridmap of those below it too" {

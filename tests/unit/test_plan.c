@@ -189,7 +189,7 @@ static void mount_options_become_flags_and_parameters(void **state)
 	assert_int_equal(mounts[0].top.set, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOATIME);
 	assert_int_equal(mounts[0].top.clear, MOUNT_ATTR_NOEXEC | MOUNT_ATTR__ATIME);
 	assert_int_equal(mounts[0].tree.set, MOUNT_ATTR_NOSUID);
-	assert_int_equal(mounts[0].propagation.type, MS_SLAVE);
+	assert_int_equal(mounts[0].propagation.items->type, MS_SLAVE);
 	assert_int_equal(mounts[0].parameters.count, 0);
 
 	assert_int_equal(mounts[1].top.set, MOUNT_ATTR_STRICTATIME);

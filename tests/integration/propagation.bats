@@ -1,0 +1,167 @@
+#!/usr/bin/env bats
+# Which mounts travel between the host and a container. The expected values are what runc 1.4.1 does with pivot_root.
+
+load helpers
+load inspect
+load volumes
+
+# Makes the host's / shared, as systemd does, and gives $ON_ROOT a folder on that mount.
+share_host_root() {
+	ON_ROOT=$(mktemp -d /var/tmp/cleat-volume.XXXXXX)
+	chmod 755 "$ON_ROOT"
+	defer rm -r "$ON_ROOT"
+	mount --make-shared /
+	defer mount --make-private /
+}
+
+# The mount that holds the bundle is shared too.
+share_bundle() {
+	mount --bind --make-shared "$BUNDLE" "$BUNDLE"
+	defer umount --lazy "$BUNDLE"
+	cd "$BUNDLE" || return
+}
+
+# The container has mounted on $1/from-NAME through /mnt/NAME, and the host on $1/late. Prints, for each NAME,
+# `both`, `in` (only the host's mount has arrived), `out` or `none`.
+directions() { # SOURCE NAME...
+	local name inside outside ways=(none in out both) result=()
+	inside=$(<"/proc/$PID/mountinfo") outside=$(</proc/self/mountinfo)
+	for name in "${@:2}"; do
+		local way=0
+		[[ $inside != *" /mnt/$name/late "* ]] || way=1
+		[[ $outside != *" $1/from-$name "* ]] || way=$((way + 2))
+		result+=("${ways[way]}")
+	done
+	echo "${result[*]}"
+}
+
+# Reads lines of `ROOT-PROPAGATION WAY WAY WAY WAY`: for a volume with no propagation option, and for a shared,
+# a slave and a private one. Each is tried with bind and with rbind and the recursive option.
+assert_directions() { # SOURCE [FLAG]...
+	local source=$1 root expected seen name names=({,r}{plain,shared,slave,private}) rows row
+	mapfile -t rows
+	mkdir "$source/late" "${names[@]/#/$source/from-}"
+	add_mounts none "$source" 'plain bind' 'shared bind shared' 'slave bind slave' 'private bind private' \
+		'rplain rbind' 'rshared rbind rshared' 'rslave rbind rslave' 'rprivate rbind rprivate'
+	add_capability CAP_SYS_ADMIN
+	set_script "for name in ${names[*]}; do mount -t tmpfs tmpfs /mnt/\$name/from-\$name; done
+		echo mounted; exec sleep 1000"
+	for row in "${rows[@]}"; do
+		read -r root expected <<<"$row"
+		config --arg kind "${root#absent}" '.linux.rootfsPropagation = $kind'
+		start_container "${@:2}"
+		wait_output mounted
+		mount -t tmpfs tmpfs "$source/late"
+		seen=$(directions "$source" "${names[@]}")
+		cleat delete --force "$ID"
+		umount --quiet "$source/late" "$source"/from-* || true
+		assert_equal "$root: $seen" "$root: $expected $expected"
+	done
+}
+
+@test "a volume on the host's / mount propagates as the root's and its own option say" {
+	share_host_root
+	assert_directions "$ON_ROOT" <<-END
+		absent      in in in none
+		shared      both both in none
+		rshared     both both in none
+		slave       in in in none
+		rslave      in in in none
+		private     none none none none
+		rprivate    none none none none
+	END
+}
+
+@test "a volume on a mount of its own is cut off only by a recursive rootfsPropagation" {
+	host_tmpfs "$WORK/source" shared
+	assert_directions "$WORK/source" <<-END
+		absent      in in in none
+		shared      both both in none
+		rshared     both both in none
+		slave       both both in none
+		rslave      in in in none
+		private     both both in none
+		rprivate    none none none none
+		unbindable  both both in none
+	END
+}
+
+@test "a volume on the mount that holds the root does not propagate" {
+	share_bundle
+	mkdir source
+	assert_directions "$BUNDLE/source" <<-END
+		absent      none none none none
+		rshared     none none none none
+	END
+}
+
+@test "a user namespace receives the host's mounts, and sends none" {
+	share_host_root
+	use_userns
+	assert_directions "$ON_ROOT" <<-END
+		absent      in in in none
+		rshared     in in in none
+		rprivate    none none none none
+	END
+}
+
+@test "--no-pivot keeps a volume's ties to the host" {
+	share_host_root
+	assert_directions "$ON_ROOT" --no-pivot <<<'rshared both both in none'
+}
+
+@test "each propagation option gives its kind, and later host mounts arrive only in slaves" {
+	host_tmpfs "$WORK/source" shared
+	host_tmpfs "$WORK/source/sub"
+	add_mounts none "$WORK/source" 'default rbind' \
+		{'private rbind ','rprivate rbind r'}private {'slave rbind ','rslave rbind r'}slave \
+		{'shared rbind ','rshared rbind r'}shared {'unbindable rbind ','runbindable rbind r'}unbindable
+	add_mounts tmpfs tmpfs 'new shared'
+	create_container
+	for point in private rprivate rprivate/sub; do assert_mount "/mnt/$point" -shared -master; done
+	for point in slave rslave rslave/sub; do assert_mount "/mnt/$point" master -shared; done
+	for point in shared rshared rshared/sub new; do assert_mount "/mnt/$point" shared; done
+	for point in unbindable runbindable runbindable/sub; do assert_mount "/mnt/$point" unbindable; done
+	assert_mount /mnt/unbindable/sub -unbindable
+	assert_mount /mnt/default -shared
+
+	host_tmpfs "$WORK/source/late"
+	assert_mount /mnt/rslave/late type=tmpfs
+	refute assert_mount /mnt/rprivate/late
+}
+
+@test "several propagation options apply in their order" {
+	host_tmpfs "$WORK/source" shared
+	host_tmpfs "$WORK/source/sub"
+	add_mounts none "$WORK/source" 'own rbind rprivate shared' 'mixed rbind rshared private'
+	create_container
+	assert_mount /mnt/own shared -master
+	assert_mount /mnt/own/sub -shared -master
+	assert_mount /mnt/mixed -shared -master
+	assert_mount /mnt/mixed/sub shared master
+}
+
+@test "rootfsPropagation sets the root's kind, and set-up neither adds to the host's mounts nor removes any" {
+	share_host_root
+	share_bundle
+	host_tmpfs "$WORK/other" shared
+	host_tmpfs "$WORK/other/below"
+	host_tmpfs "$ROOTFS/dev" shared
+	before=$(</proc/self/mountinfo)
+	while read -ru 5 kind expected; do
+		config --arg kind "$kind" '.linux.rootfsPropagation = $kind'
+		create_container
+		# shellcheck disable=SC2086 # several words
+		assert_mount / $expected
+		assert_file /proc/self/mountinfo "$before"
+		cleat delete --force "$ID"
+	done 5<<-END
+		shared shared
+		rshared shared
+		slave -master -shared
+		rslave -master -shared
+		private -master -shared
+		unbindable unbindable
+		runbindable unbindable
+	END
+}
