@@ -61,13 +61,21 @@ static void run_poststop(const struct container *container, const struct oci_hoo
 				    &err);
 }
 
-int container_destroy(struct container *container, const struct oci_hooks *hooks, struct error *err)
+static int remove_host_objects(struct container *container, struct error *err)
 {
 	const struct record *record = &container->record;
+	if (record_is_from_earlier_boot(record, &container->rt->host))
+		return 0;
+	if (container_terminate(container, true, err) < 0 ||
+	    cgroup_remove(container->rt->arena, &record->cgroup, err) < 0)
+		return -1;
+	return rdt_remove(&record->rdt, err);
+}
+
+int container_destroy(struct container *container, const struct oci_hooks *hooks, struct error *err)
+{
 	if (container->contents == RECORD_READ) {
-		if (container_terminate(container, true, err) < 0 ||
-		    cgroup_remove(container->rt->arena, &record->cgroup, err) < 0 ||
-		    rdt_remove(&record->rdt, err) < 0)
+		if (remove_host_objects(container, err) < 0)
 			return -1;
 		run_poststop(container, hooks);
 	}

@@ -1,5 +1,7 @@
 #include "lifecycle/record.h"
 
+#include <string.h>
+
 #include "libocispec/schema.h"
 
 #define VALUE(member) OCI_VALUE(struct record, member)
@@ -18,6 +20,7 @@ static const struct oci_field record_fields[] = {
 	{ "annotations", VALUE(annotations) },
 	{ "pid", VALUE(pid) },
 	{ "startTime", VALUE(start_time) },
+	{ "bootId", VALUE(boot_id) },
 	{ "namespaces", VALUE(namespaces), .required = true },
 	{ "stayedNamespaces", VALUE(stayed) },
 	{ "ownsPids", VALUE(owns_pids) },
@@ -32,3 +35,9 @@ static const struct oci_field record_fields[] = {
 	{ "intelRdt", OCI_OBJECT(struct record, rdt, rdt_record_schema) },
 };
 const struct oci_schema record_schema = OCI_SCHEMA(struct record, record_fields);
+
+bool record_is_from_earlier_boot(const struct record *record, const struct host *host)
+{
+	return record->boot_id && *record->boot_id && *host->boot_id &&
+	       strcmp(record->boot_id, host->boot_id) != 0;
+}

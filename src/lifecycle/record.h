@@ -18,6 +18,7 @@ struct record {
 	/* Init. The start time tells it from a later process with its pid. Both are 0 until it exists. */
 	int32_t pid;
 	uint64_t start_time;
+	const char *boot_id; /* the boot in which it was created; null or empty if that is unknown */
 
 	uint32_t namespaces; /* CLONE_NEW* flags of those that it has apart from the runtime */
 	uint32_t stayed;     /* and of those that a path named, but that create was in already */
@@ -34,6 +35,9 @@ struct record {
 };
 
 extern const struct oci_schema record_schema;
+
+/* After a reboot, the pid and the cgroups that a record names are either gone or someone else's. */
+bool record_is_from_earlier_boot(const struct record *record, const struct host *host);
 
 /* Reads nothing but the version, and so reads a record of any release. */
 extern const struct oci_schema record_version_schema;

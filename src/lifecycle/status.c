@@ -15,7 +15,7 @@ int container_find_init(struct container *container, struct error *err)
 {
 	const struct record *record = &container->record;
 	fd_drop(&container->pidfd);
-	if (!record->pid)
+	if (!record->pid || record_is_from_earlier_boot(record, &container->rt->host))
 		return 0;
 
 	/*
@@ -77,7 +77,8 @@ static bool is_heir(const struct container *container, const char *id)
 int container_may_have_leftovers(const struct container *container, struct error *err)
 {
 	const struct record *record = &container->record;
-	if (!record->pid || record->owns_pids || !record->cgroup.dirs.count)
+	if (!record->pid || record->owns_pids || !record->cgroup.dirs.count ||
+	    record_is_from_earlier_boot(record, &container->rt->host))
 		return 0;
 	int populated =
 		cgroup_tree_populated(container->rt->arena, cgroup_dir_tracking(&record->cgroup.dirs), err);

@@ -7,6 +7,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "sys/fd.h"
+
 #define OLDEST_KERNEL "5.12"
 
 /* The kernel fixes this inode number. An identity uid_map would not prove the first namespace. */
@@ -48,11 +50,23 @@ static int host_probe_capabilities(struct host *host, struct error *err)
 	return 0;
 }
 
+/* Not through procfs_open: inside a system container the file is a mount, which changes with its reboots. */
+static int host_probe_boot(int proc, struct host *host, struct error *err)
+{
+	scoped_fd fd = openat(proc, "sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+	if (fd < 0 && (errno == ENOENT || errno == EACCES))
+		return 0;
+	if (fd < 0 || read(fd, host->boot_id, sizeof(host->boot_id) - 1) < 0)
+		return fail_errno(err, "cannot read /proc/sys/kernel/random/boot_id");
+	host->boot_id[strspn(host->boot_id, "0123456789abcdef-")] = '\0';
+	return 0;
+}
+
 int host_probe(int proc, struct host *host, struct error *err)
 {
 	*host = (struct host){ .uid = geteuid(), .gid = getegid() };
 	if (host_check_kernel(err) < 0 || host_probe_user_namespace(proc, host, err) < 0 ||
-	    host_probe_capabilities(host, err) < 0)
+	    host_probe_capabilities(host, err) < 0 || host_probe_boot(proc, host, err) < 0)
 		return -1;
 	host->rootless = host->uid != 0 || host->in_user_namespace;
 	return 0;

@@ -15,6 +15,7 @@ struct host {
 	bool rootless;             /* not the machine's root: another user, or root of a user namespace */
 	uint64_t capabilities;     /* those that we hold and may pass on, one bit each */
 	unsigned capability_count; /* how many the kernel knows */
+	char boot_id[40];          /* new with each boot; empty if /proc does not show it */
 };
 
 /* proc is a handle from procfs_open_root. Also refuses a kernel that is too old. */

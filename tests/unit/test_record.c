@@ -28,8 +28,26 @@ static void version_1_opens_whole(void **state)
 			    support_json(&arena, version_1).bytes);
 }
 
+static void only_two_known_boots_can_differ(void **state)
+{
+	(void)state;
+	scoped_arena arena = { 0 };
+	const struct host host = { .boot_id = "b" };
+	struct record record = { 0 };
+	support_parse(&arena, &record_schema, version_1, &record);
+	assert_false(record_is_from_earlier_boot(&record, &host));
+	record.boot_id = "";
+	assert_false(record_is_from_earlier_boot(&record, &host));
+	record.boot_id = "b";
+	assert_false(record_is_from_earlier_boot(&record, &host));
+	record.boot_id = "a";
+	assert_true(record_is_from_earlier_boot(&record, &host));
+	assert_false(record_is_from_earlier_boot(&record, &(struct host){ 0 }));
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(version_1_opens_whole) };
+	const struct CMUnitTest tests[] = { cmocka_unit_test(version_1_opens_whole),
+					    cmocka_unit_test(only_two_known_boots_can_differ) };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
