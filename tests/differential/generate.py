@@ -1,0 +1,67 @@
+"""From a seed to a case: an engine's real config, changed in up to three areas, on one of several hosts."""
+
+import json
+from collections.abc import Callable
+
+import areas_cgroups
+import areas_files
+import areas_process
+from case import Json
+from draft import KERNEL_NAMES, Draft
+
+# In the order in which they apply. The caller and the namespaces come first, as others depend on them.
+AREAS: dict[str, Callable[[Draft], None]] = {
+    "users": areas_process.users,
+    "namespaces": areas_process.namespaces,
+    "workloads": areas_files.workloads,
+    "devices": areas_files.devices,
+    "mounts": areas_files.mounts,
+    "propagation": areas_files.propagation,
+    "masks": areas_files.masks,
+    "process": areas_process.process,
+    "terminal": areas_process.terminal,
+    "cgroups": areas_cgroups.cgroups,
+    "exec": areas_process.exec_,
+    "update": areas_cgroups.update,
+    "hooks": areas_process.hooks,
+    "endings": areas_process.endings,
+}
+
+PROPAGATION_PAIRS = len(areas_files.PROPAGATIONS) ** 2
+
+
+def _choose_areas(draft: Draft) -> list[str]:
+    if draft.seed < PROPAGATION_PAIRS:
+        return ["propagation"]
+    return draft.some(list(AREAS), 3, 1) + draft.some(["mounts", "users"], 1)
+
+
+def _settle(draft: Draft) -> None:
+    """Does what an engine does to keep a config whole, such as giving no host name to the host's namespace."""
+    joined = [row["type"] for row in draft.linux["namespaces"] if "path" in row]
+    if joined:
+        draft.host["pod"] = [KERNEL_NAMES.get(kind, kind) for kind in joined]
+    if draft.how("uts") == "host":
+        draft.config.pop("hostname", None)
+        draft.config.pop("domainname", None)
+    for name in list(draft.linux.get("sysctl", {})):
+        if draft.how("network" if name.startswith("net") else "ipc") == "host":
+            del draft.linux["sysctl"][name]
+        elif name.endswith("ping_group_range") and (draft.case.get("caller") or draft.how("user") != "host"):
+            draft.linux["sysctl"][name] = "0 0"
+
+
+def case(seed: int, areas: list[str] | None, cgroup_v2: bool) -> Json:
+    draft = Draft(seed, cgroup_v2)
+    draft.host |= draft.fields({"bundle": ["own"], "rootfs": ["own"]}, 2)
+    if draft.chance(0.1) and seed >= PROPAGATION_PAIRS:
+        draft.host["private"] = True
+    if draft.engine.endswith("rootless"):
+        draft.case["caller"] = "podman"
+    chosen = areas or _choose_areas(draft)
+    for name, area in AREAS.items():
+        if name in chosen:
+            area(draft)
+    _settle(draft)
+    # Through text, so that no two parts share a list, and the case is just what a file would give.
+    return dict(json.loads(json.dumps(draft.case)))
