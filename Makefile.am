@@ -9,6 +9,9 @@ ARFLAGS = cr
 if WERROR
 AM_CFLAGS += -Werror
 endif
+if OLD_GLIBC
+AM_CPPFLAGS += -isystem $(srcdir)/src/compat
+endif
 if SANITIZERS
 AM_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 else
@@ -19,7 +22,7 @@ bin_PROGRAMS = cleat
 noinst_LIBRARIES = libcleat.a libocispec.a
 LDADD = libcleat.a libocispec.a $(DEPS_LIBS)
 
-libcleat_a_SOURCES =
+libcleat_a_SOURCES = src/compat/sched.h src/compat/sys/mount.h src/compat/sys/pidfd.h
 include libocispec/sources.mk
 include src/sys/sources.mk
 include src/cgroup/sources.mk

@@ -14,7 +14,12 @@ PKG_CHECK_MODULES([DEPS], [yajl >= 2.1 libseccomp >= 2.5 libcap >= 2.31])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
-AC_CHECK_DECL([mount_setattr], [], [AC_MSG_ERROR([cleat needs glibc 2.36 or later])], [#include <sys/mount.h>])
+AC_CHECK_FUNC([close_range], [], [AC_MSG_ERROR([cleat needs glibc 2.34 or later])])
+AC_CHECK_HEADER([linux/landlock.h], [], [AC_MSG_ERROR([cleat needs the headers of Linux 5.13 or later])])
+
+dnl glibc 2.36 added the new mount API, pidfds and CLONE_NEWTIME. src/compat supplies them before that.
+AC_CHECK_FUNC([mount_setattr])
+AM_CONDITIONAL([OLD_GLIBC], [test "$ac_cv_func_mount_setattr" != yes])
 
 dnl CLEAT_OPTIONAL(NAME, CONDITIONAL, HEADER, DEBIAN-PACKAGE)
 dnl These libraries are loaded on first use, so only their headers are needed. None is left out silently.
