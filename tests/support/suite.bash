@@ -115,6 +115,7 @@ suite_run() { # WHERE BUILD NEEDS FILES...
 	unit) suite_unit "$2" ;;
 	distcheck) one_test distcheck ;;
 	command) use_build "$2" && one_test env "${environment[@]}" "tests/$4" "${@:5}" ;;
+	tap) use_build "$2" && env "${environment[@]}" "tests/$4" "${@:5}" ;;
 	*)
 		use_build "$2" || return
 		# shellcheck disable=SC2206 # patterns; bats refuses one that matches nothing
