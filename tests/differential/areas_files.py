@@ -1,7 +1,7 @@
 """The areas that shape the container's files: mounts, propagation, masks, devices, and what workloads add."""
 
 import machine
-from case import SUBORDINATE
+from case import SUBORDINATE, Json
 from draft import Draft
 
 PROPAGATIONS = ["", "private", "rprivate", "slave", "rslave", "shared", "rshared", "unbindable", "runbindable"]
@@ -91,18 +91,18 @@ def masks(draft: Draft) -> None:
     paths = ["/vol", "/vol/file", "/vol/dir", "/vol/sub", "/vol/sub/file", "/data", "/data/old", "/data/in", "/etc"]
     paths += ["/var/data", "/var/run", "/missing", "/file/below", "/proc/cpuinfo", "/proc/sys/kernel", "/proc/tty"]
     paths += ["/sys/kernel", "/sys/fs/cgroup", "/dev/shm", "/dev/zero", "/tmp", "/etc/hosts"]
-    for field, extra in (("maskedPaths", []), ("readonlyPaths", ["/dev", "/proc", "/sys"])):
+    for field, choices in (("maskedPaths", paths), ("readonlyPaths", [*paths, "/dev", "/proc", "/sys"])):
         kept = draft.linux.get(field, []) if draft.chance(0.7) else []
-        draft.linux[field] = kept + draft.some(paths + extra, 3)
+        draft.linux[field] = kept + draft.some(choices, 3)
 
 
-def device_rules(draft: Draft) -> list[dict[str, object]]:
+def device_rules(draft: Draft) -> list[Json]:
     rules = []
     for _ in range(draft.dice.randint(0, 4)):
         kind, major, minor = draft.pick(machine.RULE_NODES)
         rule = {"allow": draft.chance(0.75), "type": kind, "major": major, "minor": minor}
-        rule["access"] = draft.pick(["rwm", "rwm", "rw", "r", "w", "m", "mr", ""])
-        for key in draft.pick([[], [], [], ["minor"], ["major", "minor"], ["type", "major", "minor"], ["major"]]):
+        rule["access"] = draft.pick(["rwm", "rwm", "rw", "r", "w", "m", "mr"])
+        for key in draft.pick(["", "", "", "minor", "major minor", "type major minor", "major"]).split():
             del rule[key]
         rules.append(rule)
     return rules
@@ -111,8 +111,10 @@ def device_rules(draft: Draft) -> list[dict[str, object]]:
 def devices(draft: Draft) -> None:
     for name in draft.some(list(machine.DEVICES), 3):
         major, minor = machine.DEVICES[name]
-        path = draft.pick([f"/dev/{name}"] * 4 + [f"/dev/vendor/{name}", f"/data/{name}"])
+        path = draft.pick([f"/dev/{name}"] * 6 + [f"/dev/vendor/{name}", f"/data/{name}"])
         device = {"path": path, "type": draft.pick(["c"] * 8 + ["u", "p"]), "major": major, "minor": minor}
+        if device["type"] == "p":
+            device |= {"major": 0, "minor": 0}
         device |= draft.fields({"fileMode": [0o666, 0o600, 0o20660, 0], "uid": [0, 1000], "gid": [0, 44]}, 3)
         draft.linux["devices"] = [row for row in draft.linux.get("devices", []) if row["path"] != path] + [device]
     kept = draft.resources().get("devices", []) if draft.chance(0.8) else []
@@ -155,7 +157,9 @@ def _csi_driver(draft: Draft) -> None:
 
 def _cdi_device(draft: Draft) -> None:
     draft.linux.setdefault("devices", []).append({"path": "/dev/accel1", "type": "c", "major": 60, "minor": 1})
-    rule = {"allow": True, "type": "c", "major": 60, "minor": 1} | draft.fields({"access": ["rwm", "rw", "r"]}, 1)
+    rule = {"allow": True, "type": "c", "major": 60, "minor": 1} | draft.fields({"access": ["rwm", "rw", "r"]}, 1, 1)
+    if draft.chance(0.1):
+        del rule["access"]  # `permissions: none`
     draft.resources().setdefault("devices", []).append(rule)
     draft.mount("", "/srv/flat/file", "/usr/lib/libaccel.so.1", "ro", "nosuid", "nodev", "bind")
     draft.process["user"].setdefault("additionalGids", []).append(44)

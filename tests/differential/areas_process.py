@@ -56,17 +56,22 @@ def users(draft: Draft) -> None:
         _rootless(draft)
     else:
         draft.namespace("user", "new")
-        _map(draft, *draft.pick([[(0, SUBORDINATE, 65536)], [(0, SUBORDINATE, 1000), (1000, 5000, 100)], [(0, 0, 65536)]]))
+        _map(
+            draft,
+            *draft.pick([[(0, SUBORDINATE, 65536)], [(0, SUBORDINATE, 1000), (1000, 5000, 100)], [(0, 0, 65536)]]),
+        )
 
 
 def namespaces(draft: Draft) -> None:
     for kind in draft.some(["pid", "network", "ipc", "uts", "cgroup", "time"], 3, 1):
         draft.namespace(kind, draft.pick(["new", "host"] + ([] if draft.case.get("caller") == "user" else ["pod"])))
     if draft.how("time") == "new" and draft.chance(0.7):
-        draft.linux["timeOffsets"] = draft.fields({"monotonic": [{"secs": 99}], "boottime": [{"nanosecs": 5}]}, 2)
+        draft.linux["timeOffsets"] = draft.fields(
+            {"monotonic": [{"secs": 99}], "boottime": [{"secs": 7, "nanosecs": 5}]}, 2
+        )
     draft.config |= draft.fields({"hostname": ["box", "a.b.c", ""], "domainname": ["example"]}, 2)
-    settings = {"kernel.shmmax": ["4096"], "fs.mqueue.msg_max": ["20"], "net/ipv4/ip_forward": ["1"]}
-    draft.linux["sysctl"] = draft.linux.get("sysctl", {}) | draft.fields({**settings}, 2)
+    settings: Json = {"kernel.shmmax": ["4096"], "fs.mqueue.msg_max": ["20"], "net/ipv4/ip_forward": ["1"]}
+    draft.linux["sysctl"] = draft.linux.get("sysctl", {}) | draft.fields(settings, 2)
 
 
 def _capabilities(draft: Draft) -> Json:

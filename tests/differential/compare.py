@@ -28,6 +28,10 @@ def _failed(value: str | None) -> bool:
     return value is not None and value.startswith(trial.FAILED)
 
 
+def _refusal(facts: Facts) -> str:
+    return next((facts[step] for step in FIRST_STEPS if _failed(facts.get(step))), "")
+
+
 def _differences(ours: Facts, theirs: Facts) -> Iterator[Difference]:
     for step in FIRST_STEPS:
         if _failed(ours.get(step)):
@@ -47,13 +51,17 @@ def _differences(ours: Facts, theirs: Facts) -> Iterator[Difference]:
 def judge(case: Json, programs: machine.Programs) -> Verdict:
     theirs = trial.run(case, programs.peer, programs)
     ours = trial.run(case, programs.cleat, programs)
-    verdict = Verdict(next((theirs[step] for step in FIRST_STEPS if _failed(theirs.get(step))), ""))
+    verdict = Verdict(_refusal(theirs))
     if "trial" in ours or "trial" in theirs:
         found = [Difference("trial", ours.get("trial"), theirs.get("trial"))]
     elif verdict.refusal:
         # Whether cleat starts it or not, nothing may be left.
         clean = {"left cgroups": "", "left state": "False"}
         found = [Difference(key, ours[key], value) for key, value in clean.items() if ours[key] != value]
+        if programs.second_peer and _refusal(ours):
+            third = trial.run(case, programs.second_peer, programs)
+            if "trial" not in third and not _refusal(third):
+                found.append(Difference("create", _refusal(ours), "refused too, but crun starts it"))
     else:
         found = list(_differences(ours, theirs))
     for difference in found:
@@ -66,11 +74,9 @@ def judge(case: Json, programs: machine.Programs) -> Verdict:
 
 def _smaller(node: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]:
     """The path of each part that could be taken out. Later items come first, so that indexes stay valid."""
-    if isinstance(node, dict):
-        keys = list(node)
-    else:
-        keys = list(reversed(range(len(node)))) if isinstance(node, list) else []
-    for key in keys:
+    if not isinstance(node, dict | list):
+        return
+    for key in node if isinstance(node, dict) else reversed(range(len(node))):
         if key not in KEPT:
             yield (*path, key)
         if key != "args":

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import areas_cgroups
 import areas_files
 import areas_process
+import machine
 from case import Json
 from draft import KERNEL_NAMES, Draft
 
@@ -27,6 +28,9 @@ AREAS: dict[str, Callable[[Draft], None]] = {
     "endings": areas_process.endings,
 }
 
+# The namespace that a filesystem belongs to, and what engines bind in its place.
+STAND_INS = {"sysfs": ("network", "/sys"), "mqueue": ("ipc", "/dev/mqueue"), "proc": ("pid", "/proc")}
+
 PROPAGATION_PAIRS = len(areas_files.PROPAGATIONS) ** 2
 
 
@@ -34,6 +38,19 @@ def _choose_areas(draft: Draft) -> list[str]:
     if draft.seed < PROPAGATION_PAIRS:
         return ["propagation"]
     return draft.some(list(AREAS), 3, 1) + draft.some(["mounts", "users"], 1)
+
+
+def _settle_user_namespace(draft: Draft) -> None:
+    """A user namespace may neither uncover the host's mounts, nor mount what belongs to the host's namespaces."""
+    owned = "pod" if draft.how("user") == "pod" else "new"
+    for mount in draft.config["mounts"]:
+        if mount.get("source") in machine.WITH_SUBMOUNT:
+            mount["options"] = ["rbind" if word == "bind" else word for word in mount["options"]]
+        kind, source = STAND_INS.get(mount.get("type"), ("", ""))
+        if kind and draft.how(kind) not in ("new", owned):
+            mount |= {"type": "bind", "source": source, "options": ["rbind", *mount["options"]]}
+    if draft.case.get("caller") == "user":
+        draft.process["user"].pop("additionalGids", None)
 
 
 def _settle(draft: Draft) -> None:
@@ -49,6 +66,12 @@ def _settle(draft: Draft) -> None:
             del draft.linux["sysctl"][name]
         elif name.endswith("ping_group_range") and (draft.case.get("caller") or draft.how("user") != "host"):
             draft.linux["sysctl"][name] = "0 0"
+    # With both, runc unmounts the host's own /proc, and the trial goes blind.
+    if draft.linux.get("rootfsPropagation", "").endswith("shared") and "--no-pivot" in draft.case.get("flags", []):
+        draft.case["flags"].remove("--no-pivot")
+    # The rest keeps most cases to what runc starts. One in ten goes without, for crun to judge.
+    if (draft.case.get("caller") or draft.how("user") != "host") and draft.chance(0.9):
+        _settle_user_namespace(draft)
 
 
 def case(seed: int, areas: list[str] | None, cgroup_v2: bool) -> Json:

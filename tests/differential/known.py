@@ -29,7 +29,7 @@ class Scene:
         """The patterns must match whole. A fact that was not seen reads as "absent"."""
         seen = (self.difference.key, self.difference.ours, self.difference.theirs)
         texts = ("absent" if text is None else text for text in seen)
-        return all(re.fullmatch(pattern, text) for pattern, text in zip((key, ours, theirs), texts))
+        return all(re.fullmatch(pattern, text) for pattern, text in zip((key, ours, theirs), texts, strict=True))
 
 
 ROWS: dict[str, Callable[[Scene], bool]] = {}

@@ -59,6 +59,7 @@ class Programs:
     cleat: str
     peer: str
     witness: str
+    second_peer: str | None = None  # asked whether it starts what cleat and the peer both refuse
 
 
 def _folders(*paths: str) -> None:
@@ -87,8 +88,9 @@ def _make_system(top: str, programs: Programs) -> None:
     _share(top, "/usr")
     for name in ("bin", "sbin", "lib", "lib64"):
         os.symlink(f"usr/{name}", f"{top}/{name}")
-    # The peer's libraries lie beside its bin folder.
-    for folder in (Path(programs.cleat).parent, Path(programs.peer).parent.parent):
+    # A peer's libraries lie beside the folder of its program.
+    peers = [Path(peer).parent.parent for peer in (programs.peer, programs.second_peer) if peer]
+    for folder in (Path(programs.cleat).parent, *peers):
         if not folder.is_relative_to("/usr"):
             _share(top, str(folder))
     _folders(f"{top}/proc", f"{top}/sys", f"{top}/etc", f"{top}/tmp", f"{top}/opt")

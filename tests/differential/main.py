@@ -27,8 +27,9 @@ def parse_seeds(text: str) -> list[int]:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="tests/differential/run [--guest v2|v1]",
+        prog="tests/differential/run [--guest v2|v1 | --crun]",
         description="Runs generated configs under cleat ($CLEAT, or a new build) and runc, and compares the effects.",
+        epilog="--guest runs in a QEMU guest. --crun also asks crun about each config that cleat and runc refuse.",
     )
     parser.add_argument("seeds", type=parse_seeds, nargs="?", default=[0], help="such as 7 or 0-4999 or 3,10-20")
     parser.add_argument("--area", action="append", choices=generate.AREAS, help="change only this part of the configs")
@@ -55,7 +56,8 @@ def describe(differences: list[known.Difference]) -> Iterator[str]:
 
 def work(arguments: argparse.Namespace) -> None:
     """Writes one line of JSON for each seed."""
-    programs = machine.Programs(*(os.path.realpath(os.environ[name]) for name in ("CLEAT", "PEER", "WITNESS")))
+    names = [name for name in ("CLEAT", "PEER", "WITNESS", "SECOND_PEER") if os.environ.get(name)]
+    programs = machine.Programs(*(os.path.realpath(os.environ[name]) for name in names))
     to_reduce = arguments.reduce
     for seed in arguments.seeds[arguments.worker :: arguments.jobs]:
         case = make_case(arguments, seed)

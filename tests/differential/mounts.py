@@ -72,7 +72,7 @@ def of_container(pid: int) -> Facts:
     for row in visible(table(pid)):
         facts[f"mount {row.point} source"] = f"{row.kind} {row.source} {row.root}"
         facts[f"mount {row.point} flags"] = row.flags
-        facts[f"mount {row.point} options"] = row.options
+        facts[f"mount {row.point} options"] = row.options.partition(",")[2]  # "flags" has ro or rw
         facts[f"mount {row.point} propagation"] = _propagation(row, host)
     return facts
 

@@ -98,7 +98,9 @@ class Trial:
         self.facts[step] = self.refusal(step) if command.returncode else "ok"
         return None if command.returncode else output
 
-    def launch(self, step: str, words: list[str], terminal: bool, detached: bool) -> tuple[subprocess.Popen[bytes], int]:
+    def launch(
+        self, step: str, words: list[str], terminal: bool, detached: bool
+    ) -> tuple[subprocess.Popen[bytes], int]:
         """Runs a command that does start one. Also returns the descriptor that the process writes to."""
         words = [words[0], "--pid-file", f"{FILES}/{step}.pid", *words[1:]]
         with socket.socket(socket.AF_UNIX) as listener:

@@ -47,7 +47,10 @@ static void print_stat(const char *path, int flags)
 static void probe_access(const char *path)
 {
 	printf("access %s\tread=%s", path, outcome(faccessat(AT_FDCWD, path, R_OK, AT_EACCESS)));
-	printf(" write=%s\n", outcome(faccessat(AT_FDCWD, path, W_OK, AT_EACCESS)));
+	int result = faccessat(AT_FDCWD, path, W_OK, AT_EACCESS);
+
+	/* Where both apply, which of the two is reported does not matter. */
+	printf(" write=%s\n", result < 0 && (errno == EROFS || errno == EACCES) ? "denied" : outcome(result));
 }
 
 static void probe_text(const char *path)
