@@ -46,7 +46,7 @@ fetch_unstable() {
 			interpreter=$(patchelf --print-interpreter "$dir/$path" 2>/dev/null) || continue
 			loader=$(realpath "$dir$interpreter")
 			patchelf --set-interpreter "$loader" --force-rpath --set-rpath "${loader%/*}" "$dir/programs/${path##*/}"
-		done < <(grep '^./usr/bin/.' "$dir/.files/$package")
+		done < <(grep -E '^./usr/(s?bin|libexec)/.*[^/]$' "$dir/.files/$package")
 	done
 }
 
