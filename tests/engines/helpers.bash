@@ -11,6 +11,10 @@ WORK=/run/engines
 IMAGE=localhost/busybox:1
 # A shell that says when it is ready, and answers SIGTERM with "stopping" and status 42.
 export SERVE='trap "echo stopping; exit 42" TERM; echo ready; sleep inf & wait'
+# A script that says whether the cgroup lets /dev/probe be read, and written. Give that node the major number 60,
+# which is kept free of drivers.
+PROBE_DEVICE='say() { case $1 in *"not permitted") echo denied ;; *"No such device"*) echo allowed ;; *) echo "$1" ;; esac; }
+	echo $(say "$( (true </dev/probe) 2>&1)") $(say "$( (true >/dev/probe) 2>&1)")'
 export CHECKOUT ENGINE_CACHE IMAGE
 
 # prints EXPECTED COMMAND...: the command succeeds with this output, ignoring a terminal's \r.
@@ -63,6 +67,35 @@ is_frozen() {
 	[[ $(cgroup_file "$1" freezer freezer.state cgroup.events) == @(FROZEN|*"frozen 1"*) ]]
 }
 
+# mounts_propagate EXEC...: for a container that may mount, and has /srv as a shared volume on /volume.
+# EXEC runs a command in it.
+mounts_propagate() {
+	"$@" sh -c 'mount -t tmpfs tmpfs /volume && echo from the container >/volume/file'
+	prints "from the container" cat /srv/file
+	"$@" umount /volume
+	refute mountpoint -q /srv
+	mount -t tmpfs tmpfs /srv
+	echo "from the host" >/srv/file
+	prints "from the host" "$@" cat /volume/file
+	umount /srv
+	prints gone "$@" sh -c 'test -e /volume/file || echo gone'
+	# The container's other mounts stay its own.
+	refute grep -E '/(rootfs|merged)/' /proc/self/mountinfo
+}
+
+# is_privileged EXEC...: only looks, as such a container could change the real machine.
+is_privileged() {
+	local held possible known=$(((1 << 38) - 1)) # Docker 20.10 knows the first 38 capabilities
+	held=$("$@" awk '/^CapEff:/ { print "0x" $2 }' /proc/self/status)
+	possible=$(awk '/^CapBnd:/ { print "0x" $2 }' /proc/self/status)
+	assert_equal $((held & known)) $((possible & known))
+	prints $'Seccomp:\t0' "$@" grep Seccomp: /proc/self/status
+	# Nothing in /proc is masked or read-only.
+	prints $'/proc rw\n/sys rw' "$@" awk '$2 ~ "^/(proc|sys$)" { print $2, substr($4, 1, 2) }' /proc/self/mounts
+	prints "$(stat -c '%F %t:%T' /dev/kmsg)" "$@" stat -c '%F %t:%T' /dev/kmsg
+	prints "allowed allowed" "$@" sh -c "mknod /dev/probe c 60 0 && $PROBE_DEVICE"
+}
+
 # overlay DIR [LAYER...]: later writes to DIR stay in memory.
 overlay() {
 	local dir=$1 scratch=$WORK/overlay$1 IFS=:
@@ -84,6 +117,14 @@ host_protect_sysctls() {
 	mount --bind /proc/sys/net /proc/sys/net
 	mount --rbind /proc/sys /proc/sys
 	mount -o remount,bind,ro /proc/sys
+}
+
+# Shares every mount, as systemd does, but only within this namespace. Afterwards /srv is a folder on the
+# root mount. That is the real machine's disk, so a test may mount on /srv but not write to it.
+host_share_mounts() {
+	! mountpoint -q /srv || umount --lazy /srv
+	mount --make-rshared /
+	prints / findmnt -no TARGET --target /srv
 }
 
 # Lays Debian's engines over this mount namespace, and removes every runtime from it so that no

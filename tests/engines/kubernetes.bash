@@ -73,6 +73,7 @@ node_start() {
 	PATH=$PATH:$ENGINE_CACHE/kubernetes/bin
 	host_protect_sysctls
 	node_cover_sysctls
+	host_share_mounts
 	hostname node
 	ip address add "$NODE_IP/32" dev lo
 	node_write_credentials
@@ -83,7 +84,7 @@ node_start() {
 		--advertise-address "$NODE_IP" --service-cluster-ip-range 10.96.0.0/24 --token-auth-file tokens \
 		--tls-cert-file crt --tls-private-key-file key --service-account-issuer https://node \
 		--service-account-key-file pub --service-account-signing-key-file key \
-		--kubelet-preferred-address-types InternalIP --disable-admission-plugins ServiceAccount
+		--kubelet-preferred-address-types InternalIP --disable-admission-plugins ServiceAccount --allow-privileged
 	containerd_select "$1"
 	node_configure_containerd "$1"
 	containerd_start

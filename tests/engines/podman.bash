@@ -35,8 +35,7 @@ podman_setup() {
 		install -D -m 644 {/etc,"$HOME/.config"}/containers/policy.json
 		export PODMAN_IGNORE_CGROUPSV1_WARNING=1
 	fi
-	# As systemd leaves it, but sharing nothing with the real host. Podman unmounts from other namespaces too.
-	mount --make-rshared /
+	host_share_mounts # Podman unmounts from other namespaces too
 	export STATE_ROOT=/run/cleat
 	if [[ $2 == rootless ]]; then
 		echo "engines:x:60123:60123::$HOME:/bin/sh" >>/etc/passwd

@@ -55,3 +55,41 @@ spec:
           until [ -e /tmp/end ]; do sleep 0.1; done
           exit $status
       resources: {limits: {memory: 32Mi}}
+---
+# As a CSI driver is set up.
+apiVersion: v1
+kind: Pod
+metadata: {name: driver}
+spec:
+  runtimeClassName: cleat
+  nodeName: node
+  volumes: [{name: volume, hostPath: {path: /srv, type: Directory}}]
+  containers:
+    - name: driver
+      image: localhost/busybox:1
+      command: [sh, -c, 'trap exit TERM; sleep inf & wait']
+      securityContext: {privileged: true}
+      volumeMounts: [{name: volume, mountPath: /volume, mountPropagation: Bidirectional}]
+---
+apiVersion: v1
+kind: List
+items:
+  - apiVersion: v1
+    kind: Pod
+    metadata: {name: agent}
+    spec: &agent
+      runtimeClassName: cleat
+      nodeName: node
+      volumes: [{name: root, hostPath: {path: /}}, {name: proc, hostPath: {path: /proc}}]
+      containers:
+        - name: agent
+          image: localhost/busybox:1
+          # Without a PID namespace sleep outlives the shell, and the runtime has to end it.
+          command: [sh, -c, 'trap exit TERM; sleep inf & wait']
+          volumeMounts:
+            - {name: root, mountPath: /hostfs, readOnly: true, mountPropagation: HostToContainer}
+            - {name: proc, mountPath: /hostfs/proc, readOnly: true}
+  - apiVersion: v1
+    kind: Pod
+    metadata: {name: host-agent}
+    spec: {<<: *agent, hostPID: true, hostNetwork: true}
