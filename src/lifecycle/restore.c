@@ -169,7 +169,7 @@ static int request_restore(const struct restore *restore, struct error *err)
 static int start_worker(struct restore_worker *worker, struct error *err)
 {
 	struct launch *launch = &worker->launch;
-	const struct record *record = &launch->container->record;
+	struct record *record = &launch->container->record;
 	const struct plan *plan = worker->plan;
 	struct oci_arena *arena = launch->container->rt->arena;
 

@@ -142,7 +142,9 @@ int sandbox_create(struct container *container, const struct oci_config *config,
 	};
 
 	/* Even root does without a cgroup that no limit needs, as inside a container that may make none. */
-	bool limited = config->linux_.resources.set || oci_map_get(&config->annotations, ANNOTATION_CPU_TIME);
+	const struct oci_resources *resources = &config->linux_.resources;
+	bool limited = resources->memory.set || resources->pids.set ||
+		       oci_map_get(&config->annotations, ANNOTATION_CPU_TIME);
 	if (rt->cgroup_manager == CGROUP_MANAGER_CGROUPFS)
 		rt->rootless = ROOTLESS_YES;
 	if (!limited && !measured)

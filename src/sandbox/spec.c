@@ -238,9 +238,15 @@ static struct oci_map list_annotations(struct oci_arena *arena, const struct san
 	return map;
 }
 
-static struct oci_resources list_resources(const struct sandbox_settings *settings, uint64_t memory)
+static struct oci_resources list_resources(struct oci_arena *arena, const struct sandbox_settings *settings,
+					   uint64_t memory)
 {
-	struct oci_resources resources = { .set = memory || settings->pids.set };
+	/* A container may open the tun device unless a rule names it, and a sandbox has no use for it. */
+	struct oci_device_rule *no_tun = oci_new(arena, struct oci_device_rule, 1);
+	*no_tun = (struct oci_device_rule){
+		.type = "c", .major = { true, 10 }, .minor = { true, 200 }, .access = "rw"
+	};
+	struct oci_resources resources = { .set = true, .devices = { no_tun, 1 } };
 	struct oci_i64 bytes = { true, (int64_t)memory };
 	if (memory) /* swap counts both, so this leaves none */
 		resources.memory = (struct oci_memory){ .set = true, .limit = bytes, .swap = bytes };
@@ -280,7 +286,7 @@ int sandbox_spec(const struct sandbox_request *request, struct oci_config *confi
 		.annotations = list_annotations(arena, settings),
 		.linux_ = {
 			.set = true,
-			.resources = list_resources(settings, choices.memory),
+			.resources = list_resources(arena, settings, choices.memory),
 			.namespaces = list_namespaces(arena, choices.host_network),
 			.seccomp = sandbox_syscalls(arena),
 			.rootfs_propagation = "rprivate", /* a later mount of the host's would arrive writable */
