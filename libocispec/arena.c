@@ -18,11 +18,16 @@ struct oci_block {
 	alignas(max_align_t) char bytes[];
 };
 
+__attribute__((weak)) void oci_out_of_memory(void)
+{
+	abort();
+}
+
 static _Noreturn void arena_exhausted(const struct oci_arena *arena)
 {
 	if (arena->exhausted)
 		arena->exhausted();
-	abort();
+	oci_out_of_memory();
 }
 
 static struct oci_block *arena_grow(struct oci_arena *arena, size_t needed)

@@ -5,9 +5,12 @@
 
 struct oci_arena {
 	struct oci_block *blocks;
-	/* Called when memory runs out; must not return. This spares every caller a check. Null aborts. */
+	/* Called when memory runs out; must not return. This spares every caller a check. */
 	void (*exhausted)(void);
 };
+
+/* Stands in where exhausted is null. It aborts, unless the program defines a function of this name itself. */
+_Noreturn void oci_out_of_memory(void);
 
 /* Zeroed room for count items. Never null, also for a count of zero. */
 void *oci_alloc(struct oci_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));

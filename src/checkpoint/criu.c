@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include "sys/fd.h"
+#include "sys/interrupt.h"
 #include "sys/task.h"
 #include "sys/unix_socket.h"
 
@@ -115,6 +116,10 @@ static int receive_reply(struct criu *criu, struct rpc_reply *reply, int *fd, st
 {
 	char bytes[MAX_REPLY];
 	size_t count = 1;
+	/* Given time, CRIU reaches a point at which it can undo its work. */
+	int grace_ms = INTERRUPT_GRACE_MS;
+	if (interrupt_poll(&(struct pollfd){ criu->socket, POLLIN }, 1, -1, &grace_ms) < 0)
+		return fail_wait(err, "cannot hear CRIU");
 	ssize_t length = socket_receive(criu->socket, bytes, sizeof(bytes), fd, &count);
 	if (length == 0 || (length < 0 && errno == ECONNRESET))
 		return fail_in_criu(criu, err);
@@ -136,7 +141,8 @@ static int converse(struct criu *criu, criu_listener *listener, void *context, s
 			return -1;
 		if (reply.type != RPC_NOTIFY)
 			return refused ? -1 : reply.success ? 0 : fail_in_criu(criu, err);
-		bool accepted = refused || listener(context, &reply, &fd, err) == 0;
+		bool accepted =
+			refused || (interrupt_check(err) == 0 && listener(context, &reply, &fd, err) == 0);
 		refused |= !accepted;
 		if (send_request(criu, rpc_answer(criu->arena, accepted), refused ? &later : err) < 0)
 			return -1;

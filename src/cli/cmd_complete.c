@@ -68,7 +68,7 @@ static int run(const struct call *call, struct error *err)
 	} else if (!line.command) {
 		complete_command_name(word);
 	} else if (line.command->complete) {
-		struct runtime rt = { 0 };
+		struct runtime rt = { .rescue = &(struct rescue){ 0 } };
 		command_line_configure(&line, &rt);
 		line.command->complete(&rt, line.operands.count, word);
 	}

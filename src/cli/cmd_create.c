@@ -25,6 +25,8 @@ static int run(const struct call *call, struct error *err)
 	scoped_container container = CONTAINER(call->rt, call->operands.items[0]);
 	struct child init = CHILD_NONE;
 	int status = create_from_call(call, &container, &init, err);
+	if (status == 0)
+		report_warnings(call->report); /* while the container can be undone, should memory run out */
 	child_close(&init);
 	return status;
 }

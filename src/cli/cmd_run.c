@@ -23,6 +23,8 @@ static int create_and_start(const struct call *call, struct ending *ending, stru
 			    : foreground_run(call, &container, &init, ending, err);
 	if (status < 0 || (!detach && !args->keep))
 		foreground_discard(&container);
+	if (status == 0 && detach)
+		report_warnings(call->report); /* while the container can be undone, should memory run out */
 	child_close(&init);
 	return status;
 }

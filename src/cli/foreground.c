@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "lifecycle/supervise.h"
+#include "sys/interrupt.h"
 
 enum { STATUS_TIMEOUT = 124, STATUS_BY_SIGNAL = 128 };
 
@@ -29,7 +30,7 @@ int foreground_run(const struct call *call, struct container *container, struct 
 {
 	__attribute__((cleanup(watch_close))) struct watch watch;
 	if (watch_begin(&watch, &init->target, ending, err) < 0 ||
-	    (container && (supervise_check_wanted(err) < 0 || container_start_own(container, err) < 0)))
+	    (container && (interrupt_check(err) < 0 || container_start_own(container, err) < 0)))
 		return -1;
 	report_warnings(call->report);
 

@@ -1,23 +1,15 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 #include "cli/command_line.h"
 #include "cli/descriptors.h"
 #include "cli/foreground.h"
 #include "cli/help.h"
+#include "cli/memory.h"
 #include "cli/output.h"
-#include "sys/fd.h"
 #include "sys/self.h"
-
-static void out_of_memory(void)
-{
-	static const char message[] = "cleat: out of memory\n";
-	foreground_end();
-	fd_write_all(STDERR_FILENO, message, strlen(message));
-	_exit(EXIT_FAILURE);
-}
 
 static struct report report_for(const struct command_line *line)
 {
@@ -54,6 +46,7 @@ static int execute(char *const argv[], const struct command_line *line, struct r
 
 	struct log log = report_log(report);
 	rt.log = &log;
+	rt.rescue = memory_reserve(report, command->failure_status);
 	command_line_configure(line, &rt);
 	log_debug(&log, "cleat %s: %s %s", PACKAGE_VERSION, command->name,
 		  line->operands.count ? line->operands.items[0] : "");
@@ -101,7 +94,7 @@ static int run(struct oci_arena *arena, int argc, char *argv[])
 
 int main(int argc, char *argv[])
 {
-	int status = run(&(struct oci_arena){ .exhausted = out_of_memory }, argc, argv);
+	int status = run(&(struct oci_arena){ 0 }, argc, argv);
 	/* Freeing memory and running the libraries' finalisers would only add page faults. */
 	fflush(stdout);
 	_exit(status);

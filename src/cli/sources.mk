@@ -35,6 +35,8 @@ cleat_SOURCES = \
 	src/cli/help.h \
 	src/cli/launch.h \
 	src/cli/main.c \
+	src/cli/memory.c \
+	src/cli/memory.h \
 	src/cli/option_values.c \
 	src/cli/options.c \
 	src/cli/options.h \

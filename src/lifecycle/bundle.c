@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "policy/net_devices.h"
+#include "sys/interrupt.h"
 #include "sys/json_file.h"
 #include "sys/path.h"
 
@@ -18,7 +19,14 @@ int bundle_load(const struct runtime *rt, const struct create_options *options, 
 	*bundle = (struct bundle){ oci_copy(rt->arena, path, strlen(path)), options->text };
 
 	*config_name = options->config ? options->config : path_from(rt->arena, path, "config.json");
-	if (bundle->text.bytes || json_file_load(rt->arena, *config_name, &bundle->text, err) == 0)
+	if (bundle->text.bytes)
+		return 0;
+
+	/* The config may come down a pipe whose writer takes its time. */
+	sigset_t held = interrupt_allow();
+	int result = json_file_load(rt->arena, *config_name, &bundle->text, err);
+	interrupt_restore(&held);
+	if (result == 0)
 		return 0;
 	if (err->number == ENOENT && !options->config)
 		suggest(err, "name the bundle with --bundle, or write a config with `cleat spec`");

@@ -8,6 +8,7 @@
 #include "checkpoint/streams.h"
 #include "lifecycle/checkpoint_session.h"
 #include "lifecycle/destroy.h"
+#include "lifecycle/dying.h"
 #include "lifecycle/gate.h"
 #include "lifecycle/status.h"
 #include "sys/fd.h"
@@ -193,9 +194,12 @@ int container_checkpoint(struct runtime *rt, const struct checkpoint_options *op
 	scoped_session session = SESSION(rt->arena);
 	struct dump dump = { &container, options, &session };
 	if (check_options(options, &session, err) < 0 ||
-	    session_begin(&session, rt, &options->images, err) < 0 || open_running(&container, err) < 0 ||
-	    describe(&container, &dump.manifest, err) < 0)
+	    session_begin(&session, rt, &options->images, err) < 0 || open_running(&container, err) < 0)
 		return -1;
+	if (describe(&container, &dump.manifest, err) < 0) {
+		dying_explain(&container, "checkpoint", err);
+		return -1;
+	}
 	if (session_open_images(&session, true, err) < 0 || check_parent(&dump, err) < 0 ||
 	    session_open_work(&session, "dump.log", err) < 0 || request_dump(&dump, err) < 0 ||
 	    manifest_remove(session.images, session.image_path, err) < 0 || run_criu(&dump, err) < 0)

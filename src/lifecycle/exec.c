@@ -2,18 +2,21 @@
 #include <poll.h>
 #include <sched.h>
 
+#include "lifecycle/dying.h"
+#include "lifecycle/exec_cgroups.h"
 #include "lifecycle/exec_spec.h"
 #include "lifecycle/process.h"
 #include "sys/fd.h"
+#include "sys/interrupt.h"
 #include "sys/procfs.h"
-
-enum { EXIT_GRACE_MS = 100 }; /* an init that is exiting loses its namespaces before it is dead */
 
 struct exec {
 	struct launch launch;
 	int namespaces; /* those to join */
 	int root;       /* init's, if joining does not lead there; or -1 */
 	struct cgroup_entry cgroups;
+	bool moved_in; /* the runtime puts the process in its cgroups: see spawn */
+	sigset_t held; /* the signals that the caller blocks */
 };
 
 /* All that needs a handle on the host happens here, where no process of the container can see us. */
@@ -24,7 +27,8 @@ static int leave_host(const struct exec *exec, struct error *err)
 	const struct process_plan *plan = launch->process;
 	int proc = container->rt->proc;
 	if (rlimits_raise(&plan->rlimits, proc, 0, err) < 0 || process_hide(false, err) < 0 ||
-	    cgroup_enter(&exec->cgroups, err) < 0 || scheduling_apply(&plan->scheduling, err) < 0 ||
+	    (!exec->moved_in &&
+	     (cgroup_enter(&exec->cgroups, err) < 0 || scheduling_apply(&plan->scheduling, err) < 0)) ||
 	    lsm_label_keyring(&plan->lsm, proc, err) < 0 || lsm_label_exec(&plan->lsm, proc, err) < 0)
 		return -1;
 
@@ -54,6 +58,7 @@ static _Noreturn void exec_main(const struct exec *exec)
 	if (leave_host(exec, &err) < 0 ||
 	    (!launch->container->record.keeps_keyring && user_new_keyring(&err) < 0) ||
 	    process_fork_over(launch, &err) < 0 || process_await_go(launch, &err) < 0 ||
+	    (exec->moved_in && scheduling_apply(&launch->process->scheduling, &err) < 0) ||
 	    open_session(launch, &err) < 0)
 		process_fail(launch, &err);
 	process_enter(&(struct process_entry){ .launch = launch, .gate = -1 });
@@ -96,22 +101,46 @@ static int make_plan(const struct launch *launch, const struct exec_options *opt
 	return launch_check(launch, err);
 }
 
+static int fork_twice(struct exec *exec, struct error *err)
+{
+	pid_t pid = launch_clone(&exec->launch, 0, exec->moved_in ? -1 : exec->cgroups.unified, err);
+	if (pid == 0)
+		exec_main(exec);
+	return pid < 0 ? -1 : launch_adopt(&exec->launch, err);
+}
+
+/*
+ * The quick way is for the first child to enter the cgroups, and for the second to inherit them. That takes
+ * two of the container's pids for a moment. If there is room for only one, both start outside, and we move
+ * the second in. It cannot move itself, as the container can see it, and a descriptor of a cgroup is a handle
+ * on the host.
+ */
 static int spawn(struct exec *exec, struct error *err)
+{
+	struct launch *launch = &exec->launch;
+	if (fork_twice(exec, err) == 0)
+		return 0;
+	if (err->number != EAGAIN)
+		return -1;
+	launch_abort(launch);
+	*err = (struct error){ 0 };
+	exec->moved_in = true;
+	if (fork_twice(exec, err) < 0)
+		return -1;
+	return exec_cgroups_admit(launch->container->rt, &exec->cgroups, launch->child.pid, err);
+}
+
+static int prepare(struct exec *exec, struct error *err)
 {
 	struct launch *launch = &exec->launch;
 	const struct container *container = launch->container;
 	const struct process_plan *plan = launch->process;
 	struct oci_arena *arena = container->rt->arena;
-	if (seccomp_build(arena, &plan->seccomp, container->root, &launch->filter, err) < 0 ||
-	    scheduling_set_initial_cpus(&plan->scheduling, err) < 0)
-		return -1;
-	pid_t pid = launch_clone(launch, 0, exec->cgroups.unified, err);
-	if (pid == 0)
-		exec_main(exec);
-
 	scoped_message message = { 0 };
 	uid_t owner = 0;
-	if (pid < 0 || launch_adopt(launch, err) < 0 || store_unlock(container, err) < 0 ||
+	if (seccomp_build(arena, &plan->seccomp, container->root, &launch->filter, err) < 0 ||
+	    scheduling_set_initial_cpus(&plan->scheduling, err) < 0 || spawn(exec, err) < 0 ||
+	    store_unlock(container, err) < 0 ||
 	    rdt_add(arena, &container->record.rdt, launch->child.pid, err) < 0 ||
 	    scheduling_set_priorities(&plan->scheduling, launch->child.pid, err) < 0 ||
 	    launch_find_owner(launch, &owner, err) < 0 ||
@@ -121,15 +150,24 @@ static int spawn(struct exec *exec, struct error *err)
 	return launch_expect(&message, MESSAGE_READY, err);
 }
 
-/* The pid file is written before the program runs, so that a failure to write it leaves nothing done. */
-static int commit(struct launch *launch, struct error *err)
+/* execve closes the channel. If it fails, its error comes first. */
+static int await_execve(const struct launch *launch, struct error *err)
 {
+	scoped_message end = { 0 };
+	if (interrupt_wait(launch->channel, POLLIN) < 0)
+		return fail_wait(err, "cannot wait for the container's process");
+	return channel_receive(launch->channel, false, &end, err);
+}
+
+/* The pid file is written before the program runs, so that a failure to write it leaves nothing done. */
+static int commit(struct exec *exec, struct error *err)
+{
+	struct launch *launch = &exec->launch;
+	interrupt_restore(&exec->held);
 	if (launch_publish(launch, err) < 0)
 		return -1;
-	/* execve closes the channel. If it fails, its error comes first. */
-	scoped_message end = { 0 };
-	if (launch_send(launch, MESSAGE_DONE, NULL, 0, err) == 0 &&
-	    channel_receive(launch->channel, false, &end, err) == 0)
+	if (interrupt_check(err) == 0 && launch_send(launch, MESSAGE_DONE, NULL, 0, err) == 0 &&
+	    await_execve(launch, err) == 0)
 		return 0;
 	if (launch->options->pid_file)
 		unlink(launch->options->pid_file);
@@ -141,6 +179,8 @@ int container_exec(struct runtime *rt, const struct exec_options *options, struc
 {
 	scoped_container container = CONTAINER(rt, options->id);
 	enum status status = STATUS_STOPPED;
+	/* Until the commit a signal may simply end us, wherever we wait: the child ends when we do. */
+	sigset_t held = interrupt_allow();
 	/* Our first child is in the cgroup but not in the pid namespace, so delete must wait for it. */
 	if (container_open_live(&container, STORE_HOLD, "exec in", &status, err) < 0)
 		return -1;
@@ -153,19 +193,17 @@ int container_exec(struct runtime *rt, const struct exec_options *options, struc
 	struct exec exec = {
 		.launch = { &container, &options->launch, &plan, status, LAUNCH_EMPTY },
 		.root = -1,
+		.held = held,
 		.cgroups = CGROUP_ENTRY_NONE,
 	};
 	bool failed = find_way_in(&exec, options, err) < 0 || make_plan(&exec.launch, options, err) < 0 ||
-		      spawn(&exec, err) < 0 || commit(&exec.launch, err) < 0;
+		      prepare(&exec, err) < 0 || commit(&exec, err) < 0;
 	if (failed)
 		launch_abort(&exec.launch);
 	else
 		launch_finish(&exec.launch, process);
-	/* Whichever step noticed it, engines need to hear that it was the container that went away. */
-	if (failed && err->kind != ERROR_CONFIG && fd_wait(container.pidfd, POLLIN, EXIT_GRACE_MS) > 0) {
-		*err = (struct error){ 0 };
-		status_refuse(&container, STATUS_STOPPED, "exec in", err);
-	}
+	if (failed)
+		dying_explain(&container, "exec in", err);
 	cgroup_entry_close(&exec.cgroups);
 	fd_drop(&exec.root);
 	return failed ? -1 : 0;

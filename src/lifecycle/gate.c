@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "sys/fd.h"
+#include "sys/interrupt.h"
 
 static_assert(sizeof(struct error) <= PIPE_BUF, "an error must cross the FIFO in one piece");
 
@@ -42,10 +43,10 @@ int gate_open(int dir, struct error *err)
 	/* Waiting for no event ends with POLLERR, when the last reader has gone. */
 	int left = 0;
 	scoped_fd gate = open_writer(dir);
-	if (gate < 0 || write(gate, "", 1) < 0 || fd_wait(gate, 0, -1) < 0 ||
+	if (gate < 0 || write(gate, "", 1) < 0 || interrupt_wait(gate, 0) < 0 ||
 	    ioctl(gate, FIONREAD, &left) < 0) {
 		if (errno != ENXIO && errno != EPIPE)
-			return fail_errno(err, "cannot release the container's process");
+			return fail_wait(err, "cannot release the container's process");
 		left = 1;
 	}
 	if (left == 0)

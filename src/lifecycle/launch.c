@@ -13,6 +13,7 @@
 #include "cgroup/usage.h"
 #include "lifecycle/relay.h"
 #include "sys/fd.h"
+#include "sys/interrupt.h"
 #include "sys/task.h"
 #include "sys/unix_socket.h"
 
@@ -113,6 +114,8 @@ pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct err
 	pid_t pid = task_clone((unsigned)namespaces, cgroup, &launch->child.pidfd);
 	launch->channel = ends[pid == 0];
 	fd_drop(&ends[pid != 0]);
+	launch->container->rt->rescue->launch = launch;
+	launch->container->rt->rescue->in_child = pid == 0;
 	if (pid == 0)
 		fd_drop(&launch->container->rt->spent);
 	for (int i = 0; pid == 0 && i < 2; i++)
@@ -153,9 +156,8 @@ static int fail_died(const struct launch *launch, struct error *err)
 
 static int send_to(const char *what, const char *path, struct oci_text text, int fd, struct error *err)
 {
-	scoped_fd peer = socket_connect(path, SOCK_STREAM);
-	if (peer < 0 || socket_send(peer, text.bytes, text.length, &fd, 1) < 0)
-		return fail_errno(err, "%s: cannot reach %s", what, path);
+	if (socket_deliver(path, text.bytes, text.length, fd) < 0)
+		return fail_wait(err, "%s: cannot reach %s", what, path);
 	return 0;
 }
 
@@ -189,6 +191,8 @@ int launch_receive(struct launch *launch, struct message *message, struct error 
 {
 	for (int result = 0; result == 0;) {
 		message_close(message);
+		if (interrupt_wait(launch->channel, POLLIN) < 0)
+			return fail_wait(err, "cannot wait for the container's process");
 		if (channel_receive(launch->channel, true, message, err) < 0)
 			break;
 		if (message->type == MESSAGE_CLOSED)
@@ -215,8 +219,8 @@ int launch_adopt(struct launch *launch, struct error *err)
 {
 	/* If the first child is killed, the second keeps the channel open, so its end would never come. */
 	struct pollfd events[] = { { launch->channel, POLLIN }, { launch->child.pidfd, POLLIN } };
-	if (TEMP_FAILURE_RETRY(poll(events, COUNT(events), -1)) < 0)
-		return fail_errno(err, "cannot wait for the container's process");
+	if (interrupt_poll(events, COUNT(events), -1, NULL) < 0)
+		return fail_wait(err, "cannot wait for the container's process");
 	if (!events[0].revents && fd_wait(launch->channel, POLLIN, 0) <= 0)
 		return fail_died(launch, err);
 
@@ -295,6 +299,7 @@ void launch_finish(struct launch *launch, struct child *child)
 	fd_drop(&launch->channel);
 	*child = launch->child;
 	launch->child = CHILD_NONE;
+	launch->container->rt->rescue->launch = NULL;
 }
 
 void launch_abort(struct launch *launch)
@@ -313,4 +318,5 @@ void launch_abort(struct launch *launch)
 	fd_drop(&launch->channel);
 	child_close(&launch->child);
 	launch->child.pid = 0;
+	launch->container->rt->rescue->launch = NULL;
 }

@@ -9,6 +9,7 @@
 
 #include "lifecycle/launch.h"
 #include "sys/fd.h"
+#include "sys/interrupt.h"
 #include "sys/unix_socket.h"
 
 #define SOCKET NOTIFY_FOLDER "/notify.sock"
@@ -81,7 +82,7 @@ bool notify_forward(int socket, const char *path, pid_t main_pid)
 
 	/* Like sd_notify itself, this is a courtesy: a manager that is not there is no reason to fail. */
 	scoped_fd manager = end == kept ? -1 : socket_connect(path, SOCK_DGRAM);
-	if (manager >= 0)
+	if (manager >= 0 && interrupt_wait(manager, POLLOUT) == 0)
 		socket_send(manager, kept, (size_t)(end - kept), NULL, 0);
 	return ready;
 }

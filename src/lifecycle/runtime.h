@@ -3,6 +3,7 @@
 
 #include "cgroup/cgroup.h"
 #include "libocispec/arena.h"
+#include "lifecycle/rescue.h"
 #include "sys/error.h"
 #include "sys/host.h"
 #include "sys/log.h"
@@ -17,7 +18,8 @@ struct runtime {
 	const char *xdg_runtime_dir; /* $XDG_RUNTIME_DIR, from which a rootless default comes */
 	enum cgroup_manager cgroup_manager;
 	enum rootless_mode rootless;
-	int spent; /* from self_protect, or -1 */
+	int spent;             /* from self_protect, or -1 */
+	struct rescue *rescue; /* never null */
 
 	/* Set by runtime_open. */
 	int proc;

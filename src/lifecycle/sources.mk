@@ -13,7 +13,11 @@ libcleat_a_SOURCES += \
 	src/lifecycle/create.h \
 	src/lifecycle/destroy.c \
 	src/lifecycle/destroy.h \
+	src/lifecycle/dying.c \
+	src/lifecycle/dying.h \
 	src/lifecycle/exec.c \
+	src/lifecycle/exec_cgroups.c \
+	src/lifecycle/exec_cgroups.h \
 	src/lifecycle/exec_spec.c \
 	src/lifecycle/exec_spec.h \
 	src/lifecycle/gate.c \
@@ -31,6 +35,8 @@ libcleat_a_SOURCES += \
 	src/lifecycle/record.h \
 	src/lifecycle/relay.c \
 	src/lifecycle/relay.h \
+	src/lifecycle/rescue.c \
+	src/lifecycle/rescue.h \
 	src/lifecycle/restore.c \
 	src/lifecycle/restore_network.c \
 	src/lifecycle/restore_network.h \

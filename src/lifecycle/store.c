@@ -14,6 +14,7 @@
 #include "lifecycle/notify.h"
 #include "sys/fd.h"
 #include "sys/file.h" /* NOLINT(readability-duplicate-include): ours, not the system's */
+#include "sys/interrupt.h"
 #include "sys/json_file.h"
 #include "sys/path.h"
 #include "sys/procfs.h"
@@ -26,6 +27,8 @@
 
 void container_close(struct container *container)
 {
+	if (container->rt->rescue->container == container)
+		*container->rt->rescue = (struct rescue){ 0 };
 	fd_drop(&container->pidfd);
 	fd_drop(&container->dir);
 	fd_drop(&container->root);
@@ -94,6 +97,12 @@ int store_unlock(const struct container *container, struct error *err)
 
 int store_resume(struct container *container, struct error *err)
 {
+	/* The caller may be blocking signals, and poll cannot wait for a lock. */
+	enum { RETRY_MS = 5 };
+	int grace_ms = INTERRUPT_GRACE_MS;
+	while (flock(container->dir, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+		if (interrupt_poll(NULL, 0, RETRY_MS, &grace_ms) < 0)
+			return fail(err, ERROR_STATE, "interrupted while another command holds its lock");
 	if (store_lock(container, LOCK_EX, err) < 0)
 		return -1;
 	if (faccessat(container->dir, RECORD, F_OK, 0) < 0 && errno == ENOENT)
@@ -131,6 +140,7 @@ int store_claim(struct container *container, struct error *err)
 	/* Between our mkdir and our open, a forced delete and another create may both have run. */
 	if (faccessat(container->dir, RECORD, F_OK, 0) == 0)
 		return fail(err, ERROR_STATE, "a container with the ID %s already exists", container->id);
+	container->rt->rescue->container = container;
 	return 0;
 }
 

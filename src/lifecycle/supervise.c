@@ -1,6 +1,5 @@
 #include "lifecycle/supervise.h"
 
-#include <string.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -9,6 +8,7 @@
 #include "lifecycle/notify.h"
 #include "lifecycle/tiny_init.h"
 #include "sys/fd.h"
+#include "sys/interrupt.h"
 #include "sys/names.h"
 
 int supervise_begin(struct supervisor *supervisor, bool subreaper, struct error *err)
@@ -22,30 +22,6 @@ int supervise_begin(struct supervisor *supervisor, bool subreaper, struct error 
 		fd_drop(&supervisor->signals);
 		return fail_errno(err, "cannot take charge of signals");
 	}
-	return 0;
-}
-
-static bool asks_to_end(int number)
-{
-	return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
-}
-
-/* As SIGHUP is under nohup. Being blocked, it reaches us all the same. */
-static bool is_ignored(int number)
-{
-	struct sigaction action;
-	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
-}
-
-int supervise_check_wanted(struct error *err)
-{
-	sigset_t pending;
-	if (sigpending(&pending) < 0)
-		return fail_errno(err, "cannot look for signals");
-	for (int number = SIGHUP; number <= SIGTERM; number++)
-		if (asks_to_end(number) && sigismember(&pending, number) == 1 && !is_ignored(number))
-			return fail(err, ERROR_STATE, "interrupted by SIG%s before the program started",
-				    sigabbrev_np(number));
 	return 0;
 }
 
@@ -108,8 +84,8 @@ static int take_signal(struct vigil *vigil, struct error *err)
  */
 static void forward_signal(struct vigil *vigil, int number)
 {
-	if (vigil->child->target.plan.die_with_caller && asks_to_end(number) && number != SIGINT) {
-		if (number == SIGHUP && is_ignored(number))
+	if (vigil->child->target.plan.die_with_caller && interrupt_asks_to_end(number) && number != SIGINT) {
+		if (number == SIGHUP && interrupt_is_ignored(number))
 			return;
 		if (number == SIGHUP || vigil->asked_to_end)
 			watch_give_notice(vigil->watch);
@@ -192,7 +168,7 @@ static int pass_rest(struct vigil *vigil, enum limit limit, struct error *err)
 {
 	enum { STALLED_MS = 1000 };
 	struct pollfd events[1 + RELAY_STREAMS] = { { vigil->supervisor->signals, POLLIN } };
-	for (int number = 0; !asks_to_end(number) && relay_collect(vigil->relay);) {
+	for (int number = 0; !interrupt_asks_to_end(number) && relay_collect(vigil->relay);) {
 		relay_watch(vigil->relay, events + 1);
 		long ready = TEMP_FAILURE_RETRY(
 			poll(events, COUNT(events), limit == LIMIT_TIMEOUT ? STALLED_MS : -1));

@@ -20,9 +20,6 @@ struct supervisor {
  */
 int supervise_begin(struct supervisor *supervisor, bool subreaper, struct error *err);
 
-/* Fails if a signal that is held asks us to end. Call just before the program starts. */
-int supervise_check_wanted(struct error *err);
-
 /*
  * Forwards signals, relays the terminal or the output, and enforces the watch's limits until the child ends.
  * Its sd_notify messages, if it has a socket for them, are passed on.

@@ -74,6 +74,11 @@ int hooks_run(const struct oci_hooks *hooks, enum hook_kind kind, const struct h
 			.input = oci_write(call->arena, &oci_state_schema, &call->state, OCI_COMPACT),
 			.dir = call->dir,
 			.timeout_seconds = hook->timeout.value,
+			/* A late hook may be cleaning up, and the runtime ends a container whose own hook
+			   hangs. */
+			.on_interrupt = kind >= HOOK_POSTSTART          ? COMMAND_GIVEN_GRACE
+					: kind >= HOOK_CREATE_CONTAINER ? COMMAND_AWAITED
+									: COMMAND_KILLED,
 		};
 		struct error failure = { 0 };
 		if (command_run(&command, &failure) == 0)

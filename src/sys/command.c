@@ -11,7 +11,14 @@
 #include <sys/prctl.h>
 
 #include "sys/fd.h"
+#include "sys/interrupt.h"
 #include "sys/task.h"
+
+static int command_redirect(const struct command *command, int stream, int fallback)
+{
+	int given = command->outputs ? command->outputs[stream - STDOUT_FILENO] : -1;
+	return dup2(given >= 0 ? given : fallback, stream);
+}
 
 static _Noreturn void command_exec(const struct command *command, pid_t parent, int input, int output,
 				   int report)
@@ -19,8 +26,8 @@ static _Noreturn void command_exec(const struct command *command, pid_t parent, 
 	/* It has a process group of its own so that a time-out can end its children, and it ends with us. */
 	if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
 	    task_reset_signals() == 0 && (command->dir < 0 || fchdir(command->dir) == 0) &&
-	    dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-	    dup2(output, STDERR_FILENO) >= 0 && fd_close_others(3, &report, 1) == 0)
+	    dup2(input, STDIN_FILENO) >= 0 && command_redirect(command, STDOUT_FILENO, output) >= 0 &&
+	    command_redirect(command, STDERR_FILENO, output) >= 0 && fd_close_others(3, &report, 1) == 0)
 		(command->search ? execvpe : execve)(command->path, (char *const *)command->argv,
 						     (char *const *)command->envp);
 	int number = errno;
@@ -29,12 +36,19 @@ static _Noreturn void command_exec(const struct command *command, pid_t parent, 
 }
 
 /* 1 if it ended in time, 0 if not, or -1. */
-static int command_await(pid_t pid, int seconds)
+static int command_await(const struct command *command, pid_t pid)
 {
-	if (!seconds)
+	int seconds = command->timeout_seconds;
+	if (!seconds && command->on_interrupt == COMMAND_AWAITED)
 		return 1;
+	int timeout_ms = !seconds ? -1 : seconds > INT_MAX / 1000 ? INT_MAX : seconds * 1000;
+	int grace_ms = command->on_interrupt == COMMAND_GIVEN_GRACE ? INTERRUPT_GRACE_MS : 0;
 	scoped_fd pidfd = pidfd_open(pid, 0);
-	return pidfd < 0 ? -1 : fd_wait(pidfd, POLLIN, seconds > INT_MAX / 1000 ? INT_MAX : seconds * 1000);
+	if (pidfd < 0)
+		return -1;
+	return command->on_interrupt == COMMAND_AWAITED
+		       ? fd_wait(pidfd, POLLIN, timeout_ms)
+		       : interrupt_poll(&(struct pollfd){ pidfd, POLLIN }, 1, timeout_ms, &grace_ms);
 }
 
 /* The end of the output, on one line. */
@@ -75,7 +89,7 @@ int command_run(const struct command *command, struct error *err)
 	int number = 0;
 	int ended = TEMP_FAILURE_RETRY(read(report, &number, sizeof(number))) < 0
 			    ? -1
-			    : command_await(pid, command->timeout_seconds);
+			    : command_await(command, pid);
 	if (ended < 0)
 		number = errno;
 	if (ended <= 0) {
@@ -83,6 +97,9 @@ int command_run(const struct command *command, struct error *err)
 		kill(pid, SIGKILL);
 	}
 	int status = task_reap(pid);
+	if (number == EINTR && interrupt_pending())
+		return fail(err, ERROR_STATE, "%s was interrupted by SIG%s", command->path,
+			    sigabbrev_np(interrupt_pending()));
 	if (status < 0 || number) {
 		errno = number ? number : errno;
 		return fail_errno(err, "cannot run %s", command->path);

@@ -9,6 +9,8 @@ libcleat_a_SOURCES += \
 	src/sys/file.h \
 	src/sys/host.c \
 	src/sys/host.h \
+	src/sys/interrupt.c \
+	src/sys/interrupt.h \
 	src/sys/json_file.c \
 	src/sys/json_file.h \
 	src/sys/json_member.c \

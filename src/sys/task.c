@@ -1,6 +1,7 @@
 #include "sys/task.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/sched.h>
 #include <sched.h>
 #include <signal.h>
@@ -9,6 +10,9 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "sys/fd.h"
+#include "sys/procfs.h"
 
 pid_t task_clone(uint64_t flags, int cgroup, int *pidfd)
 {
@@ -35,6 +39,17 @@ int task_reap(pid_t pid)
 {
 	int status = 0;
 	return TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 ? -1 : status;
+}
+
+bool task_is_exiting(int proc, pid_t pid)
+{
+	enum { FLAGS_FIELD = 9, PF_EXITING = 0x4 };
+	char path[32];
+	uint64_t fields[FLAGS_FIELD + 1] = { 0 };
+	snprintf(path, sizeof(path), "%d/stat", pid);
+	scoped_fd stat = procfs_open(proc, path, O_RDONLY);
+	return stat >= 0 && procfs_read_stat(stat, fields, FLAGS_FIELD + 1) == 0 &&
+	       fields[FLAGS_FIELD] & PF_EXITING;
 }
 
 int task_reset_signals(void)

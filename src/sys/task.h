@@ -1,6 +1,7 @@
 /* Making and waiting for processes. Functions return -1 with errno set. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -15,6 +16,9 @@ void task_send_aside(pid_t pid);
 
 /* Reaps a child; returns its status as from waitpid. */
 int task_reap(pid_t pid);
+
+/* Whether a process has begun to exit. proc is the handle of sys/procfs.h. */
+bool task_is_exiting(int proc, pid_t pid);
 
 /* Puts every signal back to its default and blocks none: both survive execve. */
 int task_reset_signals(void);

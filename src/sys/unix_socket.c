@@ -7,6 +7,7 @@
 #include <sys/un.h>
 
 #include "sys/fd.h"
+#include "sys/interrupt.h"
 
 union control {
 	struct cmsghdr header;
@@ -64,6 +65,25 @@ int socket_send(int socket, const void *bytes, size_t length, const int *fds, si
 	}
 	ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL));
 	return sent < 0 ? -1 : fd_write_all(socket, (const char *)bytes + sent, length - (size_t)sent);
+}
+
+int socket_deliver(const char *path, const char *bytes, size_t length, int fd)
+{
+	/* A socket that polls as writable has room for a piece of this size. */
+	enum { PIECE = 32 * 1024, RETRY_MS = 10 };
+	scoped_fd peer = -1;
+	while ((peer = socket_connect(path, SOCK_STREAM | SOCK_NONBLOCK)) < 0)
+		if (errno != EAGAIN || interrupt_poll(NULL, 0, RETRY_MS, NULL) < 0)
+			return -1;
+	if (fcntl(peer, F_SETFL, 0) < 0)
+		return -1;
+	for (size_t sent = 0; sent < length; sent += PIECE) {
+		size_t piece = length - sent < PIECE ? length - sent : PIECE;
+		if (interrupt_wait(peer, POLLOUT) < 0 ||
+		    socket_send(peer, bytes + sent, piece, &fd, sent == 0) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static ssize_t receive_once(int socket, void *bytes, size_t size, int *fds, size_t *count)

@@ -176,3 +176,37 @@ write_process() { # FILTER
 	wait_status stopped
 	refused stopped "$ID" true
 }
+
+@test "exec takes the container's last pid, in all of its cgroups, but none beyond the limit" {
+	require controller pids
+	config '.linux.resources.pids.limit = 2 | .linux.namespaces += [{type: "cgroup"}] | .linux.personality.domain = "LINUX32"'
+	start_sleeper
+	run_cleat exec "$ID" cat /proc/self/personality
+	assert_success
+	assert_output 00000008
+	run_cleat exec "$ID" ls /proc/self/fd
+	assert_output 0 1 2 3
+
+	cleat exec --detach --pid-file "$WORK/pid" "$ID" sleep 999 </dev/null &>"$WORK/out"
+	assert_file "/proc/$(<"$WORK/pid")/cgroup" "$(<"/proc/$PID/cgroup")"
+	run_cleat exec "$ID" echo ran
+	assert_error 'pids limit'
+	assert_output
+	assert_cgroup pids.current 2
+}
+
+@test "exec says that a container is not running while it is still dying" {
+	start_sleeper
+	# Init cannot finish exiting until this process is reaped, and its parent is stopped.
+	background cleat exec "$ID" sh -c 'echo ready; exec sleep 1000' >"$WORK/out"
+	runtime=$!
+	wait_output ready "$WORK/out"
+	kill -STOP "$runtime"
+	wait_for file_has "/proc/$runtime/status" '(stopped)'
+	kill -KILL "$PID"
+	wait_for refute test -e "/proc/$PID/ns/ipc"
+	run_cleat exec "$ID" true
+	kill -CONT "$runtime"
+	assert_error 'container not running'
+	wait_exit "$runtime"
+}

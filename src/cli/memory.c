@@ -1,0 +1,49 @@
+#include "cli/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "cli/foreground.h"
+#include "sys/fd.h"
+
+/*
+ * The reserve is never touched, so it costs only address space. It is given back in two shares, as the
+ * poststop hooks may use the first one up.
+ */
+enum { SHARES = 2, SHARE_SIZE = 1024 * 1024 };
+
+static struct {
+	char *reserve;
+	size_t shares;
+	struct report *report;
+	int failure_status;
+	struct rescue rescue;
+} last_resort;
+
+struct rescue *memory_reserve(struct report *report, int failure_status)
+{
+	last_resort.failure_status = failure_status;
+	last_resort.report = report;
+	last_resort.reserve = mmap(NULL, (size_t)SHARES * SHARE_SIZE, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (last_resort.reserve == MAP_FAILED)
+		oci_out_of_memory();
+	last_resort.shares = SHARES;
+	return &last_resort.rescue;
+}
+
+void oci_out_of_memory(void)
+{
+	static const char plain[] = "cleat: out of memory\n";
+	foreground_end();
+	if (last_resort.shares) {
+		struct error err = { ERROR_SYSTEM, ENOMEM, .message = "out of memory" };
+		munmap(last_resort.reserve + --last_resort.shares * SHARE_SIZE, SHARE_SIZE);
+		rescue_undo(&last_resort.rescue, &err);
+		report_error(last_resort.report, &err);
+	} else {
+		fd_write_all(STDERR_FILENO, plain, strlen(plain));
+	}
+	_exit(last_resort.failure_status ? last_resort.failure_status : EXIT_FAILURE);
+}

@@ -1,0 +1,96 @@
+#include "sys/interrupt.h"
+
+#include <stdint.h>
+#include <string.h>
+#include <time.h>
+
+#include "sys/names.h"
+
+/* Looking for a signal this often, rather than opening a signalfd, adds nothing to a wait that is short. */
+enum { TICK_MS = 50 };
+
+static const int ending[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+
+bool interrupt_asks_to_end(int number)
+{
+	for (size_t i = 0; i < COUNT(ending); i++)
+		if (ending[i] == number)
+			return true;
+	return false;
+}
+
+bool interrupt_is_ignored(int number)
+{
+	struct sigaction action;
+	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+int interrupt_pending(void)
+{
+	sigset_t pending;
+	if (sigpending(&pending) < 0)
+		return 0;
+	for (size_t i = 0; i < COUNT(ending); i++)
+		if (sigismember(&pending, ending[i]) == 1 && !interrupt_is_ignored(ending[i]))
+			return ending[i];
+	return 0;
+}
+
+int interrupt_check(struct error *err)
+{
+	int number = interrupt_pending();
+	if (!number)
+		return 0;
+	error_set(err, ERROR_STATE, 0, "interrupted by SIG%s before the program started",
+		  sigabbrev_np(number));
+	err->number = EINTR;
+	return -1;
+}
+
+static int64_t now_ms(void)
+{
+	struct timespec now = { 0 };
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int interrupt_poll(struct pollfd *events, nfds_t count, int timeout_ms, int *grace_ms)
+{
+	int64_t deadline = timeout_ms < 0 ? INT64_MAX : now_ms() + timeout_ms;
+	for (int64_t left = timeout_ms < 0 ? INT64_MAX : timeout_ms; left > 0; left = deadline - now_ms()) {
+		int tick_ms = left < TICK_MS ? (int)left : TICK_MS;
+		int ready = poll(events, count, tick_ms);
+		if (ready > 0 || (ready < 0 && errno != EINTR))
+			return ready;
+		if (!interrupt_pending())
+			continue;
+		if (!grace_ms || *grace_ms <= 0) {
+			errno = EINTR;
+			return -1;
+		}
+		*grace_ms -= tick_ms;
+	}
+	return 0;
+}
+
+int interrupt_wait(int fd, short events)
+{
+	return interrupt_poll(&(struct pollfd){ fd, events }, 1, -1, NULL) < 0 ? -1 : 0;
+}
+
+sigset_t interrupt_allow(void)
+{
+	sigset_t allowed;
+	sigset_t before;
+	sigemptyset(&allowed);
+	sigfillset(&before);
+	for (size_t i = 0; i < COUNT(ending); i++)
+		sigaddset(&allowed, ending[i]);
+	sigprocmask(SIG_UNBLOCK, &allowed, &before);
+	return before;
+}
+
+void interrupt_restore(const sigset_t *mask)
+{
+	sigprocmask(SIG_SETMASK, mask, NULL);
+}

@@ -1,0 +1,107 @@
+#!/usr/bin/env bats
+# A command that is told to end while it waits, or that runs out of memory, starts nothing and leaves nothing.
+# shellcheck disable=SC2016,SC2154 # sh and jq programs; variables of the harness
+
+load helpers
+load inspect
+
+# Sends SIGTERM to the last background command once CONDITION holds, and waits for it to end.
+terminate_when() { # CONDITION...
+	local runtime=$!
+	wait_for "$@" && kill -TERM "$runtime" && wait_exit "$runtime"
+}
+
+waits_for_lock() {
+	local REPLY
+	read_file /proc/locks && [[ $REPLY =~ -\>\ FLOCK\ +ADVISORY\ +[A-Z]+\ +$1\  ]]
+}
+
+# The hook says that it has begun in a file of the root, which hooks on both sides can reach.
+hang_in_hook() { # KIND
+	local root=$ROOTFS
+	[[ $1 != startContainer ]] || root=''
+	config --arg kind "$1" --arg file "$root/tmp/$1" '.root.readonly = false |
+		.hooks = {($kind): [{path: "/bin/sh", args: ["sh", "-c", ": >\($file); exec /bin/sleep 1000"]}]}'
+}
+
+@test "an exec that waits for the container's lock ends on SIGTERM, and runs nothing" {
+	set_command sleep 1000
+	start_container
+	background flock --no-fork "$STATE/$ID" sh -c 'echo held; exec sleep 1000' >"$WORK/holder"
+	wait_output held "$WORK/holder"
+	background cleat exec "$ID" echo ran >"$WORK/out"
+	terminate_when waits_for_lock $!
+	assert_status 143
+	assert_file "$WORK/out" ''
+}
+
+@test "an exec that waits for a paused container ends on SIGTERM, and runs nothing after the resume" {
+	set_command sleep 1000
+	start_container
+	cleat pause "$ID"
+	has_members() { cgroup_dir freezer && mapfile members <"$REPLY/cgroup.procs" && ((${#members[@]} == $1)); }
+	background cleat exec --ignore-paused "$ID" echo ran >"$WORK/out"
+	terminate_when has_members 2
+	assert_status 143
+	cleat resume "$ID"
+	wait_for has_members 1
+	assert_file "$WORK/out" ''
+}
+
+@test "a run that waits for its config ends on SIGTERM" {
+	mkfifo "$WORK/pipe"
+	background cleat run --config "$WORK/pipe" "$ID"
+	exec {writer}>"$WORK/pipe"
+	terminate_when true
+	exec {writer}>&-
+	assert_status 143
+	assert_nothing_left
+}
+
+@test "a run that waits for a hook ends on SIGTERM, before the program starts" {
+	set_command echo ran
+	for kind in prestart createRuntime createContainer startContainer; do
+		hang_in_hook "$kind"
+		background cleat run "$ID" &>"$WORK/out"
+		terminate_when test -e "$ROOTFS/tmp/$kind"
+		assert_status 1
+		assert_match "$(<"$WORK/out")" '^cleat: [^'$'\n'']*interrupted by SIGTERM[^'$'\n'']*$'
+		assert_nothing_left
+	done
+}
+
+@test "after SIGTERM a poststop hook may finish, but not hang" {
+	config --arg file "$WORK/hook" '.hooks.poststop = [{path: "/bin/sh",
+		args: ["sh", "-c", "kill -TERM $PPID; /bin/sleep 0.3; echo cleaned >\($file); exec /bin/sleep 1000"]}]'
+	set_command true
+	run_container
+	assert_success
+	assert_stderr_has 'hooks.poststop[0]' 'interrupted by SIGTERM'
+	assert_file "$WORK/hook" cleaned
+	assert_nothing_left
+}
+
+# The limit on address space grows until the command succeeds. The annotation makes each copy of the record and
+# of the config a large allocation, so memory runs out at one stage after another.
+starve() { # COMMAND...
+	local limit starved=0
+	for ((limit = 8; limit < 200; limit += 3)); do
+		RUN_AS=(prlimit --as=$((limit << 20)))
+		run_cleat "$@" "$ID" </dev/null
+		RUN_AS=()
+		((status != 0)) || break
+		[[ $stderr != *'out of memory'* ]] || ((++starved))
+		assert_nothing_left || fail "^^ with $limit MiB: $stderr" || return
+	done
+	assert_success && ((starved > 2))
+}
+
+@test "running out of memory at any stage of run or create leaves nothing" {
+	require no-sanitizer
+	set_command true
+	config '.annotations.large = "x" * 2000000 | 
+		.hooks = {prestart: [{path: "/bin/true"}], poststart: [{path: "/bin/true"}], poststop: [{path: "/bin/true"}]}'
+	starve run
+	cleat delete --force "$ID"
+	starve create
+}
