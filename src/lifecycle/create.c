@@ -49,6 +49,7 @@ static int fill_record(struct container *container, const struct create_options 
 		.rootfs = plan->rootfs.path,
 		.created = timestamp_now(rt->arena),
 		.annotations = config->annotations,
+		.boot_id = rt->host.boot_id,
 		.namespaces = (uint32_t)(plan->namespaces.created | plan->namespaces.joined),
 		.stayed = (uint32_t)plan->namespaces.stayed,
 		.owns_pids = plan->namespaces.created & CLONE_NEWPID,
