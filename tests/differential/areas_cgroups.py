@@ -34,8 +34,8 @@ def _resources(draft: Draft) -> Json:
         "memory": [draft.fields(memory, 3, 1)],
         "cpu": [draft.fields(cpu, 4, 1)],
         "pids": [{"limit": limit} for limit in (-1, 0, 50, 4096)],
-        # Few kernels have a weight for block devices.
-        "blockIO": [{"weight": weight} for weight in (0, 0, 0, 0, 10, 500)],
+        # Few kernels have a weight for block devices on v1.
+        "blockIO": [{"weight": draft.pick([10, 500]) if draft.chance(0.6 if draft.cgroup_v2 else 0.05) else 0}],
     }
     if draft.cgroup_v2:
         files = {"memory.high": ["99999744", "max"], "memory.oom.group": ["1"], "pids.max": ["77"]}

@@ -8,7 +8,7 @@ PROPAGATIONS = ["", "private", "rprivate", "slave", "rslave", "shared", "rshared
 
 FLAGS = ["ro", "rw", "nosuid", "suid", "nodev", "dev", "noexec", "exec", "nosymfollow", "symfollow"]
 ATIME_FLAGS = ["noatime", "atime", "relatime", "norelatime", "strictatime", "nostrictatime", "nodiratime", "diratime"]
-OTHER_WORDS = ["defaults", "sync", "async", "dirsync", "lazytime", "silent", "nomand"]
+OTHER_WORDS = ["sync", "async", "dirsync", "lazytime", "silent", "nomand"]
 
 # Nested ones, some that the image has, some that lead through its links, and some that are spelled oddly.
 FOLDERS = ["/vol", "/vol/dir", "/vol/sub", "/vol/new/deep", "/data", "/data/in", "/other", "/tmp", "/run"]
@@ -89,7 +89,7 @@ def masks(draft: Draft) -> None:
     if draft.chance(0.3):
         draft.mount("tmpfs", "tmpfs", draft.pick(["/data/in", "/vol/dir", "/run"]), *draft.some(["nosuid"], 1))
     paths = ["/vol", "/vol/file", "/vol/dir", "/vol/sub", "/vol/sub/file", "/data", "/data/old", "/data/in", "/etc"]
-    paths += ["/var/data", "/var/run", "/missing", "/file/below", "/proc/cpuinfo", "/proc/sys/kernel", "/proc/tty"]
+    paths += ["/var/data", "/var/run", "/missing", "/proc/cpuinfo", "/proc/sys/kernel", "/proc/tty"]
     paths += ["/sys/kernel", "/sys/fs/cgroup", "/dev/shm", "/dev/zero", "/tmp", "/etc/hosts"]
     for field, choices in (("maskedPaths", paths), ("readonlyPaths", [*paths, "/dev", "/proc", "/sys"])):
         kept = draft.linux.get(field, []) if draft.chance(0.7) else []

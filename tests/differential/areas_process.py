@@ -67,7 +67,7 @@ def namespaces(draft: Draft) -> None:
         draft.namespace(kind, draft.pick(["new", "host"] + ([] if draft.case.get("caller") == "user" else ["pod"])))
     if draft.how("time") == "new" and draft.chance(0.7):
         draft.linux["timeOffsets"] = draft.fields(
-            {"monotonic": [{"secs": 99}], "boottime": [{"secs": 7, "nanosecs": 5}]}, 2
+            {"monotonic": [{"secs": 99}], "boottime": [{"secs": 7, "nanosecs": 5}]}, 2, 1
         )
     draft.config |= draft.fields({"hostname": ["box", "a.b.c", ""], "domainname": ["example"]}, 2)
     settings: Json = {"kernel.shmmax": ["4096"], "fs.mqueue.msg_max": ["20"], "net/ipv4/ip_forward": ["1"]}

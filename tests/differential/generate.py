@@ -31,6 +31,8 @@ AREAS: dict[str, Callable[[Draft], None]] = {
 # The namespace that a filesystem belongs to, and what engines bind in its place.
 STAND_INS = {"sysfs": ("network", "/sys"), "mqueue": ("ipc", "/dev/mqueue"), "proc": ("pid", "/proc")}
 
+HOST_NODES = [f"/dev/{name}" for name in machine.DEVICES]
+
 PROPAGATION_PAIRS = len(areas_files.PROPAGATIONS) ** 2
 
 
@@ -49,6 +51,8 @@ def _settle_user_namespace(draft: Draft) -> None:
         kind, source = STAND_INS.get(mount.get("type"), ("", ""))
         if kind and draft.how(kind) not in ("new", owned):
             mount |= {"type": "bind", "source": source, "options": ["rbind", *mount["options"]]}
+    # runc binds the host's node at the same path.
+    draft.linux["devices"] = [row for row in draft.linux.get("devices", []) if row["path"] in HOST_NODES]
     if draft.case.get("caller") == "user":
         draft.process["user"].pop("additionalGids", None)
 
