@@ -72,6 +72,8 @@ int cgroup_apply_settings(struct oci_arena *arena, const struct cgroup_dirs *dir
 			warn_if_dropped(dir, setting, log);
 		else if (errno == EINVAL && setting->paired)
 			postponed.items[postponed.count++] = *setting;
+		else if (setting->advisory && (errno == ENOENT || errno == EOPNOTSUPP))
+			log_warning(log, "%s: has no effect; %s", setting->field, setting->remedy);
 		else
 			return setting_fail(dir, setting, err);
 	}

@@ -65,8 +65,9 @@ struct cgroup_setting {
 	const char *other_file, *other_value; /* for a kernel that does not support the first */
 	const char *remedy;                   /* if the kernel refuses the value */
 	enum cgroup_need need;
-	bool unified; /* on the v2 tree */
-	bool paired;  /* the kernel checks it against another setting, which may have to go first */
+	bool advisory; /* it only shares out, so a kernel that cannot do that is worth just a warning */
+	bool unified;  /* on the v2 tree */
+	bool paired;   /* the kernel checks it against another setting, which may have to go first */
 };
 struct cgroup_settings OCI_LIST(struct cgroup_setting);
 
@@ -106,10 +107,11 @@ extern const struct oci_schema cgroup_record_schema;
 /* How a new process gets in. Start from CGROUP_ENTRY_NONE; cgroup_entry_close releases it. */
 struct cgroup_entry {
 	int unified; /* a folder for CLONE_INTO_CGROUP, or -1 */
+	int lock;    /* keeps other creates from that folder (lock.h), or -1 */
 	size_t count;
 	int tasks[CGROUP_MAX_HIERARCHIES]; /* v1 files for cgroup_enter; they may cross a socket */
 };
-#define CGROUP_ENTRY_NONE ((struct cgroup_entry){ .unified = -1 })
+#define CGROUP_ENTRY_NONE ((struct cgroup_entry){ .unified = -1, .lock = -1 })
 void cgroup_entry_close(struct cgroup_entry *entry);
 
 int cgroup_host_probe(struct oci_arena *arena, int proc, struct cgroup_host *host, struct error *err);
@@ -123,12 +125,13 @@ int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct
 		 struct error *err);
 /* Whether cgroup_create has anything to make. */
 bool cgroup_is_made_early(const struct cgroup_record *record);
-int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, const struct cgroup_record *record,
+/* If another create gets the cgroup first, these two fail and empty the record, so that rolling back spares
+ * it. */
+int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		  struct cgroup_entry *entry, struct error *err);
 /* pid is the container's first process. It does nothing that needs a limit until this returns. */
-int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan,
-		    const struct cgroup_record *record, pid_t pid, struct cgroup_entry *entry,
-		    struct error *err);
+int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
+		    pid_t pid, struct cgroup_entry *entry, struct error *err);
 
 /* Moves the calling process, which has one thread. That is spared the wait that moving another costs. */
 int cgroup_enter(const struct cgroup_entry *entry, struct error *err);
@@ -160,6 +163,11 @@ int cgroup_list_pids(struct oci_arena *arena, const struct cgroup_record *record
 		     struct error *err);
 /* Outruns a fork storm and never hits a reused pid. SIGKILL also thaws, and waits until all are gone. */
 int cgroup_kill(struct oci_arena *arena, const struct cgroup_record *record, int signal, struct error *err);
+/*
+ * Before a SIGKILL: brings back the processes that were moved to another v1 freezer cgroup, where a frozen
+ * one would never die. init is the first process if it is known to be alive, and otherwise 0.
+ */
+int cgroup_recall(struct oci_arena *arena, const struct cgroup_record *record, pid_t init, struct error *err);
 /* Kills nothing. Safe to repeat, and after a create that was cut short at any point. */
 int cgroup_remove(struct oci_arena *arena, const struct cgroup_record *record, struct error *err);
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cgroup/dir.h"
+#include "cgroup/lock.h"
 #include "cgroup/path.h"
 #include "cgroup/plan.h"
 #include "cgroup/systemd.h"
@@ -78,13 +79,8 @@ static int check_unused(struct oci_arena *arena, const struct cgroup_dir *dir, c
 			const char *own, struct error *err)
 {
 	int populated = dir->made ? 0 : cgroup_tree_populated(arena, dir, err);
-	if (populated > 0) {
-		suggest(err, "give each container a linux.cgroupsPath of its own");
-		return fail(err, ERROR_STATE, "the container's cgroup is not empty: %s has processes",
-			    dir->path);
-	}
-	if (populated < 0)
-		return -1;
+	if (populated)
+		return populated < 0 ? -1 : cgroup_fail_in_use(dir, err);
 
 	/* A new cgroup is born frozen below a frozen one. What holds us is not frozen. */
 	struct cgroup_dir nearest = { dir->mount, dir->controllers, existing };

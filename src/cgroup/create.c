@@ -7,6 +7,7 @@
 #include "cgroup/devices.h"
 #include "cgroup/dir.h"
 #include "cgroup/entry.h"
+#include "cgroup/lock.h"
 #include "cgroup/path.h"
 #include "cgroup/systemd.h"
 #include "cgroup/text.h"
@@ -64,10 +65,30 @@ static int inherit_cpuset(struct oci_arena *arena, const struct cgroup_dir *dir,
 	return 0;
 }
 
-static int make_v1(struct oci_arena *arena, const struct cgroup_record *record, struct error *err)
+/* For a failure to get the cgroup, which is an ERROR_STATE if it has become another container's. */
+static int give_way(struct cgroup_record *record, const struct error *err)
+{
+	if (err->kind == ERROR_STATE)
+		*record = (struct cgroup_record){ .manager = record->manager };
+	return -1;
+}
+
+/* Makes the first of the container's folders, and returns its lock. Whoever wins that gets the others too. */
+static int make_first(struct oci_arena *arena, struct cgroup_record *record, struct error *err)
+{
+	const struct cgroup_dir *dir = cgroup_dir_tracking(&record->dirs);
+	if (make_folder(arena, dir, err) < 0)
+		return -1;
+	int lock = cgroup_lock(dir, err);
+	return lock < 0 ? give_way(record, err) : lock;
+}
+
+/* Makes the v1 folders other than first. */
+static int make_v1(struct oci_arena *arena, const struct cgroup_record *record,
+		   const struct cgroup_dir *first, struct error *err)
 {
 	for_each(dir, record->dirs)
-		if (!cgroup_dir_is_v2(dir) && make_folder(arena, dir, err) < 0)
+		if (!cgroup_dir_is_v2(dir) && dir != first && make_folder(arena, dir, err) < 0)
 			return -1;
 	const struct cgroup_dir *cpuset = cgroup_dir_v1(&record->dirs, "cpuset");
 	if (cpuset && (inherit_cpuset(arena, cpuset, "cpuset.cpus", err) < 0 ||
@@ -81,25 +102,26 @@ bool cgroup_is_made_early(const struct cgroup_record *record)
 	return cgroup_dir_v2(&record->dirs) && !record->unit;
 }
 
-int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, const struct cgroup_record *record,
+int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		  struct cgroup_entry *entry, struct error *err)
 {
 	if (!cgroup_is_made_early(record))
 		return 0;
 	const struct cgroup_dir *dir = cgroup_dir_v2(&record->dirs);
+	entry->lock = make_first(arena, record, err);
 	/* Controllers come now: adding one to a cgroup with a process in it waits for the whole machine. */
-	if (make_folder(arena, dir, err) < 0 ||
-	    cgroup_enable_controllers(arena, dir, &plan->settings, plan->host.layout == CGROUP_LAYOUT_V2,
-				      err) < 0)
+	if (entry->lock < 0 || cgroup_enable_controllers(arena, dir, &plan->settings,
+							 plan->host.layout == CGROUP_LAYOUT_V2, err) < 0)
 		return -1;
 	return cgroup_entry_add(entry, dir, dir->path, err);
 }
 
-static int start_scope(struct oci_arena *arena, const struct cgroup_plan *plan,
-		       const struct cgroup_record *record, pid_t pid, struct error *err)
+static int start_scope(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
+		       pid_t pid, struct error *err)
 {
+	/* No lock is needed, as systemd gives a unit's name to only one of those who ask. */
 	if (cgroup_systemd_start(arena, plan, record, pid, err) < 0)
-		return -1;
+		return give_way(record, err);
 	/* systemd hands down only the controllers that it knows, which hugetlb and rdma are not. */
 	const struct cgroup_dir *dir = cgroup_dir_v2(&record->dirs);
 	return dir ? cgroup_enable_controllers(arena, dir, &plan->settings, false, err) : 0;
@@ -116,17 +138,27 @@ static int restrict_devices(struct oci_arena *arena, const struct cgroup_plan *p
 	return cgroup_devices_v1_set(arena, dir->path, &plan->devices, err);
 }
 
-int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan,
-		    const struct cgroup_record *record, pid_t pid, struct cgroup_entry *entry,
-		    struct error *err)
+int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
+		    pid_t pid, struct cgroup_entry *entry, struct error *err)
 {
+	/* With v1 alone, the lock travels to the child as one of its ways in, and so lasts until it has
+	 * entered. */
+	const struct cgroup_dir *first = NULL;
+	if (record->dirs.count && !record->unit && !cgroup_is_made_early(record)) {
+		first = cgroup_dir_tracking(&record->dirs);
+		int lock = make_first(arena, record, err);
+		if (lock < 0)
+			return -1;
+		entry->tasks[entry->count++] = lock;
+	}
 	if ((record->unit && start_scope(arena, plan, record, pid, err) < 0) ||
-	    make_v1(arena, record, err) < 0 ||
+	    make_v1(arena, record, first, err) < 0 ||
 	    cgroup_apply_settings(arena, &record->dirs, &plan->settings, plan->log, err) < 0 ||
 	    restrict_devices(arena, plan, record, err) < 0)
 		return -1;
 	for_each(dir, record->dirs)
-		if (!cgroup_dir_is_v2(dir) && cgroup_entry_add(entry, dir, dir->path, err) < 0)
+		if (!cgroup_dir_is_v2(dir) && dir != first &&
+		    cgroup_entry_add(entry, dir, dir->path, err) < 0)
 			return -1;
 	return 0;
 }

@@ -84,15 +84,20 @@ static struct cgroup_device patterns_judge(const struct patterns *patterns, uint
 	return sum.numbers;
 }
 
-static int convert_number(struct oci_i64 given, unsigned bits, uint32_t *number, const char *name,
-			  size_t index, struct error *err)
+static int convert_number(struct oci_i64 given, uint32_t *number, const char *name, size_t index,
+			  struct error *err)
 {
 	bool any = !given.set || given.value == -1;
-	if (!any && (uint64_t)given.value >> bits)
+	if (!any && (uint64_t)given.value >= DEVICE_ANY)
 		return fail_config(err, DEVICES_FIELD "[%zu].%s: expected 0 to %u, or -1 for all", index,
-				   name, (1U << bits) - 1);
+				   name, DEVICE_ANY - 1);
 	*number = any ? DEVICE_ANY : (uint32_t)given.value;
 	return 0;
+}
+
+static bool can_match(uint32_t number, unsigned bits)
+{
+	return number == DEVICE_ANY || number >> bits == 0;
 }
 
 static int convert_rule(struct patterns *patterns, const struct oci_device_rule *rule, size_t index,
@@ -125,11 +130,34 @@ static int convert_rule(struct patterns *patterns, const struct oci_device_rule 
 			(*type != 'b' ? access << DEVICE_CHAR_SHIFT : 0);
 
 	struct cgroup_device numbers = { 0 };
-	if (convert_number(rule->major, DEVICE_MAJOR_BITS, &numbers.major, "major", index, err) < 0 ||
-	    convert_number(rule->minor, DEVICE_MINOR_BITS, &numbers.minor, "minor", index, err) < 0)
+	if (convert_number(rule->major, &numbers.major, "major", index, err) < 0 ||
+	    convert_number(rule->minor, &numbers.minor, "minor", index, err) < 0)
 		return -1;
-	pattern_add(patterns, numbers, bits, rule->allow);
+	/* No device has a larger number, so such a rule says nothing. */
+	if (can_match(numbers.major, DEVICE_MAJOR_BITS) && can_match(numbers.minor, DEVICE_MINOR_BITS))
+		pattern_add(patterns, numbers, bits, rule->allow);
 	return 0;
+}
+
+/*
+ * VPN clients count on opening the tun device with no rule, as other runtimes have always let them. It is
+ * not one of the specification's default devices, so a rule that denies it by a number is obeyed.
+ */
+static void allow_tun(struct patterns *patterns)
+{
+	const struct cgroup_device tun = { 10, 200 };
+	unsigned bits = CHAR_ACCESS;
+	for_each(pattern, *patterns) {
+		struct cgroup_device named = pattern->numbers;
+		if ((named.major != tun.major && named.major != DEVICE_ANY) ||
+		    (named.minor != tun.minor && named.minor != DEVICE_ANY) ||
+		    (named.major == DEVICE_ANY && named.minor == DEVICE_ANY))
+			continue;
+		for (unsigned bit = 0; bit < BITS; bit++)
+			if (pattern->rulings[bit] && !(pattern->rulings[bit] & 1))
+				bits &= ~(1U << bit);
+	}
+	pattern_add(patterns, tun, bits, true);
 }
 
 /* Each pattern gets a row, and so does each device at which an "M:*" pattern crosses a "*:m" one. */
@@ -168,10 +196,11 @@ static int tabulate(struct oci_arena *arena, const struct patterns *patterns, st
 int cgroup_devices_reduce(struct oci_arena *arena, const struct oci_device_rules *rules,
 			  struct cgroup_devices *table, const struct log *log, struct error *err)
 {
-	struct patterns patterns = { oci_new(arena, struct pattern, rules->count + COUNT(defaults)), 0 };
+	struct patterns patterns = { oci_new(arena, struct pattern, rules->count + 1 + COUNT(defaults)), 0 };
 	for_each(rule, *rules)
 		if (convert_rule(&patterns, rule, index_of(rule, *rules), log, err) < 0)
 			return -1;
+	allow_tun(&patterns);
 	for (size_t i = 0; i < COUNT(defaults); i++)
 		pattern_add(&patterns, defaults[i], defaults[i].allowed, true);
 	patterns_merge(&patterns);

@@ -171,9 +171,9 @@ int cgroup_devices_v1_change(struct oci_arena *arena, const struct cgroup_record
 
 	/* Starting afresh passes through a wrong list, which no process must see. */
 	if (wanted.allow_by_default || surplus.allow_by_default) {
-		bool held = cgroup_freezer_hold(record);
+		struct cgroup_hold hold = cgroup_freezer_hold(record);
 		int result = write_list(arena, folder, &wanted, err);
-		cgroup_freezer_release(record, held);
+		cgroup_freezer_release(record, &hold);
 		return result;
 	}
 

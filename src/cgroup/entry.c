@@ -33,6 +33,7 @@ int cgroup_entry_add(struct cgroup_entry *entry, const struct cgroup_dir *dir, c
 void cgroup_entry_close(struct cgroup_entry *entry)
 {
 	fd_drop(&entry->unified);
+	fd_drop(&entry->lock);
 	while (entry->count)
 		fd_drop(&entry->tasks[--entry->count]);
 }

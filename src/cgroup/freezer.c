@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "cgroup/dir.h"
+#include "cgroup/path.h"
+#include "cgroup/tree.h"
 #include "cgroup/wait.h"
 
-enum { PAUSE_TIMEOUT_MS = 10000, HOLD_TIMEOUT_MS = 1000 };
+enum { PAUSE_TIMEOUT_MS = 10000, HOLD_TIMEOUT_MS = 1000, PARENT_TIMEOUT_MS = 2000 };
 
 /* These two return 1 once done, 0 when the time is up, or -1 with errno set. */
 static int change_v1(const char *folder, bool frozen, int timeout_ms)
@@ -39,8 +41,11 @@ static int change(const struct cgroup_dir *dir, bool frozen, int timeout_ms)
 	int (*change_version)(const char *, bool, int) = cgroup_dir_is_v2(dir) ? change_v2 : change_v1;
 	int done = change_version(dir->path, frozen, timeout_ms);
 	/* A container that is half frozen is of no use to anyone. */
-	if (done == 0 && frozen)
+	if (done <= 0 && frozen) {
+		int cause = errno;
 		change_version(dir->path, false, 0);
+		errno = cause;
+	}
 	return done;
 }
 
@@ -77,15 +82,83 @@ int cgroup_is_frozen(const struct cgroup_record *record, struct error *err)
 	return frozen;
 }
 
-bool cgroup_freezer_hold(const struct cgroup_record *record)
+struct cgroup_hold cgroup_freezer_hold(const struct cgroup_record *record)
 {
-	struct error ignored;
+	struct cgroup_hold hold = { 0 };
 	const struct cgroup_dir *dir = cgroup_dir_for(&record->dirs, "freezer");
-	return dir && cgroup_is_frozen(record, &ignored) == 0 && change(dir, true, HOLD_TIMEOUT_MS) > 0;
+	if (!dir || cgroup_is_frozen(record, &(struct error){ 0 }) != 0)
+		return hold;
+	sigset_t all;
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &hold.mask);
+	hold.frozen = change(dir, true, HOLD_TIMEOUT_MS) > 0;
+	if (!hold.frozen)
+		sigprocmask(SIG_SETMASK, &hold.mask, NULL);
+	return hold;
 }
 
-void cgroup_freezer_release(const struct cgroup_record *record, bool held)
+void cgroup_freezer_release(const struct cgroup_record *record, const struct cgroup_hold *hold)
 {
-	if (held)
-		change(cgroup_dir_for(&record->dirs, "freezer"), false, HOLD_TIMEOUT_MS);
+	if (!hold->frozen)
+		return;
+	change(cgroup_dir_for(&record->dirs, "freezer"), false, HOLD_TIMEOUT_MS);
+	sigprocmask(SIG_SETMASK, &hold->mask, NULL);
+}
+
+static bool flag_is_set(const char *folder, const char *file)
+{
+	uint64_t value = 0;
+	return cgroup_file_number(folder, file, &value) == 0 && value;
+}
+
+/* A cgroup above the container's is not ours to thaw, but its owner may be holding it only for a moment. */
+static int await_parents(const struct cgroup_dir *dir, struct error *err)
+{
+	struct cgroup_wait wait = cgroup_wait_start(PARENT_TIMEOUT_MS);
+	do {
+		if (!flag_is_set(dir->path, "freezer.parent_freezing"))
+			return 0;
+	} while (cgroup_wait_pause(&wait));
+
+	scoped_arena arena = { 0 };
+	char *parent = oci_copy(&arena, dir->path, strlen(dir->path));
+	do
+		cgroup_path_up(parent);
+	while (strlen(parent) > strlen(dir->mount) && !flag_is_set(parent, "freezer.self_freezing"));
+	suggest(err, "write THAWED to its freezer.state, and try again");
+	return fail(err, ERROR_STATE, "the container's processes cannot end while cgroup %s is frozen",
+		    parent);
+}
+
+int cgroup_freezer_thaw_v1(const struct cgroup_record *record, struct error *err)
+{
+	const struct cgroup_dir *dir = cgroup_dir_v1(&record->dirs, "freezer");
+	if (!dir)
+		return 0;
+	if (cgroup_tree_thaw(dir->path) < 0)
+		return fail_errno(err, "cannot thaw cgroup %s", dir->path);
+	return await_parents(dir, err);
+}
+
+int cgroup_recall(struct oci_arena *arena, const struct cgroup_record *record, pid_t init, struct error *err)
+{
+	const struct cgroup_dir *freezer = cgroup_dir_v1(&record->dirs, "freezer");
+	if (!freezer)
+		return 0;
+	/* Another hierarchy still knows which processes are the container's. */
+	const struct cgroup_dir *witness = cgroup_dir_for(&record->dirs, "pids");
+	struct cgroup_pids home;
+	struct cgroup_pids all = { 0 };
+	if (cgroup_tree_pids(arena, freezer->path, &home, err) < 0 ||
+	    (witness && cgroup_tree_pids(arena, witness->path, &all, err) < 0))
+		return -1;
+
+	/* A move fails for a process that has just ended. If one stays frozen, the wait for its end says so.
+	 */
+	if (init && !cgroup_pids_have(&home, init))
+		cgroup_file_set(freezer->path, "cgroup.procs", oci_format(arena, "%d", init));
+	for_each(pid, all)
+		if (*pid != init && !cgroup_pids_have(&home, *pid))
+			cgroup_file_set(freezer->path, "cgroup.procs", oci_format(arena, "%d", *pid));
+	return 0;
 }

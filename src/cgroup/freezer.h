@@ -1,8 +1,18 @@
 /* Keeping a container still for a moment. */
 #pragma once
 
+#include <signal.h>
+
 #include "cgroup/cgroup.h"
 
-/* Freezes if it can. False if it cannot or the container was paused, which release then leaves alone. */
-bool cgroup_freezer_hold(const struct cgroup_record *record);
-void cgroup_freezer_release(const struct cgroup_record *record, bool held);
+struct cgroup_hold {
+	bool frozen;   /* false if it could not be frozen, or was paused, which release then leaves alone */
+	sigset_t mask; /* the caller's own */
+};
+
+/* Signals to the caller wait until the release, so that none can end it with the container frozen. */
+struct cgroup_hold cgroup_freezer_hold(const struct cgroup_record *record);
+void cgroup_freezer_release(const struct cgroup_record *record, const struct cgroup_hold *hold);
+
+/* A process in a v1 freezer dies only once thawed. Thaws the container's cgroup and all below it. */
+int cgroup_freezer_thaw_v1(const struct cgroup_record *record, struct error *err);

@@ -1,4 +1,5 @@
 /* Lists and signals every process of a container. */
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -19,28 +20,46 @@ int cgroup_list_pids(struct oci_arena *arena, const struct cgroup_record *record
 	return dir ? cgroup_tree_pids(arena, dir->path, pids, err) : 0;
 }
 
-/*
- * A pid that is still listed after its pidfd was opened is that pidfd's process, or the pidfd's process is
- * dead. *last receives the pidfd of one that was signalled.
- */
-static int signal_batch(const char *folder, const pid_t *pids, size_t count, int signal, int *last,
-			struct error *err)
-{
-	int pidfds[BATCH];
-	int result = 0;
-	for (size_t i = 0; i < count; i++) {
-		pidfds[i] = (int)syscall(SYS_pidfd_open, pids[i], 0);
-		/* For a process that is just being reaped, kernels give any of these. */
-		if (pidfds[i] < 0 && errno != ESRCH && errno != EINVAL && errno != ENOENT)
-			result = fail_errno(err, "cannot open process %d", pids[i]);
-	}
+struct batch {
+	size_t count;
+	int pidfds[BATCH]; /* -1 for a process that has ended */
+};
 
+/* Opens as many of the processes as the limit on descriptors allows, but at least one. */
+static int batch_open(struct batch *batch, const char *folder, const pid_t *pids, size_t count,
+		      struct error *err)
+{
+	/* Listing the cgroup afterwards takes two descriptors, which these keep free for it. */
+	scoped_fd first_spare = open(folder, O_PATH | O_CLOEXEC);
+	scoped_fd second_spare = open(folder, O_PATH | O_CLOEXEC);
+	for (batch->count = 0; batch->count < count && batch->count < BATCH; batch->count++) {
+		int pidfd = (int)syscall(SYS_pidfd_open, pids[batch->count], 0);
+		if (pidfd < 0 && (errno == EMFILE || errno == ENFILE) && batch->count)
+			break;
+		/* For a process that is just being reaped, kernels give any of these. */
+		if (pidfd < 0 && errno != ESRCH && errno != EINVAL && errno != ENOENT)
+			return fail_errno(err, "cannot open process %d", pids[batch->count]);
+		batch->pidfds[batch->count] = pidfd;
+	}
+	return 0;
+}
+
+/*
+ * Signals the first few of pids, and returns how many, or -1. A pid that is still listed after its pidfd was
+ * opened is that pidfd's process, or the pidfd's process is dead. *last receives the pidfd of one that was
+ * signalled.
+ */
+static ssize_t signal_batch(const char *folder, const pid_t *pids, size_t count, int signal, int *last,
+			    struct error *err)
+{
+	struct batch batch;
+	int result = batch_open(&batch, folder, pids, count, err);
 	scoped_arena arena = { 0 };
 	struct cgroup_pids listed = { 0 };
 	if (result == 0)
 		result = cgroup_tree_pids(&arena, folder, &listed, err);
-	for (size_t i = 0; i < count; i++) {
-		scoped_fd pidfd = pidfds[i];
+	for (size_t i = 0; i < batch.count; i++) {
+		scoped_fd pidfd = batch.pidfds[i];
 		if (pidfd < 0 || !listed.count || !cgroup_pids_have(&listed, pids[i]))
 			continue;
 		if (syscall(SYS_pidfd_send_signal, pidfd, signal, NULL, 0) < 0 && errno != ESRCH)
@@ -48,7 +67,7 @@ static int signal_batch(const char *folder, const pid_t *pids, size_t count, int
 		fd_drop(last);
 		*last = fd_take(&pidfd);
 	}
-	return result;
+	return result < 0 ? -1 : (ssize_t)batch.count;
 }
 
 /* 1 if there were processes, 0 if not, or -1. */
@@ -63,23 +82,12 @@ static int signal_each(struct oci_arena *arena, const struct cgroup_record *reco
 		return 0;
 
 	/* Frozen processes cannot fork, so a list taken now is complete. */
-	bool held = cgroup_freezer_hold(record);
-	int result = held ? cgroup_tree_pids(arena, folder, &pids, err) : 0;
-	for (size_t at = 0; result == 0 && at < pids.count; at += BATCH) {
-		size_t left = pids.count - at;
-		result =
-			signal_batch(folder, pids.items + at, left < BATCH ? left : BATCH, signal, last, err);
-	}
-	cgroup_freezer_release(record, held);
-	return result < 0 ? -1 : 1;
-}
-
-/* A process in a v1 freezer dies only once thawed, and the container may have frozen cgroups of its own. */
-static int thaw_v1(const struct cgroup_record *record, struct error *err)
-{
-	const struct cgroup_dir *dir = cgroup_dir_v1(&record->dirs, "freezer");
-	return dir && cgroup_tree_thaw(dir->path) < 0 ? fail_errno(err, "cannot thaw cgroup %s", dir->path)
-						      : 0;
+	struct cgroup_hold hold = cgroup_freezer_hold(record);
+	ssize_t done = hold.frozen ? cgroup_tree_pids(arena, folder, &pids, err) : 0;
+	for (size_t at = 0; done >= 0 && at < pids.count; at += (size_t)done)
+		done = signal_batch(folder, pids.items + at, pids.count - at, signal, last, err);
+	cgroup_freezer_release(record, &hold);
+	return done < 0 ? -1 : 1;
 }
 
 static int fail_survivors(const struct cgroup_dir *dir, struct error *err)
@@ -98,7 +106,7 @@ static int kill_in_rounds(const struct cgroup_record *record, struct error *err)
 		int found = signal_each(&round, record, SIGKILL, &last, err);
 		if (found <= 0)
 			return found;
-		if (thaw_v1(record, err) < 0)
+		if (cgroup_freezer_thaw_v1(record, err) < 0)
 			return -1;
 		if (last >= 0)
 			fd_wait(last, POLLIN, ROUND_TIMEOUT_MS);
@@ -113,7 +121,7 @@ static int kill_at_once(const struct cgroup_record *record, const struct cgroup_
 		/* The file came with Linux 5.14. */
 		if (cgroup_file_set(dir->path, "cgroup.kill", "1") < 0)
 			return kill_in_rounds(record, err);
-		if (thaw_v1(record, err) < 0)
+		if (cgroup_freezer_thaw_v1(record, err) < 0)
 			return -1;
 		empty = cgroup_wait_event(dir->path, "populated", false, KILL_TIMEOUT_MS);
 	}

@@ -8,7 +8,7 @@
 /* Leaves room for the mount, the caller's own cgroup and a file's name. */
 enum { LONGEST_PATH = PATH_MAX / 2 };
 
-const char *cgroup_path_clean(struct oci_arena *arena, const char *path, struct error *err)
+static const char *resolve(struct oci_arena *arena, const char *path, bool stop_at_top, struct error *err)
 {
 	if (strlen(path) > LONGEST_PATH) {
 		error_set(err, ERROR_CONFIG, 0, "the path is longer than %d bytes", LONGEST_PATH);
@@ -20,7 +20,8 @@ const char *cgroup_path_clean(struct oci_arena *arena, const char *path, struct 
 	struct oci_strings names = cgroup_text_split(arena, path, "/");
 	for_each(name, names) {
 		const char *fault = NULL;
-		if (strcmp(*name, "..") == 0)
+		bool up = strcmp(*name, "..") == 0;
+		if (up && end == clean && !stop_at_top)
 			fault = "a \"..\" component";
 		else if (strchr(*name, '\n'))
 			fault = "a line break";
@@ -30,10 +31,24 @@ const char *cgroup_path_clean(struct oci_arena *arena, const char *path, struct 
 			error_set(err, ERROR_CONFIG, 0, "\"%s\" has %s", path, fault);
 			return NULL;
 		}
-		if (strcmp(*name, ".") != 0)
+		if (up) {
+			cgroup_path_up(clean);
+			end = clean + strlen(clean);
+		} else if (strcmp(*name, ".") != 0) {
 			end = stpcpy(stpcpy(end, "/"), *name);
+		}
 	}
 	return clean;
+}
+
+const char *cgroup_path_clean(struct oci_arena *arena, const char *path, struct error *err)
+{
+	return resolve(arena, path, false, err);
+}
+
+const char *cgroup_path_confine(struct oci_arena *arena, const char *path, struct error *err)
+{
+	return resolve(arena, path, true, err);
 }
 
 void cgroup_path_up(char *path)

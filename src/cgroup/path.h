@@ -4,8 +4,10 @@
 #include "libocispec/arena.h"
 #include "sys/error.h"
 
-/* Drops empty and "." components. Refuses "..", and names that the kernel would. */
+/* Resolves empty, "." and ".." components. Refuses a ".." that leads out, and names that the kernel would. */
 const char *cgroup_path_clean(struct oci_arena *arena, const char *path, struct error *err);
+/* The same, but a ".." at the top stays there, as it does at the root of a filesystem. */
+const char *cgroup_path_confine(struct oci_arena *arena, const char *path, struct error *err);
 
 /* Drops the last component in place. */
 void cgroup_path_up(char *path);

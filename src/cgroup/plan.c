@@ -61,6 +61,7 @@ int cgroup_plan_resources(const struct cgroup_request *request, const struct oci
 			  struct cgroup_limits *limits, struct cgroup_devices *devices, struct error *err)
 {
 	limits->oci_version = request->config->oci_version;
+	limits->log = request->log;
 	if (cgroup_limits_convert(limits, resources, err) < 0)
 		return -1;
 	for_each(setting, limits->settings)
@@ -75,7 +76,7 @@ static int plan_paths(struct oci_arena *arena, const struct cgroup_request *requ
 	const char *given = request->config->linux_.cgroups_path;
 	if (!given || !*given)
 		given = request->id;
-	const char *path = cgroup_path_clean(arena, given, err);
+	const char *path = cgroup_path_confine(arena, given, err);
 	if (!path)
 		return fail_within(err, "linux.cgroupsPath");
 	if (!*path) {

@@ -50,6 +50,11 @@ int cgroup_limits_refuse_on_v2(const char *field, struct error *err)
 	return fail_config(err, RESOURCES "%s: cgroup v2 has no such setting", field);
 }
 
+void cgroup_limits_skip_on_v2(const struct cgroup_limits *limits, const char *field)
+{
+	log_warning(limits->log, RESOURCES "%s: has no effect: cgroup v2 has no such setting", field);
+}
+
 /* Before 1.3, engines sent 0 for "no limit". */
 static bool pids_zero_is_limit(const char *version)
 {
@@ -67,6 +72,10 @@ static void convert_pids(struct cgroup_limits *limits, const struct oci_pids *pi
 	/* One is the first process itself, so it allows no more than 0 would; systemd refuses 0. */
 	if (max == 0)
 		max = pids_zero_is_limit(limits->oci_version) ? 1 : -1;
+	if (max == 1 && pids->limit.value == 0)
+		log_warning(
+			limits->log, RESOURCES
+			"pids.limit: since ociVersion 1.3, 0 lets the container start no second process or thread; -1 means no limit");
 	cgroup_limits_add_max(limits, "pids.limit", "pids.max", max)->remedy = "use at most 4194304, or -1";
 }
 
@@ -106,6 +115,7 @@ static bool is_one_word(const char *text)
 static int convert_network(struct cgroup_limits *limits, const struct oci_network *network, struct error *err)
 {
 	if (network->class_id.value) {
+		/* Firewall rules find a container's packets by this number. */
 		if (cgroup_limits_on_v2(limits, "net_cls"))
 			return cgroup_limits_refuse_on_v2("network.classID", err);
 		cgroup_limits_add(limits, "network.classID", "net_cls.classid",
@@ -114,11 +124,13 @@ static int convert_network(struct cgroup_limits *limits, const struct oci_networ
 	for_each(entry, network->priorities) {
 		const char *field = oci_format(limits->arena, "network.priorities[%zu]",
 					       index_of(entry, network->priorities));
-		if (cgroup_limits_on_v2(limits, "net_prio"))
-			return cgroup_limits_refuse_on_v2(field, err);
 		if (!is_one_word(entry->name))
 			return fail_config(err, RESOURCES "%s.name: expected the name of an interface",
 					   field);
+		if (cgroup_limits_on_v2(limits, "net_prio")) {
+			cgroup_limits_skip_on_v2(limits, field);
+			continue;
+		}
 		const char *line = oci_format(limits->arena, "%s %" PRIu32, entry->name, entry->priority);
 		cgroup_limits_add(limits, field, "net_prio.ifpriomap", line)->remedy =
 			"name an interface of the host's first network namespace";
@@ -148,13 +160,21 @@ static int convert_rdma(struct cgroup_limits *limits, const struct oci_resources
 	return 0;
 }
 
-static int check_unified_key(const struct cgroup_limits *limits, const char *key, struct error *err)
+static bool acts_on_processes(const struct oci_pair *pair)
 {
+	if (strcmp(pair->key, "cgroup.freeze") == 0)
+		return strcmp(pair->value, "0") != 0;
+	return cgroup_text_has("cgroup.procs cgroup.threads cgroup.kill", pair->key, strlen(pair->key));
+}
+
+static int check_unified(const struct cgroup_limits *limits, const struct oci_pair *pair, struct error *err)
+{
+	const char *key = pair->key;
 	const char *dot = strchr(key, '.');
 	if (!dot || dot == key || !dot[1] || strchr(key, '/') || !is_one_word(key))
 		return fail_config(err, RESOURCES "unified: \"%s\" is not a file name such as memory.high",
 				   key);
-	if (cgroup_text_has("cgroup.procs cgroup.threads cgroup.kill cgroup.freeze", key, strlen(key)))
+	if (acts_on_processes(pair))
 		return fail_config(err, RESOURCES "unified.%s: acts on processes, and is not a setting", key);
 
 	const char *controller = strncmp(key, "io.", 3) == 0 ? "blkio" : key;
@@ -169,7 +189,7 @@ static int check_unified_key(const struct cgroup_limits *limits, const char *key
 static int convert_unified(struct cgroup_limits *limits, const struct oci_map *unified, struct error *err)
 {
 	for_each(pair, *unified) {
-		if (check_unified_key(limits, pair->key, err) < 0)
+		if (check_unified(limits, pair, err) < 0)
 			return -1;
 		const char *field = oci_format(limits->arena, "unified.%s", pair->key);
 		/* The kernel takes one line from each write, and does not see a write of nothing. */

@@ -22,6 +22,7 @@ struct cgroup_limits {
 	const struct cgroup_dirs *dirs; /* say which version each controller has */
 	const char *oci_version;
 	struct cgroup_current current;
+	const struct log *log;
 
 	struct cgroup_settings settings; /* the result, in the order to write it */
 };
@@ -31,7 +32,7 @@ int cgroup_limits_convert(struct cgroup_limits *limits, const struct oci_resourc
 
 /* 2 to 262144 shares, by default 1024, to a weight of 1 to 10000, by default 100. */
 uint64_t cgroup_limits_cpu_weight(uint64_t shares);
-/* 10 to 1000, to 1 to 10000. */
+/* 10 to 1000, to 1 to 10000. Less than 10 counts as 10. */
 uint64_t cgroup_limits_io_weight(uint64_t weight);
 
 /* The rest is for the files that convert one controller each. */
@@ -47,4 +48,7 @@ const char *cgroup_limits_decimal(const struct cgroup_limits *limits, uint64_t n
 /* For a limit whose negative value means none, which each version spells in its own way. */
 struct cgroup_setting *cgroup_limits_add_max(struct cgroup_limits *limits, const char *field,
 					     const char *file, int64_t max);
+/* For what cgroup v2 lacks. A field that confines the container is refused, and one that only tunes it is
+ * not. */
 int cgroup_limits_refuse_on_v2(const char *field, struct error *err);
+void cgroup_limits_skip_on_v2(const struct cgroup_limits *limits, const char *field);

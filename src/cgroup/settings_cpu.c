@@ -52,10 +52,12 @@ static int convert_weight(struct cgroup_limits *limits, const struct oci_cpu *cp
 	uint64_t shares = cpu->shares.value;
 	if (cpu->idle.value != 0 && cpu->idle.value != 1)
 		return fail_config(err, RESOURCES "cpu.idle: expected 0 or 1");
-	/* The kernel would silently use the nearest bound. */
-	if (!v2 && shares && (shares < FEWEST_SHARES || shares > MOST_SHARES))
-		return fail_config(err, RESOURCES "cpu.shares: expected %d to %d", FEWEST_SHARES,
-				   MOST_SHARES);
+	/* The kernel would use the nearest bound too, but silently, and systemd would refuse. */
+	if (!v2 && shares && (shares < FEWEST_SHARES || shares > MOST_SHARES)) {
+		shares = shares < FEWEST_SHARES ? FEWEST_SHARES : MOST_SHARES;
+		log_warning(limits->log, RESOURCES "cpu.shares: expected %d to %d, so %" PRIu64 " is used",
+			    FEWEST_SHARES, MOST_SHARES, shares);
+	}
 
 	/* An idle cgroup takes no weight, and one that stops being idle forgets it. */
 	if (cpu->idle.set && !cpu->idle.value)
@@ -118,9 +120,12 @@ static int convert_realtime(struct cgroup_limits *limits, const struct oci_cpu *
 {
 	uint64_t period = cpu->realtime_period.value;
 	int64_t runtime = cpu->realtime_runtime.value;
-	if (v2 && (period || runtime))
-		return cgroup_limits_refuse_on_v2(runtime ? "cpu.realtimeRuntime" : "cpu.realtimePeriod",
-						  err);
+	if (v2) {
+		/* A period limits nothing without a runtime. */
+		if (period && runtime <= 0)
+			cgroup_limits_skip_on_v2(limits, "cpu.realtimePeriod");
+		return runtime > 0 ? cgroup_limits_refuse_on_v2("cpu.realtimeRuntime", err) : 0;
+	}
 	if (period)
 		cgroup_limits_add(limits, "cpu.realtimePeriod", "cpu.rt_period_us",
 				  cgroup_limits_decimal(limits, period))
@@ -131,13 +136,21 @@ static int convert_realtime(struct cgroup_limits *limits, const struct oci_cpu *
 	return 0;
 }
 
+/* Beyond the specification, the kernel takes "all", N for the last, strides such as 0-7:2/4, and spare
+ * commas. */
+static bool is_for_the_kernel_to_judge(const char *list)
+{
+	return strcasecmp(list, "all") == 0 || strpbrk(list, "N:") || strstr(list, ",,") || *list == ',' ||
+	       list[strlen(list) - 1] == ',';
+}
+
 static int convert_set(struct cgroup_limits *limits, const char *field, const char *file, const char *list,
 		       struct error *err)
 {
 	if (!list || !*list)
 		return 0;
 	unsigned long mask[MOST_CPUS / LONG_BIT] = { 0 };
-	if (!number_parse_list(list, mask, MOST_CPUS))
+	if (!number_parse_list(list, mask, MOST_CPUS) && !is_for_the_kernel_to_judge(list))
 		return fail_config(err, RESOURCES "%s: \"%s\" is not a list such as 0-3,7", field, list);
 	cgroup_limits_add(limits, field, file, list)->remedy =
 		"name only what the machine has and the parent cgroup allows";

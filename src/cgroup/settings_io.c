@@ -8,6 +8,8 @@ enum { LEAST_WEIGHT = 10, MOST_WEIGHT = 1000 };
 
 uint64_t cgroup_limits_io_weight(uint64_t weight)
 {
+	if (weight < LEAST_WEIGHT)
+		return 1;
 	return 1 + (weight - LEAST_WEIGHT) * 9999 / (MOST_WEIGHT - LEAST_WEIGHT);
 }
 
@@ -28,7 +30,10 @@ static int convert_weights(struct cgroup_limits *limits, const char *object, con
 			   uint16_t weight, uint16_t leaf_weight, struct error *err)
 {
 	struct oci_arena *arena = limits->arena;
-	if (leaf_weight) {
+	bool v2 = cgroup_limits_on_v2(limits, "blkio");
+	if (leaf_weight && v2) {
+		cgroup_limits_skip_on_v2(limits, oci_format(arena, "%s.leafWeight", object));
+	} else if (leaf_weight) {
 		suggest(err, "remove the field");
 		return fail_config(err, RESOURCES "%s.leafWeight: Linux has dropped the CFQ scheduler",
 				   object);
@@ -36,13 +41,15 @@ static int convert_weights(struct cgroup_limits *limits, const char *object, con
 	if (!weight)
 		return 0;
 	const char *field = oci_format(arena, "%s.weight", object);
-	if (weight < LEAST_WEIGHT || weight > MOST_WEIGHT)
-		return fail_config(err, RESOURCES "%s: expected %d to %d", field, LEAST_WEIGHT, MOST_WEIGHT);
+	/* bfq's scale starts at 1, below the usual one. */
+	if (weight > MOST_WEIGHT)
+		return fail_config(err, RESOURCES "%s: expected 1 to %d", field, MOST_WEIGHT);
 
 	const char *value = oci_format(arena, "%s%u", device, weight);
 	struct cgroup_setting *setting = NULL;
-	if (cgroup_limits_on_v2(limits, "blkio")) {
+	if (v2) {
 		setting = cgroup_limits_add(limits, field, "io.bfq.weight", value);
+		setting->advisory = *device; /* Few disks are set up to take a weight. */
 		setting->other_file = "io.weight";
 		setting->other_value =
 			oci_format(arena, "%s%" PRIu64, device, cgroup_limits_io_weight(weight));

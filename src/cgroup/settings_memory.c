@@ -4,6 +4,9 @@
 #include "cgroup/settings.h"
 #include "sys/names.h"
 
+/* The specification stops at 100, but the kernel goes on to here. */
+enum { MOST_SWAPPINESS = 200 };
+
 static int check_sizes(const struct oci_memory *memory, struct error *err)
 {
 	const struct {
@@ -20,12 +23,6 @@ static int check_sizes(const struct oci_memory *memory, struct error *err)
 		if (sizes[i].bytes < -1)
 			return fail_config(err, RESOURCES "memory.%s: expected bytes, or -1 for no limit",
 					   sizes[i].name);
-
-	/* Since Linux 5.16 the v1 file refuses or silently drops what is written to it. */
-	if (memory->kernel.value > 0) {
-		suggest(err, "remove the field: memory.limit covers kernel memory too");
-		return fail_config(err, RESOURCES "memory.kernel: Linux has dropped the separate limit");
-	}
 	return 0;
 }
 
@@ -53,6 +50,10 @@ static int convert_swap(struct cgroup_limits *limits, const struct oci_memory *m
 		return 0;
 
 	uint64_t limit = memory->limit.value ? (uint64_t)memory->limit.value : limits->current.memory_limit;
+	/* v2 can limit swap beside unlimited memory, and other runtimes then take the field for swap alone.
+	 */
+	if (v2 && memory->limit.value == -1)
+		limit = 0;
 	if (total > 0 && (uint64_t)total < limit) {
 		suggest(err, "swap counts memory plus swap: set memory.limit, and swap to at least as much");
 		if (limit == UINT64_MAX)
@@ -70,21 +71,44 @@ static int convert_swap(struct cgroup_limits *limits, const struct oci_memory *m
 	return 0;
 }
 
+/* The memory limit counts the kernel's memory too, so with one, a container is bounded without these. */
+static int check_kernel_limits(const struct cgroup_limits *limits, const struct oci_memory *memory, bool v2,
+			       struct error *err)
+{
+	bool bounded =
+		memory->limit.value ? memory->limit.value > 0 : limits->current.memory_limit != UINT64_MAX;
+	/* Since Linux 5.16 the v1 file refuses or silently drops what is written to it. */
+	if (memory->kernel.value > 0 && !bounded) {
+		suggest(err, "set memory.limit, which covers kernel memory too");
+		return fail_config(err, RESOURCES "memory.kernel: Linux has dropped the separate limit");
+	}
+	if (memory->kernel.value > 0)
+		log_warning(
+			limits->log, RESOURCES
+			"memory.kernel: has no effect: Linux has dropped the separate limit, and memory.limit covers kernel memory too");
+
+	if (v2 && memory->kernel_tcp.value > 0 && !bounded)
+		return cgroup_limits_refuse_on_v2("memory.kernelTCP", err);
+	if (v2 && memory->kernel_tcp.value > 0)
+		cgroup_limits_skip_on_v2(limits, "memory.kernelTCP");
+	return 0;
+}
+
 static int convert_v1_only(struct cgroup_limits *limits, const struct oci_memory *memory, bool v2,
 			   struct error *err)
 {
 	/* Some engines send -1 in this unsigned field for "the default". */
 	bool swappiness = memory->swappiness.set && memory->swappiness.value != UINT64_MAX;
+	if (swappiness && memory->swappiness.value > MOST_SWAPPINESS)
+		return fail_config(err, RESOURCES "memory.swappiness: expected 0 to %d", MOST_SWAPPINESS);
 	if (v2) {
-		if (memory->kernel_tcp.value > 0)
-			return cgroup_limits_refuse_on_v2("memory.kernelTCP", err);
 		if (memory->disable_oom_killer.value)
-			return cgroup_limits_refuse_on_v2("memory.disableOOMKiller", err);
-		return swappiness ? cgroup_limits_refuse_on_v2("memory.swappiness", err) : 0;
+			cgroup_limits_skip_on_v2(limits, "memory.disableOOMKiller");
+		if (swappiness)
+			cgroup_limits_skip_on_v2(limits, "memory.swappiness");
+		return 0;
 	}
 
-	if (swappiness && memory->swappiness.value > 100)
-		return fail_config(err, RESOURCES "memory.swappiness: expected 0 to 100");
 	if (swappiness)
 		cgroup_limits_add(limits, "memory.swappiness", "memory.swappiness",
 				  cgroup_limits_decimal(limits, memory->swappiness.value));
@@ -102,10 +126,11 @@ static int convert_v1_only(struct cgroup_limits *limits, const struct oci_memory
 
 int cgroup_limits_memory(struct cgroup_limits *limits, const struct oci_memory *memory, struct error *err)
 {
-	if (check_sizes(memory, err) < 0 || check_against_usage(limits, memory, err) < 0)
+	bool v2 = cgroup_limits_on_v2(limits, "memory");
+	if (check_sizes(memory, err) < 0 || check_kernel_limits(limits, memory, v2, err) < 0 ||
+	    check_against_usage(limits, memory, err) < 0)
 		return -1;
 
-	bool v2 = cgroup_limits_on_v2(limits, "memory");
 	if (memory->limit.value) {
 		struct cgroup_setting *setting = cgroup_limits_add_max(
 			limits, "memory.limit", v2 ? "memory.max" : "memory.limit_in_bytes",

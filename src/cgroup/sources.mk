@@ -19,6 +19,8 @@ libcleat_a_SOURCES += \
 	src/cgroup/kill.c \
 	src/cgroup/layout.c \
 	src/cgroup/layout.h \
+	src/cgroup/lock.c \
+	src/cgroup/lock.h \
 	src/cgroup/oom.c \
 	src/cgroup/path.c \
 	src/cgroup/path.h \

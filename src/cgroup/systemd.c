@@ -30,7 +30,11 @@ int cgroup_systemd_plan(struct oci_arena *arena, const struct cgroup_request *re
 	const char *path =
 		plan->path_given ? config->linux_.cgroups_path : oci_format(arena, ":cleat:%s", request->id);
 	struct cgroup_limits limits = {
-		.arena = arena, .dirs = &plan->dirs, .current = CGROUP_CURRENT_NEW, .settings = plan->settings
+		.arena = arena,
+		.dirs = &plan->dirs,
+		.current = CGROUP_CURRENT_NEW,
+		.log = plan->log,
+		.settings = plan->settings,
 	};
 	struct systemd_scope *scope = oci_new(arena, struct systemd_scope, 1);
 	struct systemd_properties *properties = &scope->properties;
@@ -129,9 +133,11 @@ int cgroup_systemd_update(const struct cgroup_record *record, const struct cgrou
 		return -1;
 
 	/* On v1, any change makes systemd deny all devices and then allow them one by one. */
-	bool held = cgroup_dir_v1(&record->dirs, "devices") && cgroup_freezer_hold(record);
+	struct cgroup_hold hold = { 0 };
+	if (cgroup_dir_v1(&record->dirs, "devices"))
+		hold = cgroup_freezer_hold(record);
 	int result = systemd_bus_set(bus, record->unit, &properties, err);
-	cgroup_freezer_release(record, held);
+	cgroup_freezer_release(record, &hold);
 	return result;
 }
 

@@ -30,6 +30,7 @@ struct conversion {
 	struct oci_arena *arena;
 	struct systemd_properties *properties;
 	struct cgroup_current current;
+	const struct log *log;
 	bool bandwidth_changed;
 };
 
@@ -159,12 +160,6 @@ static bool convert_setting(struct conversion *to, const struct cgroup_setting *
 	return true;
 }
 
-static int refuse_devices(const char *what, struct error *err)
-{
-	suggest(err, "deny everything and list the devices to allow, or use a host with cgroup v2");
-	return fail_config(err, DEVICES_FIELD ": systemd on cgroup v1 cannot keep %s", what);
-}
-
 /* On v2 there is no need: systemd leaves our filter alone. */
 static int convert_v1_devices(const struct conversion *to, const struct cgroup_devices *devices,
 			      struct error *err)
@@ -172,14 +167,22 @@ static int convert_v1_devices(const struct conversion *to, const struct cgroup_d
 	struct cgroup_device_list list;
 	if (cgroup_devices_v1_list(to->arena, devices, &list, err) < 0)
 		return -1;
-	if (list.allow_by_default && list.exceptions.count)
-		return refuse_devices("a list of denied devices", err);
+	if (list.allow_by_default && list.exceptions.count) {
+		suggest(err, "deny everything and list the devices to allow, or use a host with cgroup v2");
+		return fail_config(err, DEVICES_FIELD
+				   ": systemd on cgroup v1 cannot keep a list of denied devices");
+	}
 
 	struct oci_strings pairs = { oci_new(to->arena, const char *, 2 * list.exceptions.count), 0 };
 	for_each(exception, list.exceptions) {
 		const char *type = exception->type == 'b' ? "block" : "char";
-		if (exception->major == DEVICE_ANY && exception->minor != DEVICE_ANY)
-			return refuse_devices("a rule with a minor number but no major", err);
+		/* We write the rule ourselves. Losing it later takes a device away, and exposes none. */
+		if (exception->major == DEVICE_ANY && exception->minor != DEVICE_ANY) {
+			log_warning(
+				to->log, DEVICES_FIELD
+				": systemd on cgroup v1 cannot keep a rule with a minor number but no major, so it lasts only until a reload or an update");
+			continue;
+		}
 		if (exception->major == DEVICE_ANY)
 			pairs.items[pairs.count++] = oci_format(to->arena, "%s-*", type);
 		else if (exception->minor == DEVICE_ANY)
@@ -202,7 +205,7 @@ int systemd_properties_convert(const struct cgroup_limits *limits, const struct 
 	enum { FOR_BANDWIDTH = 2, FOR_DEVICES = 3 };
 	size_t most = limits->settings.count + FOR_BANDWIDTH + FOR_DEVICES + spare;
 	*properties = (struct systemd_properties){ oci_new(limits->arena, struct systemd_property, most), 0 };
-	struct conversion to = { limits->arena, properties, limits->current };
+	struct conversion to = { limits->arena, properties, limits->current, limits->log };
 	for_each(setting, limits->settings)
 		if (!convert_setting(&to, setting))
 			return fail_config(err, "%s: cannot pass \"%s\" to systemd", setting->field,

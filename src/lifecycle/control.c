@@ -5,6 +5,7 @@
 #include "lifecycle/container.h"
 #include "lifecycle/destroy.h"
 #include "lifecycle/gate.h"
+#include "lifecycle/hold.h"
 #include "lifecycle/status.h"
 
 int container_kill(struct runtime *rt, const char *id, int signal, bool all, struct error *err)
@@ -19,6 +20,7 @@ int container_kill(struct runtime *rt, const char *id, int signal, bool all, str
 	    (gate_look(container.dir, &gate, err) < 0 ||
 	     (gate == GATE_PASSED && store_open(&container, STORE_LOCK, err) < 0)))
 		return -1;
+	hold_settle(&container);
 	if (container_find_init(&container, err) < 0)
 		return -1;
 
@@ -31,7 +33,7 @@ int container_kill(struct runtime *rt, const char *id, int signal, bool all, str
 	    container_terminate(&container, false, err) < 0)
 		return -1;
 	if (all && signal != SIGKILL && may_have_others)
-		return cgroup_kill(rt->arena, &record->cgroup, signal, err);
+		return hold_and_signal(&container, signal, err);
 	if (all && !alive)
 		return 0;
 

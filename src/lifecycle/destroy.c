@@ -6,10 +6,20 @@
 
 #include "cgroup/wait.h"
 #include "lifecycle/container.h"
+#include "lifecycle/hold.h"
 #include "lifecycle/status.h"
 #include "sys/fd.h"
 
 enum { USUAL_EXIT_MS = 100, EXIT_WAIT_SECONDS = 30 };
+
+static int kill_by_cgroup(const struct container *container, struct error *err)
+{
+	const struct record *record = &container->record;
+	bool alive = container->pidfd >= 0 && fd_wait(container->pidfd, POLLIN, 0) == 0;
+	if (cgroup_recall(container->rt->arena, &record->cgroup, alive ? record->pid : 0, err) < 0)
+		return -1;
+	return hold_and_signal(container, SIGKILL, err);
+}
 
 int container_terminate(struct container *container, bool wait, struct error *err)
 {
@@ -27,13 +37,13 @@ int container_terminate(struct container *container, bool wait, struct error *er
 	int by_cgroup = !alive              ? container_may_have_leftovers(container, err)
 			: record->owns_pids ? cgroup_is_frozen(&record->cgroup, err)
 					    : 1;
-	if (by_cgroup < 0 ||
-	    (by_cgroup && cgroup_kill(container->rt->arena, &record->cgroup, SIGKILL, err) < 0))
+	if (by_cgroup < 0 || (by_cgroup && kill_by_cgroup(container, err) < 0))
 		return -1;
 
-	/* A slow exit may be waiting for a v1 sub-cgroup that the container froze by itself. */
+	/* A slow exit may be waiting for a frozen v1 cgroup: one that the container made, or that it was
+	 * moved to. */
 	int ended = alive && wait ? fd_wait(container->pidfd, POLLIN, USUAL_EXIT_MS) : 1;
-	if (ended == 0 && cgroup_kill(container->rt->arena, &record->cgroup, SIGKILL, err) < 0)
+	if (ended == 0 && kill_by_cgroup(container, err) < 0)
 		return -1;
 	if (ended == 0)
 		ended = fd_wait(container->pidfd, POLLIN, EXIT_WAIT_SECONDS * 1000);
@@ -47,24 +57,35 @@ int container_terminate(struct container *container, bool wait, struct error *er
 		    EXIT_WAIT_SECONDS);
 }
 
-static void run_poststop(const struct container *container, const struct oci_hooks *hooks)
+static void run_poststop(struct container *container, const struct oci_hooks *hooks)
 {
 	/* With no pid, create got nowhere near a hook, and the stored config may be half written. */
 	struct oci_config config;
 	struct error err = { 0 };
 	if (!container->record.has_late_hooks || !container->record.pid)
 		return;
-	if (!hooks && store_load_config(container, &config, &err) < 0)
+	if (!hooks && store_load_config(container, &config, &err) < 0) {
 		log_warning(container->rt->log, "hooks.poststop: not run: %s", err.message);
-	else
-		container_run_hooks(container, hooks ? hooks : &config.hooks, HOOK_POSTSTOP, STATUS_STOPPED,
-				    &err);
+		return;
+	}
+	if (!hooks)
+		hooks = &config.hooks;
+	if (!hooks_has(hooks, HOOK_POSTSTOP))
+		return;
+
+	/*
+	 * The hooks are to find the container deleted. Yet the record has to outlast them, so that another
+	 * delete runs them if we are killed. A full state folder is no reason to skip them.
+	 */
+	container->record.deleted = true;
+	store_save(container, &(struct error){ 0 });
+	container_run_hooks(container, hooks, HOOK_POSTSTOP, STATUS_STOPPED, &err);
 }
 
 static int remove_host_objects(struct container *container, struct error *err)
 {
 	const struct record *record = &container->record;
-	if (record_is_from_earlier_boot(record, &container->rt->host))
+	if (record->deleted || record_is_from_earlier_boot(record, &container->rt->host))
 		return 0;
 	if (container_terminate(container, true, err) < 0 ||
 	    cgroup_remove(container->rt->arena, &record->cgroup, err) < 0)
@@ -85,7 +106,8 @@ int container_destroy(struct container *container, const struct oci_hooks *hooks
 static int check_deletable(struct container *container, struct error *err)
 {
 	enum status status = STATUS_STOPPED;
-	if (container->record.pid && container_status(container, &status, err) < 0)
+	if (container->record.pid && !container->record.deleted &&
+	    container_status(container, &status, err) < 0)
 		return -1;
 	if (status != STATUS_RUNNING && status != STATUS_PAUSED)
 		return 0;

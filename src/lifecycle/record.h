@@ -28,6 +28,7 @@ struct record {
 	bool has_late_hooks;       /* poststart or poststop: only then do start and delete read the config */
 	const char *notify_socket; /* where start relays sd_notify messages to, or null */
 	bool rootless_cgroups;
+	bool deleted;               /* all that is left of it is this record, and its poststop hooks to run */
 	bool devices_updated;       /* its device rules may no longer be the config's */
 	struct oci_strings streams; /* what init got as 0 to 2, if not a terminal: see checkpoint/streams.h */
 	struct cgroup_record cgroup;

@@ -22,6 +22,8 @@ libcleat_a_SOURCES += \
 	src/lifecycle/exec_spec.h \
 	src/lifecycle/gate.c \
 	src/lifecycle/gate.h \
+	src/lifecycle/hold.c \
+	src/lifecycle/hold.h \
 	src/lifecycle/init.c \
 	src/lifecycle/init.h \
 	src/lifecycle/launch.c \

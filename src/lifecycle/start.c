@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "lifecycle/create.h"
 #include "lifecycle/destroy.h"
 #include "lifecycle/gate.h"
@@ -5,7 +7,7 @@
 #include "lifecycle/status.h"
 #include "sys/fd.h"
 
-/* The specification: if one fails, the container is stopped. Its delete then runs poststop. */
+/* The specification: if one fails, the container is stopped. The caller then destroys it. */
 int create_run_poststart(struct container *container, struct error *err)
 {
 	struct oci_config config;
@@ -45,6 +47,15 @@ int container_start(struct runtime *rt, const char *id, struct error *err)
 	if (store_open(&container, STORE_LOCK, err) < 0 ||
 	    (container.record.pid && container_status(&container, &status, err) < 0))
 		return -1;
-	return status == STATUS_CREATED ? container_start_own(&container, err)
-					: status_refuse(&container, status, "start", err);
+	if (status != STATUS_CREATED)
+		return status_refuse(&container, status, "start", err);
+	if (container_start_own(&container, err) == 0)
+		return 0;
+
+	/* After a failed hook, the specification has the container destroyed and its poststop hooks run. */
+	struct error problem = { 0 };
+	if (strncmp(err->path, "hooks.", strlen("hooks.")) == 0 &&
+	    container_discard(&container, &problem) < 0)
+		log_warning(rt->log, "%s", problem.message);
+	return -1;
 }

@@ -8,6 +8,7 @@
 #include "cgroup/dir.h"
 #include "cgroup/tree.h"
 #include "lifecycle/gate.h"
+#include "lifecycle/hold.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
 
@@ -45,7 +46,7 @@ int container_status(struct container *container, enum status *status, struct er
 	if (gate_look(container->dir, &gate, err) < 0 || container_find_init(container, err) < 0)
 		return -1;
 	/* With no record, create has made nothing that could outlive it, or delete is all but done. */
-	if (container->contents == RECORD_NONE && store_is_locked(container))
+	if ((container->contents == RECORD_NONE || container->record.deleted) && store_is_locked(container))
 		return store_fail_missing(container, err);
 	if (!container->record.pid) {
 		/* Either create is about to start init, or it was killed. */
@@ -57,7 +58,8 @@ int container_status(struct container *container, enum status *status, struct er
 		*status = container->pidfd < 0 ? STATUS_STOPPED : STATUS_CREATING;
 		return 0;
 	}
-	int frozen = cgroup_is_frozen(&container->record.cgroup, err);
+	/* A container that another command keeps still for a moment is not paused. */
+	int frozen = hold_settle(container) ? 0 : cgroup_is_frozen(&container->record.cgroup, err);
 	*status = frozen > 0 ? STATUS_PAUSED : gate == GATE_WAITING ? STATUS_CREATED : STATUS_RUNNING;
 	return frozen < 0 ? -1 : 0;
 }
@@ -77,7 +79,7 @@ static bool is_heir(const struct container *container, const char *id)
 int container_may_have_leftovers(const struct container *container, struct error *err)
 {
 	const struct record *record = &container->record;
-	if (!record->pid || record->owns_pids || !record->cgroup.dirs.count ||
+	if (!record->pid || record->owns_pids || record->deleted || !record->cgroup.dirs.count ||
 	    record_is_from_earlier_boot(record, &container->rt->host))
 		return 0;
 	int populated =

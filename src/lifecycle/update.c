@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lifecycle/container.h"
+#include "lifecycle/hold.h"
 #include "lifecycle/status.h"
 
 static bool same_text(const char *a, const char *b)
@@ -73,5 +74,9 @@ int container_update(struct runtime *rt, const char *id, const struct oci_resour
 		.host = &rt->host,
 		.log = rt->log,
 	};
-	return cgroup_update(rt->arena, &request, &record->cgroup, &changes, err);
+	/* On cgroup v1, the container may be frozen while its device rules change. */
+	int hold = hold_begin(&container);
+	int result = cgroup_update(rt->arena, &request, &record->cgroup, &changes, err);
+	hold_end(&container, hold);
+	return result;
 }

@@ -84,9 +84,16 @@ write_freezer() {
 	assert_member "$PID" "$base/a/b"
 }
 
-@test "a path that escapes, is the root, or is frozen is refused" {
+@test "a path with .. stays inside the hierarchy" {
+	config ".linux.cgroupsPath = \"/../a/..$CGROUP\""
+	create_container
+	assert_member "$PID" "$CGROUP"
+	assert_no_cgroup /a
+}
+
+@test "a path that is the root or is frozen is refused" {
 	local path
-	for path in / "/$ID/../x"; do
+	for path in / "/$ID/.."; do
 		config --arg path "$path" '.linux.cgroupsPath = $path'
 		run_container
 		assert_error linux.cgroupsPath
@@ -117,6 +124,62 @@ write_freezer() {
 	cleat delete "$first"
 	assert_member "$PID" "$path"
 	assert_state created
+}
+
+@test "of creates that race for one cgroup, one wins and keeps its own limit" {
+	local path=$CGROUP i round ids=() racers winners
+	for i in 0 1 2; do
+		new_container "racer$i"
+		config ".linux.cgroupsPath = \"$path\" | .linux.resources.pids.limit = 2$i"
+		drop_namespace pid
+		config_apply
+		ids+=("$ID")
+	done
+	for ((round = 0; round < (${#TEST_GUEST} ? 3 : 30); round++)); do
+		racers=() winners=()
+		for i in 0 1 2; do
+			background cleat create --bundle "$WORK/bundle-racer$i" "${ids[i]}" 2>"$WORK/error$i"
+			racers+=($!)
+		done
+		for i in 0 1 2; do
+			wait_exit "${racers[i]}"
+			if ((status == 0)); then winners+=("$i"); else file_has "$WORK/error$i" 'not empty'; fi
+		done
+		assert_equal "${#winners[@]}" 1
+		assert_cgroup pids.max "2${winners[0]}" "$path"
+		assert_state created "${ids[winners[0]]}"
+		cleat delete --force "${ids[winners[0]]}"
+	done
+	assert_nothing_left
+}
+
+@test "a record from an earlier boot leads to no process and no cgroup" {
+	drop_namespace pid
+	create_container
+	# The copy stands for a container of an earlier boot, whose pid, start time and cgroup have come round again.
+	local command old=$STATE/old
+	cp -a "$STATE/$ID" "$old"
+	jq '.bootId = "00000000-0000-4000-8000-000000000000"' "$STATE/$ID/state.json" >"$old/state.json"
+	assert_state stopped old
+	run_cleat ps --format json old
+	assert_json 'length == 0'
+	for command in 'kill old KILL' 'pause old' 'exec old true' 'update --pids-limit 5 old'; do
+		# shellcheck disable=SC2086 # words
+		run_cleat $command
+		assert_error 'not running'
+	done
+	cleat kill --all old KILL
+	cleat delete --force old
+	assert_state created
+	assert_member "$PID" "$CGROUP"
+
+	# The first release stored no boot id.
+	assert_equal "$(jq -r .bootId "$STATE/$ID/state.json")" "$(</proc/sys/kernel/random/boot_id)"
+	jq 'del(.bootId)' "$STATE/$ID/state.json" >"$WORK/record"
+	mv "$WORK/record" "$STATE/$ID/state.json"
+	assert_state created
+	cleat delete --force "$ID"
+	assert_nothing_left
 }
 
 @test "a stopped container without a pid namespace spares the next owner of its cgroup" {
@@ -176,6 +239,75 @@ write_freezer() {
 	wait_output init
 	wait_gone "$inner"
 	assert_state running
+}
+
+@test "kill --all needs no descriptor for each process" {
+	set_script 'for i in $(seq 40); do sleep 999 & done; echo ready; wait; echo ended; exec sleep 999'
+	start_container
+	wait_output ready
+	RUN_AS=(prlimit --nofile=24)
+	cleat kill --all "$ID" TERM
+	wait_output ended
+}
+
+is_frozen() {
+	local REPLY
+	if cgroup_v2; then cgroup_read cgroup.freeze; else cgroup_read freezer.state; fi
+	[[ $REPLY != @(0|THAWED) ]]
+}
+
+# SIGNAL ARG...: `cleat ARG...` gets the signal as it is about to signal the first process, which is frozen by then.
+interrupt() {
+	capture "$HELPERS/signal-at-call" "$(kill -l "$1")" "$CLEAT" --root "$STATE" "${@:2}"
+	assert_status $((128 + $(kill -l "$1")))
+}
+
+@test "a kill --all that is interrupted does not leave the container paused" {
+	require no-sanitizer
+	set_command sleep 999
+	start_container
+	interrupt TERM kill --all "$ID" WINCH
+	refute is_frozen
+
+	local next
+	for next in "state $ID" "kill $ID WINCH" "exec $ID true" list; do
+		interrupt KILL kill --all "$ID" WINCH
+		is_frozen
+		# shellcheck disable=SC2086 # words
+		cleat $next >/dev/null
+		refute is_frozen
+	done
+
+	# A real pause is not taken for that.
+	interrupt KILL kill --all "$ID" WINCH
+	cleat pause "$ID"
+	interrupt KILL kill --all "$ID" WINCH
+	assert_state paused
+}
+
+@test "delete --force ends processes that were moved to a frozen v1 cgroup, and names a frozen parent" {
+	require cgroup v1
+	local freezer=/sys/fs/cgroup/freezer top=$CGROUP pid
+	cgroup_make "$top"
+	cgroup_make "$top/other"
+	CGROUP=$top/own
+	config ".linux.cgroupsPath = \"$CGROUP\""
+	set_script 'sleep 999 & echo ready; exec sleep 999'
+	start_container
+	wait_output ready
+	for pid in $(<"$freezer$CGROUP/cgroup.procs"); do echo "$pid" >"$freezer$top/other/cgroup.procs"; done
+	echo FROZEN >"$freezer$top/other/freezer.state"
+	wait_for file_has "$freezer$top/other/freezer.state" FROZEN
+	cleat delete --force "$ID"
+	wait_gone "$PID"
+	assert_cgroup freezer.state FROZEN "$top/other"
+
+	start_container
+	echo FROZEN >"$freezer$top/freezer.state"
+	wait_for file_has "$freezer$top/freezer.state" FROZEN
+	run_cleat delete --force "$ID"
+	echo THAWED >"$freezer$top/freezer.state"
+	assert_error "$freezer$top is frozen"
 }
 
 @test "without a pid namespace, what init leaves behind can be killed, and delete ends the rest" {

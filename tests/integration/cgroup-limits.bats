@@ -66,6 +66,52 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 	assert_either cpu.shares 1024 cpu.weight 100
 	assert_either cpu.cfs_quota_us -1 cpu.max 'max 100000'
 	assert_cgroup pids.max max
+	assert_file "$ERR" ''
+}
+
+@test "a kernel memory limit is a warning where the memory limit covers it, and otherwise an error" {
+	resources "memory: {kernel: (32 * $MIB)}"
+	run_container
+	assert_error linux.resources.memory.kernel 'set memory.limit'
+
+	config ".linux.resources.memory.limit = 64 * $MIB"
+	create_container
+	file_has "$ERR" 'memory.kernel: has no effect'
+	assert_either memory.limit_in_bytes $((64 * MIB)) memory.max $((64 * MIB))
+	run_cleat update --kernel-memory 16m "$ID"
+	assert_success
+	assert_stderr_has 'memory.kernel: has no effect'
+}
+
+@test "on v2, a field that only tunes what v2 lacks is a warning, and one that confines is an error" {
+	require cgroup v2
+	find_disk
+	resources "memory: {limit: (64 * $MIB), swappiness: 0, disableOOMKiller: true, kernelTCP: $MIB},
+		cpu: {realtimePeriod: 500000}, network: {priorities: [{name: \"lo\", priority: 5}]},
+		blockIO: {leafWeight: 100, weightDevice: [{$device, weight: 40}]}"
+	create_container
+	local field
+	for field in swappiness disableOOMKiller kernelTCP realtimePeriod 'priorities[0]' leafWeight 'weightDevice[0].weight'; do
+		file_has "$ERR" "$field: has no effect" || fail "no warning about $field"
+	done
+	assert_cgroup memory.max $((64 * MIB))
+	update '{"cpu": {"realtimeRuntime": 1000}}'
+	assert_error cpu.realtimeRuntime 'cgroup v2'
+	update '{"network": {"classID": 1}}'
+	assert_error network.classID 'cgroup v2'
+	update "{\"memory\": {\"limit\": -1, \"swap\": $MIB}}"
+	assert_cgroup memory.swap.max $MIB
+}
+
+@test "values that only the kernel's own range or syntax allows are set" {
+	resources 'cpu: {shares: 300000, cpus: "0-0:1/1,"}'
+	create_container
+	assert_either cpu.shares 262144 cpu.weight 10000
+	assert_cgroup cpuset.cpus 0
+	! cgroup_v2 || return 0
+	file_has "$ERR" 'cpu.shares: expected 2 to 262144'
+	update '{"memory": {"swappiness": 150}}'
+	assert_cgroup memory.swappiness 150
 }
 
 @test "the pids limit stops forks, and 0 lets only the first process run" {
@@ -79,7 +125,7 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 	set_script 'echo alone; sleep 99 & echo two'
 	run_container
 	assert_output alone
-	assert_stderr_has "can't fork"
+	assert_stderr_has "can't fork" 'pids.limit: since ociVersion 1.3' '-1 means no limit'
 }
 
 @test "the memory limit kills, and events reports it" {
@@ -306,6 +352,31 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 	assert_success
 	run_cleat exec "$ID" sh -ec "$PROBE"
 	assert_output c0 c1 c2 b0
+}
+
+@test "the tun device opens with no rule, unless one denies it by number" {
+	config '.linux.devices = [{path: "/dev/tun", type: "c", major: 10, minor: 200, fileMode: 438}]'
+	# A kernel without the driver says "No such device", which the cgroup has let through too.
+	local probe='case $( (true <>/dev/tun) 2>&1) in *"not permitted"*) echo denied ;; *) echo allowed ;; esac'
+	set_script "$probe"
+	resources 'devices: [{allow: false, access: "rwm"}]'
+	run_container
+	assert_output allowed
+	resources 'devices: [{allow: false, type: "c", major: 10, minor: 200, access: "w"}]'
+	run_container
+	assert_output denied
+	resources 'devices: [{allow: true, access: "rwm"}, {allow: false, type: "c", major: 10, access: "rwm"}]'
+	run_container
+	assert_output denied
+}
+
+@test "a sandbox's cgroup does not allow the tun device" {
+	require cgroup v1
+	background cleat sandbox --pids 9 -- sh -c 'echo ready; exec sleep 999' >"$WORK/out"
+	wait_output ready "$WORK/out"
+	capture cat /sys/fs/cgroup/devices/*/devices.list
+	assert_line 'c 1:3 rwm'
+	refute_output_has 10:200
 }
 
 @test "update replaces the device rules, and the default devices never fail meanwhile" {

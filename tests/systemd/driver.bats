@@ -104,6 +104,15 @@ PROBE='true <>/dev/null; for node in 0 1; do
 	assert_output denied allowed
 }
 
+@test "a device rule with a minor number but no major is set" {
+	config '.linux.devices = [0, 1 | {path: "/dev/c\(.)", type: "c", major: 60, minor: .}]
+		| .linux.resources.devices = [{allow: true, type: "c", minor: 1, access: "r"}]'
+	create_in_scope
+	run_cleat exec "$ID" sh -ec "$PROBE"
+	assert_output denied allowed
+	cgroup_v2 || file_has "$ERR" 'lasts only until a reload'
+}
+
 @test "unified keys survive a reload, whether or not systemd knows them" {
 	require cgroup v2
 	config ".linux.resources += {cpu: {idle: 1}, hugepageLimits: [{pageSize: \"2MB\", limit: (2 * $MIB)}],
@@ -171,6 +180,22 @@ PROBE='true <>/dev/null; for node in 0 1; do
 	run_cleat --systemd-cgroup run "$ID"
 	assert_error "test-$first.scope" 'of its own'
 	assert_state created "$first"
+	assert_properties ActiveState=active
+}
+
+@test "of two creates that race for one unit, one wins and stays" {
+	local first=$ID racers=() winners=() id
+	config 'del(.linux.namespaces[] | select(.type == "pid"))'
+	for id in "$first" "$first-rival"; do
+		background cleat --systemd-cgroup create "$id" 2>/dev/null
+		racers+=($!)
+	done
+	wait_exit "${racers[0]}"
+	((status != 0)) || winners+=("$first")
+	wait_exit "${racers[1]}"
+	((status != 0)) || winners+=("$first-rival")
+	assert_equal "${#winners[@]}" 1
+	assert_state created "${winners[0]}"
 	assert_properties ActiveState=active
 }
 

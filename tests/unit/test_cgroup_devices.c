@@ -22,12 +22,15 @@ static bool rules_allow(const struct oci_device_rules *rules, struct request r)
 {
 	for (const char *letter = cgroup_devices_letters(r.access); *letter; letter++) {
 		bool allowed = false;
+		bool free_tun = r.type == 'c' && r.major == 10 && r.minor == 200;
 		for_each(rule, *rules)
 			if ((*rule->type == 'a' || *rule->type == r.type) && strchr(rule->access, *letter) &&
 			    (!rule->major.set || rule->major.value == r.major) &&
-			    (!rule->minor.set || rule->minor.value == r.minor))
+			    (!rule->minor.set || rule->minor.value == r.minor)) {
 				allowed = rule->allow;
-		if (!allowed && *letter != 'm' && !is_default(r))
+				free_tun &= rule->allow || (!rule->major.set && !rule->minor.set);
+			}
+		if (!allowed && !free_tun && *letter != 'm' && !is_default(r))
 			return false;
 	}
 	return true;
@@ -169,12 +172,14 @@ static void v1_lists_are_short(void **state)
 		bool allow_by_default;
 		size_t exceptions;
 	} cases[] = {
-		{ "", false, 10 },
-		{ "{'allow':false,'access':'rwm'}", false, 10 },
-		{ "{'allow':true,'type':'c','major':10,'minor':200,'access':'mwr'}", false, 11 },
-		{ "{'allow':true,'type':'c','major':1,'minor':-1,'access':'rwm'}", false, 6 },
+		{ "", false, 11 },
+		{ "{'allow':false,'access':'rwm'}", false, 11 },
+		{ "{'allow':true,'type':'c','major':10,'minor':229,'access':'mwr'}", false, 12 },
+		{ "{'allow':false,'major':10,'minor':200}", false, 10 },
+		{ "{'allow':true,'major':4096,'access':'r'}", false, 11 },
+		{ "{'allow':true,'type':'c','major':1,'minor':-1,'access':'rwm'}", false, 7 },
 		{ "{'allow':true,'access':'rwm'}", true, 0 },
-		{ "{'allow':true,'access':'rwm'},{'allow':false,'access':'x'}", false, 10 },
+		{ "{'allow':true,'access':'rwm'},{'allow':false,'access':'x'}", false, 11 },
 		{ "{'allow':true,'access':'rwm'},{'allow':false,'type':'b','major':8}", true, 1 },
 		/* Only by turning the list round. */
 		{ "{'allow':true,'type':'c','access':'rwm'},{'allow':false,'type':'c','major':10,'minor':200}",
@@ -197,7 +202,8 @@ static void bad_rules_are_refused(void **state)
 		{ "{'allow':true,'type':'p','access':'rwm'}", "devices[0].type: expected a, b or c" },
 		{ "{'allow':true,'type':'char','access':'rwm'}", "devices[0].type" },
 		{ "{'allow':true,'access':'rwm'},{'allow':true,'access':'rx'}", "devices[1].access" },
-		{ "{'allow':true,'major':4096,'access':'rwm'}", "devices[0].major: expected 0 to 4095" },
+		{ "{'allow':true,'major':4294967295,'access':'rwm'}",
+		  "devices[0].major: expected 0 to 4294967294" },
 		{ "{'allow':true,'minor':-2,'access':'rwm'}", "devices[0].minor" },
 		{ "{'allow':true,'minor':4294967299,'access':'rwm'}", "devices[0].minor" },
 		{ "{'allow':true,'type':'c','major':10,'access':'rwm'},{'allow':false,'type':'c','major':10,'minor':200}",

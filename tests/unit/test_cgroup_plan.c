@@ -80,15 +80,19 @@ static void memory(void **state)
 		{ "'memory':{'limit':0,'swap':0,'reservation':0,'kernel':0,'kernelTCP':0}", "" },
 		{ "'memory':{'kernel':-1,'swappiness':18446744073709551615,'useHierarchy':true}", "" },
 		{ "'memory':{'disableOOMKiller':false}", "?memory.oom_control=0", "" },
-		{ "'memory':{'disableOOMKiller':true}", "memory.oom_control=1",
-		  "!disableOOMKiller: cgroup v2" },
-		{ "'memory':{'swappiness':0}", "memory.swappiness=0", "!swappiness: cgroup v2" },
-		{ "'memory':{'swappiness':101}", "!swappiness" },
+		{ "'memory':{'disableOOMKiller':true}", "memory.oom_control=1", "" },
+		{ "'memory':{'swappiness':0}", "memory.swappiness=0", "" },
+		{ "'memory':{'swappiness':200}", "memory.swappiness=200", "" },
+		{ "'memory':{'swappiness':201}", "!swappiness" },
 		{ "'memory':{'kernelTCP':9}", "memory.kmem.tcp.limit_in_bytes=9", "!kernelTCP: cgroup v2" },
 		{ "'memory':{'kernel':9}", "!memory.kernel: " },
+		{ "'memory':{'kernel':9,'limit':-1}", "!memory.kernel: " },
+		{ "'memory':{'kernel':9,'kernelTCP':8,'limit':100}",
+		  "memory.limit_in_bytes=100; memory.kmem.tcp.limit_in_bytes=8", "memory.max=100" },
 		{ "'memory':{'limit':100,'swap':99}", "!swap: 99 is below the memory limit of 100" },
 		{ "'memory':{'swap':99}", "!swap: needs a memory limit" },
-		{ "'memory':{'limit':-1,'swap':99}", "!swap: needs a memory limit" },
+		{ "'memory':{'limit':-1,'swap':99}", "!swap: needs a memory limit",
+		  "?memory.max=max; memory.swap.max=99" },
 		{ "'memory':{'limit':-2}", "!memory.limit: expected bytes" },
 	};
 	check_both(cases, COUNT(cases));
@@ -103,7 +107,8 @@ static void cpu(void **state)
 		  "cpu.weight=100; cpu.max=5000 20000; cpu.max.burst=1000" },
 		{ "'cpu':{'shares':0,'quota':0,'period':0,'realtimeRuntime':0,'cpus':''}", "" },
 		{ "'cpu':{'quota':-1}", "?cpu.cfs_quota_us=-1", "?cpu.max=max 100000" },
-		{ "'cpu':{'shares':1}", "!shares: expected 2 to 262144", "cpu.weight=1" },
+		{ "'cpu':{'shares':1}", "cpu.shares=2", "cpu.weight=1" },
+		{ "'cpu':{'shares':300000}", "cpu.shares=262144", "cpu.weight=10000" },
 		{ "'cpu':{'shares':2,'idle':0}", "?cpu.idle=0; cpu.shares=2", "?cpu.idle=0; cpu.weight=1" },
 		{ "'cpu':{'shares':2,'idle':1}", "cpu.idle=1" },
 		{ "'cpu':{'idle':2}", "!idle: expected 0 or 1" },
@@ -111,6 +116,8 @@ static void cpu(void **state)
 		{ "'cpu':{'realtimePeriod':10,'realtimeRuntime':5}",
 		  "cpu.rt_period_us=10; cpu.rt_runtime_us=5", "!realtimeRuntime: cgroup v2" },
 		{ "'cpu':{'cpus':'0-3,7','mems':'0'}", "cpuset.cpus=0-3,7; cpuset.mems=0" },
+		{ "'cpu':{'realtimePeriod':10}", "cpu.rt_period_us=10", "" },
+		{ "'cpu':{'cpus':'0-N:1/2','mems':'0,'}", "cpuset.cpus=0-N:1/2; cpuset.mems=0," },
 		{ "'cpu':{'cpus':'3-1'}", "!cpu.cpus: \"3-1\" is not a list" },
 	};
 	check_both(cases, COUNT(cases));
@@ -140,8 +147,10 @@ static void other_controllers(void **state)
 		{ "'blockIO':{'weight':0}", "" },
 		{ "'blockIO':{'weight':500}", "blkio.bfq.weight=500|blkio.weight=500",
 		  "io.bfq.weight=500|io.weight=4950" },
-		{ "'blockIO':{'weight':9}", "!weight: expected 10 to 1000" },
-		{ "'blockIO':{'leafWeight':10}", "!blockIO.leafWeight" },
+		{ "'blockIO':{'weight':9}", "blkio.bfq.weight=9|blkio.weight=9",
+		  "io.bfq.weight=9|io.weight=1" },
+		{ "'blockIO':{'weight':1001}", "!weight: expected 1 to 1000" },
+		{ "'blockIO':{'leafWeight':10}", "!blockIO.leafWeight", "" },
 		{ "'blockIO':{'weightDevice':[{'major':8,'minor':0,'weight':10}]}",
 		  "blkio.bfq.weight_device=8:0 10|blkio.weight_device=8:0 10",
 		  "io.bfq.weight=8:0 10|io.weight=8:0 1" },
@@ -156,6 +165,7 @@ static void other_controllers(void **state)
 		{ "'hugepageLimits':[{'pageSize':'2MB/../x','limit':0}]", "!hugepageLimits[0].pageSize" },
 		{ "'network':{'classID':3,'priorities':[{'name':'lo','priority':2}]}",
 		  "net_cls.classid=3; net_prio.ifpriomap=lo 2", "!classID: cgroup v2" },
+		{ "'network':{'priorities':[{'name':'lo','priority':2}]}", "net_prio.ifpriomap=lo 2", "" },
 		{ "'network':{'priorities':[{'name':'lo 9','priority':2}]}", "!priorities[0]" },
 		{ "'rdma':{'mlx':{'hcaHandles':0,'hcaObjects':4}}", "!without a rdma cgroup",
 		  "rdma.max=mlx hca_handle=0 hca_object=4" },
@@ -167,6 +177,8 @@ static void other_controllers(void **state)
 		{ "'unified':{'memory.max/x':'1'}", "!is not a file name" },
 		{ "'unified':{'tasks':'1'}", "!is not a file name" },
 		{ "'unified':{'cgroup.procs':'1'}", "!acts on processes" },
+		{ "'unified':{'cgroup.freeze':'1'}", "!acts on processes" },
+		{ "'unified':{'cgroup.freeze':'0'}", "!needs cgroup v2", "cgroup.freeze=0" },
 	};
 	check_both(cases, COUNT(cases));
 	check(&hybrid, "'memory':{'limit':1},'hugepageLimits':[{'pageSize':'1GB','limit':2}]",
@@ -212,8 +224,11 @@ static void paths(void **state)
 		{ "", "/cg/memory/me/box", "/cg/v2/user/box" },
 		{ "a//./b/", "/cg/memory/me/a/b", "/cg/v2/user/a/b" },
 		{ "/a/..b", "/cg/memory/a/..b", "/cg/v2/a/..b" },
+		{ "/a/../b", "/cg/memory/b", "/cg/v2/b" },
+		{ "/../../b", "/cg/memory/b", "/cg/v2/b" },
+		{ "a/../../b", "/cg/memory/me/b", "/cg/v2/user/b" },
 	};
-	static const char *const bad[] = { "/", "//.", ".", "..", "/a/../b", "a/../../b", "/a\\nb" };
+	static const char *const bad[] = { "/", "//.", ".", "..", "/a/..", "a/../..", "/a\\nb" };
 	scoped_arena arena = { 0 };
 	struct error err = { 0 };
 	struct cgroup_plan plan;

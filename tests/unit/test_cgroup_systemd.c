@@ -105,10 +105,10 @@ static void limits_become_properties(void **state)
 		  "MemoryLimit:t=100 CPUShares:t=5 CPUQuotaPerSecUSec:t=500000 CPUQuotaPeriodUSec:t=10000" },
 		{ "devices", "'devices':[{'allow':true,'type':'c','major':1,'access':'rwm'}]",
 		  "DevicePolicy:s=strict DeviceAllow:a(ss)= DeviceAllow:a(ss)=<char-1><rwm></dev/char/5:0><rwm>"
-		  "</dev/char/5:2><rwm><char-136><rwm><char-*><m><block-*><m>" },
+		  "</dev/char/5:2><rwm></dev/char/10:200><rwm><char-136><rwm><char-*><m><block-*><m>" },
 		{ "devices", "'devices':[{'allow':true,'access':'rwm'}]", "DevicePolicy:s=auto" },
 		{ "devices", "'devices':[{'allow':true,'minor':1,'access':'rwm'}]",
-		  "cannot keep a rule with a minor" },
+		  "<char-136><rwm><char-*><m><block-*><m>" },
 		{ "devices", "'devices':[{'allow':true,'access':'rwm'},{'allow':false,'major':8}]",
 		  "cannot keep a list of denied" },
 	};

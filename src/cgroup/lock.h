@@ -1,0 +1,16 @@
+/*
+ * Two creates may find one cgroup empty at the same moment. Each therefore locks the file that lists the
+ * cgroup's processes, looks again, and keeps the lock until its own process is inside.
+ */
+#pragma once
+
+#include "cgroup/cgroup.h"
+
+/*
+ * Returns that file, locked: cgroup.procs on v2, and on v1 tasks, which is also the way in. The lock lasts
+ * until the last copy of the descriptor is closed. If another container has won, err is an ERROR_STATE.
+ */
+int cgroup_lock(const struct cgroup_dir *dir, struct error *err);
+
+/* Returns -1. */
+int cgroup_fail_in_use(const struct cgroup_dir *dir, struct error *err);

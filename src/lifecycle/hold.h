@@ -1,0 +1,20 @@
+/*
+ * Some commands freeze a container for a moment, and SIGKILL may end them before they thaw it. Such a command
+ * leaves a mark, so that the next one can tell what it finds from a pause, and thaw it.
+ *
+ * The mark is the sticky bit of the stored config: it needs no room, and adds no file that a concurrent
+ * delete could miss. Whoever is still at work holds a shared lock on that file.
+ */
+#pragma once
+
+#include "lifecycle/store.h"
+
+/* Returns a descriptor for hold_end. It is -1 if the mark cannot be set, which is no reason not to go on. */
+int hold_begin(const struct container *container);
+void hold_end(const struct container *container, int hold);
+
+/* Thaws the container if a command that was killed left it frozen. True if one is still at work on it. */
+bool hold_settle(const struct container *container);
+
+/* cgroup_kill, as a hold. */
+int hold_and_signal(const struct container *container, int signal, struct error *err);
