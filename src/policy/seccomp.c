@@ -209,7 +209,7 @@ int seccomp_build(struct oci_arena *arena, const struct seccomp_plan *plan, int 
 
 	struct seccomp_key key = seccomp_cache_key(arena, plan);
 	if (state_root < 0 || !seccomp_cache_read(arena, state_root, &key, filter)) {
-		if (seccomp_compile(arena, plan, filter, err) < 0)
+		if (seccomp_compile(arena, plan, seccomp_arch_native(), filter, err) < 0)
 			return -1;
 		log_debug(plan->log, "compiled a seccomp filter of %u instructions", filter->length);
 		if (state_root >= 0 && seccomp_cache_write(state_root, &key, filter) < 0)

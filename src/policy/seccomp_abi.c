@@ -71,9 +71,8 @@ static struct seccomp_abi seccomp_abi_describe(uint32_t token)
 	};
 }
 
-size_t seccomp_abi_list(uint32_t architectures, struct seccomp_abi abis[SECCOMP_MAX_ABIS])
+size_t seccomp_abi_list(uint32_t native, uint32_t architectures, struct seccomp_abi abis[SECCOMP_MAX_ABIS])
 {
-	uint32_t native = seccomp_arch_native();
 	size_t count = 0;
 	abis[count++] = seccomp_abi_describe(native);
 
@@ -132,7 +131,8 @@ bool seccomp_abi_in_order(const struct seccomp_abi *abi, uint32_t number)
 	return offset < ORDERED_NUMBERS && (offset < SECCOMP_X32_FIRST || offset > SECCOMP_X32_LAST);
 }
 
-bool seccomp_abi_recent(const char *name)
+bool seccomp_abi_knows(const char *name)
 {
-	return names_find(recent_calls, name) != NULL;
+	return seccomp_syscall_resolve_name(name) != __NR_SCMP_ERROR ||
+	       names_find(recent_calls, name) != NULL;
 }

@@ -28,12 +28,12 @@ struct seccomp_call {
 };
 
 /* The native ABI, then those of the architectures that could exist beside it. Returns how many. */
-size_t seccomp_abi_list(uint32_t architectures, struct seccomp_abi abis[SECCOMP_MAX_ABIS]);
+size_t seccomp_abi_list(uint32_t native, uint32_t architectures, struct seccomp_abi abis[SECCOMP_MAX_ABIS]);
 
 struct seccomp_call seccomp_abi_resolve(const struct seccomp_abi *abi, const char *name);
 
 /* Whether Linux numbered the calls around this one in the order that it gained them. */
 bool seccomp_abi_in_order(const struct seccomp_abi *abi, uint32_t number);
 
-/* Whether seccomp_abi_resolve knows the name though libseccomp may not. */
-bool seccomp_abi_recent(const char *name);
+/* Whether the name is that of a call, on any architecture. */
+bool seccomp_abi_knows(const char *name);

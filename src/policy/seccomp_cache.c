@@ -10,10 +10,11 @@
 
 #include "commit.h"
 #include "sys/fd.h"
+#include "sys/file.h" /* NOLINT(readability-duplicate-include): ours, not the system's */
 
 /* Raise the number when the layout of an entry changes, or the filter that a plan compiles to. */
 #define FORMAT "cleat seccomp 1"
-#define DRAFT "draft"
+#define DRAFT SECCOMP_CACHE_PREFIX "draft"
 
 /* An entry is this header, the code, the key, and the warning with its terminator if there is one. */
 struct header {
@@ -23,10 +24,10 @@ struct header {
 };
 
 struct slot_name {
-	char text[8];
+	char text[sizeof(SECCOMP_CACHE_PREFIX "00")];
 };
 
-/* FNV-1a. It guards against damage; the folder's owner and mode guard against people. */
+/* FNV-1a. It guards against damage; an entry's owner and mode guard against people. */
 #define HASH_START 0xcbf29ce484222325U
 static uint64_t hash_add(uint64_t hash, const void *bytes, size_t length)
 {
@@ -87,11 +88,16 @@ struct seccomp_key seccomp_cache_key(struct oci_arena *arena, const struct secco
 	return key;
 }
 
-static struct slot_name seccomp_cache_slot(const struct seccomp_key *key)
+static struct slot_name seccomp_cache_name(unsigned number)
 {
 	struct slot_name name;
-	snprintf(name.text, sizeof(name.text), "%02u", (unsigned)(key->hash >> 32) % SECCOMP_CACHE_SLOTS);
+	snprintf(name.text, sizeof(name.text), SECCOMP_CACHE_PREFIX "%02u", number % SECCOMP_CACHE_SLOTS);
 	return name;
+}
+
+static struct slot_name seccomp_cache_slot(const struct seccomp_key *key)
+{
+	return seccomp_cache_name((unsigned)(key->hash >> 32));
 }
 
 static struct header seccomp_cache_header(const struct seccomp_key *key, const void *code, uint32_t code_size,
@@ -106,12 +112,12 @@ static struct header seccomp_cache_header(const struct seccomp_key *key, const v
 }
 
 /* Opens name only if it has the given type and is ours alone. */
-static int seccomp_cache_open(int dir, const char *name, mode_t type, uid_t owner, struct stat *st)
+static int seccomp_cache_open(int dir, const char *name, mode_t type, struct stat *st)
 {
 	scoped_fd fd = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0 || fstat(fd, st) < 0)
 		return -1;
-	if (st->st_uid == owner && (st->st_mode & (S_IFMT | S_IRWXG | S_IRWXO)) == type)
+	if (st->st_uid == geteuid() && (st->st_mode & (S_IFMT | S_IRWXG | S_IRWXO)) == type)
 		return fd_take(&fd);
 	errno = EACCES;
 	return -1;
@@ -143,20 +149,40 @@ static bool seccomp_cache_decode(char *entry, size_t size, const struct seccomp_
 	return true;
 }
 
-bool seccomp_cache_read(struct oci_arena *arena, int state_root, const struct seccomp_key *key,
-			struct seccomp_filter *filter)
+/* Moves the entries out of an earlier release's folder, and removes it. False if there is none of ours. */
+static bool seccomp_cache_migrate(int state_root)
 {
 	struct stat st;
-	uid_t owner = geteuid();
-	scoped_fd dir = seccomp_cache_open(state_root, SECCOMP_CACHE_FOLDER, S_IFDIR, owner, &st);
-	scoped_fd fd =
-		dir < 0 ? -1 : seccomp_cache_open(dir, seccomp_cache_slot(key).text, S_IFREG, owner, &st);
+	scoped_fd old = seccomp_cache_open(state_root, SECCOMP_CACHE_OLD_FOLDER, S_IFDIR, &st);
+	if (old < 0)
+		return false;
+	for (unsigned slot = 0; slot < SECCOMP_CACHE_SLOTS; slot++) {
+		struct slot_name name = seccomp_cache_name(slot);
+		renameat2(old, name.text + strlen(SECCOMP_CACHE_PREFIX), state_root, name.text,
+			  RENAME_NOREPLACE);
+	}
+	file_remove_tree(state_root, SECCOMP_CACHE_OLD_FOLDER);
+	return true;
+}
+
+static bool seccomp_cache_look_up(struct oci_arena *arena, int state_root, const struct seccomp_key *key,
+				  struct seccomp_filter *filter)
+{
+	struct stat st;
+	scoped_fd fd = seccomp_cache_open(state_root, seccomp_cache_slot(key).text, S_IFREG, &st);
 	if (fd < 0 || st.st_size > SECCOMP_CACHE_ENTRY_SIZE)
 		return false;
 
 	size_t size = (size_t)st.st_size;
 	char *entry = oci_alloc(arena, size + 1, 1);
 	return read(fd, entry, size) == st.st_size && seccomp_cache_decode(entry, size, key, filter);
+}
+
+bool seccomp_cache_read(struct oci_arena *arena, int state_root, const struct seccomp_key *key,
+			struct seccomp_filter *filter)
+{
+	return seccomp_cache_look_up(arena, state_root, key, filter) ||
+	       (seccomp_cache_migrate(state_root) && seccomp_cache_look_up(arena, state_root, key, filter));
 }
 
 int seccomp_cache_write(int state_root, const struct seccomp_key *key, const struct seccomp_filter *filter)
@@ -168,12 +194,9 @@ int seccomp_cache_write(int state_root, const struct seccomp_key *key, const str
 		errno = EFBIG;
 		return -1;
 	}
-	if (mkdirat(state_root, SECCOMP_CACHE_FOLDER, 0700) < 0 && errno != EEXIST)
-		return -1;
 
 	/* One writer at a time can use one name for its draft, so killed writers leave one file at most. */
-	struct stat st;
-	scoped_fd dir = seccomp_cache_open(state_root, SECCOMP_CACHE_FOLDER, S_IFDIR, geteuid(), &st);
+	scoped_fd dir = openat(state_root, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (dir < 0 || flock(dir, LOCK_EX | LOCK_NB) < 0)
 		return -1;
 	unlinkat(dir, DRAFT, 0);

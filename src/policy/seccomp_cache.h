@@ -3,7 +3,14 @@
 
 #include "policy/seccomp.h"
 
-#define SECCOMP_CACHE_FOLDER "@seccomp" /* no container id can have this name */
+/*
+ * An entry's name is this and its slot's number. No container id has an @. Other runtimes may share the state
+ * root: runc takes every folder there for a container, and crun every name that does not start with a dot.
+ */
+#define SECCOMP_CACHE_PREFIX ".@seccomp-"
+
+/* Where earlier releases kept the entries. */
+#define SECCOMP_CACHE_OLD_FOLDER "@seccomp"
 
 /* A key chooses one of the slots, and replaces what was there. These two bound the cache's size. */
 enum { SECCOMP_CACHE_SLOTS = 64, SECCOMP_CACHE_ENTRY_SIZE = 128 * 1024 };

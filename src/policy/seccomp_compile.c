@@ -175,6 +175,12 @@ static void section_make_ranges(struct section *section, struct seccomp_target b
 			section_entry(section, (int)abi->base + offset);
 	}
 
+	/* On s390 there is no call 0. The kernel shows that number to a filter for any call that it lacks. */
+	if ((abi->token == SCMP_ARCH_S390 || abi->token == SCMP_ARCH_S390X) && newest != UINT32_MAX) {
+		section_mark(section, 0, seccomp_return(SECCOMP_RET_ERRNO | ENOSYS));
+		section_mark(section, 1, by_default);
+	}
+
 	struct seccomp_target unnamed = by_default;
 	for_each(entry, section->entries) {
 		const struct seccomp_target targets[] = {
@@ -238,8 +244,7 @@ static const char *seccomp_compile_warning(struct oci_arena *arena, const struct
 		if (!rule_restricts(plan, rule))
 			continue;
 		for_each(name, rule->names)
-			if (seccomp_syscall_resolve_name(*name) == __NR_SCMP_ERROR &&
-			    !seccomp_abi_recent(*name) && count++ < SHOWN)
+			if (!seccomp_abi_knows(*name) && count++ < SHOWN)
 				list = oci_format(arena, "%s%s\"%.64s\"", list, *list ? ", " : "", *name);
 	}
 	if (count == 0)
@@ -250,15 +255,15 @@ static const char *seccomp_compile_warning(struct oci_arena *arena, const struct
 		list, count > SHOWN ? " and more" : "");
 }
 
-int seccomp_compile(struct oci_arena *arena, const struct seccomp_plan *plan, struct seccomp_filter *filter,
-		    struct error *err)
+int seccomp_compile(struct oci_arena *arena, const struct seccomp_plan *plan, uint32_t native,
+		    struct seccomp_filter *filter, struct error *err)
 {
 	struct seccomp_abi abis[SECCOMP_MAX_ABIS];
 	struct seccomp_program *program = oci_new(arena, struct seccomp_program, 1);
 	struct seccomp_target start = seccomp_return(SECCOMP_RET_KILL_THREAD);
 
 	/* Backwards, so that the native architecture is tried first. */
-	for (size_t i = seccomp_abi_list(plan->architectures, abis); i > 0; i--) {
+	for (size_t i = seccomp_abi_list(native, plan->architectures, abis); i > 0; i--) {
 		if (section_compile(arena, plan, &abis[i - 1], program, &start, err) < 0)
 			return -1;
 		if (program->length > BPF_MAXINSNS)

@@ -7,5 +7,6 @@
 
 #include "policy/seccomp.h"
 
-int seccomp_compile(struct oci_arena *arena, const struct seccomp_plan *plan, struct seccomp_filter *filter,
-		    struct error *err);
+/* native is libseccomp's name for the architecture of the host that is to load the filter. */
+int seccomp_compile(struct oci_arena *arena, const struct seccomp_plan *plan, uint32_t native,
+		    struct seccomp_filter *filter, struct error *err);

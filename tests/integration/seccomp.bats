@@ -129,8 +129,8 @@ start_agent() {
 @test "the cache is private, is used, follows the profile, and recovers from damage" {
 	profile ALLOW 'rule("getppid"; "ERRNO")'
 	probe $GETPPID
-	entry=("$STATE"/@seccomp/*)
-	assert_equal "$(stat -c %a "$STATE/@seccomp" "${entry[@]}")" $'700\n600'
+	entry=("$STATE"/.@seccomp-*)
+	assert_equal "$(stat -c %a "${entry[@]}")" 600
 	cp "${entry[0]}" "$WORK/good"
 	run_cleat --debug run "$ID"
 	assert_output EPERM
@@ -154,18 +154,23 @@ start_agent() {
 	assert_output
 }
 
-@test "a full or read-only cache costs only a compilation" {
+@test "a cache that cannot be written costs only a compilation" {
 	profile ALLOW 'rule("getppid"; "ERRNO")'
-	mkdir -p "$STATE/@seccomp"
-	mount -t tmpfs -o size=4k,mode=700 tmpfs "$STATE/@seccomp"
-	defer umount "$STATE/@seccomp"
-	echo >"$STATE/@seccomp/filler"
-	for access in rw ro; do
-		mount -o "remount,$access" "$STATE/@seccomp"
-		probe $GETPPID
-		assert_output EPERM
-		assert_equal "$stderr$(ls "$STATE/@seccomp")" filler
-	done
+	mkdir -p "$STATE/.@seccomp-draft"
+	probe $GETPPID
+	assert_output EPERM
+	assert_equal "$stderr$(ls -A "$STATE")" .@seccomp-draft
+}
+
+# runc lists every folder of a state root as a container, and crun every name without a leading dot.
+@test "the cache is hidden files alone, also where an earlier release has left its folder" {
+	profile ALLOW 'rule("getppid"; "ERRNO")'
+	mkdir -m 700 "$STATE" "$STATE/@seccomp"
+	echo 'from another build' >"$STATE/@seccomp/07"
+	probe $GETPPID
+	assert_output EPERM
+	assert_equal "$(find "$STATE" -mindepth 1 ! \( -type f -name '.*' \))" ''
+	[[ -f $STATE/.@seccomp-07 ]]
 }
 
 @test "a rootless container gets its filter" {

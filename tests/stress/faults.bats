@@ -84,9 +84,9 @@ fill_state() { # OPTION FIRST STEP
 	done
 	((refused > 1)) || fail "the filesystem was never full" || return
 	# With no room at all, it still starts and goes.
-	refute cp /dev/zero "$STATE/@seccomp/filler" 2>/dev/null
+	refute cp /dev/zero "$STATE/.@seccomp-filler" 2>/dev/null
 	cleat start "$ID" && assert_deletable || return
-	rm -rf "$STATE/@seccomp"
+	rm -f "$STATE"/.@seccomp-*
 	mount -o remount,size=1m,nr_inodes=1k "$STATE"
 }
 

@@ -25,10 +25,10 @@ struct fixture {
 static size_t list_entries(struct fixture *f)
 {
 	size_t count = 0;
-	DIR *listing = opendir(oci_format(&f->arena, "%s/" SECCOMP_CACHE_FOLDER, f->path));
+	DIR *listing = opendir(f->path);
 	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-		if (entry->d_name[0] != '.') {
-			snprintf(f->entry, sizeof(f->entry), SECCOMP_CACHE_FOLDER "/%s", entry->d_name);
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+			snprintf(f->entry, sizeof(f->entry), "%s", entry->d_name);
 			count++;
 		}
 	}
@@ -140,31 +140,42 @@ static void test_only_private_files_count(void **state)
 	build(f);
 	assert_true(hits(f, &f->key));
 
-	assert_int_equal(fchmodat(f->root, SECCOMP_CACHE_FOLDER, 0702, 0), 0);
-	assert_false(hits(f, &f->key));
-	assert_int_equal(seccomp_cache_write(f->root, &f->key, &f->filter), -1);
-	build(f);
-	assert_int_equal(fchmodat(f->root, SECCOMP_CACHE_FOLDER, 0700, 0), 0);
-
 	assert_int_equal(renameat(f->root, f->entry, f->root, "moved"), 0);
-	assert_int_equal(symlinkat("../moved", f->root, f->entry), 0);
+	assert_int_equal(symlinkat("moved", f->root, f->entry), 0);
 	assert_false(hits(f, &f->key));
 	assert_int_equal(unlinkat(f->root, f->entry, 0), 0);
 	assert_int_equal(mkfifoat(f->root, f->entry, 0600), 0);
 	assert_false(hits(f, &f->key));
 }
 
+static void test_old_folder_is_migrated(void **state)
+{
+	struct fixture *f = *state;
+	const char *old = oci_format(&f->arena, "@seccomp/%s", f->entry + strlen(SECCOMP_CACHE_PREFIX));
+	assert_int_equal(mkdirat(f->root, "@seccomp", 0700), 0);
+	assert_int_equal(renameat(f->root, f->entry, f->root, old), 0);
+	assert_int_equal(mknodat(f->root, "@seccomp/draft", S_IFREG | 0600, 0), 0);
+
+	/* Others could have put anything in a folder that is open to them. */
+	assert_int_equal(fchmodat(f->root, "@seccomp", 0702, 0), 0);
+	assert_false(hits(f, &f->key));
+	assert_int_equal(fchmodat(f->root, "@seccomp", 0700, 0), 0);
+	assert_true(hits(f, &f->key));
+	assert_int_equal(list_entries(f), 1);
+	assert_true(hits(f, &f->key));
+}
+
 static void test_size_is_bounded(void **state)
 {
 	struct fixture *f = *state;
-	assert_int_equal(mknodat(f->root, SECCOMP_CACHE_FOLDER "/draft", S_IFREG | 0600, 0),
+	assert_int_equal(mknodat(f->root, SECCOMP_CACHE_PREFIX "draft", S_IFREG | 0600, 0),
 			 0); /* of a killed writer */
 	for (size_t i = 0; i < 4 * (size_t)SECCOMP_CACHE_SLOTS; i++) {
 		f->plan.rules.items->conditions.items->value++;
 		build(f);
 	}
 	assert_in_range(list_entries(f), SECCOMP_CACHE_SLOTS / 2, SECCOMP_CACHE_SLOTS);
-	assert_int_equal(faccessat(f->root, SECCOMP_CACHE_FOLDER "/draft", F_OK, 0), -1);
+	assert_int_equal(faccessat(f->root, SECCOMP_CACHE_PREFIX "draft", F_OK, 0), -1);
 
 	f->plan.rules.items->names.items[1] = oci_format(&f->arena, "%*s", SECCOMP_CACHE_ENTRY_SIZE, "");
 	build(f);
@@ -179,6 +190,7 @@ int main(void)
 		cmocka_unit_test_setup_teardown(test_every_input_is_in_the_key, setup, teardown),
 		cmocka_unit_test_setup_teardown(test_any_damage_is_a_miss, setup, teardown),
 		cmocka_unit_test_setup_teardown(test_only_private_files_count, setup, teardown),
+		cmocka_unit_test_setup_teardown(test_old_folder_is_migrated, setup, teardown),
 		cmocka_unit_test_setup_teardown(test_size_is_bounded, setup, teardown),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,6 +10,7 @@
 
 #include "policy/seccomp.h"
 #include "policy/seccomp_cache.h"
+#include "policy/seccomp_compile.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "tests/unit/support.h"
@@ -412,6 +413,36 @@ static void test_skipped_call_is_not_x32(void **state)
 	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_X86_64, UINT32_MAX - 1, 0, 0), SCMP_ACT_KILL);
 }
 
+static void test_unknown_call_on_s390(void **state)
+{
+	enum { EXIT = 1, FORK = 2, READ = 3, WRITE = 4 };
+	static const uint32_t hosts[] = { SCMP_ARCH_S390X, SCMP_ARCH_S390 };
+	scoped_arena arena = { 0 };
+	struct error err = { 0 };
+	struct seccomp_plan plan;
+	struct seccomp_filter filter;
+	(void)state;
+	struct oci_seccomp *spec =
+		parse(&arena, "'defaultAction':'SCMP_ACT_ERRNO','architectures':['SCMP_ARCH_S390'],"
+			      "'syscalls':[{'names':['exit','read'],'action':'SCMP_ACT_ALLOW'}]");
+	assert_int_equal(seccomp_plan(&arena, spec, NULL, &plan, &err), 0);
+	assert_int_equal(seccomp_compile(&arena, &plan, SCMP_ARCH_S390X, &filter, &err), 0);
+	for (size_t i = 0; i < COUNT(hosts); i++) {
+		assert_int_equal(verdict_of(&filter, hosts[i], 0, 0, 0), NOT_IMPLEMENTED);
+		assert_int_equal(verdict_of(&filter, hosts[i], EXIT, 0, 0), SCMP_ACT_ALLOW);
+		assert_int_equal(verdict_of(&filter, hosts[i], FORK, 0, 0), SCMP_ACT_ERRNO(EPERM));
+		assert_int_equal(verdict_of(&filter, hosts[i], READ, 0, 0), SCMP_ACT_ALLOW);
+		assert_int_equal(verdict_of(&filter, hosts[i], WRITE, 0, 0), NOT_IMPLEMENTED);
+	}
+
+	/* Elsewhere 0 is an ordinary call, and a default that permits leaves the answer to the kernel. */
+	assert_int_equal(seccomp_compile(&arena, &plan, SCMP_ARCH_PPC64, &filter, &err), 0);
+	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_PPC64, 0, 0, 0), SCMP_ACT_ERRNO(EPERM));
+	plan.default_verdict = SCMP_ACT_LOG;
+	assert_int_equal(seccomp_compile(&arena, &plan, SCMP_ARCH_S390X, &filter, &err), 0);
+	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_S390X, 0, 0, 0), SCMP_ACT_LOG);
+}
+
 static void test_filter_too_long(void **state)
 {
 	scoped_arena arena = { 0 };
@@ -438,6 +469,7 @@ int main(void)
 		cmocka_unit_test(test_rules_under_a_multiplexer),
 		cmocka_unit_test(test_names_that_libseccomp_may_lack),
 		cmocka_unit_test(test_skipped_call_is_not_x32),
+		cmocka_unit_test(test_unknown_call_on_s390),
 		cmocka_unit_test(test_filter_too_long),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
