@@ -10,7 +10,7 @@ static const struct oci_schema root_schema = OCI_OPTIONAL_SCHEMA(struct oci_root
 
 /* A forgotten id would read as 0, which is root. */
 static const struct oci_field id_mapping_fields[] = {
-	{ "containerID", OCI_VALUE(struct oci_id_mapping, container_id), .required = true },
+	{ "containerID", OCI_VALUE(struct oci_id_mapping, container_id), .always = true },
 	{ "hostID", OCI_VALUE(struct oci_id_mapping, host_id), .required = true },
 	{ "size", OCI_VALUE(struct oci_id_mapping, size), .required = true },
 };
@@ -75,7 +75,7 @@ static const struct oci_field syscall_arg_fields[] = {
 static const struct oci_schema syscall_arg_schema = OCI_SCHEMA(struct oci_syscall_arg, syscall_arg_fields);
 
 static const struct oci_field syscall_fields[] = {
-	{ "names", OCI_VALUE(struct oci_syscall, names), .required = true },
+	{ "names", OCI_VALUE(struct oci_syscall, names), .always = true },
 	{ "action", OCI_VALUE(struct oci_syscall, action), .required = true },
 	{ "errnoRet", OCI_VALUE(struct oci_syscall, errno_ret) },
 	{ "args", OCI_OBJECT_LIST(struct oci_syscall, args, syscall_arg_schema) },
@@ -83,7 +83,7 @@ static const struct oci_field syscall_fields[] = {
 static const struct oci_schema syscall_schema = OCI_SCHEMA(struct oci_syscall, syscall_fields);
 
 static const struct oci_field seccomp_fields[] = {
-	{ "defaultAction", OCI_VALUE(struct oci_seccomp, default_action), .required = true },
+	{ "defaultAction", OCI_VALUE(struct oci_seccomp, default_action), .always = true },
 	{ "defaultErrnoRet", OCI_VALUE(struct oci_seccomp, default_errno_ret) },
 	{ "architectures", OCI_VALUE(struct oci_seccomp, architectures) },
 	{ "flags", OCI_VALUE(struct oci_seccomp, flags) },

@@ -36,6 +36,10 @@ int bundle_load(const struct runtime *rt, const struct create_options *options, 
 int bundle_request_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
 			struct plan_request *request, struct error *err)
 {
+	for_each(entry, bundle->config.linux_.namespaces)
+		if (entry->path && *entry->path && *entry->path != '/')
+			entry->path = path_from(rt->arena, bundle->path, entry->path);
+
 	*request = (struct plan_request){
 		.arena = rt->arena,
 		.config = &bundle->config,

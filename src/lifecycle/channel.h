@@ -10,9 +10,10 @@
  *   OPEN_SOURCE(n)   ->  <- DONE    a mount's source that the child may not reach, attached to the answer
  *   IDMAP(n)         ->  <- DONE    a detached mount attached
  *   RUN_HOOKS        ->  <- DONE    prestart and createRuntime
- *   TERMINAL         ->             the master side attached
- *   LISTENER         ->             seccomp's notify descriptor attached
- *   READY            ->  <- DONE    fully confined; the answer is the commit
+ *   OPEN_OUTPUT(n)   ->  <- DONE    the file for that stream of the createContainer hooks, attached to the
+ * answer TERMINAL         ->             the master side attached LISTENER         ->             seccomp's
+ * notify descriptor attached LISTENER(fd)     ->  <- DONE    in place of that, if sendmsg would itself
+ * notify: the runtime fetches it READY            ->  <- DONE    fully confined; the answer is the commit
  */
 #pragma once
 
@@ -36,6 +37,7 @@ enum message_type {
 	MESSAGE_LISTENER,
 	MESSAGE_READY,
 	MESSAGE_ENDED, /* from a tiny init, long after: the program's wait status */
+	MESSAGE_OPEN_OUTPUT,
 };
 
 struct message {

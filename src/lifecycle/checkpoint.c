@@ -134,6 +134,7 @@ static int request_dump(const struct dump *dump, struct error *err)
 	struct protobuf_writer *request = &dump->session->request;
 	const struct cgroup_dir *freezer = cgroup_dir_for(&record->cgroup.dirs, "freezer");
 	session_request(dump->session, &options->images, record->cgroup.dirs.count);
+	session_request_config(dump->session, record);
 	protobuf_put_number(request, RPC_PID, (uint64_t)record->pid);
 	protobuf_put_text(request, RPC_FREEZE_CGROUP, freezer ? freezer->path : NULL);
 	protobuf_put_text(request, RPC_PARENT_IMAGES, options->parent_path);

@@ -8,6 +8,7 @@
 #include "policy/supervision.h"
 #include "sys/fd.h"
 #include "sys/file.h"
+#include "sys/path.h"
 
 enum { LOG_LEVEL_ALL = 4, MAX_PARENTS = 1000 };
 
@@ -137,6 +138,19 @@ void session_request(struct session *session, const struct image_options *option
 	rpc_switch(request, RPC_FILE_LOCKS, options->file_locks);
 	rpc_switch(request, RPC_AUTO_DEDUP, options->auto_dedup);
 	rpc_switch(request, RPC_LAZY_PAGES, options->lazy_pages);
+}
+
+void session_request_config(struct session *session, const struct record *record)
+{
+	/* Engines' manuals tell users to put options in these, so they hold whichever runtime is in use. */
+	static const char *const defaults[] = { "/etc/criu/runc.conf", "/etc/criu/crun.conf" };
+	const char *path = oci_map_get(&record->annotations, "org.criu.config");
+	for (size_t i = 0; !path && i < COUNT(defaults); i++)
+		if (access(defaults[i], F_OK) == 0)
+			path = defaults[i];
+	if (path && *path)
+		protobuf_put_text(&session->request, RPC_CONFIG_FILE,
+				  path_from(session->criu.arena, record->bundle, path));
 }
 
 const char *session_namespace_key(int flag)

@@ -40,5 +40,8 @@ int session_share_images(const struct session *session, const struct idmap_plan 
 /* Adds the options that both directions take. The session's folders are final. */
 void session_request(struct session *session, const struct image_options *options, bool has_cgroups);
 
+/* Names the file of further options that CRIU is to read, if there is one. Its options override ours. */
+void session_request_config(struct session *session, const struct record *record);
+
 /* What the images call an external namespace. It is also the kernel's name for the type. */
 const char *session_namespace_key(int flag);

@@ -207,6 +207,11 @@ static int serve(const struct init *init, const struct message *message, int *an
 				       rt->proc, pid, err);
 	case MESSAGE_RUN_HOOKS:
 		return create_run_hooks(init->launch.container, &init->plan->config->hooks, err);
+	case MESSAGE_OPEN_OUTPUT: {
+		struct oci_state state = container_describe(init->launch.container, STATUS_CREATING);
+		*answer = hooks_open_output(rt->arena, &state, message->value, err);
+		return *answer < 0 ? -1 : 0;
+	}
 	default:
 		return launch_expect(message, MESSAGE_READY, err);
 	}

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "libocispec/schema.h"
 #include "lifecycle/launch.h"
 #include "sys/json_file.h"
 
@@ -29,10 +30,10 @@ static void inherit_rlimits(struct oci_arena *arena, const struct oci_rlimits *c
 /* A process file that is silent about a restriction does not lift it. */
 static void inherit(struct oci_arena *arena, const struct oci_process *container, struct oci_process *process)
 {
-	if (!process->user.uid.set && !process->user.gid.set && !is_given(process->user.username)) {
+	if (!process->user.uid.set && !is_given(process->user.username))
 		process->user.uid = container->user.uid;
+	if (!process->user.gid.set)
 		process->user.gid = container->user.gid;
-	}
 	if (!process->user.umask.set)
 		process->user.umask = container->user.umask;
 	if (!process->capabilities.set)
@@ -50,7 +51,34 @@ static void inherit(struct oci_arena *arena, const struct oci_process *container
 		process->apparmor_profile = container->apparmor_profile;
 	if (!is_given(process->selinux_label))
 		process->selinux_label = container->selinux_label;
-	process->no_new_privileges |= container->no_new_privileges;
+}
+
+/* A process takes a missing noNewPrivileges for false, and here the two differ. */
+struct explicit_fields {
+	struct oci_bool no_new_privileges;
+};
+static const struct oci_field explicit_fields[] = {
+	{ "noNewPrivileges", OCI_VALUE(struct explicit_fields, no_new_privileges) },
+};
+static const struct oci_schema explicit_schema = OCI_SCHEMA(struct explicit_fields, explicit_fields);
+
+static int read_process(struct oci_arena *arena, const char *path, const struct oci_process *container,
+			struct oci_process *process, struct error *err)
+{
+	struct oci_text text;
+	struct explicit_fields given = { 0 };
+	const char *name = json_file_name(path);
+	*process = (struct oci_process){ 0 };
+	if (json_file_load(arena, path, &text, err) < 0 ||
+	    json_file_parse(arena, name, text, &oci_process_schema, process, err) < 0)
+		return -1;
+	inherit(arena, container, process);
+	if (process->no_new_privileges || !container->no_new_privileges)
+		return 0;
+	if (json_file_parse(arena, name, text, &explicit_schema, &given, err) < 0)
+		return -1;
+	process->no_new_privileges = !given.no_new_privileges.set;
+	return 0;
 }
 
 /* Never to the inheritable set, through which a file's capabilities would grant them to any user. */
@@ -84,16 +112,9 @@ int exec_choose_process(struct oci_arena *arena, const struct exec_options *opti
 {
 	struct oci_process process = config->process;
 	process.terminal = false;
-	if (options->process_file) {
-		process = (struct oci_process){ 0 };
-		if (json_file_read(arena, options->process_file, &oci_process_schema, &process, err) < 0)
-			return -1;
-		inherit(arena, &config->process, &process);
-	}
-
-	for_each(variable, options->env)
-		if (!strchr(*variable, '=') || **variable == '=')
-			return fail_config(err, "--env: expected NAME=VALUE");
+	if (options->process_file &&
+	    read_process(arena, options->process_file, &config->process, &process, err) < 0)
+		return -1;
 
 	if (options->args.count)
 		process.args = options->args;

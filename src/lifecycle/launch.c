@@ -8,14 +8,18 @@
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "cgroup/usage.h"
 #include "lifecycle/relay.h"
 #include "sys/fd.h"
 #include "sys/interrupt.h"
+#include "sys/path.h"
 #include "sys/task.h"
 #include "sys/unix_socket.h"
+
+#define PIDFD_RECEIVER "run.oci.pidfd_receiver"
 
 enum { EXIT_WAIT_MS = 2000 };
 
@@ -57,6 +61,16 @@ int launch_first_own_fd(const struct launch *launch)
 	return 3 + (int)(launch->options->listen_fds + launch->options->preserve_fds);
 }
 
+/* The pid file is renamed into place, which would cost the host a /dev/null or a /dev/stdout. */
+static bool is_irreplaceable(struct oci_arena *arena, const char *path)
+{
+	struct stat st;
+	if (lstat(path, &st) < 0)
+		return false;
+	return S_ISCHR(st.st_mode) || S_ISBLK(st.st_mode) || S_ISDIR(st.st_mode) ||
+	       (S_ISLNK(st.st_mode) && path_below(path_tidy(arena, path), "/dev"));
+}
+
 int launch_check(const struct launch *launch, struct error *err)
 {
 	const struct launch_options *options = launch->options;
@@ -70,9 +84,7 @@ int launch_check(const struct launch *launch, struct error *err)
 	if (has_socket && !needs_socket)
 		return fail_config(
 			err, "--console-socket is only for a detached process with process.terminal set");
-	/* The pid file is renamed into place, which would replace a /dev/null. */
-	struct stat st;
-	if (options->pid_file && lstat(options->pid_file, &st) == 0 && !S_ISREG(st.st_mode))
+	if (options->pid_file && is_irreplaceable(launch->container->rt->arena, options->pid_file))
 		return fail_config(err, "--pid-file: %s exists, and is not a regular file",
 				   options->pid_file);
 	const char *watched = launch->process->supervision.needs_caller;
@@ -187,6 +199,21 @@ static int pass_listener(const struct launch *launch, int listener, struct error
 	return send_to("linux.seccomp.listenerPath", seccomp->listener_path, text, listener, err);
 }
 
+static int take_listener(const struct launch *launch, const struct message *message, struct error *err)
+{
+	if (!launch->process->seccomp.notifies_sendmsg)
+		return pass_listener(launch, message_fd(message), err);
+	scoped_fd listener = (int)syscall(SYS_pidfd_getfd, launch->child.pidfd, message->value, 0);
+	if (listener < 0) {
+		suggest(err, "take SCMP_ACT_NOTIFY off sendmsg");
+		return fail_errno(err,
+				  "linux.seccomp: cannot fetch the listener from the container's process");
+	}
+	return pass_listener(launch, listener, err) < 0
+		       ? -1
+		       : channel_send(launch->channel, MESSAGE_DONE, 0, NULL, 0, err);
+}
+
 int launch_receive(struct launch *launch, struct message *message, struct error *err)
 {
 	for (int result = 0; result == 0;) {
@@ -200,7 +227,7 @@ int launch_receive(struct launch *launch, struct message *message, struct error 
 		else if (message->type == MESSAGE_TERMINAL && message->fd_count == 1)
 			result = launch_take_terminal(launch, &message->fds[0], err);
 		else if (message->type == MESSAGE_LISTENER && launch->process->seccomp.notifies)
-			result = pass_listener(launch, message_fd(message), err);
+			result = take_listener(launch, message, err);
 		else
 			return 0;
 	}
@@ -278,13 +305,22 @@ static int write_pid_file(struct oci_arena *arena, const char *path, pid_t pid, 
 	return -1;
 }
 
+static int send_pidfd(const struct launch *launch, const char *what, const char *path, struct error *err)
+{
+	const char *kind = launch->status == STATUS_CREATING ? "standard" : "setns"; /* as receivers expect */
+	if (!path || !*path)
+		return 0;
+	return send_to(what, path, (struct oci_text){ kind, strlen(kind) }, launch->child.pidfd, err);
+}
+
 int launch_publish(const struct launch *launch, struct error *err)
 {
 	const struct launch_options *options = launch->options;
-	const char *kind = launch->status == STATUS_CREATING ? "standard" : "setns"; /* as receivers expect */
-	if (options->pidfd_socket && *options->pidfd_socket &&
-	    send_to("--pidfd-socket", options->pidfd_socket, (struct oci_text){ kind, strlen(kind) },
-		    launch->child.pidfd, err) < 0)
+	bool is_init = launch->status == STATUS_CREATING;
+	const char *receiver =
+		is_init ? oci_map_get(&launch->container->record.annotations, PIDFD_RECEIVER) : NULL;
+	if (send_pidfd(launch, "--pidfd-socket", options->pidfd_socket, err) < 0 ||
+	    send_pidfd(launch, "annotations[\"" PIDFD_RECEIVER "\"]", receiver, err) < 0)
 		return -1;
 	if (options->pid_file && *options->pid_file)
 		return write_pid_file(launch->container->rt->arena, options->pid_file, launch->child.pid,

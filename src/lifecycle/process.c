@@ -169,6 +169,13 @@ static int reset_signals(bool waits, struct error *err)
 	return result < 0 ? fail_errno(err, "cannot reset the signals") : 0;
 }
 
+static int hand_over_listener(const struct launch *launch, int listener, struct error *err)
+{
+	if (launch->process->seccomp.notifies_sendmsg)
+		return channel_ask(launch->channel, MESSAGE_LISTENER, listener, -1, NULL, err);
+	return channel_send(launch->channel, MESSAGE_LISTENER, 0, &listener, 1, err);
+}
+
 static int load_filter(const struct launch *launch, struct error *err)
 {
 	const struct process_plan *plan = launch->process;
@@ -176,7 +183,7 @@ static int load_filter(const struct launch *launch, struct error *err)
 	if (seccomp_install(&plan->seccomp, &launch->filter, &listener, err) < 0)
 		return -1;
 	/* At once: any other call might wait for the very agent that has not got the descriptor yet. */
-	if (listener >= 0 && channel_send(launch->channel, MESSAGE_LISTENER, 0, &listener, 1, err) < 0)
+	if (listener >= 0 && hand_over_listener(launch, listener, err) < 0)
 		return -1;
 	if (!needed_for_seccomp(plan) ||
 	    capabilities_set(&plan->capabilities, needed_for_init(plan), err) == 0)

@@ -28,24 +28,26 @@ static int compare_places(const void *left, const void *right)
 int environment_plan(struct oci_arena *arena, const struct oci_strings *entries, struct oci_strings *plan,
 		     struct error *err)
 {
+	(void)err;
 	const char **items = oci_new(arena, const char *, entries->count + 2);
 	const char ***places = oci_new(arena, const char **, entries->count);
-	for (size_t i = 0; i < entries->count; i++) {
-		const char *equals = strchr(entries->items[i], '=');
-		if (!equals || equals == entries->items[i])
-			return fail_config(err, "process.env[%zu]: expected NAME=VALUE", i);
-		items[i] = entries->items[i];
-		places[i] = &items[i];
+	size_t count = 0;
+	for_each(entry, *entries) {
+		if (!strchr(*entry, '='))
+			continue;
+		items[count] = *entry;
+		places[count] = &items[count];
+		count++;
 	}
 
 	/* getenv takes the first of two, and shells the last, so only one may stay. */
-	qsort(places, entries->count, sizeof(*places), compare_places);
-	for (size_t i = 1; i < entries->count; i++)
+	qsort(places, count, sizeof(*places), compare_places);
+	for (size_t i = 1; i < count; i++)
 		if (compare_names(*places[i - 1], *places[i]) == 0)
 			*places[i - 1] = NULL;
 
 	*plan = (struct oci_strings){ items, 0 };
-	for (size_t i = 0; i < entries->count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const char *entry = items[i];
 		items[i] = NULL;
 		if (entry)
@@ -100,8 +102,11 @@ void environment_add_home(struct oci_arena *arena, struct oci_strings *environme
 	const char **entry = environment_find(environment, "HOME");
 	if (entry && strcmp(*entry, "HOME=") != 0)
 		return;
-	if (!entry)
-		entry = &environment->items[environment->count++];
+	/* It goes last, as in runc, also when it replaces an empty one. */
+	if (entry)
+		memmove(entry, entry + 1,
+			(--environment->count - index_of(entry, *environment)) * sizeof(*entry));
+	entry = &environment->items[environment->count++];
 
 	struct oci_text passwd = { "", 0 };
 	root_read(arena, root, "/etc/passwd", MAX_PASSWD_SIZE, &passwd); /* an image need not have one */

@@ -7,7 +7,8 @@
 #include "libocispec/types.h"
 #include "sys/error.h"
 
-/* Of entries with one name, the last holds. The result ends with a null pointer and has room for HOME. */
+/* An entry with no = is left out. Of entries with one name, the last holds. The result ends with a null
+ * pointer and has room for HOME. */
 int environment_plan(struct oci_arena *arena, const struct oci_strings *entries, struct oci_strings *plan,
 		     struct error *err);
 

@@ -1,9 +1,13 @@
 #include "policy/hooks.h"
 
+#include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "policy/program.h"
 #include "sys/command.h"
+#include "sys/fd.h"
+#include "sys/path.h"
 
 const struct name hook_kinds[] = {
 	{ "prestart", HOOK_PRESTART },
@@ -38,10 +42,13 @@ int hooks_check(const struct oci_hooks *hooks, struct error *err)
 	for (const struct name *kind = hook_kinds; kind->name; kind++) {
 		const struct oci_hook_list *list = hooks_of(hooks, (enum hook_kind)kind->value);
 		for_each(hook, *list) {
-			if (!hook->path || *hook->path != '/')
+			/* A createContainer hook starts in the root, so a relative path would name a file of
+			 * the image. */
+			if (!hook->path || !*hook->path ||
+			    (*hook->path != '/' && kind->value == HOOK_CREATE_CONTAINER))
 				return fail_config(err, "hooks.%s[%zu].path: an absolute path is required",
 						   kind->name, index_of(hook, *list));
-			if (hook->timeout.set && hook->timeout.value <= 0)
+			if (hook->timeout.value < 0)
 				return fail_config(
 					err, "hooks.%s[%zu].timeout: expected at least 1 second, not %d",
 					kind->name, index_of(hook, *list), hook->timeout.value);
@@ -60,30 +67,98 @@ static void explain(struct oci_arena *arena, const char *path, enum hook_kind ki
 		error_set(err, err->kind, err->number, "cannot run %s%s", path, cause);
 }
 
+const char *hooks_output_key(int stream)
+{
+	return stream == STDOUT_FILENO ? "run.oci.hooks.stdout" : "run.oci.hooks.stderr";
+}
+
+int hooks_open_output(struct oci_arena *arena, const struct oci_state *state, int stream, struct error *err)
+{
+	const char *key = hooks_output_key(stream);
+	const char *name = oci_map_get(&state->annotations, key);
+	const char *path = path_from(arena, state->bundle, name ? name : "");
+	/* O_NONBLOCK is for the open alone, which would wait for a FIFO's reader. */
+	scoped_fd fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0600);
+	if (fd < 0 || fcntl(fd, F_SETFL, O_APPEND) < 0)
+		return fail_errno_as(err, ERROR_CONFIG, "annotations[\"%s\"]: cannot open %s", key, path);
+	return fd_take(&fd);
+}
+
+/* Leaves *fd alone if the stream has no file. A startContainer hook is in the container, and gets nothing of
+ * the host's. */
+static int take_output(enum hook_kind kind, const struct hook_call *call, int stream, int *fd,
+		       struct error *err)
+{
+	const char *name = oci_map_get(&call->state.annotations, hooks_output_key(stream));
+	if (!name || !*name || kind == HOOK_START_CONTAINER)
+		return 0;
+	*fd = call->open_output ? call->open_output(call->context, stream, err)
+				: hooks_open_output(call->arena, &call->state, stream, err);
+	if (*fd >= 0)
+		return 0;
+	if (kind != HOOK_POSTSTOP)
+		return -1;
+	log_warning(call->log, "%s", err->message);
+	return 0;
+}
+
+/* As in runc, a hook that has no env of its own inherits ours, except on its way into the container. */
+static const char *const *default_environment(enum hook_kind kind, const struct hook_call *call)
+{
+	static const char *const empty[] = { NULL };
+	if (call->environment)
+		return call->environment;
+	return kind == HOOK_CREATE_CONTAINER ? empty : (const char *const *)environ;
+}
+
+static int run_one(const struct oci_hook *hook, enum hook_kind kind, const struct hook_call *call,
+		   const int outputs[static 2], struct error *err)
+{
+	const char *const only_path[] = { hook->path, NULL };
+	struct oci_state state = call->state;
+	state.oci_version = OCI_VERSION_MAX; /* that of the state's format, whatever the config's is */
+	struct command command = {
+		.path = hook->path,
+		.argv = hook->args.count ? hook->args.items : only_path,
+		.envp = hook->env.items ? hook->env.items : default_environment(kind, call),
+		.input = oci_write(call->arena, &oci_state_schema, &state, OCI_COMPACT),
+		.dir = call->dir,
+		.timeout_seconds = hook->timeout.value,
+		.outputs = outputs,
+	};
+	/* A late hook may be cleaning up. One in the container ends with it, when the runtime is interrupted.
+	 */
+	if (kind == HOOK_POSTSTART || kind == HOOK_POSTSTOP)
+		command.on_interrupt = COMMAND_GIVEN_GRACE;
+	else if (kind == HOOK_CREATE_CONTAINER || kind == HOOK_START_CONTAINER)
+		command.on_interrupt = COMMAND_AWAITED;
+
+	/* runc looks for a relative path in the bundle, and crun for a bare name in $PATH. */
+	if (*hook->path != '/' && kind != HOOK_START_CONTAINER) {
+		const char *in_bundle = path_from(call->arena, state.bundle, hook->path);
+		command.search = !strchr(hook->path, '/') && access(in_bundle, F_OK) < 0;
+		command.path = command.search ? hook->path : in_bundle;
+	}
+	if (command_run(&command, err) == 0)
+		return 0;
+	explain(call->arena, command.path, kind, err);
+	return -1;
+}
+
 int hooks_run(const struct oci_hooks *hooks, enum hook_kind kind, const struct hook_call *call,
 	      struct error *err)
 {
+	scoped_fd output = -1;
+	scoped_fd errors = -1;
+	if (take_output(kind, call, STDOUT_FILENO, &output, err) < 0 ||
+	    take_output(kind, call, STDERR_FILENO, &errors, err) < 0)
+		return -1;
+
 	const struct oci_hook_list *list = hooks_of(hooks, kind);
-	const char *const *environment = call->environment ? call->environment : (const char *const *)environ;
 	for_each(hook, *list) {
-		const char *const only_path[] = { hook->path, NULL };
-		struct command command = {
-			.path = hook->path,
-			.argv = hook->args.count ? hook->args.items : only_path,
-			.envp = hook->env.items ? hook->env.items : environment,
-			.input = oci_write(call->arena, &oci_state_schema, &call->state, OCI_COMPACT),
-			.dir = call->dir,
-			.timeout_seconds = hook->timeout.value,
-			/* A late hook may be cleaning up, and the runtime ends a container whose own hook
-			   hangs. */
-			.on_interrupt = kind >= HOOK_POSTSTART          ? COMMAND_GIVEN_GRACE
-					: kind >= HOOK_CREATE_CONTAINER ? COMMAND_AWAITED
-									: COMMAND_KILLED,
-		};
 		struct error failure = { 0 };
-		if (command_run(&command, &failure) == 0)
+		if (run_one(hook, kind, call, (const int[]){ output, errors }, &failure) == 0)
 			continue;
-		explain(call->arena, hook->path, kind, &failure);
 		error_prefix(&failure, "hooks.%s[%zu]", names_text(hook_kinds, kind), index_of(hook, *list));
 		if (kind != HOOK_POSTSTOP) {
 			*err = failure;

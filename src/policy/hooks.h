@@ -28,7 +28,17 @@ struct hook_call {
 	int dir;                        /* the working folder, or -1 for ours */
 	const char *const *environment; /* for a hook that has no env; null for ours */
 	const struct log *log;
+
+	/* For a process that may not reach the host's files: has the runtime call hooks_open_output. */
+	int (*open_output)(void *context, int stream, struct error *err);
+	void *context;
 };
+
+/* The annotation that names a file for the hooks' stream, STDOUT_FILENO or STDERR_FILENO. */
+const char *hooks_output_key(int stream);
+
+/* Opens that file, for the container that state describes. */
+int hooks_open_output(struct oci_arena *arena, const struct oci_state *state, int stream, struct error *err);
 
 /* In order, up to the first failure. A failing poststop hook is only a warning. */
 int hooks_run(const struct oci_hooks *hooks, enum hook_kind kind, const struct hook_call *call,

@@ -52,9 +52,6 @@ static int plan_entry(const struct oci_namespace *entry, size_t index, struct na
 		plan->created |= flag;
 		return 0;
 	}
-	if (*entry->path != '/')
-		return fail_config(err, "linux.namespaces[%zu].path: \"%s\" is not an absolute path", index,
-				   entry->path);
 	plan->joined |= flag;
 	plan->joins[plan->join_count++] = (struct namespace_join){ index, flag, entry->path, -1 };
 	return 0;
@@ -85,7 +82,9 @@ static int plan_clocks(struct oci_arena *arena, const struct oci_linux *spec, st
 {
 	static const struct name clocks[] = { { "monotonic", 0 }, { "boottime", 0 }, { 0 } };
 	for_each(offset, spec->time_offsets) {
-		if (!names_convert(clocks, offset->key, err, "linux.timeOffsets"))
+		/* The kernel also takes the two clocks by their numbers. */
+		bool by_number = strcmp(offset->key, "1") == 0 || strcmp(offset->key, "7") == 0;
+		if (!by_number && !names_convert(clocks, offset->key, err, "linux.timeOffsets"))
 			return -1;
 		if (offset->nanosecs >= 1000000000)
 			return fail_config(err, "linux.timeOffsets.%s.nanosecs: must be below one second",

@@ -24,30 +24,33 @@ int rlimits_plan(const struct oci_process *spec, struct rlimits_plan *plan, stru
 				   plan->oom_score_adj.value);
 
 	for_each(limit, spec->rlimits) {
-		size_t index = plan->count;
+		size_t index = index_of(limit, spec->rlimits);
 		const struct name *type =
 			names_convert(resources, limit->type, err, "process.rlimits[%zu].type", index);
 		if (!type)
 			return -1;
-		for (size_t earlier = 0; earlier < index; earlier++)
-			if (plan->limits[earlier].name == type->name)
-				return fail_config(err, "process.rlimits[%zu]: %s is listed twice", index,
-						   type->name);
 		if (limit->soft > limit->hard)
 			return fail_config(err, "process.rlimits[%zu].soft: above the hard limit of %s",
 					   index, type->name);
-		plan->limits[plan->count++] =
-			(struct rlimit_plan){ type->name, (int)type->value, { limit->soft, limit->hard } };
+
+		/* Of two entries for one resource, the later holds. */
+		size_t place = 0;
+		while (place < plan->count && plan->limits[place].name != type->name)
+			place++;
+		plan->count += place == plan->count;
+		plan->limits[place] = (struct rlimit_plan){
+			type->name, (int)type->value, { limit->soft, limit->hard }, index
+		};
 	}
 	return 0;
 }
 
-static int raise_limit(const struct rlimit_plan *limit, size_t index, pid_t pid, struct error *err)
+static int raise_limit(const struct rlimit_plan *limit, pid_t pid, struct error *err)
 {
 	struct rlimit now;
 	__rlimit_resource_t resource = (__rlimit_resource_t)limit->resource;
 	if (prlimit(pid, resource, NULL, &now) < 0)
-		return fail_errno(err, "process.rlimits[%zu]: cannot read %s", index, limit->name);
+		return fail_errno(err, "process.rlimits[%zu]: cannot read %s", limit->index, limit->name);
 	if (limit->value.rlim_max <= now.rlim_max)
 		return 0;
 	if (prlimit(pid, resource, &(struct rlimit){ now.rlim_cur, limit->value.rlim_max }, NULL) == 0)
@@ -55,13 +58,13 @@ static int raise_limit(const struct rlimit_plan *limit, size_t index, pid_t pid,
 	suggest(err, "ask for at most %llu; more takes CAP_SYS_RESOURCE%s", (unsigned long long)now.rlim_max,
 		limit->resource == RLIMIT_NOFILE ? " and a higher fs.nr_open sysctl" : "");
 	return fail_errno_as(err, ERROR_HOST, "process.rlimits[%zu]: cannot raise the hard limit of %s",
-			     index, limit->name);
+			     limit->index, limit->name);
 }
 
 int rlimits_raise(const struct rlimits_plan *plan, int proc, pid_t pid, struct error *err)
 {
 	for (size_t i = 0; i < plan->count; i++)
-		if (raise_limit(&plan->limits[i], i, pid, err) < 0)
+		if (raise_limit(&plan->limits[i], pid, err) < 0)
 			return -1;
 	if (!plan->oom_score_adj.set)
 		return 0;
@@ -82,7 +85,7 @@ int rlimits_set(const struct rlimits_plan *plan, struct error *err)
 {
 	for (size_t i = 0; i < plan->count; i++)
 		if (setrlimit((__rlimit_resource_t)plan->limits[i].resource, &plan->limits[i].value) < 0)
-			return fail_errno(err, "process.rlimits[%zu]: cannot set %s", i,
+			return fail_errno(err, "process.rlimits[%zu]: cannot set %s", plan->limits[i].index,
 					  plan->limits[i].name);
 	return 0;
 }

@@ -11,6 +11,7 @@ struct rlimit_plan {
 	const char *name;
 	int resource;
 	struct rlimit value;
+	size_t index; /* in process.rlimits */
 };
 
 struct rlimits_plan {

@@ -84,19 +84,14 @@ static int plan_scheduler(const struct oci_scheduler *spec, struct scheduler_pla
 	if (!policy)
 		return -1;
 	bool real_time = policy->value == SCHED_FIFO || policy->value == SCHED_RR;
-	if (spec->nice < -20 || spec->nice > 19)
-		return fail_config(err, "process.scheduler.nice: expected -20 to 19, not %d", spec->nice);
 	if (real_time ? spec->priority < 1 || spec->priority > 99 : spec->priority != 0)
 		return fail_config(err, "process.scheduler.priority: %s takes %s, not %d", policy->name,
 				   real_time ? "1 to 99" : "0", spec->priority);
-	if (policy->value != SCHED_DEADLINE && (spec->runtime || spec->deadline || spec->period))
-		return fail_config(err,
-				   "process.scheduler: runtime, deadline and period need SCHED_DEADLINE");
 
 	*plan = (struct scheduler_plan){
 		.size = sizeof(*plan),
 		.policy = (uint32_t)policy->value,
-		.nice = spec->nice,
+		.nice = spec->nice, /* the kernel takes the nearest value from -20 to 19 */
 		.priority = (uint32_t)spec->priority,
 		.runtime = spec->runtime,
 		.deadline = spec->deadline,
@@ -151,8 +146,6 @@ static int plan_personality(const struct oci_personality *spec, struct oci_u32 *
 	const struct name *domain = names_convert(domains, spec->domain, err, "linux.personality.domain");
 	if (!domain)
 		return -1;
-	if (spec->flags.count)
-		return fail_config(err, "linux.personality.flags: the specification defines none");
 	*plan = (struct oci_u32){ true, (uint32_t)domain->value };
 	return 0;
 }

@@ -58,17 +58,32 @@ const struct name seccomp_flags[] = {
 	{ 0 },
 };
 
+static bool takes_errno(uint64_t action)
+{
+	return action == SECCOMP_RET_ERRNO || action == SECCOMP_RET_TRACE;
+}
+
+/* A profile often keeps its errno when someone changes its action, say to SCMP_ACT_LOG. */
+static void seccomp_warn_of_errno(const struct oci_seccomp *spec, const struct log *log)
+{
+	if (spec->default_errno_ret.set &&
+	    !takes_errno(names_find(seccomp_actions, spec->default_action)->value))
+		log_warning(log, "linux.seccomp.defaultErrnoRet: ignored, as %s takes no errno",
+			    spec->default_action);
+	for_each(rule, spec->syscalls)
+		if (rule->errno_ret.set && !takes_errno(names_find(seccomp_actions, rule->action)->value))
+			log_warning(log,
+				    "linux.seccomp.syscalls[%zu].errnoRet: ignored, as %s takes no errno",
+				    index_of(rule, spec->syscalls), rule->action);
+}
+
 /* The caller puts the field's name before the message. */
 static int seccomp_plan_verdict(const struct name *action, struct oci_u32 number, uint32_t *verdict,
 				struct error *err)
 {
 	*verdict = (uint32_t)action->value;
-	if (*verdict != SECCOMP_RET_ERRNO && *verdict != SECCOMP_RET_TRACE) {
-		if (!number.set)
-			return 0;
-		suggest(err, "remove it, or use SCMP_ACT_ERRNO");
-		return fail_config(err, "%s takes no errno", action->name);
-	}
+	if (!takes_errno(*verdict))
+		return 0;
 	uint32_t largest = *verdict == SECCOMP_RET_ERRNO ? LARGEST_ERRNO : SECCOMP_RET_DATA;
 	if (number.value > largest)
 		return fail_config(err, "%u is out of range for %s (0 to %u)", number.value, action->name,
@@ -80,8 +95,6 @@ static int seccomp_plan_verdict(const struct name *action, struct oci_u32 number
 static int seccomp_plan_rule(struct oci_arena *arena, const struct oci_syscall *spec, size_t index,
 			     struct seccomp_rule *rule, struct error *err)
 {
-	if (spec->names.count == 0)
-		return fail_config(err, "linux.seccomp.syscalls[%zu].names: must name a system call", index);
 	rule->names = spec->names;
 
 	const struct name *action = names_convert(seccomp_actions, spec->action, err,
@@ -111,35 +124,45 @@ static int seccomp_plan_rule(struct oci_arena *arena, const struct oci_syscall *
 	return 0;
 }
 
+/* Whether the call may be sent to the agent, with some arguments at least. */
+static bool may_notify(const struct seccomp_plan *plan, const char *call)
+{
+	bool by_default = plan->default_verdict == SECCOMP_RET_USER_NOTIF;
+	for_each(rule, plan->rules)
+		for_each(name, rule->names) {
+			if (strcmp(*name, call) != 0)
+				continue;
+			if (rule->verdict == SECCOMP_RET_USER_NOTIF)
+				return true;
+			by_default &= rule->conditions.count > 0;
+		}
+	return by_default;
+}
+
 static int seccomp_plan_listener(const struct oci_seccomp *spec, struct seccomp_plan *plan, struct error *err)
 {
-	bool has_path = spec->listener_path && *spec->listener_path;
-	if (!has_path && spec->listener_metadata && *spec->listener_metadata)
-		return fail_config(err, "linux.seccomp.listenerMetadata: is set without listenerPath");
-
-	/* The container hands the listener over with sendmsg, and until then nobody could answer that. */
-	if (plan->default_verdict == SECCOMP_RET_USER_NOTIF) {
-		suggest(err, "list the calls to notify under syscalls");
-		return fail_config(
-			err, "linux.seccomp.defaultAction: SCMP_ACT_NOTIFY cannot be the default action");
-	}
-	for_each(rule, plan->rules) {
-		if (rule->verdict != SECCOMP_RET_USER_NOTIF)
-			continue;
-		plan->notifies = true;
-		for_each(name, rule->names)
-			if (strcmp(*name, "sendmsg") == 0)
-				return fail_config(
-					err,
-					"linux.seccomp.syscalls[%zu]: SCMP_ACT_NOTIFY cannot be used for sendmsg, which hands the listener over",
-					index_of(rule, plan->rules));
-	}
-	if (!plan->notifies)
+	bool wanted = plan->default_verdict == SECCOMP_RET_USER_NOTIF;
+	for_each(rule, plan->rules)
+		wanted |= rule->verdict == SECCOMP_RET_USER_NOTIF;
+	if (!wanted)
 		return 0;
-	if (!has_path) {
-		suggest(err, "set it to the socket of the seccomp agent");
-		return fail_config(err, "linux.seccomp.listenerPath: is required with SCMP_ACT_NOTIFY");
+	if (!spec->listener_path || !*spec->listener_path) {
+		log_warning(
+			plan->log,
+			"linux.seccomp.listenerPath: not set, so calls with SCMP_ACT_NOTIFY fail with ENOSYS");
+		return 0;
 	}
+
+	/* Until the listener has been handed over, nobody could answer the call that does it. */
+	plan->notifies_sendmsg = may_notify(plan, "sendmsg");
+	if (plan->notifies_sendmsg && may_notify(plan, "write")) {
+		suggest(err, "allow one of the two");
+		return fail_config(
+			err,
+			"linux.seccomp.%s: SCMP_ACT_NOTIFY cannot be used for both sendmsg and write, as one of them hands the listener over",
+			plan->default_verdict == SECCOMP_RET_USER_NOTIF ? "defaultAction" : "syscalls");
+	}
+	plan->notifies = true;
 	plan->listener_path = spec->listener_path;
 	plan->listener_metadata = spec->listener_metadata;
 	return 0;
@@ -195,6 +218,7 @@ int seccomp_plan(struct oci_arena *arena, const struct oci_seccomp *spec, const 
 	for (size_t i = 0; i < plan->rules.count; i++)
 		if (seccomp_plan_rule(arena, &spec->syscalls.items[i], i, &plan->rules.items[i], err) < 0)
 			return -1;
+	seccomp_warn_of_errno(spec, log);
 	if (seccomp_plan_listener(spec, plan, err) < 0)
 		return -1;
 	return seccomp_plan_flags(spec, plan, err);

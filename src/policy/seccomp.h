@@ -26,7 +26,8 @@ struct seccomp_rule {
 
 struct seccomp_plan {
 	bool enabled;
-	bool notifies; /* loading yields a descriptor, which goes to listener_path */
+	bool notifies;         /* loading yields a descriptor, which goes to listener_path */
+	bool notifies_sendmsg; /* so that descriptor cannot be sent, and has to be fetched */
 	const char *listener_path, *listener_metadata;
 	unsigned flags; /* for the seccomp system call */
 	const struct log *log;

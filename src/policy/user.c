@@ -18,12 +18,11 @@ static int check_id(const char *field, uint32_t id, struct error *err)
 int user_plan(const struct oci_user *spec, const struct oci_map *annotations, bool in_user_namespace,
 	      struct user_plan *plan, struct error *err)
 {
-	/* No user at all is root, as with every runtime. Half a user must not be half root. */
-	bool named = spec->username && *spec->username;
-	if ((!spec->uid.set && (named || spec->gid.value)) || (!spec->gid.set && spec->uid.value)) {
+	/* A missing id is 0, as with every runtime. But names are never looked up, and one must not mean
+	 * root. */
+	if (!spec->uid.set && spec->username && *spec->username) {
 		suggest(err, "give both uid and gid, as numbers");
-		return fail_config(err, "process.user.%s: a value is required",
-				   spec->uid.set ? "gid" : "uid");
+		return fail_config(err, "process.user.uid: a value is required");
 	}
 	if (check_id("uid", spec->uid.value, err) < 0 || check_id("gid", spec->gid.value, err) < 0)
 		return -1;
@@ -32,9 +31,6 @@ int user_plan(const struct oci_user *spec, const struct oci_map *annotations, bo
 	for_each(gid, spec->additional_gids)
 		if (check_id("additionalGids", *gid, err) < 0)
 			return -1;
-	if (spec->umask.value > ACCESSPERMS)
-		return fail_config(err, "process.user.umask: expected 0 to 511 (octal 777), not %u",
-				   spec->umask.value);
 
 	const char *keep = oci_map_get(annotations, "run.oci.keep_original_groups");
 	*plan = (struct user_plan){
@@ -43,7 +39,7 @@ int user_plan(const struct oci_user *spec, const struct oci_map *annotations, bo
 		.groups = spec->additional_gids,
 		.keep_groups = keep && *keep && strcmp(keep, "0") != 0 && strcmp(keep, "false") != 0,
 		.in_user_namespace = in_user_namespace,
-		.umask = spec->umask.set ? spec->umask.value : 022,
+		.umask = spec->umask.set ? spec->umask.value & ACCESSPERMS : 022,
 	};
 	return 0;
 }

@@ -7,7 +7,7 @@
 
 #include "sys/file.h"
 
-static const char *name_of(const char *path)
+const char *json_file_name(const char *path)
 {
 	return strcmp(path, "-") == 0 ? "standard input" : path;
 }
@@ -18,9 +18,9 @@ int json_file_load(struct oci_arena *arena, const char *path, struct oci_text *t
 				   : file_read(arena, AT_FDCWD, path, OCI_MAX_SIZE, text) == 0)
 		return 0;
 	if (errno == EFBIG)
-		return fail_config(err, "%s is larger than the limit of %d MiB", name_of(path),
+		return fail_config(err, "%s is larger than the limit of %d MiB", json_file_name(path),
 				   OCI_MAX_SIZE >> 20);
-	return fail_errno_as(err, ERROR_CONFIG, "cannot read %s", name_of(path));
+	return fail_errno_as(err, ERROR_CONFIG, "cannot read %s", json_file_name(path));
 }
 
 int json_file_fail(struct error *err, const char *name, const struct oci_error *cause)
@@ -50,5 +50,5 @@ int json_file_read(struct oci_arena *arena, const char *path, const struct oci_s
 	struct oci_text text;
 	if (json_file_load(arena, path, &text, err) < 0)
 		return -1;
-	return json_file_parse(arena, name_of(path), text, schema, document, err);
+	return json_file_parse(arena, json_file_name(path), text, schema, document, err);
 }

@@ -16,3 +16,6 @@ int json_file_parse(struct oci_arena *arena, const char *name, struct oci_text t
 /* Load, then parse. */
 int json_file_read(struct oci_arena *arena, const char *path, const struct oci_schema *schema, void *document,
 		   struct error *err);
+
+/* What messages call the file at path. */
+const char *json_file_name(const char *path);

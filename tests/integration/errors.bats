@@ -143,3 +143,16 @@ assert_cannot_execute() { # PROGRAM TEXT...
 	cleat delete --force "$ID"
 	assert_nothing_left
 }
+
+@test "a pid file replaces a link or a FIFO, and does not write through it" {
+	echo precious >"$WORK/target"
+	ln -s target "$WORK/link"
+	mkfifo "$WORK/fifo"
+	set_command true
+	for name in link fifo; do
+		run_container --pid-file "$WORK/$name"
+		assert_success
+		[[ -f $WORK/$name && ! -L $WORK/$name ]]
+	done
+	assert_file "$WORK/target" precious
+}

@@ -210,3 +210,15 @@ write_process() { # FILTER
 	assert_error 'container not running'
 	wait_exit "$runtime"
 }
+
+@test "exec --process inherits each id and no-new-privileges, unless it says otherwise" {
+	config '.process.user = {uid: 7, gid: 8} | .process.noNewPrivileges = true'
+	create_container
+	show='.args = ["sh", "-c", "id -u; id -g; grep NoNew /proc/self/status | cut -f2"]'
+	write_process "$show | .user = {gid: 9}"
+	run_cleat exec --process "$WORK/process.json" "$ID"
+	assert_output 7 9 1
+	write_process "$show | .user = {uid: 9} | .noNewPrivileges = false"
+	run_cleat exec --process "$WORK/process.json" "$ID"
+	assert_output 9 8 0
+}

@@ -169,9 +169,11 @@ assert_hook_stops_container() { # SCRIPT TIMEOUT TEXT...
 
 @test "bad hooks are refused" {
 	assert_each_refused <<-'END'
-		.hooks.prestart = [{path: "relative"}] => hooks.prestart[0].path & absolute
+		.hooks.createContainer = [{path: "bin/true"}] => hooks.createContainer[0].path & absolute
+		.hooks.prestart = [{path: "./absent"}] => hooks.prestart[0] & /absent
+		.hooks.prestart = [{path: "/bin/true"}] | .annotations["run.oci.hooks.stderr"] = "/absent/log" => run.oci.hooks.stderr & /absent/log
 		.hooks.poststop = [{args: ["true"]}] => hooks.poststop[0] & path
-		.hooks.poststart = [{path: "/bin/true", timeout: 0}] => hooks.poststart[0].timeout
+		.hooks.poststart = [{path: "/bin/true", timeout: -1}] => hooks.poststart[0].timeout
 		.hooks.createRuntime = [{path: "/absent/hook"}] => hooks.createRuntime[0] & /absent/hook
 		.hooks.createContainer = [{path: "/etc/passwd"}] => hooks.createContainer[0] & /etc/passwd
 	END
@@ -212,4 +214,39 @@ assert_hook_stops_container() { # SCRIPT TIMEOUT TEXT...
 	assert_failure
 	refute test -e "$LOG/ran"
 	assert_nothing_left
+}
+
+@test "a relative hook is found in the bundle or in PATH, and a timeout of 0 is none" {
+	printf '#!/bin/sh\necho "$1" >>%s\n' "$LOG/ran" >"$BUNDLE/hook"
+	chmod +x "$BUNDLE/hook"
+	config --arg log "$LOG" '.hooks = {prestart: [{path: "hook", args: ["hook", "bare"], timeout: 0}],
+		poststart: [{path: "sh", args: ["sh", "-c", "echo searched >>\($log)/ran"]}],
+		poststop: [{path: "./hook", args: ["hook", "dotted"]}]}'
+	set_command true
+	config_apply
+	cd /
+	run_container --bundle "$BUNDLE"
+	assert_success
+	assert_table "$LOG/ran" bare searched dotted
+}
+
+@test "a hook with no env has the caller's, except for createContainer" {
+	config --arg log "$LOG" 'reduce ("createRuntime", "createContainer") as $kind (.;
+		.hooks[$kind] = [{path: "/bin/sh", args: ["sh", "-c", "echo ${WORD-unset} >>\($log)/seen"]}])'
+	set_command true
+	WORD=inherited run_container
+	assert_success
+	assert_table "$LOG/seen" inherited unset
+}
+
+@test "run.oci.hooks.stdout and stderr collect the output of every hook outside the container" {
+	for kind in "${KINDS[@]}"; do add_hook "$kind" 'echo $0; echo "$0 error" >&2'; done
+	echo earlier >"$WORK/errors"
+	config --arg errors "$WORK/errors" '.annotations = {"run.oci.hooks.stdout": "output", "run.oci.hooks.stderr": $errors}'
+	set_command true
+	run_container
+	assert_success
+	assert_table "$BUNDLE/output" prestart createRuntime createContainer poststart poststop
+	assert_table "$WORK/errors" earlier {prestart,createRuntime,createContainer,poststart,poststop}\ error
+	assert_equal "$(stat -c %a "$BUNDLE/output")" 600
 }

@@ -261,3 +261,11 @@ set_signal_reporter() {
 	wait_exit "$first"
 	assert_state running
 }
+
+@test "run.oci.pidfd_receiver gets a descriptor of the first process" {
+	background "$HELPERS/fd-receiver" pidfd "$WORK/socket" >"$WORK/received"
+	wait_for test -S "$WORK/socket"
+	config --arg path "$WORK/socket" '.annotations["run.oci.pidfd_receiver"] = $path'
+	create_container
+	wait_output "$PID" "$WORK/received"
+}

@@ -138,7 +138,6 @@ outer() {
 @test "bad personalities, memory policies and network devices are refused" {
 	assert_each_refused <<-'END'
 		.linux.personality = {domain: "SVR4"} => linux.personality.domain & SVR4
-		.linux.personality = {domain: "LINUX", flags: ["ADDR_NO_RANDOMIZE"]} => linux.personality.flags
 		.linux.memoryPolicy = {mode: "MPOL_ANY"} => linux.memoryPolicy.mode & MPOL_ANY
 		.linux.memoryPolicy = {mode: "MPOL_BIND"} => linux.memoryPolicy & node
 		.linux.memoryPolicy = {mode: "MPOL_BIND", nodes: "0-"} => linux.memoryPolicy.nodes

@@ -189,7 +189,7 @@ join() { # PID TYPE...
 		(.linux.namespaces[] | select(.type == "ipc")).path = "/absent/ns" => linux.namespaces[ & /absent/ns
 		(.linux.namespaces[] | select(.type == "ipc")).path = "/proc/self/ns/uts" => linux.namespaces[ & /proc/self/ns/uts
 		(.linux.namespaces[] | select(.type == "ipc")).path = "/dev/null" => linux.namespaces[ & /dev/null
-		(.linux.namespaces[] | select(.type == "ipc")).path = "relative" => linux.namespaces[ & absolute
+		(.linux.namespaces[] | select(.type == "ipc")).path = "relative" => linux.namespaces[ & /relative
 		del(.linux.namespaces[] | select(.type == "uts")) | .hostname = "box" => hostname & uts
 		del((.linux.namespaces[] | select(.type == "uts")), .hostname) | .domainname = "box" => domainname & uts
 		.hostname = "x" * 65 => hostname
@@ -207,4 +207,21 @@ join() { # PID TYPE...
 		.process.user.gid = 70000 => process.user.gid & 70000
 		.process.user.additionalGids = [70000] => process.user.additionalGids
 	END
+}
+
+@test "a namespace's path may be relative to the bundle, a clock a number, and containerID left out" {
+	background unshare --net sh -c 'echo ready; exec sleep 1000' >"$WORK/holder"
+	holder=$!
+	wait_output ready "$WORK/holder"
+	ln -s "/proc/$holder/ns/net" "$BUNDLE/net"
+	use_userns
+	config '(.linux.namespaces[] | select(.type == "network")).path = "net" | del(.linux.uidMappings[0].containerID) |
+		del(.mounts[] | select(.destination | startswith("/sys"))) |
+		.linux.namespaces += [{type: "time"}] | .linux.timeOffsets = {"7": {secs: 100}}'
+	config_apply
+	cd /
+	create_container --bundle "$BUNDLE"
+	assert_same_namespaces "$holder" "$PID" net
+	assert_table "/proc/$PID/uid_map" '0 100000 65536'
+	assert_table "/proc/$PID/timens_offsets" 'monotonic 0 0' 'boottime 100 0'
 }

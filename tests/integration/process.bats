@@ -246,16 +246,13 @@ load inspect
 		.process.args = [""] => process.args
 		.process.cwd = "relative" => process.cwd & absolute
 		.process.cwd = "/etc/passwd" => process.cwd & /etc/passwd
-		.process.env += ["NO_EQUALS_SIGN"] => process.env[
 		.process.user.uid = 4294967295 => process.user.uid
 		.process.user.gid = 4294967295 => process.user.gid
 		.process.rlimits = [{type: "RLIMIT_LUCK", soft: 1, hard: 1}] => process.rlimits[0] & RLIMIT_LUCK
 		.process.rlimits = [{type: "RLIMIT_CORE", soft: 2, hard: 1}] => process.rlimits[0] & soft
-		.process.rlimits = [{type: "RLIMIT_CORE", soft: (0, 0), hard: 0}] => process.rlimits[1] & RLIMIT_CORE
 		.process.rlimits = [{type: "RLIMIT_NOFILE", soft: 1, hard: 99999999999}] => process.rlimits & RLIMIT_NOFILE
 		.process.oomScoreAdj = 1001 => process.oomScoreAdj
 		.process.scheduler = {policy: "SCHED_FAIR"} => process.scheduler.policy & SCHED_FAIR
-		.process.scheduler = {policy: "SCHED_OTHER", nice: 20} => process.scheduler & nice
 		.process.scheduler = {policy: "SCHED_OTHER", priority: 5} => process.scheduler & priority
 		.process.scheduler = {policy: "SCHED_OTHER", flags: ["SCHED_FLAG_FAST"]} => process.scheduler.flags & SCHED_FLAG_FAST
 		.process.ioPriority = {class: "IOPRIO_CLASS_VIP", priority: 0} => process.ioPriority.class
@@ -269,4 +266,15 @@ load inspect
 	set_command true
 	cleat run "$ID" <>"$WORK/fifo"
 	assert_equal "$(stat -c %u "$WORK/fifo")" 0
+}
+
+@test "a process that bends the specification runs as it does under runc or crun" {
+	config '.process += {user: {uid: 1000, umask: 4095}, env: ["HOME=", "BARE", "", "PATH=/bin"],
+		rlimits: [{type: "RLIMIT_NOFILE", soft: (50, 70), hard: 80}], scheduler: {policy: "SCHED_BATCH", nice: 30, period: 1}} |
+		.linux.personality = {domain: "LINUX32", flags: ["ADDR_NO_RANDOMIZE"]}'
+	set_script 'id -u; id -g; umask; ulimit -n; cut -d" " -f19 /proc/1/stat; cat /proc/1/personality
+		tr "\0" "\n" </proc/1/environ | cut -d= -f1'
+	run_container
+	assert_success
+	assert_output 1000 0 0777 70 19 00000008 PATH HOME
 }

@@ -179,3 +179,25 @@ start_agent() {
 	probe $GETPPID
 	assert_output EPERM
 }
+
+@test "an errno beside another action, a rule with no names and a listener that is missing are tolerated" {
+	profile ALLOW 'rule("getpgrp"; "LOG") + {errnoRet: 5}, {action: "SCMP_ACT_KILL"}, rule("getppid"; "NOTIFY")'
+	config '.linux.seccomp += {defaultErrnoRet: 38, listenerMetadata: "unused"}'
+	probe $GETPGRP $GETPPID
+	assert_output ok ENOSYS
+	assert_stderr_has defaultErrnoRet 'syscalls[0].errnoRet' listenerPath
+	config '.linux.seccomp = {}'
+	probe $GETPPID
+	assert_output ok
+}
+
+@test "the agent can be asked about sendmsg, and by default" {
+	profile ALLOW 'rule("sendmsg getppid"; "NOTIFY")'
+	start_agent
+	probe $GETPPID 46
+	assert_output EDOM EDOM
+	config '.linux.seccomp += {defaultAction: "SCMP_ACT_NOTIFY",
+		syscalls: [{names: ["read", "write", "close", "exit_group", "openat2"], action: "SCMP_ACT_ALLOW"}]}'
+	run_container
+	assert_error 'cannot execute' 'out of domain'
+}

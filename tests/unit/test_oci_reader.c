@@ -117,9 +117,7 @@ static void members_without_a_safe_zero_are_required(void **state)
 		{ "{'linux':{'uidMappings':[{'containerID':0,'size':1}]}}",
 		  "linux.uidMappings[0].hostID: required, but missing" },
 		{ "{'mounts':[{'destination':null}]}", "mounts[0].destination: required, but null" },
-		{ "{'linux':{'seccomp':{}}}", "linux.seccomp.defaultAction: required" },
-		{ "{'linux':{'seccomp':{'defaultAction':'A','syscalls':[{'name':'kill','action':'A'}]}}}",
-		  "linux.seccomp.syscalls[0].names: required" },
+		{ "{'linux':{'seccomp':{'syscalls':[{}]}}}", "linux.seccomp.syscalls[0].action: required" },
 		{ "{'hooks':{'poststop':[{}]}}", "hooks.poststop[0].path: required" },
 	};
 	(void)state;

@@ -19,22 +19,17 @@ static void test_bad_profiles_name_their_field(void **state)
 	static const char *const cases[][2] = {
 		{ "'defaultAction':'ALLOW'", "defaultAction" },
 		{ "'defaultAction':'SCMP_ACT_NOTIFY','listenerPath':'/agent'", "defaultAction" },
-		{ ALLOW "'defaultErrnoRet':1", "defaultErrnoRet" },
 		{ "'defaultAction':'SCMP_ACT_ERRNO','defaultErrnoRet':65537", "defaultErrnoRet" },
 		{ ALLOW "'architectures':['SCMP_ARCH_X86','amd64']", "architectures[1]" },
 		{ ALLOW "'flags':['SECCOMP_FILTER_FLAG_NEW_LISTENER']", "flags[0]" },
-		{ ALLOW "'listenerMetadata':'x'", "listenerMetadata" },
-		{ ALLOW "'syscalls':[{'names':[],'action':'SCMP_ACT_KILL'}]", "syscalls[0].names" },
 		{ RULE("'action':'deny'"), "syscalls[0].action" },
-		{ RULE("'action':'SCMP_ACT_KILL','errnoRet':1"), "syscalls[0].errnoRet" },
 		{ RULE("'action':'SCMP_ACT_KILL','args':[{'index':6,'value':0,'op':'SCMP_CMP_EQ'}]"),
 		  "syscalls[0].args[0].index" },
 		{ RULE("'action':'SCMP_ACT_KILL','args':[{'index':0,'value':0,'op':'=='}]"),
 		  "syscalls[0].args[0].op" },
-		{ RULE("'action':'SCMP_ACT_NOTIFY'"), "listenerPath" },
 		{ ALLOW
-		  "'listenerPath':'/agent','syscalls':[{'names':['sendmsg'],'action':'SCMP_ACT_NOTIFY'}]",
-		  "syscalls[0]" },
+		  "'listenerPath':'/agent','syscalls':[{'names':['sendmsg','write'],'action':'SCMP_ACT_NOTIFY'}]",
+		  "syscalls" },
 	};
 	(void)state;
 	for (size_t i = 0; i < COUNT(cases); i++) {
