@@ -3,10 +3,10 @@
 #include <sched.h>
 
 #include "lifecycle/dying.h"
-#include "lifecycle/exec_cgroups.h"
 #include "lifecycle/exec_spec.h"
 #include "lifecycle/process.h"
 #include "sys/fd.h"
+#include "sys/file.h"
 #include "sys/interrupt.h"
 #include "sys/procfs.h"
 
@@ -109,11 +109,21 @@ static int fork_twice(struct exec *exec, struct error *err)
 	return pid < 0 ? -1 : launch_adopt(&exec->launch, err);
 }
 
+static int move_in(const struct exec *exec, struct error *err)
+{
+	const struct cgroup_entry *cgroups = &exec->cgroups;
+	const char *pid = oci_format(exec->launch.container->rt->arena, "%d", exec->launch.child.pid);
+	int result = cgroups->unified < 0 ? 0 : file_set(cgroups->unified, "cgroup.procs", pid);
+	for (size_t i = 0; result == 0 && i < cgroups->count; i++)
+		result = file_set_fd(cgroups->tasks[i], pid);
+	return result < 0 ? fail_errno(err, "cannot enter the container's cgroups") : 0;
+}
+
 /*
  * The quick way is for the first child to enter the cgroups, and for the second to inherit them. That takes
- * two of the container's pids for a moment. If there is room for only one, both start outside, and we move
- * the second in. It cannot move itself, as the container can see it, and a descriptor of a cgroup is a handle
- * on the host.
+ * two of the container's pids for a moment. Without that room, both start outside and we move the second in,
+ * which the kernel allows even at the limit. The second child cannot move itself: the container can see it,
+ * and a descriptor of a cgroup is a handle on the host.
  */
 static int spawn(struct exec *exec, struct error *err)
 {
@@ -125,9 +135,7 @@ static int spawn(struct exec *exec, struct error *err)
 	launch_abort(launch);
 	*err = (struct error){ 0 };
 	exec->moved_in = true;
-	if (fork_twice(exec, err) < 0)
-		return -1;
-	return exec_cgroups_admit(launch->container->rt, &exec->cgroups, launch->child.pid, err);
+	return fork_twice(exec, err) < 0 ? -1 : move_in(exec, err);
 }
 
 static int prepare(struct exec *exec, struct error *err)

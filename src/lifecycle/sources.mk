@@ -16,8 +16,6 @@ libcleat_a_SOURCES += \
 	src/lifecycle/dying.c \
 	src/lifecycle/dying.h \
 	src/lifecycle/exec.c \
-	src/lifecycle/exec_cgroups.c \
-	src/lifecycle/exec_cgroups.h \
 	src/lifecycle/exec_spec.c \
 	src/lifecycle/exec_spec.h \
 	src/lifecycle/gate.c \

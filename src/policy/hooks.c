@@ -102,13 +102,16 @@ static int take_output(enum hook_kind kind, const struct hook_call *call, int st
 	return 0;
 }
 
-/* As in runc, a hook that has no env of its own inherits ours, except on its way into the container. */
-static const char *const *default_environment(enum hook_kind kind, const struct hook_call *call)
+/* As in runc. A hook with no env inherits ours, unless it runs in the container's namespaces. */
+static const char *const *environment_of(const struct oci_hook *hook, enum hook_kind kind,
+					 const struct hook_call *call)
 {
 	static const char *const empty[] = { NULL };
+	if (hook->env.count)
+		return hook->env.items;
 	if (call->environment)
 		return call->environment;
-	return kind == HOOK_CREATE_CONTAINER ? empty : (const char *const *)environ;
+	return hook->env.items || kind == HOOK_CREATE_CONTAINER ? empty : (const char *const *)environ;
 }
 
 static int run_one(const struct oci_hook *hook, enum hook_kind kind, const struct hook_call *call,
@@ -120,7 +123,7 @@ static int run_one(const struct oci_hook *hook, enum hook_kind kind, const struc
 	struct command command = {
 		.path = hook->path,
 		.argv = hook->args.count ? hook->args.items : only_path,
-		.envp = hook->env.items ? hook->env.items : default_environment(kind, call),
+		.envp = environment_of(hook, kind, call),
 		.input = oci_write(call->arena, &oci_state_schema, &state, OCI_COMPACT),
 		.dir = call->dir,
 		.timeout_seconds = hook->timeout.value,

@@ -26,7 +26,7 @@ struct hook_call {
 	struct oci_arena *arena;
 	struct oci_state state;
 	int dir;                        /* the working folder, or -1 for ours */
-	const char *const *environment; /* for a hook that has no env; null for ours */
+	const char *const *environment; /* the process's, for startContainer; otherwise null */
 	const struct log *log;
 
 	/* For a process that may not reach the host's files: has the runtime call hooks_open_output. */

@@ -177,7 +177,7 @@ write_process() { # FILTER
 	refused stopped "$ID" true
 }
 
-@test "exec takes the container's last pid, in all of its cgroups, but none beyond the limit" {
+@test "exec takes the container's last pid and enters even a full container, in all of its cgroups" {
 	require controller pids
 	config '.linux.resources.pids.limit = 2 | .linux.namespaces += [{type: "cgroup"}] | .linux.personality.domain = "LINUX32"'
 	start_sleeper
@@ -189,9 +189,9 @@ write_process() { # FILTER
 
 	cleat exec --detach --pid-file "$WORK/pid" "$ID" sleep 999 </dev/null &>"$WORK/out"
 	assert_file "/proc/$(<"$WORK/pid")/cgroup" "$(<"/proc/$PID/cgroup")"
-	run_cleat exec "$ID" echo ran
-	assert_error 'pids limit'
-	assert_output
+	run_cleat exec "$ID" sh -c 'echo ran; (echo forked); true'
+	assert_output ran
+	assert_stderr_has fork
 	assert_cgroup pids.current 2
 }
 

@@ -230,13 +230,14 @@ assert_hook_stops_container() { # SCRIPT TIMEOUT TEXT...
 	assert_table "$LOG/ran" bare searched dotted
 }
 
-@test "a hook with no env has the caller's, except for createContainer" {
+@test "a hook with no env has the caller's on the host, none in createContainer, and the process's in startContainer" {
 	config --arg log "$LOG" 'reduce ("createRuntime", "createContainer") as $kind (.;
 		.hooks[$kind] = [{path: "/bin/sh", args: ["sh", "-c", "echo ${WORD-unset} >>\($log)/seen"]}])'
+	config '.hooks.startContainer = [.hooks.createRuntime[0] + {env: []}] | .process.env += ["WORD=process"]'
 	set_command true
 	WORD=inherited run_container
 	assert_success
-	assert_table "$LOG/seen" inherited unset
+	assert_table "$LOG/seen" inherited unset process
 }
 
 @test "run.oci.hooks.stdout and stderr collect the output of every hook outside the container" {
