@@ -23,7 +23,7 @@ guest_teardown() {
 # guest_nothing_left STATE-ROOT PID [SYSTEMCTL-OPTION]...
 guest_nothing_left() {
 	has_exited "$2"
-	prints '' find "$1" -mindepth 1 -maxdepth 1 ! -name @seccomp
+	prints '' find "$1" -mindepth 1 -maxdepth 1 ! -name '.@seccomp-*'
 	eventually prints '' systemctl "${@:3}" list-units --all --no-legend 'libpod-*' 'docker-*.scope' 'ctr-*'
 	eventually prints '' stray_objects
 }

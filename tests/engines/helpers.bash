@@ -229,5 +229,5 @@ stray_objects() {
 nothing_left() {
 	eventually prints '' stray_processes
 	prints '' stray_objects
-	prints '' find "$@" -mindepth 1 -maxdepth 1 ! -name @seccomp
+	prints '' find "$@" -mindepth 1 -maxdepth 1 ! -name '.@seccomp-*'
 }
