@@ -84,7 +84,7 @@ static int run(const struct call *call, struct error *err)
 					  { "run.cleat.commit", CLEAT_COMMIT },
 					  { "run.cleat.checkpoint.enabled", criu_built ? "true" : "false" } };
 	/* Each prefix changes what the runtime does, so engines should not take it from an image. */
-	const char *unsafe[] = { "org.systemd.property.", "run.cleat.", "run.oci." };
+	const char *unsafe[] = { "org.criu.config", "org.systemd.property.", "run.cleat.", "run.oci." };
 	struct oci_features features = {
 		.oci_version_min = OCI_VERSION_MIN,
 		.oci_version_max = OCI_VERSION_MAX,

@@ -266,16 +266,15 @@ static void an_observer_hears_every_wrong_value(void **state)
 	struct oci_error error;
 	struct oci_text text = support_json(
 		&arena, "{'process':{'oomScoreAdj':'1','cwd':'/','args':[1,'a',2]},'mounts':[{}],"
-			"'linux':{'seccomp':{'defaultAction':1},'sysctl':{'a':1}},'hostname':'h'}");
+			"'linux':{'personality':{'domain':1},'sysctl':{'a':1}},'hostname':'h'}");
 
 	assert_int_equal(oci_read(&arena, &oci_config_schema, text, &config, &observer, &error), -1);
-	assert_string_equal(notes.text,
-			    "process.oomScoreAdj! process.args[0]! process.args[2]! "
-			    "mounts[0].destination! linux.seccomp.defaultAction! linux.sysctl.a! ");
+	assert_string_equal(notes.text, "process.oomScoreAdj! process.args[0]! process.args[2]! "
+					"mounts[0].destination! linux.personality.domain! linux.sysctl.a! ");
 	assert_string_equal(error.path, "process.oomScoreAdj");
 	assert_string_equal(config.process.cwd, "/");
 	assert_string_equal(config.hostname, "h");
-	assert_false(config.process.oom_score_adj.set || config.linux_.seccomp.set);
+	assert_false(config.process.oom_score_adj.set || config.linux_.personality.set);
 	assert_null(config.process.args.items);
 	assert_null(config.mounts.items);
 	assert_null(config.linux_.sysctl.items);
