@@ -35,6 +35,7 @@ libcleat_a_SOURCES += \
 	src/cgroup/settings_memory.c \
 	src/cgroup/stats.c \
 	src/cgroup/stats.h \
+	src/cgroup/stats_rdt.c \
 	src/cgroup/systemd.h \
 	src/cgroup/systemd_bus.h \
 	src/cgroup/systemd_properties.c \

@@ -339,7 +339,6 @@ int cgroup_stats_write(struct oci_arena *arena, const struct cgroup_record *reco
 		return fail_errno_as(err, ERROR_STATE, "cannot read the statistics of cgroup %s",
 				     tracking->path);
 
-	oci_write_begin_object(writer);
 	struct source cpu = source_for(arena, record, "cpu", writer);
 	struct source account = source_for(arena, record, "cpuacct", writer);
 	begin(writer, "cpu");
@@ -351,6 +350,5 @@ int cgroup_stats_write(struct oci_arena *arena, const struct cgroup_record *reco
 		sections[i].write(&from);
 		oci_write_end_object(writer);
 	}
-	oci_write_end_object(writer);
 	return 0;
 }

@@ -5,9 +5,12 @@
 
 struct oci_writer;
 
-/* Writes one JSON object, the `data` of a stats event, with runc's keys. */
+/* These write members of a stats event's `data`, with runc's keys. The first writes one for each controller.
+ */
 int cgroup_stats_write(struct oci_arena *arena, const struct cgroup_record *record, struct oci_writer *writer,
 		       struct error *err);
+/* The members of its `intel_rdt`. class and monitor are folders of resctrl, and monitor may be null. */
+void cgroup_stats_write_rdt(struct oci_writer *out, const char *class, const char *monitor);
 
 struct cgroup_oom_watch {
 	int fd;       /* to poll; -1, which poll ignores, if the container has no memory controller */

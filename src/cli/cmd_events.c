@@ -23,21 +23,36 @@ static const struct opt options[] = {
 	{ 0 },
 };
 
-/* A stats event for cgroup, or an oom event without one. Each has its own arena, as we may run for months. */
-static int print_event(const struct call *call, const struct cgroup_record *cgroup, struct error *err)
+static int write_stats(struct oci_writer *out, const struct record *record, struct error *err)
+{
+	oci_write_key(out, "data");
+	oci_write_begin_object(out);
+	if (cgroup_stats_write(out->arena, &record->cgroup, out, err) < 0)
+		return -1;
+	oci_write_key(out, "intel_rdt");
+	oci_write_begin_object(out);
+	if (record->rdt.set)
+		cgroup_stats_write_rdt(out, record->rdt.class, record->rdt.monitor);
+	oci_write_end_object(out);
+	/* runc lists only the interfaces that it has made itself, and no config makes it do that. */
+	oci_write_key(out, "network_interfaces");
+	oci_write_null(out);
+	oci_write_end_object(out);
+	return 0;
+}
+
+/* A stats event for record, or an oom event without one. Each has its own arena, as we may run for months. */
+static int print_event(const struct call *call, const struct record *record, struct error *err)
 {
 	scoped_arena arena = { .exhausted = call->rt->arena->exhausted };
 	struct oci_writer out = { .arena = &arena, .style = OCI_COMPACT };
 	oci_write_begin_object(&out);
 	oci_write_key(&out, "type");
-	oci_write_string(&out, cgroup ? "stats" : "oom");
+	oci_write_string(&out, record ? "stats" : "oom");
 	oci_write_key(&out, "id");
 	oci_write_string(&out, call->operands.items[0]);
-	if (cgroup) {
-		oci_write_key(&out, "data");
-		if (cgroup_stats_write(&arena, cgroup, &out, err) < 0)
-			return -1;
-	}
+	if (record && write_stats(&out, record, err) < 0)
+		return -1;
 	oci_write_end_object(&out);
 	puts(oci_writer_text(&out).bytes);
 	return output_flush(err);
@@ -53,7 +68,7 @@ static int timer_open(uint64_t nanoseconds, struct error *err)
 }
 
 /* Until the container stops. */
-static int follow(const struct call *call, const struct cgroup_record *cgroup, int pidfd, int timer,
+static int follow(const struct call *call, const struct record *record, int pidfd, int timer,
 		  struct cgroup_oom_watch *oom, struct error *err)
 {
 	for (;;) {
@@ -70,7 +85,7 @@ static int follow(const struct call *call, const struct cgroup_record *cgroup, i
 
 		/* Statistics vanish with a container deleted meanwhile; the next round sees its end. */
 		uint64_t ticks = 0;
-		if (read(timer, &ticks, sizeof(ticks)) > 0 && print_event(call, cgroup, err) < 0 &&
+		if (read(timer, &ticks, sizeof(ticks)) > 0 && print_event(call, record, err) < 0 &&
 		    fd_wait(pidfd, POLLIN, 0) != 1)
 			return -1;
 	}
@@ -79,18 +94,18 @@ static int follow(const struct call *call, const struct cgroup_record *cgroup, i
 static int run(const struct call *call, struct error *err)
 {
 	const struct events_args *args = call->args;
-	struct cgroup_record cgroup = { 0 };
+	struct record record = { 0 };
 	scoped_fd pidfd = -1;
-	if (container_watch(call->rt, call->operands.items[0], &cgroup, &pidfd, err) < 0)
+	if (container_watch(call->rt, call->operands.items[0], &record, &pidfd, err) < 0)
 		return -1;
 	if (args->stats)
-		return print_event(call, &cgroup, err);
+		return print_event(call, &record, err);
 
 	scoped_fd timer = timer_open(args->interval.set ? args->interval.value : 5 * SECOND, err);
 	struct cgroup_oom_watch oom;
-	if (timer < 0 || cgroup_oom_watch_open(&cgroup, &oom, err) < 0)
+	if (timer < 0 || cgroup_oom_watch_open(&record.cgroup, &oom, err) < 0)
 		return -1;
-	int status = follow(call, &cgroup, pidfd, timer, &oom, err);
+	int status = follow(call, &record, pidfd, timer, &oom, err);
 	cgroup_oom_watch_close(&oom);
 	return status;
 }

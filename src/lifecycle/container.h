@@ -96,8 +96,7 @@ int container_list(struct runtime *rt, struct container_states *states, struct e
 int container_pids(struct runtime *rt, const char *id, struct cgroup_pids *pids, struct error *err);
 
 /*
- * For `events`: the cgroup, and a pidfd that turns readable when the container stops. Fails if it has
+ * For `events`: the record, and a pidfd that turns readable when the container stops. Fails if it has
  * stopped.
  */
-int container_watch(struct runtime *rt, const char *id, struct cgroup_record *cgroup, int *pidfd,
-		    struct error *err);
+int container_watch(struct runtime *rt, const char *id, struct record *record, int *pidfd, struct error *err);

@@ -88,8 +88,7 @@ int container_pids(struct runtime *rt, const char *id, struct cgroup_pids *pids,
 		       : cgroup_list_pids(rt->arena, &container.record.cgroup, pids, err);
 }
 
-int container_watch(struct runtime *rt, const char *id, struct cgroup_record *cgroup, int *pidfd,
-		    struct error *err)
+int container_watch(struct runtime *rt, const char *id, struct record *record, int *pidfd, struct error *err)
 {
 	scoped_container container = CONTAINER(rt, id);
 	enum status status = STATUS_STOPPED;
@@ -99,7 +98,7 @@ int container_watch(struct runtime *rt, const char *id, struct cgroup_record *cg
 		return status_refuse(&container, status, "watch", err);
 	if (need_cgroup(&container, err) < 0)
 		return -1;
-	*cgroup = container.record.cgroup;
+	*record = container.record;
 	*pidfd = fd_take(&container.pidfd);
 	return 0;
 }

@@ -157,7 +157,8 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 	assert_json ".data | (.cpu | .usage.total > 0 and (.throttling | .throttledPeriods > 0 and .throttledTime > 0))
 		and (.memory | .usage.limit == 64 * $MIB and .swap.limit == 80 * $MIB and .usage.usage > 0
 			and .raw.pgfault >= 0)
-		and .pids == {current: 1, limit: 9} and .cpuset.cpus == [0] and .blkio and .hugetlb"
+		and .pids == {current: 1, limit: 9} and .cpuset.cpus == [0] and .blkio and .hugetlb
+		and .intel_rdt == {} and has(\"network_interfaces\")"
 	if cgroup_v2; then
 		[[ ! -e /proc/pressure ]] || assert_json '.data.cpu.psi.some | has("avg10") and .total > 0'
 	else

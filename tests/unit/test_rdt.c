@@ -5,8 +5,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "cgroup/stats.h"
+#include "libocispec/writer.h"
 #include "policy/rdt.h"
 #include "sys/file.h"
+#include "sys/names.h"
 
 struct model {
 	struct oci_arena arena;
@@ -89,11 +92,44 @@ static void a_named_class_must_match_and_is_kept(void **state)
 	assert_string_equal(model.record.class, *state);
 }
 
+static void statistics_have_runcs_keys(void **state)
+{
+	static const char *const files[][2] = {
+		{ "schemata", "    L3:0=fff\n    MB:0=100\n" },
+		{ "info/L3/cbm_mask", "fff\n" },
+		{ "info/L3/num_closids", "16\n" },
+		{ "info/MB/min_bandwidth", "10\n" },
+		{ "box/schemata", "    L3:0=7f\n    MB:0=20\n" },
+		{ "box/mon_groups/box/mon_data/mon_L3_00/mbm_total_bytes", "5\n" },
+		{ "box/mon_groups/box/mon_data/mon_L3_00/mbm_local_bytes", "4\n" },
+		{ "box/mon_groups/box/mon_data/mon_L3_00/llc_occupancy", "3\n" },
+		{ "box/mon_groups/box/mon_data/mon_L3_01/mbm_total_bytes", "2\n" },
+		{ "box/mon_groups/box/mon_data/mon_L3_01/llc_occupancy", "Unavailable\n" },
+	};
+	scoped_model model = { 0 };
+	for (size_t i = 0; i < COUNT(files); i++)
+		scratch_write(files[i][0], files[i][1]);
+	assert_int_equal(claim(&model, *state, "'enableMonitoring':true"), 0);
+	struct oci_writer out = { .arena = &model.arena, .style = OCI_COMPACT };
+	oci_write_begin_object(&out);
+	cgroup_stats_write_rdt(&out, model.record.class, model.record.monitor);
+	oci_write_end_object(&out);
+	const char *expected =
+		"{'l3_cache_info':{'cbm_mask':'fff','num_closids':16},"
+		"'l3_cache_schema_root':'L3:0=fff','l3_cache_schema':'L3:0=7f',"
+		"'mem_bw_info':{'min_bandwidth':10},'mem_bw_schema_root':'MB:0=100','mem_bw_schema':'MB:0=20',"
+		"'schemata':['L3:0=7f','MB:0=20'],"
+		"'mbm_stats':[{'mbm_total_bytes':5,'mbm_local_bytes':4},{'mbm_total_bytes':2}],"
+		"'cmt_stats':[{'llc_occupancy':3},{}]}";
+	assert_string_equal(oci_writer_text(&out).bytes, support_json(&model.arena, expected).bytes);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(a_class_of_its_own_is_made_joined_and_removed),
 		scratch_test(a_named_class_must_match_and_is_kept),
+		scratch_test(statistics_have_runcs_keys),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
