@@ -40,8 +40,7 @@ int container_terminate(struct container *container, bool wait, struct error *er
 	if (by_cgroup < 0 || (by_cgroup && kill_by_cgroup(container, err) < 0))
 		return -1;
 
-	/* A slow exit may be waiting for a frozen v1 cgroup: one that the container made, or that it was
-	 * moved to. */
+	/* A slow exit may be waiting for a frozen v1 cgroup that the container made or was moved to. */
 	int ended = alive && wait ? fd_wait(container->pidfd, POLLIN, USUAL_EXIT_MS) : 1;
 	if (ended == 0 && kill_by_cgroup(container, err) < 0)
 		return -1;
