@@ -141,7 +141,7 @@ struct oci_state container_describe(const struct container *container, enum stat
 {
 	const struct record *record = &container->record;
 	return (struct oci_state){
-		.oci_version = record->oci_version ? record->oci_version : OCI_VERSION_MAX,
+		.oci_version = OCI_VERSION_MAX, /* of the state's format, whatever the config's is */
 		.id = container->id,
 		.pid = status == STATUS_STOPPED ? 0 : record->pid,
 		.status = status_name(status),
