@@ -34,7 +34,9 @@ bool hold_settle(const struct container *container)
 	/* Someone else may have settled it before we got the lock, and a real pause may have followed. */
 	struct error ignored = { 0 };
 	int frozen = is_marked(container) ? cgroup_is_frozen(&record->cgroup, &ignored) : -1;
-	if (frozen == 0 || (frozen > 0 && cgroup_freeze(&record->cgroup, false, &ignored) == 0))
+	if (frozen > 0)
+		cgroup_freeze(&record->cgroup, false, &ignored);
+	if (frozen >= 0)
 		fchmod(fd, PLAIN_MODE);
 	return false;
 }
