@@ -20,7 +20,7 @@ static const struct cgroup_device defaults[] = {
 	{ 1, 9, CHAR_ACCESS },                 /* urandom */
 	{ 5, 0, CHAR_ACCESS },                 /* tty */
 	{ 5, 2, CHAR_ACCESS },                 /* ptmx */
-	{ 136, DEVICE_ANY, CHAR_ACCESS },      /* pts */
+	{ DEVICE_PTS_MAJOR, DEVICE_ANY, CHAR_ACCESS },
 };
 
 /*

@@ -13,7 +13,7 @@
 
 /* Access bits are the kernel's (BPF_DEVCG_ACC_*): three for block devices, then three for character ones. */
 enum { DEVICE_ACCESS = 7, DEVICE_BLOCK_SHIFT = 0, DEVICE_CHAR_SHIFT = 3, DEVICE_EVERYTHING = 077 };
-enum { DEVICE_MINOR_BITS = 20, DEVICE_MAJOR_BITS = 12 };
+enum { DEVICE_MINOR_BITS = 20, DEVICE_MAJOR_BITS = 12, DEVICE_PTS_MAJOR = 136 };
 
 /* A table is sorted. The first row that matches a device decides, and the last matches every device. */
 struct cgroup_device {
