@@ -65,10 +65,22 @@ static const struct saved_mount *find(const struct saved_mounts *mounts, const c
 	return NULL;
 }
 
-static bool is_external(const struct mount_row *row, const struct mount_table *host)
+/* The part of a filesystem that is mounted whole nowhere, as is a device node that the runtime has made. */
+static bool is_fragment(const struct mount_row *row, const struct mount_table *table)
+{
+	for_each(other, *table)
+		if (strcmp(other->device, row->device) == 0 && strcmp(other->root, "/") == 0)
+			return false;
+	return true;
+}
+
+static bool is_external(const struct mount_row *row, const struct mount_table *table,
+			const struct mount_table *host)
 {
 	if (strcmp(row->point, "/") == 0)
 		return false;
+	if (is_fragment(row, table))
+		return true;
 	for_each(outside, *host)
 		if (strcmp(outside->device, row->device) == 0)
 			return true;
@@ -117,11 +129,11 @@ int mounts_survey(struct oci_arena *arena, int proc, pid_t pid, struct saved_mou
 		int visible = look_at(root, row, row->point, mount, err);
 		if (visible < 0)
 			return -1;
-		mount->external = is_external(row, &host);
+		mount->external = is_external(row, &table, &host);
 		mounts->count += (size_t)visible;
 	}
 	for_each(row, table)
-		if (is_external(row, &host) && check_external(row, mounts, err) < 0)
+		if (is_external(row, &table, &host) && check_external(row, mounts, err) < 0)
 			return -1;
 	return 0;
 }
@@ -160,26 +172,52 @@ static int check_restrictions(const struct saved_mount *saved, uint32_t wanted, 
 	return 0;
 }
 
+static const char *point_in_root(const struct mount_row *row, const char *top)
+{
+	return strcmp(top, "/") == 0 ? row->point : path_below(row->point, top);
+}
+
+/* Whether the config takes this mount from the host. CRIU would put the checkpoint's own filesystem there. */
+static bool is_volume(const struct rootfs *root, const struct mount_row *row, const struct mount_table *table,
+		      const char *top)
+{
+	const struct mount_plan *holder = NULL;
+	for_each(mount, root->plan->mounts)
+		if (mount->kind != MOUNT_CHANGE && strcmp(point_in_root(row, top), mount->destination) == 0)
+			holder = mount;
+	if (holder && holder->kind == MOUNT_BIND && !path_below(holder->source, root->plan->path))
+		return true;
+
+	/* It may have come through a link, or below an rbind. But our new sysfs and mqueue are the host's
+	 * too. */
+	if (strcmp(row->type, "sysfs") == 0 || strcmp(row->type, "mqueue") == 0)
+		return false;
+	for_each(other, *table)
+		if (!point_in_root(other, top) && strcmp(other->device, row->device) == 0)
+			return true;
+	return false;
+}
+
 /* A mount or a mask that the checkpoint lacks would be lost without a word. */
-static int check_configured(struct oci_arena *arena, int proc, int root, const struct saved_mounts *saved,
-			    struct error *err)
+static int check_configured(const struct rootfs *root, const struct saved_mounts *saved, struct error *err)
 {
 	char top[PATH_MAX];
 	struct mount_table table;
-	if (procfs_fd_path(proc, root, top, sizeof(top)) < 0)
+	if (procfs_fd_path(root->proc, root->fd, top, sizeof(top)) < 0)
 		return fail_errno(err, "cannot find the root in the mount table");
-	if (read_table(arena, proc, "self", &table, err) < 0)
+	if (read_table(root->arena, root->proc, "self", &table, err) < 0)
 		return -1;
 	for_each(row, table) {
 		struct saved_mount built;
-		const char *point = strcmp(top, "/") == 0 ? row->point : path_below(row->point, top);
-		int visible = point ? look_at(root, row, *point ? point : "/", &built, err) : 0;
+		const char *point = point_in_root(row, top);
+		int visible = point ? look_at(root->fd, row, *point ? point : "/", &built, err) : 0;
 		if (visible < 0)
 			return -1;
 		if (!visible)
 			continue;
 		const struct saved_mount *twin = find(saved, built.point);
-		if (!twin || (!twin->external && *point && strcmp(twin->type, built.type) != 0)) {
+		if (!twin || (!twin->external && strcmp(built.point, "/") != 0 &&
+			      (strcmp(twin->type, built.type) != 0 || is_volume(root, row, &table, top)))) {
 			suggest(err, SAME_CONFIG);
 			return fail_config(err, "the config has a mount on %s that is not in the checkpoint",
 					   built.point);
@@ -190,12 +228,18 @@ static int check_configured(struct oci_arena *arena, int proc, int root, const s
 	return 0;
 }
 
-/* Where the root built here has a node, a container in a user namespace had the host's bound. */
-static int open_device(const struct saved_mount *saved, const struct statx *st, uint32_t wanted,
+/*
+ * Where the root built here has a node, a container in a user namespace had one bound: the host's, or one
+ * that the runtime made on a tmpfs. That one was writable and the container's own, so the host's must not
+ * replace it.
+ */
+static int open_device(const struct saved_mount *saved, int *built, const struct statx *st, uint32_t wanted,
 		       struct error *err)
 {
 	if (check_restrictions(saved, wanted & ST_NODEV, err) < 0)
 		return -1;
+	if (strcmp(saved->type, "tmpfs") == 0 && !(saved->restrictions & ST_RDONLY))
+		return fd_take(built);
 	return devices_open_host(saved->point, st->stx_mode & S_IFMT,
 				 makedev(st->stx_rdev_major, st->stx_rdev_minor), err);
 }
@@ -209,7 +253,7 @@ static int open_source(int root, const struct saved_mount *saved, struct error *
 		if (st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
 			return check_restrictions(saved, wanted, err) < 0 ? -1 : fd_take(&source);
 		if (S_ISCHR(st.stx_mode) || S_ISBLK(st.stx_mode))
-			return open_device(saved, &st, wanted, err);
+			return open_device(saved, &source, &st, wanted, err);
 	}
 	suggest(err, SAME_CONFIG);
 	return fail_config(err, "the checkpoint has a mount on %s that is not in the config", saved->point);
@@ -241,10 +285,9 @@ static int make_stage(struct error *err)
 	return fd_take(&stage);
 }
 
-int mounts_stage(struct oci_arena *arena, int proc, int root, const struct saved_mounts *saved,
-		 struct error *err)
+int mounts_stage(const struct rootfs *root, const struct saved_mounts *saved, struct error *err)
 {
-	if (check_configured(arena, proc, root, saved, err) < 0)
+	if (check_configured(root, saved, err) < 0)
 		return -1;
 	scoped_fd stage = make_stage(err);
 	if (stage < 0)
@@ -252,10 +295,10 @@ int mounts_stage(struct oci_arena *arena, int proc, int root, const struct saved
 	for_each(mount, *saved) {
 		if (!mount->external)
 			continue;
-		scoped_fd source = open_source(root, mount, err);
+		scoped_fd source = open_source(root->fd, mount, err);
 		if (source < 0 ||
-		    attach(stage, oci_format(arena, "m%zu", index_of(mount, *saved)), source, err) < 0)
+		    attach(stage, oci_format(root->arena, "m%zu", index_of(mount, *saved)), source, err) < 0)
 			return -1;
 	}
-	return attach(stage, basename(MOUNTS_STAGED_ROOT), root, err);
+	return attach(stage, basename(MOUNTS_STAGED_ROOT), root->fd, err);
 }

@@ -14,6 +14,7 @@
 
 #include "libocispec/arena.h"
 #include "libocispec/types.h"
+#include "policy/rootfs.h"
 #include "sys/error.h"
 
 /* Covered only in CRIU's own mount namespace. The root of a user namespace can reach it. */
@@ -41,5 +42,4 @@ const char *mounts_for_restore(struct oci_arena *arena, size_t index);
  * In a mount namespace made for CRIU, with root built from the config. Refuses a checkpoint whose mounts
  * would differ from root's, and puts root and its external mounts where CRIU is told to look.
  */
-int mounts_stage(struct oci_arena *arena, int proc, int root, const struct saved_mounts *saved,
-		 struct error *err);
+int mounts_stage(const struct rootfs *root, const struct saved_mounts *saved, struct error *err);

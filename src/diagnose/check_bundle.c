@@ -55,7 +55,7 @@ static void check_given(struct collector *collector, const struct bundle *bundle
 		if (mount.kind == MOUNT_BIND && (strcmp(root, "/") == 0 || !path_below(mount.source, root)))
 			judge(collector,
 			      check_path(oci_format(arena, "%s.source", field), mount.source, F_OK,
-					 mount.copy_symlink ? AT_SYMLINK_NOFOLLOW : 0, &err),
+					 mount.source_nofollow ? AT_SYMLINK_NOFOLLOW : 0, &err),
 			      &err);
 	}
 

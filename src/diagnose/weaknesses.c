@@ -126,19 +126,10 @@ static const char *weigh_read_only_bind(struct oci_arena *arena, const char *sou
 	return NULL;
 }
 
-/* Whether it really does also depends on the source, which the host may have made private. */
-static bool may_send_mounts(const struct rootfs_plan *plan, const struct mount_plan *mount)
-{
-	for_each(step, mount->propagation)
-		if (step->type != MS_SHARED)
-			return false;
-	return mount->kind == MOUNT_BIND && rootfs_may_reach_host(plan);
-}
-
 static const char *weigh_mount(struct oci_arena *arena, const struct rootfs_plan *plan,
 			       const struct mount_plan *mount)
 {
-	if (may_send_mounts(plan, mount))
+	if (rootfs_mount_reaches_host(plan, mount))
 		return oci_format(arena, "what it mounts below %s appears on the host", mount->destination);
 	if (is_read_only(plan, mount))
 		return mount->kind == MOUNT_BIND ? weigh_read_only_bind(arena, mount->source) : NULL;

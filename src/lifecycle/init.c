@@ -173,7 +173,7 @@ static int build_root(struct init *init, struct error *err)
 	    /* After the hooks, which may have added the interface that a setting names. */
 	    sysctl_apply(&plan->sysctl, rt->proc, err) < 0 ||
 	    process_open_session(&init->launch, root.fd, err) < 0 ||
-	    (has_console && devices_bind_console(root.fd, STDIN_FILENO, err) < 0) ||
+	    (has_console && devices_bind_console(&plan->rootfs.devices, root.fd, STDIN_FILENO, err) < 0) ||
 	    rootfs_restrict(&root, err) < 0)
 		return -1;
 	return rootfs_enter(&root, err);

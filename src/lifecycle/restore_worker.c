@@ -1,6 +1,7 @@
 #include "lifecycle/restore_worker.h"
 
 #include <fcntl.h>
+#include <string.h>
 
 #include "lifecycle/process.h"
 #include "policy/mount.h"
@@ -43,6 +44,14 @@ static int map_ids(void *context, int index, int tree, struct error *err)
 	return mount_idmap_for(rt->arena, rootfs, index, tree, &rt->host, rt->proc, 0, err);
 }
 
+static bool saved_unified(const struct manifest *manifest)
+{
+	for_each(mount, manifest->mounts)
+		if (strcmp(mount->type, "cgroup2") == 0 && strcmp(basename(mount->point), "unified") == 0)
+			return true;
+	return false;
+}
+
 static int stage_root(struct restore_worker *worker, struct error *err)
 {
 	const struct plan *plan = worker->plan;
@@ -57,11 +66,17 @@ static int stage_root(struct restore_worker *worker, struct error *err)
 		.label = plan->process.lsm.mount_label,
 		.helper = { .idmap = map_ids, .context = worker },
 		.proc = rt->proc,
+		.shows_unified = saved_unified(worker->manifest),
 	};
+	/* The nodes are made outside the container's user namespace, where their owners have other ids. */
+	for_each(device, plan->rootfs.devices.listed) {
+		idmap_to_host(&plan->idmap.uids, &device->uid);
+		idmap_to_host(&plan->idmap.gids, &device->gid);
+	}
 	umask(022);
 	if (rootfs_open(&root, err) < 0 || rootfs_populate(&root, err) < 0 || rootfs_restrict(&root, err) < 0)
 		return -1;
-	return mounts_stage(rt->arena, rt->proc, root.fd, &worker->manifest->mounts, err);
+	return mounts_stage(&root, &worker->manifest->mounts, err);
 }
 
 void restore_worker_main(struct restore_worker *worker)

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include "sys/fd.h"
 #include "sys/path.h"
@@ -45,8 +46,7 @@ static int copy_link(int from, int to, const char *name)
 /* An owner that the user namespace does not map cannot be given. */
 static int copy_owner(int to, const char *name, uid_t uid, gid_t gid)
 {
-	return fchownat(to, name, uid, gid, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0 && errno != EINVAL ? -1
-													: 0;
+	return fchownat(to, name, uid, gid, AT_SYMLINK_NOFOLLOW) < 0 && errno != EINVAL ? -1 : 0;
 }
 
 /* By name, as nobody else can reach the new tmpfs yet. The owner goes first, as it clears setuid. */
@@ -66,14 +66,15 @@ static int copy_entry(int from, int to, const char *name, unsigned depth, struct
 	struct statx st;
 	if (statx(from, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, STATX_BASIC_STATS, &st) < 0)
 		return fail_errno(err, "cannot examine %s", name);
-	/* An image's device nodes are not to be trusted, and another mount is not part of the folder. */
-	if (S_ISCHR(st.stx_mode) || S_ISBLK(st.stx_mode) || st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
-		return 0;
 
 	int result = S_ISDIR(st.stx_mode)   ? mkdirat(to, name, 0700)
 		     : S_ISREG(st.stx_mode) ? copy_file(from, to, name)
 		     : S_ISLNK(st.stx_mode) ? copy_link(from, to, name)
-					    : mknodat(to, name, st.stx_mode & S_IFMT, 0);
+					    : mknodat(to, name, st.stx_mode & S_IFMT,
+						      makedev(st.stx_rdev_major, st.stx_rdev_minor));
+	/* A user namespace or the device rules may forbid a node, which could not be opened then either. */
+	if (result < 0 && errno == EPERM && (S_ISCHR(st.stx_mode) || S_ISBLK(st.stx_mode)))
+		return 0;
 	if (result < 0)
 		return fail_errno(err, "cannot copy %s", name);
 	if (S_ISDIR(st.stx_mode)) {
@@ -115,10 +116,7 @@ static int copy_folder(int from, int to, unsigned depth, struct error *err)
 	return result;
 }
 
-int copy_up(int from, int to, bool keep_owner, struct error *err)
+int copy_up(int from, int to, struct error *err)
 {
-	struct stat st;
-	if (keep_owner && (fstat(from, &st) < 0 || copy_owner(to, "", st.st_uid, st.st_gid) < 0))
-		return fail_errno(err, "cannot copy the folder's owner");
 	return copy_folder(from, to, 0, err);
 }

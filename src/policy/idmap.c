@@ -50,12 +50,64 @@ int idmap_plan(const char *field, const struct oci_id_mappings *uids, const stru
 	return check_ranges(field, "uid", uids, err) < 0 ? -1 : check_ranges(field, "gid", gids, err);
 }
 
+bool idmap_to_host(const struct oci_id_mappings *list, uint32_t *id)
+{
+	for_each(range, *list)
+		if (*id >= range->container_id && *id - range->container_id < range->size) {
+			*id = range->host_id + (*id - range->container_id);
+			return true;
+		}
+	return false;
+}
+
+/* Ranges are FROM-TO-SIZE, parted by #. After an @, TO is an id of the container. */
+static bool parse_ranges(struct oci_arena *arena, char *text, const struct oci_id_mappings *container,
+			 struct oci_id_mappings *list)
+{
+	while (text) {
+		const char *next = strsep(&text, "#");
+		bool relative = *next == '@';
+		uint64_t numbers[3];
+		next += relative;
+		for (size_t i = 0; i < COUNT(numbers); i++)
+			if (!number_scan(&next, UINT32_MAX, &numbers[i]) || *next++ != (i < 2 ? '-' : '\0'))
+				return false;
+		struct oci_id_mapping range = { (uint32_t)numbers[0], (uint32_t)numbers[1],
+						(uint32_t)numbers[2] };
+		if (relative && container && container->count && !idmap_to_host(container, &range.host_id))
+			return false;
+		list->items = oci_grow(arena, list->items, list->count, sizeof(range));
+		list->items[list->count++] = range;
+	}
+	return true;
+}
+
+int idmap_parse(struct oci_arena *arena, const char *field, const char *text,
+		const struct oci_linux *container, struct idmap_plan *plan, struct error *err)
+{
+	struct oci_id_mappings uids = { 0 };
+	struct oci_id_mappings gids = { 0 };
+	for (char *rest = oci_copy(arena, text, strlen(text)); rest;) {
+		char *ranges = strsep(&rest, ";");
+		const char *kind = strsep(&ranges, "=");
+		if (strcmp(kind, "uids") == 0 &&
+		    parse_ranges(arena, ranges, container ? &container->uid_mappings : NULL, &uids))
+			continue;
+		if (strcmp(kind, "gids") == 0 &&
+		    parse_ranges(arena, ranges, container ? &container->gid_mappings : NULL, &gids))
+			continue;
+		suggest(err,
+			"write uids=FROM-TO-SIZE;gids=FROM-TO-SIZE, where an @ range needs a TO that the container maps");
+		return fail_config(err, "%s.options: idmap cannot use \"%s\"", field, text);
+	}
+	return idmap_plan(field, &uids, &gids, plan, err);
+}
+
 static int check_mapped(const char *field, uint32_t id, const char *kind, const struct oci_id_mappings *list,
 			struct error *err)
 {
-	for_each(range, *list)
-		if (id >= range->container_id && id - range->container_id < range->size)
-			return 0;
+	if (idmap_to_host(list, &(uint32_t){ id }))
+		return 0;
 	suggest(err, "add a range that holds it to linux.%sMappings", kind);
 	return fail_config(err, "process.user.%s: %" PRIu32 " is not mapped in the user namespace", field,
 			   id);
@@ -244,5 +296,18 @@ int idmap_find_uid(struct oci_arena *arena, int proc, pid_t pid, uid_t uid, uid_
 	if (!translate(map.bytes, uid, 1, &found))
 		return fail_config(err, "process.user.uid: %u is not mapped in the user namespace", uid);
 	*ours = (uid_t)found;
+	return 0;
+}
+
+int idmap_find_owner(struct oci_arena *arena, int proc, pid_t pid, uid_t *uid, gid_t *gid, struct error *err)
+{
+	struct oci_text uids;
+	struct oci_text gids;
+	uint64_t found = 0;
+	if (procfs_read(arena, proc, oci_format(arena, "%d/uid_map", pid), &uids) < 0 ||
+	    procfs_read(arena, proc, oci_format(arena, "%d/gid_map", pid), &gids) < 0)
+		return fail_errno(err, "cannot read the container's id mappings");
+	*uid = translate(uids.bytes, *uid, 1, &found) ? (uid_t)found : (uid_t)-1;
+	*gid = translate(gids.bytes, *gid, 1, &found) ? (gid_t)found : (gid_t)-1;
 	return 0;
 }

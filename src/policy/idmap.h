@@ -13,6 +13,13 @@ struct idmap_plan {
 int idmap_plan(const char *field, const struct oci_id_mappings *uids, const struct oci_id_mappings *gids,
 	       struct idmap_plan *plan, struct error *err);
 
+/* The same from crun's text, such as "uids=0-1000-10#10-20-5;gids=@0-100-10". container may be null. */
+int idmap_parse(struct oci_arena *arena, const char *field, const char *text,
+		const struct oci_linux *container, struct idmap_plan *plan, struct error *err);
+
+/* Turns an id of the container into the host's. False if no range holds it. */
+bool idmap_to_host(const struct oci_id_mappings *list, uint32_t *id);
+
 /* linux.uidMappings and gidMappings, against the namespaces and the process's ids. */
 int idmap_plan_container(const struct oci_config *config, const struct namespaces_plan *namespaces,
 			 struct idmap_plan *plan, struct error *err);
@@ -31,3 +38,6 @@ int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan,
 
 /* What we call the user that the process pid calls uid. pid is in a user namespace below ours. */
 int idmap_find_uid(struct oci_arena *arena, int proc, pid_t pid, uid_t uid, uid_t *ours, struct error *err);
+
+/* The same for a file's owner and group. One that is not mapped becomes -1, which chown leaves alone. */
+int idmap_find_owner(struct oci_arena *arena, int proc, pid_t pid, uid_t *uid, gid_t *gid, struct error *err);

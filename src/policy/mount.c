@@ -15,7 +15,6 @@
 #include "policy/mount_target.h"
 #include "policy/tree.h"
 #include "sys/fd.h"
-#include "sys/procfs.h"
 #include "sys/root.h"
 
 #define scoped_target __attribute__((cleanup(mount_target_close))) struct mount_target
@@ -39,6 +38,8 @@ static int set_flags(int tree, struct mount_flags flags, bool recursive, struct 
 {
 	if (tree_set_flags(tree, flags, recursive) == 0)
 		return 0;
+	if (errno == EINVAL && flags.set & MOUNT_ATTR_NOSYMFOLLOW)
+		suggest(err, "nosymfollow needs Linux 5.14");
 	if (errno != EPERM)
 		return fail_errno(err, "cannot apply the options");
 	const char *name = locked_flag(tree, flags, recursive);
@@ -47,36 +48,77 @@ static int set_flags(int tree, struct mount_flags flags, bool recursive, struct 
 	return fail_errno_as(err, ERROR_CONFIG, "the source's %s flag is locked in a user namespace", name);
 }
 
+/*
+ * As with mount(2), options that name any flag of a bind mount replace the source's flags. A read-only source
+ * is the exception: only rw makes it writable.
+ */
+static uint64_t unnamed_flags(const struct mount_plan *mount)
+{
+	if (!mount->names_flags && mount->kind != MOUNT_CHANGE)
+		return 0;
+	uint64_t flags = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_NOSYMFOLLOW;
+	if (mount->top.clear & MOUNT_ATTR__ATIME || mount->top.set & MOUNT_ATTR_NODIRATIME)
+		flags |= MOUNT_ATTR_NODIRATIME | MOUNT_ATTR__ATIME;
+	flags &= ~((mount->top.set | mount->tree.set) & ~(uint64_t)MOUNT_ATTR__ATIME);
+	return flags & ~(mount->top.clear | mount->tree.clear);
+}
+
 static int set_all_flags(int tree, const struct mount_plan *mount, struct error *err)
 {
-	/*
-	 * A recursive restriction wins over the top's own word, and the top's restriction over a
-	 * recursive lifting.
-	 */
-	struct mount_flags top = mount->top;
-	top.clear &= ~(mount->tree.set & ~(uint64_t)MOUNT_ATTR__ATIME);
-	return set_flags(tree, mount->tree, true, err) < 0 ? -1 : set_flags(tree, top, false, err);
+	/* A recursive word wins over the top's own, except that it lifts no restriction of the top's. */
+	uint64_t decided = mount->tree.set | (mount->tree.clear & MOUNT_ATTR__ATIME);
+	struct mount_flags top = { mount->top.set & ~decided, mount->top.clear & ~decided };
+	uint64_t unnamed = unnamed_flags(mount);
+	if (set_flags(tree, mount->tree, true, err) < 0)
+		return -1;
+	if (tree_set_flags(tree, (struct mount_flags){ top.set, top.clear | unnamed }, false) == 0)
+		return 0;
+
+	/* An unnamed flag stays if a user namespace has locked it, or if the kernel does not know it. */
+	static const uint64_t flags[] = { MOUNT_ATTR_NOSUID,      MOUNT_ATTR_NODEV,      MOUNT_ATTR_NOEXEC,
+					  MOUNT_ATTR_NOSYMFOLLOW, MOUNT_ATTR_NODIRATIME, MOUNT_ATTR__ATIME };
+	for (size_t i = 0; i < COUNT(flags); i++)
+		if (tree_set_flags(tree, (struct mount_flags){ .clear = unnamed & flags[i] }, false) < 0 &&
+		    errno != EPERM && errno != EINVAL)
+			return fail_errno(err, "cannot apply the options");
+	return set_flags(tree, top, false, err);
 }
 
-static int set_propagation(int tree, const struct mount_plan *mount, struct error *err)
+/* A root that is not pivoted gets cloned, which would leave unbindable mounts out. rootfs_enter makes them
+ * so. */
+static int set_propagation(const struct rootfs *root, int tree, const struct mount_plan *mount,
+			   struct error *err)
 {
-	for_each(step, mount->propagation)
-		if (tree_set_propagation(tree, *step) < 0)
+	for_each(given, mount->propagation) {
+		struct mount_propagation step = *given;
+		if (step.type == MS_UNBINDABLE && root->plan->entry != ROOT_PIVOT)
+			step.type = MS_PRIVATE;
+		if (tree_set_propagation(tree, step) < 0)
 			return fail_errno(err, "cannot set the propagation of %s", mount->destination);
+	}
 	return 0;
 }
 
-static int finish(struct rootfs *root, const struct mount_plan *mount, int *tree,
+static int map_ids(const struct rootfs *root, int tree, const struct mount_plan *mount, struct error *err)
+{
+	if (mount->idmap == REACH_NONE)
+		return 0;
+	return root->helper.idmap(root->helper.context, (int)index_of(mount, root->plan->mounts), tree, err);
+}
+
+static int finish(struct rootfs *root, const struct mount_plan *mount, int tree,
 		  const struct mount_target *target, struct error *err)
 {
-	if (rootfs_attach(root, *tree, target->fd, &target->st, mount->destination, err) < 0)
+	if (rootfs_attach(root, tree, target->fd, &target->st, mount->destination, err) < 0)
 		return -1;
 	/* After attaching, as a shared parent makes all its new children shared. */
-	if (set_propagation(*tree, mount, err) < 0)
+	if (set_propagation(root, tree, mount, err) < 0)
 		return -1;
-	if (mount_is_sealed_late(mount) || mount_shows_kernel(mount))
-		root->held[index_of(mount, root->plan->mounts)] = fd_take(tree);
-	return 0;
+	if (!mount_is_sealed_late(mount) && !mount_shows_kernel(mount) && !mount->remounted)
+		return 0;
+	int *held = &root->held[index_of(mount, root->plan->mounts)];
+	*held = fcntl(tree, F_DUPFD_CLOEXEC, 0);
+	return *held < 0 ? fail_errno(err, "cannot keep %s open", mount->destination) : 0;
 }
 
 static int copy_symlink(const struct rootfs *root, const struct mount_plan *mount, int source,
@@ -102,12 +144,12 @@ static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struc
 	int index = (int)index_of(mount, root->plan->mounts);
 	struct statx st;
 	scoped_fd source =
-		rootfs_open_source(root, index, mount->source, mount->copy_symlink ? O_NOFOLLOW : 0, err);
+		rootfs_open_source(root, index, mount->source, mount->source_nofollow ? O_NOFOLLOW : 0, err);
 	if (source < 0)
 		return -1;
 	if (tree_stat(source, &st) < 0)
 		return fail_errno(err, "cannot examine %s", mount->source);
-	if (S_ISLNK(st.stx_mode))
+	if (S_ISLNK(st.stx_mode) && mount->copy_symlink)
 		return copy_symlink(root, mount, source, err);
 
 	scoped_fd tree = tree_clone(source, mount->recursive);
@@ -116,14 +158,13 @@ static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struc
 			suggest(err, "in a user namespace, a source with mounts below it needs rbind");
 		return fail_errno(err, "cannot bind %s", mount->source);
 	}
-	if ((mount->idmap != REACH_NONE && root->helper.idmap(root->helper.context, index, tree, err) < 0) ||
-	    set_all_flags(tree, mount, err) < 0)
+	if (map_ids(root, tree, mount, err) < 0 || set_all_flags(tree, mount, err) < 0)
 		return -1;
 
 	scoped_target target = { .fd = -1 };
-	if (mount_target_open(root->fd, mount, S_ISDIR(st.stx_mode), tree, &target, err) < 0)
+	if (mount_target_open(root, mount, S_ISDIR(st.stx_mode), tree, &target, err) < 0)
 		return -1;
-	return finish(root, mount, &tree, &target, err);
+	return finish(root, mount, tree, &target, err);
 }
 
 /*
@@ -158,8 +199,9 @@ static int create_filesystem(const struct rootfs *root, const struct mount_plan 
 	/* The kernel's filesystems may share their superblock with the host's mounts, labels included. */
 	if (flags & MOUNT_ATTR_RDONLY && !of_kernel)
 		fs.extra[1] = (struct oci_pair){ "ro", NULL };
-	if (root->label && !of_kernel && !mount_has_parameter(mount, "context"))
-		fs.extra[2] = (struct oci_pair){ "context", root->label };
+	if (root->label && !of_kernel && !mount_has_parameter(mount, "context") &&
+	    !mount_has_parameter(mount, root->plan->label_option))
+		fs.extra[2] = (struct oci_pair){ root->plan->label_option, root->label };
 
 	/*
 	 * A device or a layer may be named relative to the bundle. If we may not go there, the kernel
@@ -169,7 +211,7 @@ static int create_filesystem(const struct rootfs *root, const struct mount_plan 
 	    errno != EACCES)
 		return fail_errno(err, "cannot enter the bundle");
 
-	int tree = tree_create(&fs, err);
+	int tree = tree_needs_place(&fs) ? tree_create_at(&fs, target->fd, err) : tree_create(&fs, err);
 	if (tree >= 0 || err->number != EPERM || !of_kernel)
 		return tree;
 	if (is_type(mount, "sysfs") && !(root->namespaces->created & CLONE_NEWNET))
@@ -203,40 +245,41 @@ static int label_queues(const struct rootfs *root, const struct mount_plan *moun
 static int mount_new(struct rootfs *root, const struct mount_plan *mount, struct error *err)
 {
 	scoped_target target = { .fd = -1 };
-	if (mount_target_open(root->fd, mount, true, -1, &target, err) < 0)
+	if (mount_target_open(root, mount, true, -1, &target, err) < 0)
 		return -1;
 
-	uint64_t flags = mount->top.set | (mount->tree.set & ~(mount->top.clear & MOUNT_ATTR__ATIME));
+	uint64_t flags = mount->tree.set | (mount->top.set & ~(mount->tree.clear & MOUNT_ATTR__ATIME));
 	if (mount_is_sealed_late(mount))
 		flags &= ~(uint64_t)MOUNT_ATTR_RDONLY;
 	scoped_fd tree = create_filesystem(root, mount, &target, flags, err);
 	if (tree < 0 || label_queues(root, mount, tree, err) < 0)
 		return -1;
 
-	if (mount->copy_up) {
-		bool keep_owner = !mount_has_parameter(mount, "uid") && !mount_has_parameter(mount, "gid");
-		if (copy_up(target.fd, tree, keep_owner, err) < 0)
-			return fail_within(err, "cannot copy up %s", mount->destination);
-	}
-	return finish(root, mount, &tree, &target, err);
+	if (mount->copy_up && copy_up(target.fd, tree, err) < 0)
+		return fail_within(err, "cannot copy up %s", mount->destination);
+	if (map_ids(root, tree, mount, err) < 0)
+		return -1;
+	return finish(root, mount, tree, &target, err);
 }
 
 static int mount_cgroups(struct rootfs *root, const struct mount_plan *mount, struct error *err)
 {
 	scoped_target target = { .fd = -1 };
-	if (mount_target_open(root->fd, mount, true, -1, &target, err) < 0)
+	if (mount_target_open(root, mount, true, -1, &target, err) < 0)
 		return -1;
 	scoped_fd tree = mount_cgroup_create(root, mount, err);
-	if (tree < 0 || finish(root, mount, &tree, &target, err) < 0)
+	if (tree < 0 || finish(root, mount, tree, &target, err) < 0)
 		return -1;
 	return mount_cgroup_populate(root, mount, tree, err);
 }
 
 static int mount_change(const struct rootfs *root, const struct mount_plan *mount, struct error *err)
 {
-	/* No links: they would let the image choose which volume is changed. */
+	/* No links are followed here: they would let the image choose which volume is changed. */
 	struct statx st;
-	scoped_fd tree = root_open_literal(root->fd, mount->destination, O_PATH);
+	int made = mount->subject ? root->held[index_of(mount->subject, root->plan->mounts)] : -1;
+	scoped_fd tree = made >= 0 ? fcntl(made, F_DUPFD_CLOEXEC, 0)
+				   : root_open_literal(root->fd, mount->destination, O_PATH);
 	if (tree < 0 || tree_stat(tree, &st) < 0)
 		return fail_errno_as(err, ERROR_CONFIG, "cannot open %s to remount it", mount->destination);
 	if (!(st.stx_attributes & STATX_ATTR_MOUNT_ROOT))
@@ -245,7 +288,7 @@ static int mount_change(const struct rootfs *root, const struct mount_plan *moun
 	if ((mount->parameters.count && tree_reconfigure(tree, &mount->parameters, err) < 0) ||
 	    set_all_flags(tree, mount, err) < 0)
 		return -1;
-	return set_propagation(tree, mount, err);
+	return set_propagation(root, tree, mount, err);
 }
 
 int mount_apply(struct rootfs *root, const struct mount_plan *mount, struct error *err)
@@ -256,61 +299,4 @@ int mount_apply(struct rootfs *root, const struct mount_plan *mount, struct erro
 		     : mount->kind == MOUNT_CHANGE ? mount_change(root, mount, err)
 						   : mount_new(root, mount, err);
 	return result < 0 ? fail_within(err, "%s", mount->field) : 0;
-}
-
-static const struct mount_plan *bind_at(const struct rootfs_plan *plan, int index, struct error *err)
-{
-	if (index >= 0 && (size_t)index < plan->mounts.count && plan->mounts.items[index].kind == MOUNT_BIND)
-		return &plan->mounts.items[index];
-	error_set(err, ERROR_SYSTEM, 0,
-		  "the container's process asked about mount %d, which is no bind mount", index);
-	return NULL;
-}
-
-int mount_open_source_for(const struct rootfs_plan *plan, int index, int proc, pid_t pid, struct error *err)
-{
-	const char *path = plan->path;
-	int flags = O_DIRECTORY;
-	if (index != ROOTFS_INDEX_OF_ROOT) {
-		const struct mount_plan *mount = bind_at(plan, index, err);
-		if (!mount)
-			return -1;
-		path = mount->source;
-		flags = mount->copy_symlink ? O_NOFOLLOW : 0;
-	}
-
-	/*
-	 * Through the child's own root: only a mount of its namespace can be cloned there, locked
-	 * flags and all.
-	 */
-	char link[32];
-	snprintf(link, sizeof(link), "%d/root", pid);
-	scoped_fd top = procfs_follow(proc, link, O_PATH);
-	int fd = top < 0 ? -1 : root_open(top, path, O_PATH | flags);
-	return fd < 0 ? fail_errno_as(err, ERROR_CONFIG, "cannot open %s", path) : fd;
-}
-
-int mount_idmap_for(struct oci_arena *arena, const struct rootfs_plan *plan, int index, int tree,
-		    const struct host *host, int proc, pid_t pid, struct error *err)
-{
-	const struct mount_plan *mount = bind_at(plan, index, err);
-	if (!mount)
-		return -1;
-	scoped_fd users = mount->mappings.field
-				  ? idmap_make_namespace(arena, &mount->mappings, host, proc, err)
-				  : procfs_follow(proc, oci_format(arena, "%d/ns/user", pid), O_RDONLY);
-	if (users < 0)
-		return mount->mappings.field ? -1
-					     : fail_errno(err, "cannot open the container's user namespace");
-
-	struct mount_attr attr = { .attr_set = MOUNT_ATTR_IDMAP, .userns_fd = (unsigned)users };
-	if (mount_setattr(tree, "", AT_EMPTY_PATH | (mount->idmap == REACH_TREE ? AT_RECURSIVE : 0), &attr,
-			  sizeof(attr)) == 0)
-		return 0;
-	if (errno == EINVAL)
-		suggest(err,
-			"keep the source on a filesystem that supports idmapped mounts, such as ext4, xfs or btrfs");
-	else if (errno == EPERM)
-		suggest(err, "run as root, with a source that is not idmapped already");
-	return fail_errno_as(err, ERROR_HOST, "cannot map the ids of %s", mount->source);
 }

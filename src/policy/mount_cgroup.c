@@ -27,10 +27,13 @@ static bool shows_v1(const struct rootfs *root, const struct mount_plan *mount)
 	return false;
 }
 
-static int bind_cgroup(const char *path, const struct mount_plan *mount, struct error *err)
+/* Never a peer of the host's: a mount that arrived there would keep delete from removing the cgroup. */
+static int bind_cgroup(const char *path, bool follows_host, const struct mount_plan *mount, struct error *err)
 {
 	scoped_fd source = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	int tree = source < 0 ? -1 : tree_clone_private(source, true, restrictions(mount));
+	int tree = source < 0 ? -1
+			      : (follows_host ? tree_clone_slave : tree_clone_private)(source, true,
+										       restrictions(mount));
 	return tree < 0 ? fail_errno(err, "cannot bind %s", path) : tree;
 }
 
@@ -40,7 +43,7 @@ int mount_cgroup_create(const struct rootfs *root, const struct mount_plan *moun
 		struct filesystem folders = {
 			.type = "tmpfs",
 			.extra = { { "mode", "755" }, { root->label ? "context" : NULL, root->label } },
-			.flags = restrictions(mount).set & ~(uint64_t)MOUNT_ATTR_RDONLY,
+			.flags = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC,
 		};
 		return tree_create(&folders, err);
 	}
@@ -50,16 +53,20 @@ int mount_cgroup_create(const struct rootfs *root, const struct mount_plan *moun
 		return fail_errno_as(err, ERROR_HOST, "cannot examine " HOST_CGROUPS);
 	bool hybrid_v2 = fs.f_type != CGROUP2_SUPER_MAGIC && strcmp(mount->type, "cgroup2") == 0;
 
-	/* Only in a namespace of its own: in the host's, a new cgroup2 mount resets the host's options. */
-	if (root->namespaces->created & CLONE_NEWCGROUP && (fs.f_type == CGROUP2_SUPER_MAGIC || hybrid_v2))
+	bool host_has_none =
+		hybrid_v2 && (statfs(HOST_CGROUPS "/unified", &fs) < 0 || fs.f_type != CGROUP2_SUPER_MAGIC);
+
+	/* Outside a namespace of its own, a new cgroup2 mount would reset the options of the host's. */
+	if (host_has_none ||
+	    (root->namespaces->created & CLONE_NEWCGROUP && fs.f_type == CGROUP2_SUPER_MAGIC))
 		return tree_create(&(struct filesystem){ "cgroup2", mount->source,
 							 .flags = mount->top.set | restrictions(mount).set },
 				   err);
 	if (root->namespaces->joined & CLONE_NEWCGROUP)
 		for_each(dir, root->cgroup->dirs)
 			if (!*dir->controllers)
-				return bind_cgroup(dir->path, mount, err);
-	return bind_cgroup(hybrid_v2 ? HOST_CGROUPS "/unified" : HOST_CGROUPS, mount, err);
+				return bind_cgroup(dir->path, false, mount, err);
+	return bind_cgroup(hybrid_v2 ? HOST_CGROUPS "/unified" : HOST_CGROUPS, false, mount, err);
 }
 
 /* Hosts link cpu and cpuacct to their joint "cpu,cpuacct", and programs rely on it. */
@@ -79,8 +86,12 @@ int mount_cgroup_populate(const struct rootfs *root, const struct mount_plan *mo
 	if (!shows_v1(root, mount))
 		return 0;
 	for_each(dir, root->cgroup->dirs) {
+		/* A hybrid host's v2 hierarchy takes a mount of type cgroup2. */
+		if (!*dir->controllers && !root->shows_unified)
+			continue;
 		const char *name = basename(dir->mount);
-		scoped_fd cgroup = bind_cgroup(dir->path, mount, err);
+		scoped_fd cgroup = bind_cgroup(dir->path, !namespaces_has(root->namespaces, CLONE_NEWCGROUP),
+					       mount, err);
 		if (cgroup < 0)
 			return -1;
 		if (mkdirat(tree, name, 0755) < 0 ||

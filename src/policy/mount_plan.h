@@ -1,8 +1,17 @@
 /* One entry of mounts, with its option words turned into what the kernel's mount API takes. */
 #pragma once
 
+#include <sys/mount.h>
+
 #include "libocispec/config.h"
 #include "policy/idmap.h"
+#include "sys/log.h"
+
+#ifndef MOUNT_ATTR_NOSYMFOLLOW
+#define MOUNT_ATTR_NOSYMFOLLOW 0x00200000 /* Linux 5.14 */
+#endif
+
+enum { MOUNT_LONGEST_PARAMETER = 255 }; /* the longest name or value that fsconfig takes */
 
 enum mount_kind { MOUNT_NEW, MOUNT_BIND, MOUNT_CGROUP, MOUNT_CHANGE };
 enum mount_reach { REACH_NONE, REACH_TOP, REACH_TREE };
@@ -23,10 +32,14 @@ struct mount_plan {
 	const char *type, *source, *destination;
 	bool recursive; /* rbind */
 	struct mount_flags top, tree;
+	bool names_flags; /* some option is a flag of mount(2), which resets those that are not named */
 	struct OCI_LIST(struct mount_propagation)
 		propagation;       /* in order: private, shared is a new peer group */
 	struct oci_map parameters; /* the filesystem's own; a flag has a null value */
 	bool copy_up, copy_symlink;
+	bool source_nofollow, destination_nofollow; /* a symbolic link there is itself meant */
+	bool remounted;                             /* by a later entry */
+	const struct mount_plan *subject;           /* of a remount: the entry that it changes, if any */
 	enum mount_reach idmap;
 	struct idmap_plan mappings; /* none: those of the container's user namespace */
 };
@@ -34,10 +47,20 @@ struct mount_plan {
 struct mount_request {
 	const char *bundle;
 	bool has_user_namespace;
+	const struct oci_linux *container; /* for mappings that are relative to its own; may be null */
+	const struct host *host;
+	const struct log *log;
 };
 
 int mount_plan(struct oci_arena *arena, const struct oci_mount *spec, const char *field,
 	       const struct mount_request *request, struct mount_plan *plan, struct error *err);
+
+/* The part of that which reads the options. A word that cleat does not know becomes a parameter. */
+int mount_read_options(struct oci_arena *arena, const struct oci_strings *words, struct mount_plan *plan,
+		       struct error *err);
+
+/* Whether word is ro, nosuid or the like, in any case. */
+bool mount_is_restriction(const char *word);
 
 /* False if word is no propagation type. */
 bool mount_parse_propagation(const char *word, struct mount_propagation *propagation);

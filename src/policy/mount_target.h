@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "policy/mount_plan.h"
+#include "policy/rootfs.h"
 
 struct mount_target {
 	int fd;
@@ -12,6 +12,6 @@ struct mount_target {
 };
 
 /* bound is the tree of a bind mount, or -1. */
-int mount_target_open(int root, const struct mount_plan *mount, bool folder, int bound,
+int mount_target_open(const struct rootfs *root, const struct mount_plan *mount, bool folder, int bound,
 		      struct mount_target *target, struct error *err);
 void mount_target_close(struct mount_target *target);

@@ -120,7 +120,8 @@ int plan_container(const struct plan_request *request, struct plan *plan, struct
 		return -1;
 
 	bool in_user_namespace = namespaces_has(namespaces, CLONE_NEWUSER);
-	struct mount_request mounts = { request->bundle, in_user_namespace };
+	struct mount_request mounts = { request->bundle, in_user_namespace, spec, request->host,
+					request->log };
 	struct cgroup_request cgroups = {
 		.id = request->id,
 		.config = config,

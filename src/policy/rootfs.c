@@ -59,34 +59,15 @@ int rootfs_attach(struct rootfs *root, int tree, int target, const struct statx 
 	return 0;
 }
 
-/* The root of the mount that dir is on. */
-static int find_mount(int dir)
-{
-	scoped_fd fd = openat(dir, ".", O_PATH | O_CLOEXEC);
-	struct statx st;
-	while (fd >= 0 && tree_stat(fd, &st) == 0) {
-		if (st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
-			return fd_take(&fd);
-		struct statx above;
-		int parent = openat(fd, "..", O_PATH | O_CLOEXEC);
-		fd_drop(&fd);
-		fd = parent;
-		if (fd >= 0 && tree_stat(fd, &above) == 0 && tree_same_place(&st, &above)) {
-			errno = EINVAL; /* inside a chroot */
-			break;
-		}
-	}
-	return -1;
-}
-
 /*
  * A bind mount inherits its ties to the host from our copy of the host's tree, so rootfsPropagation is
  * applied to that copy first. This is how runc reads the field, and engines rely on it: they choose a shared
  * root when a volume is to reach the host. The mount that holds the root turns private in any case, or the
  * host would see the whole container.
  */
-static int set_host_propagation(const struct rootfs_plan *plan, int source, struct error *err)
+static int set_host_propagation(const struct rootfs *root, int source, struct error *err)
 {
+	const struct rootfs_plan *plan = root->plan;
 	struct mount_propagation host = plan->propagation;
 	if (!host.type)
 		host = (struct mount_propagation){ MS_SLAVE, true };
@@ -98,7 +79,10 @@ static int set_host_propagation(const struct rootfs_plan *plan, int source, stru
 			suggest(err, "in a chroot, make / a mount point first");
 		return fail_errno(err, "cannot stop mounts from reaching the host");
 	}
-	scoped_fd below = find_mount(source);
+	scoped_fd below = tree_find_top(source);
+	if (below < 0 && errno == EACCES && namespaces_has(root->namespaces, CLONE_NEWUSER) &&
+	    (below = root->helper.open_source(root->helper.context, ROOTFS_INDEX_OF_HOLDER, err)) < 0)
+		return fail_within(err, "root.path");
 	if (below < 0 || tree_set_propagation(below, (struct mount_propagation){ MS_PRIVATE, false }) < 0)
 		return fail_errno(err, "root.path: cannot stop mounts on %s from reaching the host",
 				  plan->path);
@@ -124,7 +108,7 @@ int rootfs_open(struct rootfs *root, struct error *err)
 		suggest(err, "unpack a root filesystem there, as from `podman export`");
 	if (source < 0)
 		return fail_within(err, "root.path");
-	if (set_host_propagation(plan, source, err) < 0)
+	if (set_host_propagation(root, source, err) < 0)
 		return -1;
 	root->fd = tree_clone(source, true);
 	/* The root may bring mounts along, such as the host's /proc, on which ours must not reach the host.
@@ -133,6 +117,12 @@ int rootfs_open(struct rootfs *root, struct error *err)
 	    tree_attach(root->fd, source) < 0 || tree_stat(root->fd, &root->place) < 0)
 		return fail_errno(err, "root.path: cannot mount %s", plan->path);
 	return 0;
+}
+
+static int ask_for_device(const void *context, size_t index, struct error *err)
+{
+	const struct rootfs *root = context;
+	return root->helper.open_source(root->helper.context, (int)(root->plan->mounts.count + index), err);
 }
 
 int rootfs_populate(struct rootfs *root, struct error *err)
@@ -144,7 +134,9 @@ int rootfs_populate(struct rootfs *root, struct error *err)
 	for_each(mount, plan->mounts)
 		if (mount_apply(root, mount, err) < 0)
 			return -1;
-	if (devices_create(&plan->devices, root->fd, err) < 0)
+	struct device_site site = { root->fd, root->label, namespaces_has(root->namespaces, CLONE_NEWUSER),
+				    ask_for_device, root };
+	if (devices_create(&plan->devices, &site, err) < 0)
 		return -1;
 
 	/* A folder that only the container's user may enter is tried again, and reported, as that user. */

@@ -5,6 +5,8 @@
 #include "policy/devices.h"
 #include "policy/mount_plan.h"
 
+#define ANNOTATION_CONTEXT_TYPE "run.oci.mount_context_type"
+
 enum root_entry {
 	ROOT_PIVOT,
 	ROOT_MOVE,   /* --no-pivot, for a host whose own root cannot be pivoted away */
@@ -22,7 +24,8 @@ struct rootfs_plan {
 	struct OCI_LIST(struct mount_plan) mounts;
 	struct devices_plan devices;
 	struct oci_strings masked_paths, readonly_paths;
-	const char *cwd; /* made if it is missing */
+	const char *label_option; /* how a new filesystem takes the SELinux label: context, or its like */
+	const char *cwd;          /* made if it is missing */
 };
 
 int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
@@ -32,11 +35,17 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 /* Whether a bind mount can stay a peer of its source, so that mounts made in it show on the host. */
 bool rootfs_may_reach_host(const struct rootfs_plan *plan);
 
+/* Whether this mount does, provided that the host shares its source. */
+bool rootfs_mount_reaches_host(const struct rootfs_plan *plan, const struct mount_plan *mount);
+
 /* In the runtime. Respells each bind source that leads into the root, so that it is resolved inside that. */
 void rootfs_find_sources(struct oci_arena *arena, struct rootfs_plan *plan);
 
-/* What a child in a user namespace cannot do itself, the runtime does for it. index is into mounts. */
-#define ROOTFS_INDEX_OF_ROOT (-1)
+/*
+ * What a child in a user namespace cannot do itself, the runtime does for it. index is into mounts. For
+ * open_source it may be one of these two, or go on past the mounts into the devices (devices_make_for).
+ */
+enum { ROOTFS_INDEX_OF_ROOT = -1, ROOTFS_INDEX_OF_HOLDER = -2 /* the mount that the root is on */ };
 struct rootfs_helper {
 	int (*open_source)(void *context, int index, struct error *err);
 	int (*idmap)(void *context, int index, int tree, struct error *err);
@@ -53,11 +62,13 @@ struct rootfs {
 	const char *anchorage; /* for ROOT_CHROOT: an empty folder of ours, to hold the finished tree */
 	struct rootfs_helper helper;
 	int proc;
+	bool shows_unified; /* a cgroup mount on a hybrid host has the v2 hierarchy too, as old checkpoints do
+			     */
 
 	int fd;
 	struct statx place;
 	int shared_namespace; /* to return to, for ROOT_CHROOT */
-	int *held;            /* for each mount, its tree if rootfs_restrict needs it, or -1 */
+	int *held;            /* for each mount, its tree if a later step needs it, or -1 */
 };
 
 /* The steps, in their order. */

@@ -67,8 +67,7 @@ static int enter_by_move(struct rootfs *root, struct error *err)
 	/* Take the finished tree out of the way first, so that only the host's mounts are left to hide. */
 	scoped_fd tree = tree_clone(root->fd, true);
 	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
-	if (tree < 0 || top < 0 || tree_stop_sending(top) < 0 || fchdir(root->fd) < 0 ||
-	    umount2(".", MNT_DETACH) < 0)
+	if (tree < 0 || top < 0 || tree_stop_sending(top) < 0 || tree_detach(root->fd) < 0)
 		return fail_errno(err, "root.path: cannot lift %s", root->plan->path);
 	if (hide_host_kernel_mounts(root, err) < 0)
 		return -1;
@@ -81,7 +80,7 @@ static int enter_by_move(struct rootfs *root, struct error *err)
 /* Built in a scratch namespace, the tree arrives in the shared one whole, where delete knows to find it. */
 static int enter_by_chroot(struct rootfs *root, struct error *err)
 {
-	scoped_fd tree = tree_clone_private(root->fd, true, (struct mount_flags){ 0 });
+	scoped_fd tree = tree_clone_slave(root->fd, true, (struct mount_flags){ 0 });
 	if (tree < 0 || setns(root->shared_namespace, CLONE_NEWNS) < 0)
 		return fail_errno(err, "root.path: cannot take %s into the shared mount namespace",
 				  root->plan->path);
@@ -95,8 +94,25 @@ static int enter_by_chroot(struct rootfs *root, struct error *err)
 				     "linux.namespaces: cannot open %s in the shared mount namespace",
 				     root->anchorage);
 	}
-	if (tree_attach(tree, target) < 0 || fchdir(tree) < 0 || chroot(".") < 0)
+	if (tree_attach(tree, target) < 0 || fchdir(tree) < 0 || chroot(".") < 0 ||
+	    dup3(tree, root->fd, O_CLOEXEC) < 0)
 		return fail_errno(err, "root.path: cannot change root to %s", root->plan->path);
+	return 0;
+}
+
+/* The kinds that the clone of a root which is not pivoted could not carry. */
+static int restore_propagation(const struct rootfs *root, const struct mount_plan *mount, struct error *err)
+{
+	if (root->plan->entry == ROOT_PIVOT || !mount->propagation.count)
+		return 0;
+	struct mount_propagation last = mount->propagation.items[mount->propagation.count - 1];
+	if (last.type != MS_UNBINDABLE && (last.type != MS_SHARED || root->plan->entry != ROOT_CHROOT))
+		return 0;
+	scoped_fd tree = root_open(root->fd, mount->destination, O_PATH);
+	/* A later mount or a mask may have hidden it. */
+	if ((tree < 0 || tree_set_propagation(tree, last) < 0) && errno != ENOENT && errno != EINVAL)
+		return fail_errno(err, "%s: cannot set the propagation of %s", mount->field,
+				  mount->destination);
 	return 0;
 }
 
@@ -107,12 +123,15 @@ int rootfs_enter(struct rootfs *root, struct error *err)
 	    (plan->entry == ROOT_MOVE && enter_by_move(root, err) < 0) ||
 	    (plan->entry == ROOT_CHROOT && enter_by_chroot(root, err) < 0))
 		return -1;
+	for_each(mount, plan->mounts)
+		if (restore_propagation(root, mount, err) < 0)
+			return -1;
 
 	/*
 	 * Only now: a shared root cannot be pivoted, and an unbindable one has no parts to make read-only.
 	 * The root is private already, and rprivate leaves each mount the kind that its options name.
 	 */
-	if (plan->entry < ROOT_CHROOT && plan->propagation.type != MS_PRIVATE &&
+	if (plan->entry != ROOT_KEEP && plan->propagation.type != MS_PRIVATE &&
 	    tree_set_propagation(root->fd, plan->propagation) < 0)
 		return fail_errno(err, "linux.rootfsPropagation: cannot apply it");
 	fd_drop(&root->fd);

@@ -6,29 +6,34 @@
 
 #include "sys/path.h"
 
-static int plan_paths(struct oci_arena *arena, const char *field, const struct oci_strings *paths,
-		      struct oci_strings *tidy, struct error *err)
+/* A relative path starts at the root. An empty one names nothing. */
+static struct oci_strings plan_paths(struct oci_arena *arena, const struct oci_strings *paths)
 {
-	tidy->items = oci_new(arena, const char *, paths->count);
-	for_each(path, *paths) {
-		if (**path != '/')
-			return fail_config(err, "linux.%s[%zu]: \"%s\" is not an absolute path", field,
-					   index_of(path, *paths), *path);
-		tidy->items[tidy->count++] = path_tidy(arena, *path);
-	}
-	return 0;
+	struct oci_strings tidy = { oci_new(arena, const char *, paths->count), 0 };
+	for_each(path, *paths)
+		if (**path)
+			tidy.items[tidy.count++] = path_tidy(arena, *path);
+	return tidy;
 }
 
-/* A filesystem's options belong to its superblock, which is the host's unless we made it. */
-static int check_remount(const struct rootfs_plan *plan, const struct mount_plan *change, struct error *err)
+static int plan_remount(struct rootfs_plan *plan, struct mount_plan *change, struct error *err)
 {
-	bool ours = false;
-	for (const struct mount_plan *mount = plan->mounts.items; mount < change; mount++)
+	struct mount_plan *subject = NULL;
+	for (struct mount_plan *mount = plan->mounts.items; mount < change; mount++)
 		if (mount->kind != MOUNT_CHANGE && path_below(change->destination, mount->destination))
-			ours = mount->kind == MOUNT_NEW &&
-			       strcmp(mount->destination, change->destination) == 0 &&
-			       (strcmp(mount->type, "tmpfs") == 0 || strcmp(mount->type, "devpts") == 0 ||
-				strcmp(mount->type, "proc") == 0);
+			subject = strcmp(mount->destination, change->destination) == 0 ? mount : NULL;
+	change->subject = subject;
+	if (subject) {
+		subject->remounted = true;
+		/* Or it would turn read-only after the remount that makes it writable. */
+		if (mount_is_sealed_late(subject))
+			subject->top.set &= ~(change->top.clear & MOUNT_ATTR_RDONLY);
+	}
+
+	/* A filesystem's options belong to its superblock, which is the host's unless we made it. */
+	bool ours = subject && subject->kind == MOUNT_NEW &&
+		    (strcmp(subject->type, "tmpfs") == 0 || strcmp(subject->type, "devpts") == 0 ||
+		     strcmp(subject->type, "proc") == 0);
 	if (ours || !change->parameters.count)
 		return 0;
 	return fail_config(err, "%s.options: remounting with %s would change the host's filesystem",
@@ -42,8 +47,7 @@ static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
 	for_each(spec, *specs) {
 		struct mount_plan *mount = &plan->mounts.items[plan->mounts.count];
 		const char *field = oci_format(arena, "mounts[%zu]", plan->mounts.count);
-		if (mount_plan(arena, spec, field, request, mount, err) < 0 ||
-		    (mount->kind == MOUNT_CHANGE && check_remount(plan, mount, err) < 0))
+		if (mount_plan(arena, spec, field, request, mount, err) < 0)
 			return -1;
 		plan->mounts.count++;
 
@@ -51,15 +55,21 @@ static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
 		const char *inside = path_below(mount->destination, plan->path);
 		if (inside && *inside)
 			mount->destination = inside;
+		if (mount->kind == MOUNT_CHANGE && plan_remount(plan, mount, err) < 0)
+			return -1;
 
-		for_each(step, mount->propagation)
-			if (plan->entry == ROOT_CHROOT && step->type & (MS_SHARED | MS_UNBINDABLE))
-				return fail_config(err,
-						   "%s.options: this propagation needs a new mount namespace",
-						   field);
-		if (strcmp(mount->destination, "/dev") == 0 && mount->kind != MOUNT_CHANGE)
+		/* There delete has to unmount the tree, and the host's own mounts in such a volume would go
+		 * too. */
+		if (plan->entry == ROOT_CHROOT && mount->propagation.count &&
+		    rootfs_mount_reaches_host(plan, mount))
+			return fail_config(err, "%s.options: this propagation needs a new mount namespace",
+					   field);
+		if (strcmp(mount->destination, "/dev") == 0 && mount->kind != MOUNT_CHANGE) {
 			plan->devices.foreign_dev =
 				mount->kind == MOUNT_BIND || strcmp(mount->type, "devtmpfs") == 0;
+			plan->devices.dev_reaches_host =
+				!request->has_user_namespace && rootfs_mount_reaches_host(plan, mount);
+		}
 	}
 	return 0;
 }
@@ -80,6 +90,26 @@ bool rootfs_may_reach_host(const struct rootfs_plan *plan)
 	       (plan->propagation.type && !plan->propagation.recursive);
 }
 
+bool rootfs_mount_reaches_host(const struct rootfs_plan *plan, const struct mount_plan *mount)
+{
+	for_each(step, mount->propagation)
+		if (step->type != MS_SHARED)
+			return false;
+	return mount->kind == MOUNT_BIND && rootfs_may_reach_host(plan);
+}
+
+static int plan_label_option(const struct oci_config *config, struct rootfs_plan *plan, struct error *err)
+{
+	static const struct name options[] = {
+		{ "context" }, { "fscontext" }, { "defcontext" }, { "rootcontext" }, { 0 }
+	};
+	const char *text = oci_map_get(&config->annotations, ANNOTATION_CONTEXT_TYPE);
+	plan->label_option = text ? text : "context";
+	return names_convert(options, plan->label_option, err, "annotations[\"" ANNOTATION_CONTEXT_TYPE "\"]")
+		       ? 0
+		       : -1;
+}
+
 static enum root_entry choose_entry(const struct oci_config *config, const struct namespaces_plan *namespaces,
 				    const struct rootfs_plan *plan, bool no_pivot)
 {
@@ -87,7 +117,8 @@ static enum root_entry choose_entry(const struct oci_config *config, const struc
 		return no_pivot ? ROOT_MOVE : ROOT_PIVOT;
 	const struct oci_linux *spec = &config->linux_;
 	bool changes = strcmp(plan->path, "/") != 0 || plan->readonly || config->mounts.count ||
-		       spec->devices.count || spec->masked_paths.count || spec->readonly_paths.count;
+		       spec->devices.count || spec->masked_paths.count || spec->readonly_paths.count ||
+		       plan->propagation.type & (MS_SHARED | MS_UNBINDABLE);
 	return changes ? ROOT_CHROOT : ROOT_KEEP;
 }
 
@@ -104,20 +135,20 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 		.readonly = config->root.readonly,
 		.cwd = config->process.cwd,
 	};
-	plan->entry = choose_entry(config, namespaces, plan, no_pivot);
 
 	const char *word = spec->rootfs_propagation;
 	if (word && *word && !mount_parse_propagation(word, &plan->propagation)) {
 		suggest(err, "use one of private, slave, shared, unbindable, with or without a leading r");
 		return fail_config(err, "linux.rootfsPropagation: unknown value \"%s\"", word);
 	}
-	if (plan->entry >= ROOT_CHROOT && plan->propagation.type & (MS_SHARED | MS_UNBINDABLE))
-		return fail_config(err, "linux.rootfsPropagation: %s needs a new mount namespace", word);
+	plan->entry = choose_entry(config, namespaces, plan, no_pivot);
+	plan->masked_paths = plan_paths(arena, &spec->masked_paths);
+	plan->readonly_paths = plan_paths(arena, &spec->readonly_paths);
 
-	if (plan_mounts(arena, &config->mounts, request, plan, err) < 0 ||
-	    devices_plan(arena, spec, &plan->devices, err) < 0 ||
-	    plan_paths(arena, "maskedPaths", &spec->masked_paths, &plan->masked_paths, err) < 0)
+	if (plan_label_option(config, plan, err) < 0 ||
+	    plan_mounts(arena, &config->mounts, request, plan, err) < 0 ||
+	    devices_plan(arena, spec, request->host, &plan->devices, err) < 0)
 		return -1;
 	mark_foreign_devices(plan);
-	return plan_paths(arena, "readonlyPaths", &spec->readonly_paths, &plan->readonly_paths, err);
+	return 0;
 }

@@ -28,10 +28,8 @@ static int mask_make(const struct rootfs *root, bool folder, struct error *err)
 	if (folder) {
 		struct filesystem empty = {
 			.type = "tmpfs",
-			.extra = { { "ro" },
-				   { "mode", "555" },
-				   { root->label ? "context" : NULL, root->label } },
-			.flags = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC,
+			.extra = { { "ro" }, { root->label ? "context" : NULL, root->label } },
+			.flags = MOUNT_ATTR_RDONLY,
 		};
 		return tree_create(&empty, err);
 	}
@@ -59,10 +57,12 @@ static int mask_path(struct rootfs *root, struct masks *masks, int target, const
 static int protect_path(struct rootfs *root, int target, const struct statx *st, const char *path,
 			struct error *err)
 {
-	scoped_fd tree = tree_clone(target, true);
-	if (tree < 0 || tree_set_flags(tree, read_only, true) < 0)
+	/* Mounts below the path keep their own flags, as with root.readonly. */
+	bool is_root = tree_same_place(st, &root->place);
+	scoped_fd tree = is_root ? -1 : tree_clone(target, true);
+	if ((!is_root && tree < 0) || tree_set_flags(is_root ? root->fd : tree, read_only, false) < 0)
 		return fail_errno(err, "cannot make %s read-only", path);
-	return rootfs_attach(root, tree, target, st, path, err);
+	return is_root ? 0 : rootfs_attach(root, tree, target, st, path, err);
 }
 
 /*

@@ -51,7 +51,7 @@ void rootfs_find_sources(struct oci_arena *arena, struct rootfs_plan *plan)
 			continue;
 		if (!root.stx_mode && statx(AT_FDCWD, plan->path, 0, WANTED, &root) < 0)
 			return;
-		const char *rest = rest_in_root(arena, mount->source, &root, !mount->copy_symlink);
+		const char *rest = rest_in_root(arena, mount->source, &root, !mount->source_nofollow);
 		if (rest)
 			mount->source = oci_format(arena, "%s%s", plan->path, rest);
 	}

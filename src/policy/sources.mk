@@ -7,6 +7,7 @@ libcleat_a_SOURCES += \
 	src/policy/default_spec.h \
 	src/policy/devices.c \
 	src/policy/devices.h \
+	src/policy/devices_host.c \
 	src/policy/environment.c \
 	src/policy/environment.h \
 	src/policy/hooks.c \
@@ -22,6 +23,8 @@ libcleat_a_SOURCES += \
 	src/policy/mount.h \
 	src/policy/mount_cgroup.c \
 	src/policy/mount_cgroup.h \
+	src/policy/mount_helper.c \
+	src/policy/mount_options.c \
 	src/policy/mount_plan.c \
 	src/policy/mount_plan.h \
 	src/policy/mount_target.c \

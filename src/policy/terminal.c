@@ -18,9 +18,25 @@ int terminal_plan(const struct oci_process *spec, struct terminal_plan *plan, st
 		return 0;
 	if (spec->console_size.height > USHRT_MAX || spec->console_size.width > USHRT_MAX)
 		return fail_config(err, "process.consoleSize: height and width go up to %d", USHRT_MAX);
+	if (!spec->console_size.height || !spec->console_size.width) /* half a size is none */
+		return 0;
 	plan->size.ws_row = (unsigned short)spec->console_size.height;
 	plan->size.ws_col = (unsigned short)spec->console_size.width;
 	return 0;
+}
+
+static bool is_device(int fd, dev_t number)
+{
+	struct stat st;
+	return fd >= 0 && fstat(fd, &st) == 0 && S_ISCHR(st.st_mode) && st.st_rdev == number;
+}
+
+static int open_device(int root, const char *path, dev_t number)
+{
+	/* Looked at before it is opened, as opening some other device could have effects, and again after. */
+	scoped_fd probe = root_open(root, path, O_PATH);
+	scoped_fd fd = is_device(probe, number) ? root_open(root, path, O_RDWR | O_NONBLOCK | O_NOCTTY) : -1;
+	return is_device(fd, number) && fcntl(fd, F_SETFL, 0) == 0 ? fd_take(&fd) : -1;
 }
 
 static int open_master(int root, struct error *err)
@@ -32,11 +48,14 @@ static int open_master(int root, struct error *err)
 		suggest(err, "add a mount of type devpts there");
 		return fail_config(err, "process.terminal: the container has no devpts on /dev/pts");
 	}
-	struct stat st;
 	scoped_fd master = root_open_unmounted(pts, "ptmx", O_RDWR | O_NOCTTY);
-	if (master < 0 || fstat(master, &st) < 0)
+	/* A host's devpts often has ptmxmode=000. The kernel leads the node /dev/ptmx to the devpts beside
+	 * it. */
+	if (master < 0 && errno == EACCES && (master = open_device(root, "/dev/ptmx", makedev(5, 2))) < 0)
+		errno = EACCES;
+	if (master < 0)
 		return fail_errno(err, "process.terminal: cannot open /dev/pts/ptmx");
-	if (!S_ISCHR(st.st_mode) || st.st_rdev != makedev(5, 2))
+	if (!is_device(master, makedev(5, 2)))
 		return fail_config(err, "process.terminal: /dev/pts/ptmx is not the terminal multiplexer");
 	return fd_take(&master);
 }
@@ -50,27 +69,15 @@ int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struc
 	/* From the master, not by name: a name in /dev/pts could have anything mounted on it. */
 	scoped_fd peer =
 		unlockpt(master) < 0 ? -1 : ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
-	if (peer < 0 || ioctl(peer, TIOCSWINSZ, &plan->size) < 0 || fchown(peer, owner, (gid_t)-1) < 0 ||
-	    ioctl(peer, TIOCSCTTY, 0) < 0)
+	/* A user namespace cannot give away a terminal of the host's devpts. The descriptor works all the
+	 * same. */
+	if (peer < 0 || ioctl(peer, TIOCSWINSZ, &plan->size) < 0 ||
+	    (fchown(peer, owner, (gid_t)-1) < 0 && errno != EPERM) || ioctl(peer, TIOCSCTTY, 0) < 0)
 		return fail_errno(err, "process.terminal: cannot set up the terminal");
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (dup2(peer, fd) < 0)
 			return fail_errno(err, "process.terminal: cannot make it descriptor %d", fd);
 	return fd_take(&master);
-}
-
-static bool is_null(int fd)
-{
-	struct stat st;
-	return fd >= 0 && fstat(fd, &st) == 0 && S_ISCHR(st.st_mode) && st.st_rdev == makedev(1, 3);
-}
-
-static int open_null(int root)
-{
-	/* Looked at before it is opened, as opening some other device could have effects, and again after. */
-	scoped_fd probe = root_open(root, "/dev/null", O_PATH);
-	scoped_fd null = is_null(probe) ? root_open(root, "/dev/null", O_RDWR | O_NONBLOCK | O_NOCTTY) : -1;
-	return is_null(null) && fcntl(null, F_SETFL, 0) == 0 ? fd_take(&null) : -1;
 }
 
 int terminal_replace_null(int root, struct error *err)
@@ -83,7 +90,7 @@ int terminal_replace_null(int root, struct error *err)
 		/* A user namespace that does not map its owner cannot change it. */
 		if (!S_ISCHR(st.st_mode) || st.st_rdev != makedev(1, 3) || st.st_uid != 0)
 			continue;
-		if (null < 0 && (null = open_null(root)) < 0) {
+		if (null < 0 && (null = open_device(root, "/dev/null", makedev(1, 3))) < 0) {
 			suggest(err, "mount a tmpfs on /dev, or give descriptor %d a pipe", fd);
 			return fail(err, ERROR_CONFIG,
 				    "the container's /dev/null is not a usable null device");

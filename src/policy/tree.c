@@ -5,6 +5,7 @@
 #include <sys/mount.h>
 
 #include "sys/fd.h"
+#include "sys/root.h"
 
 static int tree_change(int tree, struct mount_attr attr, bool recursive)
 {
@@ -26,10 +27,24 @@ int tree_set_flags(int tree, struct mount_flags flags, bool recursive)
 			   recursive);
 }
 
+static bool is_our_root(int tree)
+{
+	struct statx st;
+	struct statx root;
+	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
+	return top >= 0 && tree_stat(top, &root) == 0 && tree_stat(tree, &st) == 0 &&
+	       tree_same_place(&st, &root);
+}
+
 int tree_set_propagation(int tree, struct mount_propagation propagation)
 {
-	return tree_change(tree, (struct mount_attr){ .propagation = propagation.type },
-			   propagation.recursive);
+	if (tree_change(tree, (struct mount_attr){ .propagation = propagation.type },
+			propagation.recursive) == 0)
+		return 0;
+	/* Before Linux 6.8, mount_setattr refuses a mount that has no parent, as an initramfs on / does. */
+	if (errno != EINVAL || !is_our_root(tree))
+		return -1;
+	return mount(NULL, "/", NULL, propagation.type | (propagation.recursive ? MS_REC : 0), NULL);
 }
 
 int tree_stop_sending(int tree)
@@ -42,13 +57,48 @@ int tree_attach(int tree, int target)
 	return move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
 }
 
-int tree_clone_private(int source, bool recursive, struct mount_flags flags)
+int tree_detach(int tree)
+{
+	/* There is no call that unmounts a descriptor. */
+	return fchdir(tree) < 0 ? -1 : umount2(".", MNT_DETACH);
+}
+
+int tree_find_top(int dir)
+{
+	scoped_fd fd = fcntl(dir, F_DUPFD_CLOEXEC, 0);
+	struct statx st;
+	while (fd >= 0 && tree_stat(fd, &st) == 0) {
+		if (st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+			return fd_take(&fd);
+		struct statx above;
+		int parent = openat(fd, "..", O_PATH | O_CLOEXEC);
+		fd_drop(&fd);
+		fd = parent;
+		if (fd >= 0 && tree_stat(fd, &above) == 0 && tree_same_place(&st, &above)) {
+			errno = EINVAL; /* inside a chroot */
+			break;
+		}
+	}
+	return -1;
+}
+
+static int clone_as(int source, bool recursive, struct mount_flags flags, uint64_t propagation)
 {
 	struct mount_attr attr = { .attr_set = flags.set,
 				   .attr_clr = flags.clear,
-				   .propagation = MS_PRIVATE };
+				   .propagation = propagation };
 	scoped_fd tree = tree_clone(source, recursive);
 	return tree < 0 || tree_change(tree, attr, recursive) < 0 ? -1 : fd_take(&tree);
+}
+
+int tree_clone_private(int source, bool recursive, struct mount_flags flags)
+{
+	return clone_as(source, recursive, flags, MS_PRIVATE);
+}
+
+int tree_clone_slave(int source, bool recursive, struct mount_flags flags)
+{
+	return clone_as(source, recursive, flags, MS_SLAVE);
 }
 
 int tree_stat(int fd, struct statx *st)
@@ -96,6 +146,20 @@ static int context_set_all(int context, const struct oci_map *parameters, struct
 	return 0;
 }
 
+/* fsconfig takes no long text, and only from Linux 6.5 on a layer with a comma in its path. */
+static bool is_awkward(const char *text)
+{
+	return text && (strlen(text) > MOUNT_LONGEST_PARAMETER || strstr(text, "\\,"));
+}
+
+bool tree_needs_place(const struct filesystem *fs)
+{
+	for_each(parameter, fs->parameters)
+		if (is_awkward(parameter->key) || is_awkward(parameter->value))
+			return true;
+	return is_awkward(fs->source);
+}
+
 static int context_open(const struct filesystem *fs, struct error *err)
 {
 	scoped_fd context = fsopen(fs->type, FSOPEN_CLOEXEC);
@@ -106,6 +170,8 @@ static int context_open(const struct filesystem *fs, struct error *err)
 	if (context < 0)
 		return fail_errno(err, "cannot create a %s filesystem", fs->type);
 
+	if (tree_needs_place(fs))
+		return fd_take(&context);
 	if (context_set(context, &(struct oci_pair){ "source", fs->source ? fs->source : fs->type }, err) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(fs->extra); i++)
@@ -130,6 +196,43 @@ int tree_create(const struct filesystem *fs, struct error *err)
 	    (tree = fsmount(context, FSMOUNT_CLOEXEC, (unsigned)fs->flags)) < 0)
 		return context_fail(context, "cannot mount", fs->type, err);
 	return tree;
+}
+
+static const char *join_parameter(struct oci_arena *arena, const char *text, const struct oci_pair *pair)
+{
+	const char *comma = *text ? "," : "";
+	if (!pair->value)
+		return oci_format(arena, "%s%s%s", text, comma, pair->key);
+	/* Only SELinux reads quotes. */
+	const char *quote = strstr(pair->key, "context") ? "\"" : "";
+	return oci_format(arena, "%s%s%s=%s%s%s", text, comma, pair->key, quote, pair->value, quote);
+}
+
+int tree_create_at(const struct filesystem *fs, int place, struct error *err)
+{
+	scoped_arena arena = { 0 };
+	const char *text = "";
+	for (size_t i = 0; i < COUNT(fs->extra); i++)
+		if (fs->extra[i].key)
+			text = join_parameter(&arena, text, &fs->extra[i]);
+	for_each(parameter, fs->parameters)
+		text = join_parameter(&arena, text, parameter);
+	if (strlen(text) >= (size_t)getpagesize()) /* the kernel would cut them short without a word */
+		return fail_config(err, "the options are longer than %d bytes", getpagesize() - 1);
+	if (tree_check(fs, err) < 0)
+		return -1;
+	if (mount(fs->source ? fs->source : fs->type, oci_format(&arena, "/proc/self/fd/%d", place), fs->type,
+		  0, text) < 0)
+		return fail_errno_as(err, errno == EINVAL ? ERROR_CONFIG : ERROR_SYSTEM, "cannot mount %s",
+				     fs->type);
+
+	/* Inside a root, ".." of the root is whatever is mounted on it. So no name is looked up again. */
+	scoped_fd mounted = root_open(place, "..", O_PATH);
+	struct mount_flags flags = { fs->flags, MOUNT_ATTR__ATIME };
+	scoped_fd tree = mounted < 0 ? -1 : tree_clone_private(mounted, false, flags);
+	if (tree < 0 || tree_detach(mounted) < 0)
+		return fail_errno(err, "cannot take over the new %s", fs->type);
+	return fd_take(&tree);
 }
 
 int tree_reconfigure(int tree, const struct oci_map *parameters, struct error *err)

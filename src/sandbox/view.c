@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "sys/path.h"
+#include "sys/root.h"
 
 static const char *const system_paths[] = {
 	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc/localtime", NULL,
@@ -109,14 +110,7 @@ static const char *absolute_path(const struct builder *builder, const struct san
 		errno = ENOENT;
 		return NULL;
 	}
-	char *rest = oci_format(builder->arena, "%s", path_from(builder->arena, start, given));
-	char *path = oci_alloc(builder->arena, strlen(rest) + 1, 1);
-	for (const char *name = NULL; (name = strsep(&rest, "/"));)
-		if (strcmp(name, "..") == 0 && *path)
-			*strrchr(path, '/') = '\0';
-		else if (*name && strcmp(name, "..") != 0)
-			stpcpy(stpcpy(path + strlen(path), "/"), name);
-	return *path ? path : "/";
+	return root_clean_path(builder->arena, path_from(builder->arena, start, given));
 }
 
 static int add_given(struct builder *builder, const struct sandbox_settings *from, const char *text,

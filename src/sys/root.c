@@ -9,8 +9,21 @@
 #include <sys/syscall.h>
 
 #include "sys/fd.h"
+#include "sys/path.h"
 
 enum { MAX_RETRIES = 256, MAX_LINKS = 40 };
+
+const char *root_clean_path(struct oci_arena *arena, const char *path)
+{
+	char *clean = oci_alloc(arena, strlen(path) + 2, 1);
+	char *rest = oci_copy(arena, path, strlen(path));
+	for (const char *name = NULL; (name = strsep(&rest, "/"));)
+		if (path_is_name(name))
+			stpcpy(stpcpy(clean + strlen(clean), "/"), name);
+		else if (strcmp(name, "..") == 0 && *clean)
+			*strrchr(clean, '/') = '\0';
+	return *clean ? clean : "/";
+}
 
 static int root_resolve(int root, const char *path, int flags, uint64_t resolve)
 {

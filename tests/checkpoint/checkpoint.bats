@@ -66,6 +66,7 @@ load helpers
 	without_namespace cgroup
 	use_userns
 	[[ ${TEST_GUEST:-} ]] || config '.mounts |= map(select(.destination | startswith("/sys") | not))'
+	config '.linux.devices = [{path: "/dev/mine", type: "c", major: 1, minor: 5, fileMode: 384, uid: 7}]'
 	start_counter 'trap "exit 7" TERM'
 	checkpoint
 	first=$WORK/first OUT=$WORK/second
@@ -77,6 +78,8 @@ load helpers
 	wait_for has_lines 2 "$OUT"
 
 	wait_status running
+	run_cleat exec "$ID" stat -c '%a %u %t:%T' /dev/mine
+	assert_output '600 7 1:5'
 	cleat pause "$ID"
 	checkpoint --leave-running
 	assert_state paused

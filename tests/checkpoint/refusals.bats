@@ -46,6 +46,9 @@ refuse_restore() { # TEXT...
 
 	config '.mounts |= map(select(.destination != "/open"))'
 	refuse_restore "the checkpoint has a mount on /mnt/a that is not in the config"
+	mkdir "$WORK/volume" # on a tmpfs, as /dev/shm was
+	config --arg source "$WORK/volume" '(.mounts[] | select(.destination == "/dev/shm")) |= {destination, $source, options: ["bind"]}'
+	refuse_restore "the config has a mount on /dev/shm that is not in the checkpoint"
 	config '.linux.maskedPaths += ["/etc/passwd"]'
 	refuse_restore "the config has a mount on /etc/passwd that is not in the checkpoint"
 	without_namespace ipc

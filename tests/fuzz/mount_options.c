@@ -1,4 +1,6 @@
 /* One option on each line. */
+#include <unistd.h>
+
 #include "policy/mount_plan.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -18,5 +20,5 @@ static void fuzz(struct oci_arena *arena, struct oci_text input)
 		return;
 	}
 	for_each(parameter, plan.parameters)
-		assert(!parameter->value || strlen(parameter->value) < 256);
+		assert(!parameter->value || strlen(parameter->value) < (size_t)getpagesize());
 }

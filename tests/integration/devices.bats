@@ -3,6 +3,7 @@
 
 load helpers
 load inspect
+load volumes
 
 USE_DEFAULT_DEVICES='cd /dev; stat -Lc "%n %F %t:%T %a" null zero full random urandom tty ptmx
 	for link in fd stdin stdout stderr; do readlink $link; done
@@ -72,6 +73,67 @@ assert_default_devices() {
 	run_container
 	assert_output 1:7 3
 	assert_equal "$(stat -c '%a %u:%g' /dev/zero)" "$before"
+}
+
+@test "in a user namespace, a device under a name of its own has the mode and owner that it asks for" {
+	use_userns
+	config '.linux.devices = [{path: "/dev/mine", type: "c", major: 1, minor: 5, fileMode: 384, uid: 7, gid: 8},
+		{path: "/opt/nowhere", type: "b", major: 240, minor: 9}] | .process.user = {uid: 7, gid: 8}'
+	set_script 'stat -c "%A %t:%T %u:%g" /dev/mine /opt/nowhere; head -c 3 /dev/mine | wc -c; ls /opt'
+	run_container
+	assert_output 'crw------- 1:5 7:8' 'brw-rw-rw- f0:9 0:0' 3 nowhere
+}
+
+@test "a rootless container finds a device by its number, whatever the host calls it" {
+	use_rootless
+	config '.linux.devices = [{path: "/dev/mine", type: "c", major: 240, minor: 9, fileMode: 384}]'
+	set_command stat -c %t:%T /dev/mine
+	config_apply
+	capture unshare --mount sh -ec 'mount -t tmpfs tmpfs /dev/shm; cp -a /dev/null /dev/zero /dev/full /dev/*random /dev/tty /dev/shm
+		mkdir /dev/shm/odd; mknod /dev/shm/odd/name c 240 9; mount --bind /dev/shm /dev; exec "$@"' \
+		sh "${RUN_AS[@]}" "$CLEAT" --root "$STATE" run "$ID"
+	assert_output f0:9
+}
+
+@test "a device can be touched in a user namespace, and the host's node keeps its mode and owner" {
+	mknod -m 666 "$WORK/node" c 1 3
+	use_userns
+	add_capability CAP_CHOWN CAP_FOWNER
+	config --arg path "$WORK/node" '.linux.devices = [{$path, type: "c", major: 1, minor: 3}]'
+	set_script "touch /dev/null $WORK/node; chmod 600 $WORK/node || true; chown 5 $WORK/node || true"
+	# The owner is not mapped; is mapped; and is mapped to the id that also stands for unmapped ones.
+	for owner in 0 100000 165534; do
+		chown "$owner:$owner" "$WORK/node"
+		run_container
+		assert_success
+		assert_equal "$(stat -c '%a %u' "$WORK/node")" "666 $owner"
+	done
+}
+
+@test "a sandbox can touch /dev/null" {
+	run_cleat sandbox -- touch /dev/null
+	assert_success
+}
+
+@test "a user namespace gets a terminal from a host's /dev" {
+	host_tmpfs "$WORK/dev"
+	host_devices "$WORK/dev"
+	use_userns
+	config --arg dev "$WORK/dev" '.process.terminal = true | .process.user = {uid: 7, gid: 7} |
+		del(.mounts[] | select(.destination | startswith("/dev"))) |
+		.mounts += [{destination: "/dev", source: $dev, options: ["rbind"]}]'
+	set_script 'printf %s "$(readlink /proc/self/fd/0)"'
+	run_container </dev/null
+	assert_success
+	assert_output /dev/pts/0
+}
+
+@test "a device's path may be relative or repeated, and its mode may have the sticky bit" {
+	config '.linux.devices = [{path: "dev/mine", type: "c", major: 1, minor: 5, fileMode: 950},
+		{path: "/dev/mine", type: "c", major: 1, minor: 3}]'
+	set_command stat -c '%a %t:%T' /dev/mine
+	run_container
+	assert_output '1666 1:5'
 }
 
 @test "a low limit on open files binds the program, not the set-up of many devices and mounts" {

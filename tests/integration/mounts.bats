@@ -219,6 +219,167 @@ load volumes
 	assert_table "$WORK/upper/both" one two
 }
 
+# Each layer has a file of its own. Sets $REPLY to the option.
+make_layers() { # COUNT NAME
+	local layers=("$WORK/$2"{01..40}) layer
+	layers=("${layers[@]:0:$1}")
+	mkdir "${layers[@]}"
+	for layer in "${layers[@]}"; do : >"$layer/${layer: -2}"; done
+	printf -v REPLY '%s:' "${layers[@]//,/\\,}"
+	REPLY=lowerdir=${REPLY%:}
+}
+
+@test "an overlay takes long paths, and commas and quotes in them" {
+	printf -v long '%0240d' 0
+	mkdir -p "$WORK/$long/"{upper,scratch}
+	make_layers 2 'a,"b'
+	add_mount overlay overlay /mnt/odd "$REPLY"
+	make_layers 8 layer
+	add_mount overlay overlay /mnt/long nosuid noatime "$REPLY" "upperdir=$WORK/$long/upper" "workdir=$WORK/$long/scratch"
+	set_script 'ls /mnt/odd; ls /mnt/long | wc -l; echo new >/mnt/long/new'
+	create_container
+	assert_mount /mnt/long type=overlay nosuid noatime
+	assert_equal "$(grep -c ' /mnt/long ' "/proc/$PID/mountinfo")" 1
+	cleat start "$ID"
+	wait_status stopped
+	assert_table "$OUT" 01 02 8
+	assert_file "$WORK/$long/upper/new" new
+}
+
+@test "an overlay takes more layers than fit in a page" {
+	require kernel 6.8
+	printf -v long '%0100d' 0
+	make_layers 40 "$long"
+	add_mount overlay overlay /mnt "$REPLY"
+	set_script 'ls /mnt | wc -l'
+	run_container
+	assert_output 40
+}
+
+@test "a host's root and its proc go below /hostfs, and take further mounts" {
+	mkdir -p "$WORK/host/proc"
+	mount --bind /proc "$WORK/host/proc"
+	defer umount "$WORK/host/proc"
+	add_mount bind "$WORK/host" /hostfs rbind ro
+	add_mount bind /proc /hostfs/proc rbind ro
+	add_mount tmpfs tmpfs /hostfs/proc/sys
+	set_script 'cat /proc/1/comm; ls /hostfs/proc/sys; test -d /hostfs/proc/'$$
+	run_container
+	assert_success
+	assert_output sh
+
+	# The container's own /proc may be the very same filesystem.
+	drop_namespace pid
+	config '(.mounts[] | select(.destination == "/proc")) |= {destination, source: "/proc", options: ["rbind"]}'
+	set_command ls /hostfs/proc/sys
+	run_container
+	assert_success
+	assert_output ''
+	ln -s /proc/sys "$ROOTFS/link"
+	add_mount tmpfs tmpfs /link
+	run_container
+	assert_error "/link is inside /proc"
+}
+
+@test "src-nofollow and dest-nofollow mean the link itself" {
+	echo text >"$WORK/file"
+	ln -s file "$WORK/link"
+	echo kept >"$ROOTFS/mnt/target"
+	ln -s target "$ROOTFS/mnt/covered"
+	ln -s target "$ROOTFS/mnt/both"
+	add_mounts bind "$WORK/file" 'covered bind dest-nofollow' 'absent bind dest-nofollow' 'plain bind src-nofollow'
+	add_mounts bind "$WORK/link" 'link bind src-nofollow' 'both bind src-nofollow dest-nofollow'
+	set_script 'cd /mnt; cat covered absent plain target; readlink link; readlink both'
+	run_container
+	assert_output text text text kept file file
+}
+
+@test "naming a flag resets a bind mount's other flags, except ro and those that a user namespace locks" {
+	host_tmpfs "$WORK/strict" nosuid,nodev,noexec,noatime,nodiratime
+	host_tmpfs "$WORK/sealed"
+	mount -o remount,bind,ro "$WORK/sealed"
+	add_mounts none "$WORK/strict" 'rw bind rw' 'nodev bind nodev' 'recursive bind rro'
+	add_mounts none "$WORK/sealed" 'sealed bind nodev'
+	add_mounts tmpfs tmpfs 'strongest strictatime noatime' 'stronger noatime relatime'
+	create_container
+	assert_mount /mnt/rw -nosuid -nodev -noexec noatime nodiratime
+	assert_mount /mnt/nodev -nosuid nodev -noexec
+	assert_mount /mnt/recursive ro nosuid nodev noexec
+	assert_mount /mnt/sealed ro nodev
+	assert_mount /mnt/strongest -noatime -relatime
+	assert_mount /mnt/stronger noatime
+	cleat delete --force "$ID"
+	use_userns
+	create_container
+	assert_mount /mnt/rw nosuid nodev noexec noatime nodiratime
+}
+
+@test "an option for another kind of mount is ignored, and an unknown one on a bind mount is a warning" {
+	add_mounts none "$ROOTFS/etc" 'bound bind tmpcopyup sideways'
+	add_mounts tmpfs tmpfs 'new copy-symlink src-nofollow'
+	set_command ls /mnt/bound/passwd
+	run_container
+	assert_success
+	assert_output /mnt/bound/passwd
+	assert_stderr_has warning '"sideways"'
+}
+
+@test "dots in a destination are taken as text, and a remount finds its mount through the image's link" {
+	ln -s /run "$ROOTFS/link"
+	add_mount tmpfs tmpfs /absent/../mnt
+	add_mount tmpfs tmpfs /link ro nosuid
+	add_mount tmpfs tmpfs /link remount rw size=2m
+	create_container
+	assert_mount /mnt type=tmpfs
+	refute test -e "$ROOTFS/absent"
+	assert_mount /run rw -nosuid fs:size=2048k
+}
+
+@test "tmpcopyup takes along what is mounted in the folder, and device nodes" {
+	echo text >"$WORK/file"
+	mknod "$ROOTFS/run/zero" c 1 5
+	add_mount bind "$WORK/file" /run/file bind
+	add_mount tmpfs tmpfs /run tmpcopyup
+	set_script 'cat /run/file; stat -c %t:%T /run/zero'
+	run_container
+	assert_output text 1:5
+}
+
+@test "a read-only path leaves the mounts below it as they are, and paths may be relative" {
+	echo hidden >"$ROOTFS/key"
+	ln -s / "$ROOTFS/top"
+	add_mount tmpfs tmpfs /mnt
+	add_mount tmpfs tmpfs /mnt/open
+	add_mount bind /sys /host-sys rbind ro
+	config '.root.readonly = false | .linux.maskedPaths += ["key", ""] | .linux.readonlyPaths += ["mnt", "/top"]'
+	set_command cat /key
+	create_container
+	assert_mount / ro
+	assert_mount /mnt ro
+	assert_mount /mnt/open rw
+	assert_mount /host-sys ro
+	assert_mount /host-sys/fs/cgroup rw
+	assert_file "/proc/$PID/root/key" ''
+}
+
+@test "idmap takes crun's ranges, and applies to a new filesystem too" {
+	require kernel 6.3
+	host_tmpfs "$WORK/source"
+	touch "$WORK/source/file"
+	chown 1:2 "$WORK/source/file"
+	add_mounts none "$WORK/source" 'bound bind idmap=uids=0-100000-1#1-100500-9;gids=@0-700-10'
+	set_command stat -c %u:%g /mnt/bound/file
+	use_userns
+	run_container
+	assert_output 500:702
+
+	new_container plain
+	add_mounts tmpfs tmpfs 'new idmap=uids=0-1000-10;gids=0-2000-10'
+	set_command stat -c %u:%g /mnt/new
+	run_container
+	assert_output 1000:2000
+}
+
 @test "a mount on / becomes the root" {
 	cp -a "$ROOTFS" "$WORK/other"
 	echo other >"$WORK/other/marker"
@@ -312,11 +473,11 @@ load volumes
 		.mounts += [{destination: "/proc", type: "tmpfs"}] => mounts[ & /proc
 		.mounts += [{destination: "/proc/sys", source: "rootfs", options: ["bind"]}] => mounts[ & /proc/sys
 		.mounts += [{destination: "/mnt", source: "rootfs", options: ["bind", "idmap"]}] => mounts[ & idmap
-		.mounts += [{destination: "/mnt", source: "rootfs", options: ["bind", "tmpcopyup"]}] => mounts[ & tmpcopyup
+		.mounts += [{destination: "/mnt", source: "rootfs", options: ["bind", "NOSUID"]}] => mounts[ & NOSUID
+		.mounts += [{destination: "/mnt", source: "rootfs", options: ["bind", "idmap=uids=0-1"]}] => mounts[ & uids=0-1
+		.mounts += [{destination: "/mnt", type: "overlay", options: ["upperdir=" + "/x" * 40000]}] => mounts[ & upperdir & longer
 		.mounts += [{destination: "/mnt", source: "rootfs", options: ["bind"], uidMappings: [{containerID: 0, hostID: 1, size: 1}]}] => mounts[ & gidMappings
 		.linux.rootfsPropagation = "sideways" => linux.rootfsPropagation & sideways
-		.linux.maskedPaths = ["relative"] => linux.maskedPaths[0]
-		.linux.readonlyPaths = ["relative"] => linux.readonlyPaths[0]
 	END
 }
 

@@ -110,6 +110,45 @@ assert_directions() { # SOURCE [FLAG]...
 	assert_directions "$ON_ROOT" --no-pivot <<<'rshared both both in none'
 }
 
+@test "a root that is not pivoted has every kind of mount too, and receives the host's" {
+	host_tmpfs "$WORK/source" shared
+	add_mounts none "$WORK/source" 'slave bind rslave' 'unbindable bind unbindable' 'shared bind shared'
+	for flag in --no-pivot ''; do
+		[[ $flag ]] || drop_namespace mount
+		create_container $flag
+		assert_mount /mnt/unbindable unbindable
+		assert_mount /mnt/shared shared
+		mount -m -t tmpfs tmpfs "$WORK/source/late"
+		assert_mount /mnt/slave/late
+		cleat delete --force "$ID"
+		umount "$WORK/source/late"
+	done
+	config '.linux.rootfsPropagation = "rshared"'
+	run_container
+	assert_error "this propagation needs a new mount namespace"
+}
+
+@test "a user namespace gets a shared root from a bundle that it may not enter" {
+	share_bundle
+	use_userns
+	chmod 700 "$BUNDLE"
+	config '.linux.rootfsPropagation = "rshared"'
+	create_container
+	assert_mount / shared -master
+}
+
+@test "the terminal does not cover the console of a /dev that is shared with the host" {
+	host_tmpfs "$WORK/dev" shared
+	host_devices "$WORK/dev"
+	config --arg dev "$WORK/dev" '.process.terminal = true | .linux.rootfsPropagation = "rshared" |
+		del(.mounts[] | select(.destination | startswith("/dev"))) |
+		.mounts += [{destination: "/dev", source: $dev, options: ["rbind", "rshared"]}]'
+	set_command test -t 0
+	run_container </dev/null
+	assert_success
+	PID=$$ refute assert_mount "$WORK/dev/console"
+}
+
 @test "each propagation option gives its kind, and later host mounts arrive only in slaves" {
 	host_tmpfs "$WORK/source" shared
 	host_tmpfs "$WORK/source/sub"

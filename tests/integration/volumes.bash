@@ -6,3 +6,11 @@ add_mounts() { # TYPE SOURCE SPECIFICATION...
 	config_with_list '.mounts += [$list[2:][] | split(" ") |
 		{type: $list[0], source: $list[1], destination: "/mnt/\(.[0])", options: .[1:]}]' "$@"
 }
+
+# Fills a folder as a host's /dev is: only the node beside its devpts gives out terminals.
+host_devices() { # FOLDER
+	mount -m -t devpts -o newinstance,ptmxmode=000,gid=5,mode=620 devpts "$1/pts"
+	defer umount --lazy "$1/pts"
+	mknod -m 666 "$1/ptmx" c 5 2
+	mknod -m 666 "$1/null" c 1 3
+}

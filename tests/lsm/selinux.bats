@@ -48,6 +48,23 @@ label_of() {
 	assert_output "$PROCESS:c1,c2"
 }
 
+@test "run.oci.mount_context_type chooses the option that carries the mount label" {
+	config '.annotations["run.oci.mount_context_type"] = "rootcontext"'
+	add_mount tmpfs tmpfs /mnt
+	create_container
+	assert_match "$(grep ' /mnt ' "/proc/$PID/mountinfo")" ",rootcontext=\"$FILE:c1,c2\""
+	assert_equal "$(stat -c %C "/proc/$PID/root/mnt")" "$FILE:c1,c2"
+}
+
+@test "the label reaches a node made for a user namespace, and a filesystem with long options" {
+	use_userns
+	config '.linux.devices = [{path: "/dev/mine", type: "c", major: 1, minor: 5, fileMode: 384}] |
+		.mounts += [{destination: "/mnt", type: "tmpfs", source: ("x" * 300)}]'
+	create_container
+	capture stat -c %C "/proc/$PID/root"/{dev/mine,mnt}
+	assert_output "$FILE:c1,c2"{,}
+}
+
 @test "exec gets the container's label, or the one that it names" {
 	set_command sleep 600
 	start_container
