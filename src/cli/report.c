@@ -6,6 +6,7 @@
 
 #include "cli/text.h"
 #include "sys/fd.h"
+#include "sys/interrupt.h"
 #include "sys/json_member.h"
 #include "sys/timestamp.h"
 
@@ -64,7 +65,9 @@ static const char *plain_line(const struct report *report, const struct entry *e
 static void write_line(const struct report *report, int fd, const char *line)
 {
 	const char *ended = oci_format(report->arena, "%s\n", line);
-	fd_write_all(fd, ended, strlen(ended));
+	/* It may be a full pipe that nobody reads. */
+	if (interrupt_wait(fd, POLLOUT) == 0 || errno != EINTR)
+		fd_write_all(fd, ended, strlen(ended));
 }
 
 /* To the log file, or to stderr in its place. */

@@ -82,7 +82,11 @@ static int store_lock(const struct container *container, int kind, struct error 
 	/* Whoever held the lock may have removed the folder, and the id may be another container's by now. */
 	struct stat held;
 	struct stat named;
-	if (TEMP_FAILURE_RETRY(flock(container->dir, kind)) < 0 || fstat(container->dir, &held) < 0)
+	int locked = interrupt_flock(container->dir, kind);
+	if (locked < 0 && errno == EINTR)
+		return fail(err, ERROR_STATE, "interrupted while another command holds container %s",
+			    container->id);
+	if (locked < 0 || fstat(container->dir, &held) < 0)
 		return fail_store(container, "lock", err);
 	if (fstatat(container->root, container->id, &named, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? store_fail_missing(container, err)
@@ -97,12 +101,6 @@ int store_unlock(const struct container *container, struct error *err)
 
 int store_resume(struct container *container, struct error *err)
 {
-	/* The caller may be blocking signals, and poll cannot wait for a lock. */
-	enum { RETRY_MS = 5 };
-	int grace_ms = INTERRUPT_GRACE_MS;
-	while (flock(container->dir, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
-		if (interrupt_poll(NULL, 0, RETRY_MS, &grace_ms) < 0)
-			return fail(err, ERROR_STATE, "interrupted while another command holds its lock");
 	if (store_lock(container, LOCK_EX, err) < 0)
 		return -1;
 	if (faccessat(container->dir, RECORD, F_OK, 0) < 0 && errno == ENOENT)

@@ -2,7 +2,9 @@
 
 #include <stdint.h>
 #include <string.h>
+#include <sys/file.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "sys/names.h"
 
@@ -76,6 +78,24 @@ int interrupt_poll(struct pollfd *events, nfds_t count, int timeout_ms, int *gra
 int interrupt_wait(int fd, short events)
 {
 	return interrupt_poll(&(struct pollfd){ fd, events }, 1, -1, NULL) < 0 ? -1 : 0;
+}
+
+int interrupt_flock(int fd, int kind)
+{
+	enum { RETRY_MS = 5 };
+	int grace_ms = INTERRUPT_GRACE_MS;
+	while (flock(fd, kind | LOCK_NB) < 0) {
+		sigset_t blocked;
+		if (errno != EWOULDBLOCK || sigprocmask(SIG_BLOCK, NULL, &blocked) < 0)
+			return -1;
+		/* The kernel's own queue is quicker, but only a signal that is not blocked gets us out of it.
+		 */
+		if (!sigismember(&blocked, SIGTERM))
+			return (int)TEMP_FAILURE_RETRY(flock(fd, kind));
+		if (interrupt_poll(NULL, 0, RETRY_MS, &grace_ms) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 sigset_t interrupt_allow(void)

@@ -34,6 +34,9 @@ int interrupt_poll(struct pollfd *events, nfds_t count, int timeout_ms, int *gra
 /* The same for one descriptor, with no time-out and no grace. Returns 0, or -1 with errno set. */
 int interrupt_wait(int fd, short events);
 
+/* Like flock, with the full grace, as the lock may be wanted for cleaning up. */
+int interrupt_flock(int fd, int kind);
+
 /* As fail_errno after one of these waits, but names the signal if that is what ended it. */
 #define fail_wait(err, ...) (errno == EINTR && interrupt_check(err) < 0 ? -1 : fail_errno(err, __VA_ARGS__))
 

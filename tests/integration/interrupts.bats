@@ -70,6 +70,34 @@ hang_in_hook() { # KIND
 	done
 }
 
+@test "a run that waits for a seccomp agent to read ends on SIGTERM" {
+	background "$HELPERS/seccomp-agent" "$WORK/agent" 33 >/dev/null
+	wait_for test -S "$WORK/agent"
+	kill -STOP $!
+	config --arg path "$WORK/agent" '.annotations.large = "x" * 1000000 | .linux.seccomp = {listenerPath: $path,
+		defaultAction: "SCMP_ACT_ALLOW", syscalls: [{names: ["acct"], action: "SCMP_ACT_NOTIFY"}]}'
+	is_confined() { [[ $(cleat state "$ID") =~ \"pid\":\ *([0-9]+) ]] && assert_field Seccomp 2 "${BASH_REMATCH[1]}"; } 2>/dev/null
+	background cleat run "$ID" 2>"$WORK/out"
+	terminate_when is_confined
+	assert_status 1
+	wait_output 'interrupted by SIGTERM' "$WORK/out"
+	refute test -e "$STATE/$ID"
+}
+
+@test "a run that cannot get the lock to delete its container ends on SIGTERM, and says so" {
+	set_command sleep 1000
+	background cleat run --pid-file "$WORK/pid" "$ID" 2>"$WORK/out"
+	runtime=$!
+	wait_status running
+	background flock --no-fork "$STATE/$ID" sh -c 'echo held; exec sleep 1000' >"$WORK/holder"
+	wait_output held "$WORK/holder"
+	kill -KILL "$(<"$WORK/pid")"
+	wait_gone "$(<"$WORK/pid")"
+	kill -TERM "$runtime"
+	wait_exit "$runtime"
+	wait_output 'was not deleted' "$WORK/out"
+}
+
 @test "after SIGTERM a poststop hook may finish, but not hang" {
 	config --arg file "$WORK/hook" '.hooks.poststop = [{path: "/bin/sh",
 		args: ["sh", "-c", "kill -TERM $PPID; /bin/sleep 0.3; echo cleaned >\($file); exec /bin/sleep 1000"]}]'
