@@ -195,7 +195,7 @@ check_in_container() {
 		[.weaknesses[].path] == ["linux.namespaces", "process.user", "process.capabilities",
 			"mounts[\(.mounts | length - 1)]", "linux.resources.memory"]'
 	refute test -e "$ROOTFS/work"
-	refute test -e "$STATE/@seccomp"
+	refute compgen -G "$STATE/.@seccomp-*"
 	assert_nothing_left
 }
 
