@@ -133,8 +133,15 @@ static int ask_for_idmap(void *context, int index, int tree, struct error *err)
 	return channel_ask(launch->channel, MESSAGE_IDMAP, index, tree, NULL, err);
 }
 
+static int ask_for_output(void *context, int stream, struct error *err)
+{
+	const struct launch *launch = context;
+	int file = -1;
+	return channel_ask(launch->channel, MESSAGE_OPEN_OUTPUT, stream, -1, &file, err) < 0 ? -1 : file;
+}
+
 /* With the mounts in place, the root still writable and the host's files still in reach. */
-static int run_create_hooks(const struct init *init, int root, struct error *err)
+static int run_create_hooks(struct init *init, int root, struct error *err)
 {
 	const struct oci_hooks *hooks = &init->plan->config->hooks;
 	if ((hooks_has(hooks, HOOK_PRESTART) || hooks_has(hooks, HOOK_CREATE_RUNTIME)) &&
@@ -146,6 +153,8 @@ static int run_create_hooks(const struct init *init, int root, struct error *err
 		.arena = runtime_of(init)->arena,
 		.state = container_describe(init->launch.container, STATUS_CREATING),
 		.dir = root,
+		.open_output = ask_for_output,
+		.context = &init->launch,
 	};
 	call.state.pid = getpid();
 	return hooks_run(hooks, HOOK_CREATE_CONTAINER, &call, err);
@@ -170,6 +179,8 @@ static int build_root(struct init *init, struct error *err)
 	umask(022);
 	if (rootfs_open(&root, err) < 0 || rootfs_populate(&root, err) < 0 ||
 	    run_create_hooks(init, root.fd, err) < 0 ||
+	    /* As in runc, the hooks still see the host's name. */
+	    namespaces_set_names(&plan->namespaces, err) < 0 ||
 	    /* After the hooks, which may have added the interface that a setting names. */
 	    sysctl_apply(&plan->sysctl, rt->proc, err) < 0 ||
 	    process_open_session(&init->launch, root.fd, err) < 0 ||
@@ -184,8 +195,7 @@ void init_main(struct init *init)
 	const struct plan *plan = init->plan;
 	struct error err = { 0 };
 	if (enter_first_namespaces(init, &err) < 0 || enter_namespaces(init, &err) < 0 ||
-	    enter_cgroups(init, &err) < 0 || take_ownership(init, &err) < 0 ||
-	    namespaces_set_names(&plan->namespaces, &err) < 0 || build_root(init, &err) < 0 ||
+	    enter_cgroups(init, &err) < 0 || take_ownership(init, &err) < 0 || build_root(init, &err) < 0 ||
 	    /* After the createContainer hooks, or they would take the labels on. */
 	    lsm_label_exec(&plan->process.lsm, runtime_of(init)->proc, &err) < 0)
 		process_fail(&init->launch, &err);

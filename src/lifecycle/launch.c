@@ -71,19 +71,23 @@ static bool is_irreplaceable(struct oci_arena *arena, const char *path)
 	       (S_ISLNK(st.st_mode) && path_below(path_tidy(arena, path), "/dev"));
 }
 
+static bool has_console_socket(const struct launch_options *options)
+{
+	return options->console_socket && *options->console_socket;
+}
+
 int launch_check(const struct launch *launch, struct error *err)
 {
 	const struct launch_options *options = launch->options;
-	bool has_socket = options->console_socket && *options->console_socket;
-	bool needs_socket = launch->process->terminal.enabled && options->detach;
-	if (needs_socket && !has_socket) {
+	bool has_terminal = launch->process->terminal.enabled;
+	if (has_terminal && options->detach && !has_console_socket(options)) {
 		suggest(err, "pass --console-socket, or set process.terminal to false");
 		return fail_config(err,
 				   "process.terminal: a detached process has nobody to hand its terminal to");
 	}
-	if (has_socket && !needs_socket)
-		return fail_config(
-			err, "--console-socket is only for a detached process with process.terminal set");
+	if (!has_terminal && has_console_socket(options))
+		log_warning(launch->container->rt->log,
+			    "--console-socket: not used, as process.terminal is not set");
 	if (options->pid_file && is_irreplaceable(launch->container->rt->arena, options->pid_file))
 		return fail_config(err, "--pid-file: %s exists, and is not a regular file",
 				   options->pid_file);
@@ -92,6 +96,10 @@ int launch_check(const struct launch *launch, struct error *err)
 		suggest(err, "use `cleat run` without --detach, or remove the annotation");
 		return fail_config(err, "annotations[\"%s\"]: nobody would stay to honour it", watched);
 	}
+	if (launch->process->supervision.output_limit.set && has_terminal && has_console_socket(options))
+		return fail_config(
+			err,
+			"--console-socket: the output limit cannot be enforced on a terminal that is handed on");
 	return lsm_prepare(&launch->process->lsm, launch->container->rt->proc, err);
 }
 
@@ -176,7 +184,7 @@ static int send_to(const char *what, const char *path, struct oci_text text, int
 int launch_take_terminal(struct launch *launch, int *master, struct error *err)
 {
 	static const char name[] = "/dev/pts/ptmx";
-	if (launch->options->detach)
+	if (has_console_socket(launch->options))
 		return send_to("--console-socket", launch->options->console_socket,
 			       (struct oci_text){ name, strlen(name) }, *master, err);
 	launch->child.terminal = fd_take(master);

@@ -148,6 +148,7 @@ static int request_restore(const struct restore *restore, struct error *err)
 	struct protobuf_writer *request = &session->request;
 	session_request(session, &restore->options->images,
 			restore->init.container->record.cgroup.dirs.count);
+	session_request_config(session, &restore->init.container->record);
 	protobuf_put_text(request, RPC_ROOT, MOUNTS_STAGED_ROOT);
 	/*
 	 * So each mount follows the host as its own source does. The newer engine copies that from one source
@@ -234,6 +235,8 @@ static int run_criu(struct restore *restore, struct error *err)
 	}
 
 	int result = criu_call(&session->criu, RPC_RESTORE, &session->request, on_event, restore, err);
+	if (result < 0 && err->number == EINTR) /* CRIU may be stuck, and we have been asked to end */
+		kill(worker->launch.child.pid, SIGKILL);
 	task_reap(worker->launch.child.pid);
 	fd_drop(&worker->launch.channel);
 	child_close(&worker->launch.child);

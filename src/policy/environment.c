@@ -25,10 +25,8 @@ static int compare_places(const void *left, const void *right)
 	return order ? order : (a > b) - (a < b);
 }
 
-int environment_plan(struct oci_arena *arena, const struct oci_strings *entries, struct oci_strings *plan,
-		     struct error *err)
+struct oci_strings environment_plan(struct oci_arena *arena, const struct oci_strings *entries)
 {
-	(void)err;
 	const char **items = oci_new(arena, const char *, entries->count + 2);
 	const char ***places = oci_new(arena, const char **, entries->count);
 	size_t count = 0;
@@ -46,14 +44,14 @@ int environment_plan(struct oci_arena *arena, const struct oci_strings *entries,
 		if (compare_names(*places[i - 1], *places[i]) == 0)
 			*places[i - 1] = NULL;
 
-	*plan = (struct oci_strings){ items, 0 };
+	struct oci_strings plan = { items, 0 };
 	for (size_t i = 0; i < count; i++) {
 		const char *entry = items[i];
 		items[i] = NULL;
 		if (entry)
-			items[plan->count++] = entry;
+			items[plan.count++] = entry;
 	}
-	return 0;
+	return plan;
 }
 
 static const char **environment_find(const struct oci_strings *environment, const char *name)

@@ -5,12 +5,10 @@
 
 #include "libocispec/arena.h"
 #include "libocispec/types.h"
-#include "sys/error.h"
 
 /* An entry with no = is left out. Of entries with one name, the last holds. The result ends with a null
  * pointer and has room for HOME. */
-int environment_plan(struct oci_arena *arena, const struct oci_strings *entries, struct oci_strings *plan,
-		     struct error *err);
+struct oci_strings environment_plan(struct oci_arena *arena, const struct oci_strings *entries);
 
 /* Null if name is not set. */
 const char *environment_get(const struct oci_strings *environment, const char *name);

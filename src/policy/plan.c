@@ -4,8 +4,11 @@
 #include <string.h>
 
 #include "policy/environment.h"
+#include "policy/extensions.h"
 #include "policy/hooks.h"
+#include "policy/leniency.h"
 #include "policy/net_devices.h"
+#include "sys/path.h"
 
 /* The sections of a config are planned in a row. One that fails ends the row, unless someone listens. */
 struct planner {
@@ -28,14 +31,6 @@ static bool proceed(struct planner *planner, int result)
 
 static int check_platform(const struct oci_config *config, struct error *err)
 {
-	const char *version = config->oci_version;
-	if (!version || !*version)
-		return fail_config(err, "ociVersion: a value is required");
-	/* A later 1.x only adds fields. */
-	if (strncmp(version, "1.", 2) != 0) {
-		suggest(err, "cleat reads " OCI_VERSION_MIN " to " OCI_VERSION_MAX);
-		return fail_config(err, "ociVersion: \"%s\" is not supported", version);
-	}
 	if (config->vm.set)
 		return fail_config(err, "vm: cleat cannot isolate a container in a virtual machine");
 
@@ -49,11 +44,6 @@ static int check_platform(const struct oci_config *config, struct error *err)
 	return 0;
 }
 
-static int check_annotations(const struct oci_map *annotations, struct error *err)
-{
-	return oci_map_get(annotations, "") ? fail_config(err, "annotations: a key must not be empty") : 0;
-}
-
 static int plan_command(struct oci_arena *arena, const struct oci_process *spec, struct process_plan *plan,
 			struct error *err)
 {
@@ -65,9 +55,9 @@ static int plan_command(struct oci_arena *arena, const struct oci_process *spec,
 		(struct oci_strings){ oci_new(arena, const char *, spec->args.count + 1), spec->args.count };
 	memcpy(plan->args.items, spec->args.items, spec->args.count * sizeof(*spec->args.items));
 
-	plan->cwd = spec->cwd;
-	if (!spec->cwd || *spec->cwd != '/')
+	if (!spec->cwd || !*spec->cwd)
 		return fail_config(err, "process.cwd: an absolute path is required");
+	plan->cwd = *spec->cwd == '/' ? spec->cwd : path_from(arena, "/", spec->cwd);
 	return 0;
 }
 
@@ -80,11 +70,12 @@ static bool plan_process_sections(struct planner *planner, bool for_exec, bool i
 	struct oci_arena *arena = request->arena;
 	struct error *err = planner->err;
 
+	leniency_warn_process(spec, request->log);
+	plan->environment = environment_plan(arena, &spec->env);
 	plan->no_new_privileges = spec->no_new_privileges;
 	capabilities_plan(&spec->capabilities, request->host, in_user_namespace, request->log,
 			  &plan->capabilities);
 	return proceed(planner, plan_command(arena, spec, plan, err)) &&
-	       proceed(planner, environment_plan(arena, &spec->env, &plan->environment, err)) &&
 	       proceed(planner,
 		       user_plan(&spec->user, &config->annotations,
 				 in_user_namespace || request->host->in_user_namespace, &plan->user, err)) &&
@@ -95,8 +86,8 @@ static bool plan_process_sections(struct planner *planner, bool for_exec, bool i
 	       proceed(planner, terminal_plan(spec, &plan->terminal, err)) &&
 	       proceed(planner,
 		       lsm_plan(spec, for_exec ? NULL : config->linux_.mount_label, &plan->lsm, err)) &&
-	       proceed(planner,
-		       seccomp_plan(arena, &config->linux_.seccomp, request->log, &plan->seccomp, err));
+	       proceed(planner, seccomp_plan(arena, extensions_seccomp(arena, config), request->log,
+					     &plan->seccomp, err));
 }
 
 int plan_process(const struct plan_request *request, bool in_user_namespace, struct process_plan *plan,
@@ -115,6 +106,7 @@ int plan_container(const struct plan_request *request, struct plan *plan, struct
 	const struct oci_linux *spec = &config->linux_;
 	const struct namespaces_plan *namespaces = &plan->namespaces;
 	*plan = (struct plan){ .config = config };
+	leniency_warn_container(config, request->log);
 	if (!proceed(&planner, check_platform(config, err)) ||
 	    !proceed(&planner, namespaces_plan(arena, config, request->host, &plan->namespaces, err)))
 		return -1;
@@ -137,7 +129,7 @@ int plan_container(const struct plan_request *request, struct plan *plan, struct
 					      &plan->rootfs, err)) &&
 		proceed(&planner, sysctl_plan(arena, &spec->sysctl, namespaces, &plan->sysctl, err)) &&
 		proceed(&planner, net_devices_check(&spec->net_devices, namespaces, err)) &&
-		proceed(&planner, check_annotations(&config->annotations, err)) &&
+		proceed(&planner, extensions_check(config, request->log, err)) &&
 		proceed(&planner, supervision_plan(&config->annotations, namespaces->created,
 						   &plan->process.supervision, err)) &&
 		proceed(&planner, hooks_check(&config->hooks, err)) &&

@@ -10,12 +10,16 @@ libcleat_a_SOURCES += \
 	src/policy/devices_host.c \
 	src/policy/environment.c \
 	src/policy/environment.h \
+	src/policy/extensions.c \
+	src/policy/extensions.h \
 	src/policy/hooks.c \
 	src/policy/hooks.h \
 	src/policy/idmap.c \
 	src/policy/idmap.h \
 	src/policy/landlock.c \
 	src/policy/landlock.h \
+	src/policy/leniency.c \
+	src/policy/leniency.h \
 	src/policy/lsm.c \
 	src/policy/lsm.h \
 	src/policy/lsm_module.h \

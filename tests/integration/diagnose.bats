@@ -167,7 +167,7 @@ check_in_container() {
 	assert_json '[.problems[].path] == ["process.args[0]"]'
 
 	# An empty name is the current folder, as for run.
-	config '.root.path = "/etc/passwd" | .process += {args: [], cwd: "relative"}'
+	config '.root.path = "/etc/passwd" | .process += {args: [], cwd: ""}'
 	run_cleat check --json --bundle ""
 	assert_failure 1
 	assert_json '[.problems[].path] == ["process.args", "process.cwd", "root.path"]'

@@ -83,9 +83,6 @@ assert_cannot_execute() { # PROGRAM TEXT...
 		.process.env += ["A=b\u0000c"] => process.env[
 		.root.readonly = "yes" => root.readonly
 		.mounts[1].options[0] = 5 => mounts[1].options[0]
-		.ociVersion = "2.0.0" => ociVersion & 2.0.0
-		del(.ociVersion) => ociVersion
-		.annotations = {"": "value"} => annotations
 		.process.user = {username: "nobody"} => process.user.uid
 		del(.linux) | .windows = {} => windows
 		.vm = {kernel: {path: "/kernel"}} => vm

@@ -244,7 +244,7 @@ load inspect
 		del(.process) => process
 		.process.args = [] => process.args
 		.process.args = [""] => process.args
-		.process.cwd = "relative" => process.cwd & absolute
+		.process.cwd = "" => process.cwd & absolute
 		.process.cwd = "/etc/passwd" => process.cwd & /etc/passwd
 		.process.user.uid = 4294967295 => process.user.uid
 		.process.user.gid = 4294967295 => process.user.gid

@@ -145,9 +145,7 @@ assert_restored() {
 	wait_output 'controlling: 0 size: 31 97'
 }
 
-@test "a terminal with nowhere to go, or a socket with no terminal, is refused" {
-	run_cleat create --console-socket "$WORK/absent" "$ID"
-	assert_error terminal
+@test "a terminal with nowhere to go is refused" {
 	config '.process.terminal = true'
 	run_cleat create "$ID"
 	assert_error console-socket

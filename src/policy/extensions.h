@@ -1,0 +1,17 @@
+/*
+ * The annotations that crun defines. None that asks for something is passed over in silence. Those that cleat
+ * honours are read by the module that they concern.
+ */
+#pragma once
+
+#include "libocispec/arena.h"
+#include "libocispec/config.h"
+#include "sys/error.h"
+#include "sys/log.h"
+
+/* Refuses one that asks for a protection which cleat cannot give, and warns of one that will have no effect.
+ */
+int extensions_check(const struct oci_config *config, const struct log *log, struct error *err);
+
+/* linux.seccomp, with run.oci.seccomp.receiver standing in for a missing listenerPath. */
+const struct oci_seccomp *extensions_seccomp(struct oci_arena *arena, const struct oci_config *config);
