@@ -23,7 +23,7 @@ has_counted() { # NUMBER
 		sh -c 'i=0; while :; do i=$((i + 1)); echo $i; sleep 0.1; done')
 	eventually has_counted 2
 	podman container checkpoint c || fail "$(grep -rh -B3 'Error (' /var/lib/containers/storage/*/"$id"/userdata/*.log)"
-	prints '' find /run/cleat -mindepth 1 -maxdepth 1 ! -name @seccomp
+	prints '' find /run/cleat -mindepth 1 -maxdepth 1 ! -name '.@seccomp-*'
 	saved=$(wc -l <"$WORK/counter.log")
 
 	podman container restore c || fail "$(grep -rh -B3 'Error (' /var/lib/containers/storage/*/"$id"/userdata/*.log)"
