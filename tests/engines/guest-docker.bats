@@ -57,17 +57,17 @@ docker_in_scope() {
 }
 
 containerd_in_scope() {
-	local pid
-	ctr run -d --runc-binary cleat --runc-systemd-cgroup --cgroup system.slice:ctr:task \
-		--memory-limit $((64 << 20)) --pid-file "$WORK/pid" "$IMAGE" test-task sleep inf
+	local id=test-$BATS_TEST_NUMBER pid
+	ctr run -d --runc-binary cleat --runc-systemd-cgroup --cgroup "system.slice:ctr:$id" \
+		--memory-limit $((64 << 20)) --pid-file "$WORK/pid" "$IMAGE" "$id" sleep inf
 	pid=$(<"$WORK/pid")
-	in_scope "$pid" ctr-task.scope 64
+	in_scope "$pid" "ctr-$id.scope" 64
 	# Into a file, as ctr may drop the output of a process that has ended.
-	ctr task exec --exec-id one test-task sh -c 'cat /proc/self/cgroup >/tmp/file'
-	prints 0::/system.slice/ctr-task.scope cat "/proc/$pid/root/tmp/file"
-	ctr task metrics --format json test-task | jq -e '.memory.usage_limit == 67108864'
-	ctr task rm --force test-task
-	ctr container rm test-task
+	ctr task exec --exec-id one "$id" sh -c 'cat /proc/self/cgroup >/tmp/file'
+	prints "0::/system.slice/ctr-$id.scope" cat "/proc/$pid/root/tmp/file"
+	ctr task metrics --format json "$id" | jq -e '.memory.usage_limit == 67108864'
+	ctr task rm --force "$id"
+	ctr container rm "$id"
 	guest_nothing_left /run/containerd/runc/default "$pid"
 }
 
