@@ -15,6 +15,7 @@
 #include "policy/mount_target.h"
 #include "policy/tree.h"
 #include "sys/fd.h"
+#include "sys/path.h"
 #include "sys/root.h"
 
 #define scoped_target __attribute__((cleanup(mount_target_close))) struct mount_target
@@ -139,6 +140,39 @@ static int copy_symlink(const struct rootfs *root, const struct mount_plan *moun
 	return fail_errno(err, "cannot make the link %s", mount->destination);
 }
 
+static int clone_with_flags(const struct mount_plan *mount, int source, struct error *err)
+{
+	scoped_fd tree = tree_clone(source, mount->recursive);
+	if (tree < 0) {
+		if (errno == EINVAL && !mount->recursive)
+			suggest(err, "in a user namespace, a source with mounts below it needs rbind");
+		return fail_errno(err, "cannot bind %s", mount->source);
+	}
+	return set_all_flags(tree, mount, err) < 0 ? -1 : fd_take(&tree);
+}
+
+/*
+ * In a user namespace, our copy of the source is locked to its flags and to the mounts below it. Where the
+ * options go against that, the host's root clones the original for us. With runc, the options of an idmapped
+ * mount always replace the source's flags.
+ */
+static int clone_source(const struct rootfs *root, const struct mount_plan *mount, int source,
+			struct error *err)
+{
+	const struct rootfs_plan *plan = root->plan;
+	bool may_ask = plan->runtime_clones && namespaces_has(root->namespaces, CLONE_NEWUSER) &&
+		       !path_below(mount->source, plan->path);
+	if (!may_ask || mount->idmap == REACH_NONE || !mount->names_flags) {
+		int tree = clone_with_flags(mount, source, err);
+		if (tree >= 0 || !may_ask || (err->number != EPERM && err->number != EINVAL))
+			return tree;
+		*err = (struct error){ 0 };
+	}
+	scoped_fd tree = root->helper.open_source(
+		root->helper.context, ROOTFS_INDEX_OF_FIRST_CLONE - (int)index_of(mount, plan->mounts), err);
+	return tree < 0 || set_all_flags(tree, mount, err) < 0 ? -1 : fd_take(&tree);
+}
+
 static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struct error *err)
 {
 	int index = (int)index_of(mount, root->plan->mounts);
@@ -152,13 +186,8 @@ static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struc
 	if (S_ISLNK(st.stx_mode) && mount->copy_symlink)
 		return copy_symlink(root, mount, source, err);
 
-	scoped_fd tree = tree_clone(source, mount->recursive);
-	if (tree < 0) {
-		if (errno == EINVAL && !mount->recursive)
-			suggest(err, "in a user namespace, a source with mounts below it needs rbind");
-		return fail_errno(err, "cannot bind %s", mount->source);
-	}
-	if (map_ids(root, tree, mount, err) < 0 || set_all_flags(tree, mount, err) < 0)
+	scoped_fd tree = clone_source(root, mount, source, err);
+	if (tree < 0 || map_ids(root, tree, mount, err) < 0)
 		return -1;
 
 	scoped_target target = { .fd = -1 };

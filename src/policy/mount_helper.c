@@ -38,18 +38,35 @@ static int open_holder(const struct rootfs_plan *plan, int proc, pid_t pid, stru
 	return holder < 0 ? fail_errno(err, "cannot find the mount that holds %s", plan->path) : holder;
 }
 
+static int clone_on_host(const struct rootfs_plan *plan, int index, struct error *err)
+{
+	const struct mount_plan *mount = mount_at(plan, index);
+	if (!mount || mount->kind != MOUNT_BIND)
+		return refuse(index, err);
+	scoped_fd source =
+		open(mount->source, O_PATH | O_CLOEXEC | (mount->source_nofollow ? O_NOFOLLOW : 0));
+	/* Never a peer: what a user namespace mounts must not reach the host. */
+	bool cut_off = plan->propagation.type & (MS_PRIVATE | MS_UNBINDABLE) && plan->propagation.recursive;
+	int tree = source < 0 ? -1
+			      : (cut_off ? tree_clone_private : tree_clone_slave)(source, mount->recursive,
+										  (struct mount_flags){ 0 });
+	return tree < 0 ? fail_errno(err, "cannot bind %s", mount->source) : tree;
+}
+
 int mount_open_source_for(const struct rootfs_plan *plan, int index, int proc, pid_t pid, struct error *err)
 {
 	if (index == ROOTFS_INDEX_OF_ROOT)
 		return open_as_child_sees(plan->path, O_DIRECTORY, proc, pid, err);
 	if (index == ROOTFS_INDEX_OF_HOLDER)
 		return open_holder(plan, proc, pid, err);
+	if (index <= ROOTFS_INDEX_OF_FIRST_CLONE)
+		return clone_on_host(plan, ROOTFS_INDEX_OF_FIRST_CLONE - index, err);
 	const struct mount_plan *mount = mount_at(plan, index);
 	if (mount && mount->kind == MOUNT_BIND)
 		return open_as_child_sees(mount->source, mount->source_nofollow ? O_NOFOLLOW : 0, proc, pid,
 					  err);
 	const struct device_plan *device =
-		index < 0 || mount ? NULL : devices_at(&plan->devices, (size_t)index - plan->mounts.count);
+		mount ? NULL : devices_at(&plan->devices, (size_t)index - plan->mounts.count);
 	return device ? devices_make_for(device, proc, pid, err) : refuse(index, err);
 }
 

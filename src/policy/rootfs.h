@@ -19,6 +19,7 @@ struct rootfs_plan {
 	const char *bundle;
 	const char *path;
 	bool readonly;
+	bool runtime_clones; /* it is the host's root, and so can clone a source without its locks */
 	enum root_entry entry;
 	struct mount_propagation propagation;
 	struct OCI_LIST(struct mount_plan) mounts;
@@ -43,9 +44,13 @@ void rootfs_find_sources(struct oci_arena *arena, struct rootfs_plan *plan);
 
 /*
  * What a child in a user namespace cannot do itself, the runtime does for it. index is into mounts. For
- * open_source it may be one of these two, or go on past the mounts into the devices (devices_make_for).
+ * open_source it may also be one of these, or go on past the mounts into the devices (devices_make_for).
  */
-enum { ROOTFS_INDEX_OF_ROOT = -1, ROOTFS_INDEX_OF_HOLDER = -2 /* the mount that the root is on */ };
+enum {
+	ROOTFS_INDEX_OF_ROOT = -1,
+	ROOTFS_INDEX_OF_HOLDER = -2,      /* the mount that the root is on */
+	ROOTFS_INDEX_OF_FIRST_CLONE = -3, /* and downwards: each mount's source, cloned on the host */
+};
 struct rootfs_helper {
 	int (*open_source)(void *context, int index, struct error *err);
 	int (*idmap)(void *context, int index, int tree, struct error *err);

@@ -133,6 +133,7 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 		.bundle = request->bundle,
 		.path = path_from(arena, request->bundle, config->root.path),
 		.readonly = config->root.readonly,
+		.runtime_clones = !request->host->rootless && host_can(request->host, CAP_SYS_ADMIN),
 		.cwd = config->process.cwd,
 	};
 

@@ -116,11 +116,18 @@ int rootfs_restrict(struct rootfs *root, struct error *err)
 	if (plan->readonly && tree_set_flags(root->fd, read_only, false) < 0)
 		return fail_errno(err, "root.readonly: cannot make the root read-only");
 
+	/* The mounts made on a shared root are shared too. It cannot stay so, until it has been entered. */
+	bool shared = plan->propagation.type == MS_SHARED && !plan->propagation.recursive;
+	if (shared && tree_set_propagation(root->fd, plan->propagation) < 0)
+		return fail_errno(err, "linux.rootfsPropagation: cannot apply it");
+
 	/* Masks first: a read-only path is a clone that covers the original, and takes its masks along. */
 	__attribute__((cleanup(masks_drop))) struct masks masks = { -1, -1 };
 	if (restrict_paths(root, "maskedPaths", &plan->masked_paths, &masks, err) < 0 ||
 	    restrict_paths(root, "readonlyPaths", &plan->readonly_paths, NULL, err) < 0)
 		return -1;
+	if (shared && tree_set_propagation(root->fd, (struct mount_propagation){ MS_PRIVATE, false }) < 0)
+		return fail_errno(err, "linux.rootfsPropagation: cannot apply it");
 	for (size_t i = 0; i < plan->mounts.count; i++)
 		fd_drop(&root->held[i]);
 	return 0;

@@ -69,10 +69,11 @@ int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struc
 	/* From the master, not by name: a name in /dev/pts could have anything mounted on it. */
 	scoped_fd peer =
 		unlockpt(master) < 0 ? -1 : ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
-	/* A user namespace cannot give away a terminal of the host's devpts. The descriptor works all the
-	 * same. */
+	/* The host's devpts may be read-only, or not a user namespace's to change. The descriptor works all
+	 * the same. */
 	if (peer < 0 || ioctl(peer, TIOCSWINSZ, &plan->size) < 0 ||
-	    (fchown(peer, owner, (gid_t)-1) < 0 && errno != EPERM) || ioctl(peer, TIOCSCTTY, 0) < 0)
+	    (fchown(peer, owner, (gid_t)-1) < 0 && errno != EPERM && errno != EROFS) ||
+	    ioctl(peer, TIOCSCTTY, 0) < 0)
 		return fail_errno(err, "process.terminal: cannot set up the terminal");
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (dup2(peer, fd) < 0)

@@ -434,6 +434,18 @@ make_layers() { # COUNT NAME
 	assert_mount /mnt/more ro noexec nosuid
 }
 
+@test "root may lift a source's flags for a user namespace, and leave out the mounts below it" {
+	use_userns
+	host_tmpfs "$WORK/locked" noexec,shared
+	host_tmpfs "$WORK/locked/sub"
+	add_mounts none "$WORK/locked" 'lifted rbind exec' 'flat bind'
+	config '.linux.rootfsPropagation = "shared"'
+	create_container
+	assert_mount /mnt/lifted -noexec master -shared
+	assert_mount /mnt/flat noexec master -shared
+	refute assert_mount /mnt/flat/sub
+}
+
 @test "masked paths read as empty, read-only paths refuse writes, and absent ones are skipped" {
 	mkdir "$ROOTFS/secret" "$ROOTFS/fixed"
 	echo hidden | tee "$ROOTFS/secret/file" "$ROOTFS/fixed/file" "$ROOTFS/one" >"$ROOTFS/key"
