@@ -138,6 +138,38 @@ int create_hand_over(const struct launch *launch, const struct plan *plan, struc
 	return cgroup_delegate(rt->arena, &container->record.cgroup, owner, err);
 }
 
+/* cgroup is as for task_clone. */
+static int clone_init(struct init *init, int cgroup, struct error *err)
+{
+	struct launch *launch = &init->launch;
+	pid_t pid = launch_clone(launch, init_born_in(init->plan), cgroup, err);
+	if (pid == 0)
+		init_main(init);
+	if (pid < 0)
+		return -1;
+	if (launch->container->record.cgroup.dirs.count && !init_forks_over(init->plan))
+		task_send_aside(pid); /* it makes its namespaces while we make its cgroups */
+	return meet_init(init, err);
+}
+
+/*
+ * Init is born in its v2 cgroup, and may take two pids there for a moment. If a pod's limit leaves no room
+ * for that, it starts outside and we move it in, which the kernel allows. It waits for MESSAGE_GO meanwhile.
+ */
+static int start_init(struct init *init, int cgroup, struct error *err)
+{
+	struct launch *launch = &init->launch;
+	if (clone_init(init, cgroup, err) == 0)
+		return 0;
+	if (err->number != EAGAIN || cgroup < 0)
+		return -1;
+	launch_abort(launch);
+	*err = (struct error){ 0 };
+	if (clone_init(init, -1, err) < 0)
+		return -1;
+	return launch_move_in(launch, &(struct cgroup_entry){ .unified = cgroup }, err);
+}
+
 static int spawn_init(struct init *init, const struct bundle *bundle, struct error *err)
 {
 	struct launch *launch = &init->launch;
@@ -158,14 +190,9 @@ static int spawn_init(struct init *init, const struct bundle *bundle, struct err
 	    cgroup_create(arena, &plan->cgroup, &record->cgroup, &cgroups, err) < 0 ||
 	    (init->gate = gate_create(container->dir, err)) < 0)
 		return -1;
-	pid_t pid = launch_clone(launch, init_born_in(plan), cgroups.unified, err);
-	if (pid == 0)
-		init_main(init);
+	int started = start_init(init, cgroups.unified, err);
 	fd_drop(&init->gate);
-	if (pid > 0 && record->cgroup.dirs.count && !init_forks_over(plan))
-		task_send_aside(pid); /* it makes its namespaces while we make its cgroups */
-
-	if (pid < 0 || meet_init(init, err) < 0 || store_save_config(container, bundle->text, err) < 0 ||
+	if (started < 0 || store_save_config(container, bundle->text, err) < 0 ||
 	    (!early && cgroup_claim(arena, &plan->cgroup, &record->cgroup, err) < 0) ||
 	    create_record_init(launch, err) < 0 ||
 	    cgroup_complete(arena, &plan->cgroup, &record->cgroup, record->pid, &cgroups, err) < 0 ||

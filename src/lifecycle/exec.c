@@ -6,7 +6,6 @@
 #include "lifecycle/exec_spec.h"
 #include "lifecycle/process.h"
 #include "sys/fd.h"
-#include "sys/file.h"
 #include "sys/interrupt.h"
 #include "sys/procfs.h"
 
@@ -109,16 +108,6 @@ static int fork_twice(struct exec *exec, struct error *err)
 	return pid < 0 ? -1 : launch_adopt(&exec->launch, err);
 }
 
-static int move_in(const struct exec *exec, struct error *err)
-{
-	const struct cgroup_entry *cgroups = &exec->cgroups;
-	const char *pid = oci_format(exec->launch.container->rt->arena, "%d", exec->launch.child.pid);
-	int result = cgroups->unified < 0 ? 0 : file_set(cgroups->unified, "cgroup.procs", pid);
-	for (size_t i = 0; result == 0 && i < cgroups->count; i++)
-		result = file_set_fd(cgroups->tasks[i], pid);
-	return result < 0 ? fail_errno(err, "cannot enter the container's cgroups") : 0;
-}
-
 /*
  * The quick way is for the first child to enter the cgroups, and for the second to inherit them. That takes
  * two of the container's pids for a moment. Without that room, both start outside and we move the second in,
@@ -135,7 +124,7 @@ static int spawn(struct exec *exec, struct error *err)
 	launch_abort(launch);
 	*err = (struct error){ 0 };
 	exec->moved_in = true;
-	return fork_twice(exec, err) < 0 ? -1 : move_in(exec, err);
+	return fork_twice(exec, err) < 0 ? -1 : launch_move_in(launch, &exec->cgroups, err);
 }
 
 static int prepare(struct exec *exec, struct error *err)

@@ -14,6 +14,7 @@
 #include "cgroup/usage.h"
 #include "lifecycle/relay.h"
 #include "sys/fd.h"
+#include "sys/file.h"
 #include "sys/interrupt.h"
 #include "sys/path.h"
 #include "sys/task.h"
@@ -280,6 +281,15 @@ int launch_send(struct launch *launch, enum message_type type, const int *fds, s
 	if (err->number == EPIPE || err->number == ECONNRESET)
 		launch_receive(launch, &last, err);
 	return -1;
+}
+
+int launch_move_in(const struct launch *launch, const struct cgroup_entry *cgroups, struct error *err)
+{
+	const char *pid = oci_format(launch->container->rt->arena, "%d", launch->child.pid);
+	int result = cgroups->unified < 0 ? 0 : file_set(cgroups->unified, "cgroup.procs", pid);
+	for (size_t i = 0; result == 0 && i < cgroups->count; i++)
+		result = file_set_fd(cgroups->tasks[i], pid);
+	return result < 0 ? fail_errno(err, "cannot enter the container's cgroups") : 0;
 }
 
 int launch_go(struct launch *launch, const struct cgroup_entry *cgroups, struct error *err)

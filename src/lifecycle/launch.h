@@ -50,6 +50,9 @@ int launch_adopt(struct launch *launch, struct error *err);
 int launch_send(struct launch *launch, enum message_type type, const int *fds, size_t count,
 		struct error *err);
 
+/* Puts the child in cgroups from outside. That is slow, but no limit of processes forbids it. */
+int launch_move_in(const struct launch *launch, const struct cgroup_entry *cgroups, struct error *err);
+
 /* Lets the child go on, into the v1 cgroups given. */
 int launch_go(struct launch *launch, const struct cgroup_entry *cgroups, struct error *err);
 

@@ -36,7 +36,7 @@ int process_fork_over(const struct launch *launch, struct error *err)
 	pid_t pid = task_clone(CLONE_PARENT, -1, NULL);
 	if (pid < 0) {
 		if (errno == EAGAIN)
-			suggest(err, "raise the container's pids limit: entering it takes two for a moment");
+			suggest(err, "the caller's cgroup or user has reached its limit of processes");
 		else if (errno == ENOMEM)
 			suggest(err, "check that the first process of the pid namespace still lives");
 		return fail_errno(err, "cannot start a process in the container");

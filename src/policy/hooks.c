@@ -118,13 +118,11 @@ static int run_one(const struct oci_hook *hook, enum hook_kind kind, const struc
 		   const int outputs[static 2], struct error *err)
 {
 	const char *const only_path[] = { hook->path, NULL };
-	struct oci_state state = call->state;
-	state.oci_version = OCI_VERSION_MAX; /* that of the state's format, whatever the config's is */
 	struct command command = {
 		.path = hook->path,
 		.argv = hook->args.count ? hook->args.items : only_path,
 		.envp = environment_of(hook, kind, call),
-		.input = oci_write(call->arena, &oci_state_schema, &state, OCI_COMPACT),
+		.input = oci_write(call->arena, &oci_state_schema, &call->state, OCI_COMPACT),
 		.dir = call->dir,
 		.timeout_seconds = hook->timeout.value,
 		.outputs = outputs,
@@ -138,7 +136,7 @@ static int run_one(const struct oci_hook *hook, enum hook_kind kind, const struc
 
 	/* runc looks for a relative path in the bundle, and crun for a bare name in $PATH. */
 	if (*hook->path != '/' && kind != HOOK_START_CONTAINER) {
-		const char *in_bundle = path_from(call->arena, state.bundle, hook->path);
+		const char *in_bundle = path_from(call->arena, call->state.bundle, hook->path);
 		command.search = !strchr(hook->path, '/') && access(in_bundle, F_OK) < 0;
 		command.path = command.search ? hook->path : in_bundle;
 	}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A command that is told to end while it waits, or that runs out of memory, starts nothing and leaves nothing.
-# shellcheck disable=SC2016,SC2154 # sh and jq programs; variables of the harness
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154 # sh and jq programs; variables of the harness
 
 load helpers
 load inspect

@@ -225,3 +225,14 @@ join() { # PID TYPE...
 	assert_table "/proc/$PID/uid_map" '0 100000 65536'
 	assert_table "/proc/$PID/timens_offsets" 'monotonic 0 0' 'boottime 100 0'
 }
+
+@test "a container with a time namespace starts on the last pid of its pod" {
+	require controller pids
+	cgroup_make "/$ID-pod"
+	cgroup_dir pids "/$ID-pod" && echo 1 >"$REPLY/pids.max"
+	config --arg path "/$ID-pod/inner" '.linux.cgroupsPath = $path | .linux.namespaces += [{type: "time"}]'
+	set_command sleep 1000
+	start_container
+	assert_cgroup pids.current 1 "/$ID-pod"
+	assert_field Name sleep
+}
