@@ -9,7 +9,7 @@ import known
 import machine
 import trial
 from case import Facts, Json
-from known import Difference
+from difference import Difference, Scene
 
 FIRST_STEPS = ("create", "run", "start")
 
@@ -65,7 +65,7 @@ def judge(case: Json, programs: machine.Programs) -> Verdict:
     else:
         found = list(_differences(ours, theirs))
     for difference in found:
-        if row := known.explain(known.Scene(difference, case, ours, theirs)):
+        if row := known.explain(Scene(difference, case, ours, theirs)):
             verdict.listed.add(row)
         else:
             verdict.unlisted.append(difference)

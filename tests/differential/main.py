@@ -15,6 +15,7 @@ import known
 import machine
 import observe
 from case import Json
+from difference import Difference
 
 TOP = Path(__file__).resolve().parents[2]
 MOST_SHOWN = 80
@@ -47,7 +48,7 @@ def make_case(arguments: argparse.Namespace, seed: int) -> Json:
     return generate.case(seed, arguments.area, observe.is_v2())
 
 
-def describe(differences: list[known.Difference]) -> Iterator[str]:
+def describe(differences: list[Difference]) -> Iterator[str]:
     for difference in differences[:MOST_SHOWN]:
         yield f"{difference.key}\n    cleat: {difference.ours}\n    runc:  {difference.theirs}"
     if len(differences) > MOST_SHOWN:

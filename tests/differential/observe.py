@@ -13,7 +13,7 @@ from case import HOOK_LOG, Facts
 
 CGROUPS = Path("/sys/fs/cgroup")
 
-STATUS_FIELDS = ["Umask", "Uid", "Gid", "Groups", "CapInh", "CapPrm", "CapEff", "CapBnd", "CapAmb", "NoNewPrivs"]
+STATUS_FIELDS = ["Umask", "Uid", "Gid", "CapInh", "CapPrm", "CapEff", "CapBnd", "CapAmb", "NoNewPrivs"]
 STATUS_FIELDS += ["Seccomp", "SigBlk", "SigIgn", "Cpus_allowed_list", "Mems_allowed_list"]
 PROCESS_FILES = ["oom_score_adj", "uid_map", "gid_map", "setgroups", "timens_offsets", "personality", "cgroup"]
 
@@ -38,6 +38,7 @@ def process(pid: int, init: int | None = None) -> Facts:
     proc = Path(f"/proc/{pid}")
     status = dict(line.split(":", 1) for line in (proc / "status").read_text().splitlines())
     facts = {f"process {name}": " ".join(status[name].split()) for name in STATUS_FIELDS}
+    facts["process Groups"] = " ".join(dict.fromkeys(status["Groups"].split()))  # twice is the same as once
     facts |= {f"process {name}": _words(proc / name) for name in PROCESS_FILES}
     for line in (proc / "limits").read_text().splitlines()[1:]:
         facts[f"limit {line[:25].strip()}"] = " ".join(line[25:].split()[:2])

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+import termios
 import time
 import traceback
 from contextlib import suppress
@@ -67,6 +68,7 @@ class Trial:
         self.case = case
         self.runtime = runtime
         self.config = copy.deepcopy(case["config"])
+        self.user = USER if case.get("caller") == "user" else None
         self.facts: Facts = {}
         self.pid: int | None = None
 
@@ -74,18 +76,18 @@ class Trial:
         self.facts |= {prefix + key: value for key, value in facts.items()}
 
     def spawn(self, step: str, words: list[str], stdin: int, stdout: int) -> subprocess.Popen[bytes]:
-        user = USER if self.case.get("caller") == "user" else None
         environment = {"PATH": "/usr/sbin:/usr/bin", "XDG_RUNTIME_DIR": FILES, "CALLER": "1"}
         with open(f"{FILES}/{step}.errors", "wb") as errors:
+            os.fchown(errors.fileno(), self.user or 0, self.user or 0)
             return subprocess.Popen(
                 [self.runtime, "--root", machine.STATE, *words],
                 stdin=stdin,
                 stdout=stdout,
                 stderr=errors,
                 env=environment,
-                user=user,
-                group=user,
-                extra_groups=None if user is None else [],
+                user=self.user,
+                group=self.user,
+                extra_groups=None if self.user is None else [],
             )
 
     def refusal(self, step: str) -> str:
@@ -111,7 +113,12 @@ class Trial:
                 listener.settimeout(PATIENCE)
                 words[1:1] = ["--console-socket", f"{FILES}/{step}.sock"]
             output, theirs = os.openpty() if terminal and not detached else os.pipe()
-            launcher = self.spawn(step, words, theirs if os.isatty(theirs) else os.pipe()[0], theirs)
+            source = theirs if os.isatty(theirs) else os.pipe()[0]
+            if os.isatty(theirs):
+                termios.tcsetwinsize(theirs, (30, 100))
+            for stream in (source, theirs):
+                os.fchown(stream, self.user or 0, self.user or 0)
+            launcher = self.spawn(step, words, source, theirs)
             os.close(theirs)
             if detached and launcher.wait(PATIENCE):
                 self.facts[step] = self.refusal(step)
