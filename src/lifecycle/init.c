@@ -79,8 +79,8 @@ static int enter_first_namespaces(const struct init *init, struct error *err)
 static int enter_namespaces(const struct init *init, struct error *err)
 {
 	const struct plan *plan = init->plan;
-	if (namespaces_create(&plan->namespaces, CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWNS,
-			      err) < 0)
+	int ipc = init->launch.in_user_namespace ? 0 : CLONE_NEWIPC; /* see take_ownership */
+	if (namespaces_create(&plan->namespaces, CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWNS | ipc, err) < 0)
 		return -1;
 	return namespaces_raise_loopback(&plan->namespaces, err);
 }
@@ -112,8 +112,10 @@ static int enter_cgroups(const struct init *init, struct error *err)
 static int take_ownership(const struct init *init, struct error *err)
 {
 	const struct process_plan *process = &init->plan->process;
+	/* The folder of an ipc namespace's message queues belongs to whoever makes the namespace. */
 	if (init->launch.in_user_namespace &&
-	    (user_become_owner(&process->user, err) < 0 || process_hide(stays_traceable(init), err) < 0))
+	    (user_become_owner(&process->user, err) < 0 || process_hide(stays_traceable(init), err) < 0 ||
+	     namespaces_create(&init->plan->namespaces, CLONE_NEWIPC, err) < 0))
 		return -1;
 	if (init->launch.container->record.keeps_keyring)
 		return 0;
@@ -169,6 +171,7 @@ static int build_root(struct init *init, struct error *err)
 		.plan = &plan->rootfs,
 		.namespaces = &plan->namespaces,
 		.cgroup = &init->launch.container->record.cgroup,
+		.cgroup_host = &plan->cgroup.host,
 		.label = plan->process.lsm.mount_label,
 		.anchorage = init->anchorage,
 		.helper = { ask_for_source, ask_for_idmap, &init->launch },

@@ -63,6 +63,7 @@ static int stage_root(struct restore_worker *worker, struct error *err)
 		.plan = &plan->rootfs,
 		.namespaces = &ours,
 		.cgroup = &worker->launch.container->record.cgroup,
+		.cgroup_host = &plan->cgroup.host,
 		.label = plan->process.lsm.mount_label,
 		.helper = { .idmap = map_ids, .context = worker },
 		.proc = rt->proc,

@@ -87,9 +87,9 @@ const struct device_plan *devices_at(const struct devices_plan *plan, size_t ind
 }
 
 /* Opens name in dir without following it, and makes an empty file there if there is nothing. */
-static int open_mount_point(int dir, const char *name, struct statx *st)
+static int open_mount_point(int dir, const char *name, mode_t mode, struct statx *st)
 {
-	if (mknodat(dir, name, S_IFREG | 0644, 0) < 0 && errno != EEXIST)
+	if (mknodat(dir, name, S_IFREG | mode, 0) < 0 && errno != EEXIST)
 		return -1;
 	scoped_fd fd = openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	return fd < 0 || tree_stat(fd, st) < 0 ? -1 : fd_take(&fd);
@@ -108,7 +108,7 @@ static int device_create(const struct devices_plan *plan, size_t index, const st
 	}
 	/* EPERM: a user namespace may make no device, but may bind the host's. */
 	struct statx st;
-	scoped_fd target = errno == EEXIST || errno == EPERM ? open_mount_point(dir, name, &st) : -1;
+	scoped_fd target = errno == EEXIST || errno == EPERM ? open_mount_point(dir, name, 0, &st) : -1;
 	if (target < 0)
 		return fail_errno(err, "cannot make %s", device->path);
 	if (devices_match(&st, device->mode & S_IFMT, device->number) ||
@@ -193,7 +193,7 @@ int devices_bind_console(const struct devices_plan *plan, int root, int terminal
 		return 0;
 	struct statx st;
 	scoped_fd dev = root_open(root, "/dev", O_PATH | O_DIRECTORY);
-	scoped_fd target = dev < 0 ? -1 : open_mount_point(dev, "console", &st);
+	scoped_fd target = dev < 0 ? -1 : open_mount_point(dev, "console", 0644, &st);
 	if (target < 0 && plan->foreign_dev && (errno == EACCES || errno == EROFS))
 		return 0; /* somebody else's /dev has no console, and is not ours to add one to */
 	if (target >= 0 && S_ISLNK(st.stx_mode)) {

@@ -119,10 +119,10 @@ static int bind_made_node(const struct devices_plan *plan, size_t index, const s
  * namespace maps the owner. The id that stands for unmapped owners may be mapped itself, so the kernel is
  * asked: only somebody with that power may set a time, and we set the one that the node has.
  */
-static bool is_ours_to_change(const struct device_site *site, int node)
+static bool is_ours_to_change(int node)
 {
 	struct stat st;
-	if (!site->in_user_namespace || fstat(node, &st) < 0 || st.st_uid != UNMAPPED_ID)
+	if (fstat(node, &st) < 0 || st.st_uid != UNMAPPED_ID)
 		return true;
 	const struct timespec times[] = { st.st_atim, { .tv_nsec = UTIME_OMIT } };
 	return utimensat(node, "", times, AT_EMPTY_PATH) == 0 || errno != EPERM;
@@ -138,7 +138,7 @@ int devices_bind(const struct devices_plan *plan, size_t index, const struct dev
 	struct error absent = { 0 };
 	if (source < 0 && !device->particular)
 		source = devices_open_host(device->path, type, device->number, &absent);
-	bool exposed = source < 0 || is_ours_to_change(site, source);
+	bool exposed = source < 0 || is_ours_to_change(source);
 	int made = exposed ? bind_made_node(plan, index, site, dir, target, err) : 0;
 	if (made != 0)
 		return made < 0 ? -1 : 0;
@@ -146,7 +146,7 @@ int devices_bind(const struct devices_plan *plan, size_t index, const struct dev
 		source = devices_open_host(device->path, type, device->number, err);
 		if (source < 0)
 			return -1;
-		exposed = is_ours_to_change(site, source);
+		exposed = is_ours_to_change(source);
 	}
 
 	/* Read-only keeps chmod and chown from the host's node. Writes to the device still work. */

@@ -297,9 +297,10 @@ static int mount_cgroups(struct rootfs *root, const struct mount_plan *mount, st
 	if (mount_target_open(root, mount, true, -1, &target, err) < 0)
 		return -1;
 	scoped_fd tree = mount_cgroup_create(root, mount, err);
-	if (tree < 0 || finish(root, mount, tree, &target, err) < 0)
+	if (tree < 0 || finish(root, mount, tree, &target, err) < 0 ||
+	    mount_cgroup_populate(root, mount, tree, err) < 0)
 		return -1;
-	return mount_cgroup_populate(root, mount, tree, err);
+	return set_propagation(root, tree, mount, err); /* again, for the mounts that are in it now */
 }
 
 static int mount_change(const struct rootfs *root, const struct mount_plan *mount, struct error *err)

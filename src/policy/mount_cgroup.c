@@ -19,10 +19,19 @@ static struct mount_flags restrictions(const struct mount_plan *mount)
 	return (struct mount_flags){ .set = (mount->top.set | mount->tree.set) & ~atime };
 }
 
-static bool shows_v1(const struct rootfs *root, const struct mount_plan *mount)
+/* Where the container is in this hierarchy. Without a cgroup of its own it stays in the caller's. */
+static const char *find_cgroup(const struct rootfs *root, const struct cgroup_hierarchy *hierarchy)
 {
 	for_each(dir, root->cgroup->dirs)
-		if (*dir->controllers)
+		if (strcmp(dir->mount, hierarchy->mount) == 0)
+			return dir->path;
+	return oci_format(root->arena, "%s/%s", hierarchy->mount, hierarchy->own);
+}
+
+static bool shows_v1(const struct rootfs *root, const struct mount_plan *mount)
+{
+	for_each(hierarchy, root->cgroup_host->hierarchies)
+		if (*hierarchy->controllers)
 			return strcmp(mount->type, "cgroup") == 0;
 	return false;
 }
@@ -85,13 +94,14 @@ int mount_cgroup_populate(const struct rootfs *root, const struct mount_plan *mo
 {
 	if (!shows_v1(root, mount))
 		return 0;
-	for_each(dir, root->cgroup->dirs) {
+	for_each(hierarchy, root->cgroup_host->hierarchies) {
 		/* A hybrid host's v2 hierarchy takes a mount of type cgroup2. */
-		if (!*dir->controllers && !root->shows_unified)
+		if (!*hierarchy->controllers && !root->shows_unified)
 			continue;
-		const char *name = basename(dir->mount);
-		scoped_fd cgroup = bind_cgroup(dir->path, !namespaces_has(root->namespaces, CLONE_NEWCGROUP),
-					       mount, err);
+		const char *name = basename(hierarchy->mount);
+		scoped_fd cgroup =
+			bind_cgroup(find_cgroup(root, hierarchy),
+				    !namespaces_has(root->namespaces, CLONE_NEWCGROUP), mount, err);
 		if (cgroup < 0)
 			return -1;
 		if (mkdirat(tree, name, 0755) < 0 ||

@@ -63,6 +63,7 @@ struct rootfs {
 	const struct rootfs_plan *plan;
 	const struct namespaces_plan *namespaces;
 	const struct cgroup_record *cgroup;
+	const struct cgroup_host *cgroup_host;
 	const char *label;     /* SELinux's, for the filesystems that we create; or null */
 	const char *anchorage; /* for ROOT_CHROOT: an empty folder of ours, to hold the finished tree */
 	struct rootfs_helper helper;

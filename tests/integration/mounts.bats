@@ -434,6 +434,13 @@ make_layers() { # COUNT NAME
 	assert_mount /mnt/more ro noexec nosuid
 }
 
+@test "in a user namespace, the folder of message queues belongs to the container's root" {
+	use_userns
+	set_command stat -c %u /dev/mqueue
+	run_container
+	assert_output 0
+}
+
 @test "root may lift a source's flags for a user namespace, and leave out the mounts below it" {
 	use_userns
 	host_tmpfs "$WORK/locked" noexec,shared
