@@ -6,7 +6,7 @@ from draft import Draft
 CAPABILITIES = ["CAP_CHOWN", "CAP_KILL", "CAP_NET_RAW", "CAP_SYS_ADMIN", "CAP_MKNOD", "CAP_BPF", "CAP_SETPCAP"]
 LIMITS = {
     "RLIMIT_NOFILE": [(256, 512), (1024, 1024), (64, 1024)],
-    "RLIMIT_NPROC": [(500, 1000)],
+    "RLIMIT_NPROC": [(5000, 9000)],
     "RLIMIT_CORE": [(0, 0), (0, 2**64 - 1)],
     "RLIMIT_STACK": [(1 << 20, 1 << 24)],
     "RLIMIT_MEMLOCK": [(0, 65536)],
@@ -76,9 +76,9 @@ def namespaces(draft: Draft) -> None:
 
 def _capabilities(draft: Draft) -> Json:
     held = draft.some(CAPABILITIES, 5)
-    names = draft.some(["bounding", "permitted", "effective", "inheritable", "ambient"], 5, draft.pick([0, 5, 5]))
+    names = draft.some(["bounding", "permitted", "effective", "inheritable", "ambient"], 5, draft.pick([0, 5, 5, 5, 5]))
     sets = {name: list(held) for name in names}
-    if sets and draft.chance(0.3):
+    if sets and draft.chance(0.2):
         sets[draft.pick(names)] = draft.some([*CAPABILITIES, "CAP_FROM_THE_FUTURE"], 3)
     return sets
 

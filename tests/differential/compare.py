@@ -14,7 +14,22 @@ from difference import Difference, Scene
 FIRST_STEPS = ("create", "run", "start")
 
 # Without these the reduced case would be no container, or not this suite's.
-KEPT = {"config", "ociVersion", "root", "path", "process", "args", "cwd", "linux", "namespaces", "type", "destination"}
+KEPT = {
+    "config",
+    "ociVersion",
+    "root",
+    "path",
+    "process",
+    "args",
+    "cwd",
+    "linux",
+    "namespaces",
+    "type",
+    "destination",
+    "major",
+    "minor",
+    "allow",
+}
 
 
 @dataclass
@@ -30,6 +45,11 @@ def _failed(value: str | None) -> bool:
 
 def _refusal(facts: Facts) -> str:
     return next((facts[step] for step in FIRST_STEPS if _failed(facts.get(step))), "")
+
+
+def _has_failing_hook(case: Json) -> bool:
+    lists = [hooks for kind, hooks in case["config"].get("hooks", {}).items() if kind != "poststop"]
+    return any(hook["args"][-1] != "0" for hooks in lists for hook in hooks)
 
 
 def _differences(ours: Facts, theirs: Facts) -> Iterator[Difference]:
@@ -58,6 +78,8 @@ def judge(case: Json, programs: machine.Programs) -> Verdict:
         # Whether cleat starts it or not, nothing may be left.
         clean = {"left cgroups": "", "left state": "False"}
         found = [Difference(key, ours[key], value) for key, value in clean.items() if ours[key] != value]
+        if _has_failing_hook(case) and not _refusal(ours):
+            found.append(Difference("create", "ok", verdict.refusal))
         if programs.second_peer and _refusal(ours):
             third = trial.run(case, programs.second_peer, programs)
             if "trial" not in third and not _refusal(third):

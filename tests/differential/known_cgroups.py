@@ -4,10 +4,13 @@ import re
 
 from case import Json
 from difference import Rules, Scene
+from machine import DEVICES
 
 STEPS = "create|run|update"
 TUN = ("c", 10, 200)
-ALWAYS_ALLOWED = [(1, 3), (1, 5), (1, 7), (1, 8), (1, 9), (5, 0), (5, 2)]
+ALWAYS_ALLOWED = {
+    f"/dev/{name}": DEVICES[name] for name in ("null", "zero", "full", "random", "urandom", "tty", "ptmx")
+}
 
 Device = tuple[str, int, int]
 
@@ -36,7 +39,7 @@ def _covers(rule: Json, device: Device) -> bool:
 
 def _allows(rules: list[Json], device: Device, letter: str) -> bool:
     """A model of the rules as docs/cgroups.md gives them."""
-    if device[0] == "c" and (device[1:] in ALWAYS_ALLOWED or device[1] == 136):
+    if device[0] == "c" and (device[1:] in ALWAYS_ALLOWED.values() or device[1] == 136):
         return True
     for rule in reversed(rules):
         by_number = "major" in rule or "minor" in rule
@@ -77,8 +80,8 @@ def _overlapping_rules(scene: Scene) -> bool:
 
 def _listed_default_device(scene: Scene) -> bool:
     device = _follows_model(scene)
-    listed = [(row["major"], row["minor"]) for row in scene.get("config.linux.devices", [])]
-    return device is not None and device[1:] in ALWAYS_ALLOWED and device[1:] in listed
+    listed = [ALWAYS_ALLOWED.get(row["path"]) for row in scene.get("config.linux.devices", [])]
+    return device is not None and device[1:] in listed
 
 
 def _update_applies(scene: Scene) -> bool:

@@ -135,6 +135,8 @@ class Trial:
             self.facts[step] = self.refusal(step)
             raise Stopped
         self.facts[step] = "ok"
+        if launcher.poll() is None:  # In the foreground, runc sets the size while the program already runs.
+            facts.pop("terminal size", None)
         self.note(prefix, facts)
         # In the foreground, runc writes the file after the program has started.
         pid_file = Path(f"{FILES}/{step}.pid")

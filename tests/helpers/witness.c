@@ -162,6 +162,13 @@ static void print_self(void)
 	print_terminal();
 }
 
+static const char *on_one_line(char *text)
+{
+	for (char *newline; (newline = strchr(text, '\n'));)
+		*newline = ' ';
+	return text;
+}
+
 static int act_as_hook(const char *name, const char *log, const char *status)
 {
 	char state[8192] = "";
@@ -170,14 +177,12 @@ static int act_as_hook(const char *name, const char *log, const char *status)
 
 	if (!fread(state, 1, sizeof(state) - 1, stdin) || !freopen(log, "a", stdout))
 		return 99;
-	for (char *newline; (newline = strchr(state, '\n'));)
-		*newline = ' ';
 	uname(&names);
-	printf("%s\t%s\t%s\tuid=%u host=%s sees-root=%d\t", name, state,
+	printf("%s\t%s\t%s\tuid=%u host=%s sees-root=%d\t", name, on_one_line(state),
 	       getcwd(cwd, sizeof(cwd)) ? cwd : outcome(-1), getuid(), names.nodename,
 	       access("/image", F_OK) == 0);
 	for (char **variable = environ; *variable; variable++)
-		printf("%s ", *variable);
+		printf("%s ", on_one_line(*variable));
 	putchar('\n');
 	return (int)strtol(status, NULL, 10);
 }
