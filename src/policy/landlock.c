@@ -28,7 +28,7 @@ enum {
 	ACCESS_WRITE_FILE = LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE,
 };
 
-static bool is_writable(const struct oci_mount *mount)
+static bool is_writable(struct oci_arena *arena, const struct oci_mount *mount)
 {
 	bool writable =
 		!mount->type || (strcmp(mount->type, "proc") != 0 && strcmp(mount->type, "sysfs") != 0);
@@ -36,7 +36,7 @@ static bool is_writable(const struct oci_mount *mount)
 		if (strcmp(*option, "ro") == 0 || strcmp(*option, "rro") == 0)
 			writable = false;
 	/* For a mount on the root, root.readonly has the last word. */
-	return writable && mount->destination && mount->destination[strspn(mount->destination, "/")];
+	return writable && mount->destination && strcmp(root_clean_path(arena, mount->destination), "/") != 0;
 }
 
 int landlock_plan(struct oci_arena *arena, const struct oci_config *config, struct landlock_plan *plan,
@@ -58,8 +58,9 @@ int landlock_plan(struct oci_arena *arena, const struct oci_config *config, stru
 	if (!config->root.readonly)
 		plan->writable.items[plan->writable.count++] = "/";
 	for_each(mount, config->mounts)
-		if (is_writable(mount))
-			plan->writable.items[plan->writable.count++] = mount->destination;
+		if (is_writable(arena, mount))
+			plan->writable.items[plan->writable.count++] =
+				root_clean_path(arena, mount->destination);
 	return 0;
 }
 

@@ -208,6 +208,18 @@ static const char *join_parameter(struct oci_arena *arena, const char *text, con
 	return oci_format(arena, "%s%s%s=%s%s%s", text, comma, pair->key, quote, pair->value, quote);
 }
 
+/* Inside a root, ".." of the root is whatever is mounted on it. So no name is looked up again. */
+static int open_cover(int place)
+{
+	struct statx below;
+	struct statx above;
+	scoped_fd cover = root_open(place, "..", O_PATH);
+	if (cover < 0 || tree_stat(place, &below) < 0 || tree_stat(cover, &above) < 0)
+		return -1;
+	errno = ENOENT;
+	return tree_same_place(&below, &above) ? -1 : fd_take(&cover);
+}
+
 int tree_create_at(const struct filesystem *fs, int place, struct error *err)
 {
 	scoped_arena arena = { 0 };
@@ -215,10 +227,11 @@ int tree_create_at(const struct filesystem *fs, int place, struct error *err)
 	for (size_t i = 0; i < COUNT(fs->extra); i++)
 		if (fs->extra[i].key)
 			text = join_parameter(&arena, text, &fs->extra[i]);
-	for_each(parameter, fs->parameters)
-		text = join_parameter(&arena, text, parameter);
-	if (strlen(text) >= (size_t)getpagesize()) /* the kernel would cut them short without a word */
-		return fail_config(err, "the options are longer than %d bytes", getpagesize() - 1);
+	size_t page = (size_t)getpagesize();
+	for (size_t i = 0; i < fs->parameters.count && strlen(text) < page; i++)
+		text = join_parameter(&arena, text, &fs->parameters.items[i]);
+	if (strlen(text) >= page) /* the kernel would cut them short without a word */
+		return fail_config(err, "the options are longer than %zu bytes", page - 1);
 	if (tree_check(fs, err) < 0)
 		return -1;
 	if (mount(fs->source ? fs->source : fs->type, oci_format(&arena, "/proc/self/fd/%d", place), fs->type,
@@ -226,8 +239,7 @@ int tree_create_at(const struct filesystem *fs, int place, struct error *err)
 		return fail_errno_as(err, errno == EINVAL ? ERROR_CONFIG : ERROR_SYSTEM, "cannot mount %s",
 				     fs->type);
 
-	/* Inside a root, ".." of the root is whatever is mounted on it. So no name is looked up again. */
-	scoped_fd mounted = root_open(place, "..", O_PATH);
+	scoped_fd mounted = open_cover(place);
 	struct mount_flags flags = { fs->flags, MOUNT_ATTR__ATIME };
 	scoped_fd tree = mounted < 0 ? -1 : tree_clone_private(mounted, false, flags);
 	if (tree < 0 || tree_detach(mounted) < 0)
