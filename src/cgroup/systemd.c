@@ -39,12 +39,18 @@ int cgroup_systemd_plan(struct oci_arena *arena, const struct cgroup_request *re
 	struct systemd_scope *scope = oci_new(arena, struct systemd_scope, 1);
 	struct systemd_properties *properties = &scope->properties;
 	if (systemd_scope_name(arena, path, scope, err) < 0 ||
-	    systemd_properties_convert(&limits, &plan->devices, 1 + config->annotations.count, properties,
+	    systemd_properties_convert(&limits, &plan->devices, 2 + config->annotations.count, properties,
 				       err) < 0)
 		return -1;
 	properties->items[properties->count++] = (struct systemd_property){
 		.name = "Description", .type = "s", .text = oci_format(arena, "Container %s", request->id)
 	};
+	/* Unlike memory and tasks, I/O is by default not counted for `systemctl status` and the journal. */
+	properties->items[properties->count++] =
+		(struct systemd_property){ .name = cgroup_dir_v1(&plan->dirs, "blkio") ? "BlockIOAccounting"
+										       : "IOAccounting",
+					   .type = "b",
+					   .number = 1 };
 	if (systemd_properties_annotate(arena, &config->annotations, properties, err) < 0)
 		return -1;
 
@@ -90,7 +96,8 @@ const char *cgroup_systemd_locate(struct oci_arena *arena, const struct cgroup_p
 	for_each(property, plan->scope->properties)
 		record->unit_may_linger |= strcmp(property->name, "CollectMode") == 0;
 	return oci_format(arena, "%s%s/%s", record->user_manager ? record->user_manager : "",
-			  systemd_slice_path(arena, slice_of(plan->scope, record)), record->unit);
+			  systemd_slice_path(arena, slice_of(plan->scope, record)),
+			  systemd_folder_name(arena, record->unit));
 }
 
 int cgroup_systemd_start(struct oci_arena *arena, const struct cgroup_plan *plan,
@@ -109,8 +116,7 @@ int cgroup_systemd_start(struct oci_arena *arena, const struct cgroup_plan *plan
 		return -1;
 	if (cgroup_pids_have(&pids, pid))
 		return 0;
-	suggest(err,
-		"share systemd's cgroup namespace, and start no name with _, a dot or a controller and a dot");
+	suggest(err, "share systemd's cgroup namespace, and start no name with a controller and a dot");
 	return fail(err, ERROR_HOST, "systemd started %s, but the container is not in %s", scope.unit,
 		    folder);
 }

@@ -3,12 +3,21 @@
 
 #include <string.h>
 
+#include "cgroup/text.h"
+
 #define UNIT_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-\\"
 enum { LONGEST_UNIT = 255 };
 
 static bool ends_with(const char *text, const char *end)
 {
 	return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+const char *systemd_folder_name(struct oci_arena *arena, const char *unit)
+{
+	static const char reserved[] = "cgroup cpu cpuacct cpuset io blkio memory devices pids";
+	bool clashes = *unit == '_' || *unit == '.' || cgroup_text_has(reserved, unit, strcspn(unit, "."));
+	return clashes ? oci_format(arena, "_%s", unit) : unit;
 }
 
 const char *systemd_slice_path(struct oci_arena *arena, const char *slice)
@@ -24,7 +33,8 @@ const char *systemd_slice_path(struct oci_arena *arena, const char *slice)
 			continue;
 		if (end == 0 || slice[end - 1] == '-')
 			return NULL;
-		path = oci_format(arena, "%s/%.*s.slice", path, (int)end, slice);
+		const char *unit = oci_format(arena, "%.*s.slice", (int)end, slice);
+		path = oci_format(arena, "%s/%s", path, systemd_folder_name(arena, unit));
 	}
 	return path;
 }
@@ -49,7 +59,7 @@ int systemd_scope_name(struct oci_arena *arena, const char *cgroups_path, struct
 	const char *slice = strsep(&rest, ":");
 	const char *prefix = strsep(&rest, ":");
 	const char *name = strsep(&rest, ":");
-	if (!name || !*name || rest) {
+	if (!name || (!*name && !*prefix) || rest) {
 		suggest(err, "write it like system.slice:cleat:NAME, or leave out --systemd-cgroup");
 		return fail_config(err,
 				   "linux.cgroupsPath: systemd needs the form slice:prefix:name, not \"%s\"",
@@ -58,9 +68,6 @@ int systemd_scope_name(struct oci_arena *arena, const char *cgroups_path, struct
 	if (*slice && !systemd_slice_path(arena, slice))
 		return fail_config(err, "linux.cgroupsPath: \"%s\" is not a slice name such as machine.slice",
 				   slice);
-	if (ends_with(name, ".slice"))
-		return fail_config(err, "linux.cgroupsPath: \"%s\" is a slice, which cannot hold processes",
-				   name);
 
 	scope->slice = *slice ? slice : NULL;
 	scope->unit = escape(arena, oci_format(arena, "%s%s%s.scope", prefix, *prefix ? "-" : "", name));

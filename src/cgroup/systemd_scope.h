@@ -25,6 +25,9 @@ struct systemd_scope {
 int systemd_scope_name(struct oci_arena *arena, const char *cgroups_path, struct systemd_scope *scope,
 		       struct error *err);
 
+/* systemd puts an underscore before a unit's name that could be taken for one of the kernel's files. */
+const char *systemd_folder_name(struct oci_arena *arena, const char *unit);
+
 /* a-b.slice is /a.slice/a-b.slice, and -.slice is empty. Null if that is not a slice's name. */
 const char *systemd_slice_path(struct oci_arena *arena, const char *slice);
 

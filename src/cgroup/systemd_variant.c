@@ -1,4 +1,6 @@
 /* The org.systemd.property.* annotations, whose values are GVariant text. */
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cgroup/systemd_scope.h"
@@ -7,6 +9,8 @@
 
 #define ANNOTATION "org.systemd.property."
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+enum { MICROSECONDS = 1000000 };
 
 /* The first is the type of a bare number. Only the signed ones have a negative end. */
 static const struct integer_type {
@@ -78,12 +82,15 @@ static bool take_integer(struct oci_arena *arena, const char **cursor, struct sy
 		}
 	}
 	bool negative = take(cursor, "-");
-	/* GVariant would read a leading zero as octal. */
-	if (**cursor == '0' && strspn(*cursor, "0123456789") > 1)
+	/* GVariant writes octal and hexadecimal as C does. */
+	if (!isdigit((unsigned char)**cursor))
 		return false;
-	uint64_t magnitude = 0;
-	if (!number_scan(cursor, negative ? type->most_negative : type->most, &magnitude))
+	char *end = NULL;
+	errno = 0;
+	uint64_t magnitude = strtoull(*cursor, &end, 0);
+	if (errno || magnitude > (negative ? type->most_negative : type->most))
 		return false;
+	*cursor = end;
 	property->type = type->type;
 	property->number = negative ? 0 - magnitude : magnitude;
 	return take(cursor, "");
@@ -110,16 +117,34 @@ bool systemd_variant_parse(struct oci_arena *arena, const char *text, struct sys
 	return take_integer(arena, &text, property) && !*text;
 }
 
-/* Unit files say TimeoutStopSec; the bus has only TimeoutStopUSec. */
-static bool convert_seconds(struct oci_arena *arena, struct systemd_property *property)
+static bool is_in_seconds(const char *name)
 {
-	int stem = (int)(strlen(property->name) - strlen("Sec"));
-	if (stem < 1 || strcmp(property->name + stem, "Sec") != 0 || property->name[stem - 1] == 'U')
-		return true;
-	if (!strchr("ynqiuxt", *property->type) ||
-	    __builtin_mul_overflow(property->number, 1000000, &property->number))
+	size_t length = strlen(name);
+	return length > strlen("Sec") && strcmp(name + length - strlen("Sec"), "Sec") == 0 &&
+	       name[length - strlen("USec")] != 'U';
+}
+
+/* Such as 1.5. Digits beyond the microseconds are dropped. */
+static bool parse_fraction(const char *text, uint64_t *microseconds)
+{
+	uint64_t whole = 0;
+	if (!number_scan(&text, UINT64_MAX / MICROSECONDS - 1, &whole) || *text++ != '.')
 		return false;
-	property->name = oci_format(arena, "%.*sUSec", stem, property->name);
+	*microseconds = whole * MICROSECONDS;
+	for (uint64_t place = MICROSECONDS / 10; isdigit((unsigned char)*text); text++, place /= 10)
+		*microseconds += place * (uint64_t)(*text - '0');
+	return !*text;
+}
+
+/* Unit files say TimeoutStopSec; the bus has only TimeoutStopUSec. */
+static bool convert_seconds(struct oci_arena *arena, const char *text, struct systemd_property *property)
+{
+	if (!parse_fraction(text, &property->number) &&
+	    (!systemd_variant_parse(arena, text, property) || !strchr("ynqiuxt", *property->type) ||
+	     __builtin_mul_overflow(property->number, MICROSECONDS, &property->number)))
+		return false;
+	property->name =
+		oci_format(arena, "%.*sUSec", (int)(strlen(property->name) - strlen("Sec")), property->name);
 	property->type = "t";
 	return true;
 }
@@ -134,14 +159,15 @@ int systemd_properties_annotate(struct oci_arena *arena, const struct oci_map *a
 		if (!*property.name || property.name[strspn(property.name, LETTERS)])
 			return fail_config(err, "annotations.%s: a property's name has only letters",
 					   pair->key);
-		if (!systemd_variant_parse(arena, pair->value, &property)) {
+		bool seconds = is_in_seconds(property.name);
+		if (seconds && !convert_seconds(arena, pair->value, &property))
+			return fail_config(err, "annotations.%s: expected seconds, not \"%s\"", pair->key,
+					   pair->value);
+		if (!seconds && !systemd_variant_parse(arena, pair->value, &property)) {
 			suggest(err, "write it like true, uint64 5, 'text' or ['a.service']");
 			return fail_config(err, "annotations.%s: cannot read the value \"%s\"", pair->key,
 					   pair->value);
 		}
-		if (!convert_seconds(arena, &property))
-			return fail_config(err, "annotations.%s: expected whole seconds, not \"%s\"",
-					   pair->key, pair->value);
 		properties->items[properties->count++] = property;
 	}
 	return 0;

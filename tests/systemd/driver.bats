@@ -75,6 +75,20 @@ PROBE='true <>/dev/null; for node in 0 1; do
 	assert_properties LoadState=not-found
 }
 
+@test "a name that systemd escapes, a fraction of a second and I/O accounting all work" {
+	UNIT=_$ID.scope CGROUP=/_memory.slice/__$ID.scope
+	defer systemctl stop memory.slice
+	config ".linux.cgroupsPath = \"memory.slice::_$ID\" | .linux.resources.pids.limit = 9
+		| .annotations = {\"org.systemd.property.TimeoutStopSec\": \"1.5\"}"
+	create_in_scope
+	assert_cgroup cgroup.procs "$PID"
+	assert_cgroup pids.max 9
+	assert_properties TimeoutStopUSec=1.500000s
+	if cgroup_v2; then assert_properties IOAccounting=yes; else assert_properties BlockIOAccounting=yes; fi
+	cleat delete --force "$ID"
+	assert_properties LoadState=not-found
+}
+
 @test "limits and device rules survive a reload, as created and as updated" {
 	config ".linux.devices = [0, 1 | {path: \"/dev/c\(.)\", type: \"c\", major: 60, minor: .}]
 		| .linux.resources = {memory: {limit: (64 * $MIB), swap: (96 * $MIB)}, pids: {limit: 20},

@@ -26,9 +26,9 @@ static const char *describe(struct oci_arena *arena, const struct systemd_proper
 static void names(void **state)
 {
 	(void)state;
-	static const char *const bad[] = { "/a/b",       "a:b",          "a.slice:b:c:d",  "a.slice:b:",
-					   "a:b:c",      "a-.slice:b:c", "a--b.slice:b:c", "../a.slice:b:c",
-					   ".slice:b:c", "::c.slice" };
+	static const char *const bad[] = { "/a/b",      "a:b",          "a.slice:b:c:d",  "a.slice::",
+					   "a:b:c",     "a-.slice:b:c", "a--b.slice:b:c", "../a.slice:b:c",
+					   ".slice:b:c" };
 	scoped_arena arena = { 0 };
 	struct error err = { 0 };
 	struct systemd_scope scope;
@@ -36,6 +36,11 @@ static void names(void **state)
 	assert_string_equal(scope.unit, "docker-c\\x2bd\\x2fe.scope");
 	assert_string_equal(systemd_slice_path(&arena, scope.slice), "/a.slice/a-b.slice");
 	assert_string_equal(systemd_slice_path(&arena, "-.slice"), "");
+	assert_string_equal(systemd_slice_path(&arena, "cpu-a.slice"), "/_cpu.slice/cpu-a.slice");
+	assert_int_equal(systemd_scope_name(&arena, ":b:", &scope, &err), 0);
+	assert_string_equal(scope.unit, "b-.scope");
+	assert_int_equal(systemd_scope_name(&arena, ":b:c.slice", &scope, &err), 0);
+	assert_string_equal(scope.unit, "b-c.slice.scope");
 	assert_int_equal(systemd_scope_name(&arena, "::c", &scope, &err), 0);
 	assert_null(scope.slice);
 	assert_string_equal(scope.unit, "c.scope");
@@ -64,7 +69,13 @@ static void annotations(void **state)
 		{ "A.b", "1" },
 		{ "A", "" },
 		{ "A", "bare" },
-		{ "A", "010" },
+		{ "A", "010", "A:i=8" },
+		{ "A", "uint64 0x1f", "A:t=31" },
+		{ "A", "08" },
+		{ "A", "1.5" },
+		{ "A", "uint64 18446744073709551616" },
+		{ "TimeoutStopSec", "1.5", "TimeoutStopUSec:t=1500000" },
+		{ "TimeoutStopSec", "1.5s" },
 		{ "A", "2147483648" },
 		{ "A", "uint32 -1" },
 		{ "A", "'open\\" },
