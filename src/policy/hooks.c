@@ -42,8 +42,7 @@ int hooks_check(const struct oci_hooks *hooks, struct error *err)
 	for (const struct name *kind = hook_kinds; kind->name; kind++) {
 		const struct oci_hook_list *list = hooks_of(hooks, (enum hook_kind)kind->value);
 		for_each(hook, *list) {
-			/* A createContainer hook starts in the root, so a relative path would name a file of
-			 * the image. */
+			/* For createContainer, a relative path would name a file of the image. */
 			if (!hook->path || !*hook->path ||
 			    (*hook->path != '/' && kind->value == HOOK_CREATE_CONTAINER))
 				return fail_config(err, "hooks.%s[%zu].path: an absolute path is required",
@@ -84,8 +83,10 @@ int hooks_open_output(struct oci_arena *arena, const struct oci_state *state, in
 	return fd_take(&fd);
 }
 
-/* Leaves *fd alone if the stream has no file. A startContainer hook is in the container, and gets nothing of
- * the host's. */
+/*
+ * Leaves *fd alone if the stream has no file. A startContainer hook runs in the container, and so gets no
+ * descriptor of the host's.
+ */
 static int take_output(enum hook_kind kind, const struct hook_call *call, int stream, int *fd,
 		       struct error *err)
 {
@@ -127,7 +128,9 @@ static int run_one(const struct oci_hook *hook, enum hook_kind kind, const struc
 		.timeout_seconds = hook->timeout.value,
 		.outputs = outputs,
 	};
-	/* A late hook may be cleaning up. One in the container ends with it, when the runtime is interrupted.
+	/*
+	 * A late hook may be cleaning up, so it gets time. A hook in the container needs no watching, as an
+	 * interrupted runtime ends the whole container.
 	 */
 	if (kind == HOOK_POSTSTART || kind == HOOK_POSTSTOP)
 		command.on_interrupt = COMMAND_GIVEN_GRACE;
