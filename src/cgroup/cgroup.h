@@ -65,7 +65,7 @@ struct cgroup_setting {
 	const char *other_file, *other_value; /* for a kernel that does not support the first */
 	const char *remedy;                   /* if the kernel refuses the value */
 	enum cgroup_need need;
-	bool advisory; /* it only shares out, so a kernel that cannot do that is worth just a warning */
+	bool advisory; /* it is a share, not a limit: where the kernel cannot set it, that is a warning */
 	bool unified;  /* on the v2 tree */
 	bool paired;   /* the kernel checks it against another setting, which may have to go first */
 };
@@ -125,8 +125,10 @@ int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct
 		 struct error *err);
 /* Whether cgroup_create has anything to make. */
 bool cgroup_is_made_early(const struct cgroup_record *record);
-/* If another create gets the cgroup first, these two fail and empty the record, so that rolling back spares
- * it. */
+/*
+ * If another create gets the cgroup first, these two fail and empty the record, so that rolling back
+ * spares it.
+ */
 int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		  struct cgroup_entry *entry, struct error *err);
 /* pid is the container's first process. It does nothing that needs a limit until this returns. */

@@ -141,8 +141,10 @@ static int restrict_devices(struct oci_arena *arena, const struct cgroup_plan *p
 int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		    pid_t pid, struct cgroup_entry *entry, struct error *err)
 {
-	/* With v1 alone, the lock travels to the child as one of its ways in, and so lasts until it has
-	 * entered. */
+	/*
+	 * With v1 alone, the lock travels to the child as one of its ways in, and so lasts until it has
+	 * entered.
+	 */
 	const struct cgroup_dir *first = NULL;
 	if (record->dirs.count && !record->unit && !cgroup_is_made_early(record)) {
 		first = cgroup_dir_tracking(&record->dirs);

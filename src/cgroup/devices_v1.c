@@ -41,8 +41,10 @@ static bool list_add(struct cgroup_device_list *list, const struct cgroup_device
 	for (size_t i = 0; i < COUNT(wider); i++) {
 		if (wider[i].major == row->major && wider[i].minor == row->minor)
 			continue;
-		/* Denying one minor number everywhere costs the container one terminal, which is no reason to
-		 * refuse. */
+		/*
+		 * Denying one minor number everywhere costs the container one terminal, which is no
+		 * reason to refuse.
+		 */
 		if (list->allow_by_default && type == 'c' && row->major == DEVICE_PTS_MAJOR &&
 		    wider[i].major == DEVICE_ANY && wider[i].minor != DEVICE_ANY)
 			continue;

@@ -153,7 +153,9 @@ int cgroup_recall(struct oci_arena *arena, const struct cgroup_record *record, p
 	    (witness && cgroup_tree_pids(arena, witness->path, &all, err) < 0))
 		return -1;
 
-	/* A move fails for a process that has just ended. If one stays frozen, the wait for its end says so.
+	/*
+	 * A move fails for a process that has just ended. If one stays frozen, the wait for its end says
+	 * so.
 	 */
 	if (init && !cgroup_pids_have(&home, init))
 		cgroup_file_set(freezer->path, "cgroup.procs", oci_format(arena, "%d", init));

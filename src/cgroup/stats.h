@@ -5,7 +5,9 @@
 
 struct oci_writer;
 
-/* These write members of a stats event's `data`, with runc's keys. The first writes one for each controller.
+/*
+ * These write members of a stats event's `data`, with runc's keys. The first writes one for each
+ * controller.
  */
 int cgroup_stats_write(struct oci_arena *arena, const struct cgroup_record *record, struct oci_writer *writer,
 		       struct error *err);

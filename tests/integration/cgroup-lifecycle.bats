@@ -290,12 +290,11 @@ interrupt() {
 	local freezer=/sys/fs/cgroup/freezer top=$CGROUP pid
 	cgroup_make "$top"
 	cgroup_make "$top/other"
-	CGROUP=$top/own
-	config ".linux.cgroupsPath = \"$CGROUP\""
+	config ".linux.cgroupsPath = \"$top/own\""
 	set_script 'sleep 999 & echo ready; exec sleep 999'
 	start_container
 	wait_output ready
-	for pid in $(<"$freezer$CGROUP/cgroup.procs"); do echo "$pid" >"$freezer$top/other/cgroup.procs"; done
+	for pid in $(<"$freezer$top/own/cgroup.procs"); do echo "$pid" >"$freezer$top/other/cgroup.procs"; done
 	echo FROZEN >"$freezer$top/other/freezer.state"
 	wait_for file_has "$freezer$top/other/freezer.state" FROZEN
 	cleat delete --force "$ID"

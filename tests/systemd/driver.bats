@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The systemd cgroup driver, in a guest with either cgroup version.
+# shellcheck disable=SC2030,SC2031 # each test changes the harness's variables for itself alone
 
 load ../integration/helpers
 
