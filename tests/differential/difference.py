@@ -42,4 +42,5 @@ class Scene:
         return node
 
 
-Rules = dict[str, Callable[[Scene], bool]]
+Rule = Callable[[Scene], bool]
+Rules = dict[str, Rule]

@@ -1,5 +1,160 @@
 """Known differences in mounts, masks and device nodes; see known.py."""
 
-from difference import Rules
+import os
+import re
 
-ROWS: Rules = {}
+from areas_files import ATIME_FLAGS
+from case import Json
+from difference import Rule, Rules, Scene
+from machine import DEVICES, IMAGE_LINKS, ROOTFS
+
+RESTRICTIONS = {"ro", "nosuid", "nodev", "noexec", "nosymfollow"}
+LIFTED_BY = {"ro": "rrw", "nosuid": "rsuid", "nodev": "rdev", "noexec": "rexec", "nosymfollow": "rsymfollow"}
+ATIME = {"noatime", "relatime", "nodiratime"}
+
+
+def _resolve(path: str) -> str:
+    path = os.path.normpath("/" + path.lstrip("/"))
+    link = next((link for link in IMAGE_LINKS if _is_below(path, link)), None)
+    return (
+        os.path.normpath(os.path.join(os.path.dirname(link), IMAGE_LINKS[link]) + path[len(link) :]) if link else path
+    )
+
+
+def _is_below(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder}/")
+
+
+def _path(scene: Scene) -> str:
+    """The path in the container that the fact is about, or "" if it is about something else."""
+    match = re.fullmatch(r"(?:exec: )?(?:mount|access|file|names|text|touch) (\S+)( \w+)?", scene.difference.key)
+    return _resolve(match[1]) if match else ""
+
+
+def _mounts_over(scene: Scene, path: str) -> list[Json]:
+    """The config's mounts on the path or on a folder above it. The last one shows."""
+    return [mount for mount in scene.get("config.mounts", []) if _is_below(path, _resolve(mount["destination"]))]
+
+
+def _is_bind(mount: Json) -> bool:
+    return bool({"bind", "rbind"} & {mount.get("type"), *mount.get("options", [])})
+
+
+def _flags(scene: Scene) -> tuple[set[str], set[str]] | None:
+    """The flags that only cleat's mount has, and those that only runc's has, for a fact about flags or writing."""
+    if not scene.matches(r"mount \S+ flags|(exec: )?access \S+|touch \S+"):
+        return None
+    point = _path(scene)
+    while f"mount {point} flags" not in scene.all_ours and point != "/":
+        point = os.path.dirname(point)
+    ours, theirs = (
+        set(facts.get(f"mount {point} flags", "absent").split(",")) - {"rw"}
+        for facts in (scene.all_ours, scene.all_theirs)
+    )
+    if not scene.matches("mount .*") and ("ro" in ours) == ("ro" in theirs):
+        return None
+    return ours - theirs, theirs - ours
+
+
+def _reason_for_flag(scene: Scene, flag: str, only_ours: bool) -> str | None:
+    path = _path(scene)
+    mounts = _mounts_over(scene, path)
+    mount = mounts[-1] if mounts else {}
+    words = mount.get("options", [])
+    covered = (other for other in mounts[:-1] if _resolve(other["destination"]) == _resolve(mount["destination"]))
+    if any(other.get("type") == "tmpfs" and "ro" in other.get("options", []) for other in covered):
+        return "covered tmpfs"
+    if flag in ATIME:
+        recursive = not _is_bind(mount) and any(f"r{word}" in words for word in ATIME_FLAGS)
+        return "atime" if recursive or (flag == "nodiratime" and "diratime" in words and not only_ours) else None
+    if not only_ours or flag not in RESTRICTIONS:
+        return None
+    if (f"r{flag}" in words and not _is_bind(mount)) or (flag in words and LIFTED_BY[flag] in words):
+        return "recursive"
+    if flag == "ro" and mount.get("source", "").startswith("/mnt/readonly") and "rw" not in words:
+        return "read-only source"
+    if flag == "ro" and "ro" in words and (mount.get("type") == "cgroup" or mount.get("source") == "/sys"):
+        return "throughout"
+    read_only = (_is_below(path, _resolve(other)) for other in scene.get("config.linux.readonlyPaths", []))
+    return "read-only path" if flag == "nosymfollow" and any(read_only) else None
+
+
+def _flags_differ_for(reason: str) -> Rule:
+    """Every flag that differs must have a reason, and one of them this one."""
+
+    def applies(scene: Scene) -> bool:
+        sides = _flags(scene)
+        if not sides:
+            return False
+        reasons = {_reason_for_flag(scene, flag, flag in sides[0]) for flag in sides[0] | sides[1]}
+        return None not in reasons and reason in reasons
+
+    return applies
+
+
+def _masked_file(scene: Scene) -> bool:
+    path = _path(scene)
+    masked = path in map(_resolve, scene.get("config.linux.maskedPaths", []))
+    is_mask = scene.all_ours.get(f"mount {path} source", "").endswith(" /null")
+    return masked and is_mask and scene.matches("(mount|file|access) .*", theirs="(?!absent).*")
+
+
+def _second_sysfs(scene: Scene) -> bool:
+    mounts = [mount for mount in scene.get("config.mounts", []) if mount.get("type") == "sysfs"]
+    return (
+        len(mounts) > 1
+        and "ro" in mounts[0].get("options", [])
+        and scene.matches("access /fs/sysfs", "read=ok write=ok", "read=ok write=denied")
+    )
+
+
+def _at_most_slave(scene: Scene) -> bool:
+    point = _path(scene)
+    is_cgroup = scene.all_ours.get(f"mount {point} source", "").startswith("cgroup")
+    return is_cgroup and scene.matches(r"mount \S+ propagation", r"(?!shared\().*", r"shared\(.*")
+
+
+def _in_user_namespace(scene: Scene) -> bool:
+    return bool(scene.get("caller")) or scene.all_ours.get("namespace user") != "the host's"
+
+
+def _own_node(scene: Scene) -> bool:
+    path = _path(scene)
+    if not _in_user_namespace(scene) or not path.startswith("/dev/"):
+        return False
+    if scene.all_ours.get(f"mount {path} source") == "tmpfs tmpfs /node":
+        return True
+    return scene.all_ours.get(f"mount {path} flags", "").startswith("ro") and _flags(scene) == ({"ro"}, set())
+
+
+def _other_device_on_host(scene: Scene) -> bool:
+    path = _path(scene)
+    listed = (row for row in scene.get("config.linux.devices", []) if row["path"] == path)
+    on_host = DEVICES.get(path.removeprefix("/dev/"))
+    return _in_user_namespace(scene) and any(on_host not in (None, (row["major"], row["minor"])) for row in listed)
+
+
+def _device_beside_bound_dev(scene: Scene) -> bool:
+    bound = any(mount["destination"] == "/dev" and _is_bind(mount) for mount in scene.get("config.mounts", []))
+    names = [row["path"] for row in scene.get("config.linux.devices", []) if row["path"].startswith("/data/")]
+    path = _path(scene) or scene.difference.key.partition(f"host file {ROOTFS}")[2]
+    return bound and bool(path) and any(_is_below(name, path) for name in names)
+
+
+ROWS: Rules = {
+    "A bind mount of a read-only source that names other flags, but not `rw`": _flags_differ_for("read-only source"),
+    "`ro` with `rrw`; `rro` and the like on a mount that is no bind": _flags_differ_for("recursive"),
+    "`diratime` alone on a bind mount; `rnoatime` and the like on another": _flags_differ_for("atime"),
+    "A read-only tmpfs that a later mount covers": _flags_differ_for("covered tmpfs"),
+    "A read-only path on a `nosymfollow` mount": _flags_differ_for("read-only path"),
+    "A read-only cgroup mount on v1; the host's `/sys` bound read-only on `/sys`": _flags_differ_for("throughout"),
+    "A writable sysfs beside a read-only one": _second_sysfs,
+    "A cgroup mount, or a mount in `root.path`, when the root's propagation keeps peers": _at_most_slave,
+    "A masked file": _masked_file,
+    "In a user namespace, a listed device whose path is another device on the host": _other_device_on_host,
+    "A device in a user namespace that maps the owner of the host's node": _own_node,
+    "A listed device outside `/dev`, when a folder is bound on `/dev`": _device_beside_bound_dev,
+    "The group of `/dev/mqueue` in a user namespace": lambda scene: scene.matches(
+        "file /(dev|fs)/mqueue", "mode=41777 owner=0:0 .*", "mode=41777 owner=0:65534 .*"
+    ),
+}

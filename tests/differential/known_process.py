@@ -64,5 +64,8 @@ ROWS: Rules = {
     "An `exec` process file with no `rlimits` or `noNewPrivileges`": _exec_inherits,
     "An `exec` process file with a `umask` or `oomScoreAdj`": _exec_applies,
     "A process with no `env`": _no_env,
+    "A terminal in the foreground": lambda scene: scene.matches(
+        "(exec: )?terminal modes", "2400 5 105073", "2400 1 105073"
+    ),
     "Reopening a pipe as `/dev/stdout`": lambda scene: scene.matches("(exec: )?reopen output", "ok", "EACCES"),
 }

@@ -51,6 +51,8 @@ DEVICES = {
 RULE_NODES = [("c", 1, 3), ("c", 1, 11), ("c", 5, 1), ("c", 10, 200), ("c", 10, 229), ("c", 60, 0), ("c", 60, 1)]
 RULE_NODES += [("c", 136, 9), ("b", 60, 0), ("b", 61, 1)]
 
+IMAGE_LINKS = {"/var/run": "/run", "/var/data": "../data"}
+
 ENGINE_FILES = ["hosts", "hostname", "resolv.conf", ".containerenv", "termination-log"]
 
 
@@ -161,8 +163,8 @@ def _make_image(owner: int) -> None:
     Path(f"{ROOTFS}/data/old").write_text("from the image\n")
     Path(f"{ROOTFS}/etc/passwd").write_text("root:x:0:0::/root:/bin/sh\napp:x:1000:1000::/home/app:/bin/sh\n")
     Path(f"{ROOTFS}/etc/group").write_text("root:x:0:\napp:x:1000:\nstaff:x:50:app\n")
-    os.symlink("/run", f"{ROOTFS}/var/run")
-    os.symlink("../data", f"{ROOTFS}/var/data")
+    for link, target in IMAGE_LINKS.items():
+        os.symlink(target, ROOTFS + link)
     for kind, major, minor in RULE_NODES:
         _node(f"{ROOTFS}/nodes/{kind}{major}:{minor}", kind, major, minor)
     for folder, _, files in os.walk(BUNDLE):

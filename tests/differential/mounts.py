@@ -70,7 +70,8 @@ def of_container(pid: int) -> Facts:
     host = table(1)
     facts = {}
     for row in visible(table(pid)):
-        facts[f"mount {row.point} source"] = f"{row.kind} {row.source} {row.root}"
+        label = "" if row.kind.startswith("cgroup") else row.source  # the options say which hierarchy it is
+        facts[f"mount {row.point} source"] = f"{row.kind} {label} {row.root}"
         facts[f"mount {row.point} flags"] = row.flags
         facts[f"mount {row.point} options"] = row.options.partition(",")[2]  # "flags" has ro or rw
         facts[f"mount {row.point} propagation"] = _propagation(row, host)
