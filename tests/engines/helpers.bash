@@ -72,15 +72,15 @@ is_frozen() {
 mounts_propagate() {
 	"$@" sh -c 'mount -t tmpfs tmpfs /volume && echo from the container >/volume/file'
 	prints "from the container" cat /srv/file
-	"$@" umount /volume
+	"$@" umount -l /volume # lazily, as an engine may be measuring every filesystem just then
 	refute mountpoint -q /srv
 	mount -t tmpfs tmpfs /srv
 	echo "from the host" >/srv/file
 	prints "from the host" "$@" cat /volume/file
-	umount /srv
+	umount -l /srv
 	prints gone "$@" sh -c 'test -e /volume/file || echo gone'
 	# The container's other mounts stay its own.
-	refute grep -E '/(rootfs|merged)/' /proc/self/mountinfo
+	refute grep -E '[0-9a-f]{64}/(rootfs|merged)/' <(findmnt -rno TARGET)
 }
 
 # is_privileged EXEC...: only looks, as such a container could change the real machine.
