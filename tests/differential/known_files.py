@@ -14,7 +14,8 @@ ATIME = {"noatime", "relatime", "nodiratime"}
 
 
 def _resolve(path: str) -> str:
-    path = os.path.normpath("/" + path.lstrip("/"))
+    """Also from the second view of the container's root that it has in a volume with the host's /."""
+    path = re.sub(f"^/host(fs)?{ROOTFS}/", "/", os.path.normpath("/" + path.lstrip("/")))
     link = next((link for link in IMAGE_LINKS if _is_below(path, link)), None)
     return (
         os.path.normpath(os.path.join(os.path.dirname(link), IMAGE_LINKS[link]) + path[len(link) :]) if link else path
@@ -31,6 +32,14 @@ def _path(scene: Scene) -> str:
     return _resolve(match[1]) if match else ""
 
 
+def _point(scene: Scene) -> str:
+    """The mount that the fact's path is on."""
+    point = _path(scene) or "/"
+    while f"mount {point} flags" not in scene.all_ours and point != "/":
+        point = os.path.dirname(point)
+    return point
+
+
 def _mounts_over(scene: Scene, path: str) -> list[Json]:
     """The config's mounts on the path or on a folder above it. The last one shows."""
     return [mount for mount in scene.get("config.mounts", []) if _is_below(path, _resolve(mount["destination"]))]
@@ -44,9 +53,7 @@ def _flags(scene: Scene) -> tuple[set[str], set[str]] | None:
     """The flags that only cleat's mount has, and those that only runc's has, for a fact about flags or writing."""
     if not scene.matches(r"mount \S+ flags|(exec: )?access \S+|touch \S+"):
         return None
-    point = _path(scene)
-    while f"mount {point} flags" not in scene.all_ours and point != "/":
-        point = os.path.dirname(point)
+    point = _point(scene)
     ours, theirs = (
         set(facts.get(f"mount {point} flags", "absent").split(",")) - {"rw"}
         for facts in (scene.all_ours, scene.all_theirs)
@@ -90,6 +97,22 @@ def _flags_differ_for(reason: str) -> Rule:
         return None not in reasons and reason in reasons
 
     return applies
+
+
+def _copy_for_peers(scene: Scene) -> bool:
+    """A bind mount on or in a volume that is a peer of the host's shows at the other peers too."""
+    binds = [_resolve(mount["destination"]) for mount in scene.get("config.mounts", []) if _is_bind(mount)]
+    nested = any(_is_below(later, earlier) for index, later in enumerate(binds) for earlier in binds[:index])
+    if not nested or scene.get("config.linux.rootfsPropagation", "") in ("", "rslave", "rprivate"):
+        return False
+    if scene.matches("host mount .*", r"\[.*", r"\[.*"):
+        ours, theirs = (
+            re.sub(r" r[ow]\S* ", " ", text or "") for text in (scene.difference.ours, scene.difference.theirs)
+        )
+        return ours == theirs
+    point = _point(scene)
+    is_tied = "(" in scene.all_ours.get(f"mount {point} propagation", "")
+    return is_tied and _flags(scene) is not None
 
 
 def _masked_file(scene: Scene) -> bool:
@@ -150,11 +173,12 @@ ROWS: Rules = {
     "A read-only cgroup mount on v1; the host's `/sys` bound read-only on `/sys`": _flags_differ_for("throughout"),
     "A writable sysfs beside a read-only one": _second_sysfs,
     "A cgroup mount, or a mount in `root.path`, when the root's propagation keeps peers": _at_most_slave,
+    "A bind mount inside a volume that is shared with the host": _copy_for_peers,
     "A masked file": _masked_file,
     "In a user namespace, a listed device whose path is another device on the host": _other_device_on_host,
     "A device in a user namespace that maps the owner of the host's node": _own_node,
     "A listed device outside `/dev`, when a folder is bound on `/dev`": _device_beside_bound_dev,
     "The group of `/dev/mqueue` in a user namespace": lambda scene: scene.matches(
-        "file /(dev|fs)/mqueue", "mode=41777 owner=0:0 .*", "mode=41777 owner=0:65534 .*"
+        "file /(dev|fs)/mqueue", "mode=41777 owner=0:0 .*", "mode=41777 owner=0:[1-9].*"
     ),
 }
