@@ -111,7 +111,7 @@ def _copy_for_peers(scene: Scene) -> bool:
         )
         return ours == theirs
     point = _point(scene)
-    is_tied = "(" in scene.all_ours.get(f"mount {point} propagation", "")
+    is_tied = scene.all_ours.get(f"mount {point} propagation") != "private"
     return is_tied and _flags(scene) is not None
 
 

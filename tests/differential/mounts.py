@@ -58,11 +58,10 @@ def visible(rows: list[Mount]) -> list[Mount]:
 
 def _propagation(row: Mount, host: list[Mount]) -> str:
     """Peer groups are numbered anew in each trial, so each is named by its first member on the host."""
-    words = []
-    for kind in ("shared", "master", "unbindable"):
-        if kind in row.groups:
-            peer = next((other.point for other in host if other.groups.get("shared") == row.groups[kind]), None)
-            words.append(f"{kind}({peer})" if peer else kind)
+    words = [kind for kind in ("shared", "master", "unbindable") if kind in row.groups]
+    peers = [other.point for other in host if other.groups.get("shared", "none") == row.groups.get("shared")]
+    if peers:
+        words[0] = f"shared({peers[0]})"
     return " ".join(words) or "private"
 
 
