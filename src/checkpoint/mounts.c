@@ -188,8 +188,10 @@ static bool is_volume(const struct rootfs *root, const struct mount_row *row, co
 	if (holder && holder->kind == MOUNT_BIND && !path_below(holder->source, root->plan->path))
 		return true;
 
-	/* It may have come through a link, or below an rbind. But our new sysfs and mqueue are the host's
-	 * too. */
+	/*
+	 * It may have come through a link, or below an rbind. But our new sysfs and mqueue are the host's
+	 * too.
+	 */
 	if (strcmp(row->type, "sysfs") == 0 || strcmp(row->type, "mqueue") == 0)
 		return false;
 	for_each(other, *table)
@@ -228,6 +230,11 @@ static int check_configured(const struct rootfs *root, const struct saved_mounts
 	return 0;
 }
 
+static bool was_made_node(const struct saved_mount *saved)
+{
+	return strcmp(saved->type, "tmpfs") == 0 && !(saved->restrictions & ST_RDONLY);
+}
+
 /*
  * Where the root built here has a node, a container in a user namespace had one bound: the host's, or one
  * that the runtime made on a tmpfs. That one was writable and the container's own, so the host's must not
@@ -238,7 +245,7 @@ static int open_device(const struct saved_mount *saved, int *built, const struct
 {
 	if (check_restrictions(saved, wanted & ST_NODEV, err) < 0)
 		return -1;
-	if (strcmp(saved->type, "tmpfs") == 0 && !(saved->restrictions & ST_RDONLY))
+	if (was_made_node(saved))
 		return fd_take(built);
 	return devices_open_host(saved->point, st->stx_mode & S_IFMT,
 				 makedev(st->stx_rdev_major, st->stx_rdev_minor), err);
@@ -259,11 +266,23 @@ static int open_source(int root, const struct saved_mount *saved, struct error *
 	return fail_config(err, "the checkpoint has a mount on %s that is not in the config", saved->point);
 }
 
-static int attach(int stage, const char *name, int source, struct error *err)
+/*
+ * The stand-in for a node that had a plain tmpfs to itself must not bring the flags of our /dev along, as
+ * CRIU cannot lift them inside the user namespace.
+ */
+static struct mount_flags flags_to_shed(const struct saved_mount *saved, int source)
+{
+	struct statx st;
+	if (!was_made_node(saved) || tree_stat(source, &st) < 0 || st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+		return (struct mount_flags){ 0 };
+	return (struct mount_flags){ .clear = MOUNT_ATTR__ATIME | MOUNT_ATTR_NODIRATIME | MOUNT_ATTR_NOEXEC };
+}
+
+static int attach(int stage, const char *name, int source, struct mount_flags flags, struct error *err)
 {
 	struct statx st;
 	scoped_fd tree = tree_clone(source, false);
-	if (tree < 0 || tree_stat(tree, &st) < 0 ||
+	if (tree < 0 || tree_set_flags(tree, flags, false) < 0 || tree_stat(tree, &st) < 0 ||
 	    (S_ISDIR(st.stx_mode) ? mkdirat(stage, name, 0700) : mknodat(stage, name, S_IFREG, 0)) < 0 ||
 	    move_mount(tree, "", stage, name, MOVE_MOUNT_F_EMPTY_PATH) < 0)
 		return fail_errno(err, "cannot mount " MOUNTS_STAGE "/%s for CRIU", name);
@@ -296,9 +315,9 @@ int mounts_stage(const struct rootfs *root, const struct saved_mounts *saved, st
 		if (!mount->external)
 			continue;
 		scoped_fd source = open_source(root->fd, mount, err);
-		if (source < 0 ||
-		    attach(stage, oci_format(root->arena, "m%zu", index_of(mount, *saved)), source, err) < 0)
+		if (source < 0 || attach(stage, oci_format(root->arena, "m%zu", index_of(mount, *saved)),
+					 source, flags_to_shed(mount, source), err) < 0)
 			return -1;
 	}
-	return attach(stage, basename(MOUNTS_STAGED_ROOT), root->fd, err);
+	return attach(stage, basename(MOUNTS_STAGED_ROOT), root->fd, (struct mount_flags){ 0 }, err);
 }

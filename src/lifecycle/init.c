@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "lifecycle/process.h"
+#include "policy/mount.h"
 #include "policy/net_devices.h"
 #include "sys/fd.h"
 
@@ -122,11 +123,14 @@ static int take_ownership(const struct init *init, struct error *err)
 	return lsm_label_keyring(&process->lsm, runtime_of(init)->proc, err) < 0 ? -1 : user_new_keyring(err);
 }
 
-static int ask_for_source(void *context, int index, struct error *err)
+static int ask_for_source(void *context, struct rootfs_request request, struct error *err)
 {
 	const struct launch *launch = context;
 	int source = -1;
-	return channel_ask(launch->channel, MESSAGE_OPEN_SOURCE, index, -1, &source, err) < 0 ? -1 : source;
+	return channel_ask(launch->channel, MESSAGE_OPEN_SOURCE, mount_pack_request(request), -1, &source,
+			   err) < 0
+		       ? -1
+		       : source;
 }
 
 static int ask_for_idmap(void *context, int index, int tree, struct error *err)

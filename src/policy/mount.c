@@ -85,8 +85,10 @@ static int set_all_flags(int tree, const struct mount_plan *mount, struct error 
 	return set_flags(tree, top, false, err);
 }
 
-/* A root that is not pivoted gets cloned, which would leave unbindable mounts out. rootfs_enter makes them
- * so. */
+/*
+ * A root that is not pivoted gets cloned, which would leave unbindable mounts out. rootfs_enter makes them
+ * so.
+ */
 static int set_propagation(const struct rootfs *root, int tree, const struct mount_plan *mount,
 			   struct error *err)
 {
@@ -168,17 +170,18 @@ static int clone_source(const struct rootfs *root, const struct mount_plan *moun
 			return tree;
 		*err = (struct error){ 0 };
 	}
-	scoped_fd tree = root->helper.open_source(
-		root->helper.context, ROOTFS_INDEX_OF_FIRST_CLONE - (int)index_of(mount, plan->mounts), err);
+	scoped_fd tree =
+		root->helper.open(root->helper.context,
+				  (struct rootfs_request){ NEED_CLONE, index_of(mount, plan->mounts) }, err);
 	return tree < 0 || set_all_flags(tree, mount, err) < 0 ? -1 : fd_take(&tree);
 }
 
 static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struct error *err)
 {
-	int index = (int)index_of(mount, root->plan->mounts);
+	struct rootfs_request request = { NEED_SOURCE, index_of(mount, root->plan->mounts) };
 	struct statx st;
-	scoped_fd source =
-		rootfs_open_source(root, index, mount->source, mount->source_nofollow ? O_NOFOLLOW : 0, err);
+	scoped_fd source = rootfs_open_source(root, request, mount->source,
+					      mount->source_nofollow ? O_NOFOLLOW : 0, err);
 	if (source < 0)
 		return -1;
 	if (tree_stat(source, &st) < 0)

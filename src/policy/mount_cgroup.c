@@ -89,6 +89,28 @@ static int link_controllers(struct oci_arena *arena, int tree, const char *name)
 	return 0;
 }
 
+static int open_hierarchy(const struct rootfs *root, const struct cgroup_hierarchy *hierarchy,
+			  const struct mount_plan *mount, struct error *err)
+{
+	/* /proc/self/cgroup counts from the top of a joined namespace, and only a new mount starts there. */
+	if (root->namespaces->joined & CLONE_NEWCGROUP && *hierarchy->controllers) {
+		struct filesystem fs = { "cgroup", "cgroup", .flags = restrictions(mount).set };
+		fs.parameters.items = oci_new(root->arena, struct oci_pair, strlen(hierarchy->controllers));
+		for (char *rest = oci_format(root->arena, "%s", hierarchy->controllers); rest;) {
+			char *value = strsep(&rest, ",");
+			const char *key = strsep(&value, "=");
+			fs.parameters.items[fs.parameters.count++] = (struct oci_pair){ key, value };
+		}
+		int tree = tree_create(&fs, err);
+		if (tree >= 0 ||
+		    err->number != EPERM) /* the namespace is not our user namespace's to mount */
+			return tree;
+		*err = (struct error){ 0 };
+	}
+	return bind_cgroup(find_cgroup(root, hierarchy), !namespaces_has(root->namespaces, CLONE_NEWCGROUP),
+			   mount, err);
+}
+
 int mount_cgroup_populate(const struct rootfs *root, const struct mount_plan *mount, int tree,
 			  struct error *err)
 {
@@ -99,9 +121,7 @@ int mount_cgroup_populate(const struct rootfs *root, const struct mount_plan *mo
 		if (!*hierarchy->controllers && !root->shows_unified)
 			continue;
 		const char *name = basename(hierarchy->mount);
-		scoped_fd cgroup =
-			bind_cgroup(find_cgroup(root, hierarchy),
-				    !namespaces_has(root->namespaces, CLONE_NEWCGROUP), mount, err);
+		scoped_fd cgroup = open_hierarchy(root, hierarchy, mount, err);
 		if (cgroup < 0)
 			return -1;
 		if (mkdirat(tree, name, 0755) < 0 ||

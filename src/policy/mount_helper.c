@@ -38,11 +38,8 @@ static int open_holder(const struct rootfs_plan *plan, int proc, pid_t pid, stru
 	return holder < 0 ? fail_errno(err, "cannot find the mount that holds %s", plan->path) : holder;
 }
 
-static int clone_on_host(const struct rootfs_plan *plan, int index, struct error *err)
+static int clone_on_host(const struct rootfs_plan *plan, const struct mount_plan *mount, struct error *err)
 {
-	const struct mount_plan *mount = mount_at(plan, index);
-	if (!mount || mount->kind != MOUNT_BIND)
-		return refuse(index, err);
 	scoped_fd source =
 		open(mount->source, O_PATH | O_CLOEXEC | (mount->source_nofollow ? O_NOFOLLOW : 0));
 	/* Never a peer: what a user namespace mounts must not reach the host. */
@@ -53,21 +50,30 @@ static int clone_on_host(const struct rootfs_plan *plan, int index, struct error
 	return tree < 0 ? fail_errno(err, "cannot bind %s", mount->source) : tree;
 }
 
-int mount_open_source_for(const struct rootfs_plan *plan, int index, int proc, pid_t pid, struct error *err)
+int mount_pack_request(struct rootfs_request request)
 {
-	if (index == ROOTFS_INDEX_OF_ROOT)
-		return open_as_child_sees(plan->path, O_DIRECTORY, proc, pid, err);
-	if (index == ROOTFS_INDEX_OF_HOLDER)
-		return open_holder(plan, proc, pid, err);
-	if (index <= ROOTFS_INDEX_OF_FIRST_CLONE)
-		return clone_on_host(plan, ROOTFS_INDEX_OF_FIRST_CLONE - index, err);
+	return (int)(request.index * NEED_KINDS + request.need);
+}
+
+int mount_open_source_for(const struct rootfs_plan *plan, int packed, int proc, pid_t pid, struct error *err)
+{
+	int index = packed / NEED_KINDS;
+	enum rootfs_need need = (unsigned)packed % NEED_KINDS;
 	const struct mount_plan *mount = mount_at(plan, index);
-	if (mount && mount->kind == MOUNT_BIND)
+	const struct device_plan *device = devices_at(&plan->devices, (size_t)index);
+	bool is_bind = mount && mount->kind == MOUNT_BIND;
+	if (need == NEED_ROOT)
+		return open_as_child_sees(plan->path, O_DIRECTORY, proc, pid, err);
+	if (need == NEED_HOLDER)
+		return open_holder(plan, proc, pid, err);
+	if (need == NEED_SOURCE && is_bind)
 		return open_as_child_sees(mount->source, mount->source_nofollow ? O_NOFOLLOW : 0, proc, pid,
 					  err);
-	const struct device_plan *device =
-		mount ? NULL : devices_at(&plan->devices, (size_t)index - plan->mounts.count);
-	return device ? devices_make_for(device, proc, pid, err) : refuse(index, err);
+	if (need == NEED_CLONE && is_bind)
+		return clone_on_host(plan, mount, err);
+	if (need == NEED_NODE && device)
+		return devices_make_for(device, proc, pid, err);
+	return refuse(index, err);
 }
 
 int mount_idmap_for(struct oci_arena *arena, const struct rootfs_plan *plan, int index, int tree,

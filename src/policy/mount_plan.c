@@ -78,8 +78,10 @@ static int plan_bind(struct oci_arena *arena, const struct mount_request *reques
 	    !(plan->tree.clear & MOUNT_ATTR_RDONLY))
 		plan->tree.set |= plan->top.set & MOUNT_ATTR_RDONLY;
 
-	/* Engines leave a tmpfs's size= or mode= on the bind mount that replaces it. A lone word may be a
-	 * typo. */
+	/*
+	 * Engines leave a tmpfs's size= or mode= on the bind mount that replaces it. A lone word may be a
+	 * typo.
+	 */
 	for_each(parameter, plan->parameters)
 		if (!parameter->value && !is_leftover(parameter->key))
 			log_warning(request->log,

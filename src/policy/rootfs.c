@@ -29,7 +29,8 @@ static int open_inside(const struct rootfs *root, const char *path, int flags)
 	return tree_same_place(&st, &root->place) ? -1 : fd_take(&fd);
 }
 
-int rootfs_open_source(const struct rootfs *root, int index, const char *path, int flags, struct error *err)
+int rootfs_open_source(const struct rootfs *root, struct rootfs_request request, const char *path, int flags,
+		       struct error *err)
 {
 	const char *inside = root->fd < 0 || strcmp(root->plan->path, "/") == 0
 				     ? NULL
@@ -40,7 +41,7 @@ int rootfs_open_source(const struct rootfs *root, int index, const char *path, i
 	if (fd >= 0)
 		return fd;
 	if (errno == EACCES && !inside && namespaces_has(root->namespaces, CLONE_NEWUSER))
-		return root->helper.open_source(root->helper.context, index, err);
+		return root->helper.open(root->helper.context, request, err);
 	return fail_errno_as(err, ERROR_CONFIG, "cannot open %s", path);
 }
 
@@ -81,7 +82,8 @@ static int set_host_propagation(const struct rootfs *root, int source, struct er
 	}
 	scoped_fd below = tree_find_top(source);
 	if (below < 0 && errno == EACCES && namespaces_has(root->namespaces, CLONE_NEWUSER) &&
-	    (below = root->helper.open_source(root->helper.context, ROOTFS_INDEX_OF_HOLDER, err)) < 0)
+	    (below = root->helper.open(root->helper.context, (struct rootfs_request){ NEED_HOLDER }, err)) <
+		    0)
 		return fail_within(err, "root.path");
 	if (below < 0 || tree_set_propagation(below, (struct mount_propagation){ MS_PRIVATE, false }) < 0)
 		return fail_errno(err, "root.path: cannot stop mounts on %s from reaching the host",
@@ -103,7 +105,8 @@ int rootfs_open(struct rootfs *root, struct error *err)
 			return fail_errno(err, "cannot make a mount namespace to build the root in");
 	}
 
-	scoped_fd source = rootfs_open_source(root, ROOTFS_INDEX_OF_ROOT, plan->path, O_DIRECTORY, err);
+	scoped_fd source =
+		rootfs_open_source(root, (struct rootfs_request){ NEED_ROOT }, plan->path, O_DIRECTORY, err);
 	if (source < 0 && err->number == ENOENT)
 		suggest(err, "unpack a root filesystem there, as from `podman export`");
 	if (source < 0)
@@ -111,7 +114,9 @@ int rootfs_open(struct rootfs *root, struct error *err)
 	if (set_host_propagation(root, source, err) < 0)
 		return -1;
 	root->fd = tree_clone(source, true);
-	/* The root may bring mounts along, such as the host's /proc, on which ours must not reach the host.
+	/*
+	 * The root may bring mounts along, such as the host's /proc, on which ours must not reach the
+	 * host.
 	 */
 	if (root->fd < 0 || (rootfs_may_reach_host(plan) && tree_stop_sending(root->fd) < 0) ||
 	    tree_attach(root->fd, source) < 0 || tree_stat(root->fd, &root->place) < 0)
@@ -122,7 +127,7 @@ int rootfs_open(struct rootfs *root, struct error *err)
 static int ask_for_device(const void *context, size_t index, struct error *err)
 {
 	const struct rootfs *root = context;
-	return root->helper.open_source(root->helper.context, (int)(root->plan->mounts.count + index), err);
+	return root->helper.open(root->helper.context, (struct rootfs_request){ NEED_NODE, index }, err);
 }
 
 int rootfs_populate(struct rootfs *root, struct error *err)

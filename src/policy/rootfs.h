@@ -10,8 +10,7 @@
 enum root_entry {
 	ROOT_PIVOT,
 	ROOT_MOVE,   /* --no-pivot, for a host whose own root cannot be pivoted away */
-	ROOT_CHROOT, /* no mount namespace of its own: the shared one gets a single mount, in our state folder
-		      */
+	ROOT_CHROOT, /* no mount namespace of its own: the shared one gets one mount, in our state folder */
 	ROOT_KEEP,   /* nor anything to change: the root is the shared namespace's own */
 };
 
@@ -42,17 +41,23 @@ bool rootfs_mount_reaches_host(const struct rootfs_plan *plan, const struct moun
 /* In the runtime. Respells each bind source that leads into the root, so that it is resolved inside that. */
 void rootfs_find_sources(struct oci_arena *arena, struct rootfs_plan *plan);
 
-/*
- * What a child in a user namespace cannot do itself, the runtime does for it. index is into mounts. For
- * open_source it may also be one of these, or go on past the mounts into the devices (devices_make_for).
- */
-enum {
-	ROOTFS_INDEX_OF_ROOT = -1,
-	ROOTFS_INDEX_OF_HOLDER = -2,      /* the mount that the root is on */
-	ROOTFS_INDEX_OF_FIRST_CLONE = -3, /* and downwards: each mount's source, cloned on the host */
+/* What a child in a user namespace cannot do itself, the runtime does for it. */
+enum rootfs_need {
+	NEED_ROOT,
+	NEED_HOLDER, /* the mount that the root is on */
+	NEED_SOURCE, /* of mounts[index], as the child's mount namespace has it */
+	NEED_CLONE,  /* of the same, made on the host */
+	NEED_NODE,   /* for devices_at(index): see devices_make_for */
+	NEED_KINDS,
 };
+
+struct rootfs_request {
+	enum rootfs_need need;
+	size_t index;
+};
+
 struct rootfs_helper {
-	int (*open_source)(void *context, int index, struct error *err);
+	int (*open)(void *context, struct rootfs_request request, struct error *err);
 	int (*idmap)(void *context, int index, int tree, struct error *err);
 	void *context;
 };
@@ -68,8 +73,7 @@ struct rootfs {
 	const char *anchorage; /* for ROOT_CHROOT: an empty folder of ours, to hold the finished tree */
 	struct rootfs_helper helper;
 	int proc;
-	bool shows_unified; /* a cgroup mount on a hybrid host has the v2 hierarchy too, as old checkpoints do
-			     */
+	bool shows_unified; /* for old checkpoints, whose cgroup mount has a hybrid host's v2 tree too */
 
 	int fd;
 	struct statx place;
@@ -84,6 +88,7 @@ int rootfs_restrict(struct rootfs *root, struct error *err); /* all that is read
 int rootfs_enter(struct rootfs *root, struct error *err);
 
 /* For the steps' own use. */
-int rootfs_open_source(const struct rootfs *root, int index, const char *path, int flags, struct error *err);
+int rootfs_open_source(const struct rootfs *root, struct rootfs_request request, const char *path, int flags,
+		       struct error *err);
 int rootfs_attach(struct rootfs *root, int tree, int target, const struct statx *place, const char *path,
 		  struct error *err);

@@ -58,8 +58,10 @@ static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
 		if (mount->kind == MOUNT_CHANGE && plan_remount(plan, mount, err) < 0)
 			return -1;
 
-		/* There delete has to unmount the tree, and the host's own mounts in such a volume would go
-		 * too. */
+		/*
+		 * There delete has to unmount the tree, and the host's own mounts in such a volume would
+		 * go too.
+		 */
 		if (plan->entry == ROOT_CHROOT && mount->propagation.count &&
 		    rootfs_mount_reaches_host(plan, mount))
 			return fail_config(err, "%s.options: this propagation needs a new mount namespace",

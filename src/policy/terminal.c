@@ -49,8 +49,10 @@ static int open_master(int root, struct error *err)
 		return fail_config(err, "process.terminal: the container has no devpts on /dev/pts");
 	}
 	scoped_fd master = root_open_unmounted(pts, "ptmx", O_RDWR | O_NOCTTY);
-	/* A host's devpts often has ptmxmode=000. The kernel leads the node /dev/ptmx to the devpts beside
-	 * it. */
+	/*
+	 * A host's devpts often has ptmxmode=000. The kernel leads the node /dev/ptmx to the devpts beside
+	 * it.
+	 */
 	if (master < 0 && errno == EACCES && (master = open_device(root, "/dev/ptmx", makedev(5, 2))) < 0)
 		errno = EACCES;
 	if (master < 0)
@@ -69,8 +71,10 @@ int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struc
 	/* From the master, not by name: a name in /dev/pts could have anything mounted on it. */
 	scoped_fd peer =
 		unlockpt(master) < 0 ? -1 : ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
-	/* The host's devpts may be read-only, or not a user namespace's to change. The descriptor works all
-	 * the same. */
+	/*
+	 * The host's devpts may be read-only, or not a user namespace's to change. The descriptor works
+	 * all the same.
+	 */
 	if (peer < 0 || ioctl(peer, TIOCSWINSZ, &plan->size) < 0 ||
 	    (fchown(peer, owner, (gid_t)-1) < 0 && errno != EPERM && errno != EROFS) ||
 	    ioctl(peer, TIOCSCTTY, 0) < 0)

@@ -5,7 +5,9 @@
 load helpers
 
 @test "a counter goes on under a new id and cgroup, with its mounts, masks, limits and hooks" {
-	# As under systemd, where the root and the volumes follow the host's mounts.
+	# As under systemd, where volumes follow the host's mounts unless they are on the root's mount.
+	mount --bind "$ROOTFS" "$ROOTFS"
+	defer umount --lazy "$ROOTFS"
 	mount --make-rshared /
 	mkdir -p "$WORK/volume/inner" "$WORK/moved"/{inner,late}
 	mount -t tmpfs inner "$WORK/moved/inner"
@@ -75,6 +77,8 @@ load helpers
 	background sh -c '"$@" 2>&1 | cat' - "$CLEAT" --root "$STATE" restore --detach --image-path "$IMAGES" "$ID" \
 		</dev/null >"$OUT"
 	reader=$!
+	wait_for test -s "$OUT"
+	assert_match "$(<"$OUT")" '^[0-9]' # and not an error
 	wait_for has_lines 2 "$OUT"
 
 	wait_status running

@@ -27,7 +27,7 @@ static long must(long result, const char *what)
 int main(int argc, char **argv)
 {
 	static char links[MAX_FOLDERS][PATH_MAX];
-	long trees[MAX_FOLDERS];
+	long trees[MAX_FOLDERS] = { 0 };
 	char **folders = argv + 1;
 	int count = 0;
 	must(unshare(CLONE_NEWNS), "unshare");

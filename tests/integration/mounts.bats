@@ -441,6 +441,18 @@ make_layers() { # COUNT NAME
 	assert_output 0
 }
 
+@test "on cgroup v1, a joined cgroup namespace finds its own path below the cgroup mount" {
+	require cgroup v1
+	require controller pids
+	background unshare --cgroup sleep 1000
+	wait_for refute test "/proc/$!/ns/cgroup" -ef /proc/self/ns/cgroup
+	drop_namespace cgroup
+	config --arg path "/proc/$!/ns/cgroup" '.linux.namespaces += [{type: "cgroup", $path}]'
+	set_script 'grep -x 1 "/sys/fs/cgroup/pids$(grep :pids: /proc/self/cgroup | cut -d : -f 3)/cgroup.procs"'
+	run_container
+	assert_output 1
+}
+
 @test "root may lift a source's flags for a user namespace, and leave out the mounts below it" {
 	use_userns
 	host_tmpfs "$WORK/locked" noexec,shared

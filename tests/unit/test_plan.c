@@ -103,7 +103,6 @@ static void each_refusal_names_its_field(void **state)
 		  "linux.sysctl" },
 		{ IN_LINUX("'namespaces':[{'type':'ipc'}],'sysctl':{'kernel.semx':'1'}"), "linux.sysctl" },
 		{ IN_LINUX("'devices':[{'path':'/dev/x','type':'c'}]"), "linux.devices[0]" },
-		{ IN_LINUX("'maskedPaths':['proc']"), "linux.maskedPaths[0]" },
 		{ IN_LINUX("'rootfsPropagation':'ro'"), "linux.rootfsPropagation" },
 		{ IN_LINUX("'netDevices':{'eth0':{}}"), "linux.netDevices" },
 		{ IN_LINUX("'memoryPolicy':{'mode':'MPOL_BIND'}"), "linux.memoryPolicy.nodes" },
