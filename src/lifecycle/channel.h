@@ -9,6 +9,7 @@
  *   PLACED           ->  <- DONE    if priorities or network devices wait for that; a routing socket attached
  *   OPEN_SOURCE(n)   ->  <- DONE    a mount's source that the child may not reach, attached to the answer
  *   IDMAP(n)         ->  <- DONE    a detached mount attached
+ *   KEPT_FLAGS(n)    ->  <- DONE    for a warning: a mount has flags that its options could not change
  *   RUN_HOOKS        ->  <- DONE    prestart and createRuntime
  *   OPEN_OUTPUT(n)   ->  <- DONE    the file for that stream of the createContainer hooks, attached to the
  * answer TERMINAL         ->             the master side attached LISTENER         ->             seccomp's
@@ -32,6 +33,7 @@ enum message_type {
 	MESSAGE_PLACED,
 	MESSAGE_OPEN_SOURCE,
 	MESSAGE_IDMAP,
+	MESSAGE_KEPT_FLAGS,
 	MESSAGE_RUN_HOOKS,
 	MESSAGE_TERMINAL,
 	MESSAGE_LISTENER,

@@ -232,6 +232,9 @@ static int serve(const struct init *init, const struct message *message, int *an
 	case MESSAGE_IDMAP:
 		return mount_idmap_for(rt->arena, rootfs, message->value, message_fd(message), &rt->host,
 				       rt->proc, pid, err);
+	case MESSAGE_KEPT_FLAGS:
+		mount_warn_kept_for(rootfs, message->value, rt->log);
+		return 0;
 	case MESSAGE_RUN_HOOKS:
 		return create_run_hooks(init->launch.container, &init->plan->config->hooks, err);
 	case MESSAGE_OPEN_OUTPUT: {

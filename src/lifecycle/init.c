@@ -133,6 +133,12 @@ static int ask_for_source(void *context, struct rootfs_request request, struct e
 		       : source;
 }
 
+static int tell_kept_flags(void *context, size_t index, uint64_t flags, struct error *err)
+{
+	const struct launch *launch = context;
+	return channel_ask(launch->channel, MESSAGE_KEPT_FLAGS, mount_pack_kept(index, flags), -1, NULL, err);
+}
+
 static int ask_for_idmap(void *context, int index, int tree, struct error *err)
 {
 	const struct launch *launch = context;
@@ -178,7 +184,7 @@ static int build_root(struct init *init, struct error *err)
 		.cgroup_host = &plan->cgroup.host,
 		.label = plan->process.lsm.mount_label,
 		.anchorage = init->anchorage,
-		.helper = { ask_for_source, ask_for_idmap, &init->launch },
+		.helper = { ask_for_source, ask_for_idmap, tell_kept_flags, &init->launch },
 		.proc = rt->proc,
 	};
 	bool has_console = plan->process.terminal.enabled && plan->rootfs.entry != ROOT_KEEP;

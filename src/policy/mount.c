@@ -12,6 +12,7 @@
 
 #include "policy/copy_up.h"
 #include "policy/mount_cgroup.h"
+#include "policy/mount_flags.h"
 #include "policy/mount_target.h"
 #include "policy/tree.h"
 #include "sys/fd.h"
@@ -25,64 +26,12 @@ static bool is_type(const struct mount_plan *mount, const char *type)
 	return strcmp(mount->type, type) == 0;
 }
 
-/* A user namespace may not lift the flags of a mount that it inherited. Finds out which one it was. */
-static const char *locked_flag(int tree, struct mount_flags flags, bool recursive)
+static int report_kept(const struct rootfs *root, const struct mount_plan *mount, uint64_t kept,
+		       struct error *err)
 {
-	for (uint64_t flag = MOUNT_ATTR_RDONLY; flag <= MOUNT_ATTR_NOEXEC; flag <<= 1)
-		if (flags.clear & flag &&
-		    tree_set_flags(tree, (struct mount_flags){ .clear = flag }, recursive) < 0)
-			return mount_flag_name(flag);
-	return "atime";
-}
-
-static int set_flags(int tree, struct mount_flags flags, bool recursive, struct error *err)
-{
-	if (tree_set_flags(tree, flags, recursive) == 0)
+	if (!kept || !root->helper.kept_flags)
 		return 0;
-	if (errno == EINVAL && flags.set & MOUNT_ATTR_NOSYMFOLLOW)
-		suggest(err, "nosymfollow needs Linux 5.14");
-	if (errno != EPERM)
-		return fail_errno(err, "cannot apply the options");
-	const char *name = locked_flag(tree, flags, recursive);
-	suggest(err, "remove the option that changes it, or mount the source without it");
-	errno = EPERM;
-	return fail_errno_as(err, ERROR_CONFIG, "the source's %s flag is locked in a user namespace", name);
-}
-
-/*
- * As with mount(2), options that name any flag of a bind mount replace the source's flags. A read-only source
- * is the exception: only rw makes it writable.
- */
-static uint64_t unnamed_flags(const struct mount_plan *mount)
-{
-	if (!mount->names_flags && mount->kind != MOUNT_CHANGE)
-		return 0;
-	uint64_t flags = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_NOSYMFOLLOW;
-	if (mount->top.clear & MOUNT_ATTR__ATIME || mount->top.set & MOUNT_ATTR_NODIRATIME)
-		flags |= MOUNT_ATTR_NODIRATIME | MOUNT_ATTR__ATIME;
-	flags &= ~((mount->top.set | mount->tree.set) & ~(uint64_t)MOUNT_ATTR__ATIME);
-	return flags & ~(mount->top.clear | mount->tree.clear);
-}
-
-static int set_all_flags(int tree, const struct mount_plan *mount, struct error *err)
-{
-	/* A recursive word wins over the top's own, except that it lifts no restriction of the top's. */
-	uint64_t decided = mount->tree.set | (mount->tree.clear & MOUNT_ATTR__ATIME);
-	struct mount_flags top = { mount->top.set & ~decided, mount->top.clear & ~decided };
-	uint64_t unnamed = unnamed_flags(mount);
-	if (set_flags(tree, mount->tree, true, err) < 0)
-		return -1;
-	if (tree_set_flags(tree, (struct mount_flags){ top.set, top.clear | unnamed }, false) == 0)
-		return 0;
-
-	/* An unnamed flag stays if a user namespace has locked it, or if the kernel does not know it. */
-	static const uint64_t flags[] = { MOUNT_ATTR_NOSUID,      MOUNT_ATTR_NODEV,      MOUNT_ATTR_NOEXEC,
-					  MOUNT_ATTR_NOSYMFOLLOW, MOUNT_ATTR_NODIRATIME, MOUNT_ATTR__ATIME };
-	for (size_t i = 0; i < COUNT(flags); i++)
-		if (tree_set_flags(tree, (struct mount_flags){ .clear = unnamed & flags[i] }, false) < 0 &&
-		    errno != EPERM && errno != EINVAL)
-			return fail_errno(err, "cannot apply the options");
-	return set_flags(tree, top, false, err);
+	return root->helper.kept_flags(root->helper.context, index_of(mount, root->plan->mounts), kept, err);
 }
 
 /*
@@ -142,7 +91,7 @@ static int copy_symlink(const struct rootfs *root, const struct mount_plan *moun
 	return fail_errno(err, "cannot make the link %s", mount->destination);
 }
 
-static int clone_with_flags(const struct mount_plan *mount, int source, struct error *err)
+static int clone_with_flags(const struct mount_plan *mount, int source, uint64_t *kept, struct error *err)
 {
 	scoped_fd tree = tree_clone(source, mount->recursive);
 	if (tree < 0) {
@@ -150,7 +99,7 @@ static int clone_with_flags(const struct mount_plan *mount, int source, struct e
 			suggest(err, "in a user namespace, a source with mounts below it needs rbind");
 		return fail_errno(err, "cannot bind %s", mount->source);
 	}
-	return set_all_flags(tree, mount, err) < 0 ? -1 : fd_take(&tree);
+	return mount_flags_apply(tree, mount, kept, err) < 0 ? -1 : fd_take(&tree);
 }
 
 /*
@@ -164,16 +113,22 @@ static int clone_source(const struct rootfs *root, const struct mount_plan *moun
 	const struct rootfs_plan *plan = root->plan;
 	bool may_ask = plan->runtime_clones && namespaces_has(root->namespaces, CLONE_NEWUSER) &&
 		       !path_below(mount->source, plan->path);
+	uint64_t kept = 0;
 	if (!may_ask || mount->idmap == REACH_NONE || !mount->names_flags) {
-		int tree = clone_with_flags(mount, source, err);
-		if (tree >= 0 || !may_ask || (err->number != EPERM && err->number != EINVAL))
-			return tree;
+		scoped_fd ours = clone_with_flags(mount, source, &kept, err);
+		if (ours >= 0 && !(kept && may_ask))
+			return report_kept(root, mount, kept, err) < 0 ? -1 : fd_take(&ours);
+		if (ours < 0 && !(may_ask && err->number == EINVAL))
+			return -1;
 		*err = (struct error){ 0 };
 	}
 	scoped_fd tree =
 		root->helper.open(root->helper.context,
 				  (struct rootfs_request){ NEED_CLONE, index_of(mount, plan->mounts) }, err);
-	return tree < 0 || set_all_flags(tree, mount, err) < 0 ? -1 : fd_take(&tree);
+	if (tree < 0 || mount_flags_apply(tree, mount, &kept, err) < 0 ||
+	    report_kept(root, mount, kept, err) < 0)
+		return -1;
+	return fd_take(&tree);
 }
 
 static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struct error *err)
@@ -299,6 +254,13 @@ static int mount_cgroups(struct rootfs *root, const struct mount_plan *mount, st
 	scoped_target target = { .fd = -1 };
 	if (mount_target_open(root, mount, true, -1, &target, err) < 0)
 		return -1;
+	/*
+	 * The mount that we cover may be a peer of the host's /sys/fs/cgroup, brought along by a bound /sys.
+	 * Ours would then cover that too, and with it the cgroups that are about to be bound.
+	 */
+	if (target.st.stx_attributes & STATX_ATTR_MOUNT_ROOT && rootfs_may_reach_host(root->plan) &&
+	    tree_set_propagation(target.fd, (struct mount_propagation){ MS_SLAVE, false }) < 0)
+		return fail_errno(err, "cannot part %s from the host", mount->destination);
 	scoped_fd tree = mount_cgroup_create(root, mount, err);
 	if (tree < 0 || finish(root, mount, tree, &target, err) < 0 ||
 	    mount_cgroup_populate(root, mount, tree, err) < 0)
@@ -318,8 +280,9 @@ static int mount_change(const struct rootfs *root, const struct mount_plan *moun
 	if (!(st.stx_attributes & STATX_ATTR_MOUNT_ROOT))
 		return fail_config(err, "cannot remount %s: nothing is mounted there", mount->destination);
 
+	uint64_t kept = 0;
 	if ((mount->parameters.count && tree_reconfigure(tree, &mount->parameters, err) < 0) ||
-	    set_all_flags(tree, mount, err) < 0)
+	    mount_flags_apply(tree, mount, &kept, err) < 0 || report_kept(root, mount, kept, err) < 0)
 		return -1;
 	return set_propagation(root, tree, mount, err);
 }

@@ -37,12 +37,11 @@ static bool shows_v1(const struct rootfs *root, const struct mount_plan *mount)
 }
 
 /* Never a peer of the host's: a mount that arrived there would keep delete from removing the cgroup. */
-static int bind_cgroup(const char *path, bool follows_host, const struct mount_plan *mount, struct error *err)
+static int bind_cgroup(const char *path, bool follows_host, struct mount_flags flags, struct error *err)
 {
 	scoped_fd source = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	int tree = source < 0 ? -1
-			      : (follows_host ? tree_clone_slave : tree_clone_private)(source, true,
-										       restrictions(mount));
+	int tree =
+		source < 0 ? -1 : (follows_host ? tree_clone_slave : tree_clone_private)(source, true, flags);
 	return tree < 0 ? fail_errno(err, "cannot bind %s", path) : tree;
 }
 
@@ -74,8 +73,9 @@ int mount_cgroup_create(const struct rootfs *root, const struct mount_plan *moun
 	if (root->namespaces->joined & CLONE_NEWCGROUP)
 		for_each(dir, root->cgroup->dirs)
 			if (!*dir->controllers)
-				return bind_cgroup(dir->path, false, mount, err);
-	return bind_cgroup(hybrid_v2 ? HOST_CGROUPS "/unified" : HOST_CGROUPS, false, mount, err);
+				return bind_cgroup(dir->path, false, restrictions(mount), err);
+	return bind_cgroup(hybrid_v2 ? HOST_CGROUPS "/unified" : HOST_CGROUPS, false, restrictions(mount),
+			   err);
 }
 
 /* Hosts link cpu and cpuacct to their joint "cpu,cpuacct", and programs rely on it. */
@@ -92,9 +92,14 @@ static int link_controllers(struct oci_arena *arena, int tree, const char *name)
 static int open_hierarchy(const struct rootfs *root, const struct cgroup_hierarchy *hierarchy,
 			  const struct mount_plan *mount, struct error *err)
 {
+	bool in_namespace = namespaces_has(root->namespaces, CLONE_NEWCGROUP);
+	struct mount_flags flags = restrictions(mount);
+	if (in_namespace) /* as runc has it */
+		flags.set |= MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC;
+
 	/* /proc/self/cgroup counts from the top of a joined namespace, and only a new mount starts there. */
 	if (root->namespaces->joined & CLONE_NEWCGROUP && *hierarchy->controllers) {
-		struct filesystem fs = { "cgroup", "cgroup", .flags = restrictions(mount).set };
+		struct filesystem fs = { "cgroup", "cgroup", .flags = flags.set };
 		fs.parameters.items = oci_new(root->arena, struct oci_pair, strlen(hierarchy->controllers));
 		for (char *rest = oci_format(root->arena, "%s", hierarchy->controllers); rest;) {
 			char *value = strsep(&rest, ",");
@@ -102,13 +107,12 @@ static int open_hierarchy(const struct rootfs *root, const struct cgroup_hierarc
 			fs.parameters.items[fs.parameters.count++] = (struct oci_pair){ key, value };
 		}
 		int tree = tree_create(&fs, err);
-		if (tree >= 0 ||
-		    err->number != EPERM) /* the namespace is not our user namespace's to mount */
+		/* EPERM: the namespace is not our user namespace's to mount. */
+		if (tree >= 0 || err->number != EPERM)
 			return tree;
 		*err = (struct error){ 0 };
 	}
-	return bind_cgroup(find_cgroup(root, hierarchy), !namespaces_has(root->namespaces, CLONE_NEWCGROUP),
-			   mount, err);
+	return bind_cgroup(find_cgroup(root, hierarchy), !in_namespace, flags, err);
 }
 
 int mount_cgroup_populate(const struct rootfs *root, const struct mount_plan *mount, int tree,

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "policy/mount.h"
+#include "policy/mount_flags.h"
 #include "policy/tree.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
@@ -74,6 +75,20 @@ int mount_open_source_for(const struct rootfs_plan *plan, int packed, int proc, 
 	if (need == NEED_NODE && device)
 		return devices_make_for(device, proc, pid, err);
 	return refuse(index, err);
+}
+
+enum { LOCKABLE_FLAGS = 2 * MOUNT_ATTR_NODIRATIME }; /* every flag that can be locked is below this */
+
+int mount_pack_kept(size_t index, uint64_t flags)
+{
+	return (int)(index * LOCKABLE_FLAGS + flags % LOCKABLE_FLAGS);
+}
+
+void mount_warn_kept_for(const struct rootfs_plan *plan, int packed, const struct log *log)
+{
+	const struct mount_plan *mount = mount_at(plan, packed / LOCKABLE_FLAGS);
+	if (mount)
+		mount_flags_warn(log, mount, (unsigned)packed % LOCKABLE_FLAGS);
 }
 
 int mount_idmap_for(struct oci_arena *arena, const struct rootfs_plan *plan, int index, int tree,

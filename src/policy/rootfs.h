@@ -59,6 +59,7 @@ struct rootfs_request {
 struct rootfs_helper {
 	int (*open)(void *context, struct rootfs_request request, struct error *err);
 	int (*idmap)(void *context, int index, int tree, struct error *err);
+	int (*kept_flags)(void *context, size_t index, uint64_t flags, struct error *err); /* may be null */
 	void *context;
 };
 

@@ -27,6 +27,8 @@ libcleat_a_SOURCES += \
 	src/policy/mount.h \
 	src/policy/mount_cgroup.c \
 	src/policy/mount_cgroup.h \
+	src/policy/mount_flags.c \
+	src/policy/mount_flags.h \
 	src/policy/mount_helper.c \
 	src/policy/mount_options.c \
 	src/policy/mount_plan.c \

@@ -149,6 +149,17 @@ assert_directions() { # SOURCE [FLAG]...
 	PID=$$ refute assert_mount "$WORK/dev/console"
 }
 
+@test "a cgroup mount in a /sys that is shared with the host leaves the host's cgroups in sight" {
+	mount --make-rshared /sys
+	defer mount --make-rprivate /sys
+	config '.linux |= (.rootfsPropagation = "rshared" | .maskedPaths = []) |
+		(.mounts[] | select(.destination == "/sys")) |= {destination, source: "/sys", options: ["rbind", "rshared"]}'
+	before=$(</proc/self/mountinfo)
+	create_container
+	assert_mount /sys/fs/cgroup ro
+	assert_file /proc/self/mountinfo "$before"
+}
+
 @test "each propagation option gives its kind, and later host mounts arrive only in slaves" {
 	host_tmpfs "$WORK/source" shared
 	host_tmpfs "$WORK/source/sub"

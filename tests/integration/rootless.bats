@@ -87,7 +87,7 @@ map_subordinate_ids() {
 	assert_error 'Read-only file system'
 }
 
-@test "a source's locked flags are kept, and asking to clear one names it" {
+@test "a source's locked flags are kept, and asking to clear one is a warning" {
 	host_tmpfs "$WORK/locked" nosuid,nodev,noexec
 	mount -o remount,bind,ro "$WORK/locked"
 	add_mount none "$WORK/locked" /mnt rbind
@@ -96,11 +96,13 @@ map_subordinate_ids() {
 	cleat delete --force "$ID"
 	config '.mounts[-1].options = ["rbind", "rw"]'
 	run_container
-	assert_error 'mounts[' locked
+	assert_success
+	assert_stderr_has warning 'mounts[' locked
 	assert_match "$stderr" '\<(ro|read-only)\>'
 	config '.mounts[-1].options = ["rbind", "exec"]'
 	run_container
-	assert_error 'mounts[' locked noexec
+	assert_success
+	assert_stderr_has warning 'mounts[' locked noexec
 }
 
 @test "what a user cannot have is refused with the cause" {
