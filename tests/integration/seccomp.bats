@@ -1,15 +1,24 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154 # the harness sets stderr
+# shellcheck disable=SC2154,SC2086 # the harness sets stderr; the unquoted words are numbers
 
 load helpers
 
-# x86-64's numbers of calls that are harmless, and that neither cleat nor the probe needs.
-YIELD=24 TIMES=100 GETPPID=110 GETPGRP=111 GETPGID=121 GETSID=124 PRIORITY_MAX=146 PRIORITY_MIN=147
+# The first row of each architecture has calls that are harmless, and that neither cleat nor the probe needs.
+case $HOSTTYPE in
+x86_64)
+	YIELD=24 TIMES=100 GETPPID=110 MUNLOCKALL=152 GETPGID=121 GETSID=124 PRIORITY_MAX=146 PRIORITY_MIN=147
+	SENDMSG=46 GETRANDOM=318 MEMFD_CREATE=319
+	;;
+aarch64)
+	YIELD=124 TIMES=153 GETPPID=173 MUNLOCKALL=231 GETPGID=155 GETSID=156 PRIORITY_MAX=125 PRIORITY_MIN=126
+	SENDMSG=211 GETRANDOM=278 MEMFD_CREATE=279
+	;;
+esac
 I386_GETPPID=i386:64 I386_GETPGRP=i386:65 X32=0x40000000
 
 # profile DEFAULT_ACTION [RULES], in which rule(NAME; ACTION) and arg(INDEX; OPERATOR; VALUE) help.
 profile() {
-	[[ $HOSTTYPE == x86_64 ]] || skip "uses x86-64's system call numbers"
+	[[ ${GETPPID:-} ]] || skip "has no system call numbers for $HOSTTYPE"
 	add_helper syscall-probe
 	config 'def rule($names; $action): {names: ($names / " "), action: "SCMP_ACT_\($action)"};
 		def arg($index; $op; $value): {$index, op: "SCMP_CMP_\($op)", $value};
@@ -29,20 +38,20 @@ start_agent() {
 }
 
 @test "every action has its effect, and of two rules for a call the first wins" {
-	profile ALLOW 'rule("getppid"; "ERRNO"), rule("getpgrp"; "ERRNO") + {errnoRet: 33},
+	profile ALLOW 'rule("getppid"; "ERRNO"), rule("munlockall"; "ERRNO") + {errnoRet: 33},
 		rule("getpgid"; "KILL"), rule("getsid"; "KILL_PROCESS"), rule("times"; "TRAP"),
 		rule("sched_get_priority_max"; "TRACE"), rule("sched_get_priority_min"; "LOG"),
 		rule("getppid"; "KILL"), rule("sched_yield"; "ALLOW")'
 	config '.linux.seccomp.flags = ["SECCOMP_FILTER_FLAG_" + ("TSYNC", "LOG", "SPEC_ALLOW")]'
-	probe $GETPPID $GETPGRP $GETPGID $GETSID $TIMES $PRIORITY_MAX $PRIORITY_MIN $YIELD
+	probe $GETPPID $MUNLOCKALL $GETPGID $GETSID $TIMES $PRIORITY_MAX $PRIORITY_MIN $YIELD
 	assert_output EPERM EDOM SIGSYS SIGSYS SIGSYS ENOSYS ok ok
 }
 
 @test "conditions compare 64 bits; all must hold, unless they share an argument" {
 	profile ALLOW 'rule("getppid"; "ERRNO") + {args: [arg(0; "EQ"; 1), arg(5; "GT"; 4294967296)]},
-		rule("getpgrp"; "ERRNO") + {args: [arg(0; "EQ"; 1), arg(0; "EQ"; 3)]},
+		rule("munlockall"; "ERRNO") + {args: [arg(0; "EQ"; 1), arg(0; "EQ"; 3)]},
 		rule("sched_yield"; "ERRNO") + {args: [arg(1; "MASKED_EQ"; 12) + {valueTwo: 4}]}'
-	probe $GETPPID,{1,0},0,0,0,0,0x100000001 $GETPPID,1,0,0,0,0,0xffffffff $GETPGRP,{1,2,3} $YIELD,0,{5,13}
+	probe $GETPPID,{1,0},0,0,0,0,0x100000001 $GETPPID,1,0,0,0,0,0xffffffff $MUNLOCKALL,{1,2,3} $YIELD,0,{5,13}
 	assert_output EPERM ok ok EPERM ok EPERM EPERM ok
 }
 
@@ -50,7 +59,7 @@ start_agent() {
 	profile ALLOW 'rule("getppid socket"; "ERRNO")'
 	capture "$HELPERS/syscall-probe" $I386_GETPGRP
 	[[ $output == ok ]] || skip "this kernel runs no i386 calls"
-	probe $I386_GETPGRP $((X32 | GETPGRP))
+	probe $I386_GETPGRP $((X32 | MUNLOCKALL))
 	assert_output SIGSYS SIGSYS
 
 	config '.linux.seccomp.architectures = ["SCMP_ARCH_" + ("X86", "X32", "S390X", "LOONGARCH64")]'
@@ -65,8 +74,7 @@ start_agent() {
 	config '.linux.seccomp.defaultErrnoRet = 33 | .process.user = {uid: 1000, gid: 1000}'
 	for privileges in true false; do
 		config ".process.noNewPrivileges = $privileges"
-		# getrandom is 318, memfd_create 319.
-		probe $GETPPID 318 319
+		probe $GETPPID $GETRANDOM $MEMFD_CREATE
 		assert_output EDOM ok ENOSYS
 	done
 }
@@ -76,7 +84,7 @@ start_agent() {
 	use_userns
 	set_command sleep 600
 	start_container
-	run_cleat exec "$ID" syscall-probe $GETPPID $GETPGRP
+	run_cleat exec "$ID" syscall-probe $GETPPID $MUNLOCKALL
 	assert_output EPERM ok
 }
 
@@ -96,7 +104,7 @@ start_agent() {
 	start_container
 	wait_output '0 1 2'
 	assert_file "$OUT" $'EDOM\n0 1 2 3' # ls has 3 open; the listener is not there
-	run_cleat exec --pid-file "$WORK/exec.pid" "$ID" syscall-probe $GETPPID $GETPGRP
+	run_cleat exec --pid-file "$WORK/exec.pid" "$ID" syscall-probe $GETPPID $MUNLOCKALL
 	assert_output EDOM ok
 
 	capture jq -s . "$WORK/states"
@@ -181,9 +189,9 @@ start_agent() {
 }
 
 @test "an errno beside another action, a rule with no names and a listener that is missing are tolerated" {
-	profile ALLOW 'rule("getpgrp"; "LOG") + {errnoRet: 5}, {action: "SCMP_ACT_KILL"}, rule("getppid"; "NOTIFY")'
+	profile ALLOW 'rule("munlockall"; "LOG") + {errnoRet: 5}, {action: "SCMP_ACT_KILL"}, rule("getppid"; "NOTIFY")'
 	config '.linux.seccomp += {defaultErrnoRet: 38, listenerMetadata: "unused"}'
-	probe $GETPGRP $GETPPID
+	probe $MUNLOCKALL $GETPPID
 	assert_output ok ENOSYS
 	assert_stderr_has defaultErrnoRet 'syscalls[0].errnoRet' listenerPath
 	config '.linux.seccomp = {}'
@@ -194,7 +202,7 @@ start_agent() {
 @test "the agent can be asked about sendmsg, and by default" {
 	profile ALLOW 'rule("sendmsg getppid"; "NOTIFY")'
 	start_agent
-	probe $GETPPID 46
+	probe $GETPPID $SENDMSG
 	assert_output EDOM EDOM
 	config '.linux.seccomp += {defaultAction: "SCMP_ACT_NOTIFY",
 		syscalls: [{names: ["read", "write", "close", "exit_group", "openat2"], action: "SCMP_ACT_ALLOW"}]}'
