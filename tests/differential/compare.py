@@ -9,7 +9,7 @@ import known
 import machine
 import trial
 from case import Facts, Json
-from difference import Difference, Scene
+from difference import ONLY_CRUN, Difference, Scene
 
 FIRST_STEPS = ("create", "run", "start")
 
@@ -62,6 +62,8 @@ def _differences(ours: Facts, theirs: Facts) -> Iterator[Difference]:
         step, colon, _ = key.partition(": ")
         if _failed(theirs.get(key)) or (colon and (_failed(ours.get(step)) or _failed(theirs.get(step)))):
             continue
+        if step == "exec" and _failed(ours.get("update")) != _failed(theirs.get("update")):
+            continue
         if key.endswith(" status") and _failed(ours.get(key[:-7])) != _failed(theirs.get(key[:-7])):
             continue
         if ours.get(key) != theirs.get(key):
@@ -83,7 +85,7 @@ def judge(case: Json, programs: machine.Programs) -> Verdict:
         if programs.second_peer and _refusal(ours):
             third = trial.run(case, programs.second_peer, programs)
             if "trial" not in third and not _refusal(third):
-                found.append(Difference("create", _refusal(ours), "refused too, but crun starts it"))
+                found.append(Difference("create", _refusal(ours), ONLY_CRUN))
     else:
         found = list(_differences(ours, theirs))
     for difference in found:

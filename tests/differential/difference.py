@@ -7,6 +7,8 @@ from typing import Any
 
 from case import Facts, Json
 
+ONLY_CRUN = "refused too, but crun starts it"
+
 
 @dataclass(frozen=True)
 class Difference:

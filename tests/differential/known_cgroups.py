@@ -74,7 +74,8 @@ def _overlapping_rules(scene: Scene) -> bool:
     # Rules for the same numbers, and rules for everything, mean the same to both.
     rules = [rule for rule in _rules(scene) if _covers(rule, device) and "type" in rule]
     shapes = {(rule["allow"], rule.get("major"), rule.get("minor")) for rule in rules}
-    shapes |= {(True, *TUN[1:])} if device == TUN else set()
+    if device == TUN and any(not allow for allow, _, _ in shapes):
+        return True
     return any(one[0] != other[0] and one[1:] != other[1:] for one in shapes for other in shapes)
 
 

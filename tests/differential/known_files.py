@@ -1,11 +1,12 @@
 """Known differences in mounts, masks and device nodes; see known.py."""
 
+import itertools
 import os
 import re
 
 from areas_files import ATIME_FLAGS
 from case import Json
-from difference import Rule, Rules, Scene
+from difference import ONLY_CRUN, Rule, Rules, Scene
 from machine import DEVICES, IMAGE_LINKS, ROOTFS
 
 RESTRICTIONS = {"ro", "nosuid", "nodev", "noexec", "nosymfollow"}
@@ -15,7 +16,7 @@ ATIME = {"noatime", "relatime", "nodiratime"}
 
 def _resolve(path: str) -> str:
     """Also from the second view of the container's root that it has in a volume with the host's /."""
-    path = re.sub(f"^/host(fs)?{ROOTFS}/", "/", os.path.normpath("/" + path.lstrip("/")))
+    path = re.sub(f"^(/host(fs)?{ROOTFS})+/", "/", os.path.normpath("/" + path.lstrip("/")))
     link = next((link for link in IMAGE_LINKS if _is_below(path, link)), None)
     return (
         os.path.normpath(os.path.join(os.path.dirname(link), IMAGE_LINKS[link]) + path[len(link) :]) if link else path
@@ -99,11 +100,15 @@ def _flags_differ_for(reason: str) -> Rule:
     return applies
 
 
+def _keeps_peers(scene: Scene) -> bool:
+    return scene.get("config.linux.rootfsPropagation", "") not in ("", "rslave", "rprivate", "runbindable")
+
+
 def _copy_for_peers(scene: Scene) -> bool:
     """A bind mount on or in a volume that is a peer of the host's shows at the other peers too."""
     binds = [_resolve(mount["destination"]) for mount in scene.get("config.mounts", []) if _is_bind(mount)]
     nested = any(_is_below(later, earlier) for index, later in enumerate(binds) for earlier in binds[:index])
-    if not nested or scene.get("config.linux.rootfsPropagation", "") in ("", "rslave", "rprivate"):
+    if not nested or not _keeps_peers(scene):
         return False
     if scene.matches("host mount .*", r"\[.*", r"\[.*"):
         ours, theirs = (
@@ -120,6 +125,12 @@ def _masked_file(scene: Scene) -> bool:
     masked = path in map(_resolve, scene.get("config.linux.maskedPaths", []))
     is_mask = scene.all_ours.get(f"mount {path} source", "").endswith(" /null")
     return masked and is_mask and scene.matches("(mount|file|access) .*", theirs="(?!absent).*")
+
+
+def _masks_first(scene: Scene) -> bool:
+    masks, paths = (map(_resolve, scene.get(f"config.linux.{name}", [])) for name in ("maskedPaths", "readonlyPaths"))
+    nested = any(_is_below(mask, path) or _is_below(path, mask) for mask, path in itertools.product(masks, paths))
+    return nested and _keeps_peers(scene) and scene.matches("host mount /(srv|mnt|var/lib/bundle/volume).*")
 
 
 def _second_sysfs(scene: Scene) -> bool:
@@ -174,10 +185,14 @@ ROWS: Rules = {
     "A writable sysfs beside a read-only one": _second_sysfs,
     "A cgroup mount, or a mount in `root.path`, when the root's propagation keeps peers": _at_most_slave,
     "A bind mount inside a volume that is shared with the host": _copy_for_peers,
+    "A mask and a read-only path, one inside the other, in such a volume": _masks_first,
     "A masked file": _masked_file,
     "In a user namespace, a listed device whose path is another device on the host": _other_device_on_host,
     "A device in a user namespace that maps the owner of the host's node": _own_node,
     "A listed device outside `/dev`, when a folder is bound on `/dev`": _device_beside_bound_dev,
+    "A mount point, device or `cwd` that is missing in a read-only volume": lambda scene: scene.matches(
+        "create", ".*: cannot make .*: read-only file system.*", ONLY_CRUN
+    ),
     "The group of `/dev/mqueue` in a user namespace": lambda scene: scene.matches(
         "file /(dev|fs)/mqueue", "mode=41777 owner=0:0 .*", "mode=41777 owner=0:[1-9].*"
     ),
