@@ -55,6 +55,7 @@ static int set_frozen(struct runtime *rt, const char *id, bool frozen, struct er
 	if ((status == STATUS_PAUSED) == frozen)
 		return fail(err, ERROR_STATE, "cannot %s container %s, which is %s paused", action, id,
 			    frozen ? "already" : "not");
+	hold_await(&container);
 	return cgroup_freeze(&container.record.cgroup, frozen, err);
 }
 

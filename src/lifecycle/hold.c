@@ -22,13 +22,14 @@ static bool is_marked(const struct container *container)
 	       st.st_uid == container->rt->host.uid;
 }
 
-bool hold_settle(const struct container *container)
+/* how is LOCK_NB, or 0 to wait for the others. True if one is still at work. */
+static bool settle(const struct container *container, int how)
 {
 	const struct record *record = &container->record;
 	if (!is_marked(container) || record_is_from_earlier_boot(record, &container->rt->host))
 		return false;
 	scoped_fd fd = open_marked_file(container);
-	if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0)
+	if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX | how)) < 0)
 		return fd >= 0;
 
 	/* Someone else may have settled it before we got the lock, and a real pause may have followed. */
@@ -39,6 +40,25 @@ bool hold_settle(const struct container *container)
 	if (frozen >= 0)
 		fchmod(fd, PLAIN_MODE);
 	return false;
+}
+
+void hold_settle(const struct container *container)
+{
+	settle(container, LOCK_NB);
+}
+
+void hold_await(const struct container *container)
+{
+	settle(container, 0);
+}
+
+int hold_is_paused(const struct container *container, struct error *err)
+{
+	/* The freezer is read first, as a hold that froze it has by then left its mark. */
+	int frozen = cgroup_is_frozen(&container->record.cgroup, err);
+	if (frozen <= 0)
+		return frozen;
+	return settle(container, LOCK_NB) ? 0 : cgroup_is_frozen(&container->record.cgroup, err);
 }
 
 int hold_begin(const struct container *container)

@@ -13,8 +13,14 @@
 int hold_begin(const struct container *container);
 void hold_end(const struct container *container, int hold);
 
-/* Thaws the container if a command that was killed left it frozen. True if one is still at work on it. */
-bool hold_settle(const struct container *container);
+/* Thaws the container if a command that was killed left it frozen. */
+void hold_settle(const struct container *container);
 
-/* cgroup_kill, as a hold. */
+/* The same, but first waits for commands still at work. A mark that outlasted a pause would undo it. */
+void hold_await(const struct container *container);
+
+/* 1, 0 or -1. A container that a command has frozen for a moment is not paused. This settles it too. */
+int hold_is_paused(const struct container *container, struct error *err);
+
+/* Calls cgroup_kill between hold_begin and hold_end. */
 int hold_and_signal(const struct container *container, int signal, struct error *err);

@@ -58,10 +58,9 @@ int container_status(struct container *container, enum status *status, struct er
 		*status = container->pidfd < 0 ? STATUS_STOPPED : STATUS_CREATING;
 		return 0;
 	}
-	/* A container that another command keeps still for a moment is not paused. */
-	int frozen = hold_settle(container) ? 0 : cgroup_is_frozen(&container->record.cgroup, err);
-	*status = frozen > 0 ? STATUS_PAUSED : gate == GATE_WAITING ? STATUS_CREATED : STATUS_RUNNING;
-	return frozen < 0 ? -1 : 0;
+	int paused = hold_is_paused(container, err);
+	*status = paused > 0 ? STATUS_PAUSED : gate == GATE_WAITING ? STATUS_CREATED : STATUS_RUNNING;
+	return paused < 0 ? -1 : 0;
 }
 
 static bool is_heir(const struct container *container, const char *id)

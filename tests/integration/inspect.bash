@@ -98,3 +98,8 @@ assert_each_refused() {
 	done
 	return "$result"
 }
+
+waits_for_lock() { # PID
+	local REPLY
+	read_file /proc/locks && [[ $REPLY =~ -\>\ FLOCK\ +ADVISORY\ +[A-Z]+\ +$1\  ]]
+}

@@ -11,11 +11,6 @@ terminate_when() { # CONDITION...
 	wait_for "$@" && kill -TERM "$runtime" && wait_exit "$runtime"
 }
 
-waits_for_lock() {
-	local REPLY
-	read_file /proc/locks && [[ $REPLY =~ -\>\ FLOCK\ +ADVISORY\ +[A-Z]+\ +$1\  ]]
-}
-
 # The hook says that it has begun in a file of the root, which hooks on both sides can reach.
 hang_in_hook() { # KIND
 	local root=$ROOTFS
@@ -132,4 +127,20 @@ starve() { # COMMAND...
 	starve run
 	cleat delete --force "$ID"
 	starve create
+}
+
+@test "running out of memory at any stage of sandbox leaves nothing" {
+	require no-sanitizer
+	require controller pids
+	local limit starved=0 large flags=() i
+	printf -v large %100000s ''
+	for i in {1..10}; do flags+=(--env "LARGE$i=$large"); done
+	for ((limit = 8 << 20; limit < 100 << 20; limit += 1 << 19)); do
+		capture prlimit --as=$limit "$CLEAT" --root "$STATE" sandbox --pids 9 "${flags[@]}" -- true </dev/null
+		((status != 0)) || break
+		[[ $stderr != *'out of memory'* ]] || { assert_status 125 && ((++starved)); }
+		assert_nothing_left || fail "^^ with $limit bytes: $stderr"
+	done
+	assert_success
+	((starved > 2))
 }
