@@ -125,10 +125,7 @@ int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct
 		 struct error *err);
 /* Whether cgroup_create has anything to make. */
 bool cgroup_is_made_early(const struct cgroup_record *record);
-/*
- * If another create gets the cgroup first, these two fail and empty the record, so that rolling back
- * spares it.
- */
+/* If another create wins the cgroup, these two fail and empty the record, so that a rollback spares it. */
 int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		  struct cgroup_entry *entry, struct error *err);
 /* pid is the container's first process. It does nothing that needs a limit until this returns. */
@@ -167,9 +164,11 @@ int cgroup_list_pids(struct oci_arena *arena, const struct cgroup_record *record
 int cgroup_kill(struct oci_arena *arena, const struct cgroup_record *record, int signal, struct error *err);
 /*
  * Before a SIGKILL: brings back the processes that were moved to another v1 freezer cgroup, where a frozen
- * one would never die. init is the first process if it is known to be alive, and otherwise 0.
+ * one would never die. init is the first process if it is known to be alive, and otherwise 0. pid_namespace
+ * is a descriptor of the container's own, or -1.
  */
-int cgroup_recall(struct oci_arena *arena, const struct cgroup_record *record, pid_t init, struct error *err);
+int cgroup_recall(struct oci_arena *arena, int proc, const struct cgroup_record *record, pid_t init,
+		  int pid_namespace, struct error *err);
 /* Kills nothing. Safe to repeat, and after a create that was cut short at any point. */
 int cgroup_remove(struct oci_arena *arena, const struct cgroup_record *record, struct error *err);
 

@@ -139,28 +139,3 @@ int cgroup_freezer_thaw_v1(const struct cgroup_record *record, struct error *err
 		return fail_errno(err, "cannot thaw cgroup %s", dir->path);
 	return await_parents(dir, err);
 }
-
-int cgroup_recall(struct oci_arena *arena, const struct cgroup_record *record, pid_t init, struct error *err)
-{
-	const struct cgroup_dir *freezer = cgroup_dir_v1(&record->dirs, "freezer");
-	if (!freezer)
-		return 0;
-	/* Another hierarchy still knows which processes are the container's. */
-	const struct cgroup_dir *witness = cgroup_dir_for(&record->dirs, "pids");
-	struct cgroup_pids home;
-	struct cgroup_pids all = { 0 };
-	if (cgroup_tree_pids(arena, freezer->path, &home, err) < 0 ||
-	    (witness && cgroup_tree_pids(arena, witness->path, &all, err) < 0))
-		return -1;
-
-	/*
-	 * A move fails for a process that has just ended. If one stays frozen, the wait for its end says
-	 * so.
-	 */
-	if (init && !cgroup_pids_have(&home, init))
-		cgroup_file_set(freezer->path, "cgroup.procs", oci_format(arena, "%d", init));
-	for_each(pid, all)
-		if (*pid != init && !cgroup_pids_have(&home, *pid))
-			cgroup_file_set(freezer->path, "cgroup.procs", oci_format(arena, "%d", *pid));
-	return 0;
-}

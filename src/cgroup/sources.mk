@@ -26,6 +26,7 @@ libcleat_a_SOURCES += \
 	src/cgroup/path.h \
 	src/cgroup/plan.c \
 	src/cgroup/plan.h \
+	src/cgroup/recall.c \
 	src/cgroup/record.c \
 	src/cgroup/remove.c \
 	src/cgroup/settings.c \

@@ -1,5 +1,6 @@
 #include "lifecycle/destroy.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/pidfd.h>
@@ -9,14 +10,22 @@
 #include "lifecycle/hold.h"
 #include "lifecycle/status.h"
 #include "sys/fd.h"
+#include "sys/procfs.h"
 
 enum { USUAL_EXIT_MS = 100, EXIT_WAIT_SECONDS = 30 };
 
 static int kill_by_cgroup(const struct container *container, struct error *err)
 {
 	const struct record *record = &container->record;
+	const struct runtime *rt = container->rt;
+	/* In this order: if init still lives after the namespace was opened by its pid, that is its own. */
+	const char *path = oci_format(rt->arena, "%d/ns/pid", record->pid);
+	scoped_fd pid_namespace = record->owns_pids ? procfs_follow(rt->proc, path, O_RDONLY) : -1;
 	bool alive = container->pidfd >= 0 && fd_wait(container->pidfd, POLLIN, 0) == 0;
-	if (cgroup_recall(container->rt->arena, &record->cgroup, alive ? record->pid : 0, err) < 0)
+	if (!alive)
+		fd_drop(&pid_namespace);
+	if (cgroup_recall(rt->arena, rt->proc, &record->cgroup, alive ? record->pid : 0, pid_namespace, err) <
+	    0)
 		return -1;
 	return hold_and_signal(container, SIGKILL, err);
 }
