@@ -17,12 +17,15 @@ int cgroup_fail_in_use(const struct cgroup_dir *dir, struct error *err)
  */
 static int has_rival(int fd)
 {
-	struct flock lock = { .l_type = F_WRLCK };
-	if (fcntl(fd, F_OFD_SETLK, &lock) == 0)
-		return 0;
-	if (errno != EAGAIN || fcntl(fd, F_OFD_GETLK, &lock) < 0)
-		return -1;
-	return lock.l_type != F_RDLCK;
+	for (;;) {
+		struct flock lock = { .l_type = F_WRLCK };
+		if (fcntl(fd, F_OFD_SETLK, &lock) == 0)
+			return 0;
+		if (errno != EAGAIN || fcntl(fd, F_OFD_GETLK, &lock) < 0)
+			return -1;
+		if (lock.l_type != F_UNLCK) /* Otherwise its holder let go between the two calls. */
+			return lock.l_type == F_WRLCK;
+	}
 }
 
 int cgroup_lock(const struct cgroup_dir *dir, struct error *err)

@@ -12,5 +12,5 @@
  */
 int cgroup_lock(const struct cgroup_dir *dir, struct error *err);
 
-/* Returns -1. */
+/* Reports that another container has the cgroup, and returns -1. */
 int cgroup_fail_in_use(const struct cgroup_dir *dir, struct error *err);

@@ -110,3 +110,12 @@ refuse_restore() { # TEXT...
 	assert_error "checkpoints need CRIU, which is not installed" "install the criu package"
 	assert_state running
 }
+
+@test "a restore that loses its cgroup to another create leaves that cgroup alone" {
+	start_counter
+	checkpoint
+	cgroup_hold_lock write
+	run_cleat restore --detach --image-path "$IMAGES" "$ID"
+	assert_error 'not empty'
+	[[ -e $LOCKED && ! -e $STATE/$ID ]]
+}

@@ -2,6 +2,7 @@
 # Where a container's cgroups are, who is in them, and how they end.
 
 load helpers
+load inspect
 
 # PID PATH: in every hierarchy that is mounted.
 assert_member() {
@@ -153,6 +154,19 @@ write_freezer() {
 	assert_nothing_left
 }
 
+@test "a create that loses its cgroup to another leaves that cgroup alone" {
+	cgroup_hold_lock write
+	run_container
+	assert_error 'not empty'
+	[[ -e $LOCKED && ! -e $STATE/$ID ]]
+}
+
+@test "a read lock on a cgroup, which any user can take, keeps no container out" {
+	cgroup_hold_lock read
+	create_container
+	assert_member "$PID" "$CGROUP"
+}
+
 @test "a record from an earlier boot leads to no process and no cgroup" {
 	drop_namespace pid
 	create_container
@@ -283,6 +297,49 @@ interrupt() {
 	cleat pause "$ID"
 	interrupt KILL kill --all "$ID" WINCH
 	assert_state paused
+}
+
+@test "a pause outlasts the mark of a command that was freezing the container" {
+	set_command sleep 999
+	start_container
+	chmod +t "$STATE/$ID/config.json"
+	background flock --no-fork "$STATE/$ID/config.json" sh -c 'echo held; exec sleep 999' >"$WORK/holder"
+	local holder=$! pause
+	wait_output held "$WORK/holder"
+	background cleat pause "$ID"
+	pause=$!
+	has_got_there() { waits_for_lock "$pause" || is_frozen; }
+	wait_for has_got_there
+	kill "$holder"
+	wait_exit "$holder"
+	wait_exit "$pause"
+	assert_success
+	assert_state paused
+}
+
+@test "delete --force ends a frozen v1 process that was taken out of all the container's cgroups" {
+	require cgroup v1
+	local other=/$ID-other folder pid
+	cgroup_make "$other"
+	set_script 'sleep 999 & echo ready; exec sleep 999'
+	start_container
+	wait_output ready
+	pid=$(grep -vx "$PID" "/sys/fs/cgroup/freezer$CGROUP/cgroup.procs")
+	for folder in /sys/fs/cgroup/*"$other"; do echo "$pid" >"$folder/cgroup.procs"; done
+	background sleep 999
+	local bystander=$!
+	folder=/sys/fs/cgroup/freezer$other
+	echo "$bystander" >"$folder/cgroup.procs"
+	echo FROZEN >"$folder/freezer.state"
+	wait_for file_has "$folder/freezer.state" FROZEN
+	run_cleat delete --force "$ID"
+	local left
+	left=$(<"$folder/cgroup.procs")
+	echo THAWED >"$folder/freezer.state"
+	assert_success
+	assert_equal "$left" "$bystander"
+	kill "$bystander"
+	wait_exit "$bystander"
 }
 
 @test "delete --force ends processes that were moved to a frozen v1 cgroup, and names a frozen parent" {

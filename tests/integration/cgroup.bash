@@ -64,3 +64,13 @@ cgroup_remove() {
 	[[ $1 == /?* ]] || fail "not the path of a cgroup below the root: $1" || return
 	wait_for cgroup_try_remove "$1"
 }
+
+# Makes $CGROUP and locks it, as a create does that is about to put its process there. Sets $! and $LOCKED.
+cgroup_hold_lock() { # read|write
+	LOCKED=/sys/fs/cgroup$CGROUP/cgroup.procs
+	[[ $CGROUP_LAYOUT != hybrid ]] || LOCKED=/sys/fs/cgroup/unified$CGROUP/cgroup.procs
+	[[ $CGROUP_LAYOUT != v1 ]] || LOCKED=/sys/fs/cgroup/freezer$CGROUP/tasks
+	cgroup_make "$CGROUP"
+	background "$HELPERS/hold-lock" "$1" "$LOCKED" >"$WORK/$1-lock"
+	wait_output held "$WORK/$1-lock"
+}
