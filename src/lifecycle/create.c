@@ -163,7 +163,9 @@ static int start_init(struct init *init, int cgroup, struct error *err)
 		return 0;
 	if (err->number != EAGAIN || cgroup < 0)
 		return -1;
+	int notify = fd_take(&launch->child.notify); /* The second attempt needs this socket too. */
 	launch_abort(launch);
+	launch->child.notify = notify;
 	*err = (struct error){ 0 };
 	if (clone_init(init, -1, err) < 0)
 		return -1;

@@ -236,3 +236,18 @@ join() { # PID TYPE...
 	assert_cgroup pids.current 1 "/$ID-pod"
 	assert_field Name sleep
 }
+
+@test "a run that starts on the last pid of its pod still relays NOTIFY_SOCKET" {
+	require controller pids
+	require tool socat
+	cgroup_make "/$ID-pod"
+	cgroup_dir pids "/$ID-pod" && echo 1 >"$REPLY/pids.max"
+	config --arg path "/$ID-pod/inner" '.linux.cgroupsPath = $path | .linux.namespaces += [{type: "time"}]'
+	add_helper notify-ready
+	set_command notify-ready
+	background socat -u "UNIX-RECV:$WORK/notify" - >"$WORK/heard"
+	wait_for test -S "$WORK/notify"
+	NOTIFY_SOCKET=$WORK/notify run_container
+	assert_success
+	wait_output READY=1 "$WORK/heard"
+}
