@@ -63,9 +63,17 @@ static bool takes_errno(uint64_t action)
 	return action == SECCOMP_RET_ERRNO || action == SECCOMP_RET_TRACE;
 }
 
-/* A profile often keeps its errno when someone changes its action, say to SCMP_ACT_LOG. */
-static void seccomp_warn_of_errno(const struct oci_seccomp *spec, const struct log *log)
+static void seccomp_warn_of_unused(const struct oci_seccomp *spec, const struct log *log)
 {
+	/* A misspelt "names" must not drop a restriction in silence. */
+	for_each(rule, spec->syscalls)
+		if (!rule->names.count)
+			log_warning(
+				log,
+				"linux.seccomp.syscalls[%zu].names: missing or empty, so the rule has no effect",
+				index_of(rule, spec->syscalls));
+
+	/* A profile often keeps its errno when someone changes its action, say to SCMP_ACT_LOG. */
 	if (spec->default_errno_ret.set &&
 	    !takes_errno(names_find(seccomp_actions, spec->default_action)->value))
 		log_warning(log, "linux.seccomp.defaultErrnoRet: ignored, as %s takes no errno",
@@ -218,7 +226,7 @@ int seccomp_plan(struct oci_arena *arena, const struct oci_seccomp *spec, const 
 	for (size_t i = 0; i < plan->rules.count; i++)
 		if (seccomp_plan_rule(arena, &spec->syscalls.items[i], i, &plan->rules.items[i], err) < 0)
 			return -1;
-	seccomp_warn_of_errno(spec, log);
+	seccomp_warn_of_unused(spec, log);
 	if (seccomp_plan_listener(spec, plan, err) < 0)
 		return -1;
 	return seccomp_plan_flags(spec, plan, err);

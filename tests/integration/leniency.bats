@@ -13,6 +13,27 @@ load inspect
 	assert_equal "$stderr" ''
 }
 
+@test "a container whose config has no ociVersion can be managed like any other" {
+	set_command sleep 1000
+	config 'del(.ociVersion)'
+	start_container
+	assert_state running
+	cleat exec "$ID" true
+	cleat update --pids-limit 9 "$ID"
+	run_cleat delete --force "$ID"
+	assert_equal "$stderr" ''
+	assert_nothing_left
+}
+
+@test "a seccomp rule that names no call is warned of" {
+	set_command true
+	# Docker's profiles once had a "name", which the specification does not know.
+	config '.linux.seccomp = {defaultAction: "SCMP_ACT_ALLOW", syscalls: [{name: "mkdir", action: "SCMP_ACT_ERRNO"}]}'
+	run_container
+	assert_success
+	assert_stderr_has 'linux.seccomp.syscalls[0].names' 'no effect'
+}
+
 @test "a part of the config that is left out or guessed is warned of, with no variable's text" {
 	set_command true
 	config '.ociVersion = "2.0.0" | .process += {user: {uid: 7}, env: ["PATH=/bin", "hunter2"]} |
