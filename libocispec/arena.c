@@ -23,19 +23,12 @@ __attribute__((weak)) void oci_out_of_memory(void)
 	abort();
 }
 
-static _Noreturn void arena_exhausted(const struct oci_arena *arena)
-{
-	if (arena->exhausted)
-		arena->exhausted();
-	oci_out_of_memory();
-}
-
 static struct oci_block *arena_grow(struct oci_arena *arena, size_t needed)
 {
 	size_t size = needed > BLOCK_SIZE ? needed : BLOCK_SIZE;
 	struct oci_block *block = calloc(1, sizeof(*block) + size);
 	if (!block)
-		arena_exhausted(arena);
+		oci_out_of_memory();
 	block->size = size;
 	block->next = arena->blocks;
 	arena->blocks = block;
@@ -47,7 +40,7 @@ void *oci_alloc(struct oci_arena *arena, size_t count, size_t size)
 {
 	size_t wanted = 0;
 	if (__builtin_mul_overflow(count, size, &wanted) || wanted > PTRDIFF_MAX / 2)
-		arena_exhausted(arena);
+		oci_out_of_memory();
 
 	/* Always rounds up, so that the sanitizer has a gap to guard after each allocation. */
 	size_t padded = (wanted | (alignof(max_align_t) - 1)) + 1;
@@ -82,7 +75,7 @@ char *oci_format(struct oci_arena *arena, const char *format, ...)
 	int length = vsnprintf(NULL, 0, format, args);
 	va_end(args);
 	if (length < 0)
-		arena_exhausted(arena);
+		oci_out_of_memory();
 
 	char *text = oci_alloc(arena, (size_t)length + 1, 1);
 	va_start(args, format);

@@ -5,11 +5,12 @@
 
 struct oci_arena {
 	struct oci_block *blocks;
-	/* Called when memory runs out; must not return. This spares every caller a check. */
-	void (*exhausted)(void);
 };
 
-/* Stands in where exhausted is null. It aborts, unless the program defines a function of this name itself. */
+/*
+ * Called when memory runs out, which spares every caller a check.
+ * It aborts, unless the program defines a function of this name itself.
+ */
 _Noreturn void oci_out_of_memory(void);
 
 /* Zeroed room for count items. Never null, also for a count of zero. */

@@ -65,7 +65,7 @@ static int inherit_cpuset(struct oci_arena *arena, const struct cgroup_dir *dir,
 	return 0;
 }
 
-/* For a failure to get the cgroup, which is an ERROR_STATE if it has become another container's. */
+/* Returns -1. After an ERROR_STATE the cgroup is another container's, so the record stops naming it. */
 static int give_way(struct cgroup_record *record, const struct error *err)
 {
 	if (err->kind == ERROR_STATE)
@@ -142,8 +142,8 @@ int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan, str
 		    pid_t pid, struct cgroup_entry *entry, struct error *err)
 {
 	/*
-	 * With v1 alone, the lock travels to the child as one of its ways in, and so lasts until it has
-	 * entered.
+	 * With v1 alone, the locked file is also the child's way into that cgroup. It is sent along with
+	 * the others, so the lock lasts until the child has entered.
 	 */
 	const struct cgroup_dir *first = NULL;
 	if (record->dirs.count && !record->unit && !cgroup_is_made_early(record)) {

@@ -108,10 +108,7 @@ static int convert_rule(struct patterns *patterns, const struct oci_device_rule 
 		return fail_config(err, DEVICES_FIELD "[%zu].type: expected a, b or c, not \"%s\"", index,
 				   type);
 
-	/*
-	 * A rule that names no access grants none, which is how CDI says "none". One that denies takes
-	 * all.
-	 */
+	/* With no access named, a rule that allows grants nothing, and one that denies takes all. */
 	const char *letters = rule->access && *rule->access ? rule->access : rule->allow ? "" : "rwm";
 	if (letters[strspn(letters, "rwm")]) {
 		if (rule->allow)

@@ -42,8 +42,8 @@ static bool list_add(struct cgroup_device_list *list, const struct cgroup_device
 		if (wider[i].major == row->major && wider[i].minor == row->minor)
 			continue;
 		/*
-		 * Denying one minor number everywhere costs the container one terminal, which is no
-		 * reason to refuse.
+		 * A rule that denies one minor number under every major also hits the terminal with
+		 * that number. v1 cannot exempt it, and the container can do without one terminal.
 		 */
 		if (list->allow_by_default && type == 'c' && row->major == DEVICE_PTS_MAJOR &&
 		    wider[i].major == DEVICE_ANY && wider[i].minor != DEVICE_ANY)

@@ -45,9 +45,8 @@ static int batch_open(struct batch *batch, const char *folder, const pid_t *pids
 }
 
 /*
- * Signals the first few of pids, and returns how many, or -1. A pid that is still listed after its pidfd was
- * opened is that pidfd's process, or the pidfd's process is dead. *last receives the pidfd of one that was
- * signalled.
+ * Signals the first few of pids, and returns how many, or -1. *last receives the pidfd of one of them.
+ * A pid that is still listed after its pidfd was opened is that pidfd's process, or that process is dead.
  */
 static ssize_t signal_batch(const char *folder, const pid_t *pids, size_t count, int signal, int *last,
 			    struct error *err)

@@ -48,9 +48,6 @@ const char *cgroup_limits_decimal(const struct cgroup_limits *limits, uint64_t n
 /* For a limit whose negative value means none, which each version spells in its own way. */
 struct cgroup_setting *cgroup_limits_add_max(struct cgroup_limits *limits, const char *field,
 					     const char *file, int64_t max);
-/*
- * For what cgroup v2 lacks. A field that confines the container is refused, and one that only tunes it is
- * not.
- */
+/* For fields that v2 lacks: one that confines the container is refused, and one that tunes it is skipped. */
 int cgroup_limits_refuse_on_v2(const char *field, struct error *err);
 void cgroup_limits_skip_on_v2(const struct cgroup_limits *limits, const char *field);

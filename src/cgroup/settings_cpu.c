@@ -136,10 +136,7 @@ static int convert_realtime(struct cgroup_limits *limits, const struct oci_cpu *
 	return 0;
 }
 
-/*
- * Beyond the specification, the kernel takes "all", N for the last, strides such as 0-7:2/4, and spare
- * commas.
- */
+/* The kernel also takes "all", N for the last, strides such as 0-7:2/4, and spare commas. */
 static bool is_for_the_kernel_to_judge(const char *list)
 {
 	return strcasecmp(list, "all") == 0 || strpbrk(list, "N:") || strstr(list, ",,") || *list == ',' ||

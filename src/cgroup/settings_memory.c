@@ -50,10 +50,7 @@ static int convert_swap(struct cgroup_limits *limits, const struct oci_memory *m
 		return 0;
 
 	uint64_t limit = memory->limit.value ? (uint64_t)memory->limit.value : limits->current.memory_limit;
-	/*
-	 * v2 can limit swap beside unlimited memory, and other runtimes then take the field for swap
-	 * alone.
-	 */
+	/* Beside unlimited memory, the field limits swap alone on v2, as in other runtimes. */
 	if (v2 && memory->limit.value == -1)
 		limit = 0;
 	if (total > 0 && (uint64_t)total < limit) {

@@ -5,13 +5,10 @@
 
 struct oci_writer;
 
-/*
- * These write members of a stats event's `data`, with runc's keys. The first writes one for each
- * controller.
- */
+/* Writes a member of a stats event's `data` for each controller, with runc's keys. */
 int cgroup_stats_write(struct oci_arena *arena, const struct cgroup_record *record, struct oci_writer *writer,
 		       struct error *err);
-/* The members of its `intel_rdt`. class and monitor are folders of resctrl, and monitor may be null. */
+/* Writes the members of `intel_rdt`. class and monitor are folders of resctrl, and monitor may be null. */
 void cgroup_stats_write_rdt(struct oci_writer *out, const char *class, const char *monitor);
 
 struct cgroup_oom_watch {

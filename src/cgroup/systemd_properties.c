@@ -176,7 +176,7 @@ static int convert_v1_devices(const struct conversion *to, const struct cgroup_d
 	struct oci_strings pairs = { oci_new(to->arena, const char *, 2 * list.exceptions.count), 0 };
 	for_each(exception, list.exceptions) {
 		const char *type = exception->type == 'b' ? "block" : "char";
-		/* We write the rule ourselves. Losing it later takes a device away, and exposes none. */
+		/* We write this rule to the cgroup. If systemd drops it later, that only denies more. */
 		if (exception->major == DEVICE_ANY && exception->minor != DEVICE_ANY) {
 			log_warning(
 				to->log, DEVICES_FIELD

@@ -25,8 +25,9 @@ static int run(const struct call *call, struct error *err)
 	scoped_container container = CONTAINER(call->rt, call->operands.items[0]);
 	struct child init = CHILD_NONE;
 	int status = create_from_call(call, &container, &init, err);
+	/* Printing can run out of memory, so it comes while the container can still be undone. */
 	if (status == 0)
-		report_warnings(call->report); /* while the container can be undone, should memory run out */
+		report_warnings(call->report);
 	child_close(&init);
 	return status;
 }

@@ -44,7 +44,7 @@ static int write_stats(struct oci_writer *out, const struct record *record, stru
 /* A stats event for record, or an oom event without one. Each has its own arena, as we may run for months. */
 static int print_event(const struct call *call, const struct record *record, struct error *err)
 {
-	scoped_arena arena = { .exhausted = call->rt->arena->exhausted };
+	scoped_arena arena = { 0 };
 	struct oci_writer out = { .arena = &arena, .style = OCI_COMPACT };
 	oci_write_begin_object(&out);
 	oci_write_key(&out, "type");

@@ -23,8 +23,9 @@ static int create_and_start(const struct call *call, struct ending *ending, stru
 			    : foreground_run(call, &container, &init, ending, err);
 	if (status < 0 || (!detach && !args->keep))
 		foreground_discard(&container);
+	/* Printing can run out of memory, so it comes while the container can still be undone. */
 	if (status == 0 && detach)
-		report_warnings(call->report); /* while the container can be undone, should memory run out */
+		report_warnings(call->report);
 	child_close(&init);
 	return status;
 }

@@ -11,10 +11,11 @@
  *   IDMAP(n)         ->  <- DONE    a detached mount attached
  *   KEPT_FLAGS(n)    ->  <- DONE    for a warning: a mount has flags that its options could not change
  *   RUN_HOOKS        ->  <- DONE    prestart and createRuntime
- *   OPEN_OUTPUT(n)   ->  <- DONE    the file for that stream of the createContainer hooks, attached to the
- * answer TERMINAL         ->             the master side attached LISTENER         ->             seccomp's
- * notify descriptor attached LISTENER(fd)     ->  <- DONE    in place of that, if sendmsg would itself
- * notify: the runtime fetches it READY            ->  <- DONE    fully confined; the answer is the commit
+ *   OPEN_OUTPUT(n)   ->  <- DONE    the createContainer hooks' file for that stream, attached to the answer
+ *   TERMINAL         ->             the master side attached
+ *   LISTENER         ->             seccomp's notify descriptor attached
+ *   LISTENER(fd)     ->  <- DONE    in place of that, if sendmsg would itself notify: the runtime fetches it
+ *   READY            ->  <- DONE    fully confined; the answer is the commit
  */
 #pragma once
 

@@ -53,7 +53,7 @@ static void inherit(struct oci_arena *arena, const struct oci_process *container
 		process->selinux_label = container->selinux_label;
 }
 
-/* A process takes a missing noNewPrivileges for false, and here the two differ. */
+/* The process schema reads a missing noNewPrivileges as false. This one tells the two apart. */
 struct explicit_fields {
 	struct oci_bool no_new_privileges;
 };

@@ -11,7 +11,7 @@ enum { RECORD_VERSION = 1 };
 
 struct record {
 	uint32_t version;
-	const char *oci_version;
+	const char *oci_version; /* the config's; earlier releases take a record without it for damaged */
 	const char *bundle, *rootfs, *created;
 	struct oci_map annotations;
 

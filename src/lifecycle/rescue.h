@@ -12,7 +12,7 @@ struct rescue {
 	struct container *container; /* claimed by this command, and still open */
 	struct launch *launch;       /* of a child that is being set up */
 	bool in_child;               /* we are that child */
-	bool tried;
+	bool tried;                  /* rescue_undo has already begun to delete the container */
 };
 
 /*

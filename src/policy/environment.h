@@ -6,8 +6,10 @@
 #include "libocispec/arena.h"
 #include "libocispec/types.h"
 
-/* An entry with no = is left out. Of entries with one name, the last holds. The result ends with a null
- * pointer and has room for HOME. */
+/*
+ * An entry with no = is left out. Of entries with one name, the last holds.
+ * The result ends with a null pointer and has room for HOME.
+ */
 struct oci_strings environment_plan(struct oci_arena *arena, const struct oci_strings *entries);
 
 /* Null if name is not set. */

@@ -9,8 +9,7 @@
 #include "sys/error.h"
 #include "sys/log.h"
 
-/* Refuses one that asks for a protection which cleat cannot give, and warns of one that will have no effect.
- */
+/* Refuses an annotation whose protection cleat cannot give, and warns of one that will have no effect. */
 int extensions_check(const struct oci_config *config, const struct log *log, struct error *err);
 
 /* linux.seccomp, with run.oci.seccomp.receiver standing in for a missing listenerPath. */

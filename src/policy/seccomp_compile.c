@@ -202,11 +202,10 @@ static void section_make_ranges(struct section *section, struct seccomp_target b
 }
 
 /* Puts one architecture's code before *start, to which it leaves the calls of all others. */
-static int section_compile(struct oci_arena *arena, const struct seccomp_plan *plan,
-			   const struct seccomp_abi *abi, struct seccomp_program *program,
-			   struct seccomp_target *start, struct error *err)
+static int section_compile(const struct seccomp_plan *plan, const struct seccomp_abi *abi,
+			   struct seccomp_program *program, struct seccomp_target *start, struct error *err)
 {
-	scoped_arena scratch = { .exhausted = arena->exhausted };
+	scoped_arena scratch = { 0 };
 	scoped_conditions conditions = { .token = abi->token, .default_verdict = plan->default_verdict };
 	struct section section = {
 		.plan = plan,
@@ -264,7 +263,7 @@ int seccomp_compile(struct oci_arena *arena, const struct seccomp_plan *plan, ui
 
 	/* Backwards, so that the native architecture is tried first. */
 	for (size_t i = seccomp_abi_list(native, plan->architectures, abis); i > 0; i--) {
-		if (section_compile(arena, plan, &abis[i - 1], program, &start, err) < 0)
+		if (section_compile(plan, &abis[i - 1], program, &start, err) < 0)
 			return -1;
 		if (program->length > BPF_MAXINSNS)
 			return seccomp_fail_too_long(err);

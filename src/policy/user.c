@@ -18,8 +18,7 @@ static int check_id(const char *field, uint32_t id, struct error *err)
 int user_plan(const struct oci_user *spec, const struct oci_map *annotations, bool in_user_namespace,
 	      struct user_plan *plan, struct error *err)
 {
-	/* A missing id is 0, as with every runtime. But names are never looked up, and one must not mean
-	 * root. */
+	/* A missing id is 0. But names are never looked up, so a name with no uid would mean root. */
 	if (!spec->uid.set && spec->username && *spec->username) {
 		suggest(err, "give both uid and gid, as numbers");
 		return fail_config(err, "process.user.uid: a value is required");

@@ -50,7 +50,7 @@ static int host_probe_capabilities(struct host *host, struct error *err)
 	return 0;
 }
 
-/* Not through procfs_open: inside a system container the file is a mount, which changes with its reboots. */
+/* This does without procfs_open, which crosses no mount: system containers mount their own id there. */
 static int host_probe_boot(int proc, struct host *host, struct error *err)
 {
 	scoped_fd fd = openat(proc, "sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);

@@ -88,8 +88,7 @@ int interrupt_flock(int fd, int kind)
 		sigset_t blocked;
 		if (errno != EWOULDBLOCK || sigprocmask(SIG_BLOCK, NULL, &blocked) < 0)
 			return -1;
-		/* The kernel's own queue is quicker, but only a signal that is not blocked gets us out of it.
-		 */
+		/* A blocking flock is quicker, but a blocked signal could not end it. */
 		if (!sigismember(&blocked, SIGTERM))
 			return (int)TEMP_FAILURE_RETRY(flock(fd, kind));
 		if (interrupt_poll(NULL, 0, RETRY_MS, &grace_ms) < 0)

@@ -16,7 +16,7 @@ enum { INTERRUPT_GRACE_MS = 10000 };
 
 bool interrupt_asks_to_end(int number);
 
-/* As SIGHUP is under nohup. A blocked signal is delivered all the same. */
+/* Whether the caller has us ignore a signal, as nohup does. While blocked, it still becomes pending. */
 bool interrupt_is_ignored(int number);
 
 /* The number of a pending signal that asks us to end, or 0. */
