@@ -62,7 +62,7 @@ def _differences(ours: Facts, theirs: Facts) -> Iterator[Difference]:
         step, colon, _ = key.partition(": ")
         if _failed(theirs.get(key)) or (colon and (_failed(ours.get(step)) or _failed(theirs.get(step)))):
             continue
-        if step == "exec" and _failed(ours.get("update")) != _failed(theirs.get("update")):
+        if step == "exec" and (_failed(ours.get("update")) or _failed(theirs.get("update"))):
             continue
         if key.endswith(" status") and _failed(ours.get(key[:-7])) != _failed(theirs.get(key[:-7])):
             continue

@@ -64,6 +64,16 @@ def _flags(scene: Scene) -> tuple[set[str], set[str]] | None:
     return ours - theirs, theirs - ours
 
 
+def _has_read_only_source(scene: Scene, mount: Json) -> bool:
+    source = mount.get("source", "")
+    if not source.startswith("rootfs/"):
+        return bool(source.startswith("/mnt/readonly"))
+    holders = _mounts_over(scene, source.removeprefix("rootfs"))
+    return any(
+        "ro" in other["options"] or "rro" in other["options"] or "readonly" in other["source"] for other in holders
+    )
+
+
 def _reason_for_flag(scene: Scene, flag: str, only_ours: bool) -> str | None:
     path = _path(scene)
     mounts = _mounts_over(scene, path)
@@ -79,7 +89,7 @@ def _reason_for_flag(scene: Scene, flag: str, only_ours: bool) -> str | None:
         return None
     if (f"r{flag}" in words and not _is_bind(mount)) or (flag in words and LIFTED_BY[flag] in words):
         return "recursive"
-    if flag == "ro" and mount.get("source", "").startswith("/mnt/readonly") and "rw" not in words:
+    if flag == "ro" and _has_read_only_source(scene, mount) and "rw" not in words:
         return "read-only source"
     if flag == "ro" and "ro" in words and (mount.get("type") == "cgroup" or mount.get("source") == "/sys"):
         return "throughout"
@@ -107,6 +117,7 @@ def _keeps_peers(scene: Scene) -> bool:
 def _copy_for_peers(scene: Scene) -> bool:
     """A bind mount on or in a volume that is a peer of the host's shows at the other peers too."""
     binds = [_resolve(mount["destination"]) for mount in scene.get("config.mounts", []) if _is_bind(mount)]
+    binds += map(_resolve, scene.get("config.linux.readonlyPaths", []))
     nested = any(_is_below(later, earlier) for index, later in enumerate(binds) for earlier in binds[:index])
     if not nested or not _keeps_peers(scene):
         return False
@@ -184,7 +195,7 @@ ROWS: Rules = {
     "A read-only cgroup mount on v1; the host's `/sys` bound read-only on `/sys`": _flags_differ_for("throughout"),
     "A writable sysfs beside a read-only one": _second_sysfs,
     "A cgroup mount, or a mount in `root.path`, when the root's propagation keeps peers": _at_most_slave,
-    "A bind mount inside a volume that is shared with the host": _copy_for_peers,
+    "A bind mount or read-only path in a volume that is shared with the host": _copy_for_peers,
     "A mask and a read-only path, one inside the other, in such a volume": _masks_first,
     "A masked file": _masked_file,
     "In a user namespace, a listed device whose path is another device on the host": _other_device_on_host,
@@ -192,6 +203,10 @@ ROWS: Rules = {
     "A listed device outside `/dev`, when a folder is bound on `/dev`": _device_beside_bound_dev,
     "A mount point, device or `cwd` that is missing in a read-only volume": lambda scene: scene.matches(
         "create", ".*: cannot make .*: read-only file system.*", ONLY_CRUN
+    ),
+    "An atime option on sysfs, in a user namespace, that the host's does not have": lambda scene: (
+        scene.matches("create", ".*cannot mount sysfs .VFS: Mount too revealing.*", ONLY_CRUN)
+        and any(mount["type"] == "sysfs" and "noatime" in mount["options"] for mount in scene.get("config.mounts"))
     ),
     "The group of `/dev/mqueue` in a user namespace": lambda scene: scene.matches(
         "file /(dev|fs)/mqueue", "mode=41777 owner=0:0 .*", "mode=41777 owner=0:[1-9].*"
