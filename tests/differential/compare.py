@@ -116,14 +116,16 @@ def _without(case: Json, path: tuple[Any, ...]) -> Json:
     return smaller
 
 
-def reduce(case: Json, difference: Difference, programs: machine.Programs) -> Json:
-    """Takes out one part after another, as long as the same difference remains."""
+def reduce(case: Json, differences: list[Difference], programs: machine.Programs) -> Json:
+    """Takes out one part after another, as long as the first difference remains and no new one appears."""
+    keys = {difference.key for difference in differences}
     removed: list[tuple[Any, ...]] = []
     for path in list(_smaller(case)):
         if any(path[: len(gone)] == gone for gone in removed):
             continue
         smaller = _without(case, path)
-        if any(found.is_like(difference) for found in judge(smaller, programs).unlisted):
+        found = judge(smaller, programs).unlisted
+        if any(map(differences[0].is_like, found)) and all(difference.key in keys for difference in found):
             case = smaller
             removed.append(path)
     return case

@@ -66,7 +66,8 @@ def work(arguments: argparse.Namespace) -> None:
         notes = list(describe(verdict.unlisted))
         if verdict.unlisted and to_reduce > 0:
             to_reduce -= 1
-            notes.append("reduced, for --case: " + json.dumps(compare.reduce(case, verdict.unlisted[0], programs)))
+            notes.append(f'reduced to what "{verdict.unlisted[0].key}" needs; save this line in a file for --case:')
+            notes.append(json.dumps(compare.reduce(case, verdict.unlisted, programs)))
         result = {"seed": seed, "notes": notes, "listed": list(verdict.listed), "refusal": verdict.refusal}
         print(json.dumps(result), flush=True)
 
@@ -99,13 +100,16 @@ def report(arguments: argparse.Namespace) -> bool:
         refused += bool(result["refusal"])
         listed.update(result["listed"])
         skip = f" # skip runc {result['refusal'][-200:]}" if result["refusal"] and not result["notes"] else ""
-        print(f"{'not ok' if result['notes'] else 'ok'} {number} seed {result['seed']}{areas}{skip}")
+        name = arguments.case or f"seed {result['seed']}{areas}"
+        print(f"{'not ok' if result['notes'] else 'ok'} {number} {name}{skip}")
         for line in "\n".join(result["notes"]).splitlines():
             print(f"#   {line}")
         sys.stdout.flush()
     for row, count in listed.most_common():
-        print(f"# listed, in {count} cases: {row}")
-    print(f"# {len(arguments.seeds)} cases: runc refused {refused}, and {failed} differ in a way that is not listed")
+        print(f"# listed: {row} ({count})")
+    print(
+        f"# cases: {len(arguments.seeds)}; refused by runc: {refused}; with a difference that is not listed: {failed}"
+    )
     # A broken machine, on which runc starts next to nothing, must not pass for agreement.
     return not failed and (len(arguments.seeds) < 20 or refused < len(arguments.seeds) / 2)
 
