@@ -90,20 +90,23 @@ static void weigh_process(struct oci_arena *arena, struct weaknesses *list, cons
 		add(list, "linux.seccomp.defaultAction", "every system call that is not listed is allowed");
 }
 
-static bool is_restricted(const struct rootfs_plan *plan, const char *path)
+/* For a path in this mount. A mask hides the mounts below it, but a read-only path leaves them as they are.
+ */
+static bool is_restricted(const struct rootfs_plan *plan, const struct mount_plan *mount, const char *path)
 {
-	const struct oci_strings *const lists[] = { &plan->masked_paths, &plan->readonly_paths };
-	for (size_t i = 0; i < COUNT(lists); i++)
-		for_each(restricted, *lists[i])
-			if (path_below(path, *restricted))
-				return true;
+	for_each(masked, plan->masked_paths)
+		if (path_below(path, *masked))
+			return true;
+	for_each(readonly, plan->readonly_paths)
+		if (path_below(path, *readonly) && path_below(*readonly, mount->destination))
+			return true;
 	return false;
 }
 
 static bool is_read_only(const struct rootfs_plan *plan, const struct mount_plan *mount)
 {
 	return (mount->top.set | mount->tree.set) & MOUNT_ATTR_RDONLY ||
-	       is_restricted(plan, mount->destination);
+	       is_restricted(plan, mount, mount->destination);
 }
 
 static const char *weigh_read_only_bind(struct oci_arena *arena, const char *source)
@@ -129,8 +132,6 @@ static const char *weigh_read_only_bind(struct oci_arena *arena, const char *sou
 static const char *weigh_mount(struct oci_arena *arena, const struct rootfs_plan *plan,
 			       const struct mount_plan *mount)
 {
-	if (rootfs_mount_reaches_host(plan, mount))
-		return oci_format(arena, "what it mounts below %s appears on the host", mount->destination);
 	if (is_read_only(plan, mount))
 		return mount->kind == MOUNT_BIND ? weigh_read_only_bind(arena, mount->source) : NULL;
 	if (mount->kind == MOUNT_BIND)
@@ -138,9 +139,16 @@ static const char *weigh_mount(struct oci_arena *arena, const struct rootfs_plan
 	if (mount->kind == MOUNT_CGROUP || strcmp(mount->type, "sysfs") == 0)
 		return oci_format(arena, "%s is writable", mount->destination);
 	if (strcmp(mount->type, "proc") == 0 &&
-	    !is_restricted(plan, path_from(arena, mount->destination, "sys")))
+	    !is_restricted(plan, mount, path_from(arena, mount->destination, "sys")))
 		return oci_format(arena, "%s/sys is not among linux.readonlyPaths", mount->destination);
 	return NULL;
+}
+
+/* Nothing reaches the host from a user namespace, or from a root that is entered by chroot alone. */
+static bool sends_mounts(const struct plan *plan, const struct mount_plan *mount)
+{
+	return rootfs_mount_reaches_host(&plan->rootfs, mount) && plan->rootfs.entry != ROOT_CHROOT &&
+	       !namespaces_has(&plan->namespaces, CLONE_NEWUSER);
 }
 
 static void weigh_proc(struct oci_arena *arena, struct weaknesses *list, const struct plan *plan,
@@ -154,7 +162,7 @@ static void weigh_proc(struct oci_arena *arena, struct weaknesses *list, const s
 		has_proc = true;
 		const char *trigger = path_from(arena, mount->destination, "sysrq-trigger");
 		if (maps_host_root(plan, host) && !is_read_only(rootfs, mount) &&
-		    !is_restricted(rootfs, trigger))
+		    !is_restricted(rootfs, mount, trigger))
 			add(list, "linux.readonlyPaths",
 			    oci_format(arena, "%s is not among them: root can crash or restart the host",
 				       trigger));
@@ -226,6 +234,10 @@ struct weaknesses explain_weaknesses(struct oci_arena *arena, const struct plan 
 	if (strcmp(plan->rootfs.path, "/") == 0)
 		add(&list, "root.path", "its root is the host's");
 	for_each(mount, plan->rootfs.mounts) {
+		if (sends_mounts(plan, mount))
+			add(&list, mount->field,
+			    oci_format(arena, "what it mounts below %s appears on the host",
+				       mount->destination));
 		const char *message = weigh_mount(arena, &plan->rootfs, mount);
 		if (message)
 			add(&list, mount->field, message);

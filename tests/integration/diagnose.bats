@@ -211,6 +211,26 @@ check_in_container() {
 	assert_output_has /proc/sysrq-trigger
 }
 
+@test "explain knows that a read-only path leaves a volume below it writable, and when mounts reach the host" {
+	weaknesses() {
+		run_cleat explain --json
+		output=$(jq -r '.weaknesses[] | select(.path | startswith("mounts")).message' <<<"$output")
+	}
+	add_mount none /srv /mnt/below rbind
+	add_mount none /opt /same rbind
+	config '.linux.readonlyPaths += ["/mnt", "/same"]'
+	weaknesses
+	assert_output "it can write to the host's /srv"
+
+	config '.linux.rootfsPropagation = "rshared" | del(.mounts[-1])'
+	weaknesses
+	assert_output "what it mounts below /mnt/below appears on the host" "it can write to the host's /srv"
+
+	use_userns
+	weaknesses
+	assert_output "it can write to the host's /srv"
+}
+
 @test "explain gives numbers and null as data, and words only to a person" {
 	use_userns
 	config '.linux.sysctl = {"net.ipv4.ip_forward": "1"} |
