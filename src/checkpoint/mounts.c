@@ -17,6 +17,9 @@
 
 #define SAME_CONFIG "restore with the mounts that the container was made with"
 
+/* The kernel gives these the same values as MOUNT_ATTR_RDONLY and its like. */
+enum { RESTRICTIONS = ST_RDONLY | ST_NOSUID | ST_NODEV | ST_NOEXEC };
+
 static const struct name restrictions[] = {
 	{ "ro", ST_RDONLY }, { "nosuid", ST_NOSUID }, { "nodev", ST_NODEV }, { "noexec", ST_NOEXEC }, { 0 },
 };
@@ -39,7 +42,7 @@ static int read_restrictions(int fd, uint32_t *flags)
 	struct statvfs fs;
 	if (fstatvfs(fd, &fs) < 0)
 		return -1;
-	*flags = fs.f_flag & (ST_RDONLY | ST_NOSUID | ST_NODEV | ST_NOEXEC);
+	*flags = fs.f_flag & RESTRICTIONS;
 	return 0;
 }
 
@@ -65,7 +68,7 @@ static const struct saved_mount *find(const struct saved_mounts *mounts, const c
 	return NULL;
 }
 
-/* The part of a filesystem that is mounted whole nowhere, as is a device node that the runtime has made. */
+/* Whether the container has only a part of this filesystem, such as a device node that the runtime made. */
 static bool is_fragment(const struct mount_row *row, const struct mount_table *table)
 {
 	for_each(other, *table)
@@ -160,7 +163,7 @@ const char *mounts_for_restore(struct oci_arena *arena, size_t index)
 	return oci_format(arena, "mnt[m%zu]:" MOUNTS_STAGE "/m%zu", index, index);
 }
 
-/* CRIU gives a mount the flags that it had, whatever those of its source are. */
+/* A mount comes back with the flags that it had, so one that the config adds would be lost. */
 static int check_restrictions(const struct saved_mount *saved, uint32_t wanted, struct error *err)
 {
 	for (const struct name *flag = restrictions; flag->name; flag++)
@@ -172,9 +175,31 @@ static int check_restrictions(const struct saved_mount *saved, uint32_t wanted, 
 	return 0;
 }
 
-static const char *point_in_root(const struct mount_row *row, const char *top)
+static const char *point_in_root(const char *point, const char *top)
 {
-	return strcmp(top, "/") == 0 ? row->point : path_below(row->point, top);
+	return strcmp(top, "/") == 0 ? point : path_below(point, top);
+}
+
+static bool leads_to_saved(const struct rootfs *root, const char *path, const struct saved_mounts *saved)
+{
+	char top[PATH_MAX];
+	char real[PATH_MAX];
+	scoped_fd fd = root_open(root->fd, path, O_PATH);
+	if (fd >= 0 && procfs_fd_path(root->proc, root->fd, top, sizeof(top)) >= 0 &&
+	    procfs_fd_path(root->proc, fd, real, sizeof(real)) >= 0)
+		path = point_in_root(real, top);
+	return path && find(saved, *path ? path : "/");
+}
+
+void mounts_keep_places(const struct rootfs *root, const struct oci_mounts *specs,
+			const struct saved_mounts *saved)
+{
+	for_each(mount, root->plan->mounts) {
+		const char *given = specs->items[index_of(mount, root->plan->mounts)].destination;
+		if (strstr(given, "/..") && !leads_to_saved(root, mount->destination, saved) &&
+		    strcmp(root_clean_path(root->arena, given), mount->destination) == 0)
+			mount->destination = path_tidy(root->arena, given);
+	}
 }
 
 /* Whether the config takes this mount from the host. CRIU would put the checkpoint's own filesystem there. */
@@ -183,19 +208,20 @@ static bool is_volume(const struct rootfs *root, const struct mount_row *row, co
 {
 	const struct mount_plan *holder = NULL;
 	for_each(mount, root->plan->mounts)
-		if (mount->kind != MOUNT_CHANGE && strcmp(point_in_root(row, top), mount->destination) == 0)
+		if (mount->kind != MOUNT_CHANGE &&
+		    strcmp(point_in_root(row->point, top), mount->destination) == 0)
 			holder = mount;
 	if (holder && holder->kind == MOUNT_BIND && !path_below(holder->source, root->plan->path))
 		return true;
 
 	/*
-	 * It may have come through a link, or below an rbind. But our new sysfs and mqueue are the host's
-	 * too.
+	 * A volume that came through a link or below an rbind is known by its filesystem, which the host has
+	 * too. That says nothing of sysfs and mqueue, as this process shares those with the host.
 	 */
 	if (strcmp(row->type, "sysfs") == 0 || strcmp(row->type, "mqueue") == 0)
 		return false;
 	for_each(other, *table)
-		if (!point_in_root(other, top) && strcmp(other->device, row->device) == 0)
+		if (!point_in_root(other->point, top) && strcmp(other->device, row->device) == 0)
 			return true;
 	return false;
 }
@@ -211,7 +237,7 @@ static int check_configured(const struct rootfs *root, const struct saved_mounts
 		return -1;
 	for_each(row, table) {
 		struct saved_mount built;
-		const char *point = point_in_root(row, top);
+		const char *point = point_in_root(row->point, top);
 		int visible = point ? look_at(root->fd, row, *point ? point : "/", &built, err) : 0;
 		if (visible < 0)
 			return -1;
@@ -236,9 +262,8 @@ static bool was_made_node(const struct saved_mount *saved)
 }
 
 /*
- * Where the root built here has a node, a container in a user namespace had one bound: the host's, or one
- * that the runtime made on a tmpfs. That one was writable and the container's own, so the host's must not
- * replace it.
+ * Where the root built here has a node, a container in a user namespace had one bound. If the runtime made
+ * that node, the container may change it, so it must not come back as the host's.
  */
 static int open_device(const struct saved_mount *saved, int *built, const struct statx *st, uint32_t wanted,
 		       struct error *err)
@@ -267,15 +292,22 @@ static int open_source(int root, const struct saved_mount *saved, struct error *
 }
 
 /*
- * The stand-in for a node that had a plain tmpfs to itself must not bring the flags of our /dev along, as
- * CRIU cannot lift them inside the user namespace.
+ * Of two mounts of one filesystem that were saved with equal flags, CRIU leaves the second with those of its
+ * source. So each source gets the saved restrictions, which the config alone may not give it.
  */
-static struct mount_flags flags_to_shed(const struct saved_mount *saved, int source)
+static struct mount_flags flags_to_stage(const struct saved_mount *saved, int source)
 {
+	struct mount_flags flags = { .set = saved->restrictions & RESTRICTIONS };
+
+	/*
+	 * A node that the runtime made is restored from the one in our /dev, whose mount flags differ. CRIU
+	 * cannot lift them inside the user namespace, so they are cleared beforehand.
+	 */
 	struct statx st;
-	if (!was_made_node(saved) || tree_stat(source, &st) < 0 || st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
-		return (struct mount_flags){ 0 };
-	return (struct mount_flags){ .clear = MOUNT_ATTR__ATIME | MOUNT_ATTR_NODIRATIME | MOUNT_ATTR_NOEXEC };
+	if (was_made_node(saved) && tree_stat(source, &st) == 0 &&
+	    !(st.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+		flags.clear = MOUNT_ATTR__ATIME | MOUNT_ATTR_NODIRATIME | MOUNT_ATTR_NOEXEC;
+	return flags;
 }
 
 static int attach(int stage, const char *name, int source, struct mount_flags flags, struct error *err)
@@ -316,7 +348,7 @@ int mounts_stage(const struct rootfs *root, const struct saved_mounts *saved, st
 			continue;
 		scoped_fd source = open_source(root->fd, mount, err);
 		if (source < 0 || attach(stage, oci_format(root->arena, "m%zu", index_of(mount, *saved)),
-					 source, flags_to_shed(mount, source), err) < 0)
+					 source, flags_to_stage(mount, source), err) < 0)
 			return -1;
 	}
 	return attach(stage, basename(MOUNTS_STAGED_ROOT), root->fd, (struct mount_flags){ 0 }, err);

@@ -39,6 +39,13 @@ const char *mounts_for_dump(struct oci_arena *arena, const struct saved_mount *m
 const char *mounts_for_restore(struct oci_arena *arena, size_t index);
 
 /*
+ * Older releases followed a link before they applied a ".." in a destination. Respells the destinations of an
+ * opened root's plan where the checkpoint shows that this happened.
+ */
+void mounts_keep_places(const struct rootfs *root, const struct oci_mounts *specs,
+			const struct saved_mounts *saved);
+
+/*
  * In a mount namespace made for CRIU, with root built from the config. Refuses a checkpoint whose mounts
  * would differ from root's, and puts root and its external mounts where CRIU is told to look.
  */

@@ -67,6 +67,7 @@ static int stage_root(struct restore_worker *worker, struct error *err)
 		.label = plan->process.lsm.mount_label,
 		.helper = { .idmap = map_ids, .context = worker },
 		.proc = rt->proc,
+		.for_restore = true,
 		.shows_unified = saved_unified(worker->manifest),
 	};
 	/* The nodes are made outside the container's user namespace, where their owners have other ids. */
@@ -75,7 +76,10 @@ static int stage_root(struct restore_worker *worker, struct error *err)
 		idmap_to_host(&plan->idmap.gids, &device->gid);
 	}
 	umask(022);
-	if (rootfs_open(&root, err) < 0 || rootfs_populate(&root, err) < 0 || rootfs_restrict(&root, err) < 0)
+	if (rootfs_open(&root, err) < 0)
+		return -1;
+	mounts_keep_places(&root, &plan->config->mounts, &worker->manifest->mounts);
+	if (rootfs_populate(&root, err) < 0 || rootfs_restrict(&root, err) < 0)
 		return -1;
 	return mounts_stage(&root, &worker->manifest->mounts, err);
 }

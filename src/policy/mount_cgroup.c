@@ -19,6 +19,15 @@ static struct mount_flags restrictions(const struct mount_plan *mount)
 	return (struct mount_flags){ .set = (mount->top.set | mount->tree.set) & ~atime };
 }
 
+/*
+ * What runc adds to a v1 cgroup mount unasked. A restore demands every flag of the root that is built for it,
+ * and older checkpoints lack these.
+ */
+static uint64_t implied_flags(const struct rootfs *root)
+{
+	return root->for_restore ? 0 : MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC;
+}
+
 /* Where the container is in this hierarchy. Without a cgroup of its own it stays in the caller's. */
 static const char *find_cgroup(const struct rootfs *root, const struct cgroup_hierarchy *hierarchy)
 {
@@ -51,7 +60,7 @@ int mount_cgroup_create(const struct rootfs *root, const struct mount_plan *moun
 		struct filesystem folders = {
 			.type = "tmpfs",
 			.extra = { { "mode", "755" }, { root->label ? "context" : NULL, root->label } },
-			.flags = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC,
+			.flags = implied_flags(root),
 		};
 		return tree_create(&folders, err);
 	}
@@ -94,8 +103,8 @@ static int open_hierarchy(const struct rootfs *root, const struct cgroup_hierarc
 {
 	bool in_namespace = namespaces_has(root->namespaces, CLONE_NEWCGROUP);
 	struct mount_flags flags = restrictions(mount);
-	if (in_namespace) /* as runc has it */
-		flags.set |= MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC;
+	if (in_namespace)
+		flags.set |= implied_flags(root);
 
 	/* /proc/self/cgroup counts from the top of a joined namespace, and only a new mount starts there. */
 	if (root->namespaces->joined & CLONE_NEWCGROUP && *hierarchy->controllers) {

@@ -74,6 +74,7 @@ struct rootfs {
 	const char *anchorage; /* for ROOT_CHROOT: an empty folder of ours, to hold the finished tree */
 	struct rootfs_helper helper;
 	int proc;
+	bool for_restore;   /* each mount will get the flags that it was saved with */
 	bool shows_unified; /* for old checkpoints, whose cgroup mount has a hybrid host's v2 tree too */
 
 	int fd;
