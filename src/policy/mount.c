@@ -35,8 +35,8 @@ static int report_kept(const struct rootfs *root, const struct mount_plan *mount
 }
 
 /*
- * A root that is not pivoted gets cloned, which would leave unbindable mounts out. rootfs_enter makes them
- * so.
+ * A root that is not pivoted gets cloned, which would leave unbindable mounts out. There they stay private
+ * until rootfs_enter has made the clone.
  */
 static int set_propagation(const struct rootfs *root, int tree, const struct mount_plan *mount,
 			   struct error *err)

@@ -6,6 +6,7 @@
 #include "policy/mount_flags.h"
 #include "policy/tree.h"
 #include "sys/fd.h"
+#include "sys/path.h"
 #include "sys/procfs.h"
 #include "sys/root.h"
 
@@ -70,7 +71,8 @@ int mount_open_source_for(const struct rootfs_plan *plan, int packed, int proc, 
 	if (need == NEED_SOURCE && is_bind)
 		return open_as_child_sees(mount->source, mount->source_nofollow ? O_NOFOLLOW : 0, proc, pid,
 					  err);
-	if (need == NEED_CLONE && is_bind)
+	/* A source inside the root is never opened here, where the image's links would lead into the host. */
+	if (need == NEED_CLONE && is_bind && !path_below(mount->source, plan->path))
 		return clone_on_host(plan, mount, err);
 	if (need == NEED_NODE && device)
 		return devices_make_for(device, proc, pid, err);

@@ -79,8 +79,8 @@ static int plan_bind(struct oci_arena *arena, const struct mount_request *reques
 		plan->tree.set |= plan->top.set & MOUNT_ATTR_RDONLY;
 
 	/*
-	 * Engines leave a tmpfs's size= or mode= on the bind mount that replaces it. A lone word may be a
-	 * typo.
+	 * Engines leave a tmpfs's size= or mode= on the bind mount that replaces it, so those pass in
+	 * silence. A word without a value may be a mistyped flag.
 	 */
 	for_each(parameter, plan->parameters)
 		if (!parameter->value && !is_leftover(parameter->key))

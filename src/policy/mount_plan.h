@@ -33,8 +33,8 @@ struct mount_plan {
 	bool recursive; /* rbind */
 	struct mount_flags top, tree;
 	bool names_flags; /* some option is a flag of mount(2), which resets those that are not named */
-	struct OCI_LIST(struct mount_propagation)
-		propagation;       /* in order: private, shared is a new peer group */
+	/* Applied in order, so "private" and then "shared" gives a new peer group. */
+	struct OCI_LIST(struct mount_propagation) propagation;
 	struct oci_map parameters; /* the filesystem's own; a flag has a null value */
 	bool copy_up, copy_symlink;
 	bool source_nofollow, destination_nofollow; /* a symbolic link there is itself meant */

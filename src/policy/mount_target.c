@@ -84,7 +84,8 @@ static int stat_own_proc(const struct rootfs *root, const struct mount_plan *cur
 
 /*
  * The image's links must not lead a mount into the container's /proc. Any other proc, such as the host's
- * below /hostfs, is a volume like the rest. Both may be one filesystem, so there a link is reason enough.
+ * below /hostfs, is a volume like the rest. Where the two are one filesystem, the destination has to name the
+ * other mount without going through a link.
  */
 static int check_place(const struct rootfs *root, const struct mount_plan *mount,
 		       const struct mount_target *target, struct error *err)

@@ -80,6 +80,8 @@ static int set_host_propagation(const struct rootfs *root, int source, struct er
 			suggest(err, "in a chroot, make / a mount point first");
 		return fail_errno(err, "cannot stop mounts from reaching the host");
 	}
+	if (host.type == MS_PRIVATE && host.recursive)
+		return 0;
 	scoped_fd below = tree_find_top(source);
 	if (below < 0 && errno == EACCES && namespaces_has(root->namespaces, CLONE_NEWUSER) &&
 	    (below = root->helper.open(root->helper.context, (struct rootfs_request){ NEED_HOLDER }, err)) <
@@ -114,10 +116,7 @@ int rootfs_open(struct rootfs *root, struct error *err)
 	if (set_host_propagation(root, source, err) < 0)
 		return -1;
 	root->fd = tree_clone(source, true);
-	/*
-	 * The root may bring mounts along, such as the host's /proc, on which ours must not reach the
-	 * host.
-	 */
+	/* The clone may hold peers of the host's mounts, which would pass ours on to the host. */
 	if (root->fd < 0 || (rootfs_may_reach_host(plan) && tree_stop_sending(root->fd) < 0) ||
 	    tree_attach(root->fd, source) < 0 || tree_stat(root->fd, &root->place) < 0)
 		return fail_errno(err, "root.path: cannot mount %s", plan->path);

@@ -59,8 +59,8 @@ static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
 			return -1;
 
 		/*
-		 * There delete has to unmount the tree, and the host's own mounts in such a volume would
-		 * go too.
+		 * In a shared mount namespace, delete has to unmount the tree. That would also unmount what
+		 * the host has mounted in such a volume.
 		 */
 		if (plan->entry == ROOT_CHROOT && mount->propagation.count &&
 		    rootfs_mount_reaches_host(plan, mount))

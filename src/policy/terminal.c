@@ -49,10 +49,7 @@ static int open_master(int root, struct error *err)
 		return fail_config(err, "process.terminal: the container has no devpts on /dev/pts");
 	}
 	scoped_fd master = root_open_unmounted(pts, "ptmx", O_RDWR | O_NOCTTY);
-	/*
-	 * A host's devpts often has ptmxmode=000. The kernel leads the node /dev/ptmx to the devpts beside
-	 * it.
-	 */
+	/* A host's devpts often has ptmxmode=000, but /dev/ptmx opens the devpts that is beside it. */
 	if (master < 0 && errno == EACCES && (master = open_device(root, "/dev/ptmx", makedev(5, 2))) < 0)
 		errno = EACCES;
 	if (master < 0)
