@@ -200,7 +200,7 @@ int devices_bind_console(const struct devices_plan *plan, int root, int terminal
 		suggest(err, "remove it from the image, or mount a tmpfs on /dev");
 		return fail_config(err, "process.terminal: /dev/console is a symbolic link");
 	}
-	scoped_fd tree = target < 0 ? -1 : tree_clone_private(terminal, false, (struct mount_flags){ 0 });
+	scoped_fd tree = target < 0 ? -1 : tree_clone_slave(terminal, false, (struct mount_flags){ 0 });
 	if (tree < 0 || tree_attach(tree, target) < 0)
 		return fail_errno(err, "process.terminal: cannot bind the terminal on /dev/console");
 	return 0;

@@ -44,12 +44,17 @@ static int clone_on_host(const struct rootfs_plan *plan, const struct mount_plan
 {
 	scoped_fd source =
 		open(mount->source, O_PATH | O_CLOEXEC | (mount->source_nofollow ? O_NOFOLLOW : 0));
-	/* Never a peer: what a user namespace mounts must not reach the host. */
-	bool cut_off = plan->propagation.type & (MS_PRIVATE | MS_UNBINDABLE) && plan->propagation.recursive;
-	int tree = source < 0 ? -1
-			      : (cut_off ? tree_clone_private : tree_clone_slave)(source, mount->recursive,
-										  (struct mount_flags){ 0 });
-	return tree < 0 ? fail_errno(err, "cannot bind %s", mount->source) : tree;
+	/* It gets the ties that the child's own copy has, so it is never a peer of the host's. */
+	struct mount_propagation cut = { 0 };
+	if (plan->propagation.type & (MS_PRIVATE | MS_UNBINDABLE) && plan->propagation.recursive)
+		cut = (struct mount_propagation){ MS_PRIVATE, true };
+	else if (rootfs_cuts_off(plan, mount->source))
+		cut.type = MS_PRIVATE;
+	scoped_fd tree =
+		source < 0 ? -1 : tree_clone_slave(source, mount->recursive, (struct mount_flags){ 0 });
+	if (tree < 0 || tree_set_propagation(tree, cut) < 0)
+		return fail_errno(err, "cannot bind %s", mount->source);
+	return fd_take(&tree);
 }
 
 int mount_pack_request(struct rootfs_request request)

@@ -41,6 +41,13 @@ bool rootfs_mount_reaches_host(const struct rootfs_plan *plan, const struct moun
 /* In the runtime. Respells each bind source that leads into the root, so that it is resolved inside that. */
 void rootfs_find_sources(struct oci_arena *arena, struct rootfs_plan *plan);
 
+/* In the runtime. Whether rootfs_open makes the mount that holds this source private. */
+bool rootfs_cuts_off(const struct rootfs_plan *plan, const char *source);
+
+/* In the runtime. Warns of each volume that asks to reach the host, but is on the mount that holds the root.
+ */
+void rootfs_warn_cut_off(const struct rootfs_plan *plan, const struct log *log);
+
 /* What a child in a user namespace cannot do itself, the runtime does for it. */
 enum rootfs_need {
 	NEED_ROOT,

@@ -1,4 +1,4 @@
-/* Finds the bind sources that lie in the root, even where the host's links lead there. */
+/* Where the bind sources lie on the host, in relation to the root. */
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -55,4 +55,29 @@ void rootfs_find_sources(struct oci_arena *arena, struct rootfs_plan *plan)
 		if (rest)
 			mount->source = oci_format(arena, "%s%s", plan->path, rest);
 	}
+}
+
+static bool is_on_one_mount(const char *a, const char *b)
+{
+	struct statx first;
+	struct statx second;
+	return statx(AT_FDCWD, a, 0, STATX_MNT_ID, &first) == 0 &&
+	       statx(AT_FDCWD, b, 0, STATX_MNT_ID, &second) == 0 && first.stx_mnt_id == second.stx_mnt_id;
+}
+
+bool rootfs_cuts_off(const struct rootfs_plan *plan, const char *source)
+{
+	bool private_top = plan->propagation.type & (MS_PRIVATE | MS_UNBINDABLE);
+	return is_on_one_mount(source, plan->path) || (private_top && is_on_one_mount(source, "/"));
+}
+
+void rootfs_warn_cut_off(const struct rootfs_plan *plan, const struct log *log)
+{
+	for_each(mount, plan->mounts)
+		if (mount->propagation.count && rootfs_mount_reaches_host(plan, mount) &&
+		    !path_below(mount->source, plan->path) && is_on_one_mount(mount->source, plan->path))
+			log_warning(
+				log,
+				"%s: mounts in %s will not propagate, as its source is on the mount that holds the root; bind %s onto itself first",
+				mount->field, mount->destination, plan->path);
 }

@@ -105,6 +105,29 @@ assert_directions() { # SOURCE [FLAG]...
 	END
 }
 
+@test "a source that root clones for a user namespace has the ties of any other, and is never the host's peer" {
+	share_bundle
+	mount -o remount,bind,noexec "$BUNDLE"
+	mount --bind "$ROOTFS/bin" "$ROOTFS/bin"
+	mount -o remount,bind,exec "$ROOTFS/bin"
+	mkdir source
+	host_tmpfs "$WORK/source" shared
+	mount -o remount,bind,noexec "$WORK/source"
+	use_userns
+	add_mounts none "$BUNDLE/source" 'beside rbind exec'
+	add_mounts none "$WORK/source" 'apart rbind exec' 'shared rbind exec rshared'
+	add_capability CAP_SYS_ADMIN
+	config '.linux.rootfsPropagation = "rshared"'
+	set_script 'mkdir /mnt/shared/inner; mount -t tmpfs tmpfs /mnt/shared/inner; echo mounted; exec sleep 1000'
+	chmod 777 "$WORK/source"
+	start_container
+	wait_output mounted
+	assert_mount /mnt/beside -noexec -master
+	assert_mount /mnt/apart -noexec master
+	assert_mount /mnt/shared -noexec master
+	refute mountpoint -q "$WORK/source/inner"
+}
+
 @test "--no-pivot keeps a volume's ties to the host" {
 	share_host_root
 	assert_directions "$ON_ROOT" --no-pivot <<<'rshared both both in none'
@@ -147,6 +170,16 @@ assert_directions() { # SOURCE [FLAG]...
 	run_container </dev/null
 	assert_success
 	PID=$$ refute assert_mount "$WORK/dev/console"
+}
+
+@test "the console follows the host's devpts that it comes from" {
+	host_tmpfs "$WORK/dev" shared
+	host_devices "$WORK/dev"
+	config --arg dev "$WORK/dev" '.process.terminal = true | del(.mounts[] | select(.destination | startswith("/dev"))) |
+		.mounts += [{destination: "/dev", source: $dev, options: ["rbind"]}]'
+	console_listen
+	create_container --console-socket "$CONSOLE_SOCKET"
+	assert_mount /dev/console master -shared
 }
 
 @test "a cgroup mount in a /sys that is shared with the host leaves the host's cgroups in sight" {
