@@ -50,6 +50,25 @@ static int open_session(const struct launch *launch, struct error *err)
 			: process_open_session(launch, root, err);
 }
 
+/*
+ * The runtime sets the priorities if it has the privilege for that. Without it, it may not touch a process
+ * that has taken another uid, whereas the process itself can do all that the runtime could.
+ */
+static bool runtime_sets_priorities(const struct launch *launch)
+{
+	const struct host *host = &launch->container->rt->host;
+	return !host->in_user_namespace && host_can(host, CAP_SYS_NICE);
+}
+
+/* The second child does this once it is in its cgroups. */
+static int finish_scheduling(const struct exec *exec, struct error *err)
+{
+	const struct scheduling_plan *plan = &exec->launch.process->scheduling;
+	if (exec->moved_in && scheduling_apply(plan, err) < 0)
+		return -1;
+	return runtime_sets_priorities(&exec->launch) ? 0 : scheduling_set_priorities(plan, 0, err);
+}
+
 static _Noreturn void exec_main(const struct exec *exec)
 {
 	const struct launch *launch = &exec->launch;
@@ -57,8 +76,7 @@ static _Noreturn void exec_main(const struct exec *exec)
 	if (leave_host(exec, &err) < 0 ||
 	    (!launch->container->record.keeps_keyring && user_new_keyring(&err) < 0) ||
 	    process_fork_over(launch, &err) < 0 || process_await_go(launch, &err) < 0 ||
-	    (exec->moved_in && scheduling_apply(&launch->process->scheduling, &err) < 0) ||
-	    open_session(launch, &err) < 0)
+	    finish_scheduling(exec, &err) < 0 || open_session(launch, &err) < 0)
 		process_fail(launch, &err);
 	process_enter(&(struct process_entry){ .launch = launch, .gate = -1 });
 }
@@ -139,7 +157,8 @@ static int prepare(struct exec *exec, struct error *err)
 	    scheduling_set_initial_cpus(&plan->scheduling, err) < 0 || spawn(exec, err) < 0 ||
 	    store_unlock(container, err) < 0 ||
 	    rdt_add(arena, &container->record.rdt, launch->child.pid, err) < 0 ||
-	    scheduling_set_priorities(&plan->scheduling, launch->child.pid, err) < 0 ||
+	    (runtime_sets_priorities(launch) &&
+	     scheduling_set_priorities(&plan->scheduling, launch->child.pid, err) < 0) ||
 	    launch_find_owner(launch, &owner, err) < 0 ||
 	    (!plan->terminal.enabled && terminal_give_pipes(owner, err) < 0) ||
 	    launch_go(launch, &CGROUP_ENTRY_NONE, err) < 0 || launch_receive(launch, &message, err) < 0)

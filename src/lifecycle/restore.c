@@ -292,8 +292,7 @@ static int restore_planned(struct restore *restore, struct child *child, struct 
 		return 0;
 	}
 
-	/* Rolling back is deleting. The record is not read again: on disk it may name a cgroup that we lost.
-	 */
+	/* Rolling back is deleting. It goes by our record, as the stored one may name a cgroup we lost. */
 	if (store_resume(container, &(struct error){ 0 }) == 0)
 		container_destroy(container, &restore->plan.config->hooks, &(struct error){ 0 });
 	if (init->child.pid)

@@ -36,7 +36,7 @@ int scheduling_plan(struct oci_arena *arena, const struct oci_process *process, 
 /* In the runtime, before the clone. */
 int scheduling_set_initial_cpus(const struct scheduling_plan *plan, struct error *err);
 
-/* In the runtime, which has the privilege, once pid is in its cgroup, which has the real-time budget. */
+/* Once pid is in its cgroup, which has the real-time budget. A pid of 0 is the caller. */
 bool scheduling_has_priorities(const struct scheduling_plan *plan);
 int scheduling_set_priorities(const struct scheduling_plan *plan, pid_t pid, struct error *err);
 

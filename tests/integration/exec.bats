@@ -222,3 +222,19 @@ write_process() { # FILTER
 	run_cleat exec --process "$WORK/process.json" "$ID"
 	assert_output 9 8 0
 }
+
+@test "a rootless container whose root is not the caller gets its priorities, in create and in exec" {
+	require tool newuidmap chrt ionice
+	use_rootless
+	config --argjson first "$TEST_SUBID" --argjson uid "$TEST_UID" --argjson gid "$TEST_GID" '
+		def keep($id): [{containerID: 0, hostID: $first, size: 1000}, {containerID: 1000, hostID: $id, size: 1}];
+		.linux += {uidMappings: keep($uid), gidMappings: keep($gid)} |
+		.process += {scheduler: {policy: "SCHED_IDLE"}, ioPriority: {class: "IOPRIO_CLASS_IDLE"}}'
+	mkdir -p "$ROOTFS"/{dev,proc,sys}
+	start_sleeper
+	cleat exec --detach --pid-file "$WORK/pid" "$ID" sleep 999 </dev/null >"$OUT" 2>"$ERR" || fail "$(<"$ERR")"
+	for pid in "$PID" "$(<"$WORK/pid")"; do
+		assert_match "$(chrt --pid "$pid")" SCHED_IDLE
+		assert_equal "$(ionice --pid "$pid")" idle
+	done
+}
