@@ -105,6 +105,12 @@ static int open_hierarchy(const struct rootfs *root, const struct cgroup_hierarc
 	struct mount_flags flags = restrictions(mount);
 	if (in_namespace)
 		flags.set |= implied_flags(root);
+	/* Only the host's root may change the atime mode. On a restore, CRIU sets the saved one. */
+	if (!root->for_restore && !namespaces_has(root->namespaces, CLONE_NEWUSER) &&
+	    root->plan->runtime_clones) {
+		flags.set |= mount->top.set;
+		flags.clear = mount->top.clear & MOUNT_ATTR__ATIME;
+	}
 
 	/* /proc/self/cgroup counts from the top of a joined namespace, and only a new mount starts there. */
 	if (root->namespaces->joined & CLONE_NEWCGROUP && *hierarchy->controllers) {

@@ -145,6 +145,11 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 		return fail_config(err, "linux.rootfsPropagation: unknown value \"%s\"", word);
 	}
 	plan->entry = choose_entry(config, namespaces, plan, no_pivot);
+	for_each(path, spec->masked_paths)
+		if (**path && strcmp(path_tidy(arena, *path), "/") == 0)
+			return fail_config(
+				err, "linux.maskedPaths[%zu]: masking the root would leave no program to run",
+				index_of(path, spec->masked_paths));
 	plan->masked_paths = plan_paths(arena, &spec->masked_paths);
 	plan->readonly_paths = plan_paths(arena, &spec->readonly_paths);
 

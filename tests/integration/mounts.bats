@@ -453,6 +453,20 @@ make_layers() { # COUNT NAME
 	assert_output 1
 }
 
+@test "on cgroup v1, the hierarchies take the atime mode of the cgroup mount" {
+	require cgroup v1
+	require controller pids
+	config '(.mounts[] | select(.type == "cgroup")).options = ["ro", "noatime"]'
+	create_container
+	assert_mount /sys/fs/cgroup/pids ro noatime
+}
+
+@test "masking the root is refused by name" {
+	config '.linux.maskedPaths = ["/etc/passwd", "//."]'
+	run_container
+	assert_error "linux.maskedPaths[1]: masking the root"
+}
+
 @test "root may lift a source's flags for a user namespace, and leave out the mounts below it" {
 	use_userns
 	host_tmpfs "$WORK/locked" noexec,shared
