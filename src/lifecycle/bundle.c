@@ -60,6 +60,7 @@ int bundle_request_plan(const struct runtime *rt, const struct create_options *o
 int bundle_open_namespaces(const struct runtime *rt, struct plan *plan, struct error *err)
 {
 	rootfs_find_sources(rt->arena, &plan->rootfs);
+	rootfs_warn_cut_off(&plan->rootfs, rt->log);
 	if (namespaces_open(&plan->namespaces, rt->proc, err) < 0 ||
 	    sysctl_check(&plan->sysctl, &plan->namespaces, err) < 0)
 		return -1;

@@ -95,6 +95,27 @@ assert_directions() { # SOURCE [FLAG]...
 	END
 }
 
+@test "a shared volume on the mount that holds the root gets a warning, whose remedy works" {
+	share_bundle
+	mkdir -p source/inner
+	add_mounts none "$BUNDLE/source" 'plain rbind' 'shared rbind rshared'
+	add_capability CAP_SYS_ADMIN
+	config '.linux.rootfsPropagation = "rshared"'
+	set_command mount -t tmpfs tmpfs /mnt/shared/inner
+	run_container
+	assert_success
+	assert_stderr_has "mounts in /mnt/shared will not propagate" "bind $ROOTFS onto itself"
+	# shellcheck disable=SC2154 # the harness sets it
+	[[ $stderr != */mnt/plain* ]]
+	refute mountpoint -q source/inner
+
+	mount --bind "$ROOTFS" "$ROOTFS"
+	run_container
+	assert_success
+	assert_equal "$stderr" ''
+	mountpoint -q source/inner
+}
+
 @test "a user namespace receives the host's mounts, and sends none" {
 	share_host_root
 	use_userns
