@@ -238,3 +238,20 @@ write_process() { # FILTER
 		assert_equal "$(ionice --pid "$pid")" idle
 	done
 }
+
+@test "a rootless container's user can reopen the caller's pipe, in run and in exec" {
+	require tool newuidmap
+	use_rootless
+	config --argjson first "$TEST_SUBID" --argjson uid "$TEST_UID" --argjson gid "$TEST_GID" '
+		def map_ids($id): [{containerID: 0, hostID: $id, size: 1}, {containerID: 1, hostID: $first, size: 1000}];
+		.linux += {uidMappings: map_ids($uid), gidMappings: map_ids($gid)} | .process.user = {uid: 7, gid: 8}'
+	set_script 'echo reopened >/dev/stdout'
+	config_apply
+	# The pipe has to be the user's own, so the user's shell makes it.
+	piped() { capture as_user sh -c '"$@" | cat' sh "$CLEAT" --root "$STATE" "$@" </dev/null; }
+	piped run "$ID"
+	assert_output reopened
+	start_sleeper
+	piped exec "$ID" sh -c 'echo reopened >/dev/stdout'
+	assert_output reopened
+}
