@@ -42,9 +42,11 @@ int hooks_check(const struct oci_hooks *hooks, struct error *err)
 	for (const struct name *kind = hook_kinds; kind->name; kind++) {
 		const struct oci_hook_list *list = hooks_of(hooks, (enum hook_kind)kind->value);
 		for_each(hook, *list) {
+			if (!hook->path || !*hook->path)
+				return fail_config(err, "hooks.%s[%zu].path: a value is required", kind->name,
+						   index_of(hook, *list));
 			/* For createContainer, a relative path would name a file of the image. */
-			if (!hook->path || !*hook->path ||
-			    (*hook->path != '/' && kind->value == HOOK_CREATE_CONTAINER))
+			if (*hook->path != '/' && kind->value == HOOK_CREATE_CONTAINER)
 				return fail_config(err, "hooks.%s[%zu].path: an absolute path is required",
 						   kind->name, index_of(hook, *list));
 			if (hook->timeout.value < 0)

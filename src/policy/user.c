@@ -20,7 +20,7 @@ int user_plan(const struct oci_user *spec, const struct oci_map *annotations, bo
 {
 	/* A missing id is 0. But names are never looked up, so a name with no uid would mean root. */
 	if (!spec->uid.set && spec->username && *spec->username) {
-		suggest(err, "give both uid and gid, as numbers");
+		suggest(err, "give it as a number: a username is never looked up");
 		return fail_config(err, "process.user.uid: a value is required");
 	}
 	if (check_id("uid", spec->uid.value, err) < 0 || check_id("gid", spec->gid.value, err) < 0)

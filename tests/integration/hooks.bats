@@ -169,6 +169,7 @@ assert_hook_stops_container() { # SCRIPT TIMEOUT TEXT...
 
 @test "bad hooks are refused" {
 	assert_each_refused <<-'END'
+		.hooks.poststop = [{path: ""}] => hooks.poststop[0].path & a value is required
 		.hooks.createContainer = [{path: "bin/true"}] => hooks.createContainer[0].path & absolute
 		.hooks.prestart = [{path: "./absent"}] => hooks.prestart[0] & /absent
 		.hooks.prestart = [{path: "/bin/true"}] | .annotations["run.oci.hooks.stderr"] = "/absent/log" => run.oci.hooks.stderr & /absent/log
