@@ -15,12 +15,12 @@ ATIME = {"noatime", "relatime", "nodiratime"}
 
 
 def _resolve(path: str) -> str:
-    """Also from the second view of the container's root that it has in a volume with the host's /."""
+    """Where a path leads. A volume with the host's / shows the container's own root again, which counts as that."""
     path = re.sub(f"^(/host(fs)?{ROOTFS})+/", "/", os.path.normpath("/" + path.lstrip("/")))
-    link = next((link for link in IMAGE_LINKS if _is_below(path, link)), None)
-    return (
-        os.path.normpath(os.path.join(os.path.dirname(link), IMAGE_LINKS[link]) + path[len(link) :]) if link else path
-    )
+    for link, target in IMAGE_LINKS.items():
+        if _is_below(path, link):
+            return os.path.normpath(os.path.join(os.path.dirname(link), target) + path.removeprefix(link))
+    return path
 
 
 def _is_below(path: str, folder: str) -> bool:
@@ -114,6 +114,13 @@ def _keeps_peers(scene: Scene) -> bool:
     return scene.get("config.linux.rootfsPropagation", "") not in ("", "rslave", "rprivate", "runbindable")
 
 
+def _is_copy(scene: Scene, point: str, original: str) -> bool:
+    facts = scene.all_ours
+    return all(
+        facts.get(f"mount {point} {what}") == facts.get(f"mount {original} {what}") for what in ("source", "flags")
+    )
+
+
 def _copy_for_peers(scene: Scene) -> bool:
     """A bind mount on or in a volume that is a peer of the host's shows at the other peers too."""
     binds = [_resolve(mount["destination"]) for mount in scene.get("config.mounts", []) if _is_bind(mount)]
@@ -127,8 +134,7 @@ def _copy_for_peers(scene: Scene) -> bool:
         )
         return ours == theirs
     point = _point(scene)
-    is_tied = scene.all_ours.get(f"mount {point} propagation") != "private"
-    return is_tied and _flags(scene) is not None
+    return _flags(scene) is not None and any(_is_copy(scene, point, original) for original in set(binds) - {point})
 
 
 def _masked_file(scene: Scene) -> bool:
@@ -140,7 +146,8 @@ def _masked_file(scene: Scene) -> bool:
 
 def _masks_first(scene: Scene) -> bool:
     masks, paths = (map(_resolve, scene.get(f"config.linux.{name}", [])) for name in ("maskedPaths", "readonlyPaths"))
-    nested = any(_is_below(mask, path) or _is_below(path, mask) for mask, path in itertools.product(masks, paths))
+    pairs = (pair for pair in itertools.product(masks, paths) if not pair[0].startswith(("/proc", "/sys")))
+    nested = any(_is_below(mask, path) or _is_below(path, mask) for mask, path in pairs)
     return nested and _keeps_peers(scene) and scene.matches("host mount /(srv|mnt|var/lib/bundle/volume).*")
 
 
