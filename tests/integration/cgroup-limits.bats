@@ -216,7 +216,13 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 	assert_either cpu.shares 512 cpu.weight 59
 
 	update '{"cpu": {"realtimePeriod": 500000}}'
-	if [[ ! -e /sys/fs/cgroup/cpu/cpu.rt_period_us ]]; then
+	if cgroup_v2; then
+		assert_success
+		assert_stderr_has 'realtimePeriod: has no effect'
+		update '{"cpu": {"realtimeRuntime": 1000}}'
+		assert_error linux.resources.cpu.realtimeRuntime
+		return
+	elif [[ ! -e /sys/fs/cgroup/cpu/cpu.rt_period_us ]]; then
 		assert_error linux.resources.cpu.realtimePeriod
 		return
 	fi

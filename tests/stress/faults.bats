@@ -4,8 +4,8 @@
 load ../integration/helpers
 load stress
 
-# The program prints how it is confined, without the numbers that differ from run to run. Whether a bound /dev/tty is
-# read-only is left out too: when in doubt cleat makes it so.
+# The program prints how it is confined, without the numbers that differ from run to run. How a user namespace got
+# its default devices is left out too: when in doubt, cleat binds the host's read-only or makes a node of its own.
 use_fingerprint() {
 	use_busy_config
 	mkdir -m 777 "$WORK/volume"
@@ -17,7 +17,7 @@ use_fingerprint() {
 		.linux.namespaces += [{type: "cgroup"}] | .process.capabilities |= (.inheritable = ["CAP_KILL"] | .ambient = .inheritable)'
 	set_command sh -c '
 		grep -E "^(Umask|[UG]id|Groups|NS(pid|sid)|Sig(Blk|Ign)|Cap|NoNewPrivs|Seccomp|Cpus_allowed)" /proc/self/status
-		sed -E "s/^([^ ]+ ){3}//; s/:[0-9]+ / /g; s|(/dev/tty) r[ow]|\1|" /proc/1/mountinfo
+		sed -E "s/^([^ ]+ ){3}//; s/:[0-9]+ / /g; s@.* (/dev/(null|zero|full|u?random|tty)) .*@\1@" /proc/1/mountinfo
 		cd -P . && echo /proc/1/fd/* "$PWD" $(process-facts descriptors)
 		for name in /proc/1/ns/*; do echo "$name"; readlink "$name"; done | grep -B1 -Fx "$HOST"
 		cd /proc/1 && cat limits cgroup uid_map gid_map oom_score_adj /proc/sys/kernel/hostname /proc/sys/kernel/msgmax
