@@ -49,7 +49,11 @@ static int mask_path(struct rootfs *root, struct masks *masks, int target, const
 		*first = mask_make(root, S_ISDIR(st->stx_mode), err);
 		return *first < 0 ? -1 : rootfs_attach(root, *first, target, st, path, err);
 	}
-	scoped_fd tree = tree_clone(*first, false);
+	/* The first mask may lie in a shared volume. Its clones must not be peers of it, and so of the host.
+	 */
+	scoped_fd tree = rootfs_may_reach_host(root->plan)
+				 ? tree_clone_private(*first, false, (struct mount_flags){ 0 })
+				 : tree_clone(*first, false);
 	return tree < 0 ? fail_errno(err, "cannot mask %s", path)
 			: rootfs_attach(root, tree, target, st, path, err);
 }
@@ -65,14 +69,11 @@ static int protect_path(struct rootfs *root, int target, const struct statx *st,
 	return is_root ? 0 : rootfs_attach(root, tree, target, st, path, err);
 }
 
-/*
- * Whoever shares the root's folders can rename /proc, and the mount goes with it. A path in a proc or sysfs
- * is therefore looked up from that mount itself, or it could be made to seem absent.
- */
-static int open_restricted(const struct rootfs *root, const char *path)
+/* The proc or sysfs that path lies in, or null. */
+static const struct mount_plan *find_holder(const struct rootfs_plan *plan, const char *path)
 {
 	const struct mount_plan *holder = NULL;
-	for_each(mount, root->plan->mounts) {
+	for_each(mount, plan->mounts) {
 		if (mount->kind == MOUNT_CHANGE || !path_below(path, mount->destination))
 			continue;
 		if (mount_shows_kernel(mount))
@@ -80,28 +81,49 @@ static int open_restricted(const struct rootfs *root, const char *path)
 		else if (holder && path_below(holder->destination, mount->destination))
 			holder = NULL;
 	}
-	if (!holder || strstr(path, "/.."))
+	return strstr(path, "/..") ? NULL : holder;
+}
+
+/*
+ * Whoever shares the root's folders can rename /proc, and the mount goes with it. A path in a proc or sysfs
+ * is therefore looked up from that mount itself, or it could be made to seem absent.
+ */
+static int open_restricted(const struct rootfs *root, const char *path)
+{
+	const struct mount_plan *holder = find_holder(root->plan, path);
+	if (!holder)
 		return root_open(root->fd, path, O_PATH);
 	return root_open(root->held[index_of(holder, root->plan->mounts)],
 			 path_below(path, holder->destination), O_PATH);
 }
 
-/* Masks the paths, or without masks makes them read-only. One that is not there needs neither. */
+/* Masks the path, or without masks makes it read-only. One that is not there needs neither. */
+static int restrict_path(struct rootfs *root, const char *path, struct masks *masks, struct error *err)
+{
+	struct statx st;
+	scoped_fd target = open_restricted(root, path);
+	if (target < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return 0;
+	if (target < 0 || tree_stat(target, &st) < 0)
+		return fail_errno(err, "cannot open %s", path);
+	return masks ? mask_path(root, masks, target, &st, path, err)
+		     : protect_path(root, target, &st, path, err);
+}
+
+/*
+ * Paths inside a proc or sysfs come first. Another path may cover that mount with a clone, and what we then
+ * did through its descriptor would be hidden.
+ */
 static int restrict_paths(struct rootfs *root, const char *field, const struct oci_strings *paths,
 			  struct masks *masks, struct error *err)
 {
-	for_each(path, *paths) {
-		struct statx st;
-		scoped_fd target = open_restricted(root, *path);
-		if (target < 0 && (errno == ENOENT || errno == ENOTDIR))
-			continue;
-		if (target < 0 || tree_stat(target, &st) < 0)
-			return fail_errno(err, "linux.%s[%zu]: cannot open %s", field, index_of(path, *paths),
-					  *path);
-		if ((masks ? mask_path(root, masks, target, &st, *path, err)
-			   : protect_path(root, target, &st, *path, err)) < 0)
-			return fail_within(err, "linux.%s[%zu]", field, index_of(path, *paths));
-	}
+	for (int pass = 0; pass < 2; pass++)
+		for_each(path, *paths) {
+			const struct mount_plan *holder = find_holder(root->plan, *path);
+			bool inside = holder && strcmp(holder->destination, *path) != 0;
+			if (inside == (pass == 0) && restrict_path(root, *path, masks, err) < 0)
+				return fail_within(err, "linux.%s[%zu]", field, index_of(path, *paths));
+		}
 	return 0;
 }
 

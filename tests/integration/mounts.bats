@@ -498,6 +498,16 @@ make_layers() { # COUNT NAME
 	refute test -e "$ROOTFS/absent"
 }
 
+@test "a read-only path inside /proc holds when all of /proc is listed before it" {
+	touch "$WORK/meminfo"
+	add_mount bind "$WORK/meminfo" /proc/meminfo bind rw
+	config '.linux.readonlyPaths = ["/proc", "/proc/meminfo"]'
+	set_script 'echo changed >/proc/meminfo'
+	run_container
+	assert_stderr_has 'Read-only file system'
+	assert_file "$WORK/meminfo" ''
+}
+
 @test "bad roots, mounts and paths are refused" {
 	ln -s loop "$ROOTFS/loop"
 	assert_each_refused <<-'END'

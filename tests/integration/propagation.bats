@@ -214,6 +214,18 @@ assert_directions() { # SOURCE [FLAG]...
 	assert_file /proc/self/mountinfo "$before"
 }
 
+@test "a mask in a shared volume does not tie the other masks to the host" {
+	host_tmpfs "$WORK/source" shared
+	mkdir "$WORK/source/secret"
+	add_mount bind "$WORK/source" /mnt rbind rshared
+	config '.linux += {rootfsPropagation: "rshared", maskedPaths: ["/mnt/secret", "/root"]}'
+	create_container
+	mount -t tmpfs later "$WORK/source/secret"
+	touch "$WORK/source/secret/file"
+	refute test -e "/proc/$PID/root/root/file"
+	assert_mount /root ro
+}
+
 @test "each propagation option gives its kind, and later host mounts arrive only in slaves" {
 	host_tmpfs "$WORK/source" shared
 	host_tmpfs "$WORK/source/sub"
