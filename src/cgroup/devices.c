@@ -100,6 +100,16 @@ static bool can_match(uint32_t number, unsigned bits)
 	return number == DEVICE_ANY || number >> bits == 0;
 }
 
+/* Whether the numbers single out a default device, or all terminals, or one of them. */
+static bool names_default(struct cgroup_device numbers)
+{
+	for (const struct cgroup_device *device = defaults; device < defaults + COUNT(defaults); device++)
+		if (device->major != DEVICE_ANY && device->major == numbers.major &&
+		    (device->minor == DEVICE_ANY || device->minor == numbers.minor))
+			return true;
+	return false;
+}
+
 static int convert_rule(struct patterns *patterns, const struct oci_device_rule *rule, size_t index,
 			const struct log *log, struct error *err)
 {
@@ -132,6 +142,9 @@ static int convert_rule(struct patterns *patterns, const struct oci_device_rule 
 	if (convert_number(rule->major, &numbers.major, "major", index, err) < 0 ||
 	    convert_number(rule->minor, &numbers.minor, "minor", index, err) < 0)
 		return -1;
+	if (!rule->allow && bits & CHAR_ACCESS && names_default(numbers))
+		log_warning(log, DEVICES_FIELD "[%zu]: a default device cannot be denied, and stays allowed",
+			    index);
 	/* No device has a larger number, so such a rule says nothing. */
 	if (can_match(numbers.major, DEVICE_MAJOR_BITS) && can_match(numbers.minor, DEVICE_MINOR_BITS))
 		pattern_add(patterns, numbers, bits, rule->allow);

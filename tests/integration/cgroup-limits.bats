@@ -377,6 +377,14 @@ PROBE='try() { case $(eval "true $1/dev/$node" 2>&1) in *"not permitted"*) ;; *)
 	assert_output denied
 }
 
+@test "a rule that denies a default device gives a warning" {
+	resources 'devices: [{allow: false, access: "rwm"}, {allow: false, type: "c", major: 1, minor: 5, access: "rw"}]'
+	set_script 'head -c 3 /dev/zero | wc -c'
+	run_container
+	assert_output 3
+	assert_stderr_has 'devices[1]: a default device cannot be denied'
+}
+
 @test "a sandbox's cgroup does not allow the tun device" {
 	require cgroup v1
 	background cleat sandbox --pids 9 -- sh -c 'echo ready; exec sleep 999' >"$WORK/out"
