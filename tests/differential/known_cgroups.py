@@ -85,6 +85,12 @@ def _listed_default_device(scene: Scene) -> bool:
     return device is not None and device[1:] in listed
 
 
+def _denied_terminal(scene: Scene) -> bool:
+    device = _follows_model(scene)
+    denies = (not rule["allow"] and "minor" in rule and _covers(rule, device) for rule in _rules(scene) if device)
+    return device is not None and device[1] == 136 and any(denies)
+
+
 def _update_applies(scene: Scene) -> bool:
     memory = scene.get("update.memory", {})
     files = {
@@ -122,6 +128,7 @@ ROWS: Rules = {
     "`pids.limit` 0 before `ociVersion` 1.3": _no_pids,
     "`update` of device rules, `swappiness`, `disableOOMKiller` or huge pages": _update_applies,
     "A default device that is also in `linux.devices`, with no rule": _listed_default_device,
+    "A rule that denies one terminal, after one that allows everything": _denied_terminal,
     "A device rule with no type, but with numbers or less than `rwm`": _partial_rule_for_all_types,
     "A device rule that takes back part of another": lambda scene: (
         _overlapping_rules(scene)

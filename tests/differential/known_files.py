@@ -29,7 +29,8 @@ def _is_below(path: str, folder: str) -> bool:
 
 def _path(scene: Scene) -> str:
     """The path in the container that the fact is about, or "" if it is about something else."""
-    match = re.fullmatch(r"(?:exec: )?(?:mount|access|file|names|text|touch) (\S+)( \w+)?", scene.difference.key)
+    kinds = f"mount |access |file |names |text |touch |mknod |host file {ROOTFS}"
+    match = re.fullmatch(rf"(?:exec: )?(?:{kinds})(\S+)( \w+)?", scene.difference.key)
     return _resolve(match[1]) if match else ""
 
 
@@ -52,13 +53,10 @@ def _is_bind(mount: Json) -> bool:
 
 def _flags(scene: Scene) -> tuple[set[str], set[str]] | None:
     """The flags that only cleat's mount has, and those that only runc's has, for a fact about flags or writing."""
-    if not scene.matches(r"mount \S+ flags|(exec: )?access \S+|touch \S+"):
+    if not scene.matches(r"mount \S+ flags|(exec: )?access \S+|(touch|mknod) \S+"):
         return None
-    point = _point(scene)
-    ours, theirs = (
-        set(facts.get(f"mount {point} flags", "absent").split(",")) - {"rw"}
-        for facts in (scene.all_ours, scene.all_theirs)
-    )
+    key = scene.difference.key if scene.matches("mount .*") else f"mount {_point(scene)} flags"
+    ours, theirs = (set(facts.get(key, "absent").split(",")) - {"rw"} for facts in (scene.all_ours, scene.all_theirs))
     if not scene.matches("mount .*") and ("ro" in ours) == ("ro" in theirs):
         return None
     return ours - theirs, theirs - ours
@@ -108,6 +106,15 @@ def _flags_differ_for(reason: str) -> Rule:
         return None not in reasons and reason in reasons
 
     return applies
+
+
+def _read_only_source(scene: Scene) -> bool:
+    """Also where runc could make a mount point only because the volume had turned writable."""
+    refusal = re.search(r"cannot make the mount point (\S+): read-only file system", scene.difference.ours or "")
+    if not refusal or scene.difference.theirs != "ok":
+        return _flags_differ_for("read-only source")(scene)
+    holders = _mounts_over(scene, os.path.dirname(_resolve(refusal[1])))
+    return any(_has_read_only_source(scene, mount) and "rw" not in mount["options"] for mount in holders)
 
 
 def _keeps_peers(scene: Scene) -> bool:
@@ -189,12 +196,12 @@ def _other_device_on_host(scene: Scene) -> bool:
 def _device_beside_bound_dev(scene: Scene) -> bool:
     bound = any(mount["destination"] == "/dev" and _is_bind(mount) for mount in scene.get("config.mounts", []))
     names = [row["path"] for row in scene.get("config.linux.devices", []) if row["path"].startswith("/data/")]
-    path = _path(scene) or scene.difference.key.partition(f"host file {ROOTFS}")[2]
+    path = _path(scene)
     return bound and bool(path) and any(_is_below(name, path) for name in names)
 
 
 ROWS: Rules = {
-    "A bind mount of a read-only source that names other flags, but not `rw`": _flags_differ_for("read-only source"),
+    "A bind mount of a read-only source that names other flags, but not `rw`": _read_only_source,
     "`ro` with `rrw`; `rro` and the like on a mount that is no bind": _flags_differ_for("recursive"),
     "`diratime` alone on a bind mount; `rnoatime` and the like on another": _flags_differ_for("atime"),
     "A read-only tmpfs that a later mount covers": _flags_differ_for("covered tmpfs"),
@@ -214,6 +221,9 @@ ROWS: Rules = {
     "An atime option on sysfs, in a user namespace, that the host's does not have": lambda scene: (
         scene.matches("create", ".*cannot mount sysfs .VFS: Mount too revealing.*", ONLY_CRUN)
         and any(mount["type"] == "sysfs" and "noatime" in mount["options"] for mount in scene.get("config.mounts"))
+    ),
+    "In a user namespace, `bind` of a source with mounts below it": lambda scene: scene.matches(
+        "create", ".*a source with mounts below it needs rbind", ONLY_CRUN
     ),
     "The group of `/dev/mqueue` in a user namespace": lambda scene: scene.matches(
         "file /(dev|fs)/mqueue", "mode=41777 owner=0:0 .*", "mode=41777 owner=0:[1-9].*"

@@ -1,6 +1,6 @@
 """Known differences in processes and hooks; see known.py."""
 
-from difference import Rules, Scene
+from difference import ONLY_CRUN, Rules, Scene
 
 LIMIT_NAMES = {
     "Max open files": "RLIMIT_NOFILE",
@@ -64,6 +64,9 @@ ROWS: Rules = {
     "An `exec` process file with no `rlimits` or `noNewPrivileges`": _exec_inherits,
     "An `exec` process file with a `umask` or `oomScoreAdj`": _exec_applies,
     "A process with no `env`": _no_env,
+    "Rootless `additionalGids` that are not mapped": lambda scene: scene.matches(
+        "create", r".*additionalGids: \d+ is not mapped.*", ONLY_CRUN
+    ),
     "A terminal in the foreground": lambda scene: scene.matches(
         "(exec: )?terminal modes", "2400 5 105073", "2400 1 105073"
     ),

@@ -59,6 +59,10 @@ def visible(rows: list[Mount]) -> list[Mount]:
 def _propagation(row: Mount, host: list[Mount]) -> str:
     """Peer groups are numbered anew in each trial, so each is named by its first member on the host."""
     words = [kind for kind in ("shared", "master", "unbindable") if kind in row.groups]
+    # On a private host, a shared root makes groups that exist only in the container. Nothing arrives from those.
+    is_private = not any(other.groups for other in host if other.point == "/")
+    if is_private and "master" in words and all(other.groups.get("shared") != row.groups["master"] for other in host):
+        words.remove("master")
     peers = [other.point for other in host if other.groups.get("shared", "none") == row.groups.get("shared")]
     if peers:
         words[0] = f"shared({peers[0]})"
