@@ -40,8 +40,7 @@ int main(int argc, char **argv)
 	if (count + 2 >= argc || strcmp(folders[count], "--") != 0)
 		errx(125, "usage: on-initramfs FOLDER... -- COMMAND [ARG]...");
 
-	/* Entering a mount namespace leads to the top of its /, which is the first mount once ours is gone.
-	 */
+	/* Entering a mount namespace leads to the top of its /: the first mount, once ours is gone. */
 	int namespace = (int)must(open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC), "open the namespace");
 	must(syscall(SYS_umount2, "/", DETACH), "unmount /");
 	must(setns(namespace, CLONE_NEWNS), "enter the namespace");

@@ -9,7 +9,7 @@ load helpers
 	echo inside >"$ROOTFS/marker"
 	config '.root.path = "/unpacked"'
 	config_apply
-	on_initramfs=("$HELPERS/on-initramfs" /bin /dev /etc /lib /lib64 /proc /run /sys /usr /var --)
+	on_initramfs=("$HELPERS/on-initramfs" /bin /dev /etc /lib* /proc /run /sys /usr /var --)
 	"${on_initramfs[@]}" cp -a "$ROOTFS" /unpacked
 	defer "${on_initramfs[@]}" rm -r /unpacked
 	capture "${on_initramfs[@]}" stat -f -c %T /
