@@ -193,7 +193,7 @@ static void end(int number)
 {
 	(void)number;
 	if (ending < 0)
-		__builtin_trap();
+		abort();
 	_exit(ending);
 }
 
