@@ -200,6 +200,7 @@ start_agent() {
 }
 
 @test "the agent can be asked about sendmsg, and by default" {
+	require no-sanitizer # the agent would refuse the sanitizers' own calls too
 	profile ALLOW 'rule("sendmsg getppid"; "NOTIFY")'
 	start_agent
 	probe $GETPPID $SENDMSG
