@@ -1,5 +1,4 @@
-/* Finds the processes that something has moved out of a container's v1 freezer cgroup, and moves them back.
- */
+/* Finds the processes that were moved out of a container's v1 freezer cgroup, and moves them back. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/nsfs.h>

@@ -90,8 +90,7 @@ static void weigh_process(struct oci_arena *arena, struct weaknesses *list, cons
 		add(list, "linux.seccomp.defaultAction", "every system call that is not listed is allowed");
 }
 
-/* For a path in this mount. A mask hides the mounts below it, but a read-only path leaves them as they are.
- */
+/* For a path in this mount. A mask hides the mounts below it, but a read-only path does not affect them. */
 static bool is_restricted(const struct rootfs_plan *plan, const struct mount_plan *mount, const char *path)
 {
 	for_each(masked, plan->masked_paths)
