@@ -86,8 +86,11 @@ static int check_kernel_limits(const struct cgroup_limits *limits, const struct 
 			limits->log, RESOURCES
 			"memory.kernel: has no effect: Linux has dropped the separate limit, and memory.limit covers kernel memory too");
 
-	if (v2 && memory->kernel_tcp.value > 0 && !bounded)
-		return cgroup_limits_refuse_on_v2("memory.kernelTCP", err);
+	if (v2 && memory->kernel_tcp.value > 0 && !bounded) {
+		cgroup_limits_refuse_on_v2("memory.kernelTCP", err);
+		suggest(err, "set memory.limit, which covers socket buffers too, or remove the field");
+		return -1;
+	}
 	if (v2 && memory->kernel_tcp.value > 0)
 		cgroup_limits_skip_on_v2(limits, "memory.kernelTCP");
 	return 0;

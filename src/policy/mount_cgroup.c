@@ -11,6 +11,7 @@
 #include "sys/fd.h"
 
 #define HOST_CGROUPS "/sys/fs/cgroup"
+#define FIRST_CGROUP_NAMESPACE 0xEFFFFFFBU /* its inode number, which the kernel fixes */
 
 /* Only restrictions: a user namespace may not change the atime mode of the host's mounts. */
 static struct mount_flags restrictions(const struct mount_plan *mount)
@@ -54,6 +55,37 @@ static int bind_cgroup(const char *path, bool follows_host, struct mount_flags f
 	return tree < 0 ? fail_errno(err, "cannot bind %s", path) : tree;
 }
 
+/* Inside the machine's first cgroup namespace, a new cgroup2 mount would reset the options of the host's. */
+static bool may_mount_v2(const struct rootfs *root)
+{
+	if (root->namespaces->created & CLONE_NEWCGROUP)
+		return true;
+	struct stat st;
+	return root->namespaces->joined & CLONE_NEWCGROUP &&
+	       fstatat(root->proc, "self/ns/cgroup", &st, 0) == 0 && st.st_ino != FIRST_CGROUP_NAMESPACE;
+}
+
+static int mount_v2(const struct mount_plan *mount, struct error *err)
+{
+	struct filesystem fs = { "cgroup2", mount->source,
+				 .flags = mount->top.set | restrictions(mount).set };
+	return tree_create(&fs, err);
+}
+
+/* A joined namespace may not be our user namespace's to mount. The container then sees its own cgroup. */
+static int mount_v2_or_own(const struct rootfs *root, const struct mount_plan *mount, struct error *err)
+{
+	int tree = mount_v2(mount, err);
+	if (tree >= 0 || err->number != EPERM || !(root->namespaces->joined & CLONE_NEWCGROUP))
+		return tree;
+	for_each(dir, root->cgroup->dirs)
+		if (!*dir->controllers) {
+			*err = (struct error){ 0 };
+			return bind_cgroup(dir->path, true, restrictions(mount), err);
+		}
+	return -1;
+}
+
 int mount_cgroup_create(const struct rootfs *root, const struct mount_plan *mount, struct error *err)
 {
 	if (shows_v1(root, mount)) {
@@ -73,17 +105,9 @@ int mount_cgroup_create(const struct rootfs *root, const struct mount_plan *moun
 	bool host_has_none =
 		hybrid_v2 && (statfs(HOST_CGROUPS "/unified", &fs) < 0 || fs.f_type != CGROUP2_SUPER_MAGIC);
 
-	/* Outside a namespace of its own, a new cgroup2 mount would reset the options of the host's. */
-	if (host_has_none ||
-	    (root->namespaces->created & CLONE_NEWCGROUP && fs.f_type == CGROUP2_SUPER_MAGIC))
-		return tree_create(&(struct filesystem){ "cgroup2", mount->source,
-							 .flags = mount->top.set | restrictions(mount).set },
-				   err);
-	if (root->namespaces->joined & CLONE_NEWCGROUP)
-		for_each(dir, root->cgroup->dirs)
-			if (!*dir->controllers)
-				return bind_cgroup(dir->path, false, restrictions(mount), err);
-	return bind_cgroup(hybrid_v2 ? HOST_CGROUPS "/unified" : HOST_CGROUPS, false, restrictions(mount),
+	if (host_has_none || (may_mount_v2(root) && fs.f_type == CGROUP2_SUPER_MAGIC))
+		return mount_v2_or_own(root, mount, err);
+	return bind_cgroup(hybrid_v2 ? HOST_CGROUPS "/unified" : HOST_CGROUPS, true, restrictions(mount),
 			   err);
 }
 
