@@ -42,8 +42,8 @@ static void explain_root(struct oci_arena *arena, const struct rootfs_plan *plan
 {
 	out->root = plan->path;
 	out->root_readonly = plan->readonly;
-	out->masked_paths = plan->masked_paths;
-	out->readonly_paths = plan->readonly_paths;
+	out->masked_paths = plan->masked.list;
+	out->readonly_paths = plan->read_only.list;
 	MAKE_ROOM(out->mounts, plan->mounts.count);
 	for_each(mount, plan->mounts)
 		*NEXT(out->mounts) = explain_mount(arena, mount);

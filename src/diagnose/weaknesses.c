@@ -93,10 +93,10 @@ static void weigh_process(struct oci_arena *arena, struct weaknesses *list, cons
 /* For a path in this mount. A mask hides the mounts below it, but a read-only path does not affect them. */
 static bool is_restricted(const struct rootfs_plan *plan, const struct mount_plan *mount, const char *path)
 {
-	for_each(masked, plan->masked_paths)
+	for_each(masked, plan->masked.list)
 		if (path_below(path, *masked))
 			return true;
-	for_each(readonly, plan->readonly_paths)
+	for_each(readonly, plan->read_only.list)
 		if (path_below(path, *readonly) && path_below(*readonly, mount->destination))
 			return true;
 	return false;
@@ -166,7 +166,7 @@ static void weigh_proc(struct oci_arena *arena, struct weaknesses *list, const s
 			    oci_format(arena, "%s is not among them: root can crash or restart the host",
 				       trigger));
 	}
-	if (has_proc && !rootfs->masked_paths.count)
+	if (has_proc && !rootfs->masked.list.count)
 		add(list, "linux.maskedPaths",
 		    "nothing is masked: /proc tells it about the host's keys and hardware");
 }

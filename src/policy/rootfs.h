@@ -14,6 +14,12 @@ enum root_entry {
 	ROOT_KEEP,   /* nor anything to change: the root is the shared namespace's own */
 };
 
+/* linux.maskedPaths or linux.readonlyPaths, without the empty entries, which name nothing. */
+struct rootfs_paths {
+	struct oci_strings list;
+	size_t *indexes; /* where each path stands in the config */
+};
+
 struct rootfs_plan {
 	const char *bundle;
 	const char *path;
@@ -23,7 +29,7 @@ struct rootfs_plan {
 	struct mount_propagation propagation;
 	struct OCI_LIST(struct mount_plan) mounts;
 	struct devices_plan devices;
-	struct oci_strings masked_paths, readonly_paths;
+	struct rootfs_paths masked, read_only;
 	const char *label_option; /* how a new filesystem takes the SELinux label: context, or its like */
 	const char *cwd;          /* made if it is missing */
 };

@@ -6,13 +6,19 @@
 
 #include "sys/path.h"
 
-/* A relative path starts at the root. An empty one names nothing. */
-static struct oci_strings plan_paths(struct oci_arena *arena, const struct oci_strings *paths)
+/* A relative path starts at the root. */
+static struct rootfs_paths plan_paths(struct oci_arena *arena, const struct oci_strings *paths)
 {
-	struct oci_strings tidy = { oci_new(arena, const char *, paths->count), 0 };
-	for_each(path, *paths)
-		if (**path)
-			tidy.items[tidy.count++] = path_tidy(arena, *path);
+	struct rootfs_paths tidy = {
+		.list.items = oci_new(arena, const char *, paths->count),
+		.indexes = oci_new(arena, size_t, paths->count),
+	};
+	for_each(path, *paths) {
+		if (!**path)
+			continue;
+		tidy.indexes[tidy.list.count] = index_of(path, *paths);
+		tidy.list.items[tidy.list.count++] = path_tidy(arena, *path);
+	}
 	return tidy;
 }
 
@@ -150,8 +156,8 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 			return fail_config(
 				err, "linux.maskedPaths[%zu]: masking the root would leave no program to run",
 				index_of(path, spec->masked_paths));
-	plan->masked_paths = plan_paths(arena, &spec->masked_paths);
-	plan->readonly_paths = plan_paths(arena, &spec->readonly_paths);
+	plan->masked = plan_paths(arena, &spec->masked_paths);
+	plan->read_only = plan_paths(arena, &spec->readonly_paths);
 
 	if (plan_label_option(config, plan, err) < 0 ||
 	    plan_mounts(arena, &config->mounts, request, plan, err) < 0 ||

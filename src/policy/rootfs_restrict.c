@@ -114,15 +114,16 @@ static int restrict_path(struct rootfs *root, const char *path, struct masks *ma
  * Paths inside a proc or sysfs come first. Another path may cover that mount with a clone, and what we then
  * did through its descriptor would be hidden.
  */
-static int restrict_paths(struct rootfs *root, const char *field, const struct oci_strings *paths,
+static int restrict_paths(struct rootfs *root, const char *field, const struct rootfs_paths *paths,
 			  struct masks *masks, struct error *err)
 {
 	for (int pass = 0; pass < 2; pass++)
-		for_each(path, *paths) {
+		for_each(path, paths->list) {
 			const struct mount_plan *holder = find_holder(root->plan, *path);
 			bool inside = holder && strcmp(holder->destination, *path) != 0;
 			if (inside == (pass == 0) && restrict_path(root, *path, masks, err) < 0)
-				return fail_within(err, "linux.%s[%zu]", field, index_of(path, *paths));
+				return fail_within(err, "linux.%s[%zu]", field,
+						   paths->indexes[index_of(path, paths->list)]);
 		}
 	return 0;
 }
@@ -145,8 +146,8 @@ int rootfs_restrict(struct rootfs *root, struct error *err)
 
 	/* Masks first: a read-only path is a clone that covers the original, and takes its masks along. */
 	__attribute__((cleanup(masks_drop))) struct masks masks = { -1, -1 };
-	if (restrict_paths(root, "maskedPaths", &plan->masked_paths, &masks, err) < 0 ||
-	    restrict_paths(root, "readonlyPaths", &plan->readonly_paths, NULL, err) < 0)
+	if (restrict_paths(root, "maskedPaths", &plan->masked, &masks, err) < 0 ||
+	    restrict_paths(root, "readonlyPaths", &plan->read_only, NULL, err) < 0)
 		return -1;
 	if (shared && tree_set_propagation(root->fd, (struct mount_propagation){ MS_PRIVATE, false }) < 0)
 		return fail_errno(err, "linux.rootfsPropagation: cannot apply it");

@@ -453,6 +453,26 @@ make_layers() { # COUNT NAME
 	assert_output 1
 }
 
+@test "on cgroup v2, a joined cgroup namespace finds its own path below the cgroup mount" {
+	require cgroup v2
+	background unshare --cgroup sleep 1000
+	wait_for refute test "/proc/$!/ns/cgroup" -ef /proc/self/ns/cgroup
+	drop_namespace cgroup
+	config --arg path "/proc/$!/ns/cgroup" '.linux.namespaces += [{type: "cgroup", $path}]'
+	set_script 'grep -x 1 "/sys/fs/cgroup$(cut -d : -f 3 /proc/self/cgroup)/cgroup.procs"'
+	run_container
+	assert_output 1
+}
+
+@test "on cgroup v2, a cgroup mount without a cgroup namespace follows the host's" {
+	require cgroup v2
+	mount --make-shared /sys/fs/cgroup
+	defer mount --make-private /sys/fs/cgroup
+	drop_namespace cgroup
+	create_container
+	assert_mount /sys/fs/cgroup ro master -shared
+}
+
 @test "on cgroup v1, the hierarchies take the atime mode of the cgroup mount" {
 	require cgroup v1
 	require controller pids
@@ -465,6 +485,17 @@ make_layers() { # COUNT NAME
 	config '.linux.maskedPaths = ["/etc/passwd", "//."]'
 	run_container
 	assert_error "linux.maskedPaths[1]: masking the root"
+}
+
+@test "an empty masked path names nothing, but counts in the index of an error" {
+	config '.linux.maskedPaths = ["", "/etc/passwd"] | .linux.readonlyPaths = [""]'
+	set_script 'wc -c </etc/passwd'
+	run_container
+	assert_output 0
+	ln -s loop "$ROOTFS/loop"
+	config '.linux.maskedPaths = ["", "/loop"]'
+	run_container
+	assert_error "linux.maskedPaths[1]: cannot open /loop"
 }
 
 @test "root may lift a source's flags for a user namespace, and leave out the mounts below it" {
