@@ -19,18 +19,23 @@ AM_CPPFLAGS += $(FORTIFY)
 endif
 
 bin_PROGRAMS = cleat
-noinst_LIBRARIES = libcleat.a libocispec.a
-LDADD = libcleat.a libocispec.a $(DEPS_LIBS)
 
-libcleat_a_SOURCES = src/compat/sched.h src/compat/sys/mount.h src/compat/sys/pidfd.h
+# The layers below src/cli, from the top.
+layers = libdiagnose.a libsandbox.a libsupervise.a libcheckpoint.a libcontainer.a libconfig.a libcgroup.a \
+	libsys.a libocispec.a
+noinst_LIBRARIES = $(layers)
+LDADD = $(layers) $(layers) $(DEPS_LIBS)
+
+noinst_HEADERS = src/compat/sched.h src/compat/sys/mount.h src/compat/sys/pidfd.h
 include libocispec/sources.mk
 include src/sys/sources.mk
 include src/cgroup/sources.mk
-include src/policy/sources.mk
+include src/config/sources.mk
+include src/container/sources.mk
 include src/checkpoint/sources.mk
-include src/lifecycle/sources.mk
-include src/diagnose/sources.mk
+include src/supervise/sources.mk
 include src/sandbox/sources.mk
+include src/diagnose/sources.mk
 include src/cli/sources.mk
 
 # `cleat --version` names the commit. A tarball carries it in a file.

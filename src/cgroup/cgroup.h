@@ -20,7 +20,7 @@
 #include "sys/error.h"
 #include "sys/host.h"
 #include "sys/log.h"
-#include "sys/names.h"
+#include "sys/text/names.h"
 
 enum cgroup_manager { CGROUP_MANAGER_CGROUPFS, CGROUP_MANAGER_SYSTEMD, CGROUP_MANAGER_DISABLED };
 extern const struct name cgroup_managers[];

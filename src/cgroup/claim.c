@@ -4,14 +4,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cgroup/dir.h"
-#include "cgroup/lock.h"
-#include "cgroup/path.h"
+#include "cgroup/fs/dir.h"
+#include "cgroup/fs/lock.h"
+#include "cgroup/fs/path.h"
+#include "cgroup/fs/tree.h"
 #include "cgroup/plan.h"
-#include "cgroup/systemd.h"
-#include "cgroup/tree.h"
-#include "sys/names.h"
-#include "sys/path.h"
+#include "cgroup/systemd/systemd.h"
+#include "sys/text/names.h"
+#include "sys/text/path.h"
 
 const struct name cgroup_managers[] = {
 	{ "cgroupfs", CGROUP_MANAGER_CGROUPFS },

@@ -3,14 +3,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cgroup/apply.h"
-#include "cgroup/devices.h"
-#include "cgroup/dir.h"
+#include "cgroup/devices/devices.h"
 #include "cgroup/entry.h"
-#include "cgroup/lock.h"
-#include "cgroup/path.h"
-#include "cgroup/systemd.h"
-#include "cgroup/text.h"
+#include "cgroup/fs/dir.h"
+#include "cgroup/fs/lock.h"
+#include "cgroup/fs/path.h"
+#include "cgroup/fs/text.h"
+#include "cgroup/settings/apply.h"
+#include "cgroup/systemd/systemd.h"
 #include "sys/fd.h"
 
 enum { MAKE_ATTEMPTS = 100 };

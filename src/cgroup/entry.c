@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "cgroup/dir.h"
-#include "cgroup/layout.h"
-#include "cgroup/path.h"
-#include "cgroup/systemd.h"
-#include "cgroup/text.h"
+#include "cgroup/fs/dir.h"
+#include "cgroup/fs/layout.h"
+#include "cgroup/fs/path.h"
+#include "cgroup/fs/text.h"
+#include "cgroup/systemd/systemd.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/procfs.h"

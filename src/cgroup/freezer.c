@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "cgroup/dir.h"
-#include "cgroup/path.h"
-#include "cgroup/tree.h"
-#include "cgroup/wait.h"
+#include "cgroup/fs/dir.h"
+#include "cgroup/fs/path.h"
+#include "cgroup/fs/tree.h"
+#include "cgroup/fs/wait.h"
 
 enum { PAUSE_TIMEOUT_MS = 10000, HOLD_TIMEOUT_MS = 1000, PARENT_TIMEOUT_MS = 2000 };
 

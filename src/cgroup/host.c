@@ -6,13 +6,13 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "cgroup/dir.h"
-#include "cgroup/layout.h"
-#include "cgroup/path.h"
-#include "cgroup/text.h"
+#include "cgroup/fs/dir.h"
+#include "cgroup/fs/layout.h"
+#include "cgroup/fs/path.h"
+#include "cgroup/fs/text.h"
 #include "sys/fd.h"
-#include "sys/path.h"
 #include "sys/procfs.h"
+#include "sys/text/path.h"
 
 #define TOP "/sys/fs/cgroup"
 

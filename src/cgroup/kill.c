@@ -4,10 +4,10 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
-#include "cgroup/dir.h"
 #include "cgroup/freezer.h"
-#include "cgroup/tree.h"
-#include "cgroup/wait.h"
+#include "cgroup/fs/dir.h"
+#include "cgroup/fs/tree.h"
+#include "cgroup/fs/wait.h"
 #include "sys/fd.h"
 
 enum { BATCH = 256, KILL_TIMEOUT_MS = 30000, ROUND_TIMEOUT_MS = 100 };

@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "cgroup/devices.h"
-#include "cgroup/dir.h"
-#include "cgroup/path.h"
-#include "cgroup/systemd.h"
+#include "cgroup/devices/devices.h"
+#include "cgroup/fs/dir.h"
+#include "cgroup/fs/path.h"
+#include "cgroup/systemd/systemd.h"
 
 void cgroup_suggest_delegation(struct error *err)
 {

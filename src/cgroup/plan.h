@@ -1,7 +1,7 @@
 /* The part of planning that create and update share. */
 #pragma once
 
-#include "cgroup/settings.h"
+#include "cgroup/settings/settings.h"
 
 /*
  * Pure. Converts resources for limits->dirs, and refuses what those cannot enforce. devices is filled only

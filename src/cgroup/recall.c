@@ -6,11 +6,11 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
-#include "cgroup/dir.h"
-#include "cgroup/tree.h"
+#include "cgroup/fs/dir.h"
+#include "cgroup/fs/tree.h"
 #include "sys/fd.h"
-#include "sys/number.h"
 #include "sys/procfs.h"
+#include "sys/text/number.h"
 
 struct recall {
 	const char *freezer;

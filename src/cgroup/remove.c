@@ -2,11 +2,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cgroup/dir.h"
-#include "cgroup/path.h"
-#include "cgroup/systemd.h"
-#include "cgroup/tree.h"
-#include "cgroup/wait.h"
+#include "cgroup/fs/dir.h"
+#include "cgroup/fs/path.h"
+#include "cgroup/fs/tree.h"
+#include "cgroup/fs/wait.h"
+#include "cgroup/systemd/systemd.h"
 
 enum { REMOVE_TIMEOUT_MS = 10000, LEAVE_TIMEOUT_MS = 1000 };
 

@@ -1,12 +1,12 @@
 /* Changes the limits of a container that exists. */
 #include <string.h>
 
-#include "cgroup/apply.h"
-#include "cgroup/devices.h"
-#include "cgroup/dir.h"
+#include "cgroup/devices/devices.h"
+#include "cgroup/fs/dir.h"
+#include "cgroup/fs/text.h"
 #include "cgroup/plan.h"
-#include "cgroup/systemd.h"
-#include "cgroup/text.h"
+#include "cgroup/settings/apply.h"
+#include "cgroup/systemd/systemd.h"
 
 /* What cannot be read keeps the value of a new cgroup: the controller is not there, or says -1. */
 static struct cgroup_current read_current(const struct cgroup_dirs *dirs)

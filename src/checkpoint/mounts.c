@@ -7,13 +7,13 @@
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 
-#include "policy/devices.h"
-#include "policy/tree.h"
+#include "config/mount/tree.h"
+#include "config/rootfs/devices.h"
 #include "sys/fd.h"
-#include "sys/mount_table.h"
-#include "sys/path.h"
 #include "sys/procfs.h"
 #include "sys/root.h"
+#include "sys/text/mount_table.h"
+#include "sys/text/path.h"
 
 #define SAME_CONFIG "restore with the mounts that the container was made with"
 

@@ -12,9 +12,9 @@
 
 #include <sys/types.h>
 
+#include "config/rootfs/rootfs.h"
 #include "libocispec/arena.h"
 #include "libocispec/types.h"
-#include "policy/rootfs.h"
 #include "sys/error.h"
 
 /* Covered only in CRIU's own mount namespace. The root of a user namespace can reach it. */

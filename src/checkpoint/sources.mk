@@ -1,18 +1,18 @@
-libcleat_a_SOURCES += \
-	src/checkpoint/criu.h \
-	src/checkpoint/manifest.c \
-	src/checkpoint/manifest.h \
-	src/checkpoint/mounts.c \
-	src/checkpoint/mounts.h \
-	src/checkpoint/protobuf.c \
-	src/checkpoint/protobuf.h \
-	src/checkpoint/rpc.c \
-	src/checkpoint/rpc.h \
-	src/checkpoint/streams.c \
-	src/checkpoint/streams.h
+libcheckpoint_a_SOURCES = \
+	%D%/checkpoint.c \
+	%D%/checkpoint.h \
+	%D%/manifest.c \
+	%D%/manifest.h \
+	%D%/mounts.c \
+	%D%/mounts.h \
+	%D%/restore.c \
+	%D%/restore_network.c \
+	%D%/restore_network.h \
+	%D%/restore_worker.c \
+	%D%/restore_worker.h \
+	%D%/session.c \
+	%D%/session.h \
+	%D%/streams.c \
+	%D%/streams.h
 
-if WITH_CRIU
-libcleat_a_SOURCES += src/checkpoint/criu.c
-else
-libcleat_a_SOURCES += src/checkpoint/criu_off.c
-endif
+include %D%/criu/sources.mk

@@ -9,7 +9,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "sys/names.h"
+#include "sys/text/names.h"
 
 #define PIPE "pipe:["
 #define SOCKET "socket:["

@@ -1,9 +1,9 @@
 /* What a command is, and what it is given. commands.c lists them. */
 #pragma once
 
-#include "cli/options.h"
-#include "cli/report.h"
-#include "lifecycle/container.h"
+#include "cli/options/options.h"
+#include "cli/output/logger.h"
+#include "container/container.h"
 
 struct call {
 	struct runtime *rt; /* of a standalone command, it has not been opened */

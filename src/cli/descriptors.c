@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "sys/fd.h"
-#include "sys/number.h"
-#include "sys/path.h"
-#include "sys/self.h"
+#include "sys/self/self.h"
+#include "sys/text/number.h"
+#include "sys/text/path.h"
 
 struct fd_list OCI_LIST(int);
 

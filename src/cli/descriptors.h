@@ -1,7 +1,7 @@
 /* The descriptors that we inherit: which are passed on, which we use, and which are closed. */
 #pragma once
 
-#include "cli/command_line.h"
+#include "cli/options/command_line.h"
 
 /*
  * Closes what engines leak to us. Only these stay: 0 to 2, those that the container is to get, and those

@@ -2,7 +2,7 @@
 
 #include <sys/wait.h>
 
-#include "lifecycle/supervise.h"
+#include "supervise/supervise.h"
 #include "sys/interrupt.h"
 
 enum { STATUS_TIMEOUT = 124, STATUS_BY_SIGNAL = 128 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "sandbox/result.h"
+#include "sandbox/report.h"
 
 /* Call before the process is created. */
 int foreground_begin(bool subreaper, struct error *err);

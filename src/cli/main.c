@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/command_line.h"
 #include "cli/descriptors.h"
 #include "cli/foreground.h"
-#include "cli/help.h"
 #include "cli/memory.h"
-#include "cli/output.h"
-#include "sys/self.h"
+#include "cli/options/command_line.h"
+#include "cli/output/help.h"
+#include "cli/output/output.h"
+#include "sys/self/self.h"
 
 static struct report report_for(const struct command_line *line)
 {

@@ -1,8 +1,8 @@
 /* What a command does when memory runs out: it undoes what it has made, reports one error, and exits. */
 #pragma once
 
-#include "cli/report.h"
-#include "lifecycle/rescue.h"
+#include "cli/output/logger.h"
+#include "container/rescue.h"
 
 /* Sets memory aside for that. Returns the place in which the command notes what there is to undo. */
 struct rescue *memory_reserve(struct report *report, int failure_status);

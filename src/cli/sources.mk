@@ -1,52 +1,14 @@
 cleat_SOURCES = \
-	src/cli/cmd_check.c \
-	src/cli/cmd_checkpoint.c \
-	src/cli/cmd_checkpoint.h \
-	src/cli/cmd_complete.c \
-	src/cli/cmd_create.c \
-	src/cli/cmd_delete.c \
-	src/cli/cmd_events.c \
-	src/cli/cmd_exec.c \
-	src/cli/cmd_explain.c \
-	src/cli/cmd_features.c \
-	src/cli/cmd_help.c \
-	src/cli/cmd_kill.c \
-	src/cli/cmd_list.c \
-	src/cli/cmd_pause.c \
-	src/cli/cmd_ps.c \
-	src/cli/cmd_restore.c \
-	src/cli/cmd_resume.c \
-	src/cli/cmd_run.c \
-	src/cli/cmd_sandbox.c \
-	src/cli/cmd_spec.c \
-	src/cli/cmd_start.c \
-	src/cli/cmd_state.c \
-	src/cli/cmd_update.c \
-	src/cli/command.h \
-	src/cli/command_line.c \
-	src/cli/command_line.h \
-	src/cli/commands.c \
-	src/cli/complete.h \
-	src/cli/descriptors.c \
-	src/cli/descriptors.h \
-	src/cli/foreground.c \
-	src/cli/foreground.h \
-	src/cli/help.c \
-	src/cli/help.h \
-	src/cli/launch.h \
-	src/cli/main.c \
-	src/cli/memory.c \
-	src/cli/memory.h \
-	src/cli/option_values.c \
-	src/cli/options.c \
-	src/cli/options.h \
-	src/cli/output.c \
-	src/cli/output.h \
-	src/cli/ps_table.c \
-	src/cli/ps_table.h \
-	src/cli/report.c \
-	src/cli/report.h \
-	src/cli/signal_name.c \
-	src/cli/signal_name.h \
-	src/cli/text.c \
-	src/cli/text.h
+	%D%/command.h \
+	%D%/commands.c \
+	%D%/descriptors.c \
+	%D%/descriptors.h \
+	%D%/foreground.c \
+	%D%/foreground.h \
+	%D%/main.c \
+	%D%/memory.c \
+	%D%/memory.h
+
+include %D%/commands/sources.mk
+include %D%/options/sources.mk
+include %D%/output/sources.mk

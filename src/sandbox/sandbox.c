@@ -9,12 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lifecycle/store.h"
+#include "container/state/store.h"
 #include "sandbox/spec.h"
 #include "sys/file.h"
-#include "sys/names.h"
-#include "sys/number.h"
 #include "sys/procfs.h"
+#include "sys/text/names.h"
+#include "sys/text/number.h"
 
 /* The caller's pid and a random number follow. */
 #define ID_PREFIX "cleat-sandbox-"

@@ -1,7 +1,7 @@
 /* A sandbox is an ordinary container. This makes its config, and chooses its id and its cgroup driver. */
 #pragma once
 
-#include "lifecycle/container.h"
+#include "container/container.h"
 #include "sandbox/settings.h"
 
 /* report is the descriptor of the report, or -1. */

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "container/launch/launch.h"
 #include "libocispec/schema.h"
-#include "lifecycle/launch.h"
 #include "sys/json_file.h"
-#include "sys/names.h"
-#include "sys/path.h"
+#include "sys/text/names.h"
+#include "sys/text/path.h"
 
 enum { POLICY_VERSION = 1 };
 

@@ -1,13 +1,13 @@
-libcleat_a_SOURCES += \
-	src/sandbox/result.c \
-	src/sandbox/result.h \
-	src/sandbox/sandbox.c \
-	src/sandbox/sandbox.h \
-	src/sandbox/settings.c \
-	src/sandbox/settings.h \
-	src/sandbox/spec.c \
-	src/sandbox/spec.h \
-	src/sandbox/syscalls.c \
-	src/sandbox/syscalls.h \
-	src/sandbox/view.c \
-	src/sandbox/view.h
+libsandbox_a_SOURCES = \
+	%D%/report.c \
+	%D%/report.h \
+	%D%/sandbox.c \
+	%D%/sandbox.h \
+	%D%/settings.c \
+	%D%/settings.h \
+	%D%/spec.c \
+	%D%/spec.h \
+	%D%/syscalls.c \
+	%D%/syscalls.h \
+	%D%/view.c \
+	%D%/view.h

@@ -3,14 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cgroup/text.h"
+#include "cgroup/fs/text.h"
+#include "config/lsm/landlock.h"
+#include "config/supervision.h"
 #include "libocispec/unicode.h"
-#include "policy/landlock.h"
-#include "policy/supervision.h"
 #include "sandbox/syscalls.h"
 #include "sandbox/view.h"
-#include "sys/names.h"
-#include "sys/units.h"
+#include "sys/text/names.h"
+#include "sys/text/units.h"
 
 enum {
 	NOBODY = 65534,

@@ -8,8 +8,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "cgroup/text.h"
-#include "sys/names.h"
+#include "cgroup/fs/text.h"
+#include "sys/text/names.h"
 
 /* Names that an architecture lacks are skipped there. */
 static const char *const allowed[] = {

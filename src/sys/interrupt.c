@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "sys/names.h"
+#include "sys/text/names.h"
 
 /* Looking for a signal this often, rather than opening a signalfd, adds nothing to a wait that is short. */
 enum { TICK_MS = 50 };

@@ -10,7 +10,7 @@
 
 #include "sys/fd.h"
 #include "sys/file.h"
-#include "sys/number.h"
+#include "sys/text/number.h"
 
 int procfs_open_root(struct error *err)
 {

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 
 #include "sys/fd.h"
-#include "sys/path.h"
+#include "sys/text/path.h"
 
 enum { MAX_RETRIES = 256, MAX_LINKS = 40 };
 

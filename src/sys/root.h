@@ -1,8 +1,8 @@
 /*
  * The only resolver of paths inside a container's root. The image and its volumes are hostile and may
  * change under us, so a path is resolved once, by the kernel, and only the descriptor is used afterwards.
- * One exception: a process that is already confined explains a failed execve by itself (policy/program.c).
- * Functions return -1 with errno set.
+ * One exception: a process that is already confined explains a failed execve by itself
+ * (config/process/program.c). Functions return -1 with errno set.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /* The kernel's texts about cgroups, in which a container chooses some of the names. */
-#include "cgroup/layout.h"
-#include "cgroup/path.h"
-#include "cgroup/text.h"
+#include "cgroup/fs/layout.h"
+#include "cgroup/fs/path.h"
+#include "cgroup/fs/text.h"
 #include "tests/fuzz/fuzz.h"
 
 static void fuzz(struct oci_arena *arena, struct oci_text input)

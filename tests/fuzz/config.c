@@ -1,5 +1,5 @@
 /* From the text of a config to its plan, on each kind of host; and a written config reads back the same. */
-#include "policy/plan.h"
+#include "config/plan.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_error(const struct error *err)

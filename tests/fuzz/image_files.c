@@ -1,6 +1,6 @@
 /* What is read from an image: /etc/passwd, and the head of a program. */
-#include "policy/environment.h"
-#include "policy/program.h"
+#include "config/process/environment.h"
+#include "config/process/program.h"
 #include "tests/fuzz/fuzz.h"
 
 static void fuzz(struct oci_arena *arena, struct oci_text input)

@@ -1,7 +1,7 @@
 /* One option on each line. */
 #include <unistd.h>
 
-#include "policy/mount_plan.h"
+#include "config/mount/plan.h"
 #include "tests/fuzz/fuzz.h"
 
 static void fuzz(struct oci_arena *arena, struct oci_text input)

@@ -1,8 +1,8 @@
 /* Sizes, durations, numbers and lists of them. */
 #include <stdlib.h>
 
-#include "sys/number.h"
-#include "sys/units.h"
+#include "sys/text/number.h"
+#include "sys/text/units.h"
 #include "tests/fuzz/fuzz.h"
 
 static void fuzz(struct oci_arena *arena, struct oci_text input)

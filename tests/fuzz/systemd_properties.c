@@ -1,5 +1,5 @@
 /* The GVariant text of an annotation, and the names in a systemd cgroupsPath. */
-#include "cgroup/systemd_scope.h"
+#include "cgroup/systemd/scope.h"
 #include "tests/fuzz/fuzz.h"
 
 static void fuzz(struct oci_arena *arena, struct oci_text input)

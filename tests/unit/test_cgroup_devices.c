@@ -1,8 +1,8 @@
 /* Three readings of the same rules must agree: the plain one, the eBPF program's and the v1 list's. */
 #include <string.h>
 
-#include "cgroup/devices.h"
-#include "sys/names.h"
+#include "cgroup/devices/devices.h"
+#include "sys/text/names.h"
 
 #include "support.h"
 

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "cgroup/settings.h"
-#include "sys/names.h"
+#include "cgroup/settings/settings.h"
+#include "sys/text/names.h"
 
 #include "support.h"
 

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cgroup/devices.h"
-#include "cgroup/systemd_scope.h"
-#include "sys/names.h"
+#include "cgroup/devices/devices.h"
+#include "cgroup/systemd/scope.h"
+#include "sys/text/names.h"
 
 #include "support.h"
 

@@ -1,9 +1,9 @@
-#include "cgroup/layout.h"
-#include "cgroup/path.h"
-#include "cgroup/text.h"
+#include "cgroup/fs/layout.h"
+#include "cgroup/fs/path.h"
+#include "cgroup/fs/text.h"
 
 #include "support.h"
-#include "sys/path.h"
+#include "sys/text/path.h"
 
 static void memberships_and_mounts(void **state)
 {

@@ -1,9 +1,9 @@
 #include <string.h>
 
-#include "checkpoint/rpc.h"
+#include "checkpoint/criu/rpc.h"
 #include "checkpoint/streams.h"
 #include "support.h"
-#include "sys/mount_table.h"
+#include "sys/text/mount_table.h"
 
 #define BYTES(literal) ((struct oci_text){ literal, sizeof(literal) - 1 })
 

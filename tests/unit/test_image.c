@@ -7,8 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/environment.h"
-#include "policy/program.h"
+#include "config/process/environment.h"
+#include "config/process/program.h"
 #include "sys/fd.h"
 #include "sys/root.h"
 

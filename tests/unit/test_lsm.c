@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "policy/lsm.h"
+#include "config/lsm/lsm.h"
 #include "tests/unit/support.h"
 
 /* A bad handle shows that no step touches procfs. */

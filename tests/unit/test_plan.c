@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mount.h>
 
-#include "policy/plan.h"
+#include "config/plan.h"
 
 #define PROCESS "'args':['sh'],'cwd':'/'"
 #define BASE "'ociVersion':'1.3.0','root':{'path':'rootfs'}"

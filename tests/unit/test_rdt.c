@@ -5,11 +5,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cgroup/stats.h"
+#include "cgroup/stats/stats.h"
+#include "config/rdt.h"
 #include "libocispec/writer.h"
-#include "policy/rdt.h"
 #include "sys/file.h"
-#include "sys/names.h"
+#include "sys/text/names.h"
 
 struct model {
 	struct oci_arena arena;

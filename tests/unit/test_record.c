@@ -1,7 +1,7 @@
 /* Records as each release stored them. These texts never change: containers outlive an upgrade. */
 #include "tests/unit/support.h"
 
-#include "lifecycle/record.h"
+#include "container/state/record.h"
 
 static const char version_1[] =
 	"{'version':1,'ociVersion':'1.3.0','bundle':'/b','rootfs':'/b/rootfs',"

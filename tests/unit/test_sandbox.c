@@ -2,11 +2,11 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "policy/landlock.h"
-#include "policy/supervision.h"
+#include "config/lsm/landlock.h"
+#include "config/supervision.h"
 #include "sandbox/spec.h"
 #include "sandbox/syscalls.h"
-#include "sys/names.h"
+#include "sys/text/names.h"
 #include "tests/unit/support.h"
 
 struct fixture {

@@ -1,6 +1,6 @@
 #include <linux/seccomp.h>
 
-#include "policy/seccomp.h"
+#include "config/seccomp/seccomp.h"
 #include "tests/unit/support.h"
 
 #define ALLOW "'defaultAction':'SCMP_ACT_ALLOW',"

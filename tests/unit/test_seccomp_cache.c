@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/seccomp_cache.h"
+#include "config/seccomp/cache.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "tests/unit/support.h"

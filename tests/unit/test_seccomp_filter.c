@@ -8,9 +8,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "policy/seccomp.h"
-#include "policy/seccomp_cache.h"
-#include "policy/seccomp_compile.h"
+#include "config/seccomp/cache.h"
+#include "config/seccomp/compile.h"
+#include "config/seccomp/seccomp.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "tests/unit/support.h"

@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "sys/timestamp.h"
+#include "sys/text/timestamp.h"
 
 /* The step is a little under a day, so every date up to 2103 is met, at ever different hours. */
 static void agrees_with_gmtime(void **state)

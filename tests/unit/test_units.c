@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "sys/units.h"
+#include "sys/text/units.h"
 
 struct sample {
 	const char *text;

@@ -1,0 +1,49 @@
+#include "cgroup/fs/layout.h"
+
+#include <string.h>
+
+#include "cgroup/fs/text.h"
+#include "sys/text/mount_table.h"
+
+static const char *without_lone_slash(const char *path)
+{
+	return strcmp(path, "/") == 0 ? "" : path;
+}
+
+struct cgroup_memberships cgroup_layout_memberships(struct oci_arena *arena, const char *text)
+{
+	struct oci_strings lines = cgroup_text_split(arena, text, "\n");
+	struct cgroup_memberships found = { oci_new(arena, struct cgroup_membership, lines.count), 0 };
+	for_each(line, lines) {
+		const char *first = strchr(*line, ':');
+		const char *second = first ? strchr(first + 1, ':') : NULL;
+		if (second && second[1] == '/')
+			found.items[found.count++] = (struct cgroup_membership){
+				.controllers = oci_copy(arena, first + 1, (size_t)(second - first - 1)),
+				.path = without_lone_slash(second + 1),
+			};
+	}
+	return found;
+}
+
+struct cgroup_mounts cgroup_layout_mounts(struct oci_arena *arena, const char *text)
+{
+	struct mount_table table = mount_table_parse(arena, text, "cgroup");
+	struct cgroup_mounts found = { oci_new(arena, struct cgroup_mount, table.count), 0 };
+	for_each(row, table)
+		found.items[found.count++] = (struct cgroup_mount){
+			.id = row->id,
+			.root = without_lone_slash(row->root),
+			.point = row->point,
+			.options = strcmp(row->type, "cgroup") == 0 ? row->options : NULL,
+		};
+	return found;
+}
+
+bool cgroup_layout_shows(const struct cgroup_mount *mount, const struct cgroup_membership *membership)
+{
+	const char *controllers = membership->controllers;
+	if (!mount->options)
+		return !*controllers;
+	return *controllers && cgroup_text_has(mount->options, controllers, strcspn(controllers, ","));
+}

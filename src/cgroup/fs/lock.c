@@ -1,0 +1,46 @@
+#include "cgroup/fs/lock.h"
+
+#include <fcntl.h>
+
+#include "cgroup/fs/dir.h"
+#include "sys/fd.h"
+
+int cgroup_fail_in_use(const struct cgroup_dir *dir, struct error *err)
+{
+	suggest(err, "give each container a linux.cgroupsPath of its own");
+	return fail(err, ERROR_STATE, "the container's cgroup is not empty: %s has processes", dir->path);
+}
+
+/*
+ * 1 if another create has the lock, 0 if not, or -1. Only someone who may move processes into the cgroup
+ * can hold a write lock. Any user can hold a read lock, so that must not keep a container from starting.
+ */
+static int has_rival(int fd)
+{
+	for (;;) {
+		struct flock lock = { .l_type = F_WRLCK };
+		if (fcntl(fd, F_OFD_SETLK, &lock) == 0)
+			return 0;
+		if (errno != EAGAIN || fcntl(fd, F_OFD_GETLK, &lock) < 0)
+			return -1;
+		if (lock.l_type != F_UNLCK) /* Otherwise its holder let go between the two calls. */
+			return lock.l_type == F_WRLCK;
+	}
+}
+
+int cgroup_lock(const struct cgroup_dir *dir, struct error *err)
+{
+	scoped_fd fd = cgroup_file_open(dir->path, cgroup_dir_is_v2(dir) ? "cgroup.procs" : "tasks", O_RDWR);
+	if (fd < 0)
+		return fail_errno(err, "cannot open cgroup %s", dir->path);
+	int rival = has_rival(fd);
+	if (rival < 0)
+		return fail_errno(err, "cannot lock cgroup %s", dir->path);
+
+	/* A rival may also have come and finished since we first looked. A threaded cgroup lists nothing. */
+	char first = 0;
+	ssize_t listed = read(fd, &first, 1);
+	if (listed < 0 && errno != EOPNOTSUPP)
+		return fail_errno(err, "cannot list the processes of cgroup %s", dir->path);
+	return rival || listed > 0 ? cgroup_fail_in_use(dir, err) : fd_take(&fd);
+}

@@ -1,0 +1,180 @@
+#include "cgroup/fs/tree.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cgroup/fs/dir.h"
+#include "cgroup/fs/wait.h"
+#include "sys/fd.h"
+#include "sys/file.h"
+#include "sys/text/number.h"
+
+/* A cgroup still to visit or, once entered, still to leave. */
+struct step {
+	struct step *next;
+	const char *name;
+	bool entered;
+};
+
+struct visitor {
+	int (*enter)(int folder, void *context);
+	int (*leave)(int parent, const char *name);
+	void *context;
+};
+
+static int push_children(struct oci_arena *arena, int folder, struct step **stack)
+{
+	alignas(struct dirent64) char buffer[8192];
+	ssize_t length = 0;
+	while ((length = getdents64(folder, buffer, sizeof(buffer))) > 0) {
+		for (ssize_t at = 0; at < length;) {
+			const struct dirent64 *entry = (const void *)(buffer + at);
+			at += entry->d_reclen;
+			if (entry->d_type != DT_DIR || strcmp(entry->d_name, ".") == 0 ||
+			    strcmp(entry->d_name, "..") == 0)
+				continue;
+			struct step *step = oci_new(arena, struct step, 1);
+			*step = (struct step){ *stack,
+					       oci_copy(arena, entry->d_name, strlen(entry->d_name)) };
+			*stack = step;
+		}
+	}
+	return (int)length;
+}
+
+static int visit(struct oci_arena *arena, int folder, const struct visitor *visitor, struct step **stack)
+{
+	if ((visitor->enter && visitor->enter(folder, visitor->context) < 0) ||
+	    push_children(arena, folder, stack) < 0)
+		return cgroup_gone() ? 0 : -1;
+	return 0;
+}
+
+/* Holds one descriptor and no long path at any depth. ".." is safe, as a cgroup never changes its parent. */
+static int walk(const char *top, const struct visitor *visitor)
+{
+	const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+	scoped_arena arena = { 0 };
+	struct step *stack = NULL;
+	scoped_fd folder = open(top, flags);
+	if (folder < 0)
+		return cgroup_gone() ? 0 : -1;
+	if (visit(&arena, folder, visitor, &stack) < 0)
+		return -1;
+
+	while (stack) {
+		struct step *step = stack;
+		int next = openat(folder, step->entered ? ".." : step->name, flags);
+		if (next < 0 && (step->entered || !cgroup_gone()))
+			return -1;
+		if (next < 0 || step->entered)
+			stack = step->next;
+		if (next < 0)
+			continue;
+		fd_drop(&folder);
+		folder = next;
+
+		if (step->entered && visitor->leave && visitor->leave(folder, step->name) < 0 &&
+		    !cgroup_gone())
+			return -1;
+		if (!step->entered && visit(&arena, folder, visitor, &stack) < 0)
+			return -1;
+		step->entered = true;
+	}
+	return 0;
+}
+
+struct census {
+	struct oci_arena *arena;
+	struct cgroup_pids pids;
+	bool unseen; /* v2 lists a process of another pid namespace as 0 */
+};
+
+static void census_add(struct census *census, pid_t pid)
+{
+	struct cgroup_pids *pids = &census->pids;
+	pids->items = oci_grow(census->arena, pids->items, pids->count, sizeof(pid));
+	pids->items[pids->count++] = pid;
+}
+
+static int census_enter(int folder, void *context)
+{
+	struct census *census = context;
+	struct oci_text text;
+	/* The processes of a threaded cgroup are listed further up. */
+	if (file_read(census->arena, folder, "cgroup.procs", 4 * (size_t)OCI_MAX_SIZE, &text) < 0)
+		return errno == EOPNOTSUPP ? 0 : -1;
+	uint64_t pid = 0;
+	for (const char *at = text.bytes; number_scan(&at, INT32_MAX, &pid); at += *at == '\n') {
+		if (pid)
+			census_add(census, (pid_t)pid);
+		else
+			census->unseen = true;
+	}
+	return 0;
+}
+
+static int census_take(struct oci_arena *arena, const char *folder, struct census *census, struct error *err)
+{
+	*census = (struct census){ arena, { oci_new(arena, pid_t, 0), 0 } }; /* qsort takes no null */
+	if (walk(folder, &(struct visitor){ .enter = census_enter, .context = census }) < 0)
+		return fail_errno(err, "cannot list the processes of cgroup %s", folder);
+	return 0;
+}
+
+static int compare_pids(const void *left, const void *right)
+{
+	return *(const pid_t *)left - *(const pid_t *)right;
+}
+
+int cgroup_tree_pids(struct oci_arena *arena, const char *folder, struct cgroup_pids *pids, struct error *err)
+{
+	struct census census;
+	if (census_take(arena, folder, &census, err) < 0)
+		return -1;
+	qsort(census.pids.items, census.pids.count, sizeof(pid_t), compare_pids);
+	/* On v1, a process is listed wherever one of its threads is. */
+	*pids = (struct cgroup_pids){ census.pids.items, 0 };
+	for_each(pid, census.pids)
+		if (!pids->count || pids->items[pids->count - 1] != *pid)
+			pids->items[pids->count++] = *pid;
+	return 0;
+}
+
+bool cgroup_pids_have(const struct cgroup_pids *pids, pid_t pid)
+{
+	return bsearch(&pid, pids->items, pids->count, sizeof(pid), compare_pids);
+}
+
+int cgroup_tree_populated(struct oci_arena *arena, const struct cgroup_dir *dir, struct error *err)
+{
+	if (cgroup_dir_is_v2(dir) && cgroup_wait_event(dir->path, "populated", false, 0) > 0)
+		return 0;
+	/* A process in the last steps of its exit counts for the kernel, but is no longer listed. */
+	struct census census;
+	return census_take(arena, dir->path, &census, err) < 0 ? -1 : census.pids.count || census.unseen;
+}
+
+static int thaw_enter(int folder, void *context)
+{
+	(void)context;
+	return file_set(folder, "freezer.state", "THAWED");
+}
+
+int cgroup_tree_thaw(const char *folder)
+{
+	return walk(folder, &(struct visitor){ .enter = thaw_enter });
+}
+
+static int prune_leave(int parent, const char *name)
+{
+	return unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+int cgroup_tree_prune(const char *folder)
+{
+	return walk(folder, &(struct visitor){ .leave = prune_leave });
+}

@@ -1,0 +1,167 @@
+/* linux.resources.cpu. Engines send 0 for shares, quota and periods that they leave alone. */
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+#include "cgroup/settings/settings.h"
+#include "sys/text/number.h"
+
+enum { FEWEST_SHARES = 2, MOST_SHARES = 262144, MOST_CPUS = 8192 };
+
+/* Two short series, because every command would pay for loading libm. */
+static double log2_of(uint64_t number)
+{
+	int whole = 63 - __builtin_clzll(number);
+	double fraction = (double)number / (double)(UINT64_C(1) << whole);
+	double ratio = (fraction - 1) / (fraction + 1);
+	double power = ratio;
+	double sum = 0;
+	for (int odd = 1; odd < 40; odd += 2) {
+		sum += power / odd;
+		power *= ratio * ratio;
+	}
+	return whole + 2 * sum / M_LN2;
+}
+
+static double ten_to(double exponent)
+{
+	double term = 1;
+	double sum = 1;
+	for (int n = 1; n < 60; n++) {
+		term *= exponent * M_LN10 / n;
+		sum += term;
+	}
+	return sum;
+}
+
+uint64_t cgroup_limits_cpu_weight(uint64_t shares)
+{
+	if (shares <= FEWEST_SHARES)
+		return 1;
+	if (shares >= MOST_SHARES)
+		return 10000;
+	double log = log2_of(shares);
+	double weight = ten_to((log * log + 125 * log) / 612 - 7.0 / 34);
+	/* Rounds up, except where only the arithmetic's own error is above a whole number. */
+	return (uint64_t)(weight - 1e-9) + 1;
+}
+
+static int convert_weight(struct cgroup_limits *limits, const struct oci_cpu *cpu, bool v2, struct error *err)
+{
+	uint64_t shares = cpu->shares.value;
+	if (cpu->idle.value != 0 && cpu->idle.value != 1)
+		return fail_config(err, RESOURCES "cpu.idle: expected 0 or 1");
+	/* The kernel would use the nearest bound too, but silently, and systemd would refuse. */
+	if (!v2 && shares && (shares < FEWEST_SHARES || shares > MOST_SHARES)) {
+		shares = shares < FEWEST_SHARES ? FEWEST_SHARES : MOST_SHARES;
+		log_warning(limits->log, RESOURCES "cpu.shares: expected %d to %d, so %" PRIu64 " is used",
+			    FEWEST_SHARES, MOST_SHARES, shares);
+	}
+
+	/* An idle cgroup takes no weight, and one that stops being idle forgets it. */
+	if (cpu->idle.set && !cpu->idle.value)
+		cgroup_limits_add(limits, "cpu.idle", "cpu.idle", "0")->need = CGROUP_NEED_NEVER;
+	if (cpu->idle.value)
+		cgroup_limits_add(limits, "cpu.idle", "cpu.idle", "1");
+	else if (shares)
+		cgroup_limits_add(
+			limits, "cpu.shares", v2 ? "cpu.weight" : "cpu.shares",
+			cgroup_limits_decimal(limits, v2 ? cgroup_limits_cpu_weight(shares) : shares))
+			->remedy = "an idle cgroup has no weight: set cpu.idle to 0";
+	return 0;
+}
+
+static void mark_bandwidth(struct cgroup_setting *setting, bool limiting)
+{
+	setting->paired = true;
+	setting->need = limiting ? CGROUP_NEED_ALWAYS : CGROUP_NEED_NEVER;
+	setting->remedy =
+		"use a period of 1000 to 1000000, and a quota of at least 1000 and at least the burst; "
+		"on cgroup v1 the parent's quota is a ceiling";
+}
+
+static int convert_bandwidth(struct cgroup_limits *limits, const struct oci_cpu *cpu, bool v2,
+			     struct error *err)
+{
+	int64_t quota = cpu->quota.value;
+	uint64_t period = cpu->period.value;
+	uint64_t burst = cpu->burst.value;
+	if (quota > 0 && burst > (uint64_t)quota)
+		return fail_config(err, RESOURCES "cpu.burst: %" PRIu64 " is above the quota of %" PRId64,
+				   burst, quota);
+
+	uint64_t new_quota = quota < 0 ? UINT64_MAX : quota ? (uint64_t)quota : limits->current.cpu_quota;
+	bool limiting = new_quota != UINT64_MAX;
+	if (v2 && (quota || period)) {
+		const char *both = oci_format(limits->arena, "%s %" PRIu64,
+					      limiting ? cgroup_limits_decimal(limits, new_quota) : "max",
+					      period ? period : limits->current.cpu_period);
+		mark_bandwidth(cgroup_limits_add(limits, quota ? "cpu.quota" : "cpu.period", "cpu.max", both),
+			       limiting);
+	}
+	if (!v2 && period)
+		mark_bandwidth(cgroup_limits_add(limits, "cpu.period", "cpu.cfs_period_us",
+						 cgroup_limits_decimal(limits, period)),
+			       limiting);
+	if (!v2 && quota)
+		mark_bandwidth(cgroup_limits_add_max(limits, "cpu.quota", "cpu.cfs_quota_us", quota),
+			       limiting);
+	if (cpu->burst.set)
+		mark_bandwidth(cgroup_limits_add(limits, "cpu.burst",
+						 v2 ? "cpu.max.burst" : "cpu.cfs_burst_us",
+						 cgroup_limits_decimal(limits, burst)),
+			       burst != 0);
+	return 0;
+}
+
+static int convert_realtime(struct cgroup_limits *limits, const struct oci_cpu *cpu, bool v2,
+			    struct error *err)
+{
+	uint64_t period = cpu->realtime_period.value;
+	int64_t runtime = cpu->realtime_runtime.value;
+	if (v2) {
+		/* A period limits nothing without a runtime. */
+		if (period && runtime <= 0)
+			cgroup_limits_skip_on_v2(limits, "cpu.realtimePeriod");
+		return runtime > 0 ? cgroup_limits_refuse_on_v2("cpu.realtimeRuntime", err) : 0;
+	}
+	if (period)
+		cgroup_limits_add(limits, "cpu.realtimePeriod", "cpu.rt_period_us",
+				  cgroup_limits_decimal(limits, period))
+			->paired = true;
+	if (runtime)
+		cgroup_limits_add_max(limits, "cpu.realtimeRuntime", "cpu.rt_runtime_us", runtime)->remedy =
+			"keep it within realtimePeriod, and give every parent cgroup as much in cpu.rt_runtime_us";
+	return 0;
+}
+
+/* The kernel also takes "all", N for the last, strides such as 0-7:2/4, and spare commas. */
+static bool is_for_the_kernel_to_judge(const char *list)
+{
+	return strcasecmp(list, "all") == 0 || strpbrk(list, "N:") || strstr(list, ",,") || *list == ',' ||
+	       list[strlen(list) - 1] == ',';
+}
+
+static int convert_set(struct cgroup_limits *limits, const char *field, const char *file, const char *list,
+		       struct error *err)
+{
+	if (!list || !*list)
+		return 0;
+	unsigned long mask[MOST_CPUS / LONG_BIT] = { 0 };
+	if (!number_parse_list(list, mask, MOST_CPUS) && !is_for_the_kernel_to_judge(list))
+		return fail_config(err, RESOURCES "%s: \"%s\" is not a list such as 0-3,7", field, list);
+	cgroup_limits_add(limits, field, file, list)->remedy =
+		"name only what the machine has and the parent cgroup allows";
+	return 0;
+}
+
+int cgroup_limits_cpu(struct cgroup_limits *limits, const struct oci_cpu *cpu, struct error *err)
+{
+	bool v2 = cgroup_limits_on_v2(limits, "cpu");
+	if (convert_weight(limits, cpu, v2, err) < 0 || convert_bandwidth(limits, cpu, v2, err) < 0 ||
+	    convert_realtime(limits, cpu, v2, err) < 0 ||
+	    convert_set(limits, "cpu.cpus", "cpuset.cpus", cpu->cpus, err) < 0)
+		return -1;
+	return convert_set(limits, "cpu.mems", "cpuset.mems", cpu->mems, err);
+}

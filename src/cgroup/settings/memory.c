@@ -1,0 +1,152 @@
+/* linux.resources.memory. Engines send 0 for a size that they leave alone. */
+#include <inttypes.h>
+
+#include "cgroup/settings/settings.h"
+#include "sys/text/names.h"
+
+/* The specification stops at 100, but the kernel goes on to here. */
+enum { MOST_SWAPPINESS = 200 };
+
+static int check_sizes(const struct oci_memory *memory, struct error *err)
+{
+	const struct {
+		const char *name;
+		int64_t bytes;
+	} sizes[] = {
+		{ "limit", memory->limit.value },
+		{ "reservation", memory->reservation.value },
+		{ "swap", memory->swap.value },
+		{ "kernel", memory->kernel.value },
+		{ "kernelTCP", memory->kernel_tcp.value },
+	};
+	for (size_t i = 0; i < COUNT(sizes); i++)
+		if (sizes[i].bytes < -1)
+			return fail_config(err, RESOURCES "memory.%s: expected bytes, or -1 for no limit",
+					   sizes[i].name);
+	return 0;
+}
+
+static int check_against_usage(const struct cgroup_limits *limits, const struct oci_memory *memory,
+			       struct error *err)
+{
+	int64_t limit = memory->limit.value;
+	uint64_t usage = limits->current.memory_usage;
+	if (!memory->check_before_update.value || limit <= 0 || (uint64_t)limit >= usage)
+		return 0;
+	return fail(err, ERROR_STATE,
+		    RESOURCES "memory.limit: %" PRId64 " is below the current usage of %" PRIu64 " bytes",
+		    limit, usage);
+}
+
+/* The field is memory plus swap, as on v1; v2 wants swap alone. */
+static int convert_swap(struct cgroup_limits *limits, const struct oci_memory *memory, bool v2,
+			struct error *err)
+{
+	int64_t total = memory->swap.value;
+	/* A total that stayed behind would go on limiting the memory. */
+	if (total == 0 && memory->limit.value == -1)
+		total = -1;
+	if (total == 0)
+		return 0;
+
+	uint64_t limit = memory->limit.value ? (uint64_t)memory->limit.value : limits->current.memory_limit;
+	/* Beside unlimited memory, the field limits swap alone on v2, as in other runtimes. */
+	if (v2 && memory->limit.value == -1)
+		limit = 0;
+	if (total > 0 && (uint64_t)total < limit) {
+		suggest(err, "swap counts memory plus swap: set memory.limit, and swap to at least as much");
+		if (limit == UINT64_MAX)
+			return fail_config(err, RESOURCES "memory.swap: needs a memory limit");
+		return fail_config(err,
+				   RESOURCES "memory.swap: %" PRId64 " is below the memory limit of %" PRIu64,
+				   total, limit);
+	}
+
+	struct cgroup_setting *setting = cgroup_limits_add_max(
+		limits, "memory.swap", v2 ? "memory.swap.max" : "memory.memsw.limit_in_bytes",
+		v2 && total > 0 ? total - (int64_t)limit : total);
+	if (total > 0)
+		setting->need = CGROUP_NEED_IF_SWAP;
+	return 0;
+}
+
+/* The memory limit counts the kernel's memory too, so with one, a container is bounded without these. */
+static int check_kernel_limits(const struct cgroup_limits *limits, const struct oci_memory *memory, bool v2,
+			       struct error *err)
+{
+	bool bounded =
+		memory->limit.value ? memory->limit.value > 0 : limits->current.memory_limit != UINT64_MAX;
+	/* Since Linux 5.16 the v1 file refuses or silently drops what is written to it. */
+	if (memory->kernel.value > 0 && !bounded) {
+		suggest(err, "set memory.limit, which covers kernel memory too");
+		return fail_config(err, RESOURCES "memory.kernel: Linux has dropped the separate limit");
+	}
+	if (memory->kernel.value > 0)
+		log_warning(
+			limits->log, RESOURCES
+			"memory.kernel: has no effect: Linux has dropped the separate limit, and memory.limit covers kernel memory too");
+
+	if (v2 && memory->kernel_tcp.value > 0 && !bounded) {
+		cgroup_limits_refuse_on_v2("memory.kernelTCP", err);
+		suggest(err, "set memory.limit, which covers socket buffers too, or remove the field");
+		return -1;
+	}
+	if (v2 && memory->kernel_tcp.value > 0)
+		cgroup_limits_skip_on_v2(limits, "memory.kernelTCP");
+	return 0;
+}
+
+static int convert_v1_only(struct cgroup_limits *limits, const struct oci_memory *memory, bool v2,
+			   struct error *err)
+{
+	/* Some engines send -1 in this unsigned field for "the default". */
+	bool swappiness = memory->swappiness.set && memory->swappiness.value != UINT64_MAX;
+	if (swappiness && memory->swappiness.value > MOST_SWAPPINESS)
+		return fail_config(err, RESOURCES "memory.swappiness: expected 0 to %d", MOST_SWAPPINESS);
+	if (v2) {
+		if (memory->disable_oom_killer.value)
+			cgroup_limits_skip_on_v2(limits, "memory.disableOOMKiller");
+		if (swappiness)
+			cgroup_limits_skip_on_v2(limits, "memory.swappiness");
+		return 0;
+	}
+
+	if (swappiness)
+		cgroup_limits_add(limits, "memory.swappiness", "memory.swappiness",
+				  cgroup_limits_decimal(limits, memory->swappiness.value));
+	if (memory->kernel_tcp.value)
+		cgroup_limits_add_max(limits, "memory.kernelTCP", "memory.kmem.tcp.limit_in_bytes",
+				      memory->kernel_tcp.value);
+	if (memory->disable_oom_killer.set) {
+		bool disable = memory->disable_oom_killer.value;
+		cgroup_limits_add(limits, "memory.disableOOMKiller", "memory.oom_control",
+				  disable ? "1" : "0")
+			->need = disable ? CGROUP_NEED_ALWAYS : CGROUP_NEED_NEVER;
+	}
+	return 0;
+}
+
+int cgroup_limits_memory(struct cgroup_limits *limits, const struct oci_memory *memory, struct error *err)
+{
+	bool v2 = cgroup_limits_on_v2(limits, "memory");
+	if (check_sizes(memory, err) < 0 || check_kernel_limits(limits, memory, v2, err) < 0 ||
+	    check_against_usage(limits, memory, err) < 0)
+		return -1;
+
+	if (memory->limit.value) {
+		struct cgroup_setting *setting = cgroup_limits_add_max(
+			limits, "memory.limit", v2 ? "memory.max" : "memory.limit_in_bytes",
+			memory->limit.value);
+		/* On v1 it may never exceed the total, so a rise has to wait for the total's. */
+		setting->paired = !v2;
+		setting->remedy = "keep it above what the container uses, and at most memory.swap";
+	}
+	if (convert_swap(limits, memory, v2, err) < 0)
+		return -1;
+
+	if (memory->reservation.value)
+		cgroup_limits_add_max(limits, "memory.reservation",
+				      v2 ? "memory.low" : "memory.soft_limit_in_bytes",
+				      memory->reservation.value);
+	return convert_v1_only(limits, memory, v2, err);
+}

@@ -1,0 +1,7 @@
+libcgroup_a_SOURCES += \
+	%D%/oom.c \
+	%D%/rdt.c \
+	%D%/stats.c \
+	%D%/stats.h \
+	%D%/usage.c \
+	%D%/usage.h

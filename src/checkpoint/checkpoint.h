@@ -1,0 +1,36 @@
+/* Saving a container's processes to files, and making a container from those. Each returns 0 or -1. */
+#pragma once
+
+#include "container/container.h"
+#include "sys/text/names.h"
+
+/* What both directions take. A zeroed member is the default. */
+struct image_options {
+	const char *image_path;  /* default: checkpoint, in the current folder */
+	const char *work_path;   /* for CRIU's log and statistics; default: image_path */
+	const char *search_path; /* $PATH */
+	bool tcp_established, tcp_close, ext_unix_sk, shell_job, file_locks, auto_dedup, lazy_pages;
+	const struct name *cgroups_mode, *network_lock; /* from the tables in checkpoint/criu/rpc.h */
+};
+
+struct checkpoint_options {
+	const char *id;
+	struct image_options images;
+	const char *parent_path; /* an earlier dump, relative to image_path */
+	const char *page_server; /* ADDRESS:PORT */
+	unsigned status_fd;      /* gets a byte, and is closed, once lazy pages are served; 0 for none */
+	bool leave_running, pre_dump, tcp_skip_in_flight, link_remap;
+};
+
+/* Deletes the container, unless it is to be left running. After a failure it runs on. */
+int container_checkpoint(struct runtime *rt, const struct checkpoint_options *options, struct error *err);
+
+struct restore_options {
+	struct image_options images;
+	const char *lsm_profile; /* apparmor:PROFILE or selinux:LABEL, in place of the saved one */
+	const char *lsm_mount_context;
+};
+
+/* Like container_create followed by container_start. On failure nothing is left. */
+int container_restore(struct container *container, const struct create_options *create,
+		      const struct restore_options *options, struct child *init, struct error *err);

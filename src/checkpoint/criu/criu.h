@@ -1,0 +1,36 @@
+/* Running CRIU as `criu swrk`, for one request. It is a program, so nothing is linked or loaded for it. */
+#pragma once
+
+#include "checkpoint/criu/rpc.h"
+#include "sys/error.h"
+
+/* False after `configure --without-criu`. */
+extern const bool criu_built;
+
+struct criu {
+	struct oci_arena *arena;
+	const char *program;
+	const char *search_path; /* for the programs that it runs in turn, such as iptables */
+	const char *log_path;
+	int log;
+	int socket, peer; /* our end and CRIU's */
+};
+#define CRIU(memory) ((struct criu){ memory, .log = -1, .socket = -1, .peer = -1 })
+#define scoped_criu __attribute__((cleanup(criu_close))) struct criu
+void criu_close(struct criu *criu);
+
+/* Looks in search_path, which may be null, and then in the system's folders. Makes nothing. */
+int criu_find(struct criu *criu, const char *search_path, struct error *err);
+
+/* Makes the socket, and the log in the folder work. */
+int criu_open(struct criu *criu, int work, const char *log_path, struct error *err);
+
+/* In a child. CRIU inherits the descriptors in passed. Returns only on failure. */
+int criu_exec(const struct criu *criu, const int *passed, size_t count, struct error *err);
+
+/* CRIU waits for it, and undoes its work if it fails. *fd came with the event, or is -1, and may be taken. */
+typedef int criu_listener(void *context, const struct rpc_reply *event, int *fd, struct error *err);
+
+/* Sends the request and waits for its outcome. CRIU then exits. */
+int criu_call(struct criu *criu, enum rpc_type type, const struct protobuf_writer *options,
+	      criu_listener *listener, void *context, struct error *err);

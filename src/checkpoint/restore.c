@@ -1,0 +1,327 @@
+#include <fcntl.h>
+#include <string.h>
+#include <sys/pidfd.h>
+#include <sys/wait.h>
+
+#include "cgroup/fs/layout.h"
+#include "checkpoint/restore_network.h"
+#include "checkpoint/restore_worker.h"
+#include "container/create.h"
+#include "container/destroy.h"
+#include "container/state/gate.h"
+#include "sys/fd.h"
+#include "sys/procfs.h"
+#include "sys/task.h"
+
+struct restore {
+	const struct create_options *create;
+	const struct restore_options *options;
+	struct bundle bundle;
+	struct plan plan;
+	struct manifest manifest;
+	struct launch init; /* has a child once CRIU has made it */
+	struct restore_worker worker;
+};
+
+static int check_mappings(struct oci_arena *arena, const char *field, const struct oci_id_mappings *mappings,
+			  const char *saved, struct error *err)
+{
+	if (strcmp(manifest_mappings(arena, mappings), saved) == 0)
+		return 0;
+	return fail_config(err, "linux.%s: the checkpoint has %s", field, *saved ? saved : "none");
+}
+
+/* CRIU makes what was saved, so a config that asks for something else would not be enforced. */
+static int check_match(struct oci_arena *arena, const struct plan *plan, const struct manifest *manifest,
+		       struct error *err)
+{
+	const struct namespaces_plan *namespaces = &plan->namespaces;
+	uint32_t differing = ((uint32_t)namespaces->created ^ manifest->created) |
+			     ((uint32_t)namespaces->joined ^ manifest->joined);
+	for (const struct name *type = namespace_types; type->name; type++)
+		if (type->value & differing)
+			return fail_config(err, "linux.namespaces: the checkpoint has %s %s namespace",
+					   type->value & manifest->created  ? "a new"
+					   : type->value & manifest->joined ? "a joined"
+									    : "the host's",
+					   type->name);
+	if (plan->process.terminal.enabled != manifest->terminal)
+		return fail_config(err, "process.terminal: the checkpoint has %s terminal",
+				   manifest->terminal ? "a" : "no");
+	const struct oci_linux *spec = &plan->config->linux_;
+	if (check_mappings(arena, "uidMappings", &spec->uid_mappings, manifest->uids, err) < 0 ||
+	    check_mappings(arena, "gidMappings", &spec->gid_mappings, manifest->gids, err) < 0)
+		return -1;
+	return session_check_config(plan->config, namespaces, err);
+}
+
+/* CRIU can replace a profile, but says nothing and adds none where there was none. */
+static int check_apparmor(const struct restore *restore, struct error *err)
+{
+	const char *flag = restore->options->lsm_profile;
+	const char *profile = restore->plan.process.lsm.apparmor_profile;
+	bool by_flag = flag && strncmp(flag, "apparmor:", strlen("apparmor:")) == 0;
+	if (restore->manifest.apparmor || !(by_flag || (profile && strcmp(profile, "unconfined") != 0)))
+		return 0;
+	suggest(err, "checkpoint a container that has a profile");
+	return fail_config(err, "%s: CRIU cannot confine processes that were saved unconfined",
+			   by_flag ? "--lsm-profile" : "process.apparmorProfile");
+}
+
+static int check_options(const struct restore_options *options, struct error *err)
+{
+	const struct name *mode = options->images.cgroups_mode;
+	if (mode && mode->value == RPC_CGROUPS_STRICT) {
+		suggest(err, "use full");
+		return fail_config(err, "--manage-cgroups-mode: strict fails on a cgroup that exists, as the "
+					"container's does before CRIU starts");
+	}
+	if (options->lsm_profile && !strchr(options->lsm_profile, ':'))
+		return fail_config(err,
+				   "--lsm-profile: expected apparmor:PROFILE or selinux:LABEL, not \"%s\"",
+				   options->lsm_profile);
+	return 0;
+}
+
+/* Takes fd. */
+static int pass(struct restore_worker *worker, const char *key, int fd, struct error *err)
+{
+	if (fd < 0)
+		return fail_errno(err, "cannot open a descriptor for CRIU");
+	worker->passed[worker->passed_count++] = fd;
+	rpc_inherit(&worker->session->request, key, fd);
+	return 0;
+}
+
+static int pass_streams(struct restore_worker *worker, struct error *err)
+{
+	const struct oci_strings *names = &worker->manifest->streams;
+	for_each(name, *names) {
+		int fd = **name ? streams_replace(names, (int)index_of(name, *names), err) : -1;
+		if (**name && (fd < 0 || pass(worker, streams_key(*name), fd, err) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+static int pass_namespaces(struct restore_worker *worker, struct error *err)
+{
+	const struct namespaces_plan *namespaces = &worker->plan->namespaces;
+	struct protobuf_writer *request = &worker->session->request;
+	for (size_t i = 0; i < namespaces->join_count; i++) {
+		const struct namespace_join *join = &namespaces->joins[i];
+		if (!(join->flag & namespaces->joined))
+			continue;
+		if (!(join->flag & SESSION_EXTERNAL_NAMESPACES))
+			rpc_join_namespace(request, names_text(namespace_types, (uint64_t)join->flag),
+					   oci_format(request->arena, "/proc/%d/fd/%d", getpid(), join->fd));
+		else if (pass(worker, session_namespace_key(join->flag), fcntl(join->fd, F_DUPFD_CLOEXEC, 0),
+			      err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* The saved cgroups go where the worker is, as it sees that. */
+static int request_cgroups(const struct restore_worker *worker, struct error *err)
+{
+	const struct runtime *rt = worker->launch.container->rt;
+	struct protobuf_writer *request = &worker->session->request;
+	struct oci_text text;
+	if (worker->plan->namespaces.created & CLONE_NEWCGROUP) {
+		rpc_cgroup_root(request, NULL, "/");
+		return 0;
+	}
+	if (procfs_read(rt->arena, rt->proc, oci_format(rt->arena, "%d/cgroup", worker->launch.child.pid),
+			&text) < 0)
+		return fail_errno(err, "cannot read the cgroups of CRIU's process");
+	struct cgroup_memberships memberships = cgroup_layout_memberships(rt->arena, text.bytes);
+	for_each(membership, memberships)
+		rpc_cgroup_root(request, *membership->controllers ? membership->controllers : NULL,
+				*membership->path ? membership->path : "/");
+	return 0;
+}
+
+static int request_restore(const struct restore *restore, struct error *err)
+{
+	struct session *session = restore->worker.session;
+	struct protobuf_writer *request = &session->request;
+	session_request(session, &restore->options->images,
+			restore->init.container->record.cgroup.dirs.count);
+	session_request_config(session, &restore->init.container->record);
+	protobuf_put_text(request, RPC_ROOT, MOUNTS_STAGED_ROOT);
+	/*
+	 * So each mount follows the host as its own source does. The newer engine copies that from one source
+	 * to all the volumes of a host filesystem, which the kernel refuses for sources as narrow as ours.
+	 */
+	rpc_switch(request, RPC_MOUNT_BY_BINDING, true);
+	rpc_switch(request, RPC_RESTORE_SIBLING, true); /* init becomes our child */
+	protobuf_put_text(request, RPC_LSM_PROFILE, restore->options->lsm_profile);
+	protobuf_put_text(request, RPC_LSM_MOUNT_CONTEXT, restore->options->lsm_mount_context);
+	for_each(mount, restore->manifest.mounts)
+		if (mount->external)
+			protobuf_put_text(request, RPC_EXTERNAL,
+					  mounts_for_restore(request->arena,
+							     index_of(mount, restore->manifest.mounts)));
+	return request_cgroups(&restore->worker, err);
+}
+
+/* Returns once the worker is CRIU. */
+static int start_worker(struct restore_worker *worker, struct error *err)
+{
+	struct launch *launch = &worker->launch;
+	struct record *record = &launch->container->record;
+	const struct plan *plan = worker->plan;
+	struct oci_arena *arena = launch->container->rt->arena;
+
+	__attribute__((cleanup(cgroup_entry_close))) struct cgroup_entry cgroups = CGROUP_ENTRY_NONE;
+	if (cgroup_create(arena, &plan->cgroup, &record->cgroup, &cgroups, err) < 0)
+		return -1;
+	pid_t pid = launch_clone(launch, 0, cgroups.unified, err);
+	if (pid == 0)
+		restore_worker_main(worker);
+
+	scoped_message ready = { 0 };
+	if (pid < 0 || cgroup_complete(arena, &plan->cgroup, &record->cgroup, pid, &cgroups, err) < 0 ||
+	    rdt_create(arena, &plan->rdt, &record->rdt, err) < 0 ||
+	    rdt_add(arena, &record->rdt, pid, err) < 0 || launch_go(launch, &cgroups, err) < 0 ||
+	    launch_receive(launch, &ready, err) < 0 || launch_expect(&ready, MESSAGE_READY, err) < 0)
+		return -1;
+	fd_drop(&worker->session->work);
+	worker->session->work = fd_take(&ready.fds[0]);
+
+	/* execve closes the channel. */
+	scoped_message end = { 0 };
+	return channel_receive(launch->channel, false, &end, err);
+}
+
+/* Init has its namespaces, and nothing in them yet. */
+static int meet_init(struct restore *restore, pid_t pid, struct error *err)
+{
+	struct launch *init = &restore->init;
+	const struct plan *plan = &restore->plan;
+	init->child.pidfd = pidfd_open(pid, 0);
+	if (init->child.pidfd < 0)
+		return fail_errno(err, "cannot watch the container's process");
+	init->child.pid = pid;
+	if (create_record_init(init, err) < 0 || create_hand_over(init, plan, err) < 0 ||
+	    restore_network_devices(init, plan, err) < 0 ||
+	    create_run_hooks(init->container, &plan->config->hooks, err) < 0)
+		return -1;
+	return restore_network_settings(init, plan, err);
+}
+
+static int on_event(void *context, const struct rpc_reply *event, int *fd, struct error *err)
+{
+	struct restore *restore = context;
+	if (strcmp(event->event, "setup-namespaces") == 0)
+		return meet_init(restore, event->pid, err);
+	if (strcmp(event->event, "orphan-pts-master") == 0 && restore->manifest.terminal)
+		return launch_take_terminal(&restore->init, fd, err);
+	return 0;
+}
+
+static int run_criu(struct restore *restore, struct error *err)
+{
+	struct restore_worker *worker = &restore->worker;
+	struct session *session = worker->session;
+	bool started = pass_streams(worker, err) == 0 && pass_namespaces(worker, err) == 0 &&
+		       start_worker(worker, err) == 0 && request_restore(restore, err) == 0;
+	while (worker->passed_count)
+		fd_drop(&worker->passed[--worker->passed_count]);
+	if (!started) {
+		launch_abort(&worker->launch);
+		return -1;
+	}
+
+	int result = criu_call(&session->criu, RPC_RESTORE, &session->request, on_event, restore, err);
+	if (result < 0 && err->number == EINTR) /* CRIU may be stuck, and we have been asked to end */
+		kill(worker->launch.child.pid, SIGKILL);
+	task_reap(worker->launch.child.pid);
+	fd_drop(&worker->launch.channel);
+	child_close(&worker->launch.child);
+	if (result == 0 && !restore->init.child.pid)
+		result = fail(err, ERROR_SYSTEM, "CRIU did not name the container's process");
+	/* It may leave helpers of its own, which are outside the container's pid namespace. */
+	if (result < 0)
+		cgroup_kill(session->criu.arena, &restore->init.container->record.cgroup, SIGKILL,
+			    &(struct error){ 0 });
+	return result;
+}
+
+static int commit(const struct launch *init, struct error *err)
+{
+	/* A gate with no reader means running. */
+	struct container *container = init->container;
+	int gate = gate_create(container->dir, err);
+	if (gate < 0)
+		return -1;
+	close(gate);
+	if (gate_commit(container->dir, err) < 0 || launch_publish(init, err) < 0)
+		return -1;
+
+	/* Hooks may call us. */
+	if (store_unlock(container, err) == 0 && create_run_poststart(container, err) == 0)
+		return 0;
+	if (init->options->pid_file)
+		unlink(init->options->pid_file);
+	return -1;
+}
+
+static int restore_planned(struct restore *restore, struct child *child, struct error *err)
+{
+	struct launch *init = &restore->init;
+	struct container *container = init->container;
+	struct session *session = restore->worker.session;
+	const char *watched = restore->plan.process.supervision.needs_caller;
+	if (watched)
+		return fail_config(err, "annotations[\"%s\"]: restore cannot honour it", watched);
+	if (bundle_open_namespaces(container->rt, &restore->plan, err) < 0 ||
+	    check_match(container->rt->arena, &restore->plan, &restore->manifest, err) < 0 ||
+	    launch_check(init, err) < 0 || check_apparmor(restore, err) < 0 ||
+	    store_claim(container, err) < 0)
+		return -1;
+	if (create_record(init, restore->create, &restore->bundle, &restore->plan, err) == 0 &&
+	    cgroup_claim(container->rt->arena, &restore->plan.cgroup, &container->record.cgroup, err) == 0 &&
+	    store_save(container, err) == 0 && store_save_config(container, restore->bundle.text, err) == 0 &&
+	    session_share_images(session, &restore->plan.idmap, err) == 0 &&
+	    session_open_work(session, "restore.log", err) == 0 && run_criu(restore, err) == 0 &&
+	    commit(init, err) == 0) {
+		launch_finish(init, child);
+		child->notify_socket = restore->create->notify_socket;
+		return 0;
+	}
+
+	/* Rolling back is deleting. It goes by our record, as the stored one may name a cgroup we lost. */
+	if (store_resume(container, &(struct error){ 0 }) == 0)
+		container_destroy(container, &restore->plan.config->hooks, &(struct error){ 0 });
+	if (init->child.pid)
+		waitpid(init->child.pid, NULL, WNOHANG);
+	child_close(&init->child);
+	return -1;
+}
+
+int container_restore(struct container *container, const struct create_options *create,
+		      const struct restore_options *options, struct child *init, struct error *err)
+{
+	struct runtime *rt = container->rt;
+	scoped_session session = SESSION(rt->arena);
+	struct restore restore = { create, options };
+	struct plan *plan = &restore.plan;
+	if (check_options(options, err) < 0 || session_begin(&session, rt, &options->images, err) < 0 ||
+	    create_plan(rt, create, &restore.bundle, plan, err) < 0 ||
+	    session_open_images(&session, false, err) < 0 ||
+	    manifest_load(rt->arena, session.images, session.image_path, &restore.manifest, err) < 0)
+		return -1;
+
+	restore.init = (struct launch){ container,
+					&create->launch,
+					&plan->process,
+					STATUS_CREATING,
+					namespaces_has(&plan->namespaces, CLONE_NEWUSER),
+					LAUNCH_EMPTY };
+	restore.worker = (struct restore_worker){ restore.init, plan, &restore.manifest, &session };
+	int result = restore_planned(&restore, init, err);
+	namespaces_close(&plan->namespaces);
+	return result;
+}

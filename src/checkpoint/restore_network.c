@@ -1,0 +1,53 @@
+#include "checkpoint/restore_network.h"
+
+#include <fcntl.h>
+#include <sched.h>
+
+#include "config/namespace/net_devices.h"
+#include "sys/fd.h"
+#include "sys/procfs.h"
+
+/* Returns the namespace to come back to. */
+static int visit(const struct launch *init, struct error *err)
+{
+	scoped_fd home = procfs_follow(init->container->rt->proc, "self/ns/net", O_RDONLY);
+	if (home < 0 || setns(init->child.pidfd, CLONE_NEWNET) < 0)
+		return fail_errno(err, "cannot enter the container's network namespace");
+	return fd_take(&home);
+}
+
+/* Passes on the result of the visit. */
+static int come_back(int home, int result, struct error *err)
+{
+	if (setns(home, CLONE_NEWNET) < 0)
+		return fail_errno(err, "cannot leave the container's network namespace");
+	return result < 0 ? -1 : 0;
+}
+
+int restore_network_devices(const struct launch *init, const struct plan *plan, struct error *err)
+{
+	const struct oci_net_devices *devices = &plan->config->linux_.net_devices;
+	if (!namespaces_has(&plan->namespaces, CLONE_NEWNET))
+		return 0;
+	scoped_fd home = visit(init, err);
+	if (home < 0)
+		return -1;
+	scoped_fd routes = namespaces_raise_loopback(&plan->namespaces, err) < 0 ? -1 : net_devices_open(err);
+	if (come_back(home, routes, err) < 0)
+		return -1;
+	return devices->count ? net_devices_move(init->container->rt->arena, devices, routes, err) : 0;
+}
+
+int restore_network_settings(const struct launch *init, const struct plan *plan, struct error *err)
+{
+	/* Those of the other namespaces are in the checkpoint. */
+	const struct runtime *rt = init->container->rt;
+	struct sysctl_plan settings = { oci_new(rt->arena, struct sysctl_setting, plan->sysctl.count), 0 };
+	for_each(setting, plan->sysctl)
+		if (setting->namespace == CLONE_NEWNET)
+			settings.items[settings.count++] = *setting;
+	if (!settings.count)
+		return 0;
+	scoped_fd home = visit(init, err);
+	return home < 0 ? -1 : come_back(home, sysctl_apply(&settings, rt->proc, err), err);
+}

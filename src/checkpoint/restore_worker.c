@@ -1,0 +1,97 @@
+#include "checkpoint/restore_worker.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "config/mount/mount.h"
+#include "container/child/process.h"
+#include "sys/fd.h"
+
+static const struct runtime *runtime_of(const struct restore_worker *worker)
+{
+	return worker->launch.container->rt;
+}
+
+static int enter_container(const struct restore_worker *worker, struct error *err)
+{
+	const struct plan *plan = worker->plan;
+	if (process_await_go(&worker->launch, err) < 0 ||
+	    namespaces_create(&plan->namespaces, CLONE_NEWCGROUP, err) < 0 ||
+	    lsm_label_keyring(&plan->process.lsm, runtime_of(worker)->proc, err) < 0)
+		return -1;
+	return user_new_keyring(err);
+}
+
+/* The current folder is the one thing that a new mount namespace carries over. Returns the work folder. */
+static int leave_host_mounts(const struct restore_worker *worker, struct error *err)
+{
+	if (fchdir(worker->session->work) < 0)
+		return fail_errno(err, "--work-path: cannot enter %s", worker->session->work_path);
+	if (namespaces_create(&worker->plan->namespaces, CLONE_NEWNS, err) < 0)
+		return -1;
+	int work = open(".", O_PATH | O_CLOEXEC);
+	return work < 0 ? fail_errno(err, "--work-path: cannot open %s", worker->session->work_path) : work;
+}
+
+/* The container's user namespace does not exist yet, so its mappings stand in for it. */
+static int map_ids(void *context, int index, int tree, struct error *err)
+{
+	const struct restore_worker *worker = context;
+	const struct runtime *rt = runtime_of(worker);
+	const struct rootfs_plan *rootfs = &worker->plan->rootfs;
+	if (!rootfs->mounts.items[index].mappings.field)
+		rootfs->mounts.items[index].mappings = worker->plan->idmap;
+	return mount_idmap_for(rt->arena, rootfs, index, tree, &rt->host, rt->proc, 0, err);
+}
+
+static bool saved_unified(const struct manifest *manifest)
+{
+	for_each(mount, manifest->mounts)
+		if (strcmp(mount->type, "cgroup2") == 0 && strcmp(basename(mount->point), "unified") == 0)
+			return true;
+	return false;
+}
+
+static int stage_root(struct restore_worker *worker, struct error *err)
+{
+	const struct plan *plan = worker->plan;
+	const struct runtime *rt = runtime_of(worker);
+	struct namespaces_plan ours = { .created =
+						plan->namespaces.created & (CLONE_NEWNS | CLONE_NEWCGROUP) };
+	struct rootfs root = {
+		.arena = rt->arena,
+		.plan = &plan->rootfs,
+		.namespaces = &ours,
+		.cgroup = &worker->launch.container->record.cgroup,
+		.cgroup_host = &plan->cgroup.host,
+		.label = plan->process.lsm.mount_label,
+		.helper = { .idmap = map_ids, .context = worker },
+		.proc = rt->proc,
+		.for_restore = true,
+		.shows_unified = saved_unified(worker->manifest),
+	};
+	/* The nodes are made outside the container's user namespace, where their owners have other ids. */
+	for_each(device, plan->rootfs.devices.listed) {
+		idmap_to_host(&plan->idmap.uids, &device->uid);
+		idmap_to_host(&plan->idmap.gids, &device->gid);
+	}
+	umask(022);
+	if (rootfs_open(&root, err) < 0)
+		return -1;
+	mounts_keep_places(&root, &plan->config->mounts, &worker->manifest->mounts);
+	if (rootfs_populate(&root, err) < 0 || rootfs_restrict(&root, err) < 0)
+		return -1;
+	return mounts_stage(&root, &worker->manifest->mounts, err);
+}
+
+void restore_worker_main(struct restore_worker *worker)
+{
+	struct error err = { 0 };
+	int work = -1;
+	fd_drop(&worker->session->criu.socket);
+	if (enter_container(worker, &err) == 0 && (work = leave_host_mounts(worker, &err)) >= 0 &&
+	    stage_root(worker, &err) == 0 &&
+	    channel_send(worker->launch.channel, MESSAGE_READY, 0, &work, 1, &err) == 0)
+		criu_exec(&worker->session->criu, worker->passed, worker->passed_count, &err);
+	process_fail(&worker->launch, &err);
+}

@@ -1,0 +1,77 @@
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/output/text.h"
+#include "diagnose/check/check.h"
+
+struct check_args {
+	struct create_options create;
+	bool json;
+};
+
+/* An empty DIR is the current folder, as it is for run, and not the absence of a bundle. */
+static const struct opt options[] = {
+	{ "bundle", 'b', "DIR", "also check this bundle's config, without running it",
+	  OPT_WITH(struct check_args, create.bundle, opt_exact_text) },
+	{ "json", 0, NULL, "print JSON", OPT(struct check_args, json) },
+	{ 0 },
+};
+
+static void print_findings(struct oci_arena *arena, const char *title, const struct findings *findings)
+{
+	if (findings->count)
+		printf("%s\n", title);
+	for_each(finding, *findings) {
+		printf("  %-16s %-8s %s\n", finding->name, finding->status,
+		       text_escape(arena, finding->reason));
+		if (*finding->remedy)
+			printf("  %-25s remedy: %s\n", "", text_escape(arena, finding->remedy));
+	}
+}
+
+static void print_check(struct oci_arena *arena, const struct check *check)
+{
+	print_findings(arena, "Backends", &check->backends);
+	print_findings(arena, "Capabilities", &check->capabilities);
+	if (check->problems.items)
+		puts(check->problems.count ? "Problems in the config" : "No problem in the config");
+	for_each(problem, check->problems)
+		printf("  %s%s%s\n", text_escape(arena, problem->message), *problem->remedy ? "; " : "",
+		       text_escape(arena, problem->remedy));
+	printf("\n%s: %s%s%s\n", check->supported ? "Supported" : "Not supported",
+	       text_escape(arena, check->reason), *check->remedy ? "; " : "",
+	       text_escape(arena, check->remedy));
+}
+
+static struct launch_options *launch(void *args)
+{
+	return &((struct check_args *)args)->create.launch;
+}
+
+static int run(const struct call *call, struct error *err)
+{
+	struct check_args *args = call->args;
+	struct check check;
+	(void)err;
+	check_host(call->rt, &check);
+	args->create.id = "cleat-check";
+	if (args->create.bundle)
+		check_bundle(call->rt, &args->create, &check);
+	runtime_close(call->rt);
+
+	if (args->json)
+		puts(check_json(call->rt->arena, &check));
+	else
+		print_check(call->rt->arena, &check);
+	return !check.supported;
+}
+
+const struct command check_command = {
+	.name = "check",
+	.summary = "Find out what this host can enforce, and what is wrong with a config",
+	.options = options,
+	.args_size = sizeof(struct check_args),
+	.standalone = true,
+	.launch = launch,
+	.run = run,
+};

@@ -1,0 +1,122 @@
+#include <poll.h>
+#include <stdio.h>
+#include <sys/timerfd.h>
+
+#include "cgroup/stats/stats.h"
+#include "cli/command.h"
+#include "cli/commands/complete.h"
+#include "cli/output/output.h"
+#include "libocispec/writer.h"
+#include "sys/fd.h"
+
+#define SECOND UINT64_C(1000000000)
+
+struct events_args {
+	struct oci_u64 interval;
+	bool stats;
+};
+
+static const struct opt options[] = {
+	{ "interval", 0, "DURATION", "time between statistics (default: 5s)",
+	  OPT_WITH(struct events_args, interval, opt_duration) },
+	{ "stats", 0, NULL, "print the statistics once and exit", OPT(struct events_args, stats) },
+	{ 0 },
+};
+
+static int write_stats(struct oci_writer *out, const struct record *record, struct error *err)
+{
+	oci_write_key(out, "data");
+	oci_write_begin_object(out);
+	if (cgroup_stats_write(out->arena, &record->cgroup, out, err) < 0)
+		return -1;
+	oci_write_key(out, "intel_rdt");
+	oci_write_begin_object(out);
+	if (record->rdt.set)
+		cgroup_stats_write_rdt(out, record->rdt.class, record->rdt.monitor);
+	oci_write_end_object(out);
+	/* runc lists only the interfaces that it has made itself, and no config makes it do that. */
+	oci_write_key(out, "network_interfaces");
+	oci_write_null(out);
+	oci_write_end_object(out);
+	return 0;
+}
+
+/* A stats event for record, or an oom event without one. Each has its own arena, as we may run for months. */
+static int print_event(const struct call *call, const struct record *record, struct error *err)
+{
+	scoped_arena arena = { 0 };
+	struct oci_writer out = { .arena = &arena, .style = OCI_COMPACT };
+	oci_write_begin_object(&out);
+	oci_write_key(&out, "type");
+	oci_write_string(&out, record ? "stats" : "oom");
+	oci_write_key(&out, "id");
+	oci_write_string(&out, call->operands.items[0]);
+	if (record && write_stats(&out, record, err) < 0)
+		return -1;
+	oci_write_end_object(&out);
+	puts(oci_writer_text(&out).bytes);
+	return output_flush(err);
+}
+
+static int timer_open(uint64_t nanoseconds, struct error *err)
+{
+	struct timespec period = { (time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND) };
+	scoped_fd timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (timer < 0 || timerfd_settime(timer, 0, &(struct itimerspec){ period, period }, NULL) < 0)
+		return fail_errno(err, "cannot start a timer");
+	return fd_take(&timer);
+}
+
+/* Until the container stops. */
+static int follow(const struct call *call, const struct record *record, int pidfd, int timer,
+		  struct cgroup_oom_watch *oom, struct error *err)
+{
+	for (;;) {
+		struct pollfd fds[] = { { pidfd, POLLIN }, { timer, POLLIN }, { oom->fd, oom->events } };
+		if (poll(fds, COUNT(fds), -1) < 0 && errno != EINTR)
+			return fail_errno(err, "cannot wait for events");
+		bool stopped = fds[0].revents;
+
+		int ran_out = stopped || fds[2].revents ? cgroup_oom_watch_read(oom, err) : 0;
+		if (ran_out < 0 || (ran_out && print_event(call, NULL, err) < 0))
+			return -1;
+		if (stopped)
+			return 0;
+
+		/* Statistics vanish with a container deleted meanwhile; the next round sees its end. */
+		uint64_t ticks = 0;
+		if (read(timer, &ticks, sizeof(ticks)) > 0 && print_event(call, record, err) < 0 &&
+		    fd_wait(pidfd, POLLIN, 0) != 1)
+			return -1;
+	}
+}
+
+static int run(const struct call *call, struct error *err)
+{
+	const struct events_args *args = call->args;
+	struct record record = { 0 };
+	scoped_fd pidfd = -1;
+	if (container_watch(call->rt, call->operands.items[0], &record, &pidfd, err) < 0)
+		return -1;
+	if (args->stats)
+		return print_event(call, &record, err);
+
+	scoped_fd timer = timer_open(args->interval.set ? args->interval.value : 5 * SECOND, err);
+	struct cgroup_oom_watch oom;
+	if (timer < 0 || cgroup_oom_watch_open(&record.cgroup, &oom, err) < 0)
+		return -1;
+	int status = follow(call, &record, pidfd, timer, &oom, err);
+	cgroup_oom_watch_close(&oom);
+	return status;
+}
+
+const struct command events_command = {
+	.name = "events",
+	.summary = "Print a container's statistics and out-of-memory events",
+	TAKES_ID,
+	.options = options,
+	.args_size = sizeof(struct events_args),
+	.output_is_parsed = true,
+	.complete = complete_id,
+	.run = run,
+};

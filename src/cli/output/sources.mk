@@ -1,0 +1,11 @@
+cleat_SOURCES += \
+	%D%/help.c \
+	%D%/help.h \
+	%D%/logger.c \
+	%D%/logger.h \
+	%D%/output.c \
+	%D%/output.h \
+	%D%/ps_table.c \
+	%D%/ps_table.h \
+	%D%/text.c \
+	%D%/text.h

@@ -1,0 +1,150 @@
+#include "config/lsm/landlock.h"
+
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "sys/fd.h"
+#include "sys/root.h"
+
+enum { ABI_TRUNCATE = 3, ABI_SCOPES = 6, ABI_SOCKET_PATHS = 9 };
+
+/* The kernel's values, which are newer than the oldest headers that we build with. */
+enum {
+	ACCESS_OF_ABI_2 = (1 << 14) - 1,
+	ACCESS_TRUNCATE = 1 << 14,
+	ACCESS_CONNECT = 1 << 16,
+	SCOPE_ABSTRACT_SOCKETS = 1 << 0,
+	SCOPE_SIGNALS = 1 << 1,
+};
+struct ruleset_attributes {
+	uint64_t handled_files, handled_network, scopes;
+};
+
+enum {
+	ACCESS_READ = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR,
+	ACCESS_WRITE_FILE = LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE,
+};
+
+static bool is_writable(struct oci_arena *arena, const struct oci_mount *mount)
+{
+	bool writable =
+		!mount->type || (strcmp(mount->type, "proc") != 0 && strcmp(mount->type, "sysfs") != 0);
+	for_each(option, mount->options)
+		if (strcmp(*option, "ro") == 0 || strcmp(*option, "rro") == 0)
+			writable = false;
+	/* For a mount on the root, root.readonly has the last word. */
+	return writable && mount->destination && strcmp(root_clean_path(arena, mount->destination), "/") != 0;
+}
+
+int landlock_plan(struct oci_arena *arena, const struct oci_config *config, struct landlock_plan *plan,
+		  struct error *err)
+{
+	const char *text = oci_map_get(&config->annotations, ANNOTATION_LANDLOCK);
+	if (!text)
+		return 0;
+	if (strcmp(text, "if-available") != 0) {
+		suggest(err, "give if-available");
+		return fail_config(err, "annotations[\"" ANNOTATION_LANDLOCK "\"]: invalid value \"%s\"",
+				   text);
+	}
+	if (!config->process.no_new_privileges)
+		return fail_config(err,
+				   "annotations[\"" ANNOTATION_LANDLOCK "\"]: needs process.noNewPrivileges");
+
+	*plan = (struct landlock_plan){ true, { oci_new(arena, const char *, config->mounts.count + 1), 0 } };
+	if (!config->root.readonly)
+		plan->writable.items[plan->writable.count++] = "/";
+	for_each(mount, config->mounts)
+		if (is_writable(arena, mount))
+			plan->writable.items[plan->writable.count++] =
+				root_clean_path(arena, mount->destination);
+	return 0;
+}
+
+struct ruleset {
+	int fd;
+	uint64_t handled;
+};
+
+static int allow(const struct ruleset *rules, int fd, uint64_t access)
+{
+	struct landlock_path_beneath_attr rule = { access & rules->handled, fd };
+	return (int)syscall(SYS_landlock_add_rule, rules->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}
+
+static int allow_path(const struct ruleset *rules, int root, const char *path, uint64_t access,
+		      struct error *err)
+{
+	struct stat st;
+	scoped_fd fd = root_open(root, path, O_PATH);
+	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR || errno == EACCES))
+		return 0; /* it is out of the process's reach too */
+	if (fd < 0 || fstat(fd, &st) < 0 ||
+	    allow(rules, fd, S_ISDIR(st.st_mode) ? access : access & (ACCESS_WRITE_FILE | ACCESS_CONNECT)) <
+		    0)
+		return fail_errno(err, "cannot make a Landlock rule for %s", path);
+	return 0;
+}
+
+/* /dev/stdin and its like open the file anew. That may give what the descriptor gives, and no more. */
+static int allow_stream(const struct ruleset *rules, int fd, struct error *err)
+{
+	struct stat st;
+	if (fstat(fd, &st) < 0)
+		return fail_errno(err, "cannot examine descriptor %d", fd);
+	int flags = fcntl(fd, F_GETFL);
+	if (S_ISDIR(st.st_mode) || flags & O_PATH)
+		return 0;
+	uint64_t access = ((flags & O_ACCMODE) == O_WRONLY ? 0 : LANDLOCK_ACCESS_FS_READ_FILE) |
+			  ((flags & O_ACCMODE) == O_RDONLY ? 0 : ACCESS_WRITE_FILE);
+	/* EBADFD: a pipe or socket, which Landlock leaves alone. */
+	if (allow(rules, fd, access) < 0 && errno != EBADFD)
+		return fail_errno(err, "cannot make a Landlock rule for descriptor %d", fd);
+	return 0;
+}
+
+static int add_rules(const struct ruleset *rules, const struct landlock_plan *plan, struct error *err)
+{
+	scoped_fd root = open("/", O_PATH | O_CLOEXEC);
+	if (root < 0 || allow(rules, root, ACCESS_READ) < 0)
+		return fail_errno(err, "cannot make a Landlock rule for /");
+	if (allow_path(rules, root, "/dev", ACCESS_WRITE_FILE, err) < 0)
+		return -1;
+	for_each(path, plan->writable)
+		if (allow_path(rules, root, *path, rules->handled, err) < 0)
+			return -1;
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (allow_stream(rules, fd, err) < 0)
+			return -1;
+	return 0;
+}
+
+long landlock_abi(void)
+{
+	return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+}
+
+int landlock_apply(const struct landlock_plan *plan, struct error *err)
+{
+	if (!plan->enabled)
+		return 0;
+	long abi = landlock_abi();
+	if (abi < LANDLOCK_OLDEST_ABI)
+		return 0;
+
+	struct ruleset_attributes attributes = {
+		.handled_files = ACCESS_OF_ABI_2 | (abi >= ABI_TRUNCATE ? ACCESS_TRUNCATE : 0) |
+				 (abi >= ABI_SOCKET_PATHS ? ACCESS_CONNECT : 0),
+		.scopes = abi >= ABI_SCOPES ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0,
+	};
+	scoped_fd fd = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof(attributes), 0);
+	if (fd < 0)
+		return fail_errno(err, "cannot make a Landlock ruleset");
+	if (add_rules(&(struct ruleset){ fd, attributes.handled_files }, plan, err) < 0)
+		return -1;
+	return syscall(SYS_landlock_restrict_self, fd, 0) < 0 ? fail_errno(err, "cannot enforce Landlock")
+							      : 0;
+}

@@ -1,0 +1,125 @@
+/* What the runtime does for a child that has left the host's privilege behind. */
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "config/mount/flags.h"
+#include "config/mount/mount.h"
+#include "config/mount/tree.h"
+#include "sys/fd.h"
+#include "sys/procfs.h"
+#include "sys/root.h"
+#include "sys/text/path.h"
+
+static int refuse(int index, struct error *err)
+{
+	return fail(err, ERROR_SYSTEM,
+		    "the container's process asked about item %d, which is not in its config", index);
+}
+
+static const struct mount_plan *mount_at(const struct rootfs_plan *plan, int index)
+{
+	return index >= 0 && (size_t)index < plan->mounts.count ? &plan->mounts.items[index] : NULL;
+}
+
+/* Through the child's own root: only a mount of its namespace can be cloned there, locked flags and all. */
+static int open_as_child_sees(const char *path, int flags, int proc, pid_t pid, struct error *err)
+{
+	char link[32];
+	snprintf(link, sizeof(link), "%d/root", pid);
+	scoped_fd top = procfs_follow(proc, link, O_PATH);
+	int fd = top < 0 ? -1 : root_open(top, path, O_PATH | flags);
+	return fd < 0 ? fail_errno_as(err, ERROR_CONFIG, "cannot open %s", path) : fd;
+}
+
+static int open_holder(const struct rootfs_plan *plan, int proc, pid_t pid, struct error *err)
+{
+	scoped_fd root = open_as_child_sees(plan->path, O_DIRECTORY, proc, pid, err);
+	if (root < 0)
+		return -1;
+	int holder = tree_find_top(root);
+	return holder < 0 ? fail_errno(err, "cannot find the mount that holds %s", plan->path) : holder;
+}
+
+static int clone_on_host(const struct rootfs_plan *plan, const struct mount_plan *mount, struct error *err)
+{
+	scoped_fd source =
+		open(mount->source, O_PATH | O_CLOEXEC | (mount->source_nofollow ? O_NOFOLLOW : 0));
+	/* It gets the ties that the child's own copy has, so it is never a peer of the host's. */
+	struct mount_propagation cut = { 0 };
+	if (plan->propagation.type & (MS_PRIVATE | MS_UNBINDABLE) && plan->propagation.recursive)
+		cut = (struct mount_propagation){ MS_PRIVATE, true };
+	else if (rootfs_cuts_off(plan, mount->source))
+		cut.type = MS_PRIVATE;
+	scoped_fd tree =
+		source < 0 ? -1 : tree_clone_slave(source, mount->recursive, (struct mount_flags){ 0 });
+	if (tree < 0 || tree_set_propagation(tree, cut) < 0)
+		return fail_errno(err, "cannot bind %s", mount->source);
+	return fd_take(&tree);
+}
+
+int mount_pack_request(struct rootfs_request request)
+{
+	return (int)(request.index * NEED_KINDS + request.need);
+}
+
+int mount_open_source_for(const struct rootfs_plan *plan, int packed, int proc, pid_t pid, struct error *err)
+{
+	int index = packed / NEED_KINDS;
+	enum rootfs_need need = (unsigned)packed % NEED_KINDS;
+	const struct mount_plan *mount = mount_at(plan, index);
+	const struct device_plan *device = devices_at(&plan->devices, (size_t)index);
+	bool is_bind = mount && mount->kind == MOUNT_BIND;
+	if (need == NEED_ROOT)
+		return open_as_child_sees(plan->path, O_DIRECTORY, proc, pid, err);
+	if (need == NEED_HOLDER)
+		return open_holder(plan, proc, pid, err);
+	if (need == NEED_SOURCE && is_bind)
+		return open_as_child_sees(mount->source, mount->source_nofollow ? O_NOFOLLOW : 0, proc, pid,
+					  err);
+	/* A source inside the root is never opened here, where the image's links would lead into the host. */
+	if (need == NEED_CLONE && is_bind && !path_below(mount->source, plan->path))
+		return clone_on_host(plan, mount, err);
+	if (need == NEED_NODE && device)
+		return devices_make_for(device, proc, pid, err);
+	return refuse(index, err);
+}
+
+enum { LOCKABLE_FLAGS = 2 * MOUNT_ATTR_NODIRATIME }; /* every flag that can be locked is below this */
+
+int mount_pack_kept(size_t index, uint64_t flags)
+{
+	return (int)(index * LOCKABLE_FLAGS + flags % LOCKABLE_FLAGS);
+}
+
+void mount_warn_kept_for(const struct rootfs_plan *plan, int packed, const struct log *log)
+{
+	const struct mount_plan *mount = mount_at(plan, packed / LOCKABLE_FLAGS);
+	if (mount)
+		mount_flags_warn(log, mount, (unsigned)packed % LOCKABLE_FLAGS);
+}
+
+int mount_idmap_for(struct oci_arena *arena, const struct rootfs_plan *plan, int index, int tree,
+		    const struct host *host, int proc, pid_t pid, struct error *err)
+{
+	const struct mount_plan *mount = mount_at(plan, index);
+	if (!mount || mount->idmap == REACH_NONE)
+		return refuse(index, err);
+	scoped_fd users = mount->mappings.field
+				  ? idmap_make_namespace(arena, &mount->mappings, host, proc, err)
+				  : procfs_follow(proc, oci_format(arena, "%d/ns/user", pid), O_RDONLY);
+	if (users < 0)
+		return mount->mappings.field ? -1
+					     : fail_errno(err, "cannot open the container's user namespace");
+
+	struct mount_attr attr = { .attr_set = MOUNT_ATTR_IDMAP, .userns_fd = (unsigned)users };
+	if (mount_setattr(tree, "", AT_EMPTY_PATH | (mount->idmap == REACH_TREE ? AT_RECURSIVE : 0), &attr,
+			  sizeof(attr)) == 0)
+		return 0;
+	if (errno == EINVAL)
+		suggest(err,
+			"keep the source on a filesystem that supports idmapped mounts, such as ext4 or xfs");
+	else if (errno == EPERM)
+		suggest(err, "run as root, with a source that is not idmapped already");
+	return fail_errno_as(err, ERROR_HOST, "cannot map the ids of %s",
+			     mount->source ? mount->source : mount->type);
+}

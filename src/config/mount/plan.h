@@ -1,0 +1,83 @@
+/* One entry of mounts, with its option words turned into what the kernel's mount API takes. */
+#pragma once
+
+#include <sys/mount.h>
+
+#include "config/namespace/idmap.h"
+#include "libocispec/config.h"
+#include "sys/log.h"
+
+#ifndef MOUNT_ATTR_NOSYMFOLLOW
+#define MOUNT_ATTR_NOSYMFOLLOW 0x00200000 /* Linux 5.14 */
+#endif
+
+enum { MOUNT_LONGEST_PARAMETER = 255 }; /* the longest name or value that fsconfig takes */
+
+enum mount_kind { MOUNT_NEW, MOUNT_BIND, MOUNT_CGROUP, MOUNT_CHANGE };
+enum mount_reach { REACH_NONE, REACH_TOP, REACH_TREE };
+
+/* MOUNT_ATTR_* bits. Those in neither stay as the source has them. */
+struct mount_flags {
+	uint64_t set, clear;
+};
+
+struct mount_propagation {
+	uint64_t type; /* MS_SHARED, MS_SLAVE, MS_PRIVATE, MS_UNBINDABLE, or 0 to leave it */
+	bool recursive;
+};
+
+struct mount_plan {
+	const char *field; /* mounts[N] */
+	enum mount_kind kind;
+	const char *type, *source, *destination;
+	bool recursive; /* rbind */
+	struct mount_flags top, tree;
+	bool names_flags; /* some option is a flag of mount(2), which resets those that are not named */
+	/* Applied in order, so "private" and then "shared" gives a new peer group. */
+	struct OCI_LIST(struct mount_propagation) propagation;
+	struct oci_map parameters; /* the filesystem's own; a flag has a null value */
+	bool copy_up, copy_symlink;
+	bool source_nofollow, destination_nofollow; /* a symbolic link there is itself meant */
+	bool remounted;                             /* by a later entry */
+	const struct mount_plan *subject;           /* of a remount: the entry that it changes, if any */
+	enum mount_reach idmap;
+	struct idmap_plan mappings; /* none: those of the container's user namespace */
+};
+
+struct mount_request {
+	const char *bundle;
+	bool has_user_namespace;
+	const struct oci_linux *container; /* for mappings that are relative to its own; may be null */
+	const struct host *host;
+	const struct log *log;
+};
+
+int mount_plan(struct oci_arena *arena, const struct oci_mount *spec, const char *field,
+	       const struct mount_request *request, struct mount_plan *plan, struct error *err);
+
+/* The part of that which reads the options. A word that cleat does not know becomes a parameter. */
+int mount_read_options(struct oci_arena *arena, const struct oci_strings *words, struct mount_plan *plan,
+		       struct error *err);
+
+/* Whether word is ro, nosuid or the like, in any case. */
+bool mount_is_restriction(const char *word);
+
+/* False if word is no propagation type. */
+bool mount_parse_propagation(const char *word, struct mount_propagation *propagation);
+
+/* A tmpfs that has to take devices, mount points and copied files before it turns read-only. */
+bool mount_is_sealed_late(const struct mount_plan *plan);
+
+/* A proc or sysfs, which is what masked and read-only paths are about. */
+bool mount_shows_kernel(const struct mount_plan *plan);
+
+bool mount_has_parameter(const struct mount_plan *plan, const char *key);
+
+/* What the options came to, as words again. A parameter that may be a password shows no value. */
+struct oci_strings mount_option_words(struct oci_arena *arena, const struct mount_plan *plan);
+
+/* Every option word that mount_plan knows. */
+struct oci_strings mount_option_names(struct oci_arena *arena);
+
+/* The word that sets a MOUNT_ATTR_* flag. */
+const char *mount_flag_name(uint64_t flag);

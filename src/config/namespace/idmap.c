@@ -1,0 +1,313 @@
+#include "config/namespace/idmap.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "sys/command.h"
+#include "sys/fd.h"
+#include "sys/procfs.h"
+#include "sys/task.h"
+#include "sys/text/number.h"
+
+enum { MAX_RANGES = 340 }; /* the kernel's limit */
+
+static bool ranges_overlap(uint64_t a, uint64_t a_size, uint64_t b, uint64_t b_size)
+{
+	return a < b + b_size && b < a + a_size;
+}
+
+static int check_ranges(const char *field, const char *kind, const struct oci_id_mappings *list,
+			struct error *err)
+{
+	if (list->count == 0 || list->count > MAX_RANGES)
+		return fail_config(err, "%s.%sMappings: expected 1 to %d ranges, not %zu", field, kind,
+				   MAX_RANGES, list->count);
+	for_each(range, *list) {
+		size_t index = index_of(range, *list);
+		if (range->size == 0)
+			return fail_config(err, "%s.%sMappings[%zu].size: must not be 0", field, kind, index);
+		if (range->size > UINT32_MAX - range->container_id ||
+		    range->size > UINT32_MAX - range->host_id)
+			return fail_config(err, "%s.%sMappings[%zu]: runs past the last id", field, kind,
+					   index);
+		for (const struct oci_id_mapping *other = list->items; other < range; other++)
+			if (ranges_overlap(range->container_id, range->size, other->container_id,
+					   other->size) ||
+			    ranges_overlap(range->host_id, range->size, other->host_id, other->size))
+				return fail_config(err, "%s.%sMappings[%zu]: overlaps range %zu", field, kind,
+						   index, index_of(other, *list));
+	}
+	return 0;
+}
+
+int idmap_plan(const char *field, const struct oci_id_mappings *uids, const struct oci_id_mappings *gids,
+	       struct idmap_plan *plan, struct error *err)
+{
+	*plan = (struct idmap_plan){ field, *uids, *gids };
+	return check_ranges(field, "uid", uids, err) < 0 ? -1 : check_ranges(field, "gid", gids, err);
+}
+
+bool idmap_to_host(const struct oci_id_mappings *list, uint32_t *id)
+{
+	for_each(range, *list)
+		if (*id >= range->container_id && *id - range->container_id < range->size) {
+			*id = range->host_id + (*id - range->container_id);
+			return true;
+		}
+	return false;
+}
+
+/* Ranges are FROM-TO-SIZE, parted by #. After an @, TO is an id of the container. */
+static bool parse_ranges(struct oci_arena *arena, char *text, const struct oci_id_mappings *container,
+			 struct oci_id_mappings *list)
+{
+	while (text) {
+		const char *next = strsep(&text, "#");
+		bool relative = *next == '@';
+		uint64_t numbers[3];
+		next += relative;
+		for (size_t i = 0; i < COUNT(numbers); i++)
+			if (!number_scan(&next, UINT32_MAX, &numbers[i]) || *next++ != (i < 2 ? '-' : '\0'))
+				return false;
+		struct oci_id_mapping range = { (uint32_t)numbers[0], (uint32_t)numbers[1],
+						(uint32_t)numbers[2] };
+		if (relative && container && container->count && !idmap_to_host(container, &range.host_id))
+			return false;
+		list->items = oci_grow(arena, list->items, list->count, sizeof(range));
+		list->items[list->count++] = range;
+	}
+	return true;
+}
+
+int idmap_parse(struct oci_arena *arena, const char *field, const char *text,
+		const struct oci_linux *container, struct idmap_plan *plan, struct error *err)
+{
+	struct oci_id_mappings uids = { 0 };
+	struct oci_id_mappings gids = { 0 };
+	for (char *rest = oci_copy(arena, text, strlen(text)); rest;) {
+		char *ranges = strsep(&rest, ";");
+		const char *kind = strsep(&ranges, "=");
+		if (strcmp(kind, "uids") == 0 &&
+		    parse_ranges(arena, ranges, container ? &container->uid_mappings : NULL, &uids))
+			continue;
+		if (strcmp(kind, "gids") == 0 &&
+		    parse_ranges(arena, ranges, container ? &container->gid_mappings : NULL, &gids))
+			continue;
+		suggest(err,
+			"write uids=FROM-TO-SIZE;gids=FROM-TO-SIZE, where an @ range needs a TO that the container maps");
+		return fail_config(err, "%s.options: idmap cannot use \"%s\"", field, text);
+	}
+	return idmap_plan(field, &uids, &gids, plan, err);
+}
+
+static int check_mapped(const char *field, uint32_t id, const char *kind, const struct oci_id_mappings *list,
+			struct error *err)
+{
+	if (idmap_to_host(list, &(uint32_t){ id }))
+		return 0;
+	suggest(err, "add a range that holds it to linux.%sMappings", kind);
+	return fail_config(err, "process.user.%s: %" PRIu32 " is not mapped in the user namespace", field,
+			   id);
+}
+
+int idmap_plan_container(const struct oci_config *config, const struct namespaces_plan *namespaces,
+			 struct idmap_plan *plan, struct error *err)
+{
+	const struct oci_linux *spec = &config->linux_;
+	const struct oci_user *user = &config->process.user;
+	/* Engines repeat the mappings of a namespace that they join: see idmap_check_joined. */
+	if (namespaces->joined & CLONE_NEWUSER)
+		return 0;
+	if (!(namespaces->created & CLONE_NEWUSER)) {
+		if (!spec->uid_mappings.count && !spec->gid_mappings.count)
+			return 0;
+		suggest(err, "add a user entry to linux.namespaces");
+		return fail_config(err, "linux.%sMappings: there is no user namespace to apply them to",
+				   spec->uid_mappings.count ? "uid" : "gid");
+	}
+
+	if (idmap_plan("linux", &spec->uid_mappings, &spec->gid_mappings, plan, err) < 0 ||
+	    check_mapped("uid", user->uid.value, "uid", &plan->uids, err) < 0 ||
+	    check_mapped("gid", user->gid.value, "gid", &plan->gids, err) < 0)
+		return -1;
+	for_each(gid, user->additional_gids)
+		if (check_mapped("additionalGids", *gid, "gid", &plan->gids, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int write_with_helper(struct oci_arena *arena, const char *kind, const struct oci_id_mappings *list,
+			     pid_t pid, struct error *err)
+{
+	const char **argv = oci_new(arena, const char *, 3 * list->count + 3);
+	const char **next = argv;
+	*next++ = oci_format(arena, "new%smap", kind);
+	*next++ = oci_format(arena, "%d", pid);
+	for_each(range, *list) {
+		*next++ = oci_format(arena, "%" PRIu32, range->container_id);
+		*next++ = oci_format(arena, "%" PRIu32, range->host_id);
+		*next++ = oci_format(arena, "%" PRIu32, range->size);
+	}
+	struct command helper = {
+		.path = argv[0], .search = true, .argv = argv, .envp = (const char *const *)environ, .dir = -1
+	};
+	if (command_run(&helper, err) == 0)
+		return 0;
+
+	err->kind = ERROR_HOST;
+	if (err->number == ENOENT)
+		suggest(err, "install it (Debian: the uidmap package), or map only your own id");
+	else
+		suggest(err, "map only your own id and the ranges that /etc/sub%s gives you", kind);
+	return -1;
+}
+
+static int write_directly(struct oci_arena *arena, const char *kind, const struct oci_id_mappings *list,
+			  int proc, pid_t pid, struct error *err)
+{
+	char *text = oci_alloc(arena, list->count, sizeof("4294967295 4294967295 4294967295\n"));
+	char *end = text;
+	for_each(range, *list)
+		end += sprintf(end, "%" PRIu32 " %" PRIu32 " %" PRIu32 "\n", range->container_id,
+			       range->host_id, range->size);
+	if (procfs_set(proc, oci_format(arena, "%d/%s_map", pid, kind), text) == 0)
+		return 0;
+	if (errno == EPERM)
+		suggest(err, "map only host ids that /proc/self/%s_map holds", kind);
+	return fail_errno(err, "the kernel refused the mappings");
+}
+
+static int write_map(struct oci_arena *arena, const struct idmap_plan *plan, bool groups,
+		     const struct host *host, int proc, pid_t pid, struct error *err)
+{
+	const char *kind = groups ? "gid" : "uid";
+	const struct oci_id_mappings *list = groups ? &plan->gids : &plan->uids;
+	bool privileged = host_can(host, groups ? CAP_SETGID : CAP_SETUID);
+	bool only_ours = list->count == 1 && list->items->size == 1 &&
+			 list->items->host_id == (groups ? host->gid : host->uid);
+
+	/* The kernel's price for an unprivileged gid map: no group can be dropped to dodge a file's mode. */
+	if (groups && !privileged && only_ours &&
+	    procfs_set(proc, oci_format(arena, "%d/setgroups", pid), "deny") < 0)
+		return fail_errno(err, "%s.gidMappings: cannot deny setgroups", plan->field);
+	if ((privileged || only_ours ? write_directly(arena, kind, list, proc, pid, err)
+				     : write_with_helper(arena, kind, list, pid, err)) < 0)
+		return fail_within(err, "%s.%sMappings", plan->field, kind);
+	return 0;
+}
+
+int idmap_write(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host, int proc,
+		pid_t pid, struct error *err)
+{
+	if (write_map(arena, plan, false, host, proc, pid, err) < 0)
+		return -1;
+	return write_map(arena, plan, true, host, proc, pid, err);
+}
+
+int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host,
+			 int proc, struct error *err)
+{
+	/* A namespace is mapped through a process. This one lives until we close the pipe, or die. */
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, "%s: cannot make a pipe", plan->field);
+	scoped_fd waiting = ends[0];
+	scoped_fd holding = ends[1];
+	pid_t pid = task_clone(CLONE_NEWUSER, -1, NULL);
+	if (pid == 0) {
+		char byte = 0;
+		fd_drop(&holding);
+		_exit(read(waiting, &byte, 1) < 0);
+	}
+	if (pid < 0)
+		return fail_errno(err, "%s: cannot create a user namespace for the mappings", plan->field);
+
+	int fd = -1;
+	if (idmap_write(arena, plan, host, proc, pid, err) == 0) {
+		fd = procfs_follow(proc, oci_format(arena, "%d/ns/user", pid), O_RDONLY);
+		if (fd < 0)
+			error_set(err, ERROR_SYSTEM, errno, "%s: cannot open the user namespace",
+				  plan->field);
+	}
+	fd_drop(&holding);
+	task_reap(pid);
+	return fd;
+}
+
+static bool scan_id(const char **cursor, uint64_t *id)
+{
+	*cursor += strspn(*cursor, " \n");
+	return number_scan(cursor, UINT32_MAX, id);
+}
+
+/* Looks for count ids from first on in the text of a uid_map or gid_map. They must lie in one range. */
+static bool translate(const char *map, uint64_t first, uint64_t count, uint64_t *ours)
+{
+	uint64_t inside = 0;
+	uint64_t outside = 0;
+	uint64_t size = 0;
+	while (scan_id(&map, &inside) && scan_id(&map, &outside) && scan_id(&map, &size))
+		if (first >= inside && first - inside + count <= size) {
+			*ours = outside + (first - inside);
+			return true;
+		}
+	return false;
+}
+
+static int check_joined(struct oci_arena *arena, const char *kind, const struct oci_id_mappings *list,
+			int proc, pid_t pid, struct error *err)
+{
+	/* Podman 4 fills in this one for any namespace, as runc once wanted a mapping. */
+	const struct oci_id_mapping *first = list->items;
+	if (!list->count || (list->count == 1 && !first->container_id && !first->host_id && first->size == 1))
+		return 0;
+	struct oci_text map;
+	if (procfs_read(arena, proc, oci_format(arena, "%d/%s_map", pid, kind), &map) < 0)
+		return fail_errno(err, "cannot read the container's %s mappings", kind);
+	for_each(range, *list) {
+		uint64_t found = 0;
+		if (translate(map.bytes, range->container_id, range->size, &found) && found == range->host_id)
+			continue;
+		suggest(err, "remove the mappings, or the path of the user namespace");
+		return fail_config(err,
+				   "linux.%sMappings[%zu]: the user namespace to join has no such mapping",
+				   kind, index_of(range, *list));
+	}
+	return 0;
+}
+
+int idmap_check_joined(struct oci_arena *arena, const struct oci_linux *spec, int proc, pid_t pid,
+		       struct error *err)
+{
+	if (check_joined(arena, "uid", &spec->uid_mappings, proc, pid, err) < 0)
+		return -1;
+	return check_joined(arena, "gid", &spec->gid_mappings, proc, pid, err);
+}
+
+int idmap_find_uid(struct oci_arena *arena, int proc, pid_t pid, uid_t uid, uid_t *ours, struct error *err)
+{
+	struct oci_text map;
+	uint64_t found = 0;
+	if (procfs_read(arena, proc, oci_format(arena, "%d/uid_map", pid), &map) < 0)
+		return fail_errno(err, "cannot read the container's uid mappings");
+	if (!translate(map.bytes, uid, 1, &found))
+		return fail_config(err, "process.user.uid: %u is not mapped in the user namespace", uid);
+	*ours = (uid_t)found;
+	return 0;
+}
+
+int idmap_find_owner(struct oci_arena *arena, int proc, pid_t pid, uid_t *uid, gid_t *gid, struct error *err)
+{
+	struct oci_text uids;
+	struct oci_text gids;
+	uint64_t found = 0;
+	if (procfs_read(arena, proc, oci_format(arena, "%d/uid_map", pid), &uids) < 0 ||
+	    procfs_read(arena, proc, oci_format(arena, "%d/gid_map", pid), &gids) < 0)
+		return fail_errno(err, "cannot read the container's id mappings");
+	*uid = translate(uids.bytes, *uid, 1, &found) ? (uid_t)found : (uid_t)-1;
+	*gid = translate(gids.bytes, *gid, 1, &found) ? (gid_t)found : (gid_t)-1;
+	return 0;
+}

@@ -1,0 +1,70 @@
+/*
+ * From a config to a plan. Planning makes no system call, and it is also the validation: a value is valid
+ * exactly when it converts. So bad input fails before anything is made.
+ */
+#pragma once
+
+#include "cgroup/cgroup.h"
+#include "config/lsm/landlock.h"
+#include "config/lsm/lsm.h"
+#include "config/namespace/sysctl.h"
+#include "config/process/capabilities.h"
+#include "config/process/rlimits.h"
+#include "config/process/scheduling.h"
+#include "config/process/terminal.h"
+#include "config/process/user.h"
+#include "config/rdt.h"
+#include "config/rootfs/rootfs.h"
+#include "config/seccomp/seccomp.h"
+#include "config/supervision.h"
+
+/* What create and exec have in common. */
+struct process_plan {
+	struct oci_strings args, environment; /* each ends with a null pointer */
+	const char *cwd;
+	bool no_new_privileges;
+	struct user_plan user;
+	struct capabilities_plan capabilities;
+	struct rlimits_plan rlimits;
+	struct scheduling_plan scheduling;
+	struct terminal_plan terminal;
+	struct lsm_plan lsm;
+	struct landlock_plan landlock;
+	struct seccomp_plan seccomp;
+	struct supervision_plan supervision; /* of the first process; empty for exec */
+};
+
+struct plan {
+	const struct oci_config *config;
+	struct process_plan process;
+	struct namespaces_plan namespaces;
+	struct idmap_plan idmap;
+	struct rootfs_plan rootfs;
+	struct sysctl_plan sysctl;
+	struct cgroup_plan cgroup;
+	struct rdt_plan rdt;
+};
+
+struct plan_request {
+	struct oci_arena *arena;
+	const struct oci_config *config;
+	const struct host *host;
+	const struct log *log;
+
+	/* For a container only. */
+	const char *id, *bundle;
+	bool no_pivot;
+	enum cgroup_manager cgroup_manager;
+	bool rootless_cgroups;
+	const struct cgroup_host *cgroups;
+
+	/* If given, it hears of each section that fails, and planning goes on with the next. */
+	void (*problem)(void *context, const struct error *err);
+	void *context;
+};
+
+int plan_container(const struct plan_request *request, struct plan *plan, struct error *err);
+
+/* For exec: the config's process, for a container that exists. */
+int plan_process(const struct plan_request *request, bool in_user_namespace, struct process_plan *plan,
+		 struct error *err);

@@ -1,0 +1,113 @@
+#include "config/process/environment.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sys/root.h"
+#include "sys/text/number.h"
+
+enum { MAX_PASSWD_SIZE = 4 * 1024 * 1024, UID_FIELD = 2, HOME_FIELD = 5 };
+
+static int compare_names(const char *a, const char *b)
+{
+	for (; *a == *b && *a != '='; a++)
+		b++;
+	return (unsigned char)*a - (unsigned char)*b;
+}
+
+/* Sorts places in the list by name, and those of one name by their order. */
+static int compare_places(const void *left, const void *right)
+{
+	const char *const *a = *(const char *const *const *)left;
+	const char *const *b = *(const char *const *const *)right;
+	int order = compare_names(*a, *b);
+	return order ? order : (a > b) - (a < b);
+}
+
+struct oci_strings environment_plan(struct oci_arena *arena, const struct oci_strings *entries)
+{
+	const char **items = oci_new(arena, const char *, entries->count + 2);
+	const char ***places = oci_new(arena, const char **, entries->count);
+	size_t count = 0;
+	for_each(entry, *entries) {
+		if (!strchr(*entry, '='))
+			continue;
+		items[count] = *entry;
+		places[count] = &items[count];
+		count++;
+	}
+
+	/* getenv takes the first of two, and shells the last, so only one may stay. */
+	qsort(places, count, sizeof(*places), compare_places);
+	for (size_t i = 1; i < count; i++)
+		if (compare_names(*places[i - 1], *places[i]) == 0)
+			*places[i - 1] = NULL;
+
+	struct oci_strings plan = { items, 0 };
+	for (size_t i = 0; i < count; i++) {
+		const char *entry = items[i];
+		items[i] = NULL;
+		if (entry)
+			items[plan.count++] = entry;
+	}
+	return plan;
+}
+
+static const char **environment_find(const struct oci_strings *environment, const char *name)
+{
+	size_t length = strlen(name);
+	for_each(entry, *environment)
+		if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+			return entry;
+	return NULL;
+}
+
+const char *environment_get(const struct oci_strings *environment, const char *name)
+{
+	const char **entry = environment_find(environment, name);
+	return entry ? *entry + strlen(name) + 1 : NULL;
+}
+
+/* Null if the line has fewer fields. */
+static const char *passwd_field(const char *line, int field)
+{
+	for (; field > 0; field--) {
+		line += strcspn(line, ":\n");
+		if (*line++ != ':')
+			return NULL;
+	}
+	return line;
+}
+
+const char *passwd_find_home(struct oci_arena *arena, const char *text, uid_t uid)
+{
+	for (const char *line = text; *(line += strspn(line, " \t\n")); line += strcspn(line, "\n")) {
+		const char *id = passwd_field(line, UID_FIELD);
+		const char *home = passwd_field(line, HOME_FIELD);
+		uint64_t number = 0;
+		if (*line == '#' || !id || !home || !number_scan(&id, UINT32_MAX, &number) || *id != ':' ||
+		    number != uid)
+			continue;
+		size_t length = strcspn(home, ":\r\n");
+		return length && length < PATH_MAX ? oci_copy(arena, home, length) : NULL;
+	}
+	return NULL;
+}
+
+void environment_add_home(struct oci_arena *arena, struct oci_strings *environment, int root, uid_t uid)
+{
+	const char **entry = environment_find(environment, "HOME");
+	if (entry && strcmp(*entry, "HOME=") != 0)
+		return;
+	/* It goes last, as in runc, also when it replaces an empty one. */
+	if (entry)
+		memmove(entry, entry + 1,
+			(--environment->count - index_of(entry, *environment)) * sizeof(*entry));
+	entry = &environment->items[environment->count++];
+
+	struct oci_text passwd = { "", 0 };
+	root_read(arena, root, "/etc/passwd", MAX_PASSWD_SIZE, &passwd); /* an image need not have one */
+	const char *home = passwd_find_home(arena, passwd.bytes, uid);
+	*entry = oci_format(arena, "HOME=%s", home ? home : "/");
+}

@@ -1,0 +1,44 @@
+/* How the kernel runs the process: scheduler, I/O priority, CPU affinity, memory policy and personality. */
+#pragma once
+
+#include <limits.h>
+#include <sys/types.h>
+
+#include "libocispec/config.h"
+#include "sys/text/names.h"
+
+enum { MAX_CPUS = 8192, MAX_NODES = 1024 };
+
+extern const struct name memory_policy_modes[], memory_policy_flags[];
+
+/* The kernel's struct sched_attr, first version. */
+struct scheduler_plan {
+	uint32_t size, policy;
+	uint64_t flags;
+	int32_t nice;
+	uint32_t priority;
+	uint64_t runtime, deadline, period;
+};
+
+struct scheduling_plan {
+	struct scheduler_plan scheduler; /* a size of 0 leaves it */
+	struct oci_i32 io_priority;
+	unsigned long *initial_cpus, *final_cpus; /* MAX_CPUS bits each, or null */
+	struct oci_i32 memory_mode;
+	unsigned long *memory_nodes; /* MAX_NODES bits, or null */
+	struct oci_u32 personality;
+};
+
+/* execCPUAffinity counts only for_exec. */
+int scheduling_plan(struct oci_arena *arena, const struct oci_process *process, const struct oci_linux *spec,
+		    bool for_exec, struct scheduling_plan *plan, struct error *err);
+
+/* In the runtime, before the clone. */
+int scheduling_set_initial_cpus(const struct scheduling_plan *plan, struct error *err);
+
+/* Once pid is in its cgroup, which has the real-time budget. A pid of 0 is the caller. */
+bool scheduling_has_priorities(const struct scheduling_plan *plan);
+int scheduling_set_priorities(const struct scheduling_plan *plan, pid_t pid, struct error *err);
+
+/* In the child, in its cgroup, and before a seccomp filter can forbid it. */
+int scheduling_apply(const struct scheduling_plan *plan, struct error *err);

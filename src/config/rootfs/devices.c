@@ -1,0 +1,207 @@
+#include "config/rootfs/devices.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/sysmacros.h>
+
+#include "config/mount/tree.h"
+#include "sys/fd.h"
+#include "sys/root.h"
+#include "sys/text/path.h"
+
+enum { MAX_MAJOR = (1 << 12) - 1, MAX_MINOR = (1 << 20) - 1 };
+
+/* makedev is no constant expression. For numbers below 256 it comes to this. */
+#define DEFAULT_DEVICE(path, major, minor) \
+	{ \
+		path, S_IFCHR | 0666, (major) << 8 | (minor) \
+	}
+
+static const struct device_plan default_devices[] = {
+	DEFAULT_DEVICE("/dev/null", 1, 3),    DEFAULT_DEVICE("/dev/zero", 1, 5),
+	DEFAULT_DEVICE("/dev/full", 1, 7),    DEFAULT_DEVICE("/dev/random", 1, 8),
+	DEFAULT_DEVICE("/dev/urandom", 1, 9), DEFAULT_DEVICE("/dev/tty", 5, 0),
+};
+
+static const struct oci_pair standard_links[] = {
+	{ "fd", "/proc/self/fd" },       { "stdin", "/proc/self/fd/0" }, { "stdout", "/proc/self/fd/1" },
+	{ "stderr", "/proc/self/fd/2" }, { "ptmx", "pts/ptmx" },
+};
+
+static int plan_device(struct oci_arena *arena, const struct oci_device *spec, size_t index,
+		       struct device_plan *plan, struct error *err)
+{
+	static const struct name types[] = {
+		{ "c", S_IFCHR }, { "b", S_IFBLK }, { "u", S_IFCHR }, { "p", S_IFIFO }, { 0 }
+	};
+	const struct name *type = names_convert(types, spec->type, err, "linux.devices[%zu].type", index);
+	if (!type)
+		return -1;
+	if (!spec->path || !*spec->path)
+		return fail_config(err, "linux.devices[%zu].path: a path is required", index);
+	if (type->value != S_IFIFO && (!spec->major.set || !spec->minor.set))
+		return fail_config(err, "linux.devices[%zu]: major and minor are required", index);
+	if (spec->major.value < 0 || spec->major.value > MAX_MAJOR)
+		return fail_config(err, "linux.devices[%zu].major: expected 0 to %d", index, MAX_MAJOR);
+	if (spec->minor.value < 0 || spec->minor.value > MAX_MINOR)
+		return fail_config(err, "linux.devices[%zu].minor: expected 0 to %d", index, MAX_MINOR);
+
+	*plan = (struct device_plan){
+		.path = path_tidy(arena, spec->path),
+		/* Engines leave the type bits in fileMode. */
+		.mode = (mode_t)type->value | (spec->file_mode.set ? spec->file_mode.value & ALLPERMS : 0666),
+		.number = type->value == S_IFIFO
+				  ? 0
+				  : makedev((unsigned)spec->major.value, (unsigned)spec->minor.value),
+		.uid = spec->uid.value,
+		.gid = spec->gid.value,
+		.listed = true,
+		.particular = spec->file_mode.set || spec->uid.set || spec->gid.set,
+	};
+	return 0;
+}
+
+int devices_plan(struct oci_arena *arena, const struct oci_linux *spec, const struct host *host,
+		 struct devices_plan *plan, struct error *err)
+{
+	plan->runtime_makes_nodes =
+		!host->rootless && host_can(host, CAP_MKNOD) && host_can(host, CAP_SYS_ADMIN);
+	plan->listed.items = oci_new(arena, struct device_plan, spec->devices.count);
+	for_each(device, spec->devices) {
+		if (plan_device(arena, device, plan->listed.count, &plan->listed.items[plan->listed.count],
+				err) < 0)
+			return -1;
+		plan->listed.count++;
+	}
+	return 0;
+}
+
+const struct device_plan *devices_at(const struct devices_plan *plan, size_t index)
+{
+	if (index < plan->listed.count)
+		return &plan->listed.items[index];
+	return index - plan->listed.count < COUNT(default_devices)
+		       ? &default_devices[index - plan->listed.count]
+		       : NULL;
+}
+
+/* Opens name in dir without following it, and makes an empty file there if there is nothing. */
+static int open_mount_point(int dir, const char *name, mode_t mode, struct statx *st)
+{
+	if (mknodat(dir, name, S_IFREG | mode, 0) < 0 && errno != EEXIST)
+		return -1;
+	scoped_fd fd = openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	return fd < 0 || tree_stat(fd, st) < 0 ? -1 : fd_take(&fd);
+}
+
+static int device_create(const struct devices_plan *plan, size_t index, const struct device_site *site,
+			 int dir, const char *name, struct error *err)
+{
+	const struct device_plan *device = devices_at(plan, index);
+	if (mknodat(dir, name, device->mode, device->number) == 0) {
+		/* Giving a node to its owner also clears the set-id bits that would apply to a program. */
+		if ((device->uid || device->gid || device->mode & (S_ISUID | S_ISGID)) &&
+		    fchownat(dir, name, device->uid, device->gid, AT_SYMLINK_NOFOLLOW) < 0)
+			return fail_errno(err, "cannot set the owner of %s", device->path);
+		return 0;
+	}
+	/* EPERM: a user namespace may make no device, but may bind the host's. */
+	struct statx st;
+	scoped_fd target = errno == EEXIST || errno == EPERM ? open_mount_point(dir, name, 0, &st) : -1;
+	if (target < 0)
+		return fail_errno(err, "cannot make %s", device->path);
+	if (devices_match(&st, device->mode & S_IFMT, device->number) ||
+	    st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+		return 0; /* it is there already, or mounts has put something in its place */
+	/* An empty file is an earlier run's mount point. Careless image builds leave a full /dev/null. */
+	if (!S_ISREG(st.stx_mode) || (device->listed && st.stx_size)) {
+		suggest(err, "remove it from the image, or mount a tmpfs on /dev");
+		return fail_config(err, "%s exists, and is not device %u:%u", device->path,
+				   major(device->number), minor(device->number));
+	}
+	return devices_bind(plan, index, site, dir, target, err);
+}
+
+/* Of several devices with one path, the first is made. */
+static bool is_superseded(const struct devices_plan *plan, size_t index)
+{
+	const char *path = devices_at(plan, index)->path;
+	for (size_t i = 0; i < index && i < plan->listed.count; i++)
+		if (strcmp(plan->listed.items[i].path, path) == 0)
+			return true;
+	return false;
+}
+
+/* What is there stays: we never remove a name, as /dev may lead into a volume. */
+static int make_link(int dev, const struct oci_pair *link, struct error *err)
+{
+	if (symlinkat(link->value, dev, link->key) < 0 && errno != EEXIST)
+		return fail_errno(err, "cannot make the link /dev/%s", link->key);
+	return 0;
+}
+
+static int create_defaults(const struct devices_plan *plan, const struct device_site *site, struct error *err)
+{
+	scoped_fd dev = root_make(site->root, "/dev", S_IFDIR);
+	if (dev < 0)
+		return fail_errno(err, "cannot make /dev");
+	for (size_t i = plan->listed.count; devices_at(plan, i); i++)
+		if (!is_superseded(plan, i) &&
+		    device_create(plan, i, site, dev, basename(devices_at(plan, i)->path), err) < 0)
+			return -1;
+	for (size_t i = 0; i < COUNT(standard_links); i++)
+		if (make_link(dev, &standard_links[i], err) < 0)
+			return -1;
+	static const struct oci_pair core = { "core", "/proc/kcore" }; /* which not every kernel has */
+	return access(core.value, F_OK) == 0 ? make_link(dev, &core, err) : 0;
+}
+
+static int create_listed(const struct devices_plan *plan, const struct device_site *site, struct error *err)
+{
+	for (size_t i = 0; i < plan->listed.count; i++) {
+		const struct device_plan *device = devices_at(plan, i);
+		/* Privileged containers list the host's ptmx, which would hand out the host's terminals. */
+		if (device->foreign || strcmp(device->path, "/dev/ptmx") == 0 || is_superseded(plan, i))
+			continue;
+		const char *name = NULL;
+		scoped_fd dir = root_make_parent(site->root, device->path, &name);
+		if (dir < 0)
+			return fail_errno(err, "linux.devices[%zu]: cannot make the folder of %s", i,
+					  device->path);
+		if (device_create(plan, i, site, dir, name, err) < 0)
+			return fail_within(err, "linux.devices[%zu]", i);
+	}
+	return 0;
+}
+
+int devices_create(const struct devices_plan *plan, const struct device_site *site, struct error *err)
+{
+	/* Modes are set at birth: a later chmod by name could be led elsewhere. */
+	mode_t mask = umask(0);
+	int result = !plan->foreign_dev && create_defaults(plan, site, err) < 0
+			     ? -1
+			     : create_listed(plan, site, err);
+	umask(mask);
+	return result;
+}
+
+int devices_bind_console(const struct devices_plan *plan, int root, int terminal, struct error *err)
+{
+	/* The host's own console would be covered, and stay so when the container has gone. */
+	if (plan->dev_reaches_host)
+		return 0;
+	struct statx st;
+	scoped_fd dev = root_open(root, "/dev", O_PATH | O_DIRECTORY);
+	scoped_fd target = dev < 0 ? -1 : open_mount_point(dev, "console", 0644, &st);
+	if (target < 0 && plan->foreign_dev && (errno == EACCES || errno == EROFS))
+		return 0; /* somebody else's /dev has no console, and is not ours to add one to */
+	if (target >= 0 && S_ISLNK(st.stx_mode)) {
+		suggest(err, "remove it from the image, or mount a tmpfs on /dev");
+		return fail_config(err, "process.terminal: /dev/console is a symbolic link");
+	}
+	scoped_fd tree = target < 0 ? -1 : tree_clone_slave(terminal, false, (struct mount_flags){ 0 });
+	if (tree < 0 || tree_attach(tree, target) < 0)
+		return fail_errno(err, "process.terminal: cannot bind the terminal on /dev/console");
+	return 0;
+}

@@ -1,0 +1,140 @@
+#include "config/rootfs/rootfs.h"
+
+#include <fcntl.h>
+#include <mntent.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
+
+#include "config/mount/tree.h"
+#include "sys/fd.h"
+#include "sys/procfs.h"
+#include "sys/root.h"
+
+static int enter_by_pivot(const struct rootfs *root, struct error *err)
+{
+	bool shared = rootfs_may_reach_host(root->plan);
+	scoped_fd old = shared ? open("/", O_PATH | O_CLOEXEC) : -1;
+	if (shared && old < 0)
+		return fail_errno(err, "cannot open the host's root");
+
+	/* This stacks the old root on the new one, so the image needs no folder to put it in. */
+	if (fchdir(root->fd) < 0 || syscall(SYS_pivot_root, ".", ".") < 0) {
+		if (errno == EINVAL)
+			suggest(err, "on a host that runs from its initramfs, use --no-pivot");
+		return fail_errno(err, "root.path: cannot pivot into %s", root->plan->path);
+	}
+	/* Unmounting a tree that still shares events would unmount the host's. */
+	if ((shared && tree_stop_sending(old) < 0) || umount2(".", MNT_DETACH) < 0)
+		return fail_errno(err, "cannot detach the host's root");
+	return 0;
+}
+
+/*
+ * While a whole proc or sysfs is mounted anywhere in the namespace, the kernel lets the container
+ * mount its own.
+ */
+static int hide_host_kernel_mounts(const struct rootfs *root, struct error *err)
+{
+	struct oci_text table;
+	FILE *stream = NULL;
+	if (procfs_read(root->arena, root->proc, "self/mounts", &table) < 0 ||
+	    !(stream = fmemopen((void *)table.bytes, table.length, "r")))
+		return fail_errno(err, "cannot read the mount table");
+
+	int result = 0;
+	struct mntent entry;
+	char line[3 * 4096];
+	while (result == 0 && getmntent_r(stream, &entry, line, sizeof(line))) {
+		if (strcmp(entry.mnt_type, "proc") != 0 && strcmp(entry.mnt_type, "sysfs") != 0)
+			continue;
+		/*
+		 * One that is locked in place can still be covered. One that went with its parent is
+		 * no mount point.
+		 */
+		if (umount2(entry.mnt_dir, MNT_DETACH | UMOUNT_NOFOLLOW) < 0 && errno != ENOENT &&
+		    mount("tmpfs", entry.mnt_dir, "tmpfs", MS_RDONLY, NULL) < 0 && errno != ENOTDIR)
+			result = fail_errno(err, "cannot hide the host's %s", entry.mnt_dir);
+	}
+	fclose(stream);
+	return result;
+}
+
+static int enter_by_move(struct rootfs *root, struct error *err)
+{
+	/* Take the finished tree out of the way first, so that only the host's mounts are left to hide. */
+	scoped_fd tree = tree_clone(root->fd, true);
+	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
+	if (tree < 0 || top < 0 || tree_stop_sending(top) < 0 || tree_detach(root->fd) < 0)
+		return fail_errno(err, "root.path: cannot lift %s", root->plan->path);
+	if (hide_host_kernel_mounts(root, err) < 0)
+		return -1;
+	if (tree_attach(tree, top) < 0 || fchdir(tree) < 0 || chroot(".") < 0 ||
+	    dup3(tree, root->fd, O_CLOEXEC) < 0)
+		return fail_errno(err, "root.path: cannot move %s onto /", root->plan->path);
+	return 0;
+}
+
+/* Built in a scratch namespace, the tree arrives in the shared one whole, where delete knows to find it. */
+static int enter_by_chroot(struct rootfs *root, struct error *err)
+{
+	scoped_fd tree = tree_clone_slave(root->fd, true, (struct mount_flags){ 0 });
+	if (tree < 0 || setns(root->shared_namespace, CLONE_NEWNS) < 0)
+		return fail_errno(err, "root.path: cannot take %s into the shared mount namespace",
+				  root->plan->path);
+
+	/* The namespace may be another container's, with links of its choosing. */
+	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
+	scoped_fd target = top < 0 ? -1 : root_open_literal(top, root->anchorage, O_PATH | O_DIRECTORY);
+	if (target < 0) {
+		suggest(err, "use a new mount namespace, or a --root that both namespaces have");
+		return fail_errno_as(err, ERROR_CONFIG,
+				     "linux.namespaces: cannot open %s in the shared mount namespace",
+				     root->anchorage);
+	}
+	if (tree_attach(tree, target) < 0 || fchdir(tree) < 0 || chroot(".") < 0 ||
+	    dup3(tree, root->fd, O_CLOEXEC) < 0)
+		return fail_errno(err, "root.path: cannot change root to %s", root->plan->path);
+	return 0;
+}
+
+/* The kinds that the clone of a root which is not pivoted could not carry. */
+static int restore_propagation(const struct rootfs *root, const struct mount_plan *mount, struct error *err)
+{
+	if (root->plan->entry == ROOT_PIVOT || !mount->propagation.count)
+		return 0;
+	struct mount_propagation last = mount->propagation.items[mount->propagation.count - 1];
+	if (last.type != MS_UNBINDABLE && (last.type != MS_SHARED || root->plan->entry != ROOT_CHROOT))
+		return 0;
+	scoped_fd tree = root_open(root->fd, mount->destination, O_PATH);
+	/* A later mount or a mask may have hidden it. */
+	if ((tree < 0 || tree_set_propagation(tree, last) < 0) && errno != ENOENT && errno != EINVAL)
+		return fail_errno(err, "%s: cannot set the propagation of %s", mount->field,
+				  mount->destination);
+	return 0;
+}
+
+int rootfs_enter(struct rootfs *root, struct error *err)
+{
+	const struct rootfs_plan *plan = root->plan;
+	if ((plan->entry == ROOT_PIVOT && enter_by_pivot(root, err) < 0) ||
+	    (plan->entry == ROOT_MOVE && enter_by_move(root, err) < 0) ||
+	    (plan->entry == ROOT_CHROOT && enter_by_chroot(root, err) < 0))
+		return -1;
+	for_each(mount, plan->mounts)
+		if (restore_propagation(root, mount, err) < 0)
+			return -1;
+
+	/*
+	 * Only now: a shared root cannot be pivoted, and an unbindable one has no parts to make read-only.
+	 * The root is private already, and rprivate leaves each mount the kind that its options name.
+	 */
+	if (plan->entry != ROOT_KEEP && plan->propagation.type != MS_PRIVATE &&
+	    tree_set_propagation(root->fd, plan->propagation) < 0)
+		return fail_errno(err, "linux.rootfsPropagation: cannot apply it");
+	fd_drop(&root->fd);
+	fd_drop(&root->shared_namespace);
+	return 0;
+}

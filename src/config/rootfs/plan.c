@@ -1,0 +1,168 @@
+#include "config/rootfs/rootfs.h"
+
+#include <sched.h>
+#include <string.h>
+#include <sys/mount.h>
+
+#include "sys/text/path.h"
+
+/* A relative path starts at the root. */
+static struct rootfs_paths plan_paths(struct oci_arena *arena, const struct oci_strings *paths)
+{
+	struct rootfs_paths tidy = {
+		.list.items = oci_new(arena, const char *, paths->count),
+		.indexes = oci_new(arena, size_t, paths->count),
+	};
+	for_each(path, *paths) {
+		if (!**path)
+			continue;
+		tidy.indexes[tidy.list.count] = index_of(path, *paths);
+		tidy.list.items[tidy.list.count++] = path_tidy(arena, *path);
+	}
+	return tidy;
+}
+
+static int plan_remount(struct rootfs_plan *plan, struct mount_plan *change, struct error *err)
+{
+	struct mount_plan *subject = NULL;
+	for (struct mount_plan *mount = plan->mounts.items; mount < change; mount++)
+		if (mount->kind != MOUNT_CHANGE && path_below(change->destination, mount->destination))
+			subject = strcmp(mount->destination, change->destination) == 0 ? mount : NULL;
+	change->subject = subject;
+	if (subject) {
+		subject->remounted = true;
+		/* Or it would turn read-only after the remount that makes it writable. */
+		if (mount_is_sealed_late(subject))
+			subject->top.set &= ~(change->top.clear & MOUNT_ATTR_RDONLY);
+	}
+
+	/* A filesystem's options belong to its superblock, which is the host's unless we made it. */
+	bool ours = subject && subject->kind == MOUNT_NEW &&
+		    (strcmp(subject->type, "tmpfs") == 0 || strcmp(subject->type, "devpts") == 0 ||
+		     strcmp(subject->type, "proc") == 0);
+	if (ours || !change->parameters.count)
+		return 0;
+	return fail_config(err, "%s.options: remounting with %s would change the host's filesystem",
+			   change->field, change->parameters.items->key);
+}
+
+static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
+		       const struct mount_request *request, struct rootfs_plan *plan, struct error *err)
+{
+	plan->mounts.items = oci_new(arena, struct mount_plan, specs->count);
+	for_each(spec, *specs) {
+		struct mount_plan *mount = &plan->mounts.items[plan->mounts.count];
+		const char *field = oci_format(arena, "mounts[%zu]", plan->mounts.count);
+		if (mount_plan(arena, spec, field, request, mount, err) < 0)
+			return -1;
+		plan->mounts.count++;
+
+		/* Older tools give a destination by its path on the host. */
+		const char *inside = path_below(mount->destination, plan->path);
+		if (inside && *inside)
+			mount->destination = inside;
+		if (mount->kind == MOUNT_CHANGE && plan_remount(plan, mount, err) < 0)
+			return -1;
+
+		/*
+		 * In a shared mount namespace, delete has to unmount the tree. That would also unmount what
+		 * the host has mounted in such a volume.
+		 */
+		if (plan->entry == ROOT_CHROOT && mount->propagation.count &&
+		    rootfs_mount_reaches_host(plan, mount))
+			return fail_config(err, "%s.options: this propagation needs a new mount namespace",
+					   field);
+		if (strcmp(mount->destination, "/dev") == 0 && mount->kind != MOUNT_CHANGE) {
+			plan->devices.foreign_dev =
+				mount->kind == MOUNT_BIND || strcmp(mount->type, "devtmpfs") == 0;
+			plan->devices.dev_reaches_host =
+				!request->has_user_namespace && rootfs_mount_reaches_host(plan, mount);
+		}
+	}
+	return 0;
+}
+
+static void mark_foreign_devices(struct rootfs_plan *plan)
+{
+	if (!plan->devices.foreign_dev)
+		return;
+	for_each(device, plan->devices.listed)
+		for_each(mount, plan->mounts)
+			if (mount->kind != MOUNT_CHANGE && path_below(device->path, mount->destination))
+				device->foreign = strcmp(mount->destination, "/dev") == 0;
+}
+
+bool rootfs_may_reach_host(const struct rootfs_plan *plan)
+{
+	return plan->propagation.type == MS_SHARED ||
+	       (plan->propagation.type && !plan->propagation.recursive);
+}
+
+bool rootfs_mount_reaches_host(const struct rootfs_plan *plan, const struct mount_plan *mount)
+{
+	for_each(step, mount->propagation)
+		if (step->type != MS_SHARED)
+			return false;
+	return mount->kind == MOUNT_BIND && rootfs_may_reach_host(plan);
+}
+
+static int plan_label_option(const struct oci_config *config, struct rootfs_plan *plan, struct error *err)
+{
+	static const struct name options[] = {
+		{ "context" }, { "fscontext" }, { "defcontext" }, { "rootcontext" }, { 0 }
+	};
+	const char *text = oci_map_get(&config->annotations, ANNOTATION_CONTEXT_TYPE);
+	plan->label_option = text ? text : "context";
+	return names_convert(options, plan->label_option, err, "annotations[\"" ANNOTATION_CONTEXT_TYPE "\"]")
+		       ? 0
+		       : -1;
+}
+
+static enum root_entry choose_entry(const struct oci_config *config, const struct namespaces_plan *namespaces,
+				    const struct rootfs_plan *plan, bool no_pivot)
+{
+	if (namespaces->created & CLONE_NEWNS)
+		return no_pivot ? ROOT_MOVE : ROOT_PIVOT;
+	const struct oci_linux *spec = &config->linux_;
+	bool changes = strcmp(plan->path, "/") != 0 || plan->readonly || config->mounts.count ||
+		       spec->devices.count || spec->masked_paths.count || spec->readonly_paths.count ||
+		       plan->propagation.type & (MS_SHARED | MS_UNBINDABLE);
+	return changes ? ROOT_CHROOT : ROOT_KEEP;
+}
+
+int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
+		const struct namespaces_plan *namespaces, const struct mount_request *request, bool no_pivot,
+		struct rootfs_plan *plan, struct error *err)
+{
+	const struct oci_linux *spec = &config->linux_;
+	if (!config->root.path || !*config->root.path)
+		return fail_config(err, "root.path: a path is required");
+	*plan = (struct rootfs_plan){
+		.bundle = request->bundle,
+		.path = path_from(arena, request->bundle, config->root.path),
+		.readonly = config->root.readonly,
+		.runtime_clones = !request->host->rootless && host_can(request->host, CAP_SYS_ADMIN),
+		.cwd = config->process.cwd,
+	};
+
+	const char *word = spec->rootfs_propagation;
+	if (word && *word && !mount_parse_propagation(word, &plan->propagation)) {
+		suggest(err, "use one of private, slave, shared, unbindable, with or without a leading r");
+		return fail_config(err, "linux.rootfsPropagation: unknown value \"%s\"", word);
+	}
+	plan->entry = choose_entry(config, namespaces, plan, no_pivot);
+	for_each(path, spec->masked_paths)
+		if (**path && strcmp(path_tidy(arena, *path), "/") == 0)
+			return fail_config(
+				err, "linux.maskedPaths[%zu]: masking the root would leave no program to run",
+				index_of(path, spec->masked_paths));
+	plan->masked = plan_paths(arena, &spec->masked_paths);
+	plan->read_only = plan_paths(arena, &spec->readonly_paths);
+
+	if (plan_label_option(config, plan, err) < 0 ||
+	    plan_mounts(arena, &config->mounts, request, plan, err) < 0 ||
+	    devices_plan(arena, spec, request->host, &plan->devices, err) < 0)
+		return -1;
+	mark_foreign_devices(plan);
+	return 0;
+}

@@ -1,0 +1,277 @@
+#include "config/seccomp/compile.h"
+
+#include <assert.h>
+#include <linux/seccomp.h>
+#include <seccomp.h>
+#include <string.h>
+
+#include "config/seccomp/abi.h"
+#include "config/seccomp/conditions.h"
+
+/* On one architecture. Linux has about half as many, and no profile can add to them. */
+enum { MAX_CALLS = 1024 };
+
+/* A call that the profile names. */
+struct entry {
+	uint32_t number;
+	enum { BY_DEFAULT, BY_NUMBER, BY_ARGUMENTS } decided;
+	uint32_t verdict; /* if decided by number */
+};
+
+/* What one architecture's part of the filter is made from. */
+struct section {
+	const struct seccomp_plan *plan;
+	const struct seccomp_abi *abi;
+	struct seccomp_conditions *conditions;
+	struct OCI_LIST(struct entry) entries; /* in order of number */
+	struct OCI_LIST(struct seccomp_range) ranges;
+};
+
+/* Whether the call may go ahead, if only by a tracer's leave. */
+static bool verdict_permits(uint32_t verdict)
+{
+	uint32_t action = verdict & SECCOMP_RET_ACTION_FULL;
+	return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG || action == SECCOMP_RET_TRACE;
+}
+
+/* Whether leaving the rule out would make the filter weaker. */
+static bool rule_restricts(const struct seccomp_plan *plan, const struct seccomp_rule *rule)
+{
+	return verdict_permits(plan->default_verdict) && rule->verdict != SECCOMP_RET_ALLOW &&
+	       rule->verdict != plan->default_verdict;
+}
+
+/* Finds or adds the number's entry, which stays in place until the next one is added. Null for no number. */
+static struct entry *section_entry(struct section *section, int number)
+{
+	if (number == SECCOMP_NO_NUMBER)
+		return NULL;
+	struct entry *low = section->entries.items;
+	struct entry *end = low + section->entries.count;
+	for (struct entry *high = end; low < high;) {
+		struct entry *middle = low + (high - low) / 2;
+		if (middle->number < (uint32_t)number)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low == end || low->number != (uint32_t)number) {
+		assert(section->entries.count < MAX_CALLS);
+		memmove(low + 1, low, (size_t)(end - low) * sizeof(*low));
+		*low = (struct entry){ .number = (uint32_t)number };
+		section->entries.count++;
+	}
+	return low;
+}
+
+/* As in libseccomp, a call's first rule without conditions overrides all its other rules. */
+static void section_decide_by_number(struct section *section, struct seccomp_call *calls)
+{
+	for_each(rule, section->plan->rules) {
+		bool decides = rule->conditions.count == 0 && rule->verdict != section->plan->default_verdict;
+		for_each(name, rule->names) {
+			*calls = seccomp_abi_resolve(section->abi, *name);
+			struct entry *entry = section_entry(section, calls++->number);
+			if (entry && decides && entry->decided == BY_DEFAULT) {
+				entry->decided = BY_NUMBER;
+				entry->verdict = rule->verdict;
+			}
+		}
+	}
+}
+
+/* Leaves the number to libseccomp's code, unless it is decided already. */
+static bool section_delegate(struct section *section, int number)
+{
+	struct entry *entry = section_entry(section, number);
+	if (!entry || entry->decided == BY_NUMBER)
+		return false;
+	entry->decided = BY_ARGUMENTS;
+	return true;
+}
+
+static int section_add_conditions(struct section *section, const struct seccomp_rule *rule, const char *name,
+				  struct seccomp_call call, struct error *err)
+{
+	size_t index = index_of(rule, section->plan->rules);
+	bool direct = section_delegate(section, call.number);
+	/* A multiplexer takes the call as its first argument, so there every rule has a condition. */
+	bool multiplexed = section_delegate(section, call.multiplexer);
+	if (!direct && !multiplexed)
+		return 0;
+
+	if (call.unknown_to_libseccomp) {
+		if (!rule_restricts(section->plan, rule))
+			return 0;
+		suggest(err, "upgrade libseccomp, or remove the rule's args");
+		return fail(
+			err, ERROR_HOST,
+			"linux.seccomp.syscalls[%zu]: this libseccomp is too old to check the arguments of %s",
+			index, name);
+	}
+	/* Unless it hears that the multiplexer is decided, libseccomp finds conflicts among its rules. */
+	if (!multiplexed && call.multiplexer != SECCOMP_NO_NUMBER) {
+		struct seccomp_rule whole = { .verdict = section_entry(section, call.multiplexer)->verdict };
+		if (seccomp_conditions_add(section->conditions, &whole, index, call.multiplexer_name, err) <
+		    0)
+			return -1;
+	}
+	return seccomp_conditions_add(section->conditions, rule, index, name, err);
+}
+
+static int section_decide_by_arguments(struct section *section, const struct seccomp_call *calls,
+				       struct error *err)
+{
+	for_each(rule, section->plan->rules) {
+		bool redundant = rule->verdict == section->plan->default_verdict;
+		for_each(name, rule->names) {
+			if (!redundant && section_add_conditions(section, rule, *name, *calls, err) < 0)
+				return -1;
+			calls++;
+		}
+	}
+	return 0;
+}
+
+/* From first on, numbers lead to target. Calls come in order; a later one for the same number wins. */
+static void section_mark(struct section *section, uint32_t first, struct seccomp_target target)
+{
+	struct seccomp_range *ranges = section->ranges.items;
+	size_t count = section->ranges.count;
+	if (count > 0 && ranges[count - 1].first == first)
+		count--;
+	if (count == 0 || !seccomp_same_target(ranges[count - 1].target, target))
+		ranges[count++] = (struct seccomp_range){ first, target };
+	section->ranges.count = count;
+}
+
+/*
+ * A profile says nothing about calls newer than any that it names. Refusing them with ENOSYS, as an older
+ * kernel would, lets a C library fall back. Returns the last number that gets the default verdict instead.
+ */
+static uint32_t section_newest(const struct section *section)
+{
+	uint32_t newest = UINT32_MAX;
+	if (!verdict_permits(section->plan->default_verdict))
+		for_each(entry, section->entries)
+			if (seccomp_abi_in_order(section->abi, entry->number))
+				newest = entry->number;
+	return newest;
+}
+
+static void section_make_ranges(struct section *section, struct seccomp_target by_arguments,
+				struct seccomp_target other_abi)
+{
+	const struct seccomp_abi *abi = section->abi;
+	struct seccomp_target by_default = seccomp_return(section->plan->default_verdict);
+	uint32_t newest = section_newest(section);
+
+	section_mark(section, 0, by_default);
+	if (abi->token == SCMP_ARCH_X32) {
+		section_mark(section, 0, other_abi);
+		section_mark(section, SECCOMP_X32_BIT, by_default);
+		/* Old calls, though their numbers are high. */
+		for (int offset = SECCOMP_X32_FIRST; offset <= SECCOMP_X32_LAST; offset++)
+			section_entry(section, (int)abi->base + offset);
+	}
+
+	/* On s390 there is no call 0. The kernel shows that number to a filter for any call that it lacks. */
+	if ((abi->token == SCMP_ARCH_S390 || abi->token == SCMP_ARCH_S390X) && newest != UINT32_MAX) {
+		section_mark(section, 0, seccomp_return(SECCOMP_RET_ERRNO | ENOSYS));
+		section_mark(section, 1, by_default);
+	}
+
+	struct seccomp_target unnamed = by_default;
+	for_each(entry, section->entries) {
+		const struct seccomp_target targets[] = {
+			[BY_DEFAULT] = by_default,
+			[BY_NUMBER] = seccomp_return(entry->verdict),
+			[BY_ARGUMENTS] = by_arguments,
+		};
+		if (entry->number == newest)
+			unnamed = seccomp_return(SECCOMP_RET_ERRNO | ENOSYS);
+		section_mark(section, entry->number, targets[entry->decided]);
+		section_mark(section, entry->number + 1, unnamed);
+	}
+
+	if (abi->token == SCMP_ARCH_X86_64) {
+		section_mark(section, SECCOMP_X32_BIT, other_abi);
+		/* Not an x32 call: a tracer sets the number to -1 to skip one. */
+		section_mark(section, UINT32_MAX, unnamed);
+	}
+}
+
+/* Puts one architecture's code before *start, to which it leaves the calls of all others. */
+static int section_compile(const struct seccomp_plan *plan, const struct seccomp_abi *abi,
+			   struct seccomp_program *program, struct seccomp_target *start, struct error *err)
+{
+	scoped_arena scratch = { 0 };
+	scoped_conditions conditions = { .token = abi->token, .default_verdict = plan->default_verdict };
+	struct section section = {
+		.plan = plan,
+		.abi = abi,
+		.conditions = &conditions,
+		.entries.items = oci_new(&scratch, struct entry, MAX_CALLS),
+		.ranges.items = oci_new(&scratch, struct seccomp_range, 2 * MAX_CALLS + 4),
+	};
+	size_t names = 0;
+	for_each(rule, plan->rules)
+		names += rule->names.count;
+	struct seccomp_call *calls = oci_new(&scratch, struct seccomp_call, names);
+	section_decide_by_number(&section, calls);
+
+	struct seccomp_target by_arguments = seccomp_return(plan->default_verdict);
+	if (section_decide_by_arguments(&section, calls, err) < 0)
+		return -1;
+	if (conditions.context &&
+	    seccomp_conditions_emit(&scratch, &conditions, program, &by_arguments, err) < 0)
+		return -1;
+
+	section_make_ranges(&section, by_arguments, *start);
+	*start = seccomp_program_dispatch(program, abi->audit, section.ranges.items, section.ranges.count,
+					  *start);
+	return 0;
+}
+
+/* Profiles name the calls of every kernel, so an unknown name is news only if its rule would restrict. */
+static const char *seccomp_compile_warning(struct oci_arena *arena, const struct seccomp_plan *plan)
+{
+	enum { SHOWN = 8 };
+	const char *list = "";
+	size_t count = 0;
+	for_each(rule, plan->rules) {
+		if (!rule_restricts(plan, rule))
+			continue;
+		for_each(name, rule->names)
+			if (!seccomp_abi_knows(*name) && count++ < SHOWN)
+				list = oci_format(arena, "%s%s\"%.64s\"", list, *list ? ", " : "", *name);
+	}
+	if (count == 0)
+		return NULL;
+	return oci_format(
+		arena,
+		"linux.seccomp.syscalls: unknown system calls are not restricted: %s%s; check the spelling, or upgrade libseccomp",
+		list, count > SHOWN ? " and more" : "");
+}
+
+int seccomp_compile(struct oci_arena *arena, const struct seccomp_plan *plan, uint32_t native,
+		    struct seccomp_filter *filter, struct error *err)
+{
+	struct seccomp_abi abis[SECCOMP_MAX_ABIS];
+	struct seccomp_program *program = oci_new(arena, struct seccomp_program, 1);
+	struct seccomp_target start = seccomp_return(SECCOMP_RET_KILL_THREAD);
+
+	/* Backwards, so that the native architecture is tried first. */
+	for (size_t i = seccomp_abi_list(native, plan->architectures, abis); i > 0; i--) {
+		if (section_compile(plan, &abis[i - 1], program, &start, err) < 0)
+			return -1;
+		if (program->length > BPF_MAXINSNS)
+			return seccomp_fail_too_long(err);
+	}
+	*filter = (struct seccomp_filter){
+		.code = program->code + BPF_MAXINSNS - program->length,
+		.length = (uint16_t)program->length,
+		.warning = seccomp_compile_warning(arena, plan),
+	};
+	return 0;
+}

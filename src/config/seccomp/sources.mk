@@ -1,0 +1,13 @@
+libconfig_a_SOURCES += \
+	%D%/abi.c \
+	%D%/abi.h \
+	%D%/cache.c \
+	%D%/cache.h \
+	%D%/compile.c \
+	%D%/compile.h \
+	%D%/conditions.c \
+	%D%/conditions.h \
+	%D%/program.c \
+	%D%/program.h \
+	%D%/seccomp.c \
+	%D%/seccomp.h

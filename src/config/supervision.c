@@ -1,0 +1,92 @@
+#include "config/supervision.h"
+
+#include <sched.h>
+#include <string.h>
+
+#include "config/lsm/landlock.h"
+#include "sys/text/names.h"
+#include "sys/text/units.h"
+
+static int refuse(const char *key, const char *text, const char *expected, struct error *err)
+{
+	suggest(err, "give %s", expected);
+	return fail_config(err, "annotations[\"%s\"]: invalid value \"%s\"", key, text);
+}
+
+static int read_switch(const struct oci_map *annotations, const char *key, bool *on, struct error *err)
+{
+	const char *text = oci_map_get(annotations, key);
+	*on = text && strcmp(text, "true") == 0;
+	return !text || *on || strcmp(text, "false") == 0 ? 0 : refuse(key, text, "true or false", err);
+}
+
+static int read_duration(const struct oci_map *annotations, const char *key, uint64_t *nanoseconds,
+			 struct error *err)
+{
+	const char *text = oci_map_get(annotations, key);
+	if (!text || (units_parse_duration(text, nanoseconds) && *nanoseconds))
+		return 0;
+	return refuse(key, text, "a duration greater than 0, such as 100ms, 0.5s or 1m30s", err);
+}
+
+static int read_size(const struct oci_map *annotations, const char *key, struct oci_u64 *bytes,
+		     struct error *err)
+{
+	const char *text = oci_map_get(annotations, key);
+	bytes->set = text && units_parse_size(text, &bytes->value);
+	return !text || bytes->set ? 0 : refuse(key, text, "a size such as 4096, 64M or 1.5G", err);
+}
+
+/* The prefix is ours, and a slip in a key would drop a limit. */
+static int check_keys(const struct oci_map *annotations, struct error *err)
+{
+	static const char prefix[] = "run.cleat.";
+	static const struct name known[] = {
+		{ ANNOTATION_INIT },        { ANNOTATION_LANDLOCK },     { ANNOTATION_DIE_WITH_CALLER },
+		{ ANNOTATION_RELAY_FILES }, { ANNOTATION_END_ON_OOM },   { ANNOTATION_TIMEOUT },
+		{ ANNOTATION_CPU_TIME },    { ANNOTATION_OUTPUT_LIMIT }, { 0 },
+	};
+	for_each(annotation, *annotations)
+		if (strncmp(annotation->key, prefix, strlen(prefix)) == 0 &&
+		    !names_convert(known, annotation->key, err, "annotations"))
+			return -1;
+	return 0;
+}
+
+static const char *first_to_need_caller(const struct supervision_plan *plan)
+{
+	return plan->die_with_caller    ? ANNOTATION_DIE_WITH_CALLER
+	       : plan->relay_files      ? ANNOTATION_RELAY_FILES
+	       : plan->end_on_oom       ? ANNOTATION_END_ON_OOM
+	       : plan->timeout          ? ANNOTATION_TIMEOUT
+	       : plan->cpu_time         ? ANNOTATION_CPU_TIME
+	       : plan->output_limit.set ? ANNOTATION_OUTPUT_LIMIT
+					: NULL;
+}
+
+int supervision_plan(const struct oci_map *annotations, int namespaces, struct supervision_plan *plan,
+		     struct error *err)
+{
+	if (check_keys(annotations, err) < 0 ||
+	    read_switch(annotations, ANNOTATION_INIT, &plan->init, err) < 0 ||
+	    read_switch(annotations, ANNOTATION_DIE_WITH_CALLER, &plan->die_with_caller, err) < 0 ||
+	    read_switch(annotations, ANNOTATION_RELAY_FILES, &plan->relay_files, err) < 0 ||
+	    read_switch(annotations, ANNOTATION_END_ON_OOM, &plan->end_on_oom, err) < 0 ||
+	    read_duration(annotations, ANNOTATION_TIMEOUT, &plan->timeout, err) < 0 ||
+	    read_duration(annotations, ANNOTATION_CPU_TIME, &plan->cpu_time, err) < 0 ||
+	    read_size(annotations, ANNOTATION_OUTPUT_LIMIT, &plan->output_limit, err) < 0)
+		return -1;
+	plan->needs_caller = first_to_need_caller(plan);
+
+	/* All of them count on the end of the first process being everyone's. */
+	const char *key = plan->init ? ANNOTATION_INIT : plan->needs_caller;
+	if (key && !(namespaces & CLONE_NEWPID)) {
+		suggest(err, "add a pid entry without a path to linux.namespaces");
+		return fail_config(err, "annotations[\"%s\"]: needs a new pid namespace", key);
+	}
+	/* The program could clear its own parent-death signal. */
+	if (plan->die_with_caller && !plan->init)
+		return fail_config(err,
+				   "annotations[\"" ANNOTATION_DIE_WITH_CALLER "\"]: needs " ANNOTATION_INIT);
+	return 0;
+}

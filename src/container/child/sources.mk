@@ -1,0 +1,9 @@
+libcontainer_a_SOURCES += \
+	%D%/init.c \
+	%D%/init.h \
+	%D%/process.c \
+	%D%/process.h \
+	%D%/slice.c \
+	%D%/slice.h \
+	%D%/tiny_init.c \
+	%D%/tiny_init.h

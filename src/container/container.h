@@ -1,0 +1,99 @@
+/* The operations on containers. Each returns 0, or -1 with err filled. */
+#pragma once
+
+#include "container/state/store.h"
+#include "libocispec/config.h"
+#include "libocispec/state.h"
+#include "supervise/watch.h"
+
+/* How a new process is connected to its caller. */
+struct launch_options {
+	bool detach; /* nobody will call supervise_wait: true for create, and for --detach */
+	const char *console_socket, *pidfd_socket, *pid_file;
+	unsigned listen_fds;      /* socket activation: this many descriptors from 3 on */
+	const char *listen_names; /* $LISTEN_FDNAMES, or null */
+	unsigned preserve_fds;    /* and this many after those */
+};
+
+/* A process that we started. It is our child until we exit. */
+struct child {
+	pid_t pid;
+	int pidfd;
+	int terminal;              /* the pty to relay, or -1 */
+	int notify;                /* the socket for its sd_notify messages, or -1 */
+	const char *notify_socket; /* where those go */
+	struct watch_target target;
+};
+#define CHILD_NONE ((struct child){ .pidfd = -1, .terminal = -1, .notify = -1, .target = WATCH_TARGET_NONE })
+void child_close(struct child *child);
+
+struct create_options {
+	const char *id;
+	const char *bundle; /* null for the current folder */
+	const char *config; /* null for config.json in the bundle */
+	struct launch_options launch;
+	bool no_pivot, no_new_keyring;
+	const char *notify_socket; /* $NOTIFY_SOCKET, or null */
+	struct oci_text text;      /* if given, the config itself: no file is read */
+};
+
+/*
+ * container is new from CONTAINER, with the options' id. It is left open and locked, so that a caller who
+ * goes on to start it need not look it up again. On failure nothing is left. The caller has called
+ * self_protect.
+ */
+int container_create(struct container *container, const struct create_options *options, struct child *init,
+		     struct error *err);
+
+/* Both succeed once the program has been executed and the poststart hooks have run. */
+int container_start(struct runtime *rt, const char *id, struct error *err);
+int container_start_own(struct container *container, struct error *err);
+
+struct exec_options {
+	const char *id;
+	struct launch_options launch;
+	const char *process_file; /* replaces the config's process; null to use that */
+	/* Changes to that process. Zeroed members change nothing. */
+	struct oci_strings args;
+	const char *cwd;
+	struct oci_strings env, capabilities; /* added */
+	struct oci_u32 uid, gid;
+	struct oci_u32s additional_gids;
+	bool terminal;
+	struct oci_bool no_new_privileges;
+	const char *selinux_label, *apparmor_profile;
+
+	struct oci_strings cgroups; /* [CONTROLLER:]PATH */
+	bool ignore_paused;
+};
+
+/* Succeeds once the program has been executed. The caller has called self_protect. */
+int container_exec(struct runtime *rt, const struct exec_options *options, struct child *process,
+		   struct error *err);
+
+int container_kill(struct runtime *rt, const char *id, int signal, bool all, struct error *err);
+
+/* With force, a running container is killed first and a missing one is no error. */
+int container_delete(struct runtime *rt, const char *id, bool force, struct error *err);
+
+/* Deletes the container that the caller made, and no other that has since taken the id. */
+int container_discard(struct container *container, struct error *err);
+
+int container_pause(struct runtime *rt, const char *id, struct error *err);
+int container_resume(struct runtime *rt, const char *id, struct error *err);
+
+/* rdt holds the schemas to change, if it is set. */
+int container_update(struct runtime *rt, const char *id, const struct oci_resources *resources,
+		     const struct oci_intel_rdt *rdt, struct error *err);
+
+int container_state(struct runtime *rt, const char *id, struct oci_state *state, struct error *err);
+
+/* Sorted by id. A record that cannot be read costs a warning, not the list. */
+struct container_states OCI_LIST(struct oci_state);
+int container_list(struct runtime *rt, struct container_states *states, struct error *err);
+
+/* The container's processes, by their pids on the host. */
+int container_pids(struct runtime *rt, const char *id, struct cgroup_pids *pids, struct error *err);
+
+/* For `events`: the record, and a pidfd that turns readable when the container stops. Fails if it has. */
+int container_watch(struct runtime *rt, const char *id, struct record *record, int *pidfd, struct error *err);

@@ -1,0 +1,177 @@
+#include "container/destroy.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/pidfd.h>
+
+#include "cgroup/fs/wait.h"
+#include "container/container.h"
+#include "container/state/hold.h"
+#include "container/state/status.h"
+#include "sys/fd.h"
+#include "sys/procfs.h"
+
+enum { USUAL_EXIT_MS = 100, EXIT_WAIT_SECONDS = 30 };
+
+static int kill_by_cgroup(const struct container *container, struct error *err)
+{
+	const struct record *record = &container->record;
+	const struct runtime *rt = container->rt;
+	/* In this order: if init still lives after the namespace was opened by its pid, that is its own. */
+	const char *path = oci_format(rt->arena, "%d/ns/pid", record->pid);
+	scoped_fd pid_namespace = record->owns_pids ? procfs_follow(rt->proc, path, O_RDONLY) : -1;
+	bool alive = container->pidfd >= 0 && fd_wait(container->pidfd, POLLIN, 0) == 0;
+	if (!alive)
+		fd_drop(&pid_namespace);
+	if (cgroup_recall(rt->arena, rt->proc, &record->cgroup, alive ? record->pid : 0, pid_namespace, err) <
+	    0)
+		return -1;
+	return hold_and_signal(container, SIGKILL, err);
+}
+
+int container_terminate(struct container *container, bool wait, struct error *err)
+{
+	const struct record *record = &container->record;
+	if (container_find_init(container, err) < 0)
+		return -1;
+	bool alive = container->pidfd >= 0;
+	if (alive && pidfd_send_signal(container->pidfd, SIGKILL, NULL, 0) < 0 && errno != ESRCH)
+		return fail_errno(err, "cannot kill container %s", container->id);
+
+	/*
+	 * A pid namespace ends with its init. Otherwise only the cgroup knows what is left, and it also has
+	 * to thaw a frozen container.
+	 */
+	int by_cgroup = !alive              ? container_may_have_leftovers(container, err)
+			: record->owns_pids ? cgroup_is_frozen(&record->cgroup, err)
+					    : 1;
+	if (by_cgroup < 0 || (by_cgroup && kill_by_cgroup(container, err) < 0))
+		return -1;
+
+	/* A slow exit may be waiting for a frozen v1 cgroup that the container made or was moved to. */
+	int ended = alive && wait ? fd_wait(container->pidfd, POLLIN, USUAL_EXIT_MS) : 1;
+	if (ended == 0 && kill_by_cgroup(container, err) < 0)
+		return -1;
+	if (ended == 0)
+		ended = fd_wait(container->pidfd, POLLIN, EXIT_WAIT_SECONDS * 1000);
+	if (ended < 0)
+		return fail_errno(err, "cannot wait for container %s", container->id);
+	if (ended)
+		return 0;
+	suggest(err,
+		"look for a process of it that is stuck in the kernel, or that its parent has not reaped");
+	return fail(err, ERROR_STATE, "container %s is still there %d s after SIGKILL", container->id,
+		    EXIT_WAIT_SECONDS);
+}
+
+static void run_poststop(struct container *container, const struct oci_hooks *hooks)
+{
+	/* With no pid, create got nowhere near a hook, and the stored config may be half written. */
+	struct oci_config config;
+	struct error err = { 0 };
+	if (!container->record.has_late_hooks || !container->record.pid)
+		return;
+	if (!hooks && store_load_config(container, &config, &err) < 0) {
+		log_warning(container->rt->log, "hooks.poststop: not run: %s", err.message);
+		return;
+	}
+	if (!hooks)
+		hooks = &config.hooks;
+	if (!hooks_has(hooks, HOOK_POSTSTOP))
+		return;
+
+	/*
+	 * The hooks are to find the container deleted. Yet the record has to outlast them, so that another
+	 * delete runs them if we are killed. A full state folder is no reason to skip them.
+	 */
+	container->record.deleted = true;
+	store_save(container, &(struct error){ 0 });
+	container_run_hooks(container, hooks, HOOK_POSTSTOP, STATUS_STOPPED, &err);
+}
+
+static int remove_host_objects(struct container *container, struct error *err)
+{
+	const struct record *record = &container->record;
+	if (record->deleted || record_is_from_earlier_boot(record, &container->rt->host))
+		return 0;
+	if (container_terminate(container, true, err) < 0 ||
+	    cgroup_remove(container->rt->arena, &record->cgroup, err) < 0)
+		return -1;
+	return rdt_remove(&record->rdt, err);
+}
+
+int container_destroy(struct container *container, const struct oci_hooks *hooks, struct error *err)
+{
+	if (container->contents == RECORD_READ) {
+		if (remove_host_objects(container, err) < 0)
+			return -1;
+		run_poststop(container, hooks);
+	}
+	return store_remove(container, err);
+}
+
+static int check_deletable(struct container *container, struct error *err)
+{
+	enum status status = STATUS_STOPPED;
+	if (container->record.pid && !container->record.deleted &&
+	    container_status(container, &status, err) < 0)
+		return -1;
+	if (status != STATUS_RUNNING && status != STATUS_PAUSED)
+		return 0;
+	suggest(err, "stop it first, or use --force");
+	return status_refuse(container, status, "delete", err);
+}
+
+/* A create that holds the lock is about to record a pid. */
+static int await_pid(struct container *container, struct error *err)
+{
+	enum { PATIENCE_MS = 10000 };
+	struct cgroup_wait wait = cgroup_wait_start(PATIENCE_MS);
+	while (store_open(container, STORE_ACT, err) == 0)
+		if (container->record.pid || !store_is_locked(container) || !cgroup_wait_pause(&wait))
+			return 0;
+	return -1;
+}
+
+/* The lock may be held by a create or start that waits for this very container, so it is killed first. */
+static int open_by_force(struct container *container, struct error *err)
+{
+	if (await_pid(container, err) == 0) {
+		if (container_terminate(container, false, err) < 0)
+			return -1;
+	} else if (container->contents != RECORD_DAMAGED) {
+		return -1;
+	}
+
+	if (store_open(container, STORE_LOCK, err) < 0) {
+		if (container->contents != RECORD_DAMAGED || err->number)
+			return -1;
+		log_warning(container->rt->log, "%s: its processes and cgroups, if any, are left",
+			    err->message);
+	}
+	*err = (struct error){ 0 };
+	return 0;
+}
+
+static bool is_missing(const struct error *err)
+{
+	return err->kind == ERROR_STATE && err->number == ENOENT;
+}
+
+int container_delete(struct runtime *rt, const char *id, bool force, struct error *err)
+{
+	scoped_container container = CONTAINER(rt, id);
+	if (force && open_by_force(&container, err) < 0)
+		return is_missing(err) ? 0 : -1;
+	if (!force && (store_open(&container, STORE_LOCK, err) < 0 || check_deletable(&container, err) < 0))
+		return -1;
+	return container_destroy(&container, NULL, err);
+}
+
+int container_discard(struct container *container, struct error *err)
+{
+	if (store_resume(container, err) < 0)
+		return is_missing(err) ? 0 : -1;
+	return container_destroy(container, NULL, err);
+}

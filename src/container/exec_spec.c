@@ -1,0 +1,136 @@
+#include "container/exec_spec.h"
+
+#include <string.h>
+
+#include "container/launch/launch.h"
+#include "libocispec/schema.h"
+#include "sys/json_file.h"
+
+static bool is_given(const char *text)
+{
+	return text && *text;
+}
+
+static void inherit_rlimits(struct oci_arena *arena, const struct oci_rlimits *container,
+			    struct oci_rlimits *own)
+{
+	struct oci_rlimits all = { oci_new(arena, struct oci_rlimit, own->count + container->count), 0 };
+	for_each(limit, *own)
+		all.items[all.count++] = *limit;
+	for_each(limit, *container) {
+		bool named = false;
+		for_each(other, *own)
+			named |= strcmp(other->type, limit->type) == 0;
+		if (!named)
+			all.items[all.count++] = *limit;
+	}
+	*own = all;
+}
+
+/* A process file that is silent about a restriction does not lift it. */
+static void inherit(struct oci_arena *arena, const struct oci_process *container, struct oci_process *process)
+{
+	if (!process->user.uid.set && !is_given(process->user.username))
+		process->user.uid = container->user.uid;
+	if (!process->user.gid.set)
+		process->user.gid = container->user.gid;
+	if (!process->user.umask.set)
+		process->user.umask = container->user.umask;
+	if (!process->capabilities.set)
+		process->capabilities = container->capabilities;
+	inherit_rlimits(arena, &container->rlimits, &process->rlimits);
+	if (!process->oom_score_adj.set)
+		process->oom_score_adj = container->oom_score_adj;
+	if (!process->scheduler.set)
+		process->scheduler = container->scheduler;
+	if (!process->io_priority.set)
+		process->io_priority = container->io_priority;
+	if (!process->exec_cpu_affinity.set)
+		process->exec_cpu_affinity = container->exec_cpu_affinity;
+	if (!is_given(process->apparmor_profile))
+		process->apparmor_profile = container->apparmor_profile;
+	if (!is_given(process->selinux_label))
+		process->selinux_label = container->selinux_label;
+}
+
+/* The process schema reads a missing noNewPrivileges as false. This one tells the two apart. */
+struct explicit_fields {
+	struct oci_bool no_new_privileges;
+};
+static const struct oci_field explicit_fields[] = {
+	{ "noNewPrivileges", OCI_VALUE(struct explicit_fields, no_new_privileges) },
+};
+static const struct oci_schema explicit_schema = OCI_SCHEMA(struct explicit_fields, explicit_fields);
+
+static int read_process(struct oci_arena *arena, const char *path, const struct oci_process *container,
+			struct oci_process *process, struct error *err)
+{
+	struct oci_text text;
+	struct explicit_fields given = { 0 };
+	const char *name = json_file_name(path);
+	*process = (struct oci_process){ 0 };
+	if (json_file_load(arena, path, &text, err) < 0 ||
+	    json_file_parse(arena, name, text, &oci_process_schema, process, err) < 0)
+		return -1;
+	inherit(arena, container, process);
+	if (process->no_new_privileges || !container->no_new_privileges)
+		return 0;
+	if (json_file_parse(arena, name, text, &explicit_schema, &given, err) < 0)
+		return -1;
+	process->no_new_privileges = !given.no_new_privileges.set;
+	return 0;
+}
+
+/* Never to the inheritable set, through which a file's capabilities would grant them to any user. */
+static void add_capabilities(struct oci_arena *arena, struct oci_strings names, struct oci_capabilities *sets)
+{
+	sets->bounding = strings_join(arena, sets->bounding, names);
+	sets->permitted = strings_join(arena, sets->permitted, names);
+	sets->effective = strings_join(arena, sets->effective, names);
+	if (sets->inheritable.count)
+		sets->ambient = strings_join(arena, sets->ambient, names);
+}
+
+static void change_user(struct oci_arena *arena, const struct exec_options *options, struct oci_user *user)
+{
+	if (options->uid.set) {
+		user->uid = options->uid;
+		user->gid = (struct oci_u32){ true, options->gid.set ? options->gid.value : user->gid.value };
+	}
+	struct oci_u32s groups = {
+		oci_new(arena, uint32_t, user->additional_gids.count + options->additional_gids.count), 0
+	};
+	for_each(gid, user->additional_gids)
+		groups.items[groups.count++] = *gid;
+	for_each(gid, options->additional_gids)
+		groups.items[groups.count++] = *gid;
+	user->additional_gids = groups;
+}
+
+int exec_choose_process(struct oci_arena *arena, const struct exec_options *options,
+			struct oci_config *config, struct error *err)
+{
+	struct oci_process process = config->process;
+	process.terminal = false;
+	if (options->process_file &&
+	    read_process(arena, options->process_file, &config->process, &process, err) < 0)
+		return -1;
+
+	if (options->args.count)
+		process.args = options->args;
+	if (is_given(options->cwd))
+		process.cwd = options->cwd;
+	if (is_given(options->apparmor_profile))
+		process.apparmor_profile = options->apparmor_profile;
+	if (is_given(options->selinux_label))
+		process.selinux_label = options->selinux_label;
+	if (options->no_new_privileges.set)
+		process.no_new_privileges = options->no_new_privileges.value;
+	process.terminal |= options->terminal;
+	process.env = strings_join(arena, process.env, options->env);
+	add_capabilities(arena, options->capabilities, &process.capabilities);
+	change_user(arena, options, &process.user);
+	launch_announce_fds(arena, &options->launch, &process);
+	config->process = process;
+	return 0;
+}

@@ -1,0 +1,65 @@
+#include "container/launch/channel.h"
+
+#include "sys/fd.h"
+#include "sys/text/names.h"
+#include "sys/unix_socket.h"
+
+struct packet {
+	enum message_type type;
+	int value;
+	struct error error; /* sent only with MESSAGE_ERROR */
+};
+enum { HEADER_SIZE = offsetof(struct packet, error) };
+
+void message_close(struct message *message)
+{
+	while (message->fd_count)
+		fd_drop(&message->fds[--message->fd_count]);
+}
+
+int message_fd(const struct message *message)
+{
+	return message->fd_count == 1 ? message->fds[0] : -1;
+}
+
+int channel_send(int channel, enum message_type type, int value, const int *fds, size_t count,
+		 struct error *err)
+{
+	struct packet packet = { type, value };
+	if ((count ? socket_send(channel, &packet, HEADER_SIZE, fds, count)
+		   : fd_write_all(channel, &packet, HEADER_SIZE)) < 0)
+		return fail_errno(err, "cannot talk to the other half of the runtime");
+	return 0;
+}
+
+void channel_send_error(int channel, const struct error *err)
+{
+	struct packet packet = { MESSAGE_ERROR, 0, *err };
+	fd_write_all(channel, &packet, sizeof(packet));
+}
+
+int channel_receive(int channel, bool with_fds, struct message *message, struct error *err)
+{
+	struct packet packet = { MESSAGE_CLOSED };
+	message->fd_count = with_fds ? COUNT(message->fds) : 0;
+	ssize_t length = socket_receive(channel, &packet, sizeof(packet), with_fds ? message->fds : NULL,
+					&message->fd_count);
+	if (length < 0)
+		return fail_errno(err, "cannot hear the other half of the runtime");
+	message->type = packet.type;
+	message->value = packet.value;
+	return packet.type == MESSAGE_ERROR ? error_accept(err, &packet.error) : 0;
+}
+
+int channel_ask(int channel, enum message_type type, int value, int fd, int *answer, struct error *err)
+{
+	scoped_message reply = { 0 };
+	if (channel_send(channel, type, value, &fd, fd >= 0, err) < 0 ||
+	    channel_receive(channel, answer, &reply, err) < 0)
+		return -1;
+	if (reply.type != MESSAGE_DONE || (answer && reply.fd_count != 1))
+		return fail(err, ERROR_SYSTEM, "the runtime has given up");
+	if (answer)
+		*answer = fd_take(&reply.fds[0]);
+	return 0;
+}

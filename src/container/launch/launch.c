@@ -1,0 +1,376 @@
+#include "container/launch/launch.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "cgroup/stats/usage.h"
+#include "supervise/relay.h"
+#include "sys/fd.h"
+#include "sys/file.h"
+#include "sys/interrupt.h"
+#include "sys/task.h"
+#include "sys/text/path.h"
+#include "sys/unix_socket.h"
+
+#define PIDFD_RECEIVER "run.oci.pidfd_receiver"
+
+enum { EXIT_WAIT_MS = 2000 };
+
+void child_close(struct child *child)
+{
+	fd_drop(&child->pidfd);
+	fd_drop(&child->terminal);
+	fd_drop(&child->notify);
+	watch_target_close(&child->target);
+}
+
+struct oci_strings strings_join(struct oci_arena *arena, struct oci_strings first, struct oci_strings second)
+{
+	struct oci_strings joined = { oci_new(arena, const char *, first.count + second.count + 1), 0 };
+	for_each(item, first)
+		joined.items[joined.count++] = *item;
+	for_each(item, second)
+		joined.items[joined.count++] = *item;
+	return joined;
+}
+
+void launch_announce_fds(struct oci_arena *arena, const struct launch_options *options,
+			 struct oci_process *process)
+{
+	if (!options->listen_fds)
+		return;
+	/* LISTEN_PID follows in the child, which alone knows its pid. */
+	const char *variables[] = {
+		oci_format(arena, "LISTEN_FDS=%u", options->listen_fds),
+		"LISTEN_PID=",
+		oci_format(arena, "LISTEN_FDNAMES=%s", options->listen_names ? options->listen_names : ""),
+	};
+	process->env = strings_join(arena, process->env,
+				    (struct oci_strings){ variables, options->listen_names ? 3 : 2 });
+}
+
+int launch_first_own_fd(const struct launch *launch)
+{
+	return 3 + (int)(launch->options->listen_fds + launch->options->preserve_fds);
+}
+
+/* The pid file is renamed into place, which would cost the host a /dev/null or a /dev/stdout. */
+static bool is_irreplaceable(struct oci_arena *arena, const char *path)
+{
+	struct stat st;
+	if (lstat(path, &st) < 0)
+		return false;
+	return S_ISCHR(st.st_mode) || S_ISBLK(st.st_mode) || S_ISDIR(st.st_mode) ||
+	       (S_ISLNK(st.st_mode) && path_below(path_tidy(arena, path), "/dev"));
+}
+
+static bool has_console_socket(const struct launch_options *options)
+{
+	return options->console_socket && *options->console_socket;
+}
+
+int launch_check(const struct launch *launch, struct error *err)
+{
+	const struct launch_options *options = launch->options;
+	bool has_terminal = launch->process->terminal.enabled;
+	if (has_terminal && options->detach && !has_console_socket(options)) {
+		suggest(err, "pass --console-socket, or set process.terminal to false");
+		return fail_config(err,
+				   "process.terminal: a detached process has nobody to hand its terminal to");
+	}
+	if (!has_terminal && has_console_socket(options))
+		log_warning(launch->container->rt->log,
+			    "--console-socket: not used, as process.terminal is not set");
+	if (options->pid_file && is_irreplaceable(launch->container->rt->arena, options->pid_file))
+		return fail_config(err, "--pid-file: %s exists, and is not a regular file",
+				   options->pid_file);
+	const char *watched = launch->process->supervision.needs_caller;
+	if (watched && options->detach) {
+		suggest(err, "use `cleat run` without --detach, or remove the annotation");
+		return fail_config(err, "annotations[\"%s\"]: nobody would stay to honour it", watched);
+	}
+	if (launch->process->supervision.output_limit.set && has_terminal && has_console_socket(options))
+		return fail_config(
+			err,
+			"--console-socket: the output limit cannot be enforced on a terminal that is handed on");
+	return lsm_prepare(&launch->process->lsm, launch->container->rt->proc, err);
+}
+
+/* outputs get what is to stand in for the child's standard output and error. */
+static int prepare_watch(struct launch *launch, int outputs[static 2], struct error *err)
+{
+	struct watch_target *target = &launch->child.target;
+	target->plan = launch->process->supervision;
+	target->cgroup = launch->container->record.cgroup;
+	if (target->plan.cpu_time && !cgroup_counts_cpu(&target->cgroup)) {
+		suggest(err, "give the container a cgroup: see docs/cgroups.md");
+		return fail(err, ERROR_HOST,
+			    "annotations[\"" ANNOTATION_CPU_TIME "\"]: cannot be enforced without a cgroup");
+	}
+	return launch->process->terminal.enabled ? 0 : relay_make_pipes(target, outputs, err);
+}
+
+static void outputs_drop(int (*outputs)[2])
+{
+	fd_drop(&(*outputs)[0]);
+	fd_drop(&(*outputs)[1]);
+}
+
+pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct error *err)
+{
+	__attribute__((cleanup(outputs_drop))) int outputs[2] = { -1, -1 };
+	if (prepare_watch(launch, outputs, err) < 0)
+		return -1;
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno(err, "cannot make a socket pair");
+	pid_t pid = task_clone((unsigned)namespaces, cgroup, &launch->child.pidfd);
+	launch->channel = ends[pid == 0];
+	fd_drop(&ends[pid != 0]);
+	launch->container->rt->rescue->launch = launch;
+	launch->container->rt->rescue->in_child = pid == 0;
+	if (pid == 0)
+		fd_drop(&launch->container->rt->spent);
+	for (int i = 0; pid == 0 && i < 2; i++)
+		if (outputs[i] >= 0 && dup2(outputs[i], STDOUT_FILENO + i) < 0)
+			_exit(1);
+	if (pid >= 0)
+		return launch->child.pid = pid;
+
+	launch->child.pidfd = -1;
+	if (errno == ENOSPC || (namespaces & CLONE_NEWUSER && (errno == EPERM || errno == EINVAL)))
+		return namespaces_fail_create(namespaces, err);
+	if (errno == EAGAIN)
+		suggest(err, "the cgroup or the user has reached its limit of processes");
+	else if (errno == ENOSYS)
+		suggest(err, "allow clone3 in the seccomp filter that cleat runs under");
+	return fail_errno(err, "cannot start the container's process");
+}
+
+static int fail_died(const struct launch *launch, struct error *err)
+{
+	siginfo_t info = { 0 };
+	if (fd_wait(launch->child.pidfd, POLLIN, EXIT_WAIT_MS) <= 0 ||
+	    waitid(P_PID, (id_t)launch->child.pid, &info, WEXITED | WNOWAIT | WNOHANG) < 0)
+		return fail(err, ERROR_SYSTEM, "the container's process stopped answering during set-up");
+
+	int status = info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : info.si_status;
+	if (status == SIGKILL && cgroup_oom_kills(&launch->container->record.cgroup)) {
+		suggest(err, "raise the limit");
+		return fail_config(
+			err,
+			"linux.resources.memory.limit: the container's process was OOM-killed during set-up");
+	}
+	if (launch->process->seccomp.enabled && (status == SIGSYS || info.si_code == CLD_EXITED))
+		suggest(err, SECCOMP_REMEDY);
+	return fail(err, ERROR_SYSTEM, "the container's process %s during set-up",
+		    task_describe(status).text);
+}
+
+static int send_to(const char *what, const char *path, struct oci_text text, int fd, struct error *err)
+{
+	if (socket_deliver(path, text.bytes, text.length, fd) < 0)
+		return fail_wait(err, "%s: cannot reach %s", what, path);
+	return 0;
+}
+
+int launch_take_terminal(struct launch *launch, int *master, struct error *err)
+{
+	static const char name[] = "/dev/pts/ptmx";
+	if (has_console_socket(launch->options))
+		return send_to("--console-socket", launch->options->console_socket,
+			       (struct oci_text){ name, strlen(name) }, *master, err);
+	launch->child.terminal = fd_take(master);
+	return relay_prepare(launch->child.terminal, err);
+}
+
+static int pass_listener(const struct launch *launch, int listener, struct error *err)
+{
+	const struct seccomp_plan *seccomp = &launch->process->seccomp;
+	const char *names[] = { "seccompFd" };
+	struct oci_process_state state = {
+		.oci_version = OCI_VERSION_MAX,
+		.fds = { names, COUNT(names) },
+		.pid = launch->child.pid,
+		.metadata = seccomp->listener_metadata,
+		.state = container_describe(launch->container, launch->status),
+	};
+	struct oci_text text =
+		oci_write(launch->container->rt->arena, &oci_process_state_schema, &state, OCI_COMPACT);
+	return send_to("linux.seccomp.listenerPath", seccomp->listener_path, text, listener, err);
+}
+
+static int take_listener(const struct launch *launch, const struct message *message, struct error *err)
+{
+	if (!launch->process->seccomp.notifies_sendmsg)
+		return pass_listener(launch, message_fd(message), err);
+	scoped_fd listener = (int)syscall(SYS_pidfd_getfd, launch->child.pidfd, message->value, 0);
+	if (listener < 0) {
+		suggest(err, "take SCMP_ACT_NOTIFY off sendmsg");
+		return fail_errno(err,
+				  "linux.seccomp: cannot fetch the listener from the container's process");
+	}
+	return pass_listener(launch, listener, err) < 0
+		       ? -1
+		       : channel_send(launch->channel, MESSAGE_DONE, 0, NULL, 0, err);
+}
+
+int launch_receive(struct launch *launch, struct message *message, struct error *err)
+{
+	for (int result = 0; result == 0;) {
+		message_close(message);
+		if (interrupt_wait(launch->channel, POLLIN) < 0)
+			return fail_wait(err, "cannot wait for the container's process");
+		if (channel_receive(launch->channel, true, message, err) < 0)
+			break;
+		if (message->type == MESSAGE_CLOSED)
+			result = fail_died(launch, err);
+		else if (message->type == MESSAGE_TERMINAL && message->fd_count == 1)
+			result = launch_take_terminal(launch, &message->fds[0], err);
+		else if (message->type == MESSAGE_LISTENER && launch->process->seccomp.notifies)
+			result = take_listener(launch, message, err);
+		else
+			return 0;
+	}
+	return -1;
+}
+
+int launch_expect(const struct message *message, enum message_type type, struct error *err)
+{
+	if (message->type == type)
+		return 0;
+	return fail(err, ERROR_SYSTEM, "the container's process sent message %d in place of %d",
+		    message->type, type);
+}
+
+int launch_adopt(struct launch *launch, struct error *err)
+{
+	/* If the first child is killed, the second keeps the channel open, so its end would never come. */
+	struct pollfd events[] = { { launch->channel, POLLIN }, { launch->child.pidfd, POLLIN } };
+	if (interrupt_poll(events, COUNT(events), -1, NULL) < 0)
+		return fail_wait(err, "cannot wait for the container's process");
+	if (!events[0].revents && fd_wait(launch->channel, POLLIN, 0) <= 0)
+		return fail_died(launch, err);
+
+	scoped_message message = { 0 };
+	if (launch_receive(launch, &message, err) < 0 || launch_expect(&message, MESSAGE_FORKED, err) < 0)
+		return -1;
+	/* Both are our children, so neither pid can be reused before we reap it. */
+	task_reap(launch->child.pid);
+	fd_drop(&launch->child.pidfd);
+	launch->child.pid = message.value;
+	launch->child.pidfd = pidfd_open(launch->child.pid, 0);
+	return launch->child.pidfd < 0 ? fail_errno(err, "cannot watch the container's process") : 0;
+}
+
+int launch_send(struct launch *launch, enum message_type type, const int *fds, size_t count,
+		struct error *err)
+{
+	if (channel_send(launch->channel, type, 0, fds, count, err) == 0)
+		return 0;
+	/* The child's last words are a better error than our broken pipe. */
+	scoped_message last = { 0 };
+	if (err->number == EPIPE || err->number == ECONNRESET)
+		launch_receive(launch, &last, err);
+	return -1;
+}
+
+int launch_move_in(const struct launch *launch, const struct cgroup_entry *cgroups, struct error *err)
+{
+	const char *pid = oci_format(launch->container->rt->arena, "%d", launch->child.pid);
+	int result = cgroups->unified < 0 ? 0 : file_set(cgroups->unified, "cgroup.procs", pid);
+	for (size_t i = 0; result == 0 && i < cgroups->count; i++)
+		result = file_set_fd(cgroups->tasks[i], pid);
+	return result < 0 ? fail_errno(err, "cannot enter the container's cgroups") : 0;
+}
+
+int launch_go(struct launch *launch, const struct cgroup_entry *cgroups, struct error *err)
+{
+	int result = launch_send(launch, MESSAGE_GO, cgroups->tasks, cgroups->count, err);
+	fd_drop(&launch->container->rt->spent);
+	return result;
+}
+
+int launch_find_owner(const struct launch *launch, uid_t *owner, struct error *err)
+{
+	const struct runtime *rt = launch->container->rt;
+	*owner = launch->process->user.uid;
+	return launch->in_user_namespace
+		       ? idmap_find_uid(rt->arena, rt->proc, launch->child.pid, *owner, owner, err)
+		       : 0;
+}
+
+/* Whole or not at all, and with no newline, which containerd would not take. */
+static int write_pid_file(struct oci_arena *arena, const char *path, pid_t pid, struct error *err)
+{
+	const char *name = basename(path);
+	const char *next = oci_format(arena, "%.*s.%s.next", (int)(name - path), path, name);
+	const char *text = oci_format(arena, "%d", pid);
+	scoped_fd fd = open(next, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
+	if (fd >= 0 && fd_write_all(fd, text, strlen(text)) == 0 && rename(next, path) == 0)
+		return 0;
+	error_set(err, ERROR_SYSTEM, errno, "--pid-file: cannot write %s", path);
+	if (fd >= 0)
+		unlink(next);
+	return -1;
+}
+
+static int send_pidfd(const struct launch *launch, const char *what, const char *path, struct error *err)
+{
+	const char *kind = launch->status == STATUS_CREATING ? "standard" : "setns"; /* as receivers expect */
+	if (!path || !*path)
+		return 0;
+	return send_to(what, path, (struct oci_text){ kind, strlen(kind) }, launch->child.pidfd, err);
+}
+
+int launch_publish(const struct launch *launch, struct error *err)
+{
+	const struct launch_options *options = launch->options;
+	bool is_init = launch->status == STATUS_CREATING;
+	const char *receiver =
+		is_init ? oci_map_get(&launch->container->record.annotations, PIDFD_RECEIVER) : NULL;
+	if (send_pidfd(launch, "--pidfd-socket", options->pidfd_socket, err) < 0 ||
+	    send_pidfd(launch, "annotations[\"" PIDFD_RECEIVER "\"]", receiver, err) < 0)
+		return -1;
+	if (options->pid_file && *options->pid_file)
+		return write_pid_file(launch->container->rt->arena, options->pid_file, launch->child.pid,
+				      err);
+	return 0;
+}
+
+void launch_finish(struct launch *launch, struct child *child)
+{
+	if (launch->process->supervision.init)
+		launch->child.target.channel = fd_take(&launch->channel);
+	fd_drop(&launch->channel);
+	*child = launch->child;
+	launch->child = CHILD_NONE;
+	launch->container->rt->rescue->launch = NULL;
+}
+
+void launch_abort(struct launch *launch)
+{
+	/*
+	 * A second child that we have not heard of ends when it finds the channel shut, and we see the end of
+	 * the channel once it has. A frozen one cannot die yet, so no wait here is for ever.
+	 */
+	if (launch->child.pid > 0) {
+		kill(launch->child.pid, SIGKILL);
+		shutdown(launch->channel, SHUT_WR);
+		fd_wait(launch->channel, POLLRDHUP, EXIT_WAIT_MS);
+		if (launch->child.pidfd < 0 || fd_wait(launch->child.pidfd, POLLIN, EXIT_WAIT_MS) != 0)
+			task_reap(launch->child.pid);
+	}
+	fd_drop(&launch->channel);
+	child_close(&launch->child);
+	launch->child.pid = 0;
+	launch->container->rt->rescue->launch = NULL;
+}

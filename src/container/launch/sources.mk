@@ -1,0 +1,7 @@
+libcontainer_a_SOURCES += \
+	%D%/channel.c \
+	%D%/channel.h \
+	%D%/launch.c \
+	%D%/launch.h \
+	%D%/notify.c \
+	%D%/notify.h

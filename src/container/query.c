@@ -1,0 +1,104 @@
+/* The operations that only look. They take no lock, so hooks may use them. */
+#include <pwd.h>
+#include <sys/stat.h>
+
+#include "container/container.h"
+#include "container/state/status.h"
+#include "sys/fd.h"
+
+static int look(struct container *container, enum status *status, struct error *err)
+{
+	return store_open(container, STORE_LOOK, err) < 0 ? -1 : container_status(container, status, err);
+}
+
+int container_state(struct runtime *rt, const char *id, struct oci_state *state, struct error *err)
+{
+	scoped_container container = CONTAINER(rt, id);
+	enum status status = STATUS_STOPPED;
+	if (look(&container, &status, err) < 0)
+		return -1;
+	*state = container_describe(&container, status);
+	state->owner = "";
+	return 0;
+}
+
+struct owner {
+	uid_t uid;
+	const char *name;
+};
+
+static const char *owner_name(const struct container *container, struct owner *last)
+{
+	struct stat st;
+	if (fstat(container->dir, &st) < 0)
+		return "";
+	if (!last->name || last->uid != st.st_uid) {
+		const struct passwd *user = getpwuid(st.st_uid);
+		last->uid = st.st_uid;
+		last->name = user ? oci_format(container->rt->arena, "%s", user->pw_name)
+				  : oci_format(container->rt->arena, "#%u", st.st_uid);
+	}
+	return last->name;
+}
+
+int container_list(struct runtime *rt, struct container_states *states, struct error *err)
+{
+	struct oci_strings ids;
+	if (store_list(rt, &ids, err) < 0)
+		return -1;
+	*states = (struct container_states){ oci_new(rt->arena, struct oci_state, ids.count), 0 };
+	struct owner owner = { 0 };
+	for_each(id, ids) {
+		scoped_container container = CONTAINER(rt, *id);
+		enum status status = STATUS_STOPPED;
+		struct error problem = { 0 };
+		if (look(&container, &status, &problem) == 0) {
+			states->items[states->count] = container_describe(&container, status);
+			states->items[states->count++].owner = owner_name(&container, &owner);
+		} else if (problem.number != ENOENT) { /* which is a container deleted meanwhile */
+			log_warning(rt->log, "%s%s%s", problem.message, *problem.remedy ? "; " : "",
+				    problem.remedy);
+		}
+	}
+	return 0;
+}
+
+static int need_cgroup(const struct container *container, struct error *err)
+{
+	if (container->record.cgroup.dirs.count)
+		return 0;
+	suggest(err, "create it as root, or in a cgroup that is delegated to you");
+	return fail(err, ERROR_HOST, "container %s has no cgroup to keep track of its processes",
+		    container->id);
+}
+
+int container_pids(struct runtime *rt, const char *id, struct cgroup_pids *pids, struct error *err)
+{
+	scoped_container container = CONTAINER(rt, id);
+	enum status status = STATUS_STOPPED;
+	*pids = (struct cgroup_pids){ 0 };
+	if (look(&container, &status, err) < 0)
+		return -1;
+	int any = status == STATUS_STOPPED ? container_may_have_leftovers(&container, err)
+					   : container.record.pid != 0;
+	if (any <= 0)
+		return any;
+	return need_cgroup(&container, err) < 0
+		       ? -1
+		       : cgroup_list_pids(rt->arena, &container.record.cgroup, pids, err);
+}
+
+int container_watch(struct runtime *rt, const char *id, struct record *record, int *pidfd, struct error *err)
+{
+	scoped_container container = CONTAINER(rt, id);
+	enum status status = STATUS_STOPPED;
+	if (look(&container, &status, err) < 0)
+		return -1;
+	if (status == STATUS_STOPPED || status == STATUS_CREATING)
+		return status_refuse(&container, status, "watch", err);
+	if (need_cgroup(&container, err) < 0)
+		return -1;
+	*record = container.record;
+	*pidfd = fd_take(&container.pidfd);
+	return 0;
+}

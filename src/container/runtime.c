@@ -1,0 +1,59 @@
+#include "container/runtime.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "sys/fd.h"
+#include "sys/procfs.h"
+#include "sys/text/path.h"
+
+/* Anyone can make names in /tmp, and whoever controls a state folder chooses which hooks we run. */
+static int use_private_tmp(struct runtime *rt, struct error *err)
+{
+	struct stat st;
+	rt->root = oci_format(rt->arena, "/tmp/cleat-%u", rt->host.uid);
+	if ((mkdir(rt->root, 0700) < 0 && errno != EEXIST) || lstat(rt->root, &st) < 0)
+		return fail_errno_as(err, ERROR_HOST, "cannot make the state folder %s", rt->root);
+	if (S_ISDIR(st.st_mode) && st.st_uid == rt->host.uid && !(st.st_mode & (S_IWGRP | S_IWOTH)))
+		return 0;
+	suggest(err, "set XDG_RUNTIME_DIR, or use --root");
+	return fail(err, ERROR_HOST, "the state folder %s is not yours alone", rt->root);
+}
+
+/* Engines call each command with another environment, so as little of it as possible may count. */
+static int choose_root(struct runtime *rt, struct error *err)
+{
+	if (!rt->root || !*rt->root) {
+		if (rt->host.rootless && rt->xdg_runtime_dir && *rt->xdg_runtime_dir)
+			rt->root = oci_format(rt->arena, "%s/cleat", rt->xdg_runtime_dir);
+		else if (rt->host.uid == 0)
+			rt->root = "/run/cleat";
+		else
+			return use_private_tmp(rt, err);
+	}
+	char here[PATH_MAX] = "";
+	if (*rt->root != '/' && !getcwd(here, sizeof(here)))
+		return fail_errno(err, "cannot find the current folder");
+	rt->root = path_from(rt->arena, here, rt->root);
+	return 0;
+}
+
+int runtime_open(struct runtime *rt, struct error *err)
+{
+	scoped_fd proc = procfs_open_root(err);
+	rt->proc = -1;
+	if (proc < 0 || host_probe(proc, &rt->host, err) < 0 || choose_root(rt, err) < 0)
+		return -1;
+	rt->proc = fd_take(&proc);
+	return 0;
+}
+
+void runtime_close(struct runtime *rt)
+{
+	fd_drop(&rt->proc);
+}
+
+bool runtime_is_rootless(const struct runtime *rt)
+{
+	return rt->rootless == ROOTLESS_AUTO ? rt->host.rootless : rt->rootless == ROOTLESS_YES;
+}

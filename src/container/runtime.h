@@ -1,0 +1,33 @@
+/* What every operation needs: where state lives, who we are, and where memory and warnings go. */
+#pragma once
+
+#include "cgroup/cgroup.h"
+#include "container/rescue.h"
+#include "libocispec/arena.h"
+#include "sys/error.h"
+#include "sys/host.h"
+#include "sys/log.h"
+
+enum rootless_mode { ROOTLESS_AUTO, ROOTLESS_YES, ROOTLESS_NO };
+
+struct runtime {
+	/* Set by the caller. */
+	struct oci_arena *arena;
+	const struct log *log;
+	const char *root;            /* the state folder; null for the default */
+	const char *xdg_runtime_dir; /* $XDG_RUNTIME_DIR, from which a rootless default comes */
+	enum cgroup_manager cgroup_manager;
+	enum rootless_mode rootless;
+	int spent;             /* from self_protect, or -1 */
+	struct rescue *rescue; /* never null */
+
+	/* Set by runtime_open. */
+	int proc;
+	struct host host;
+};
+
+int runtime_open(struct runtime *rt, struct error *err);
+void runtime_close(struct runtime *rt);
+
+/* Whether cgroups that cannot be made may be done without. */
+bool runtime_is_rootless(const struct runtime *rt);

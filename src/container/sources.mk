@@ -1,0 +1,25 @@
+libcontainer_a_SOURCES = \
+	%D%/bundle.c \
+	%D%/bundle.h \
+	%D%/container.h \
+	%D%/control.c \
+	%D%/create.c \
+	%D%/create.h \
+	%D%/destroy.c \
+	%D%/destroy.h \
+	%D%/dying.c \
+	%D%/dying.h \
+	%D%/exec.c \
+	%D%/exec_spec.c \
+	%D%/exec_spec.h \
+	%D%/query.c \
+	%D%/rescue.c \
+	%D%/rescue.h \
+	%D%/runtime.c \
+	%D%/runtime.h \
+	%D%/start.c \
+	%D%/update.c
+
+include %D%/child/sources.mk
+include %D%/launch/sources.mk
+include %D%/state/sources.mk

@@ -1,0 +1,13 @@
+libdiagnose_a_SOURCES += \
+	%D%/bundle.c \
+	%D%/check.h \
+	%D%/host.c \
+	%D%/json.c \
+	%D%/obstacles.c \
+	%D%/obstacles.h \
+	%D%/probes.c \
+	%D%/probes.h \
+	%D%/problems.c \
+	%D%/problems.h \
+	%D%/trial.c \
+	%D%/trial.h

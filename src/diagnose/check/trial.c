@@ -1,0 +1,168 @@
+#include "diagnose/check/trial.h"
+
+#include <fcntl.h>
+
+#include "sandbox/sandbox.h"
+#include "supervise/supervise.h"
+#include "sys/fd.h"
+#include "sys/task.h"
+#include "sys/text/names.h"
+
+struct attempt {
+	const struct runtime *rt;
+	const struct trial *trial;
+};
+
+static struct oci_text write_config(const struct runtime *rt, const struct trial *trial, const char *id)
+{
+	const char *args[] = { "true" };
+	const char *idmap_options[] = { "bind", "ro", "idmap" };
+	struct oci_id_mapping uid = { 0, rt->host.uid, 1 };
+	struct oci_id_mapping gid = { 0, rt->host.gid, 1 };
+	struct oci_id_mapping shift = { 0, 1, 1 };
+	struct oci_namespace namespaces[] = { { "mount" }, { "pid" }, { "network" },
+					      { "ipc" },   { "uts" }, { "user" } };
+	bool users = trial->user_namespace || !host_can(&rt->host, CAP_SYS_ADMIN);
+
+	struct oci_mount mounts[3] = { { "/dev", "tmpfs" } };
+	size_t mount_count = 1;
+	if (!trial->without_proc)
+		mounts[mount_count++] = (struct oci_mount){ "/proc", "proc" };
+	if (trial->idmap)
+		mounts[mount_count++] =
+			(struct oci_mount){ "/dev/mapped",      NULL,
+					    TRIAL_IDMAP_SOURCE, { idmap_options, COUNT(idmap_options) },
+					    { &shift, 1 },      { &shift, 1 } };
+
+	struct oci_config config = {
+		.oci_version = OCI_VERSION_MAX,
+		.root = { true, "/", .readonly = true },
+		.process = { true, .args = { args, COUNT(args) }, .cwd = "/", .no_new_privileges = true },
+		.mounts = { mounts, mount_count },
+		.linux_ = { true, .namespaces = { namespaces, COUNT(namespaces) - !users },
+			    .resources = trial->resources },
+	};
+	if (trial->needs_cgroup)
+		config.linux_.cgroups_path = id;
+	if (users) {
+		config.linux_.uid_mappings = (struct oci_id_mappings){ &uid, 1 };
+		config.linux_.gid_mappings = (struct oci_id_mappings){ &gid, 1 };
+	}
+	const char *denied[] = { "reboot" };
+	struct oci_syscall rule = { { denied, 1 }, "SCMP_ACT_ERRNO" };
+	if (trial->seccomp)
+		config.linux_.seccomp =
+			(struct oci_seccomp){ true, "SCMP_ACT_ALLOW", .syscalls = { &rule, 1 } };
+	return oci_write(rt->arena, &oci_config_schema, &config, OCI_COMPACT);
+}
+
+static int judge_status(int status, struct error *err)
+{
+	return status == 0 ? 0 : fail(err, ERROR_HOST, "the test container %s", task_describe(status).text);
+}
+
+static int run_to_end(struct container *container, pid_t init, struct error *err)
+{
+	return container_start_own(container, err) < 0 ? -1 : judge_status(task_reap(init), err);
+}
+
+static int clean_up(struct container *container, struct child *init, int result, struct error *err)
+{
+	child_close(init);
+	return container_discard(container, result < 0 ? &(struct error){ 0 } : err) < 0 ? -1 : result;
+}
+
+static int attempt(const void *context, struct error *err)
+{
+	const struct attempt *given = context;
+	struct runtime rt = *given->rt;
+	rt.log = NULL;
+	rt.cgroup_manager = given->trial->manager;
+
+	const char *id = oci_format(rt.arena, "cleat-check-%d", getpid());
+	struct create_options options = {
+		.id = id,
+		.bundle = "/",
+		.launch.detach = true,
+		.text = write_config(&rt, given->trial, id),
+	};
+	scoped_container container = CONTAINER(&rt, options.id);
+	struct child init = CHILD_NONE;
+	if (container_create(&container, &options, &init, err) < 0)
+		return -1;
+	int result = given->trial->needs_cgroup && !container.record.cgroup.dirs.count
+			     ? fail(err, ERROR_HOST, "the test container got no cgroup")
+			     : run_to_end(&container, init.pid, err);
+	return clean_up(&container, &init, result, err);
+}
+
+int trial_run(const struct runtime *rt, const struct trial *trial, struct error *err)
+{
+	return trial_in_child(attempt, &(struct attempt){ rt, trial }, err);
+}
+
+static int supervise_to_end(struct supervisor *supervisor, struct container *container, struct child *init,
+			    struct error *err)
+{
+	__attribute__((cleanup(watch_close))) struct watch watch;
+	struct ending ending;
+	if (watch_begin(&watch, &init->target, false, err) < 0 || container_start_own(container, err) < 0 ||
+	    supervise_wait(supervisor, init, &watch, &ending, err) < 0)
+		return -1;
+	return judge_status(ending.status, err);
+}
+
+static int attempt_sandbox(const void *context, struct error *err)
+{
+	struct runtime rt = *(const struct runtime *)context;
+	rt.log = NULL;
+	const char *args[] = { "true" };
+	struct oci_config config;
+	struct supervisor *supervisor = oci_new(rt.arena, struct supervisor, 1);
+	scoped_container container = CONTAINER(&rt, NULL);
+	struct child init = CHILD_NONE;
+	if (sandbox_configure(&rt, &(struct sandbox_settings){ 0 }, (struct oci_strings){ args, COUNT(args) },
+			      -1, &config, err) < 0 ||
+	    supervise_begin(supervisor, false, err) < 0 ||
+	    sandbox_create(&container, &config, false, &init, err) < 0) {
+		sandbox_reword(err);
+		return -1;
+	}
+	return clean_up(&container, &init, supervise_to_end(supervisor, &container, &init, err), err);
+}
+
+int trial_run_sandbox(const struct runtime *rt, struct error *err)
+{
+	return trial_in_child(attempt_sandbox, rt, err);
+}
+
+int trial_in_child(int (*work)(const void *context, struct error *err), const void *context,
+		   struct error *err)
+{
+	int ends[2];
+	*err = (struct error){ 0 };
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+		return fail_errno(err, "cannot make a pipe");
+	scoped_fd reader = ends[0];
+	scoped_fd writer = ends[1];
+	pid_t pid = fork();
+	if (pid == 0) {
+		/* The caller's streams are not the container's business. */
+		int quiet[2];
+		if (pipe(quiet) < 0 || dup2(quiet[0], STDIN_FILENO) < 0 ||
+		    dup2(quiet[1], STDOUT_FILENO) < 0 || dup2(quiet[1], STDERR_FILENO) < 0)
+			error_set(err, ERROR_SYSTEM, errno, "cannot make a pipe");
+		else if (work(context, err) == 0)
+			_exit(0);
+		fd_write_all(writer, err, sizeof(*err));
+		_exit(1);
+	}
+	int status = pid < 0 ? -1 : task_reap(pid);
+	if (status <= 0)
+		return status < 0 ? fail_errno(err, "cannot start a process") : 0;
+
+	struct error sent;
+	if (read(reader, &sent, sizeof(sent)) == sizeof(sent))
+		return error_accept(err, &sent);
+	return fail(err, ERROR_HOST, "the test process %s", task_describe(status).text);
+}

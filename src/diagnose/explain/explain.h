@@ -1,0 +1,84 @@
+/* `cleat explain`: what a container's plan comes to. It never holds the value of an environment variable. */
+#pragma once
+
+#include "cgroup/devices/devices.h"
+#include "config/plan.h"
+
+struct explained_namespace {
+	const char *type;
+	const char *mode; /* new, joined or host */
+	const char *path;
+};
+
+struct explained_mount {
+	const char *destination, *type, *source;
+	struct oci_strings options;
+};
+
+struct explained_process {
+	struct oci_strings args, environment;
+	const char *cwd;
+	bool terminal, no_new_privileges;
+	uint32_t uid, gid;
+	struct oci_u32s groups;
+	struct oci_strings bounding, permitted, effective, inheritable, ambient;
+	struct OCI_LIST(const struct rlimit_plan) rlimits;
+	const char *apparmor_profile, *selinux_label;
+};
+
+struct explained_cgroup {
+	const char *manager, *unit;
+	struct oci_strings folders;
+	struct cgroup_settings settings;
+	struct cgroup_devices devices;
+};
+
+struct explained_action {
+	const char *action;
+	uint32_t calls, conditional; /* the second are among the first */
+};
+
+struct explained_seccomp {
+	bool set;
+	const char *default_action, *listener_path;
+	struct oci_strings architectures;
+	struct OCI_LIST(struct explained_action) actions;
+};
+
+struct explained_hook {
+	const char *kind, *path;
+	struct oci_i32 timeout;
+};
+
+struct weakness {
+	const char *path, *message;
+};
+struct weaknesses OCI_LIST(struct weakness);
+
+struct explanation {
+	struct OCI_LIST(struct explained_namespace) namespaces;
+	struct oci_id_mappings uid_mappings, gid_mappings;
+	const char *root;
+	bool root_readonly;
+	struct OCI_LIST(struct explained_mount) mounts;
+	struct devices_plan devices;
+	struct oci_strings masked_paths, readonly_paths;
+	struct sysctl_plan sysctls;
+	struct explained_process process;
+	struct supervision_plan supervision;
+	struct explained_cgroup cgroup;
+	struct explained_seccomp seccomp;
+	struct landlock_plan landlock;
+	struct OCI_LIST(struct explained_hook) hooks;
+	struct weaknesses weaknesses;
+};
+
+/* All are pure. */
+void explain_plan(struct oci_arena *arena, const struct plan *plan, const struct host *host,
+		  struct explanation *out);
+struct weaknesses explain_weaknesses(struct oci_arena *arena, const struct plan *plan,
+				     const struct host *host);
+const char *explain_json(struct oci_arena *arena, const struct explanation *plan);
+
+/* As in linux.devices: c, b or p. */
+const char *explain_device_type(const struct device_plan *device);

@@ -1,0 +1,5 @@
+libsys_a_SOURCES += \
+	%D%/remap.c \
+	%D%/remap.h \
+	%D%/self.c \
+	%D%/self.h

@@ -1,0 +1,57 @@
+#include "sys/text/names.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+const struct name *names_find(const struct name *table, const char *text)
+{
+	for (; text && table->name; table++)
+		if (strcmp(table->name, text) == 0)
+			return table;
+	return NULL;
+}
+
+const char *names_text(const struct name *table, uint64_t value)
+{
+	while (table->name && table->value != value)
+		table++;
+	return table->name;
+}
+
+struct oci_strings names_list(struct oci_arena *arena, const struct name *table)
+{
+	struct oci_strings list = { 0 };
+	while (table[list.count].name)
+		list.count++;
+	list.items = oci_new(arena, const char *, list.count + 1);
+	for (size_t i = 0; i < list.count; i++)
+		list.items[i] = table[i].name;
+	return list;
+}
+
+const struct name *names_convert(const struct name *table, const char *text, struct error *err,
+				 const char *field, ...)
+{
+	const struct name *found = names_find(table, text);
+	if (found)
+		return found;
+
+	char path[sizeof(err->path)];
+	va_list args;
+	va_start(args, field);
+	vsnprintf(path, sizeof(path), field, args);
+	va_end(args);
+	if (text)
+		error_set(err, ERROR_CONFIG, 0, "%s: unknown value \"%s\"", path, text);
+	else
+		error_set(err, ERROR_CONFIG, 0, "%s: a value is required", path);
+
+	char choices[sizeof(err->remedy)] = "";
+	size_t used = 0;
+	for (const struct name *row = table; row->name && used < sizeof(choices); row++)
+		used += (size_t)snprintf(choices + used, sizeof(choices) - used, "%s%s", used ? ", " : "",
+					 row->name);
+	suggest(err, "use one of %s", choices);
+	return NULL;
+}

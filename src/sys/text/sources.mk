@@ -1,0 +1,15 @@
+libsys_a_SOURCES += \
+	%D%/json_member.c \
+	%D%/json_member.h \
+	%D%/mount_table.c \
+	%D%/mount_table.h \
+	%D%/names.c \
+	%D%/names.h \
+	%D%/number.c \
+	%D%/number.h \
+	%D%/path.c \
+	%D%/path.h \
+	%D%/timestamp.c \
+	%D%/timestamp.h \
+	%D%/units.c \
+	%D%/units.h
