@@ -54,15 +54,6 @@ void *oci_alloc(struct oci_arena *arena, size_t count, size_t size)
 	return memory;
 }
 
-void *oci_grow(struct oci_arena *arena, void *items, size_t count, size_t size)
-{
-	/* It doubles whenever count is a power of two. */
-	if (count & (count - 1))
-		return items;
-	void *larger = oci_alloc(arena, 2 * count + 2, size);
-	return count ? memcpy(larger, items, count * size) : larger;
-}
-
 char *oci_copy(struct oci_arena *arena, const char *text, size_t length)
 {
 	return memcpy(oci_alloc(arena, length + 1, 1), text, length);

@@ -17,13 +17,6 @@ _Noreturn void oci_out_of_memory(void);
 void *oci_alloc(struct oci_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 #define oci_new(arena, type, count) ((type *)oci_alloc(arena, count, sizeof(type)))
 
-/*
- * For a list that began empty and only ever grows this way: room for one more item, and a zeroed one
- * after it.
- */
-void *oci_grow(struct oci_arena *arena, void *items, size_t count, size_t size)
-	__attribute__((returns_nonnull));
-
 /* A terminated copy of length bytes. */
 char *oci_copy(struct oci_arena *arena, const char *text, size_t length) __attribute__((returns_nonnull));
 char *oci_format(struct oci_arena *arena, const char *format, ...)

@@ -10,6 +10,8 @@ libocispec_a_SOURCES = \
 	libocispec/keys.h \
 	libocispec/layout.c \
 	libocispec/layout.h \
+	libocispec/list.c \
+	libocispec/list.h \
 	libocispec/process.c \
 	libocispec/process.h \
 	libocispec/reader.c \

@@ -28,6 +28,7 @@ struct oci_double OCI_OPTIONAL(double);
 	{ \
 		type *items; /* NOLINT(bugprone-macro-parentheses): a type */ \
 		size_t count; \
+		size_t room; /* how many items fit, once list_add (list.h) has moved them */ \
 	}
 
 /* When read from JSON, a null pointer follows the last item, as execve wants it. */

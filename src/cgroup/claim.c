@@ -32,12 +32,12 @@ static const char *find_existing(struct oci_arena *arena, struct cgroup_dir *dir
 			break;
 		if (result == 0) {
 			suggest(err, "choose another id or linux.cgroupsPath");
-			error_set(err, ERROR_CONFIG, 0, "cannot use %s as a cgroup: it is a control file",
-				  folder);
+			error_set(err, ERROR_INVALID_VALUE, 0, NULL,
+				  "cannot use %s as a cgroup: it is a control file", folder);
 			return NULL;
 		}
 		if (errno != ENOENT && errno != ENOTDIR && errno != EACCES) {
-			error_set(err, ERROR_SYSTEM, errno, "cannot look at cgroup %s", folder);
+			error_set(err, ERROR_SYSTEM, errno, NULL, "cannot look at cgroup %s", folder);
 			return NULL;
 		}
 	}
@@ -88,7 +88,8 @@ static int check_unused(struct oci_arena *arena, const struct cgroup_dir *dir, c
 	int frozen = path_below(own, existing) ? 0 : cgroup_is_frozen(&alone, err);
 	if (frozen > 0) {
 		suggest(err, "thaw it, or choose another linux.cgroupsPath");
-		return fail(err, ERROR_STATE, "the container's cgroup is unexpectedly frozen: %s", existing);
+		return fail(err, ERROR_CGROUP_IN_USE, "the container's cgroup is unexpectedly frozen: %s",
+			    existing);
 	}
 	return frozen;
 }
@@ -108,7 +109,7 @@ static bool is_kept_by_systemd(struct cgroup_dir *dir)
 static int refuse_rootless(const char *field, const char *path, struct error *err)
 {
 	cgroup_suggest_delegation(err);
-	return fail_errno_as(err, ERROR_HOST, "%s: cannot use cgroup %s", field, path);
+	return fail_errno_at(err, ERROR_NO_CGROUP, field, "cannot use cgroup %s", path);
 }
 
 /* The caller's own cgroup in dir's hierarchy. */
@@ -168,7 +169,7 @@ int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct
 		 */
 		if (!plan->path_given && !plan->scope && !dir->made) {
 			suggest(err, "choose another ID or a linux.cgroupsPath, or remove that cgroup");
-			return fail(err, ERROR_STATE, "cgroup %s exists already", dir->path);
+			return fail(err, ERROR_CGROUP_IN_USE, "cgroup %s exists already", dir->path);
 		}
 		if (check_unused(arena, dir, existing, own, err) < 0)
 			return -1;

@@ -8,10 +8,10 @@
 #include "cgroup/fs/dir.h"
 #include "cgroup/fs/lock.h"
 #include "cgroup/fs/path.h"
-#include "cgroup/fs/text.h"
 #include "cgroup/settings/apply.h"
 #include "cgroup/systemd/systemd.h"
 #include "sys/fd.h"
+#include "sys/text/strings.h"
 
 enum { MAKE_ATTEMPTS = 100 };
 
@@ -40,7 +40,7 @@ static int make_folder(struct oci_arena *arena, const struct cgroup_dir *dir, st
 		suggest(err, "mount %s writable, or do without: --cgroup-manager=disabled", dir->mount);
 	else if (errno == EAGAIN)
 		suggest(err, "raise cgroup.max.depth or cgroup.max.descendants in the parent cgroups");
-	return fail_errno_as(err, ERROR_HOST, "cannot make cgroup %s", dir->path);
+	return fail_errno(err, ERROR_NO_CGROUP, "cannot make cgroup %s", dir->path);
 }
 
 /* A v1 cpuset starts empty and takes no process, so each empty one gets the nearest ancestor's value. */
@@ -53,22 +53,23 @@ static int inherit_cpuset(struct oci_arena *arena, const struct cgroup_dir *dir,
 		cgroup_path_up(folder);
 	for (;; cgroup_path_up(folder)) {
 		if (cgroup_file_get(folder, file, value, sizeof(value)) < 0)
-			return fail_errno(err, "cannot read %s/%s", folder, file);
+			return fail_errno(err, ERROR_SYSTEM, "cannot read %s/%s", folder, file);
 		if (*value || strcmp(folder, dir->mount) == 0)
 			break;
 	}
 	for (size_t length = strlen(folder); *value && dir->path[length]; length = strlen(folder)) {
 		folder[length] = '/';
 		if (cgroup_file_set(folder, file, value) < 0)
-			return fail_errno(err, "cannot write \"%s\" to %s/%s", value, folder, file);
+			return fail_errno(err, ERROR_SYSTEM, "cannot write \"%s\" to %s/%s", value, folder,
+					  file);
 	}
 	return 0;
 }
 
-/* Returns -1. After an ERROR_STATE the cgroup is another container's, so the record stops naming it. */
+/* Returns -1. After ERROR_CGROUP_IN_USE the cgroup is another container's, so the record stops naming it. */
 static int give_way(struct cgroup_record *record, const struct error *err)
 {
-	if (err->kind == ERROR_STATE)
+	if (err->code == ERROR_CGROUP_IN_USE)
 		*record = (struct cgroup_record){ .manager = record->manager };
 	return -1;
 }
@@ -171,14 +172,15 @@ int cgroup_delegate(struct oci_arena *arena, const struct cgroup_record *record,
 	if (!dir || record->dirs.count > 1)
 		return 0;
 	const char *list = cgroup_file_text(arena, "/sys/kernel/cgroup", "delegate");
-	struct oci_strings files = cgroup_text_split(
+	struct oci_strings files = strings_split(
 		arena, list ? list : "cgroup.procs\ncgroup.subtree_control\ncgroup.threads", "\n");
 
 	scoped_fd folder = open(dir->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (folder < 0 || fchownat(folder, "", uid, (gid_t)-1, AT_EMPTY_PATH) < 0)
-		return fail_errno(err, "cannot give cgroup %s to uid %u", dir->path, uid);
+		return fail_errno(err, ERROR_SYSTEM, "cannot give cgroup %s to uid %u", dir->path, uid);
 	for_each(file, files)
 		if (fchownat(folder, *file, uid, (gid_t)-1, 0) < 0 && errno != ENOENT)
-			return fail_errno(err, "cannot give %s/%s to uid %u", dir->path, *file, uid);
+			return fail_errno(err, ERROR_SYSTEM, "cannot give %s/%s to uid %u", dir->path, *file,
+					  uid);
 	return 0;
 }

@@ -7,11 +7,11 @@
 #include "cgroup/fs/dir.h"
 #include "cgroup/fs/layout.h"
 #include "cgroup/fs/path.h"
-#include "cgroup/fs/text.h"
 #include "cgroup/systemd/systemd.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/procfs.h"
+#include "sys/text/strings.h"
 
 int cgroup_entry_add(struct cgroup_entry *entry, const struct cgroup_dir *dir, const char *folder,
 		     struct error *err)
@@ -22,7 +22,7 @@ int cgroup_entry_add(struct cgroup_entry *entry, const struct cgroup_dir *dir, c
 	int fd = v2 ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC)
 		    : cgroup_file_open(folder, "tasks", O_WRONLY);
 	if (fd < 0)
-		return fail_errno(err, "cannot open cgroup %s", folder);
+		return fail_errno(err, ERROR_SYSTEM, "cannot open cgroup %s", folder);
 	if (v2)
 		entry->unified = fd;
 	else
@@ -47,7 +47,7 @@ int cgroup_enter(const struct cgroup_entry *entry, struct error *err)
 			suggest(err, "give the cpuset cgroup CPUs and memory nodes");
 		else if (errno == EINVAL)
 			suggest(err, "a real-time process needs linux.resources.cpu.realtimeRuntime");
-		return fail_errno(err, "cannot enter the container's cgroups");
+		return fail_errno(err, ERROR_SYSTEM, "cannot enter the container's cgroups");
 	}
 	return 0;
 }
@@ -61,10 +61,11 @@ static int choose_subgroup(struct oci_arena *arena, const struct cgroup_dirs *di
 	if (!path)
 		return fail_within(err, "--cgroup must name a cgroup below the container's");
 	if (!dirs->count && *path)
-		return fail_config(err, "--cgroup %s: the container has no cgroup of its own", value);
+		return fail(err, ERROR_BAD_USAGE, "--cgroup %s: the container has no cgroup of its own",
+			    value);
 
 	struct oci_strings controllers =
-		cgroup_text_split(arena, oci_copy(arena, value, colon ? (size_t)(colon - value) : 0), ",");
+		strings_split(arena, oci_copy(arena, value, colon ? (size_t)(colon - value) : 0), ",");
 	for (size_t i = 0; !controllers.count && i < dirs->count; i++)
 		chosen[i] = path;
 	for_each(name, controllers) {
@@ -72,7 +73,7 @@ static int choose_subgroup(struct oci_arena *arena, const struct cgroup_dirs *di
 		if (!dir) {
 			suggest(err,
 				"name one of the container's cgroup v1 controllers, or give just a path");
-			return fail_config(err, "--cgroup %s: unknown controller %s", value, *name);
+			return fail(err, ERROR_BAD_USAGE, "--cgroup %s: unknown controller %s", value, *name);
 		}
 		chosen[index_of(dir, *dirs)] = path;
 	}

@@ -55,13 +55,13 @@ int cgroup_freeze(const struct cgroup_record *record, bool frozen, struct error 
 	const struct cgroup_dir *dir = cgroup_dir_for(&record->dirs, "freezer");
 	if (!dir) {
 		suggest(err, "create it as root or in a delegated cgroup, and with cgroups enabled");
-		return fail(err, ERROR_HOST, "cannot %s the container: it has no freezer cgroup", verb);
+		return fail(err, ERROR_NO_CGROUP, "cannot %s the container: it has no freezer cgroup", verb);
 	}
 	int done = change(dir, frozen, PAUSE_TIMEOUT_MS);
 	if (done < 0)
-		return fail_errno(err, "cannot %s cgroup %s", verb, dir->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot %s cgroup %s", verb, dir->path);
 	if (!done)
-		return fail(err, ERROR_STATE, "cannot %s cgroup %s: %s", verb, dir->path,
+		return fail(err, ERROR_CONTAINER_STUCK, "cannot %s cgroup %s: %s", verb, dir->path,
 			    frozen ? "a process is stuck in the kernel" : "a parent cgroup is frozen");
 	return 0;
 }
@@ -78,7 +78,9 @@ int cgroup_is_frozen(const struct cgroup_record *record, struct error *err)
 	else if (cgroup_file_get(dir->path, "freezer.state", state, sizeof(state)) == 0)
 		frozen = strcmp(state, "THAWED") != 0;
 	if (frozen < 0)
-		return cgroup_gone() ? 0 : fail_errno(err, "cannot read the freezer of %s", dir->path);
+		return cgroup_gone()
+			       ? 0
+			       : fail_errno(err, ERROR_SYSTEM, "cannot read the freezer of %s", dir->path);
 	return frozen;
 }
 
@@ -126,8 +128,8 @@ static int await_parents(const struct cgroup_dir *dir, struct error *err)
 		cgroup_path_up(parent);
 	while (strlen(parent) > strlen(dir->mount) && !flag_is_set(parent, "freezer.self_freezing"));
 	suggest(err, "write THAWED to its freezer.state, and try again");
-	return fail(err, ERROR_STATE, "the container's processes cannot end while cgroup %s is frozen",
-		    parent);
+	return fail(err, ERROR_CONTAINER_STUCK,
+		    "the container's processes cannot end while cgroup %s is frozen", parent);
 }
 
 int cgroup_freezer_thaw_v1(const struct cgroup_record *record, struct error *err)
@@ -136,6 +138,6 @@ int cgroup_freezer_thaw_v1(const struct cgroup_record *record, struct error *err
 	if (!dir)
 		return 0;
 	if (cgroup_tree_thaw(dir->path) < 0)
-		return fail_errno(err, "cannot thaw cgroup %s", dir->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot thaw cgroup %s", dir->path);
 	return await_parents(dir, err);
 }

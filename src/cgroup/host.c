@@ -33,7 +33,7 @@ static int absent_or_fail(const char *path, struct error *err)
 {
 	if (errno == ENOENT || errno == ENOTDIR || errno == EACCES)
 		return 0;
-	return fail_errno(err, "cannot look at %s", path);
+	return fail_errno(err, ERROR_SYSTEM, "cannot look at %s", path);
 }
 
 /* 1, 0 or -1. */
@@ -105,7 +105,7 @@ static int find_in_mountinfo(struct probe *probe, const struct cgroup_membership
 	if (!probe->mounts.items) {
 		struct oci_text text;
 		if (procfs_read(probe->arena, probe->proc, "self/mountinfo", &text) < 0)
-			return fail_errno(err, "cannot read /proc/self/mountinfo");
+			return fail_errno(err, ERROR_SYSTEM, "cannot read /proc/self/mountinfo");
 		probe->mounts = cgroup_layout_mounts(probe->arena, text.bytes);
 	}
 	for_each(mount, probe->mounts) {
@@ -147,7 +147,7 @@ int cgroup_host_probe(struct oci_arena *arena, int proc, struct cgroup_host *hos
 	*host = (struct cgroup_host){ .layout = CGROUP_LAYOUT_NONE };
 	struct oci_text text;
 	if (procfs_read(arena, proc, "self/cgroup", &text) < 0)
-		return errno == ENOENT ? 0 : fail_errno(err, "cannot read /proc/self/cgroup");
+		return errno == ENOENT ? 0 : fail_errno(err, ERROR_SYSTEM, "cannot read /proc/self/cgroup");
 	int only_v2 = is_v2_mount(TOP, err);
 	if (only_v2 < 0)
 		return -1;

@@ -38,7 +38,7 @@ static int batch_open(struct batch *batch, const char *folder, const pid_t *pids
 			break;
 		/* For a process that is just being reaped, kernels give any of these. */
 		if (pidfd < 0 && errno != ESRCH && errno != EINVAL && errno != ENOENT)
-			return fail_errno(err, "cannot open process %d", pids[batch->count]);
+			return fail_errno(err, ERROR_SYSTEM, "cannot open process %d", pids[batch->count]);
 		batch->pidfds[batch->count] = pidfd;
 	}
 	return 0;
@@ -62,7 +62,7 @@ static ssize_t signal_batch(const char *folder, const pid_t *pids, size_t count,
 		if (pidfd < 0 || !listed.count || !cgroup_pids_have(&listed, pids[i]))
 			continue;
 		if (syscall(SYS_pidfd_send_signal, pidfd, signal, NULL, 0) < 0 && errno != ESRCH)
-			result = fail_errno(err, "cannot signal process %d", pids[i]);
+			result = fail_errno(err, ERROR_SYSTEM, "cannot signal process %d", pids[i]);
 		fd_drop(last);
 		*last = fd_take(&pidfd);
 	}
@@ -92,8 +92,8 @@ static int signal_each(struct oci_arena *arena, const struct cgroup_record *reco
 static int fail_survivors(const struct cgroup_dir *dir, struct error *err)
 {
 	suggest(err, "look for processes in state D, such as on a dead network filesystem, and try again");
-	return fail(err, ERROR_STATE, "processes in cgroup %s outlived SIGKILL by %d seconds", dir->path,
-		    KILL_TIMEOUT_MS / 1000);
+	return fail(err, ERROR_CONTAINER_STUCK, "processes in cgroup %s outlived SIGKILL by %d seconds",
+		    dir->path, KILL_TIMEOUT_MS / 1000);
 }
 
 static int kill_in_rounds(const struct cgroup_record *record, struct error *err)
@@ -125,7 +125,7 @@ static int kill_at_once(const struct cgroup_record *record, const struct cgroup_
 		empty = cgroup_wait_event(dir->path, "populated", false, KILL_TIMEOUT_MS);
 	}
 	if (empty < 0 && !cgroup_gone())
-		return fail_errno(err, "cannot read %s/cgroup.events", dir->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot read %s/cgroup.events", dir->path);
 	return empty ? 0 : fail_survivors(dir, err);
 }
 

@@ -20,7 +20,8 @@ static int refuse_homeless(const struct cgroup_request *request, const struct cg
 {
 	if (request->manager == CGROUP_MANAGER_DISABLED) {
 		suggest(err, "remove the limit, or use another --cgroup-manager");
-		return fail_config(err, "%s: cannot be enforced with cgroups disabled", setting->field);
+		return fail_at(err, ERROR_CONFLICT, setting->field,
+			       "cannot be enforced with cgroups disabled");
 	}
 	int length = (int)strcspn(setting->file, ".");
 	if (request->rootless)
@@ -28,8 +29,8 @@ static int refuse_homeless(const struct cgroup_request *request, const struct cg
 	else
 		suggest(err, "mount the %.*s controller in /sys/fs/cgroup, or remove the limit", length,
 			setting->file);
-	return fail(err, ERROR_HOST, "%s: cannot be enforced without a %.*s cgroup", setting->field, length,
-		    setting->file);
+	return fail_at(err, ERROR_NO_CGROUP, setting->field, "cannot be enforced without a %.*s cgroup",
+		       length, setting->file);
 }
 
 static int plan_devices(const struct cgroup_request *request, const struct oci_device_rules *rules,
@@ -50,7 +51,8 @@ static int plan_devices(const struct cgroup_request *request, const struct oci_d
 		return 0;
 	if (!dir) {
 		suggest(err, "mount cgroups in /sys/fs/cgroup, or do without: --cgroup-manager=disabled");
-		return fail(err, ERROR_HOST, DEVICES_FIELD ": cannot be enforced without a devices cgroup");
+		return fail_at(err, ERROR_NO_CGROUP, DEVICES_FIELD,
+			       "cannot be enforced without a devices cgroup");
 	}
 	*devices = table;
 	struct cgroup_device_list list;
@@ -78,11 +80,11 @@ static int plan_paths(struct oci_arena *arena, const struct cgroup_request *requ
 		given = request->id;
 	const char *path = cgroup_path_confine(arena, given, err);
 	if (!path)
-		return fail_within(err, "linux.cgroupsPath");
+		return fail_within_field(err, "linux.cgroupsPath");
 	if (!*path) {
 		suggest(err, "name a cgroup for this container alone, or remove the field");
-		return fail_config(err, "linux.cgroupsPath: \"%s\" is not a cgroup of the container's own",
-				   given);
+		return fail_at(err, ERROR_UNSAFE, "linux.cgroupsPath",
+			       "\"%s\" is not a cgroup of the container's own", given);
 	}
 
 	for_each(dir, plan->dirs) {

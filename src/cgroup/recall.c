@@ -46,7 +46,7 @@ static int search_namespace(const struct recall *recall, int proc, int namespace
 {
 	struct stat wanted;
 	if (fstat(namespace, &wanted) < 0)
-		return fail_errno(err, "cannot examine the container's pid namespace");
+		return fail_errno(err, ERROR_SYSTEM, "cannot examine the container's pid namespace");
 	/* A namespace that holds us is not the container's own, whatever its record says. */
 	if (is_inside(proc, getpid(), &wanted))
 		return 0;
@@ -54,7 +54,7 @@ static int search_namespace(const struct recall *recall, int proc, int namespace
 	scoped_fd folder = procfs_open(proc, ".", O_RDONLY | O_DIRECTORY);
 	DIR *listing = folder < 0 ? NULL : fdopendir(folder);
 	if (!listing)
-		return fail_errno(err, "cannot list /proc");
+		return fail_errno(err, ERROR_SYSTEM, "cannot list /proc");
 	fd_take(&folder); /* The listing closes it. */
 	for (const struct dirent *entry = NULL; (entry = readdir(listing));) {
 		uint64_t pid = 0;

@@ -49,17 +49,18 @@ static int remove_folder(const struct cgroup_dir *dir, struct error *err)
 		if (nothing_to_remove(dir))
 			return 0;
 		if (errno != EBUSY)
-			return fail_errno(err, "cannot remove cgroup %s", dir->path);
+			return fail_errno(err, ERROR_SYSTEM, "cannot remove cgroup %s", dir->path);
 		if (!first && !cgroup_wait_pause(&wait)) {
 			suggest(err,
 				"end the processes that another pid namespace has in it, and delete again");
-			return fail(err, ERROR_STATE, "cannot remove cgroup %s: it stays busy", dir->path);
+			return fail(err, ERROR_CONTAINER_STUCK, "cannot remove cgroup %s: it stays busy",
+				    dir->path);
 		}
 		int taken = is_taken_over(dir, err);
 		if (taken)
 			return taken;
 		if (cgroup_tree_prune(dir->path) < 0 && errno != EBUSY)
-			return fail_errno(err, "cannot remove the cgroups below %s", dir->path);
+			return fail_errno(err, ERROR_SYSTEM, "cannot remove the cgroups below %s", dir->path);
 	}
 	return 0;
 }

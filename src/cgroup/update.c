@@ -68,8 +68,8 @@ static int tell_systemd(const struct cgroup_record *record, const struct cgroup_
 		const struct cgroup_dir *dir = cgroup_dir_for(&record->dirs, files[i]);
 		const char *now = values[i] ? cgroup_file_text(limits->arena, dir->path, files[i]) : NULL;
 		if (now && strcmp(now, values[i]) != 0 && cgroup_file_set(dir->path, files[i], values[i]) < 0)
-			return fail_errno(err, "cannot set %s/%s back after systemd changed it", dir->path,
-					  files[i]);
+			return fail_errno(err, ERROR_SYSTEM, "cannot set %s/%s back after systemd changed it",
+					  dir->path, files[i]);
 	}
 	return cgroup_apply_settings(limits->arena, &record->dirs, &limits->settings, NULL, err);
 }

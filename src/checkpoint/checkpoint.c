@@ -27,7 +27,8 @@ static int request_page_server(struct protobuf_writer *request, const char *text
 	const char *colon = strrchr(text, ':');
 	uint64_t port = 0;
 	if (!colon || !number_parse(colon + 1, UINT16_MAX, &port) || !port)
-		return fail_config(err, "--page-server: expected ADDRESS:PORT, not \"%s\"", text);
+		return fail_at(err, ERROR_BAD_USAGE, "--page-server", "expected ADDRESS:PORT, not \"%s\"",
+			       text);
 	size_t length = (size_t)(colon - text);
 	size_t bracket = length > 2 && *text == '[' && colon[-1] == ']';
 	rpc_page_server(request,
@@ -40,10 +41,12 @@ static int check_options(const struct checkpoint_options *options, struct sessio
 {
 	if (options->parent_path && *options->parent_path == '/') {
 		suggest(err, "give it as seen from --image-path, such as ../earlier");
-		return fail_config(err, "--parent-path: %s is not a relative path", options->parent_path);
+		return fail_at(err, ERROR_BAD_USAGE, "--parent-path", "%s is not a relative path",
+			       options->parent_path);
 	}
 	if (options->images.lazy_pages && !options->page_server)
-		return fail_config(err, "--lazy-pages needs --page-server, the address to serve them on");
+		return fail(err, ERROR_BAD_USAGE,
+			    "--lazy-pages needs --page-server, the address to serve them on");
 	return options->page_server ? request_page_server(&session->request, options->page_server, err) : 0;
 }
 
@@ -93,10 +96,11 @@ static int check_parent(const struct dump *dump, struct error *err)
 	if (!path)
 		return 0;
 	if (fstatat(dump->session->images, path, &parent, 0) < 0 || fstat(dump->session->images, &images) < 0)
-		return fail_errno_as(err, ERROR_CONFIG, "--parent-path: cannot find %s/%s",
+		return fail_errno_at(err, ERROR_PATH_UNUSABLE, "--parent-path", "cannot find %s/%s",
 				     dump->session->image_path, path);
 	if (!S_ISDIR(parent.st_mode) || (parent.st_dev == images.st_dev && parent.st_ino == images.st_ino))
-		return fail_config(err, "--parent-path: %s is not the folder of an earlier dump", path);
+		return fail_at(err, ERROR_PATH_UNUSABLE, "--parent-path",
+			       "%s is not the folder of an earlier dump", path);
 	return 0;
 }
 
@@ -120,7 +124,8 @@ static int request_externals(const struct dump *dump, struct error *err)
 		const char *key = session_namespace_key((int)type->value);
 		if (fstatat(rt->proc, oci_format(rt->arena, "%d/ns/%s", dump->container->record.pid, key),
 			    &st, 0) < 0)
-			return fail_errno(err, "cannot examine the container's %s namespace", type->name);
+			return fail_errno(err, ERROR_SYSTEM, "cannot examine the container's %s namespace",
+					  type->name);
 		protobuf_put_text(request, RPC_EXTERNAL,
 				  oci_format(rt->arena, "%s[%ju]:%s", key, (uintmax_t)st.st_ino, key));
 	}
@@ -168,7 +173,8 @@ static int on_event(void *context, const struct rpc_reply *event, int *fd, struc
 		return seal(dump, err);
 	if (strcmp(event->event, "status-ready") == 0 && status_fd &&
 	    (fd_write_all(status_fd, "", 1) < 0 || close(status_fd) < 0))
-		return fail_errno(err, "--status-fd: cannot write to descriptor %d", status_fd);
+		return fail_errno_at(err, ERROR_SYSTEM, "--status-fd", "cannot write to descriptor %d",
+				     status_fd);
 	return 0;
 }
 
@@ -177,7 +183,7 @@ static int run_criu(struct dump *dump, struct error *err)
 	struct session *session = dump->session;
 	pid_t pid = fork();
 	if (pid < 0)
-		return fail_errno(err, "cannot start a process for CRIU");
+		return fail_errno(err, ERROR_SYSTEM, "cannot start a process for CRIU");
 	if (pid == 0) {
 		criu_exec(&session->criu, NULL, 0, err);
 		fd_write_all(session->criu.log, err->message, strlen(err->message));

@@ -51,7 +51,7 @@ const char *manifest_mappings(struct oci_arena *arena, const struct oci_id_mappi
 int manifest_remove(int images, const char *path, struct error *err)
 {
 	if (unlinkat(images, MANIFEST, 0) < 0 && errno != ENOENT)
-		return fail_errno(err, "cannot remove %s/" MANIFEST, path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot remove %s/" MANIFEST, path);
 	return 0;
 }
 
@@ -62,17 +62,18 @@ int manifest_save(struct oci_arena *arena, int images, const char *path, struct 
 	struct oci_text text = oci_write(arena, &manifest_schema, manifest, OCI_INDENTED);
 	scoped_fd fd = openat(images, MANIFEST, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0 || fd_write_all(fd, text.bytes, text.length) < 0 || fd_write_all(fd, "\n", 1) < 0)
-		return fail_errno(err, "cannot write %s/" MANIFEST, path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot write %s/" MANIFEST, path);
 	return 0;
 }
 
 static int check_streams(const struct oci_strings *streams, const char *name, struct error *err)
 {
 	if (streams->count && streams->count != STREAM_COUNT)
-		return fail_config(err, "%s: expected %d streams", name, STREAM_COUNT);
+		return fail(err, ERROR_CHECKPOINT_INVALID, "%s: expected %d streams", name, STREAM_COUNT);
 	for_each(stream, *streams)
 		if (!streams_is_name(*stream))
-			return fail_config(err, "%s: \"%s\" is not the name of a stream", name, *stream);
+			return fail(err, ERROR_CHECKPOINT_INVALID, "%s: \"%s\" is not the name of a stream",
+				    name, *stream);
 	return 0;
 }
 
@@ -83,9 +84,10 @@ int manifest_load(struct oci_arena *arena, int images, const char *path, struct 
 	struct oci_text text;
 	if (root_read(arena, images, MANIFEST, OCI_MAX_SIZE, &text) < 0) {
 		if (errno != ENOENT)
-			return fail_errno_as(err, ERROR_CONFIG, "cannot read %s", name);
+			return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot read %s", name);
 		suggest(err, "name the folder of a finished `cleat checkpoint`; a pre-dump is not enough");
-		return fail_config(err, "%s holds no checkpoint: it has no " MANIFEST, path);
+		return fail(err, ERROR_CHECKPOINT_INVALID, "%s holds no checkpoint: it has no " MANIFEST,
+			    path);
 	}
 
 	*manifest = (struct manifest){ 0 };
@@ -93,8 +95,9 @@ int manifest_load(struct oci_arena *arena, int images, const char *path, struct 
 		return -1;
 	if (manifest->version != MANIFEST_VERSION) {
 		suggest(err, "restore it with the release that made it");
-		return fail_config(err, "%s has format version %" PRIu32 ", and this cleat reads version %d",
-				   name, manifest->version, MANIFEST_VERSION);
+		return fail(err, ERROR_CHECKPOINT_INVALID,
+			    "%s has format version %" PRIu32 ", and this cleat reads version %d", name,
+			    manifest->version, MANIFEST_VERSION);
 	}
 	if (json_file_parse(arena, name, text, &manifest_schema, manifest, err) < 0)
 		return -1;

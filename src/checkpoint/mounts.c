@@ -32,7 +32,7 @@ static int read_table(struct oci_arena *arena, int proc, const char *process, st
 {
 	struct oci_text text;
 	if (procfs_read(arena, proc, oci_format(arena, "%s/mountinfo", process), &text) < 0)
-		return fail_errno(err, "cannot read /proc/%s/mountinfo", process);
+		return fail_errno(err, ERROR_SYSTEM, "cannot read /proc/%s/mountinfo", process);
 	*table = mount_table_parse(arena, text.bytes, "");
 	return 0;
 }
@@ -56,7 +56,7 @@ static int look_at(int root, const struct mount_row *row, const char *point, str
 	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
 		return 0;
 	if (fd < 0 || tree_stat(fd, &st) < 0 || read_restrictions(fd, &mount->restrictions) < 0)
-		return fail_errno(err, "cannot examine the mount on %s", point);
+		return fail_errno(err, ERROR_SYSTEM, "cannot examine the mount on %s", point);
 	return st.stx_mnt_id == row->id;
 }
 
@@ -98,8 +98,8 @@ static int check_external(const struct mount_row *row, const struct saved_mounts
 {
 	if (strpbrk(row->point, "[]")) {
 		suggest(err, "mount it elsewhere; a symbolic link in the image may have led it there");
-		return fail_config(err, "cannot checkpoint the mount on %s: CRIU reads brackets as syntax",
-				   row->point);
+		return fail(err, ERROR_UNSUPPORTED,
+			    "cannot checkpoint the mount on %s: CRIU reads brackets as syntax", row->point);
 	}
 	if (strstr(row->root, "//deleted")) {
 		suggest(err, "change a bound file in place, or bind its folder");
@@ -111,7 +111,8 @@ static int check_external(const struct mount_row *row, const struct saved_mounts
 	if (top && top->external)
 		return 0;
 	suggest(err, "remove it from mounts");
-	return fail_config(err, "cannot checkpoint the mount on %s, which another mount hides", row->point);
+	return fail(err, ERROR_UNSUPPORTED, "cannot checkpoint the mount on %s, which another mount hides",
+		    row->point);
 }
 
 int mounts_survey(struct oci_arena *arena, int proc, pid_t pid, struct saved_mounts *mounts,
@@ -124,7 +125,7 @@ int mounts_survey(struct oci_arena *arena, int proc, pid_t pid, struct saved_mou
 		return -1;
 	scoped_fd root = procfs_follow(proc, oci_format(arena, "%d/root", pid), O_PATH);
 	if (root < 0)
-		return fail_errno(err, "cannot open the container's root");
+		return fail_errno(err, ERROR_SYSTEM, "cannot open the container's root");
 
 	*mounts = (struct saved_mounts){ oci_new(arena, struct saved_mount, table.count), 0 };
 	for_each(row, table) {
@@ -169,8 +170,9 @@ static int check_restrictions(const struct saved_mount *saved, uint32_t wanted, 
 	for (const struct name *flag = restrictions; flag->name; flag++)
 		if (flag->value & wanted & ~saved->restrictions) {
 			suggest(err, SAME_CONFIG);
-			return fail_config(err, "the config makes %s %s, and the checkpoint does not",
-					   saved->point, flag->name);
+			return fail(err, ERROR_CHECKPOINT_MISMATCH,
+				    "the config makes %s %s, and the checkpoint does not", saved->point,
+				    flag->name);
 		}
 	return 0;
 }
@@ -232,7 +234,7 @@ static int check_configured(const struct rootfs *root, const struct saved_mounts
 	char top[PATH_MAX];
 	struct mount_table table;
 	if (procfs_fd_path(root->proc, root->fd, top, sizeof(top)) < 0)
-		return fail_errno(err, "cannot find the root in the mount table");
+		return fail_errno(err, ERROR_SYSTEM, "cannot find the root in the mount table");
 	if (read_table(root->arena, root->proc, "self", &table, err) < 0)
 		return -1;
 	for_each(row, table) {
@@ -247,8 +249,9 @@ static int check_configured(const struct rootfs *root, const struct saved_mounts
 		if (!twin || (!twin->external && strcmp(built.point, "/") != 0 &&
 			      (strcmp(twin->type, built.type) != 0 || is_volume(root, row, &table, top)))) {
 			suggest(err, SAME_CONFIG);
-			return fail_config(err, "the config has a mount on %s that is not in the checkpoint",
-					   built.point);
+			return fail(err, ERROR_CHECKPOINT_MISMATCH,
+				    "the config has a mount on %s that is not in the checkpoint",
+				    built.point);
 		}
 		if (check_restrictions(twin, built.restrictions, err) < 0)
 			return -1;
@@ -288,7 +291,8 @@ static int open_source(int root, const struct saved_mount *saved, struct error *
 			return open_device(saved, &source, &st, wanted, err);
 	}
 	suggest(err, SAME_CONFIG);
-	return fail_config(err, "the checkpoint has a mount on %s that is not in the config", saved->point);
+	return fail(err, ERROR_CHECKPOINT_MISMATCH,
+		    "the checkpoint has a mount on %s that is not in the config", saved->point);
 }
 
 /*
@@ -317,7 +321,7 @@ static int attach(int stage, const char *name, int source, struct mount_flags fl
 	if (tree < 0 || tree_set_flags(tree, flags, false) < 0 || tree_stat(tree, &st) < 0 ||
 	    (S_ISDIR(st.stx_mode) ? mkdirat(stage, name, 0700) : mknodat(stage, name, S_IFREG, 0)) < 0 ||
 	    move_mount(tree, "", stage, name, MOVE_MOUNT_F_EMPTY_PATH) < 0)
-		return fail_errno(err, "cannot mount " MOUNTS_STAGE "/%s for CRIU", name);
+		return fail_errno(err, ERROR_SYSTEM, "cannot mount " MOUNTS_STAGE "/%s for CRIU", name);
 	return 0;
 }
 
@@ -326,13 +330,13 @@ static int make_stage(struct error *err)
 	/* With a shared rootfsPropagation the host would still see what is mounted here. */
 	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
 	if (top < 0 || tree_stop_sending(top) < 0)
-		return fail_errno(err, "cannot stop mounts from reaching the host");
+		return fail_errno(err, ERROR_SYSTEM, "cannot stop mounts from reaching the host");
 	scoped_fd stage = tree_create(&(struct filesystem){ "tmpfs", .extra = { { "mode", "711" } } }, err);
 	if (stage < 0)
 		return -1;
 	scoped_fd place = open(MOUNTS_STAGE, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (place < 0 || tree_attach(stage, place) < 0)
-		return fail_errno_as(err, ERROR_HOST, "cannot mount on " MOUNTS_STAGE " for CRIU");
+		return fail_errno(err, ERROR_HOST, "cannot mount on " MOUNTS_STAGE " for CRIU");
 	return fd_take(&stage);
 }
 

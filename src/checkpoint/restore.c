@@ -17,7 +17,7 @@ struct restore {
 	const struct create_options *create;
 	const struct restore_options *options;
 	struct bundle bundle;
-	struct plan plan;
+	const struct plan *plan;
 	struct manifest manifest;
 	struct launch init; /* has a child once CRIU has made it */
 	struct restore_worker worker;
@@ -28,7 +28,8 @@ static int check_mappings(struct oci_arena *arena, const char *field, const stru
 {
 	if (strcmp(manifest_mappings(arena, mappings), saved) == 0)
 		return 0;
-	return fail_config(err, "linux.%s: the checkpoint has %s", field, *saved ? saved : "none");
+	return fail_at(err, ERROR_CHECKPOINT_MISMATCH, FIELD("linux.%s", field), "the checkpoint has %s",
+		       *saved ? saved : "none");
 }
 
 /* CRIU makes what was saved, so a config that asks for something else would not be enforced. */
@@ -40,14 +41,15 @@ static int check_match(struct oci_arena *arena, const struct plan *plan, const s
 			     ((uint32_t)namespaces->joined ^ manifest->joined);
 	for (const struct name *type = namespace_types; type->name; type++)
 		if (type->value & differing)
-			return fail_config(err, "linux.namespaces: the checkpoint has %s %s namespace",
-					   type->value & manifest->created  ? "a new"
-					   : type->value & manifest->joined ? "a joined"
-									    : "the host's",
-					   type->name);
+			return fail_at(err, ERROR_CHECKPOINT_MISMATCH, "linux.namespaces",
+				       "the checkpoint has %s %s namespace",
+				       type->value & manifest->created  ? "a new"
+				       : type->value & manifest->joined ? "a joined"
+									: "the host's",
+				       type->name);
 	if (plan->process.terminal.enabled != manifest->terminal)
-		return fail_config(err, "process.terminal: the checkpoint has %s terminal",
-				   manifest->terminal ? "a" : "no");
+		return fail_at(err, ERROR_CHECKPOINT_MISMATCH, "process.terminal",
+			       "the checkpoint has %s terminal", manifest->terminal ? "a" : "no");
 	const struct oci_linux *spec = &plan->config->linux_;
 	if (check_mappings(arena, "uidMappings", &spec->uid_mappings, manifest->uids, err) < 0 ||
 	    check_mappings(arena, "gidMappings", &spec->gid_mappings, manifest->gids, err) < 0)
@@ -59,13 +61,13 @@ static int check_match(struct oci_arena *arena, const struct plan *plan, const s
 static int check_apparmor(const struct restore *restore, struct error *err)
 {
 	const char *flag = restore->options->lsm_profile;
-	const char *profile = restore->plan.process.lsm.apparmor_profile;
+	const char *profile = restore->plan->process.lsm.apparmor_profile;
 	bool by_flag = flag && strncmp(flag, "apparmor:", strlen("apparmor:")) == 0;
 	if (restore->manifest.apparmor || !(by_flag || (profile && strcmp(profile, "unconfined") != 0)))
 		return 0;
 	suggest(err, "checkpoint a container that has a profile");
-	return fail_config(err, "%s: CRIU cannot confine processes that were saved unconfined",
-			   by_flag ? "--lsm-profile" : "process.apparmorProfile");
+	return fail_at(err, ERROR_CONFLICT, by_flag ? "--lsm-profile" : "process.apparmorProfile",
+		       "CRIU cannot confine processes that were saved unconfined");
 }
 
 static int check_options(const struct restore_options *options, struct error *err)
@@ -73,13 +75,14 @@ static int check_options(const struct restore_options *options, struct error *er
 	const struct name *mode = options->images.cgroups_mode;
 	if (mode && mode->value == RPC_CGROUPS_STRICT) {
 		suggest(err, "use full");
-		return fail_config(err, "--manage-cgroups-mode: strict fails on a cgroup that exists, as the "
-					"container's does before CRIU starts");
+		return fail_at(err, ERROR_CONFLICT, "--manage-cgroups-mode",
+			       "strict fails on a cgroup that exists, as the "
+			       "container's does before CRIU starts");
 	}
 	if (options->lsm_profile && !strchr(options->lsm_profile, ':'))
-		return fail_config(err,
-				   "--lsm-profile: expected apparmor:PROFILE or selinux:LABEL, not \"%s\"",
-				   options->lsm_profile);
+		return fail_at(err, ERROR_BAD_USAGE, "--lsm-profile",
+			       "expected apparmor:PROFILE or selinux:LABEL, not \"%s\"",
+			       options->lsm_profile);
 	return 0;
 }
 
@@ -87,7 +90,7 @@ static int check_options(const struct restore_options *options, struct error *er
 static int pass(struct restore_worker *worker, const char *key, int fd, struct error *err)
 {
 	if (fd < 0)
-		return fail_errno(err, "cannot open a descriptor for CRIU");
+		return fail_errno(err, ERROR_SYSTEM, "cannot open a descriptor for CRIU");
 	worker->passed[worker->passed_count++] = fd;
 	rpc_inherit(&worker->session->request, key, fd);
 	return 0;
@@ -134,7 +137,7 @@ static int request_cgroups(const struct restore_worker *worker, struct error *er
 	}
 	if (procfs_read(rt->arena, rt->proc, oci_format(rt->arena, "%d/cgroup", worker->launch.child.pid),
 			&text) < 0)
-		return fail_errno(err, "cannot read the cgroups of CRIU's process");
+		return fail_errno(err, ERROR_SYSTEM, "cannot read the cgroups of CRIU's process");
 	struct cgroup_memberships memberships = cgroup_layout_memberships(rt->arena, text.bytes);
 	for_each(membership, memberships)
 		rpc_cgroup_root(request, *membership->controllers ? membership->controllers : NULL,
@@ -199,10 +202,10 @@ static int start_worker(struct restore_worker *worker, struct error *err)
 static int meet_init(struct restore *restore, pid_t pid, struct error *err)
 {
 	struct launch *init = &restore->init;
-	const struct plan *plan = &restore->plan;
+	const struct plan *plan = restore->plan;
 	init->child.pidfd = pidfd_open(pid, 0);
 	if (init->child.pidfd < 0)
-		return fail_errno(err, "cannot watch the container's process");
+		return fail_errno(err, ERROR_SYSTEM, "cannot watch the container's process");
 	init->child.pid = pid;
 	if (create_record_init(init, err) < 0 || create_hand_over(init, plan, err) < 0 ||
 	    restore_network_devices(init, plan, err) < 0 ||
@@ -241,7 +244,7 @@ static int run_criu(struct restore *restore, struct error *err)
 	fd_drop(&worker->launch.channel);
 	child_close(&worker->launch.child);
 	if (result == 0 && !restore->init.child.pid)
-		result = fail(err, ERROR_SYSTEM, "CRIU did not name the container's process");
+		result = fail(err, ERROR_CRIU_FAILED, "CRIU did not name the container's process");
 	/* It may leave helpers of its own, which are outside the container's pid namespace. */
 	if (result < 0)
 		cgroup_kill(session->criu.arena, &restore->init.container->record.cgroup, SIGKILL,
@@ -273,18 +276,22 @@ static int restore_planned(struct restore *restore, struct child *child, struct 
 	struct launch *init = &restore->init;
 	struct container *container = init->container;
 	struct session *session = restore->worker.session;
-	const char *watched = restore->plan.process.supervision.needs_caller;
+	const char *watched = restore->plan->process.supervision.needs_caller;
+	if (session_open_images(session, false, err) < 0 ||
+	    manifest_load(container->rt->arena, session->images, session->image_path, &restore->manifest,
+			  err) < 0)
+		return -1;
 	if (watched)
-		return fail_config(err, "annotations[\"%s\"]: restore cannot honour it", watched);
-	if (bundle_open_namespaces(container->rt, &restore->plan, err) < 0 ||
-	    check_match(container->rt->arena, &restore->plan, &restore->manifest, err) < 0 ||
+		return fail_at(err, ERROR_UNSUPPORTED, FIELD("annotations[\"%s\"]", watched),
+			       "restore cannot honour it");
+	if (check_match(container->rt->arena, restore->plan, &restore->manifest, err) < 0 ||
 	    launch_check(init, err) < 0 || check_apparmor(restore, err) < 0 ||
 	    store_claim(container, err) < 0)
 		return -1;
-	if (create_record(init, restore->create, &restore->bundle, &restore->plan, err) == 0 &&
-	    cgroup_claim(container->rt->arena, &restore->plan.cgroup, &container->record.cgroup, err) == 0 &&
+	if (create_record(init, restore->create, &restore->bundle, restore->plan, err) == 0 &&
+	    cgroup_claim(container->rt->arena, &restore->plan->cgroup, &container->record.cgroup, err) == 0 &&
 	    store_save(container, err) == 0 && store_save_config(container, restore->bundle.text, err) == 0 &&
-	    session_share_images(session, &restore->plan.idmap, err) == 0 &&
+	    session_share_images(session, &restore->plan->idmap, err) == 0 &&
 	    session_open_work(session, "restore.log", err) == 0 && run_criu(restore, err) == 0 &&
 	    commit(init, err) == 0) {
 		launch_finish(init, child);
@@ -294,7 +301,7 @@ static int restore_planned(struct restore *restore, struct child *child, struct 
 
 	/* Rolling back is deleting. It goes by our record, as the stored one may name a cgroup we lost. */
 	if (store_resume(container, &(struct error){ 0 }) == 0)
-		container_destroy(container, &restore->plan.config->hooks, &(struct error){ 0 });
+		container_destroy(container, &restore->plan->config->hooks, &(struct error){ 0 });
 	if (init->child.pid)
 		waitpid(init->child.pid, NULL, WNOHANG);
 	child_close(&init->child);
@@ -307,12 +314,12 @@ int container_restore(struct container *container, const struct create_options *
 	struct runtime *rt = container->rt;
 	scoped_session session = SESSION(rt->arena);
 	struct restore restore = { create, options };
-	struct plan *plan = &restore.plan;
-	if (check_options(options, err) < 0 || session_begin(&session, rt, &options->images, err) < 0 ||
-	    create_plan(rt, create, &restore.bundle, plan, err) < 0 ||
-	    session_open_images(&session, false, err) < 0 ||
-	    manifest_load(rt->arena, session.images, session.image_path, &restore.manifest, err) < 0)
+	if (check_options(options, err) < 0 || session_begin(&session, rt, &options->images, err) < 0)
 		return -1;
+	const struct plan *plan = create_plan(rt, create, PLAN_TO_RUN, &restore.bundle, err);
+	if (!plan)
+		return -1;
+	restore.plan = plan;
 
 	restore.init = (struct launch){ container,
 					&create->launch,
@@ -322,6 +329,6 @@ int container_restore(struct container *container, const struct create_options *
 					LAUNCH_EMPTY };
 	restore.worker = (struct restore_worker){ restore.init, plan, &restore.manifest, &session };
 	int result = restore_planned(&restore, init, err);
-	namespaces_close(&plan->namespaces);
+	plan_close(plan);
 	return result;
 }

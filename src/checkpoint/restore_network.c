@@ -12,7 +12,7 @@ static int visit(const struct launch *init, struct error *err)
 {
 	scoped_fd home = procfs_follow(init->container->rt->proc, "self/ns/net", O_RDONLY);
 	if (home < 0 || setns(init->child.pidfd, CLONE_NEWNET) < 0)
-		return fail_errno(err, "cannot enter the container's network namespace");
+		return fail_errno(err, ERROR_SYSTEM, "cannot enter the container's network namespace");
 	return fd_take(&home);
 }
 
@@ -20,7 +20,7 @@ static int visit(const struct launch *init, struct error *err)
 static int come_back(int home, int result, struct error *err)
 {
 	if (setns(home, CLONE_NEWNET) < 0)
-		return fail_errno(err, "cannot leave the container's network namespace");
+		return fail_errno(err, ERROR_SYSTEM, "cannot leave the container's network namespace");
 	return result < 0 ? -1 : 0;
 }
 

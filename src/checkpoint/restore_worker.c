@@ -5,6 +5,7 @@
 
 #include "config/mount/mount.h"
 #include "container/child/process.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 
 static const struct runtime *runtime_of(const struct restore_worker *worker)
@@ -26,22 +27,50 @@ static int enter_container(const struct restore_worker *worker, struct error *er
 static int leave_host_mounts(const struct restore_worker *worker, struct error *err)
 {
 	if (fchdir(worker->session->work) < 0)
-		return fail_errno(err, "--work-path: cannot enter %s", worker->session->work_path);
+		return fail_errno_at(err, ERROR_SYSTEM, "--work-path", "cannot enter %s",
+				     worker->session->work_path);
 	if (namespaces_create(&worker->plan->namespaces, CLONE_NEWNS, err) < 0)
 		return -1;
 	int work = open(".", O_PATH | O_CLOEXEC);
-	return work < 0 ? fail_errno(err, "--work-path: cannot open %s", worker->session->work_path) : work;
+	return work < 0 ? fail_errno_at(err, ERROR_SYSTEM, "--work-path", "cannot open %s",
+					worker->session->work_path)
+			: work;
 }
 
-/* The container's user namespace does not exist yet, so its mappings stand in for it. */
+/*
+ * The root is built before the container's user namespace exists, so it needs a plan of its own, in which
+ * the container's id mappings stand in for that namespace.
+ */
+static struct rootfs_plan plan_for_staging(struct oci_arena *arena, const struct plan *plan)
+{
+	struct rootfs_plan staged = plan->rootfs;
+	staged.mounts = (__typeof__(staged.mounts)){ 0 };
+	for_each(mount, plan->rootfs.mounts) {
+		struct mount_plan copy = *mount;
+		if (!copy.mappings.field)
+			copy.mappings = plan->idmap;
+		list_add(arena, &staged.mounts, copy);
+	}
+	staged.devices.listed = (__typeof__(staged.devices.listed)){ 0 };
+	for_each(device, plan->rootfs.devices.listed) {
+		struct device_plan copy = *device;
+		idmap_to_host(&plan->idmap.uids, &copy.uid);
+		idmap_to_host(&plan->idmap.gids, &copy.gid);
+		list_add(arena, &staged.devices.listed, copy);
+	}
+	return staged;
+}
+
+struct staging {
+	const struct runtime *rt;
+	struct rootfs_plan plan;
+};
+
 static int map_ids(void *context, int index, int tree, struct error *err)
 {
-	const struct restore_worker *worker = context;
-	const struct runtime *rt = runtime_of(worker);
-	const struct rootfs_plan *rootfs = &worker->plan->rootfs;
-	if (!rootfs->mounts.items[index].mappings.field)
-		rootfs->mounts.items[index].mappings = worker->plan->idmap;
-	return mount_idmap_for(rt->arena, rootfs, index, tree, &rt->host, rt->proc, 0, err);
+	const struct staging *staging = context;
+	const struct runtime *rt = staging->rt;
+	return mount_idmap_for(rt->arena, &staging->plan, index, tree, &rt->host, rt->proc, 0, err);
 }
 
 static bool saved_unified(const struct manifest *manifest)
@@ -58,23 +87,19 @@ static int stage_root(struct restore_worker *worker, struct error *err)
 	const struct runtime *rt = runtime_of(worker);
 	struct namespaces_plan ours = { .created =
 						plan->namespaces.created & (CLONE_NEWNS | CLONE_NEWCGROUP) };
+	struct staging staging = { rt, plan_for_staging(rt->arena, plan) };
 	struct rootfs root = {
 		.arena = rt->arena,
-		.plan = &plan->rootfs,
+		.plan = &staging.plan,
 		.namespaces = &ours,
 		.cgroup = &worker->launch.container->record.cgroup,
 		.cgroup_host = &plan->cgroup.host,
 		.label = plan->process.lsm.mount_label,
-		.helper = { .idmap = map_ids, .context = worker },
+		.helper = { .idmap = map_ids, .context = &staging },
 		.proc = rt->proc,
 		.for_restore = true,
 		.shows_unified = saved_unified(worker->manifest),
 	};
-	/* The nodes are made outside the container's user namespace, where their owners have other ids. */
-	for_each(device, plan->rootfs.devices.listed) {
-		idmap_to_host(&plan->idmap.uids, &device->uid);
-		idmap_to_host(&plan->idmap.gids, &device->gid);
-	}
 	umask(022);
 	if (rootfs_open(&root, err) < 0)
 		return -1;

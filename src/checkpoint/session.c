@@ -39,17 +39,21 @@ static int check_annotations(const struct oci_map *annotations, int namespaces, 
 	const char *key = oci_map_get(annotations, ANNOTATION_LANDLOCK) ? ANNOTATION_LANDLOCK
 			  : supervision.init                            ? ANNOTATION_INIT
 									: supervision.needs_caller;
-	return key ? fail_config(err, "annotations[\"%s\"]: a restore cannot honour it", key) : 0;
+	return key ? fail_at(err, ERROR_UNSUPPORTED, FIELD("annotations[\"%s\"]", key),
+			     "a restore cannot honour it")
+		   : 0;
 }
 
 int session_check_config(const struct oci_config *config, const struct namespaces_plan *namespaces,
 			 struct error *err)
 {
 	if (!(namespaces->created & CLONE_NEWNS))
-		return fail_config(err, "linux.namespaces: checkpoints need a new mount namespace");
+		return fail_at(err, ERROR_CONFLICT, "linux.namespaces",
+			       "checkpoints need a new mount namespace");
 	if (namespaces->joined & (CLONE_NEWUSER | CLONE_NEWCGROUP))
-		return fail_config(err, "linux.namespaces: checkpoints cannot have a joined %s namespace",
-				   namespaces->joined & CLONE_NEWUSER ? "user" : "cgroup");
+		return fail_at(err, ERROR_UNSUPPORTED, "linux.namespaces",
+			       "checkpoints cannot have a joined %s namespace",
+			       namespaces->joined & CLONE_NEWUSER ? "user" : "cgroup");
 	return check_annotations(&config->annotations, namespaces->created, err);
 }
 
@@ -57,9 +61,9 @@ int session_check_config(const struct oci_config *config, const struct namespace
 static int open_folder(const char *flag, const char *path, bool make, struct error *err)
 {
 	if (make && file_make_dirs(path, 0700) < 0)
-		return fail_errno_as(err, ERROR_CONFIG, "%s: cannot make %s", flag, path);
+		return fail_errno_at(err, ERROR_PATH_UNUSABLE, flag, "cannot make %s", path);
 	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return fd < 0 ? fail_errno_as(err, ERROR_CONFIG, "%s: cannot open %s", flag, path) : fd;
+	return fd < 0 ? fail_errno_at(err, ERROR_PATH_UNUSABLE, flag, "cannot open %s", path) : fd;
 }
 
 int session_open_images(struct session *session, bool make, struct error *err)
@@ -101,9 +105,9 @@ int session_share_images(const struct session *session, const struct idmap_plan 
 		scoped_fd folder = fcntl(session->images, F_DUPFD_CLOEXEC, 0);
 		for (int depth = 0; holds_dump(folder) && depth < MAX_PARENTS; depth++) {
 			if (share_folder(folder, range->host_id) < 0)
-				return fail_errno(
-					err, "--image-path: cannot open %s to the container's root group",
-					session->image_path);
+				return fail_errno_at(err, ERROR_SYSTEM, "--image-path",
+						     "cannot open %s to the container's root group",
+						     session->image_path);
 			int parent = openat(folder, "parent", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 			fd_drop(&folder);
 			folder = parent;

@@ -89,7 +89,8 @@ int streams_replace(const struct oci_strings *names, int stream, struct error *e
 	if (stream != STDIN_FILENO && after(name, PIPE) && fstat(stream, &st) == 0 && S_ISREG(st.st_mode) &&
 	    st.st_size) {
 		suggest(err, "redirect it to a pipe, or to an empty file");
-		return fail_config(err, "descriptor %d was a pipe, so its file would be overwritten", stream);
+		return fail(err, ERROR_CONFLICT, "descriptor %d was a pipe, so its file would be overwritten",
+			    stream);
 	}
 
 	/* The first of equal names serves them all, so it has to work both ways. That was /dev/null. */
@@ -97,5 +98,5 @@ int streams_replace(const struct oci_strings *names, int stream, struct error *e
 			 (strcmp(name, names->items[STDOUT_FILENO]) == 0 ||
 			  strcmp(name, names->items[STDERR_FILENO]) == 0);
 	int fd = both_ways ? open("/dev/null", O_RDWR | O_CLOEXEC) : fcntl(stream, F_DUPFD_CLOEXEC, 0);
-	return fd < 0 ? fail_errno(err, "cannot pass on descriptor %d", stream) : fd;
+	return fd < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot pass on descriptor %d", stream) : fd;
 }

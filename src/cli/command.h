@@ -7,7 +7,7 @@
 
 struct call {
 	struct runtime *rt; /* of a standalone command, it has not been opened */
-	struct report *report;
+	struct logger *logger;
 	struct oci_strings operands;
 	void *args; /* as the command's options filled it */
 };

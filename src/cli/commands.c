@@ -43,11 +43,11 @@ const struct command *command_find(const char *name, struct error *err)
 		if (!(*command)->built || *(*command)->built)
 			return *command;
 		/* Also for --help, whose success engines take for support. */
-		error_set(err, ERROR_HOST, 0, "this cleat was built without %s", name);
+		error_set(err, ERROR_NOT_BUILT_IN, 0, NULL, "this cleat was built without %s", name);
 		suggest(err, "see cleat --version for what configure left out");
 		return NULL;
 	}
-	error_set(err, ERROR_CONFIG, 0, "unknown command \"%s\"", name);
+	error_set(err, ERROR_BAD_USAGE, 0, NULL, "unknown command \"%s\"", name);
 	suggest(err, "see cleat --help");
 	return NULL;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/self/self.h"
 #include "sys/text/number.h"
@@ -21,15 +22,14 @@ static int read_socket_activation(struct launch_options *launch, struct error *e
 	if (!owner || !count || !number_parse(owner, INT_MAX, &pid) || (pid_t)pid != getpid())
 		return 0;
 	if (!opt_count(&(struct opt_value){ .text = count }, &launch->listen_fds, err))
-		return fail_config(err, "invalid value \"%s\" for LISTEN_FDS", count);
+		return fail(err, ERROR_BAD_USAGE, "invalid value \"%s\" for LISTEN_FDS", count);
 	launch->listen_names = getenv("LISTEN_FDNAMES");
 	return 0;
 }
 
 static void keep(struct oci_arena *arena, struct fd_list *kept, int fd)
 {
-	kept->items = oci_grow(arena, kept->items, kept->count, sizeof(fd));
-	kept->items[kept->count++] = fd;
+	list_add(arena, kept, fd);
 }
 
 /* Adds to kept the descriptors from first on that the table's FILE and FD options name. */
@@ -49,7 +49,8 @@ static int keep_named(struct oci_arena *arena, const struct opt *table, const vo
 		if (fd == *own) /* so the caller has not opened it */
 			fd_drop(own);
 		if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
-			return fail_errno_as(err, ERROR_CONFIG, "cannot use %s for --%s", path, opt->name);
+			return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot use %s for --%s", path,
+					  opt->name);
 		keep(arena, kept, fd);
 	}
 	return 0;
@@ -77,6 +78,6 @@ int descriptors_settle(const struct command_line *line, int *own, struct error *
 	if (self_fill_fds(passed, err) < 0)
 		return -1;
 	if (fd_close_others(first, kept.items, kept.count) < 0)
-		return fail_errno(err, "cannot close inherited descriptors");
+		return fail_errno(err, ERROR_SYSTEM, "cannot close inherited descriptors");
 	return 0;
 }

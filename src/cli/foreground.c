@@ -32,7 +32,7 @@ int foreground_run(const struct call *call, struct container *container, struct 
 	if (watch_begin(&watch, &init->target, ending, err) < 0 ||
 	    (container && (interrupt_check(err) < 0 || container_start_own(container, err) < 0)))
 		return -1;
-	report_warnings(call->report);
+	logger_flush_warnings(call->logger);
 
 	struct ending unmeasured;
 	if (!ending)
@@ -56,7 +56,7 @@ void foreground_discard(struct container *container)
 int foreground_account(const struct call *call, const struct result_file *file, const struct ending *ending,
 		       int status, struct error *err)
 {
-	const char *operation = call->report->operation;
+	const char *operation = call->logger->operation;
 	foreground_end(); /* the report may go to the terminal */
 	if (status >= 0)
 		return result_write(call->rt->arena, file, ending, operation, NULL, err) < 0 ? -1 : status;

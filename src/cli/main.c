@@ -11,16 +11,16 @@
 #include "cli/output/output.h"
 #include "sys/self/self.h"
 
-static struct report report_for(const struct command_line *line)
+static struct logger logger_for(const struct command_line *line)
 {
 	const struct global_args *global = &line->global;
-	enum report_level level =
-		global->log_level ? (enum report_level)global->log_level->value : REPORT_WARNING;
-	return (struct report){
+	enum logger_level level =
+		global->log_level ? (enum logger_level)global->log_level->value : LOGGER_WARNING;
+	return (struct logger){
 		.arena = line->reader.arena,
 		.path = global->log,
-		.format = global->log_format ? (enum report_format)global->log_format->value : REPORT_TEXT,
-		.level = global->debug ? REPORT_DEBUG : level,
+		.format = global->log_format ? (enum logger_format)global->log_format->value : LOGGER_TEXT,
+		.level = global->debug ? LOGGER_DEBUG : level,
 		.operation = line->command ? line->command->name : NULL,
 		.quiet_stderr = line->command && line->command->output_is_parsed,
 		.fd = -1,
@@ -28,40 +28,40 @@ static struct report report_for(const struct command_line *line)
 }
 
 /* Returns the exit status, or -1. */
-static int execute(char *const argv[], const struct command_line *line, struct report *report,
+static int execute(char *const argv[], const struct command_line *line, struct logger *logger,
 		   struct error *err)
 {
 	const struct command *command = line->command;
-	struct runtime rt = { .spent = -1 };
+	struct runtime rt = { .deferred_close = -1 };
 
 	/* This may start us over, so nothing costly or visible may come before it. */
-	if (command->launch && self_protect(argv, &rt.spent, err) < 0)
+	if (command->launch && self_protect(argv, &rt.deferred_close, err) < 0)
 		return -1;
 	/* In this order, or the log could take the number of a descriptor that the container gets. */
-	if (descriptors_settle(line, &rt.spent, err) < 0 || report_open(report, err) < 0)
+	if (descriptors_settle(line, &rt.deferred_close, err) < 0 || logger_open(logger, err) < 0)
 		return -1;
 	/* A closed pipe must not end us half-way, and with SIGCHLD ignored no child could be waited for. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
 
-	struct log log = report_log(report);
+	struct log log = logger_log(logger);
 	rt.log = &log;
-	rt.rescue = memory_reserve(report, command->failure_status);
+	rt.rescue = memory_reserve(logger, command->failure_status);
 	command_line_configure(line, &rt);
 	log_debug(&log, "cleat %s: %s %s", PACKAGE_VERSION, command->name,
 		  line->operands.count ? line->operands.items[0] : "");
 	if (!command->standalone && runtime_open(&rt, err) < 0)
 		return -1;
-	int status = command->run(&(struct call){ &rt, report, line->operands, line->args }, err);
+	int status = command->run(&(struct call){ &rt, logger, line->operands, line->args }, err);
 	foreground_end();
 	if (!command->standalone)
 		runtime_close(&rt);
 	return status;
 }
 
-static int failed(struct report *report, const struct error *err, int status)
+static int failed(struct logger *logger, const struct error *err, int status)
 {
-	report_error(report, err);
+	logger_error(logger, err);
 	return status ? status : EXIT_FAILURE;
 }
 
@@ -70,25 +70,25 @@ static int run(struct oci_arena *arena, int argc, char *argv[])
 	struct error err = { 0 };
 	struct command_line line;
 	int status = command_line_parse(arena, (const char *const *)argv + (argc > 0), &line, &err);
-	struct report report = report_for(&line);
+	struct logger logger = logger_for(&line);
 	int usage_status = line.command ? line.command->usage_status : line.name ? STATUS_UNKNOWN_COMMAND : 0;
 	if (status < 0)
-		return failed(&report, &err, usage_status);
+		return failed(&logger, &err, usage_status);
 
 	if (line.global.version)
 		help_print_version();
 	else if (line.reader.help || !line.command)
 		help_print(arena, line.command);
 	else if (command_line_check(&line, &err) < 0)
-		return failed(&report, &err, usage_status);
+		return failed(&logger, &err, usage_status);
 	else
-		status = execute(argv, &line, &report, &err);
+		status = execute(argv, &line, &logger, &err);
 
 	if (status < 0)
-		return failed(&report, &err, line.command->failure_status);
+		return failed(&logger, &err, line.command->failure_status);
 	if (output_flush(&err) < 0)
-		return failed(&report, &err, EXIT_FAILURE);
-	report_warnings(&report);
+		return failed(&logger, &err, EXIT_FAILURE);
+	logger_flush_warnings(&logger);
 	return status;
 }
 

@@ -16,15 +16,15 @@ enum { SHARES = 2, SHARE_SIZE = 1024 * 1024 };
 static struct {
 	char *reserve;
 	size_t shares;
-	struct report *report;
+	struct logger *logger;
 	int failure_status;
 	struct rescue rescue;
 } last_resort;
 
-struct rescue *memory_reserve(struct report *report, int failure_status)
+struct rescue *memory_reserve(struct logger *logger, int failure_status)
 {
 	last_resort.failure_status = failure_status;
-	last_resort.report = report;
+	last_resort.logger = logger;
 	last_resort.reserve = mmap(NULL, (size_t)SHARES * SHARE_SIZE, PROT_READ | PROT_WRITE,
 				   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (last_resort.reserve == MAP_FAILED)
@@ -38,10 +38,10 @@ void oci_out_of_memory(void)
 	static const char plain[] = "cleat: out of memory\n";
 	foreground_end();
 	if (last_resort.shares) {
-		struct error err = { ERROR_SYSTEM, ENOMEM, .message = "out of memory" };
+		struct error err = { ERROR_OUT_OF_MEMORY, ENOMEM, .message = "out of memory" };
 		munmap(last_resort.reserve + --last_resort.shares * SHARE_SIZE, SHARE_SIZE);
 		rescue_undo(&last_resort.rescue, &err);
-		report_error(last_resort.report, &err);
+		logger_error(last_resort.logger, &err);
 	} else {
 		fd_write_all(STDERR_FILENO, plain, strlen(plain));
 	}

@@ -5,4 +5,4 @@
 #include "container/rescue.h"
 
 /* Sets memory aside for that. Returns the place in which the command notes what there is to undo. */
-struct rescue *memory_reserve(struct report *report, int failure_status);
+struct rescue *memory_reserve(struct logger *logger, int failure_status);

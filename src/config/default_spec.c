@@ -3,18 +3,7 @@
 #include <string.h>
 
 #include "sys/text/names.h"
-
-/* The words of text, which are separated by single spaces. */
-static struct oci_strings words(struct oci_arena *arena, const char *text)
-{
-	struct oci_strings list = { .items = oci_new(arena, const char *, strlen(text) / 2 + 2) };
-	while (*text) {
-		size_t length = strcspn(text, " ");
-		list.items[list.count++] = oci_copy(arena, text, length);
-		text += length + (text[length] == ' ');
-	}
-	return list;
-}
+#include "sys/text/strings.h"
 
 static struct oci_process default_process(struct oci_arena *arena)
 {
@@ -25,14 +14,15 @@ static struct oci_process default_process(struct oci_arena *arena)
 		.set = true,
 		.terminal = true,
 		.user = { .set = true, .uid.set = true, .gid.set = true },
-		.args = words(arena, "sh"),
-		.env = words(arena,
-			     "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin TERM=xterm"),
+		.args = strings_split(arena, "sh", " "),
+		.env = strings_split(
+			arena, "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin TERM=xterm",
+			" "),
 		.cwd = "/",
 		.capabilities.set = true,
-		.capabilities.bounding = words(arena, capabilities),
-		.capabilities.effective = words(arena, capabilities),
-		.capabilities.permitted = words(arena, capabilities),
+		.capabilities.bounding = strings_split(arena, capabilities, " "),
+		.capabilities.effective = strings_split(arena, capabilities, " "),
+		.capabilities.permitted = strings_split(arena, capabilities, " "),
 		.rlimits = { open_files, 1 },
 		.no_new_privileges = true,
 	};
@@ -67,14 +57,14 @@ static struct oci_mounts default_mounts(struct oci_arena *arena, bool rootless)
 					     .type = row->type,
 					     .source = row->source };
 		if (row->options)
-			mount->options = words(arena, row->options);
+			mount->options = strings_split(arena, row->options, " ");
 	}
 	return mounts;
 }
 
 static struct oci_namespaces namespaces(struct oci_arena *arena, const char *names)
 {
-	struct oci_strings types = words(arena, names);
+	struct oci_strings types = strings_split(arena, names, " ");
 	struct oci_namespaces list = { oci_new(arena, struct oci_namespace, types.count), types.count };
 	for (size_t i = 0; i < types.count; i++)
 		list.items[i].type = types.items[i];
@@ -94,8 +84,8 @@ static struct oci_config default_config(struct oci_arena *arena, bool rootless)
 		.hostname = "cleat",
 		.mounts = default_mounts(arena, rootless),
 		.linux_.set = true,
-		.linux_.masked_paths = words(arena, masked),
-		.linux_.readonly_paths = words(arena, readonly),
+		.linux_.masked_paths = strings_split(arena, masked, " "),
+		.linux_.readonly_paths = strings_split(arena, readonly, " "),
 	};
 }
 

@@ -34,11 +34,10 @@ static int check_call_names(const struct oci_config *config, struct error *err)
 	for_each(rule, config->linux_.seccomp.syscalls)
 		for_each(name, rule->names)
 			if (!seccomp_abi_knows(*name))
-				return fail_config(
-					err,
-					"linux.seccomp.syscalls[%zu]: \"%s\" is unknown, which " STRICT_NAMES
-					" forbids",
-					index_of(rule, config->linux_.seccomp.syscalls), *name);
+				return fail_at(err, ERROR_UNSUPPORTED,
+					       FIELD("linux.seccomp.syscalls[%zu]",
+						     index_of(rule, config->linux_.seccomp.syscalls)),
+					       "\"%s\" is unknown, which " STRICT_NAMES " forbids", *name);
 	return 0;
 }
 
@@ -49,17 +48,17 @@ int extensions_check(const struct oci_config *config, const struct log *log, str
 			continue;
 		if (row->remedy) {
 			suggest(err, "%s", row->remedy);
-			return fail_config(err, "annotations[\"%s\"]: cleat cannot honour it", row->key);
+			return fail_at(err, ERROR_UNSUPPORTED, FIELD("annotations[\"%s\"]", row->key),
+				       "cleat cannot honour it");
 		}
-		log_warning(log, "annotations[\"%s\"]: ignored, as cleat does not support it", row->key);
+		log_warning_at(log, FIELD("annotations[\"%s\"]", row->key),
+			       "ignored, as cleat does not support it");
 	}
 	for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
 		if (is_given(config, hooks_output_key(stream)) &&
 		    hooks_has(&config->hooks, HOOK_START_CONTAINER))
-			log_warning(
-				log,
-				"annotations[\"%s\"]: ignored for startContainer hooks, which get no file of the host's",
-				hooks_output_key(stream));
+			log_warning_at(log, FIELD("annotations[\"%s\"]", hooks_output_key(stream)),
+				       "ignored for startContainer hooks, which get no file of the host's");
 	return check_call_names(config, err);
 }
 

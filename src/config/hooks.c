@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "config/process/program.h"
-#include "sys/command.h"
 #include "sys/fd.h"
+#include "sys/subprocess.h"
 #include "sys/text/path.h"
 
 const struct name hook_kinds[] = {
@@ -43,16 +43,19 @@ int hooks_check(const struct oci_hooks *hooks, struct error *err)
 		const struct oci_hook_list *list = hooks_of(hooks, (enum hook_kind)kind->value);
 		for_each(hook, *list) {
 			if (!hook->path || !*hook->path)
-				return fail_config(err, "hooks.%s[%zu].path: a value is required", kind->name,
-						   index_of(hook, *list));
+				return fail_at(err, ERROR_MISSING_VALUE,
+					       FIELD("hooks.%s[%zu].path", kind->name, index_of(hook, *list)),
+					       "a value is required");
 			/* For createContainer, a relative path would name a file of the image. */
 			if (*hook->path != '/' && kind->value == HOOK_CREATE_CONTAINER)
-				return fail_config(err, "hooks.%s[%zu].path: an absolute path is required",
-						   kind->name, index_of(hook, *list));
+				return fail_at(err, ERROR_MISSING_VALUE,
+					       FIELD("hooks.%s[%zu].path", kind->name, index_of(hook, *list)),
+					       "an absolute path is required");
 			if (hook->timeout.value < 0)
-				return fail_config(
-					err, "hooks.%s[%zu].timeout: expected at least 1 second, not %d",
-					kind->name, index_of(hook, *list), hook->timeout.value);
+				return fail_at(
+					err, ERROR_INVALID_VALUE,
+					FIELD("hooks.%s[%zu].timeout", kind->name, index_of(hook, *list)),
+					"expected at least 1 second, not %d", hook->timeout.value);
 		}
 	}
 	return 0;
@@ -65,7 +68,7 @@ static void explain(struct oci_arena *arena, const char *path, enum hook_kind ki
 	const char *cause = program_blame(arena, path, "/", err->number,
 					  kind == HOOK_START_CONTAINER ? "image" : "host", err);
 	if (*cause)
-		error_set(err, err->kind, err->number, "cannot run %s%s", path, cause);
+		error_set(err, err->code, err->number, NULL, "cannot run %s%s", path, cause);
 }
 
 const char *hooks_output_key(int stream)
@@ -81,7 +84,8 @@ int hooks_open_output(struct oci_arena *arena, const struct oci_state *state, in
 	/* O_NONBLOCK is for the open alone, which would wait for a FIFO's reader. */
 	scoped_fd fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0600);
 	if (fd < 0 || fcntl(fd, F_SETFL, O_APPEND) < 0)
-		return fail_errno_as(err, ERROR_CONFIG, "annotations[\"%s\"]: cannot open %s", key, path);
+		return fail_errno_at(err, ERROR_PATH_UNUSABLE, FIELD("annotations[\"%s\"]", key),
+				     "cannot open %s", path);
 	return fd_take(&fd);
 }
 
@@ -121,7 +125,7 @@ static int run_one(const struct oci_hook *hook, enum hook_kind kind, const struc
 		   const int outputs[static 2], struct error *err)
 {
 	const char *const only_path[] = { hook->path, NULL };
-	struct command command = {
+	struct subprocess process = {
 		.path = hook->path,
 		.argv = hook->args.count ? hook->args.items : only_path,
 		.envp = environment_of(hook, kind, call),
@@ -135,19 +139,21 @@ static int run_one(const struct oci_hook *hook, enum hook_kind kind, const struc
 	 * interrupted runtime ends the whole container.
 	 */
 	if (kind == HOOK_POSTSTART || kind == HOOK_POSTSTOP)
-		command.on_interrupt = COMMAND_GIVEN_GRACE;
+		process.on_interrupt = SUBPROCESS_GIVEN_GRACE;
 	else if (kind == HOOK_CREATE_CONTAINER || kind == HOOK_START_CONTAINER)
-		command.on_interrupt = COMMAND_AWAITED;
+		process.on_interrupt = SUBPROCESS_AWAITED;
 
 	/* runc looks for a relative path in the bundle, and crun for a bare name in $PATH. */
 	if (*hook->path != '/' && kind != HOOK_START_CONTAINER) {
 		const char *in_bundle = path_from(call->arena, call->state.bundle, hook->path);
-		command.search = !strchr(hook->path, '/') && access(in_bundle, F_OK) < 0;
-		command.path = command.search ? hook->path : in_bundle;
+		process.search = !strchr(hook->path, '/') && access(in_bundle, F_OK) < 0;
+		process.path = process.search ? hook->path : in_bundle;
 	}
-	if (command_run(&command, err) == 0)
+	if (subprocess_run(&process, err) == 0)
 		return 0;
-	explain(call->arena, command.path, kind, err);
+	explain(call->arena, process.path, kind, err);
+	if (err->code != ERROR_INTERRUPTED)
+		err->code = ERROR_HOOK_FAILED;
 	return -1;
 }
 
@@ -165,7 +171,8 @@ int hooks_run(const struct oci_hooks *hooks, enum hook_kind kind, const struct h
 		struct error failure = { 0 };
 		if (run_one(hook, kind, call, (const int[]){ output, errors }, &failure) == 0)
 			continue;
-		error_prefix(&failure, "hooks.%s[%zu]", names_text(hook_kinds, kind), index_of(hook, *list));
+		error_blame(&failure,
+			    FIELD("hooks.%s[%zu]", names_text(hook_kinds, kind), index_of(hook, *list)));
 		if (kind != HOOK_POSTSTOP) {
 			*err = failure;
 			return -1;

@@ -63,6 +63,17 @@ struct plan_request {
 	void *context;
 };
 
+/* The sections of a config are planned in a row. One that fails ends the row, unless someone listens. */
+struct planner {
+	const struct plan_request *request;
+	struct error *err;
+	bool failed;
+};
+
+/* Takes the result of one section. Returns whether to go on with the next. */
+bool planner_proceed(struct planner *planner, int result);
+
+/* Makes a draft, which plan_resolve (resolve.h) finishes. */
 int plan_container(const struct plan_request *request, struct plan *plan, struct error *err);
 
 /* For exec: the config's process, for a container that exists. */

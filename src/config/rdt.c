@@ -28,10 +28,12 @@ static int add_line(struct oci_arena *arena, const char **text, const char *fiel
 	if (!line || !*line)
 		return 0;
 	if (strchr(line, '\n') && strcmp(field, "l3CacheSchema") != 0) /* which 1.0 let hold several */
-		return fail_config(err, "linux.intelRdt.%s: expected one line", field);
+		return fail_at(err, ERROR_INVALID_VALUE, FIELD("linux.intelRdt.%s", field),
+			       "expected one line");
 	*text = oci_format(arena, "%s%s\n", *text, line);
 	if (strlen(*text) > MAX_SCHEMATA_SIZE)
-		return fail_config(err, "linux.intelRdt.%s: longer than %d bytes", field, MAX_SCHEMATA_SIZE);
+		return fail_at(err, ERROR_INVALID_VALUE, FIELD("linux.intelRdt.%s", field),
+			       "longer than %d bytes", MAX_SCHEMATA_SIZE);
 	return 0;
 }
 
@@ -40,7 +42,8 @@ static int plan_schemata(struct oci_arena *arena, const struct oci_intel_rdt *sp
 {
 	*text = "";
 	if (spec->mem_bw_schema && *spec->mem_bw_schema && strncmp(spec->mem_bw_schema, "MB:", 3) != 0)
-		return fail_config(err, "linux.intelRdt.memBwSchema: expected a line that starts with MB:");
+		return fail_at(err, ERROR_INVALID_VALUE, "linux.intelRdt.memBwSchema",
+			       "expected a line that starts with MB:");
 	if (add_line(arena, text, "l3CacheSchema", spec->l3_cache_schema, err) < 0 ||
 	    add_line(arena, text, "memBwSchema", spec->mem_bw_schema, err) < 0)
 		return -1;
@@ -62,8 +65,8 @@ int rdt_plan(struct oci_arena *arena, const struct oci_intel_rdt *spec, const ch
 	};
 	if (named && strcmp(plan->class, "/") != 0 &&
 	    (!path_is_name(plan->class) || strchr(plan->class, '\n')))
-		return fail_config(err, "linux.intelRdt.closID: \"%s\" is not the name of a folder",
-				   plan->class);
+		return fail_at(err, ERROR_INVALID_VALUE, "linux.intelRdt.closID",
+			       "\"%s\" is not the name of a folder", plan->class);
 	return plan_schemata(arena, spec, &plan->schemata, err);
 }
 
@@ -73,7 +76,7 @@ const char *rdt_find_mount(struct error *err)
 	if (statfs(RESCTRL, &fs) == 0 && fs.f_type == RDTGROUP_SUPER_MAGIC)
 		return RESCTRL;
 	suggest(err, "on a processor that has RDT, run `mount -t resctrl resctrl " RESCTRL "`");
-	error_set(err, ERROR_HOST, 0, "linux.intelRdt: resctrl is not mounted on " RESCTRL);
+	error_set(err, ERROR_HOST, 0, "linux.intelRdt", "resctrl is not mounted on " RESCTRL);
 	return NULL;
 }
 
@@ -101,14 +104,15 @@ static int check_shared_class(struct oci_arena *arena, const struct rdt_plan *pl
 {
 	struct oci_text text;
 	if (file_read(arena, AT_FDCWD, path_from(arena, class, "schemata"), MAX_SCHEMATA_SIZE, &text) < 0)
-		return fail_errno(err, "linux.intelRdt.closID: cannot read the schemata of %s", class);
+		return fail_errno_at(err, ERROR_SYSTEM, "linux.intelRdt.closID",
+				     "cannot read the schemata of %s", class);
 	const char *present = schemata_entries(arena, text.bytes);
 	for (const char *next = schemata_entries(arena, plan->schemata); next[1];) {
 		size_t length = 1 + strcspn(next + 1, ";");
 		if (!strcasestr(present, oci_copy(arena, next, length + 1))) {
 			suggest(err, "use another closID, or leave the schemata out");
-			return fail_config(err, "linux.intelRdt.closID: %s exists without %.*s", class,
-					   (int)length - 1, next + 1);
+			return fail_at(err, ERROR_CONFLICT, "linux.intelRdt.closID", "%s exists without %.*s",
+				       class, (int)length - 1, next + 1);
 		}
 		next += length;
 	}
@@ -121,9 +125,8 @@ int rdt_claim(struct oci_arena *arena, const struct rdt_plan *plan, const char *
 	const char *class = path_tidy(arena, oci_format(arena, "%s/%s", mount, plan->class));
 	bool exists = access(class, F_OK) == 0;
 	if (plan->named && !exists && !*plan->schemata)
-		return fail(err, ERROR_HOST,
-			    "linux.intelRdt.closID: there is no class %s, and no schemata to make it from",
-			    class);
+		return fail_at(err, ERROR_HOST, "linux.intelRdt.closID",
+			       "there is no class %s, and no schemata to make it from", class);
 	if (plan->named && exists && *plan->schemata && check_shared_class(arena, plan, class, err) < 0)
 		return -1;
 	*record = (struct rdt_record){
@@ -144,7 +147,8 @@ static int write_schemata(struct oci_arena *arena, const struct rdt_record *reco
 		if (length > 1 && file_set(AT_FDCWD, path_from(arena, record->class, "schemata"),
 					   oci_copy(arena, text, length)) < 0) {
 			suggest(err, RESCTRL "/info/last_cmd_status has the kernel's reason");
-			return fail_errno(err, "linux.intelRdt: cannot set %.*s", (int)length - 1, text);
+			return fail_errno_at(err, ERROR_SYSTEM, "linux.intelRdt", "cannot set %.*s",
+					     (int)length - 1, text);
 		}
 	}
 	return 0;
@@ -156,9 +160,9 @@ int rdt_create(struct oci_arena *arena, const struct rdt_plan *plan, const struc
 	if (!record->set)
 		return 0;
 	if (mkdir(record->class, 0755) < 0 && errno != EEXIST)
-		return fail_errno_as(err, ERROR_HOST, "linux.intelRdt: cannot make %s", record->class);
+		return fail_errno_at(err, ERROR_HOST, "linux.intelRdt", "cannot make %s", record->class);
 	if (record->monitor && mkdir(record->monitor, 0755) < 0 && errno != EEXIST)
-		return fail_errno_as(err, ERROR_HOST, "linux.intelRdt.enableMonitoring: cannot make %s",
+		return fail_errno_at(err, ERROR_HOST, "linux.intelRdt.enableMonitoring", "cannot make %s",
 				     record->monitor);
 	return write_schemata(arena, record, plan->schemata, err);
 }
@@ -170,7 +174,8 @@ int rdt_add(struct oci_arena *arena, const struct rdt_record *record, pid_t pid,
 	for (size_t i = 0; i < 2 && groups[i]; i++)
 		if (file_set(AT_FDCWD, path_from(arena, groups[i], "tasks"), oci_format(arena, "%d\n", pid)) <
 		    0)
-			return fail_errno(err, "linux.intelRdt: cannot join %s", groups[i]);
+			return fail_errno_at(err, ERROR_SYSTEM, "linux.intelRdt", "cannot join %s",
+					     groups[i]);
 	return 0;
 }
 
@@ -179,7 +184,7 @@ int rdt_update(struct oci_arena *arena, const struct rdt_record *record, const s
 {
 	const char *text = NULL;
 	if (!record->set)
-		return fail(err, ERROR_STATE, "linux.intelRdt: the container was created without it");
+		return fail_at(err, ERROR_STATE, "linux.intelRdt", "the container was created without it");
 	return plan_schemata(arena, spec, &text, err) < 0 ? -1 : write_schemata(arena, record, text, err);
 }
 
@@ -188,6 +193,7 @@ int rdt_remove(const struct rdt_record *record, struct error *err)
 	const char *const groups[] = { record->monitor, record->owns_class ? record->class : NULL };
 	for (size_t i = 0; i < 2; i++)
 		if (groups[i] && rmdir(groups[i]) < 0 && errno != ENOENT)
-			return fail_errno(err, "linux.intelRdt: cannot remove %s", groups[i]);
+			return fail_errno_at(err, ERROR_SYSTEM, "linux.intelRdt", "cannot remove %s",
+					     groups[i]);
 	return 0;
 }

@@ -11,6 +11,8 @@ libconfig_a_SOURCES = \
 	%D%/plan.h \
 	%D%/rdt.c \
 	%D%/rdt.h \
+	%D%/resolve.c \
+	%D%/resolve.h \
 	%D%/supervision.c \
 	%D%/supervision.h
 

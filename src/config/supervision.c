@@ -10,7 +10,8 @@
 static int refuse(const char *key, const char *text, const char *expected, struct error *err)
 {
 	suggest(err, "give %s", expected);
-	return fail_config(err, "annotations[\"%s\"]: invalid value \"%s\"", key, text);
+	return fail_at(err, ERROR_INVALID_VALUE, FIELD("annotations[\"%s\"]", key), "invalid value \"%s\"",
+		       text);
 }
 
 static int read_switch(const struct oci_map *annotations, const char *key, bool *on, struct error *err)
@@ -82,11 +83,12 @@ int supervision_plan(const struct oci_map *annotations, int namespaces, struct s
 	const char *key = plan->init ? ANNOTATION_INIT : plan->needs_caller;
 	if (key && !(namespaces & CLONE_NEWPID)) {
 		suggest(err, "add a pid entry without a path to linux.namespaces");
-		return fail_config(err, "annotations[\"%s\"]: needs a new pid namespace", key);
+		return fail_at(err, ERROR_CONFLICT, FIELD("annotations[\"%s\"]", key),
+			       "needs a new pid namespace");
 	}
 	/* The program could clear its own parent-death signal. */
 	if (plan->die_with_caller && !plan->init)
-		return fail_config(err,
-				   "annotations[\"" ANNOTATION_DIE_WITH_CALLER "\"]: needs " ANNOTATION_INIT);
+		return fail_at(err, ERROR_CONFLICT, "annotations[\"" ANNOTATION_DIE_WITH_CALLER "\"]",
+			       "needs " ANNOTATION_INIT);
 	return 0;
 }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "config/namespace/net_devices.h"
 #include "sys/interrupt.h"
 #include "sys/json_file.h"
 #include "sys/text/path.h"
@@ -15,7 +14,7 @@ int bundle_load(const struct runtime *rt, const struct create_options *options, 
 	char path[PATH_MAX];
 	const char *given = options->bundle && *options->bundle ? options->bundle : ".";
 	if (!realpath(given, path))
-		return fail_errno_as(err, ERROR_CONFIG, "cannot find the bundle %s", given);
+		return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot find the bundle %s", given);
 	*bundle = (struct bundle){ oci_copy(rt->arena, path, strlen(path)), options->text };
 
 	*config_name = options->config ? options->config : path_from(rt->arena, path, "config.json");
@@ -55,14 +54,4 @@ int bundle_request_plan(const struct runtime *rt, const struct create_options *o
 	if (rt->cgroup_manager == CGROUP_MANAGER_DISABLED)
 		return 0;
 	return cgroup_host_probe(rt->arena, rt->proc, &bundle->cgroups, err);
-}
-
-int bundle_open_namespaces(const struct runtime *rt, struct plan *plan, struct error *err)
-{
-	rootfs_find_sources(rt->arena, &plan->rootfs);
-	rootfs_warn_cut_off(&plan->rootfs, rt->log);
-	if (namespaces_open(&plan->namespaces, rt->proc, err) < 0 ||
-	    sysctl_check(&plan->sysctl, &plan->namespaces, err) < 0)
-		return -1;
-	return net_devices_check(&plan->config->linux_.net_devices, &plan->namespaces, err);
 }

@@ -1,7 +1,7 @@
 /* From a bundle to the plan for this host. Nothing is changed. */
 #pragma once
 
-#include "config/plan.h"
+#include "config/resolve.h"
 #include "container/container.h"
 
 struct bundle {
@@ -18,9 +18,3 @@ int bundle_load(const struct runtime *rt, const struct create_options *options, 
 /* Probes the host, for a config that has been parsed. */
 int bundle_request_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
 			struct plan_request *request, struct error *err);
-
-/*
- * Follows the plan's paths on the host: finds the bind sources, opens the namespaces to join, and checks
- * again what depends on their not being the host's.
- */
-int bundle_open_namespaces(const struct runtime *rt, struct plan *plan, struct error *err);

@@ -96,4 +96,5 @@ int container_list(struct runtime *rt, struct container_states *states, struct e
 int container_pids(struct runtime *rt, const char *id, struct cgroup_pids *pids, struct error *err);
 
 /* For `events`: the record, and a pidfd that turns readable when the container stops. Fails if it has. */
-int container_watch(struct runtime *rt, const char *id, struct record *record, int *pidfd, struct error *err);
+int container_follow(struct runtime *rt, const char *id, struct record *record, int *pidfd,
+		     struct error *err);

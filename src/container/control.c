@@ -41,7 +41,7 @@ int container_kill(struct runtime *rt, const char *id, int signal, bool all, str
 			      : alive && pidfd_send_signal(container.pidfd, signal, NULL, 0) == 0)
 		return 0;
 	if (alive && errno != ESRCH)
-		return fail_errno(err, "cannot signal container %s", id);
+		return fail_errno(err, ERROR_SYSTEM, "cannot signal container %s", id);
 	return status_refuse(&container, STATUS_STOPPED, "signal", err);
 }
 
@@ -53,7 +53,7 @@ static int set_frozen(struct runtime *rt, const char *id, bool frozen, struct er
 	if (container_open_live(&container, STORE_LOCK, action, &status, err) < 0)
 		return -1;
 	if ((status == STATUS_PAUSED) == frozen)
-		return fail(err, ERROR_STATE, "cannot %s container %s, which is %s paused", action, id,
+		return fail(err, ERROR_WRONG_STATUS, "cannot %s container %s, which is %s paused", action, id,
 			    frozen ? "already" : "not");
 	hold_await(&container);
 	return cgroup_freeze(&container.record.cgroup, frozen, err);

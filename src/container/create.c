@@ -22,19 +22,34 @@ static bool wants_notify(const struct create_options *options)
 	return options->notify_socket && *options->notify_socket;
 }
 
-int create_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
-		struct plan *plan, struct error *err)
+static void ignore_problem(void *context, const struct error *err)
+{
+	(void)context;
+	(void)err;
+}
+
+const struct plan *create_plan(const struct runtime *rt, const struct create_options *options,
+			       enum plan_purpose purpose, struct bundle *bundle, struct error *err)
 {
 	const char *name = NULL;
 	struct plan_request request;
 	if (store_check_id(options->id, err) < 0 || bundle_load(rt, options, bundle, &name, err) < 0 ||
 	    json_file_parse(rt->arena, name, bundle->text, &oci_config_schema, &bundle->config, err) < 0 ||
 	    bundle_request_plan(rt, options, bundle, &request, err) < 0)
-		return -1;
+		return NULL;
 	launch_announce_fds(rt->arena, &options->launch, &bundle->config.process);
 	if (wants_notify(options))
 		notify_announce(rt, options->id, &bundle->config);
-	return plan_container(&request, plan, err);
+
+	struct plan *plan = oci_new(rt->arena, struct plan, 1);
+	if (plan_container(&request, plan, err) < 0)
+		return NULL;
+	if (purpose == PLAN_TO_SHOW)
+		request.problem = ignore_problem;
+	if (plan_resolve(&request, rt->proc, plan, err) == 0 || purpose == PLAN_TO_SHOW)
+		return plan;
+	plan_close(plan);
+	return NULL;
 }
 
 /* Everything that delete will have to remove is named here, before any of it exists. */
@@ -51,7 +66,7 @@ static int fill_record(struct container *container, const struct create_options 
 		.annotations = config->annotations,
 		.boot_id = rt->host.boot_id,
 		.namespaces = (uint32_t)(plan->namespaces.created | plan->namespaces.joined),
-		.stayed = (uint32_t)plan->namespaces.stayed,
+		.already_in = (uint32_t)plan->namespaces.already_in,
 		.owns_pids = plan->namespaces.created & CLONE_NEWPID,
 		.chrooted = plan->rootfs.entry >= ROOT_CHROOT,
 		.keeps_keyring = options->no_new_keyring,
@@ -111,7 +126,7 @@ int create_record_init(const struct launch *launch, struct error *err)
 {
 	struct container *container = launch->container;
 	if (procfs_start_time(container->rt->proc, launch->child.pid, &container->record.start_time) < 0)
-		return fail_errno(err, "cannot read the start time of the container's process");
+		return fail_errno(err, ERROR_SYSTEM, "cannot read the start time of the container's process");
 	container->record.pid = launch->child.pid;
 	return store_save(container, err);
 }
@@ -281,18 +296,17 @@ static int build(struct init *init, const struct create_options *options, const 
 {
 	bool anchored = init->plan->rootfs.entry == ROOT_CHROOT;
 	if (create_record(&init->launch, options, bundle, init->plan, err) < 0 ||
-	    (anchored && !(init->anchorage = store_make_anchorage(init->launch.container, err))) ||
+	    (anchored &&
+	     !(init->root_mount_point = store_make_root_mount_point(init->launch.container, err))) ||
 	    spawn_init(init, bundle, err) < 0 || serve_until_ready(init, err) < 0)
 		return -1;
 	return commit(&init->launch, err);
 }
 
 static int create_planned(struct container *container, const struct create_options *options,
-			  const struct bundle *bundle, struct plan *plan, struct child *child,
+			  const struct bundle *bundle, const struct plan *plan, struct child *child,
 			  struct error *err)
 {
-	if (bundle_open_namespaces(container->rt, plan, err) < 0)
-		return -1;
 	struct init init = {
 		.launch = { container, &options->launch, &plan->process, STATUS_CREATING,
 			    namespaces_has(&plan->namespaces, CLONE_NEWUSER), LAUNCH_EMPTY },
@@ -317,10 +331,10 @@ int container_create(struct container *container, const struct create_options *o
 		     struct error *err)
 {
 	struct bundle bundle;
-	struct plan plan;
-	if (create_plan(container->rt, options, &bundle, &plan, err) < 0)
+	const struct plan *plan = create_plan(container->rt, options, PLAN_TO_RUN, &bundle, err);
+	if (!plan)
 		return -1;
-	int result = create_planned(container, options, &bundle, &plan, init, err);
-	namespaces_close(&plan.namespaces);
+	int result = create_planned(container, options, &bundle, plan, init, err);
+	plan_close(plan);
 	return result;
 }

@@ -4,8 +4,14 @@
 #include "container/bundle.h"
 #include "container/launch/launch.h"
 
-int create_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
-		struct plan *plan, struct error *err);
+enum plan_purpose {
+	PLAN_TO_RUN,
+	PLAN_TO_SHOW, /* goes on past what the host lacks now, such as a namespace that is yet to be made */
+};
+
+/* Reads the bundle and makes its plan, which plan_close releases. Returns null on failure. */
+const struct plan *create_plan(const struct runtime *rt, const struct create_options *options,
+			       enum plan_purpose purpose, struct bundle *bundle, struct error *err);
 
 /*
  * Fills in the record, which names all that delete will have to remove. Claim its cgroups and save it

@@ -37,7 +37,7 @@ int container_terminate(struct container *container, bool wait, struct error *er
 		return -1;
 	bool alive = container->pidfd >= 0;
 	if (alive && pidfd_send_signal(container->pidfd, SIGKILL, NULL, 0) < 0 && errno != ESRCH)
-		return fail_errno(err, "cannot kill container %s", container->id);
+		return fail_errno(err, ERROR_SYSTEM, "cannot kill container %s", container->id);
 
 	/*
 	 * A pid namespace ends with its init. Otherwise only the cgroup knows what is left, and it also has
@@ -56,13 +56,13 @@ int container_terminate(struct container *container, bool wait, struct error *er
 	if (ended == 0)
 		ended = fd_wait(container->pidfd, POLLIN, EXIT_WAIT_SECONDS * 1000);
 	if (ended < 0)
-		return fail_errno(err, "cannot wait for container %s", container->id);
+		return fail_errno(err, ERROR_SYSTEM, "cannot wait for container %s", container->id);
 	if (ended)
 		return 0;
 	suggest(err,
 		"look for a process of it that is stuck in the kernel, or that its parent has not reaped");
-	return fail(err, ERROR_STATE, "container %s is still there %d s after SIGKILL", container->id,
-		    EXIT_WAIT_SECONDS);
+	return fail(err, ERROR_CONTAINER_STUCK, "container %s is still there %d s after SIGKILL",
+		    container->id, EXIT_WAIT_SECONDS);
 }
 
 static void run_poststop(struct container *container, const struct oci_hooks *hooks)
@@ -73,7 +73,7 @@ static void run_poststop(struct container *container, const struct oci_hooks *ho
 	if (!container->record.has_late_hooks || !container->record.pid)
 		return;
 	if (!hooks && store_load_config(container, &config, &err) < 0) {
-		log_warning(container->rt->log, "hooks.poststop: not run: %s", err.message);
+		log_warning_at(container->rt->log, "hooks.poststop", "not run: %s", err.message);
 		return;
 	}
 	if (!hooks)
@@ -156,7 +156,7 @@ static int open_by_force(struct container *container, struct error *err)
 
 static bool is_missing(const struct error *err)
 {
-	return err->kind == ERROR_STATE && err->number == ENOENT;
+	return error_kind(err) == ERROR_KIND_STATE && err->number == ENOENT;
 }
 
 int container_delete(struct runtime *rt, const char *id, bool force, struct error *err)

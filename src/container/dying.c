@@ -20,7 +20,7 @@ static bool is_dying(const struct container *container)
 
 void dying_explain(const struct container *container, const char *action, struct error *err)
 {
-	if (err->kind == ERROR_CONFIG || !is_dying(container))
+	if (error_kind(err) == ERROR_KIND_CONFIG || !is_dying(container))
 		return;
 	*err = (struct error){ 0 };
 	status_refuse(container, STATUS_STOPPED, action, err);

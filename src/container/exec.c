@@ -33,11 +33,12 @@ static int leave_host(const struct exec *exec, struct error *err)
 
 	/* All at once, and through the pidfd, so they are init's own whatever has become of its pid. */
 	if (exec->namespaces && setns(container->pidfd, exec->namespaces) < 0)
-		return fail_errno(err, "cannot join the namespaces of container %s", container->id);
+		return fail_errno(err, ERROR_SYSTEM, "cannot join the namespaces of container %s",
+				  container->id);
 	if (exec->root >= 0 && (fchdir(exec->root) < 0 || chroot(".") < 0))
-		return fail_errno(err, "cannot enter the root of container %s", container->id);
+		return fail_errno(err, ERROR_SYSTEM, "cannot enter the root of container %s", container->id);
 	if (fd_close_others(launch_first_own_fd(launch), &launch->channel, 1) < 0)
-		return fail_errno(err, "cannot close the runtime's descriptors");
+		return fail_errno(err, ERROR_SYSTEM, "cannot close the runtime's descriptors");
 	if (launch->in_user_namespace && user_become_owner(&plan->user, err) < 0)
 		return -1;
 	return process_hide(false, err);
@@ -46,7 +47,7 @@ static int leave_host(const struct exec *exec, struct error *err)
 static int open_session(const struct launch *launch, struct error *err)
 {
 	scoped_fd root = open("/", O_PATH | O_CLOEXEC);
-	return root < 0 ? fail_errno(err, "cannot open the container's root")
+	return root < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot open the container's root")
 			: process_open_session(launch, root, err);
 }
 
@@ -86,7 +87,7 @@ static int find_way_in(struct exec *exec, const struct exec_options *options, st
 	const struct container *container = exec->launch.container;
 	const struct record *record = &container->record;
 	const struct runtime *rt = container->rt;
-	int listed = (int)(record->namespaces | record->stayed);
+	int listed = (int)(record->namespaces | record->already_in);
 	exec->namespaces = namespaces_differing(rt->proc, record->pid, listed | CLONE_NEWNS, err);
 	if (exec->namespaces < 0)
 		return -1;
@@ -94,7 +95,7 @@ static int find_way_in(struct exec *exec, const struct exec_options *options, st
 
 	if (record->chrooted &&
 	    (exec->root = procfs_follow(rt->proc, oci_format(rt->arena, "%d/root", record->pid), O_PATH)) < 0)
-		return fail_errno(err, "cannot open the root of container %s", container->id);
+		return fail_errno(err, ERROR_SYSTEM, "cannot open the root of container %s", container->id);
 	if (cgroup_open(rt->arena, rt->proc, &record->cgroup, record->pid, &options->cgroups, &exec->cgroups,
 			err) < 0)
 		return -1;
@@ -105,7 +106,8 @@ static int find_way_in(struct exec *exec, const struct exec_options *options, st
 	return 0;
 }
 
-static int make_plan(const struct launch *launch, const struct exec_options *options, struct error *err)
+static int make_plan(const struct launch *launch, const struct exec_options *options,
+		     struct process_plan *plan, struct error *err)
 {
 	const struct container *container = launch->container;
 	const struct runtime *rt = container->rt;
@@ -113,7 +115,8 @@ static int make_plan(const struct launch *launch, const struct exec_options *opt
 	struct plan_request request = { rt->arena, config, &rt->host, rt->log };
 	if (store_load_config(container, config, err) < 0 ||
 	    exec_choose_process(rt->arena, options, config, err) < 0 ||
-	    plan_process(&request, launch->in_user_namespace, launch->process, err) < 0)
+	    plan_process(&request, launch->in_user_namespace, plan, err) < 0 ||
+	    lsm_prepare(&plan->lsm, rt->proc, err) < 0)
 		return -1;
 	return launch_check(launch, err);
 }
@@ -212,8 +215,9 @@ int container_exec(struct runtime *rt, const struct exec_options *options, struc
 		.held = held,
 		.cgroups = CGROUP_ENTRY_NONE,
 	};
-	bool failed = find_way_in(&exec, options, err) < 0 || make_plan(&exec.launch, options, err) < 0 ||
-		      prepare(&exec, err) < 0 || commit(&exec, err) < 0;
+	bool failed = find_way_in(&exec, options, err) < 0 ||
+		      make_plan(&exec.launch, options, &plan, err) < 0 || prepare(&exec, err) < 0 ||
+		      commit(&exec, err) < 0;
 	if (failed)
 		launch_abort(&exec.launch);
 	else

@@ -5,6 +5,7 @@
 #include "container/launch/launch.h"
 #include "libocispec/schema.h"
 #include "sys/json_file.h"
+#include "sys/text/strings.h"
 
 static bool is_given(const char *text)
 {

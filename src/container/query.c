@@ -68,7 +68,7 @@ static int need_cgroup(const struct container *container, struct error *err)
 	if (container->record.cgroup.dirs.count)
 		return 0;
 	suggest(err, "create it as root, or in a cgroup that is delegated to you");
-	return fail(err, ERROR_HOST, "container %s has no cgroup to keep track of its processes",
+	return fail(err, ERROR_NO_CGROUP, "container %s has no cgroup to keep track of its processes",
 		    container->id);
 }
 
@@ -88,7 +88,7 @@ int container_pids(struct runtime *rt, const char *id, struct cgroup_pids *pids,
 		       : cgroup_list_pids(rt->arena, &container.record.cgroup, pids, err);
 }
 
-int container_watch(struct runtime *rt, const char *id, struct record *record, int *pidfd, struct error *err)
+int container_follow(struct runtime *rt, const char *id, struct record *record, int *pidfd, struct error *err)
 {
 	scoped_container container = CONTAINER(rt, id);
 	enum status status = STATUS_STOPPED;

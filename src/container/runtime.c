@@ -13,11 +13,11 @@ static int use_private_tmp(struct runtime *rt, struct error *err)
 	struct stat st;
 	rt->root = oci_format(rt->arena, "/tmp/cleat-%u", rt->host.uid);
 	if ((mkdir(rt->root, 0700) < 0 && errno != EEXIST) || lstat(rt->root, &st) < 0)
-		return fail_errno_as(err, ERROR_HOST, "cannot make the state folder %s", rt->root);
+		return fail_errno(err, ERROR_STATE_FOLDER, "cannot make the state folder %s", rt->root);
 	if (S_ISDIR(st.st_mode) && st.st_uid == rt->host.uid && !(st.st_mode & (S_IWGRP | S_IWOTH)))
 		return 0;
 	suggest(err, "set XDG_RUNTIME_DIR, or use --root");
-	return fail(err, ERROR_HOST, "the state folder %s is not yours alone", rt->root);
+	return fail(err, ERROR_STATE_FOLDER, "the state folder %s is not yours alone", rt->root);
 }
 
 /* Engines call each command with another environment, so as little of it as possible may count. */
@@ -33,7 +33,7 @@ static int choose_root(struct runtime *rt, struct error *err)
 	}
 	char here[PATH_MAX] = "";
 	if (*rt->root != '/' && !getcwd(here, sizeof(here)))
-		return fail_errno(err, "cannot find the current folder");
+		return fail_errno(err, ERROR_SYSTEM, "cannot find the current folder");
 	rt->root = path_from(rt->arena, here, rt->root);
 	return 0;
 }

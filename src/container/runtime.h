@@ -18,7 +18,7 @@ struct runtime {
 	const char *xdg_runtime_dir; /* $XDG_RUNTIME_DIR, from which a rootless default comes */
 	enum cgroup_manager cgroup_manager;
 	enum rootless_mode rootless;
-	int spent;             /* from self_protect, or -1 */
+	int deferred_close;    /* from self_protect, or -1 */
 	struct rescue *rescue; /* never null */
 
 	/* Set by runtime_open. */

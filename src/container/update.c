@@ -41,9 +41,9 @@ static int drop_repeated_rules(struct container *container, const struct oci_con
 	const struct oci_device_rules *created = &config->linux_.resources.devices;
 	if (are_first_of(rules, created)) {
 		if (rules->count < created->count)
-			log_warning(
-				container->rt->log,
-				"devices: not changed, as these rules only repeat the first %zu of the config's",
+			log_warning_at(
+				container->rt->log, "devices",
+				"not changed, as these rules only repeat the first %zu of the config's",
 				rules->count);
 		rules->count = 0;
 		return 0;

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "sys/fd.h"
+#include "sys/text/error_json.h"
 #include "sys/text/json_member.h"
 #include "sys/text/path.h"
 
@@ -15,7 +16,7 @@ int result_open(const char *path, struct result_file *file, struct error *err)
 		return 0;
 	if (strcmp(path, "-") == 0) {
 		suggest(err, "name a file, or a descriptor of its own: --report /dev/fd/3 3>&1");
-		return fail_config(err, "--report: \"-\" does not stand for standard output");
+		return fail_at(err, ERROR_BAD_USAGE, "--report", "\"-\" does not stand for standard output");
 	}
 	/* Such a name could not be opened again if it stood for a socket, or for another user's pipe. */
 	int given = strcmp(path, "/dev/stdout") == 0   ? STDOUT_FILENO
@@ -23,7 +24,7 @@ int result_open(const char *path, struct result_file *file, struct error *err)
 						       : path_descriptor(path);
 	file->is_stream = given >= 0;
 	if (file->is_stream && (fcntl(given, F_GETFL) & O_ACCMODE) == O_RDONLY)
-		return fail_config(err, "--report: \"%s\" is not open for writing", path);
+		return fail_at(err, ERROR_PATH_UNUSABLE, "--report", "\"%s\" is not open for writing", path);
 	/* An earlier payload may have left a link there, or a FIFO that nobody reads. */
 	int flags = O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 	file->fd = file->is_stream ? fcntl(given, F_DUPFD_CLOEXEC, 0) : open(path, flags, 0644);
@@ -33,7 +34,7 @@ int result_open(const char *path, struct result_file *file, struct error *err)
 		suggest(err, "name a file, or a pipe that has a reader");
 	if (errno == ELOOP)
 		suggest(err, "name the file itself, not a link to it");
-	return fail_errno_as(err, ERROR_CONFIG, "--report: cannot open \"%s\"", path);
+	return fail_errno_at(err, ERROR_PATH_UNUSABLE, "--report", "cannot open \"%s\"", path);
 }
 
 void result_close(struct result_file *file)
@@ -51,11 +52,7 @@ static void write_seconds(struct oci_writer *out, const char *key, uint64_t nano
 static void write_failure(struct oci_writer *out, const char *operation, const struct error *failure)
 {
 	member_text(out, "message", failure->message);
-	member_text(out, "kind", error_kind_name(failure->kind));
-	member_text(out, "operation", operation);
-	member_number(out, "errno", failure->number, (uint64_t)failure->number);
-	member_text(out, "path", failure->path);
-	member_text(out, "remedy", failure->remedy);
+	error_json_members(out, failure, operation);
 	oci_write_end_object(out);
 }
 
@@ -94,6 +91,6 @@ int result_write(struct oci_arena *arena, const struct result_file *file, const 
 	const char *line = oci_format(arena, "%s\n", oci_writer_text(&out).bytes);
 	if ((!file->is_stream && ftruncate(file->fd, 0) < 0 && errno != EINVAL) ||
 	    fd_write_all(file->fd, line, strlen(line)) < 0)
-		return fail_errno(err, "--report: cannot write \"%s\"", file->path);
+		return fail_errno_at(err, ERROR_SYSTEM, "--report", "cannot write \"%s\"", file->path);
 	return 0;
 }

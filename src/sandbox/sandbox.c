@@ -27,7 +27,7 @@ static int find_host_root(const struct runtime *rt, bool *is_host_root, struct e
 {
 	struct stat st = { 0 };
 	if (rt->host.in_user_namespace && fstat(rt->proc, &st) < 0)
-		return fail_errno(err, "cannot examine /proc");
+		return fail_errno(err, ERROR_SYSTEM, "cannot examine /proc");
 	*is_host_root = st.st_uid == rt->host.uid && st.st_uid != OVERFLOW_ID;
 	return 0;
 }
@@ -38,7 +38,7 @@ static int reserve_state(const struct runtime *rt, struct oci_strings *reserved,
 	char real[PATH_MAX];
 	if (!realpath(rt->root, real) && (file_make_dirs(rt->root, 0700) < 0 || !realpath(rt->root, real))) {
 		suggest(err, "choose another with --root");
-		return fail_errno_as(err, ERROR_HOST, "cannot make the state folder %s", rt->root);
+		return fail_errno(err, ERROR_STATE_FOLDER, "cannot make the state folder %s", rt->root);
 	}
 	reserved->items[reserved->count++] = oci_copy(rt->arena, real, strlen(real));
 	return 0;
@@ -51,7 +51,7 @@ static int reserve_report(const struct runtime *rt, int report, struct oci_strin
 	if (report < 0)
 		return 0;
 	if (procfs_fd_path(rt->proc, report, real, sizeof(real)) < 0)
-		return fail_errno(err, "--report: cannot find where the file is");
+		return fail_errno_at(err, ERROR_SYSTEM, "--report", "cannot find where the file is");
 	if (*real == '/')
 		reserved->items[reserved->count++] = oci_copy(rt->arena, real, strlen(real));
 	return 0;
@@ -85,7 +85,7 @@ static int check_streams(struct error *err)
 		struct stat st;
 		if (fstat(fd, &st) == 0 && S_ISDIR(st.st_mode)) {
 			suggest(err, "share it with --ro or --rw");
-			return fail_config(err, "standard %s is a folder", names[fd]);
+			return fail(err, ERROR_UNSAFE, "standard %s is a folder", names[fd]);
 		}
 	}
 	return 0;
@@ -115,8 +115,8 @@ static void sweep(struct runtime *rt)
 static bool lacks_cgroup(const struct error *err)
 {
 	static const char resources[] = "linux.resources.";
-	return err->kind == ERROR_HOST && (strncmp(err->path, resources, strlen(resources)) == 0 ||
-					   strcmp(err->path, CPU_TIME_FIELD) == 0);
+	return error_kind(err) == ERROR_KIND_HOST && (strncmp(err->path, resources, strlen(resources)) == 0 ||
+						      strcmp(err->path, CPU_TIME_FIELD) == 0);
 }
 
 static bool has_user_manager(const struct runtime *rt)
@@ -133,7 +133,7 @@ int sandbox_create(struct container *container, const struct oci_config *config,
 	if (check_streams(err) < 0)
 		return -1;
 	if (getrandom(&unique, sizeof(unique), GRND_INSECURE) < 0)
-		return fail_errno(err, "cannot draw an id for the sandbox");
+		return fail_errno(err, ERROR_SYSTEM, "cannot draw an id for the sandbox");
 	container->id = oci_format(rt->arena, ID_PREFIX "%d-%08" PRIx32, getpid(), unique);
 	struct create_options options = {
 		.id = container->id,
@@ -200,7 +200,7 @@ void sandbox_reword(struct error *err)
 		if (strncmp(err->path, rows[i].field, strlen(rows[i].field)) != 0)
 			continue;
 		struct error old = *err;
-		error_set(err, old.kind, 0, "%s%s", rows[i].words,
+		error_set(err, old.code, 0, NULL, "%s%s", rows[i].words,
 			  old.message + strlen(old.path) + strlen(": "));
 		err->number = old.number;
 		return;

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "container/launch/launch.h"
 #include "libocispec/schema.h"
 #include "sys/json_file.h"
 #include "sys/text/names.h"
 #include "sys/text/path.h"
+#include "sys/text/strings.h"
 
 enum { POLICY_VERSION = 1 };
 
@@ -70,8 +70,9 @@ int sandbox_policy_parse(struct oci_arena *arena, const char *name, struct oci_t
 	if (json_file_parse(arena, name, text, &only_version, policy, err) < 0)
 		return -1;
 	if (policy->version.set && policy->version.value != POLICY_VERSION)
-		return fail_config(err, "version: this release reads version %d, not %u (in %s)",
-				   POLICY_VERSION, policy->version.value, name);
+		return fail_at(err, ERROR_UNSUPPORTED, "version",
+			       "this release reads version %d, not %u (in %s)", POLICY_VERSION,
+			       policy->version.value, name);
 	if (oci_read(arena, &schema, text, policy, &observer, &cause) < 0) {
 		suggest_type(cause.path, err);
 		return json_file_fail(err, name, &cause);
@@ -98,7 +99,7 @@ int sandbox_policy_load(struct oci_arena *arena, const char *path, struct sandbo
 {
 	struct oci_text text;
 	if (json_file_load(arena, path, &text, err) < 0)
-		return fail_within(err, "--policy");
+		return fail_within_field(err, "--policy");
 	if (sandbox_policy_parse(arena, name_of(path), text, policy, err) < 0)
 		return -1;
 	if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0 || path_descriptor(path) >= 0)
@@ -106,7 +107,8 @@ int sandbox_policy_load(struct oci_arena *arena, const char *path, struct sandbo
 
 	char real[PATH_MAX];
 	if (!realpath(path, real))
-		return fail_errno_as(err, ERROR_CONFIG, "--policy: cannot find the folder of %s", path);
+		return fail_errno_at(err, ERROR_PATH_UNUSABLE, "--policy", "cannot find the folder of %s",
+				     path);
 	policy->folder = oci_format(arena, "%s", dirname(real));
 	return 0;
 }
@@ -138,7 +140,7 @@ void sandbox_policy_blame(const char *path, const struct sandbox_settings *polic
 		if (!rows[i].at_fault || strncmp(err->message, rows[i].prefix, length) != 0)
 			continue;
 		struct error old = *err;
-		error_set(err, old.kind, 0, "%s: %s (in %s)", rows[i].key, old.message + length,
+		error_set(err, old.code, 0, NULL, "%s: %s (in %s)", rows[i].key, old.message + length,
 			  name_of(path));
 		err->number = old.number;
 	}

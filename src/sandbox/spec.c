@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cgroup/fs/text.h"
 #include "config/lsm/landlock.h"
 #include "config/supervision.h"
 #include "libocispec/unicode.h"
 #include "sandbox/syscalls.h"
 #include "sandbox/view.h"
 #include "sys/text/names.h"
+#include "sys/text/strings.h"
 #include "sys/text/units.h"
 
 enum {
@@ -33,7 +33,7 @@ static int check_duration(const char *flag, const char *text, struct error *err)
 	if (!text || (units_parse_duration(text, &nanoseconds) && nanoseconds))
 		return 0;
 	suggest(err, "give a duration greater than 0 with its unit, such as 100ms, 0.5s or 1m30s");
-	return fail_config(err, "%s: invalid value \"%s\"", flag, text);
+	return fail_at(err, ERROR_INVALID_VALUE, flag, "invalid value \"%s\"", text);
 }
 
 static int read_size(const char *flag, const char *text, uint64_t least, uint64_t *bytes, struct error *err)
@@ -41,7 +41,7 @@ static int read_size(const char *flag, const char *text, uint64_t least, uint64_
 	if (!text || (units_parse_size(text, bytes) && *bytes >= least))
 		return 0;
 	suggest(err, "give a size%s, such as 64M or 1.5G", least ? " of at least 1M" : "");
-	return fail_config(err, "%s: invalid value \"%s\"", flag, text);
+	return fail_at(err, ERROR_INVALID_VALUE, flag, "invalid value \"%s\"", text);
 }
 
 static int read_choices(const struct sandbox_settings *settings, struct choices *choices, struct error *err)
@@ -62,12 +62,11 @@ static int read_choices(const struct sandbox_settings *settings, struct choices 
 	    read_size("--output-limit", settings->output_limit, 0, &output_limit, err) < 0)
 		return -1;
 	if (settings->pids.set && (!settings->pids.value || settings->pids.value > SANDBOX_MOST_PIDS))
-		return fail_config(err, "--pids: expected 1 to %d", SANDBOX_MOST_PIDS);
+		return fail_at(err, ERROR_INVALID_VALUE, "--pids", "expected 1 to %d", SANDBOX_MOST_PIDS);
 	if (isolation->value) {
 		suggest(err, "run cleat inside a virtual machine, and require namespaces there");
-		return fail(
-			err, ERROR_HOST,
-			"--require-isolation: hardware isolation needs a virtual machine backend, and cleat has none");
+		return fail_at(err, ERROR_NO_ISOLATION, "--require-isolation",
+			       "hardware isolation needs a virtual machine backend, and cleat has none");
 	}
 	choices->host_network = network->value;
 	return 0;
@@ -79,7 +78,7 @@ static int check_text(const char *what, const char *text, struct error *err)
 	if (oci_unicode_valid(text, strlen(text)))
 		return 0;
 	suggest(err, "pass it in a file or on standard input");
-	return fail_config(err, "%s is not valid UTF-8", what);
+	return fail(err, ERROR_INVALID_VALUE, "%s is not valid UTF-8", what);
 }
 
 static void set_variable(struct oci_strings *variables, const char *assignment)
@@ -121,7 +120,7 @@ static int build_environment(const struct sandbox_request *request, struct oci_s
 		pass_variable(request, variables, "TERM");
 	for_each(given, settings->env) {
 		if (!**given || **given == '=')
-			return fail_config(err, "--env: the variable's name is missing");
+			return fail_at(err, ERROR_MISSING_VALUE, "--env", "the variable's name is missing");
 		if (strchr(*given, '='))
 			set_variable(variables, *given);
 		else
@@ -170,7 +169,7 @@ static struct oci_mount *add_mount(struct oci_arena *arena, struct oci_mounts *m
 				   const char *destination, const char *options)
 {
 	struct oci_mount *mount = &mounts->items[mounts->count++];
-	*mount = (struct oci_mount){ destination, type, type, cgroup_text_split(arena, options, " ") };
+	*mount = (struct oci_mount){ destination, type, type, strings_split(arena, options, " ") };
 	return mount;
 }
 
@@ -291,7 +290,7 @@ int sandbox_spec(const struct sandbox_request *request, struct oci_config *confi
 			.seccomp = sandbox_syscalls(arena),
 			.rootfs_propagation = "rprivate", /* a later mount of the host's would arrive writable */
 			.masked_paths = view.masks,
-			.readonly_paths = cgroup_text_split(arena, "/proc/sys", " "),
+			.readonly_paths = strings_split(arena, "/proc/sys", " "),
 		},
 	};
 	set_identity(request, config);

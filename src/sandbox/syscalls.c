@@ -8,8 +8,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "cgroup/fs/text.h"
 #include "sys/text/names.h"
+#include "sys/text/strings.h"
 
 /* Names that an architecture lacks are skipped there. */
 static const char *const allowed[] = {
@@ -87,7 +87,7 @@ struct profile {
 static struct oci_syscall *allow(struct profile *profile, const char *names)
 {
 	struct oci_syscall *rule = &profile->seccomp.syscalls.items[profile->seccomp.syscalls.count++];
-	rule->names = cgroup_text_split(profile->arena, names, " ");
+	rule->names = strings_split(profile->arena, names, " ");
 	rule->action = "SCMP_ACT_ALLOW";
 	return rule;
 }

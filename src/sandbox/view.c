@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "libocispec/list.h"
 #include "sys/root.h"
 #include "sys/text/path.h"
 
@@ -40,9 +41,9 @@ static void add_bind(struct builder *builder, struct view_bind bind)
 			*other = bind;
 			return;
 		}
-	struct view_bind *binds =
-		oci_grow(builder->arena, view->binds.items, view->binds.count, sizeof(bind));
-	size_t at = view->binds.count++;
+	size_t at = view->binds.count;
+	list_add(builder->arena, &view->binds, bind);
+	struct view_bind *binds = view->binds.items;
 	for (; at && strlen(binds[at - 1].destination) > strlen(bind.destination); at--)
 		binds[at] = binds[at - 1];
 	binds[at] = bind;
@@ -55,8 +56,7 @@ static void add_mask(struct builder *builder, const char *path)
 	for_each(other, *masks)
 		if (path_below(path, *other))
 			return;
-	masks->items = oci_grow(builder->arena, masks->items, masks->count, sizeof(path));
-	masks->items[masks->count++] = path;
+	list_add(builder->arena, masks, path);
 }
 
 /* The bind that a path of the sandbox lies in, or null. */
@@ -123,8 +123,8 @@ static int add_given(struct builder *builder, const struct sandbox_settings *fro
 	const char *given = colon ? oci_copy(builder->arena, text, (size_t)(colon - text)) : text;
 	if (colon && strchr(colon + 1, ':')) {
 		suggest(builder->err, "there are no mount options: choose between --ro and --rw");
-		return fail_config(builder->err, "%s: the destination in \"%s\" may not hold a colon", flag,
-				   text);
+		return fail_at(builder->err, ERROR_INVALID_VALUE, flag,
+			       "the destination in \"%s\" may not hold a colon", text);
 	}
 
 	struct stat st;
@@ -135,11 +135,11 @@ static int add_given(struct builder *builder, const struct sandbox_settings *fro
 			suggest(builder->err, "in SRC:DEST, DEST must be an absolute path");
 		else if (*given == '~')
 			suggest(builder->err, "write the home folder out: only a shell expands ~");
-		return fail_errno_as(builder->err, ERROR_CONFIG, "%s: cannot find \"%s\"", flag, given);
+		return fail_errno_at(builder->err, ERROR_PATH_UNUSABLE, flag, "cannot find \"%s\"", given);
 	}
 	if (strcmp(bind.destination, "/") == 0) {
 		suggest(builder->err, "use --rootfs, or give a destination: %s %s:/host", flag, given);
-		return fail_config(builder->err, "%s: cannot replace the sandbox's root", flag);
+		return fail_at(builder->err, ERROR_UNSAFE, flag, "cannot replace the sandbox's root");
 	}
 	mode_t open_to_all = S_ISDIR(st.st_mode) || st.st_mode & S_IXUSR ? S_IROTH | S_IXOTH : S_IROTH;
 	bind.as_caller = writable || (st.st_mode & open_to_all) != open_to_all;
@@ -180,7 +180,7 @@ static int add_rootfs(struct builder *builder, const struct sandbox_settings *fr
 	struct dirent **entries = NULL;
 	int count = root ? scandir(root, &entries, NULL, alphasort) : -1;
 	if (count < 0)
-		return fail_errno_as(builder->err, ERROR_CONFIG, "--rootfs: cannot list \"%s\"",
+		return fail_errno_at(builder->err, ERROR_PATH_UNUSABLE, "--rootfs", "cannot list \"%s\"",
 				     from->rootfs);
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
@@ -214,10 +214,11 @@ static int add_denied(struct builder *builder, const struct sandbox_settings *fr
 	const char *outside = find_given(builder, from, given);
 	if (!path || (!inside && !outside)) {
 		suggest(builder->err, "only what exists can be hidden: check the name, or create it first");
-		return fail_errno_as(builder->err, ERROR_CONFIG, "--deny: cannot find \"%s\"", given);
+		return fail_errno_at(builder->err, ERROR_PATH_UNUSABLE, "--deny", "cannot find \"%s\"",
+				     given);
 	}
 	if (strcmp(path, "/") == 0)
-		return fail_config(builder->err, "--deny: cannot hide the sandbox's root");
+		return fail_at(builder->err, ERROR_UNSAFE, "--deny", "cannot hide the sandbox's root");
 	add_mask(builder, path);
 	if (inside)
 		hide_host_path(builder, inside);
@@ -309,7 +310,7 @@ static int choose_cwd(struct builder *builder, const struct sandbox_settings *fr
 	else
 		suggest(builder->err,
 			real ? "share it with --ro or --rw" : "check the name, or create it first");
-	return fail_config(builder->err, "--cwd: the sandbox has no folder \"%s\"", given);
+	return fail_at(builder->err, ERROR_PATH_UNUSABLE, "--cwd", "the sandbox has no folder \"%s\"", given);
 }
 
 int view_build(struct oci_arena *arena, const struct sandbox_settings *settings, bool host_network,

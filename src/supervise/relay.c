@@ -24,7 +24,7 @@ int relay_prepare(int terminal, struct error *err)
 	struct winsize given;
 	if (fcntl(terminal, F_SETFL, O_NONBLOCK) < 0 || ioctl(terminal, TIOCGWINSZ, &given) < 0 ||
 	    tcgetattr(terminal, &modes) < 0)
-		return fail_errno(err, "process.terminal: cannot set up the terminal");
+		return fail_errno_at(err, ERROR_SYSTEM, "process.terminal", "cannot set up the terminal");
 	if (!given.ws_row)
 		relay_resize(terminal);
 
@@ -36,7 +36,7 @@ int relay_prepare(int terminal, struct error *err)
 		return 0;
 	modes.c_oflag &= ~(tcflag_t)ONLCR;
 	return tcsetattr(terminal, TCSANOW, &modes) < 0
-		       ? fail_errno(err, "process.terminal: cannot set its modes")
+		       ? fail_errno_at(err, ERROR_SYSTEM, "process.terminal", "cannot set its modes")
 		       : 0;
 }
 
@@ -50,19 +50,19 @@ static int shield_input(struct watch_target *target, const struct stat outputs[s
 {
 	struct stat st;
 	if (fstat(STDIN_FILENO, &st) < 0)
-		return fail_errno(err, "cannot examine the standard streams");
+		return fail_errno(err, ERROR_SYSTEM, "cannot examine the standard streams");
 	if (!is_same_file(&st, &outputs[0]) && !is_same_file(&st, &outputs[1]) && !isatty(STDIN_FILENO))
 		return 0;
 
 	int pair[2];
 	if (pipe2(pair, O_CLOEXEC) < 0)
-		return fail_errno(err, "cannot make a pipe for the input");
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe for the input");
 	scoped_fd end = pair[0];
 	target->input = pair[1];
 	target->callers_input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 	if (target->callers_input < 0 || fcntl(pair[1], F_SETFL, O_NONBLOCK) < 0 ||
 	    dup2(end, STDIN_FILENO) < 0)
-		return fail_errno(err, "cannot set up a pipe for the input");
+		return fail_errno(err, ERROR_SYSTEM, "cannot set up a pipe for the input");
 	return 0;
 }
 
@@ -73,7 +73,7 @@ int relay_make_pipes(struct watch_target *target, int ends[static 2], struct err
 	if (!plan->output_limit.set && !plan->relay_files)
 		return 0;
 	if (fstat(STDOUT_FILENO, &ours[0]) < 0 || fstat(STDERR_FILENO, &ours[1]) < 0)
-		return fail_errno(err, "cannot examine the standard streams");
+		return fail_errno(err, ERROR_SYSTEM, "cannot examine the standard streams");
 	if (plan->output_limit.set && shield_input(target, ours, err) < 0)
 		return -1;
 
@@ -83,16 +83,18 @@ int relay_make_pipes(struct watch_target *target, int ends[static 2], struct err
 		/* Two streams to one place share a pipe, which keeps their order. */
 		if (i && is_same_file(&ours[0], &ours[1])) {
 			ends[1] = fcntl(ends[0], F_DUPFD_CLOEXEC, 0);
-			return ends[1] < 0 ? fail_errno(err, "cannot share a pipe for the output") : 0;
+			return ends[1] < 0
+				       ? fail_errno(err, ERROR_SYSTEM, "cannot share a pipe for the output")
+				       : 0;
 		}
 		int pair[2];
 		if (pipe2(pair, O_CLOEXEC) < 0)
-			return fail_errno(err, "cannot make a pipe for the output");
+			return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe for the output");
 		target->outputs[i] = pair[0];
 		ends[i] = pair[1];
 		/* The mode lets the container's user open /dev/stdout. */
 		if (fcntl(pair[0], F_SETFL, O_NONBLOCK) < 0 || fchmod(pair[1], 0622) < 0)
-			return fail_errno(err, "cannot set up a pipe for the output");
+			return fail_errno(err, ERROR_SYSTEM, "cannot set up a pipe for the output");
 	}
 	return 0;
 }

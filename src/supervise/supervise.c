@@ -20,7 +20,7 @@ int supervise_begin(struct supervisor *supervisor, bool subreaper, struct error 
 	if (supervisor->signals < 0 || sigprocmask(SIG_BLOCK, &all, NULL) < 0 ||
 	    (subreaper && prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L) < 0)) {
 		fd_drop(&supervisor->signals);
-		return fail_errno(err, "cannot take charge of signals");
+		return fail_errno(err, ERROR_SYSTEM, "cannot take charge of signals");
 	}
 	return 0;
 }
@@ -34,7 +34,7 @@ static int make_raw(struct supervisor *supervisor, struct error *err)
 	if (!isatty(STDOUT_FILENO))
 		raw.c_oflag = supervisor->saved_terminal.c_oflag; /* for whatever our output is piped to */
 	if (tcsetattr(STDIN_FILENO, TCSANOW, &raw) < 0)
-		return fail_errno(err, "cannot put the terminal in raw mode");
+		return fail_errno(err, ERROR_SYSTEM, "cannot put the terminal in raw mode");
 	supervisor->terminal_is_raw = true;
 	return 0;
 }
@@ -68,7 +68,7 @@ static int take_signal(struct vigil *vigil, struct error *err)
 {
 	struct signalfd_siginfo info;
 	if (read(vigil->supervisor->signals, &info, sizeof(info)) != sizeof(info))
-		return fail_errno(err, "cannot read a signal");
+		return fail_errno(err, ERROR_SYSTEM, "cannot read a signal");
 	if (info.ssi_signo == SIGCHLD)
 		reap(vigil);
 	else if (info.ssi_signo == SIGWINCH && vigil->child->terminal >= 0)
@@ -145,7 +145,7 @@ static int await_end(struct vigil *vigil, struct error *err)
 		long ready = TEMP_FAILURE_RETRY(
 			poll(events, COUNT(events), relay_patience(vigil->relay, wait_ms)));
 		if (ready < 0)
-			return fail_errno(err, "cannot wait for the container");
+			return fail_errno(err, ERROR_SYSTEM, "cannot wait for the container");
 		if (ready == 0)
 			relay_idle(vigil->relay);
 
@@ -173,13 +173,15 @@ static int pass_rest(struct vigil *vigil, enum limit limit, struct error *err)
 		long ready = TEMP_FAILURE_RETRY(
 			poll(events, COUNT(events), limit == LIMIT_TIMEOUT ? STALLED_MS : -1));
 		if (ready <= 0)
-			return ready < 0 ? fail_errno(err, "cannot pass on the container's output") : 0;
+			return ready < 0 ? fail_errno(err, ERROR_SYSTEM,
+						      "cannot pass on the container's output")
+					 : 0;
 		relay_step(vigil->relay, events + 1);
 		if (events[0].revents && (number = take_signal(vigil, err)) < 0)
 			return -1;
 	}
 	errno = vigil->relay->failure;
-	return errno ? fail_errno(err, "cannot pass on the container's output") : 0;
+	return errno ? fail_errno(err, ERROR_SYSTEM, "cannot pass on the container's output") : 0;
 }
 
 int supervise_wait(struct supervisor *supervisor, struct child *child, struct watch *watch,

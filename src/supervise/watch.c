@@ -3,12 +3,12 @@
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 
 #include "cgroup/fs/dir.h"
 #include "cgroup/stats/usage.h"
 #include "container/child/slice.h"
 #include "container/launch/channel.h"
+#include "sys/clock.h"
 #include "sys/fd.h"
 
 enum {
@@ -31,13 +31,6 @@ void watch_target_close(struct watch_target *target)
 	fd_drop(&target->channel);
 }
 
-static uint64_t clock_now(void)
-{
-	struct timespec now = { 0 };
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-}
-
 int watch_begin(struct watch *watch, const struct watch_target *target, bool measures, struct error *err)
 {
 	*watch = (struct watch){ .target = target, .measures = measures, .oom.fd = -1 };
@@ -47,10 +40,10 @@ int watch_begin(struct watch *watch, const struct watch_target *target, bool mea
 		watch->cpu_before = cgroup_cpu_time(&target->cgroup).value;
 	watch->holds_init = target->channel >= 0 && target->cgroup.unit;
 	if (target->channel >= 0 && !watch->holds_init && shutdown(target->channel, SHUT_WR) < 0)
-		return fail_errno(err, "cannot tell the tiny init not to wait");
+		return fail_errno(err, ERROR_SYSTEM, "cannot tell the tiny init not to wait");
 	if (target->plan.timeout || target->plan.cpu_time)
 		slice_shorten();
-	watch->started = clock_now();
+	watch->started = clock_now_ns();
 	return 0;
 }
 
@@ -62,7 +55,7 @@ void watch_close(struct watch *watch)
 void watch_give_notice(struct watch *watch)
 {
 	if (!watch->grace_until)
-		watch->grace_until = clock_now() - watch->started + GRACE;
+		watch->grace_until = clock_now_ns() - watch->started + GRACE;
 }
 
 static int check_cpu(struct watch *watch, uint64_t now, struct error *err)
@@ -73,7 +66,7 @@ static int check_cpu(struct watch *watch, uint64_t now, struct error *err)
 		return 0;
 	}
 	if (!total.set)
-		return fail_errno(err, "cannot read the CPU time of the container's cgroup");
+		return fail_errno(err, ERROR_SYSTEM, "cannot read the CPU time of the container's cgroup");
 	uint64_t used = total.value - watch->cpu_before;
 	uint64_t limit = watch->target->plan.cpu_time;
 	if (used >= limit) {
@@ -105,7 +98,7 @@ static uint64_t sooner(uint64_t a, uint64_t b)
 int watch_check(struct watch *watch, bool oom_stirred, int *wait_ms, struct error *err)
 {
 	const struct supervision_plan *plan = &watch->target->plan;
-	uint64_t now = clock_now() - watch->started;
+	uint64_t now = clock_now_ns() - watch->started;
 	*wait_ms = -1;
 	watch->overdue = watch->grace_until && now >= watch->grace_until;
 	if (plan->timeout && now >= plan->timeout)
@@ -171,7 +164,7 @@ struct ending watch_finish(struct watch *watch, int status, const struct rusage 
 	const struct watch_target *target = watch->target;
 	struct ending ending = {
 		.status = program_status(target->channel, status),
-		.wall_time = clock_now() - watch->started,
+		.wall_time = clock_now_ns() - watch->started,
 	};
 
 	/* A program that has finished by itself was in time. */

@@ -1,43 +1,70 @@
-/* An error is a fixed-size value: it needs no freeing, crosses a socket whole and is printed once. */
+/*
+ * An error is a fixed-size value: it needs no freeing, crosses a socket whole and is printed once.
+ *
+ * Code that reacts to an error looks at its code, its errno and its path. The message and the remedy are for
+ * people, and nothing may search them.
+ */
 #pragma once
 
 #include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
 
-enum error_kind {
-	ERROR_SYSTEM, /* a system call failed, for a reason that fits none of the others */
-	ERROR_CONFIG, /* fix the request */
-	ERROR_HOST,   /* fix the machine */
-	ERROR_STATE,  /* the container is not in a state that allows this */
-};
+#include "sys/error_code.h"
+
+enum { ERROR_PATH_SIZE = 256 };
 
 struct error {
-	enum error_kind kind;
-	int number;     /* errno, or 0 */
-	char path[256]; /* JSON path of the field at fault, or empty */
-	char message[1024];
+	enum error_code code;
+	int number;                 /* errno, or 0 */
+	char path[ERROR_PATH_SIZE]; /* JSON path of the field at fault, or empty */
+	char message[1024];         /* starts with "FIELD: " if the error is about a field */
+	size_t cause;               /* where the message goes on after that start, or 0 */
 	char remedy[512];
 };
 
-void error_set(struct error *err, enum error_kind kind, int number, const char *format, ...)
-	__attribute__((format(printf, 4, 5)));
-
 /*
- * These return -1 and preserve errno. A message about a field starts with its JSON path and a colon,
- * which is where err->path comes from. The errno forms append errno's text.
+ * field is a JSON path such as "process.cwd", a flag such as "--pid-file", or null. It heads the message, and
+ * unless it is a flag it becomes err->path. The text of number, unless that is 0, ends the message.
+ * Every function here preserves errno.
  */
-#define fail(err, kind, ...) (error_set(err, kind, 0, __VA_ARGS__), -1)
-#define fail_config(err, ...) fail(err, ERROR_CONFIG, __VA_ARGS__)
-#define fail_errno_as(err, kind, ...) (error_set(err, kind, errno, __VA_ARGS__), -1)
-#define fail_errno(err, ...) fail_errno_as(err, ERROR_SYSTEM, __VA_ARGS__)
+void error_set(struct error *err, enum error_code code, int number, const char *field, const char *format,
+	       ...) __attribute__((format(printf, 5, 6)));
 
-/* What the user can do about it. Call before or after failing; preserves errno. */
+/* The usual ways to call error_set. Each returns -1. */
+#define fail(err, code, ...) (error_set(err, code, 0, NULL, __VA_ARGS__), -1)
+#define fail_errno(err, code, ...) (error_set(err, code, errno, NULL, __VA_ARGS__), -1)
+#define fail_at(err, code, field, ...) (error_set(err, code, 0, field, __VA_ARGS__), -1)
+#define fail_errno_at(err, code, field, ...) (error_set(err, code, errno, field, __VA_ARGS__), -1)
+
+/* Formats a field, as in FIELD("mounts[%zu]", index). The text lasts until the end of the statement. */
+#define FIELD(...) (error_format_field(__VA_ARGS__).text)
+struct error_field {
+	char text[ERROR_PATH_SIZE];
+};
+struct error_field error_format_field(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Says what the user can do about the error. Call it before or after failing. */
 void suggest(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Puts "PREFIX: " before the message, for a caller that knows which field it was working on. */
+/* For a caller that knows more than the function that failed: puts "WORDS: " before the message. */
 void error_prefix(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
 #define fail_within(err, ...) (error_prefix(err, __VA_ARGS__), -1)
+
+/* The same, when the caller knows which field it was working on. */
+void error_blame(struct error *err, const char *field);
+#define fail_within_field(err, field) (error_blame(err, field), -1)
+
+/* The message without the field that heads it. */
+const char *error_cause(const struct error *err);
+
+/* Replaces the field that heads the message by label, or by nothing if that is null. err->path stays. */
+void error_relabel(struct error *err, const char *label);
 
 /* Copies an error that another process sent, trusting none of its bytes. Returns -1. */
 int error_accept(struct error *err, const struct error *sent);
 
-const char *error_kind_name(enum error_kind kind);
+enum error_kind error_kind(const struct error *err);
+const char *error_kind_name(const struct error *err);
+const char *error_code_name(enum error_code code);
+bool error_code_find(const char *name, enum error_code *code);

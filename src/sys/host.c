@@ -18,7 +18,7 @@ static int host_check_kernel(struct error *err)
 {
 	struct utsname names;
 	if (uname(&names) < 0)
-		return fail_errno(err, "cannot read the kernel's version");
+		return fail_errno(err, ERROR_SYSTEM, "cannot read the kernel's version");
 	if (strverscmp(names.release, OLDEST_KERNEL) >= 0)
 		return 0;
 	suggest(err, "upgrade the kernel");
@@ -30,7 +30,7 @@ static int host_probe_user_namespace(int proc, struct host *host, struct error *
 {
 	struct stat st = { .st_ino = first_user_namespace };
 	if (fstatat(proc, "self/ns/user", &st, 0) < 0 && errno != ENOENT) /* a kernel without them */
-		return fail_errno(err, "cannot examine /proc/self/ns/user");
+		return fail_errno(err, ERROR_SYSTEM, "cannot examine /proc/self/ns/user");
 	host->in_user_namespace = st.st_ino != first_user_namespace;
 	return 0;
 }
@@ -39,7 +39,7 @@ static int host_probe_capabilities(struct host *host, struct error *err)
 {
 	cap_t held = cap_get_proc();
 	if (!held)
-		return fail_errno(err, "cannot read our own capabilities");
+		return fail_errno(err, ERROR_SYSTEM, "cannot read our own capabilities");
 	host->capability_count = (unsigned)cap_max_bits();
 	for (unsigned bit = 0; bit < host->capability_count && bit < 64; bit++) {
 		cap_flag_value_t flag = CAP_CLEAR;
@@ -57,7 +57,7 @@ static int host_probe_boot(int proc, struct host *host, struct error *err)
 	if (fd < 0 && (errno == ENOENT || errno == EACCES))
 		return 0;
 	if (fd < 0 || read(fd, host->boot_id, sizeof(host->boot_id) - 1) < 0)
-		return fail_errno(err, "cannot read /proc/sys/kernel/random/boot_id");
+		return fail_errno(err, ERROR_SYSTEM, "cannot read /proc/sys/kernel/random/boot_id");
 	host->boot_id[strspn(host->boot_id, "0123456789abcdef-")] = '\0';
 	return 0;
 }

@@ -3,9 +3,9 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/file.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "sys/clock.h"
 #include "sys/text/names.h"
 
 /* Looking for a signal this often, rather than opening a signalfd, adds nothing to a wait that is short. */
@@ -43,23 +43,17 @@ int interrupt_check(struct error *err)
 	int number = interrupt_pending();
 	if (!number)
 		return 0;
-	error_set(err, ERROR_STATE, 0, "interrupted by SIG%s before the program started",
+	error_set(err, ERROR_INTERRUPTED, 0, NULL, "interrupted by SIG%s before the program started",
 		  sigabbrev_np(number));
 	err->number = EINTR;
 	return -1;
 }
 
-static int64_t now_ms(void)
-{
-	struct timespec now = { 0 };
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 int interrupt_poll(struct pollfd *events, nfds_t count, int timeout_ms, int *grace_ms)
 {
-	int64_t deadline = timeout_ms < 0 ? INT64_MAX : now_ms() + timeout_ms;
-	for (int64_t left = timeout_ms < 0 ? INT64_MAX : timeout_ms; left > 0; left = deadline - now_ms()) {
+	int64_t deadline = timeout_ms < 0 ? INT64_MAX : clock_now_ms() + timeout_ms;
+	for (int64_t left = timeout_ms < 0 ? INT64_MAX : timeout_ms; left > 0;
+	     left = deadline - clock_now_ms()) {
 		int tick_ms = left < TICK_MS ? (int)left : TICK_MS;
 		int ready = poll(events, count, tick_ms);
 		if (ready > 0 || (ready < 0 && errno != EINTR))

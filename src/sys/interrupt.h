@@ -38,7 +38,10 @@ int interrupt_wait(int fd, short events);
 int interrupt_flock(int fd, int kind);
 
 /* As fail_errno after one of these waits, but names the signal if that is what ended it. */
-#define fail_wait(err, ...) (errno == EINTR && interrupt_check(err) < 0 ? -1 : fail_errno(err, __VA_ARGS__))
+#define fail_wait_at(err, field, ...) \
+	(errno == EINTR && interrupt_check(err) < 0 ? -1 \
+						    : fail_errno_at(err, ERROR_SYSTEM, field, __VA_ARGS__))
+#define fail_wait(err, ...) fail_wait_at(err, NULL, __VA_ARGS__)
 
 /* Lets those signals end us at once, for as long as there is nothing to undo. Returns the mask to restore. */
 sigset_t interrupt_allow(void);

@@ -1,7 +1,6 @@
 #include "sys/json_file.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,21 +17,20 @@ int json_file_load(struct oci_arena *arena, const char *path, struct oci_text *t
 				   : file_read(arena, AT_FDCWD, path, OCI_MAX_SIZE, text) == 0)
 		return 0;
 	if (errno == EFBIG)
-		return fail_config(err, "%s is larger than the limit of %d MiB", json_file_name(path),
-				   OCI_MAX_SIZE >> 20);
-	return fail_errno_as(err, ERROR_CONFIG, "cannot read %s", json_file_name(path));
+		return fail(err, ERROR_INVALID_JSON, "%s is larger than the limit of %d MiB",
+			    json_file_name(path), OCI_MAX_SIZE >> 20);
+	return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot read %s", json_file_name(path));
 }
 
 int json_file_fail(struct error *err, const char *name, const struct oci_error *cause)
 {
 	if (cause->line)
-		error_set(err, ERROR_CONFIG, 0, "%s:%u:%u: %s", name, cause->line, cause->column,
+		error_set(err, ERROR_INVALID_JSON, 0, NULL, "%s:%u:%u: %s", name, cause->line, cause->column,
 			  cause->message);
 	else if (*cause->path)
-		error_set(err, ERROR_CONFIG, 0, "%s: %s (in %s)", cause->path, cause->message, name);
+		error_set(err, ERROR_INVALID_VALUE, 0, cause->path, "%s (in %s)", cause->message, name);
 	else
-		error_set(err, ERROR_CONFIG, 0, "%s: %s", name, cause->message);
-	snprintf(err->path, sizeof(err->path), "%s", cause->path);
+		error_set(err, ERROR_INVALID_JSON, 0, NULL, "%s: %s", name, cause->message);
 	return -1;
 }
 

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void log_line(const struct log *log, enum log_level level, const char *format, ...)
+void log_line(const struct log *log, enum log_level level, const char *field, const char *format, ...)
 {
 	if (!log)
 		return;
@@ -14,6 +14,6 @@ void log_line(const struct log *log, enum log_level level, const char *format, .
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	log->write(log->context, level, text);
+	log->write(log->context, &(struct log_entry){ level, field, text });
 	errno = saved;
 }

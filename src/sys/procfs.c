@@ -17,7 +17,7 @@ int procfs_open_root(struct error *err)
 	scoped_fd proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct statfs fs;
 	if (proc < 0 || fstatfs(proc, &fs) < 0)
-		return fail_errno_as(err, ERROR_HOST, "cannot open /proc");
+		return fail_errno(err, ERROR_HOST, "cannot open /proc");
 
 	char self[16] = "";
 	uint64_t pid = 0;

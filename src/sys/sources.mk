@@ -1,8 +1,9 @@
 libsys_a_SOURCES = \
-	%D%/command.c \
-	%D%/command.h \
+	%D%/clock.c \
+	%D%/clock.h \
 	%D%/error.c \
 	%D%/error.h \
+	%D%/error_code.h \
 	%D%/fd.c \
 	%D%/fd.h \
 	%D%/file.c \
@@ -23,6 +24,8 @@ libsys_a_SOURCES = \
 	%D%/procfs.h \
 	%D%/root.c \
 	%D%/root.h \
+	%D%/subprocess.c \
+	%D%/subprocess.h \
 	%D%/task.c \
 	%D%/task.h \
 	%D%/unix_socket.c \

@@ -2,6 +2,7 @@
 #include "cgroup/fs/layout.h"
 #include "cgroup/fs/path.h"
 #include "cgroup/fs/text.h"
+#include "sys/text/strings.h"
 #include "tests/fuzz/fuzz.h"
 
 static void fuzz(struct oci_arena *arena, struct oci_text input)
@@ -18,7 +19,7 @@ static void fuzz(struct oci_arena *arena, struct oci_text input)
 	cgroup_text_keyed(text, "oom_kill", &value);
 	cgroup_text_pair(text, "rbytes");
 	cgroup_text_has(text, "memory", strlen("memory"));
-	struct oci_strings lines = cgroup_text_split(arena, text, "\n");
+	struct oci_strings lines = strings_split(arena, text, "\n");
 	for_each(line, lines) {
 		const char *path = cgroup_path_clean(arena, *line, &(struct error){ 0 });
 		assert(!path || !strstr(oci_format(arena, "%s/", path), "/../"));

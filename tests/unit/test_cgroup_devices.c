@@ -222,7 +222,7 @@ static void bad_rules_are_refused(void **state)
 		struct cgroup_device_list list;
 		assert_int_equal(v1_list(&arena, cases[i][0], &list, &err), -1);
 		assert_contains(err.message, cases[i][1]);
-		assert_int_equal(err.kind, ERROR_CONFIG);
+		assert_int_equal(error_kind(&err), ERROR_KIND_CONFIG);
 	}
 }
 

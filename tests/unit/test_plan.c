@@ -2,6 +2,7 @@
 #include "tests/unit/support.h"
 
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
 
@@ -20,11 +21,12 @@ static const struct cgroup_host no_cgroups = { CGROUP_LAYOUT_NONE };
 
 static char warnings[1024];
 
-static void keep_warning(void *context, enum log_level level, const char *text)
+static void keep_warning(void *context, const struct log_entry *entry)
 {
 	(void)context;
-	if (level == LOG_LEVEL_WARNING)
-		strncat(warnings, text, sizeof(warnings) - strlen(warnings) - 1);
+	size_t used = strlen(warnings);
+	if (entry->level == LOG_LEVEL_WARNING)
+		snprintf(warnings + used, sizeof(warnings) - used, "%s: %s", entry->field, entry->text);
 }
 
 static int plan_on(struct oci_arena *arena, const struct host *host, const char *json, struct plan *plan,
@@ -116,7 +118,7 @@ static void each_refusal_names_its_field(void **state)
 		if (plan_on(&arena, &root_host, cases[i].key, &plan, &err) == 0)
 			fail_msg("accepted: %s", cases[i].key);
 		assert_string_equal(err.path, cases[i].value);
-		assert_int_equal(err.kind, ERROR_CONFIG);
+		assert_int_equal(error_kind(&err), ERROR_KIND_CONFIG);
 		assert_null(strstr(err.message, "SECRET"));
 	}
 }

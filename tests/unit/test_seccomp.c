@@ -37,7 +37,7 @@ static void test_bad_profiles_name_their_field(void **state)
 		struct seccomp_plan plan;
 		struct error err = { 0 };
 		assert_int_equal(plan_json(&arena, cases[i][0], &plan, &err), -1);
-		assert_int_equal(err.kind, ERROR_CONFIG);
+		assert_int_equal(error_kind(&err), ERROR_KIND_CONFIG);
 		assert_string_equal(err.path, oci_format(&arena, "linux.seccomp.%s", cases[i][1]));
 	}
 }

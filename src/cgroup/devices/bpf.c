@@ -155,7 +155,7 @@ int cgroup_devices_bpf_set(struct oci_arena *arena, const char *folder, bool is_
 {
 	scoped_fd cgroup = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (cgroup < 0)
-		return fail_errno(err, "cannot open cgroup %s", folder);
+		return fail_errno(err, ERROR_SYSTEM, "cannot open cgroup %s", folder);
 
 	uint32_t old[MOST_PROGRAMS] = { 0 };
 	union bpf_attr *attr = attr_new(arena);
@@ -169,12 +169,12 @@ int cgroup_devices_bpf_set(struct oci_arena *arena, const char *folder, bool is_
 	    (!allows_everything(table) && program_attach(arena, cgroup, table) < 0)) {
 		suggest(err,
 			"device rules on cgroup v2 need CAP_SYS_ADMIN and a kernel with CONFIG_CGROUP_BPF");
-		return fail_errno_as(err, ERROR_HOST, DEVICES_FIELD ": cannot attach the filter to %s",
+		return fail_errno_at(err, ERROR_NO_CGROUP, DEVICES_FIELD, "cannot attach the filter to %s",
 				     folder);
 	}
 	for (uint32_t i = 0; i < attr->query.prog_cnt; i++)
 		if (program_detach_if_ours(arena, cgroup, old[i]) < 0)
-			return fail_errno(err, DEVICES_FIELD ": cannot detach the old filter from %s",
-					  folder);
+			return fail_errno_at(err, ERROR_SYSTEM, DEVICES_FIELD,
+					     "cannot detach the old filter from %s", folder);
 	return 0;
 }

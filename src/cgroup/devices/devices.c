@@ -89,8 +89,8 @@ static int convert_number(struct oci_i64 given, uint32_t *number, const char *na
 {
 	bool any = !given.set || given.value == -1;
 	if (!any && (uint64_t)given.value >= DEVICE_ANY)
-		return fail_config(err, DEVICES_FIELD "[%zu].%s: expected 0 to %u, or -1 for all", index,
-				   name, DEVICE_ANY - 1);
+		return fail_at(err, ERROR_INVALID_VALUE, FIELD(DEVICES_FIELD "[%zu].%s", index, name),
+			       "expected 0 to %u, or -1 for all", DEVICE_ANY - 1);
 	*number = any ? DEVICE_ANY : (uint32_t)given.value;
 	return 0;
 }
@@ -115,21 +115,18 @@ static int convert_rule(struct patterns *patterns, const struct oci_device_rule 
 {
 	const char *type = rule->type && *rule->type ? rule->type : "a";
 	if (type[1] || !strchr("abc", *type))
-		return fail_config(err, DEVICES_FIELD "[%zu].type: expected a, b or c, not \"%s\"", index,
-				   type);
+		return fail_at(err, ERROR_INVALID_VALUE, FIELD(DEVICES_FIELD "[%zu].type", index),
+			       "expected a, b or c, not \"%s\"", type);
 
 	/* With no access named, a rule that allows grants nothing, and one that denies takes all. */
 	const char *letters = rule->access && *rule->access ? rule->access : rule->allow ? "" : "rwm";
 	if (letters[strspn(letters, "rwm")]) {
 		if (rule->allow)
-			return fail_config(
-				err, DEVICES_FIELD "[%zu].access: expected letters from rwm, not \"%s\"",
-				index, letters);
+			return fail_at(err, ERROR_INVALID_VALUE, FIELD(DEVICES_FIELD "[%zu].access", index),
+				       "expected letters from rwm, not \"%s\"", letters);
 		/* Other runtimes accept this, and denying all is never less than what was meant. */
-		log_warning(log,
-			    DEVICES_FIELD
-			    "[%zu].access: \"%s\" is not letters from rwm, so all three are denied",
-			    index, letters);
+		log_warning_at(log, FIELD(DEVICES_FIELD "[%zu].access", index),
+			       "\"%s\" is not letters from rwm, so all three are denied", letters);
 		letters = "rwm";
 	}
 	unsigned access = (strchr(letters, 'r') ? BPF_DEVCG_ACC_READ : 0U) |
@@ -143,8 +140,8 @@ static int convert_rule(struct patterns *patterns, const struct oci_device_rule 
 	    convert_number(rule->minor, &numbers.minor, "minor", index, err) < 0)
 		return -1;
 	if (!rule->allow && bits & CHAR_ACCESS && names_default(numbers))
-		log_warning(log, DEVICES_FIELD "[%zu]: a default device cannot be denied, and stays allowed",
-			    index);
+		log_warning_at(log, FIELD(DEVICES_FIELD "[%zu]", index),
+			       "a default device cannot be denied, and stays allowed");
 	/* No device has a larger number, so such a rule says nothing. */
 	if (can_match(numbers.major, DEVICE_MAJOR_BITS) && can_match(numbers.minor, DEVICE_MINOR_BITS))
 		pattern_add(patterns, numbers, bits, rule->allow);
@@ -184,7 +181,8 @@ static int tabulate(struct oci_arena *arena, const struct patterns *patterns, st
 	}
 	uint64_t most = patterns->count + (uint64_t)any_major * any_minor;
 	if (most > MOST_ROWS)
-		return fail_config(err, DEVICES_FIELD ": the rules tell more than %d cases apart", MOST_ROWS);
+		return fail_at(err, ERROR_UNSUPPORTED, DEVICES_FIELD,
+			       "the rules tell more than %d cases apart", MOST_ROWS);
 
 	*table = (struct cgroup_devices){ oci_new(arena, struct cgroup_device, (size_t)most), 0 };
 	const struct pattern *end = patterns->items + patterns->count;

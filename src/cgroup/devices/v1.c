@@ -6,11 +6,11 @@
 #include "cgroup/devices/devices.h"
 #include "cgroup/freezer.h"
 #include "cgroup/fs/dir.h"
-#include "cgroup/fs/text.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/text/names.h"
 #include "sys/text/number.h"
+#include "sys/text/strings.h"
 
 const char *cgroup_devices_letters(unsigned access)
 {
@@ -27,7 +27,7 @@ static const char *exception_text(struct oci_arena *arena, const struct cgroup_e
 }
 
 /* False, with the offender in *hole, if the row needs an exception to a wider row's exception. */
-static bool list_add(struct cgroup_device_list *list, const struct cgroup_devices *table,
+static bool add_rule(struct cgroup_device_list *list, const struct cgroup_devices *table,
 		     const struct cgroup_device *row, char type, struct cgroup_exception *hole)
 {
 	unsigned shift = type == 'b' ? DEVICE_BLOCK_SHIFT : DEVICE_CHAR_SHIFT;
@@ -68,7 +68,7 @@ static bool list_fill(struct cgroup_device_list *list, const struct cgroup_devic
 	list->allow_by_default = allow_by_default;
 	list->exceptions.count = 0;
 	for_each(row, *table)
-		if (!list_add(list, table, row, 'c', hole) || !list_add(list, table, row, 'b', hole))
+		if (!add_rule(list, table, row, 'c', hole) || !add_rule(list, table, row, 'b', hole))
 			return false;
 	return true;
 }
@@ -83,9 +83,10 @@ int cgroup_devices_v1_list(struct oci_arena *arena, const struct cgroup_devices 
 	if (list_fill(list, table, mostly_open, &hole) || list_fill(list, table, !mostly_open, &other_hole))
 		return 0;
 	suggest(err, "deny everything and list the devices to allow, or use a host with cgroup v2");
-	return fail_config(err, DEVICES_FIELD ": cgroup v1 cannot %s \"%s\" inside a wider rule that %s it",
-			   mostly_open ? "allow" : "deny", exception_text(arena, &hole),
-			   mostly_open ? "denies" : "allows");
+	return fail_at(err, ERROR_UNSUPPORTED, DEVICES_FIELD,
+		       "cgroup v1 cannot %s \"%s\" inside a wider rule that %s it",
+		       mostly_open ? "allow" : "deny", exception_text(arena, &hole),
+		       mostly_open ? "denies" : "allows");
 }
 
 static bool scan_number(const char **cursor, char end, uint32_t *number)
@@ -101,7 +102,7 @@ static bool scan_number(const char **cursor, char end, uint32_t *number)
 
 struct cgroup_device_list cgroup_devices_v1_parse(struct oci_arena *arena, const char *text)
 {
-	struct oci_strings lines = cgroup_text_split(arena, text, "\n");
+	struct oci_strings lines = strings_split(arena, text, "\n");
 	struct cgroup_device_list list = { .allow_by_default = *text == 'a' };
 	list.exceptions.items = oci_new(arena, struct cgroup_exception, lines.count);
 	for_each(line, lines) {
@@ -126,8 +127,8 @@ static int fail_write(const char *folder, const char *file, const char *line, st
 		suggest(err, "allow only what the parent cgroup's devices.list has, and hold CAP_SYS_ADMIN");
 	else if (errno == EINVAL)
 		suggest(err, "remove the cgroups below it: with any, cgroup v1 cannot change the default");
-	return fail_errno_as(err, ERROR_HOST, DEVICES_FIELD ": cannot write \"%s\" to %s/%s", line, folder,
-			     file);
+	return fail_errno_at(err, ERROR_NO_CGROUP, DEVICES_FIELD, "cannot write \"%s\" to %s/%s", line,
+			     folder, file);
 }
 
 static int write_exceptions(struct oci_arena *arena, const char *folder, const char *file,
@@ -173,7 +174,7 @@ int cgroup_devices_v1_change(struct oci_arena *arena, const struct cgroup_record
 		return -1;
 	const char *text = cgroup_file_text(arena, folder, "devices.list");
 	if (!text)
-		return fail_errno(err, DEVICES_FIELD ": cannot read %s/devices.list", folder);
+		return fail_errno_at(err, ERROR_SYSTEM, DEVICES_FIELD, "cannot read %s/devices.list", folder);
 	struct cgroup_device_list surplus = cgroup_devices_v1_parse(arena, text);
 
 	/* Starting afresh passes through a wrong list, which no process must see. */

@@ -4,6 +4,7 @@
 
 #include "cgroup/fs/text.h"
 #include "sys/text/mount_table.h"
+#include "sys/text/strings.h"
 
 static const char *without_lone_slash(const char *path)
 {
@@ -12,7 +13,7 @@ static const char *without_lone_slash(const char *path)
 
 struct cgroup_memberships cgroup_layout_memberships(struct oci_arena *arena, const char *text)
 {
-	struct oci_strings lines = cgroup_text_split(arena, text, "\n");
+	struct oci_strings lines = strings_split(arena, text, "\n");
 	struct cgroup_memberships found = { oci_new(arena, struct cgroup_membership, lines.count), 0 };
 	for_each(line, lines) {
 		const char *first = strchr(*line, ':');

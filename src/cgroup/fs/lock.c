@@ -8,7 +8,8 @@
 int cgroup_fail_in_use(const struct cgroup_dir *dir, struct error *err)
 {
 	suggest(err, "give each container a linux.cgroupsPath of its own");
-	return fail(err, ERROR_STATE, "the container's cgroup is not empty: %s has processes", dir->path);
+	return fail(err, ERROR_CGROUP_IN_USE, "the container's cgroup is not empty: %s has processes",
+		    dir->path);
 }
 
 /*
@@ -32,15 +33,15 @@ int cgroup_lock(const struct cgroup_dir *dir, struct error *err)
 {
 	scoped_fd fd = cgroup_file_open(dir->path, cgroup_dir_is_v2(dir) ? "cgroup.procs" : "tasks", O_RDWR);
 	if (fd < 0)
-		return fail_errno(err, "cannot open cgroup %s", dir->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot open cgroup %s", dir->path);
 	int rival = has_rival(fd);
 	if (rival < 0)
-		return fail_errno(err, "cannot lock cgroup %s", dir->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot lock cgroup %s", dir->path);
 
 	/* A rival may also have come and finished since we first looked. A threaded cgroup lists nothing. */
 	char first = 0;
 	ssize_t listed = read(fd, &first, 1);
 	if (listed < 0 && errno != EOPNOTSUPP)
-		return fail_errno(err, "cannot list the processes of cgroup %s", dir->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot list the processes of cgroup %s", dir->path);
 	return rival || listed > 0 ? cgroup_fail_in_use(dir, err) : fd_take(&fd);
 }

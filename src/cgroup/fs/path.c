@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "cgroup/fs/text.h"
+#include "sys/text/strings.h"
 
 /* Leaves room for the mount, the caller's own cgroup and a file's name. */
 enum { LONGEST_PATH = PATH_MAX / 2 };
@@ -11,13 +11,14 @@ enum { LONGEST_PATH = PATH_MAX / 2 };
 static const char *resolve(struct oci_arena *arena, const char *path, bool stop_at_top, struct error *err)
 {
 	if (strlen(path) > LONGEST_PATH) {
-		error_set(err, ERROR_CONFIG, 0, "the path is longer than %d bytes", LONGEST_PATH);
+		error_set(err, ERROR_INVALID_VALUE, 0, NULL, "the path is longer than %d bytes",
+			  LONGEST_PATH);
 		return NULL;
 	}
 
 	char *clean = oci_alloc(arena, strlen(path) + 2, 1);
 	char *end = clean;
-	struct oci_strings names = cgroup_text_split(arena, path, "/");
+	struct oci_strings names = strings_split(arena, path, "/");
 	for_each(name, names) {
 		const char *fault = NULL;
 		bool up = strcmp(*name, "..") == 0;
@@ -28,7 +29,7 @@ static const char *resolve(struct oci_arena *arena, const char *path, bool stop_
 		else if (strlen(*name) > NAME_MAX)
 			fault = "a component of more than 255 bytes";
 		if (fault) {
-			error_set(err, ERROR_CONFIG, 0, "\"%s\" has %s", path, fault);
+			error_set(err, ERROR_INVALID_VALUE, 0, NULL, "\"%s\" has %s", path, fault);
 			return NULL;
 		}
 		if (up) {

@@ -4,20 +4,6 @@
 
 #include "sys/text/number.h"
 
-struct oci_strings cgroup_text_split(struct oci_arena *arena, const char *text, const char *separators)
-{
-	size_t most = 1;
-	for (const char *at = text; (at = strpbrk(at, separators)); at++)
-		most++;
-
-	struct oci_strings pieces = { oci_new(arena, const char *, most), 0 };
-	char *rest = oci_copy(arena, text, strlen(text));
-	for (const char *piece = NULL; (piece = strsep(&rest, separators));)
-		if (*piece)
-			pieces.items[pieces.count++] = piece;
-	return pieces;
-}
-
 bool cgroup_text_has(const char *list, const char *word, size_t length)
 {
 	while (*list) {

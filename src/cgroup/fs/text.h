@@ -1,11 +1,9 @@
 /* The kernel's small text formats. Pure. */
 #pragma once
 
-#include "libocispec/arena.h"
-#include "libocispec/types.h"
-
-/* The non-empty pieces between any of the separators. */
-struct oci_strings cgroup_text_split(struct oci_arena *arena, const char *text, const char *separators);
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /* Whether a list separated by commas or white space has the first length bytes of word as an item. */
 bool cgroup_text_has(const char *list, const char *word, size_t length);

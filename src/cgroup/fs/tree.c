@@ -8,6 +8,7 @@
 
 #include "cgroup/fs/dir.h"
 #include "cgroup/fs/wait.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/text/number.h"
@@ -96,8 +97,7 @@ struct census {
 static void census_add(struct census *census, pid_t pid)
 {
 	struct cgroup_pids *pids = &census->pids;
-	pids->items = oci_grow(census->arena, pids->items, pids->count, sizeof(pid));
-	pids->items[pids->count++] = pid;
+	list_add(census->arena, pids, pid);
 }
 
 static int census_enter(int folder, void *context)
@@ -121,7 +121,7 @@ static int census_take(struct oci_arena *arena, const char *folder, struct censu
 {
 	*census = (struct census){ arena, { oci_new(arena, pid_t, 0), 0 } }; /* qsort takes no null */
 	if (walk(folder, &(struct visitor){ .enter = census_enter, .context = census }) < 0)
-		return fail_errno(err, "cannot list the processes of cgroup %s", folder);
+		return fail_errno(err, ERROR_SYSTEM, "cannot list the processes of cgroup %s", folder);
 	return 0;
 }
 

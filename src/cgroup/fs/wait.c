@@ -6,25 +6,19 @@
 
 #include "cgroup/fs/dir.h"
 #include "cgroup/fs/text.h"
+#include "sys/clock.h"
 #include "sys/fd.h"
 
 enum { FIRST_PAUSE_US = 50, LONGEST_PAUSE_US = 20000 };
 
-static int64_t now_ms(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 struct cgroup_wait cgroup_wait_start(int timeout_ms)
 {
-	return (struct cgroup_wait){ now_ms() + timeout_ms, FIRST_PAUSE_US };
+	return (struct cgroup_wait){ clock_now_ms() + timeout_ms, FIRST_PAUSE_US };
 }
 
 int cgroup_wait_left_ms(const struct cgroup_wait *wait)
 {
-	int64_t left = wait->deadline_ms - now_ms();
+	int64_t left = wait->deadline_ms - clock_now_ms();
 	return left > 0 ? (int)left : 0;
 }
 

@@ -35,17 +35,19 @@ static int setting_fail(const struct cgroup_dir *dir, const struct cgroup_settin
 {
 	if (errno == ENOENT) {
 		suggest(err, "remove the field, or use a kernel that supports it");
-		return fail(err, ERROR_HOST, "%s: cannot be enforced: the kernel offers no %s in %s",
-			    setting->field, setting->file, dir->path);
+		return fail_at(err, ERROR_NO_CGROUP, setting->field,
+			       "cannot be enforced: the kernel offers no %s in %s", setting->file, dir->path);
 	}
 	if (setting->remedy)
 		suggest(err, "%s", setting->remedy);
 	if (errno == EBUSY)
-		return fail_errno_as(err, ERROR_STATE, "%s: cannot lower %s to %s while more is in use",
-				     setting->field, setting->file, setting->value);
-	return fail_errno_as(
-		err, errno == EACCES || errno == EPERM || errno == EROFS ? ERROR_HOST : ERROR_CONFIG,
-		"%s: cannot write \"%s\" to %s/%s", setting->field, setting->value, dir->path, setting->file);
+		return fail_errno_at(err, ERROR_BELOW_USAGE, setting->field,
+				     "cannot lower %s to %s while more is in use", setting->file,
+				     setting->value);
+	return fail_errno_at(
+		err,
+		errno == EACCES || errno == EPERM || errno == EROFS ? ERROR_NO_CGROUP : ERROR_INVALID_VALUE,
+		setting->field, "cannot write \"%s\" to %s/%s", setting->value, dir->path, setting->file);
 }
 
 /* Recent kernels accept a v1 soft limit and drop it. It only steered reclaim, so the container may run. */
@@ -55,8 +57,8 @@ static void warn_if_dropped(const struct cgroup_dir *dir, const struct cgroup_se
 	uint64_t kept = 0;
 	if (setting->need == CGROUP_NEED_ALWAYS && strcmp(setting->file, "memory.soft_limit_in_bytes") == 0 &&
 	    cgroup_file_number(dir->path, setting->file, &kept) == 0 && kept > CGROUP_V1_NO_LIMIT)
-		log_warning(log, "%s: has no effect: this kernel has no soft limits on cgroup v1",
-			    setting->field);
+		log_warning_at(log, setting->field,
+			       "has no effect: this kernel has no soft limits on cgroup v1");
 }
 
 int cgroup_apply_settings(struct oci_arena *arena, const struct cgroup_dirs *dirs,
@@ -73,7 +75,7 @@ int cgroup_apply_settings(struct oci_arena *arena, const struct cgroup_dirs *dir
 		else if (errno == EINVAL && setting->paired)
 			postponed.items[postponed.count++] = *setting;
 		else if (setting->advisory && (errno == ENOENT || errno == EOPNOTSUPP))
-			log_warning(log, "%s: has no effect; %s", setting->field, setting->remedy);
+			log_warning_at(log, setting->field, "has no effect; %s", setting->remedy);
 		else
 			return setting_fail(dir, setting, err);
 	}

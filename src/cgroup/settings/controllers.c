@@ -7,6 +7,7 @@
 #include "cgroup/settings/apply.h"
 #include "sys/fd.h"
 #include "sys/file.h"
+#include "sys/text/strings.h"
 
 enum { LIST_SIZE = 256 };
 
@@ -76,8 +77,8 @@ static int refuse(const struct cgroup_setting *setting, const char *folder, int 
 		suggest(err, "have it delegated to you; under systemd, add it to Delegate= of user@.service");
 	else
 		suggest(err, "remove the limit, or make the controller appear in cgroup.controllers there");
-	error_set(err, ERROR_HOST, cause, "%s: the %.*s controller is not available below %s", setting->field,
-		  length, setting->file, folder);
+	error_set(err, ERROR_NO_CGROUP, cause, setting->field,
+		  "the %.*s controller is not available below %s", length, setting->file, folder);
 	return -1;
 }
 
@@ -90,14 +91,14 @@ int cgroup_enable_controllers(struct oci_arena *arena, const struct cgroup_dir *
 	char present[LIST_SIZE];
 	if (cgroup_file_get(dir->mount, "cgroup.controllers", offered, sizeof(offered)) < 0 ||
 	    cgroup_file_get(dir->path, "cgroup.controllers", present, sizeof(present)) < 0)
-		return fail_errno(err, "cannot read the controllers of %s", dir->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot read the controllers of %s", dir->path);
 	const struct cgroup_setting *unserved = first_unserved(settings, offered);
 	if (unserved)
 		return refuse(unserved, dir->mount, 0, err);
 	if (all ? strcmp(offered, present) == 0 : !first_unserved(settings, present))
 		return 0;
 
-	struct oci_strings controllers = cgroup_text_split(arena, offered, " ");
+	struct oci_strings controllers = strings_split(arena, offered, " ");
 	for (const char *slash = dir->path + strlen(dir->mount); slash; slash = strchr(slash + 1, '/')) {
 		const char *folder = oci_copy(arena, dir->path, (size_t)(slash - dir->path));
 		int cause = hand_down(arena, folder, &controllers, settings, all);

@@ -51,12 +51,13 @@ static int convert_weight(struct cgroup_limits *limits, const struct oci_cpu *cp
 {
 	uint64_t shares = cpu->shares.value;
 	if (cpu->idle.value != 0 && cpu->idle.value != 1)
-		return fail_config(err, RESOURCES "cpu.idle: expected 0 or 1");
+		return fail_at(err, ERROR_INVALID_VALUE, RESOURCES "cpu.idle", "expected 0 or 1");
 	/* The kernel would use the nearest bound too, but silently, and systemd would refuse. */
 	if (!v2 && shares && (shares < FEWEST_SHARES || shares > MOST_SHARES)) {
 		shares = shares < FEWEST_SHARES ? FEWEST_SHARES : MOST_SHARES;
-		log_warning(limits->log, RESOURCES "cpu.shares: expected %d to %d, so %" PRIu64 " is used",
-			    FEWEST_SHARES, MOST_SHARES, shares);
+		log_warning_at(limits->log, RESOURCES "cpu.shares",
+			       "expected %d to %d, so %" PRIu64 " is used", FEWEST_SHARES, MOST_SHARES,
+			       shares);
 	}
 
 	/* An idle cgroup takes no weight, and one that stops being idle forgets it. */
@@ -88,8 +89,8 @@ static int convert_bandwidth(struct cgroup_limits *limits, const struct oci_cpu 
 	uint64_t period = cpu->period.value;
 	uint64_t burst = cpu->burst.value;
 	if (quota > 0 && burst > (uint64_t)quota)
-		return fail_config(err, RESOURCES "cpu.burst: %" PRIu64 " is above the quota of %" PRId64,
-				   burst, quota);
+		return fail_at(err, ERROR_CONFLICT, RESOURCES "cpu.burst",
+			       "%" PRIu64 " is above the quota of %" PRId64, burst, quota);
 
 	uint64_t new_quota = quota < 0 ? UINT64_MAX : quota ? (uint64_t)quota : limits->current.cpu_quota;
 	bool limiting = new_quota != UINT64_MAX;
@@ -150,7 +151,8 @@ static int convert_set(struct cgroup_limits *limits, const char *field, const ch
 		return 0;
 	unsigned long mask[MOST_CPUS / LONG_BIT] = { 0 };
 	if (!number_parse_list(list, mask, MOST_CPUS) && !is_for_the_kernel_to_judge(list))
-		return fail_config(err, RESOURCES "%s: \"%s\" is not a list such as 0-3,7", field, list);
+		return fail_at(err, ERROR_INVALID_VALUE, FIELD(RESOURCES "%s", field),
+			       "\"%s\" is not a list such as 0-3,7", list);
 	cgroup_limits_add(limits, field, file, list)->remedy =
 		"name only what the machine has and the parent cgroup allows";
 	return 0;

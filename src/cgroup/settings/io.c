@@ -20,8 +20,8 @@ static const char *device_prefix(struct oci_arena *arena, const char *field, int
 	/* The kernel would cut larger numbers down to those of another device. */
 	if (major >= 0 && major < 1 << 12 && minor >= 0 && minor < 1 << 20)
 		return oci_format(arena, "%" PRId64 ":%" PRId64 " ", major, minor);
-	error_set(err, ERROR_CONFIG, 0, RESOURCES "%s: %" PRId64 ":%" PRId64 " is not a device number", field,
-		  major, minor);
+	error_set(err, ERROR_INVALID_VALUE, 0, FIELD(RESOURCES "%s", field),
+		  "%" PRId64 ":%" PRId64 " is not a device number", major, minor);
 	return NULL;
 }
 
@@ -35,15 +35,16 @@ static int convert_weights(struct cgroup_limits *limits, const char *object, con
 		cgroup_limits_skip_on_v2(limits, oci_format(arena, "%s.leafWeight", object));
 	} else if (leaf_weight) {
 		suggest(err, "remove the field");
-		return fail_config(err, RESOURCES "%s.leafWeight: Linux has dropped the CFQ scheduler",
-				   object);
+		return fail_at(err, ERROR_UNSUPPORTED, FIELD(RESOURCES "%s.leafWeight", object),
+			       "Linux has dropped the CFQ scheduler");
 	}
 	if (!weight)
 		return 0;
 	const char *field = oci_format(arena, "%s.weight", object);
 	/* bfq's scale starts at 1, below the usual one. */
 	if (weight > MOST_WEIGHT)
-		return fail_config(err, RESOURCES "%s: expected 1 to %d", field, MOST_WEIGHT);
+		return fail_at(err, ERROR_INVALID_VALUE, FIELD(RESOURCES "%s", field), "expected 1 to %d",
+			       MOST_WEIGHT);
 
 	const char *value = oci_format(arena, "%s%u", device, weight);
 	struct cgroup_setting *setting = NULL;
@@ -104,7 +105,8 @@ int cgroup_limits_io(struct cgroup_limits *limits, const struct oci_block_io *io
 		const char *field = oci_format(limits->arena, "blockIO.weightDevice[%zu]",
 					       index_of(entry, io->weight_device));
 		if (!entry->weight.set && !entry->leaf_weight.set)
-			return fail_config(err, RESOURCES "%s: needs a weight", field);
+			return fail_at(err, ERROR_MISSING_VALUE, FIELD(RESOURCES "%s", field),
+				       "needs a weight");
 		const char *device = device_prefix(limits->arena, field, entry->major, entry->minor, err);
 		if (!device || convert_weights(limits, field, device, entry->weight.value,
 					       entry->leaf_weight.value, err) < 0)

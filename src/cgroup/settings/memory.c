@@ -21,8 +21,8 @@ static int check_sizes(const struct oci_memory *memory, struct error *err)
 	};
 	for (size_t i = 0; i < COUNT(sizes); i++)
 		if (sizes[i].bytes < -1)
-			return fail_config(err, RESOURCES "memory.%s: expected bytes, or -1 for no limit",
-					   sizes[i].name);
+			return fail_at(err, ERROR_INVALID_VALUE, FIELD(RESOURCES "memory.%s", sizes[i].name),
+				       "expected bytes, or -1 for no limit");
 	return 0;
 }
 
@@ -33,9 +33,8 @@ static int check_against_usage(const struct cgroup_limits *limits, const struct 
 	uint64_t usage = limits->current.memory_usage;
 	if (!memory->check_before_update.value || limit <= 0 || (uint64_t)limit >= usage)
 		return 0;
-	return fail(err, ERROR_STATE,
-		    RESOURCES "memory.limit: %" PRId64 " is below the current usage of %" PRIu64 " bytes",
-		    limit, usage);
+	return fail_at(err, ERROR_BELOW_USAGE, RESOURCES "memory.limit",
+		       "%" PRId64 " is below the current usage of %" PRIu64 " bytes", limit, usage);
 }
 
 /* The field is memory plus swap, as on v1; v2 wants swap alone. */
@@ -56,10 +55,9 @@ static int convert_swap(struct cgroup_limits *limits, const struct oci_memory *m
 	if (total > 0 && (uint64_t)total < limit) {
 		suggest(err, "swap counts memory plus swap: set memory.limit, and swap to at least as much");
 		if (limit == UINT64_MAX)
-			return fail_config(err, RESOURCES "memory.swap: needs a memory limit");
-		return fail_config(err,
-				   RESOURCES "memory.swap: %" PRId64 " is below the memory limit of %" PRIu64,
-				   total, limit);
+			return fail_at(err, ERROR_CONFLICT, RESOURCES "memory.swap", "needs a memory limit");
+		return fail_at(err, ERROR_CONFLICT, RESOURCES "memory.swap",
+			       "%" PRId64 " is below the memory limit of %" PRIu64, total, limit);
 	}
 
 	struct cgroup_setting *setting = cgroup_limits_add_max(
@@ -79,12 +77,13 @@ static int check_kernel_limits(const struct cgroup_limits *limits, const struct 
 	/* Since Linux 5.16 the v1 file refuses or silently drops what is written to it. */
 	if (memory->kernel.value > 0 && !bounded) {
 		suggest(err, "set memory.limit, which covers kernel memory too");
-		return fail_config(err, RESOURCES "memory.kernel: Linux has dropped the separate limit");
+		return fail_at(err, ERROR_UNSUPPORTED, RESOURCES "memory.kernel",
+			       "Linux has dropped the separate limit");
 	}
 	if (memory->kernel.value > 0)
-		log_warning(
-			limits->log, RESOURCES
-			"memory.kernel: has no effect: Linux has dropped the separate limit, and memory.limit covers kernel memory too");
+		log_warning_at(
+			limits->log, RESOURCES "memory.kernel",
+			"has no effect: Linux has dropped the separate limit, and memory.limit covers kernel memory too");
 
 	if (v2 && memory->kernel_tcp.value > 0 && !bounded) {
 		cgroup_limits_refuse_on_v2("memory.kernelTCP", err);
@@ -102,7 +101,8 @@ static int convert_v1_only(struct cgroup_limits *limits, const struct oci_memory
 	/* Some engines send -1 in this unsigned field for "the default". */
 	bool swappiness = memory->swappiness.set && memory->swappiness.value != UINT64_MAX;
 	if (swappiness && memory->swappiness.value > MOST_SWAPPINESS)
-		return fail_config(err, RESOURCES "memory.swappiness: expected 0 to %d", MOST_SWAPPINESS);
+		return fail_at(err, ERROR_INVALID_VALUE, RESOURCES "memory.swappiness", "expected 0 to %d",
+			       MOST_SWAPPINESS);
 	if (v2) {
 		if (memory->disable_oom_killer.value)
 			cgroup_limits_skip_on_v2(limits, "memory.disableOOMKiller");

@@ -5,7 +5,9 @@
 
 #include "cgroup/fs/dir.h"
 #include "cgroup/fs/text.h"
+#include "libocispec/list.h"
 #include "sys/text/number.h"
+#include "sys/text/strings.h"
 
 bool cgroup_limits_on_v2(const struct cgroup_limits *limits, const char *v1_controller)
 {
@@ -16,8 +18,8 @@ struct cgroup_setting *cgroup_limits_add(struct cgroup_limits *limits, const cha
 					 const char *value)
 {
 	struct cgroup_settings *settings = &limits->settings;
-	settings->items = oci_grow(limits->arena, settings->items, settings->count, sizeof(*settings->items));
-	struct cgroup_setting *setting = &settings->items[settings->count++];
+	list_add(limits->arena, settings, { 0 });
+	struct cgroup_setting *setting = list_last(settings);
 	*setting = (struct cgroup_setting){
 		.field = oci_format(limits->arena, RESOURCES "%s", field),
 		.file = file,
@@ -47,12 +49,13 @@ struct cgroup_setting *cgroup_limits_add_max(struct cgroup_limits *limits, const
 int cgroup_limits_refuse_on_v2(const char *field, struct error *err)
 {
 	suggest(err, "remove the field");
-	return fail_config(err, RESOURCES "%s: cgroup v2 has no such setting", field);
+	return fail_at(err, ERROR_UNSUPPORTED, FIELD(RESOURCES "%s", field), "cgroup v2 has no such setting");
 }
 
 void cgroup_limits_skip_on_v2(const struct cgroup_limits *limits, const char *field)
 {
-	log_warning(limits->log, RESOURCES "%s: has no effect: cgroup v2 has no such setting", field);
+	log_warning_at(limits->log, FIELD(RESOURCES "%s", field),
+		       "has no effect: cgroup v2 has no such setting");
 }
 
 /* Before 1.3, engines sent 0 for "no limit". */
@@ -73,9 +76,9 @@ static void convert_pids(struct cgroup_limits *limits, const struct oci_pids *pi
 	if (max == 0)
 		max = pids_zero_is_limit(limits->oci_version) ? 1 : -1;
 	if (max == 1 && pids->limit.value == 0)
-		log_warning(
-			limits->log, RESOURCES
-			"pids.limit: since ociVersion 1.3, 0 lets the container start no second process or thread; -1 means no limit");
+		log_warning_at(
+			limits->log, RESOURCES "pids.limit",
+			"since ociVersion 1.3, 0 lets the container start no second process or thread; -1 means no limit");
 	cgroup_limits_add_max(limits, "pids.limit", "pids.max", max)->remedy = "use at most 4194304, or -1";
 }
 
@@ -95,8 +98,8 @@ static int convert_hugepages(struct cgroup_limits *limits, const struct oci_reso
 		const char *field =
 			oci_format(arena, "hugepageLimits[%zu]", index_of(pages, resources->hugepage_limits));
 		if (!is_page_size(pages->page_size))
-			return fail_config(err, RESOURCES "%s.pageSize: expected a size such as 2MB or 1GB",
-					   field);
+			return fail_at(err, ERROR_INVALID_VALUE, FIELD(RESOURCES "%s.pageSize", field),
+				       "expected a size such as 2MB or 1GB");
 		const char *value = cgroup_limits_decimal(limits, pages->limit);
 		const char *used = oci_format(arena, "hugetlb.%s.%s", pages->page_size, suffix);
 		const char *reserved = oci_format(arena, "hugetlb.%s.rsvd.%s", pages->page_size, suffix);
@@ -125,8 +128,8 @@ static int convert_network(struct cgroup_limits *limits, const struct oci_networ
 		const char *field = oci_format(limits->arena, "network.priorities[%zu]",
 					       index_of(entry, network->priorities));
 		if (!is_one_word(entry->name))
-			return fail_config(err, RESOURCES "%s.name: expected the name of an interface",
-					   field);
+			return fail_at(err, ERROR_INVALID_VALUE, FIELD(RESOURCES "%s.name", field),
+				       "expected the name of an interface");
 		if (cgroup_limits_on_v2(limits, "net_prio")) {
 			cgroup_limits_skip_on_v2(limits, field);
 			continue;
@@ -144,11 +147,12 @@ static int convert_rdma(struct cgroup_limits *limits, const struct oci_resources
 	struct oci_arena *arena = limits->arena;
 	for_each(device, resources->rdma) {
 		if (!is_one_word(device->key))
-			return fail_config(err, RESOURCES "rdma: \"%s\" is not the name of a device",
-					   device->key);
+			return fail_at(err, ERROR_INVALID_VALUE, RESOURCES "rdma",
+				       "\"%s\" is not the name of a device", device->key);
 		const char *field = oci_format(arena, "rdma.%s", device->key);
 		if (!device->hca_handles.set && !device->hca_objects.set)
-			return fail_config(err, RESOURCES "%s: needs hcaHandles or hcaObjects", field);
+			return fail_at(err, ERROR_MISSING_VALUE, FIELD(RESOURCES "%s", field),
+				       "needs hcaHandles or hcaObjects");
 		const char *line = device->key;
 		if (device->hca_handles.set)
 			line = oci_format(arena, "%s hca_handle=%" PRIu32, line, device->hca_handles.value);
@@ -172,16 +176,17 @@ static int check_unified(const struct cgroup_limits *limits, const struct oci_pa
 	const char *key = pair->key;
 	const char *dot = strchr(key, '.');
 	if (!dot || dot == key || !dot[1] || strchr(key, '/') || !is_one_word(key))
-		return fail_config(err, RESOURCES "unified: \"%s\" is not a file name such as memory.high",
-				   key);
+		return fail_at(err, ERROR_INVALID_VALUE, RESOURCES "unified",
+			       "\"%s\" is not a file name such as memory.high", key);
 	if (acts_on_processes(pair))
-		return fail_config(err, RESOURCES "unified.%s: acts on processes, and is not a setting", key);
+		return fail_at(err, ERROR_UNSAFE, FIELD(RESOURCES "unified.%s", key),
+			       "acts on processes, and is not a setting");
 
 	const char *controller = strncmp(key, "io.", 3) == 0 ? "blkio" : key;
 	if (limits->dirs->count && !cgroup_limits_on_v2(limits, controller)) {
 		suggest(err, "use the other fields of linux.resources, or boot with cgroup v2");
-		return fail(err, ERROR_HOST,
-			    RESOURCES "unified.%s: needs cgroup v2, and this host uses v1 for it", key);
+		return fail_at(err, ERROR_NO_CGROUP, FIELD(RESOURCES "unified.%s", key),
+			       "needs cgroup v2, and this host uses v1 for it");
 	}
 	return 0;
 }
@@ -193,7 +198,7 @@ static int convert_unified(struct cgroup_limits *limits, const struct oci_map *u
 			return -1;
 		const char *field = oci_format(limits->arena, "unified.%s", pair->key);
 		/* The kernel takes one line from each write, and does not see a write of nothing. */
-		struct oci_strings lines = cgroup_text_split(limits->arena, pair->value, "\r\n");
+		struct oci_strings lines = strings_split(limits->arena, pair->value, "\r\n");
 		if (!lines.count)
 			cgroup_limits_add(limits, field, pair->key, "\n");
 		for_each(line, lines)

@@ -41,7 +41,9 @@ int cgroup_oom_watch_open(const struct cgroup_record *record, struct cgroup_oom_
 		return 0;
 	scoped_fd counters = open_counters(dir);
 	if (counters < 0 || read_kills(counters, &watch->kills) < 0)
-		return cgroup_gone() ? 0 : fail_errno(err, "cannot read the OOM count of %s", dir->path);
+		return cgroup_gone()
+			       ? 0
+			       : fail_errno(err, ERROR_SYSTEM, "cannot read the OOM count of %s", dir->path);
 	if (cgroup_dir_is_v2(dir)) {
 		watch->fd = fd_take(&counters);
 		watch->events = POLLPRI;
@@ -52,7 +54,7 @@ int cgroup_oom_watch_open(const struct cgroup_record *record, struct cgroup_oom_
 	char request[32];
 	snprintf(request, sizeof(request), "%d %d", notice, counters);
 	if (notice < 0 || cgroup_file_set(dir->path, "cgroup.event_control", request) < 0)
-		return fail_errno(err, "cannot watch %s for OOM", dir->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot watch %s for OOM", dir->path);
 	watch->fd = fd_take(&notice);
 	watch->events = POLLIN;
 	return 0;
@@ -62,9 +64,9 @@ static int read_v1(struct cgroup_oom_watch *watch, struct error *err)
 {
 	eventfd_t notices = 0;
 	if (eventfd_read(watch->fd, &notices) < 0)
-		return errno == EAGAIN
-			       ? 0
-			       : fail_errno(err, "cannot read the OOM notices of %s", watch->dir->path);
+		return errno == EAGAIN ? 0
+				       : fail_errno(err, ERROR_SYSTEM, "cannot read the OOM notices of %s",
+						    watch->dir->path);
 	scoped_fd counters = open_counters(watch->dir);
 	if (counters >= 0)
 		return 1;
@@ -84,7 +86,7 @@ int cgroup_oom_watch_read(struct cgroup_oom_watch *watch, struct error *err)
 	if (read_kills(watch->fd, &watch->kills) == 0)
 		return watch->kills > before;
 	if (!cgroup_gone())
-		return fail_errno(err, "cannot read the OOM count of %s", watch->dir->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot read the OOM count of %s", watch->dir->path);
 	cgroup_oom_watch_close(watch);
 	return 0;
 }

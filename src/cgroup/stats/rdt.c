@@ -5,14 +5,14 @@
 
 #include "cgroup/fs/dir.h"
 #include "cgroup/fs/path.h"
-#include "cgroup/fs/text.h"
 #include "cgroup/stats/stats.h"
 #include "libocispec/writer.h"
+#include "sys/text/strings.h"
 
 /* names are the files, with spaces between them. Their names are the keys too. */
 static void write_numbers(struct oci_writer *out, const char *folder, const char *names)
 {
-	struct oci_strings files = cgroup_text_split(out->arena, names, " ");
+	struct oci_strings files = strings_split(out->arena, names, " ");
 	for_each(file, files) {
 		uint64_t value = 0;
 		if (cgroup_file_number(folder, *file, &value) < 0)
@@ -26,7 +26,7 @@ static void write_numbers(struct oci_writer *out, const char *folder, const char
 static struct oci_strings read_lines(struct oci_arena *arena, const char *folder, const char *file)
 {
 	const char *text = cgroup_file_text(arena, folder, file);
-	struct oci_strings lines = cgroup_text_split(arena, text ? text : "", "\n");
+	struct oci_strings lines = strings_split(arena, text ? text : "", "\n");
 	for_each(line, lines)
 		*line += strspn(*line, " ");
 	return lines;

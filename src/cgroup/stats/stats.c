@@ -12,6 +12,7 @@
 #include "libocispec/writer.h"
 #include "sys/text/names.h"
 #include "sys/text/number.h"
+#include "sys/text/strings.h"
 
 /* One controller's folder, and where its figures go. */
 struct source {
@@ -59,7 +60,7 @@ static void put(struct oci_writer *out, const char *key, uint64_t value)
 static void write_pressure(const struct source *from, const char *file)
 {
 	static const char *const averages[] = { "avg10", "avg60", "avg300" };
-	struct oci_strings lines = cgroup_text_split(from->arena, from->v2 ? text_of(from, file) : "", "\n");
+	struct oci_strings lines = strings_split(from->arena, from->v2 ? text_of(from, file) : "", "\n");
 	if (!lines.count)
 		return;
 	begin(from->out, "psi");
@@ -78,7 +79,7 @@ static void write_pressure(const struct source *from, const char *file)
 
 static void write_per_cpu(const struct source *from, const char *key, const char *file)
 {
-	struct oci_strings numbers = cgroup_text_split(from->arena, text_of(from, file), " \n");
+	struct oci_strings numbers = strings_split(from->arena, text_of(from, file), " \n");
 	oci_write_key(from->out, key);
 	oci_write_begin_array(from->out);
 	for_each(number, numbers)
@@ -200,7 +201,7 @@ static void write_memory(const struct source *from)
 	write_counter(from->out, "kernelTCP", read_counter(from, "memory.kmem.tcp"));
 
 	begin(from->out, "raw");
-	struct oci_strings lines = cgroup_text_split(from->arena, stat, "\n");
+	struct oci_strings lines = strings_split(from->arena, stat, "\n");
 	for_each(line, lines) {
 		const char *space = strchr(*line, ' ');
 		if (space)
@@ -248,9 +249,9 @@ static void write_io_v1(const struct source *from, const char *key, const char *
 		return;
 	oci_write_key(from->out, key);
 	oci_write_begin_array(from->out);
-	struct oci_strings lines = cgroup_text_split(from->arena, text, "\n");
+	struct oci_strings lines = strings_split(from->arena, text, "\n");
 	for_each(line, lines) {
-		struct oci_strings words = cgroup_text_split(from->arena, *line, " ");
+		struct oci_strings words = strings_split(from->arena, *line, " ");
 		if (words.count > 1)
 			write_io_entry(from->out, *line, words.count > 2 ? words.items[1] : NULL,
 				       words.items[words.count - 1]);
@@ -272,8 +273,7 @@ static void write_io(const struct source *from)
 		{ "ioTimeRecursive", "time" },
 		{ "sectorsRecursive", "sectors" },
 	};
-	struct oci_strings lines =
-		cgroup_text_split(from->arena, from->v2 ? text_of(from, "io.stat") : "", "\n");
+	struct oci_strings lines = strings_split(from->arena, from->v2 ? text_of(from, "io.stat") : "", "\n");
 	for (size_t i = 0; i < COUNT(kinds); i++) {
 		if (!from->v2)
 			write_io_v1(from, kinds[i].key, kinds[i].v1_file);
@@ -296,7 +296,7 @@ static void write_hugetlb(const struct source *from)
 	if (!listing)
 		return;
 	for (const struct dirent *entry = NULL; (entry = readdir(listing));) {
-		struct oci_strings parts = cgroup_text_split(from->arena, entry->d_name, ".");
+		struct oci_strings parts = strings_split(from->arena, entry->d_name, ".");
 		if (entry->d_type != DT_REG || parts.count != 3 || strcmp(parts.items[0], "hugetlb") != 0 ||
 		    strcmp(parts.items[2], from->v2 ? "current" : "usage_in_bytes") != 0)
 			continue;
@@ -333,11 +333,12 @@ int cgroup_stats_write(struct oci_arena *arena, const struct cgroup_record *reco
 	const struct cgroup_dir *tracking = cgroup_dir_tracking(&record->dirs);
 	if (!tracking) {
 		suggest(err, "create it as root or in a delegated cgroup, and with cgroups enabled");
-		return fail(err, ERROR_HOST, "the container has no statistics: it has no cgroup of its own");
+		return fail(err, ERROR_NO_CGROUP,
+			    "the container has no statistics: it has no cgroup of its own");
 	}
 	if (access(tracking->path, F_OK) < 0)
-		return fail_errno_as(err, ERROR_STATE, "cannot read the statistics of cgroup %s",
-				     tracking->path);
+		return fail_errno(err, ERROR_STATE, "cannot read the statistics of cgroup %s",
+				  tracking->path);
 
 	struct source cpu = source_for(arena, record, "cpu", writer);
 	struct source account = source_for(arena, record, "cpuacct", writer);

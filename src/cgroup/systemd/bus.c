@@ -115,8 +115,8 @@ struct systemd_bus *systemd_bus_open(struct oci_arena *arena, bool user, struct 
 			    : result == -ENOENT  ? "it has no socket"
 						 : strerrorname_np(-result);
 	suggest_bus(user, err);
-	error_set(err, ERROR_HOST, 0, "cannot reach systemd on the %s bus: %s", user ? "user's" : "system",
-		  cause);
+	error_set(err, ERROR_SYSTEMD_FAILED, 0, NULL, "cannot reach systemd on the %s bus: %s",
+		  user ? "user's" : "system", cause);
 	return NULL;
 }
 
@@ -139,11 +139,13 @@ static int call_fail(const struct systemd_bus *bus, int result, const char *acti
 		suggest(err, "give each container a linux.cgroupsPath of its own");
 	else
 		suggest_bus(bus->user, err);
-	enum error_kind kind = our_fault ? ERROR_CONFIG : taken ? ERROR_STATE : ERROR_HOST;
+	enum error_code code = our_fault ? ERROR_INVALID_VALUE
+			       : taken   ? ERROR_CGROUP_IN_USE
+					 : ERROR_SYSTEMD_FAILED;
 	if (bus->error.message)
-		return fail(err, kind, "systemd did not %s %s: %s", action, object, bus->error.message);
+		return fail(err, code, "systemd did not %s %s: %s", action, object, bus->error.message);
 	errno = -result;
-	return fail_errno_as(err, kind, "systemd did not %s %s", action, object);
+	return fail_errno(err, code, "systemd did not %s %s", action, object);
 }
 
 /* From here on, static functions return sd-bus's negative errno. */
@@ -282,7 +284,7 @@ int systemd_bus_start(struct systemd_bus *bus, const struct systemd_scope *scope
 {
 	if (is_in_outer_pid_namespace(bus)) {
 		suggest(err, "run in systemd's pid namespace, or use --cgroup-manager=cgroupfs");
-		return fail(err, ERROR_HOST, "cannot start %s: systemd is in another pid namespace",
+		return fail(err, ERROR_SYSTEMD_FAILED, "cannot start %s: systemd is in another pid namespace",
 			    scope->unit);
 	}
 	int result = job_listen(bus);
@@ -303,8 +305,8 @@ int systemd_bus_start(struct systemd_bus *bus, const struct systemd_scope *scope
 	if (strcmp(outcome, "done") == 0)
 		return 0;
 	suggest(err, "see `journalctl %s-u %s`", bus->user ? "--user " : "", scope->unit);
-	return fail(err, ERROR_HOST, "systemd did not start %s: the job's result is \"%s\"", scope->unit,
-		    outcome);
+	return fail(err, ERROR_SYSTEMD_FAILED, "systemd did not start %s: the job's result is \"%s\"",
+		    scope->unit, outcome);
 }
 
 static int request_set(struct systemd_bus *bus, const char *unit, const struct systemd_properties *properties,

@@ -169,8 +169,8 @@ static int convert_v1_devices(const struct conversion *to, const struct cgroup_d
 		return -1;
 	if (list.allow_by_default && list.exceptions.count) {
 		suggest(err, "deny everything and list the devices to allow, or use a host with cgroup v2");
-		return fail_config(err, DEVICES_FIELD
-				   ": systemd on cgroup v1 cannot keep a list of denied devices");
+		return fail_at(err, ERROR_UNSUPPORTED, DEVICES_FIELD,
+			       "systemd on cgroup v1 cannot keep a list of denied devices");
 	}
 
 	struct oci_strings pairs = { oci_new(to->arena, const char *, 2 * list.exceptions.count), 0 };
@@ -178,9 +178,9 @@ static int convert_v1_devices(const struct conversion *to, const struct cgroup_d
 		const char *type = exception->type == 'b' ? "block" : "char";
 		/* We write this rule to the cgroup. If systemd drops it later, that only denies more. */
 		if (exception->major == DEVICE_ANY && exception->minor != DEVICE_ANY) {
-			log_warning(
-				to->log, DEVICES_FIELD
-				": systemd on cgroup v1 cannot keep a rule with a minor number but no major, so it lasts only until a reload or an update");
+			log_warning_at(
+				to->log, DEVICES_FIELD,
+				"systemd on cgroup v1 cannot keep a rule with a minor number but no major, so it lasts only until a reload or an update");
 			continue;
 		}
 		if (exception->major == DEVICE_ANY)
@@ -208,8 +208,8 @@ int systemd_properties_convert(const struct cgroup_limits *limits, const struct 
 	struct conversion to = { limits->arena, properties, limits->current, limits->log };
 	for_each(setting, limits->settings)
 		if (!convert_setting(&to, setting))
-			return fail_config(err, "%s: cannot pass \"%s\" to systemd", setting->field,
-					   setting->value);
+			return fail_at(err, ERROR_UNSUPPORTED, setting->field,
+				       "cannot pass \"%s\" to systemd", setting->value);
 	if (to.bandwidth_changed)
 		add_bandwidth(&to);
 	return devices->count && cgroup_dir_v1(limits->dirs, "devices")

@@ -61,18 +61,17 @@ int systemd_scope_name(struct oci_arena *arena, const char *cgroups_path, struct
 	const char *name = strsep(&rest, ":");
 	if (!name || (!*name && !*prefix) || rest) {
 		suggest(err, "write it like system.slice:cleat:NAME, or leave out --systemd-cgroup");
-		return fail_config(err,
-				   "linux.cgroupsPath: systemd needs the form slice:prefix:name, not \"%s\"",
-				   cgroups_path);
+		return fail_at(err, ERROR_INVALID_VALUE, "linux.cgroupsPath",
+			       "systemd needs the form slice:prefix:name, not \"%s\"", cgroups_path);
 	}
 	if (*slice && !systemd_slice_path(arena, slice))
-		return fail_config(err, "linux.cgroupsPath: \"%s\" is not a slice name such as machine.slice",
-				   slice);
+		return fail_at(err, ERROR_INVALID_VALUE, "linux.cgroupsPath",
+			       "\"%s\" is not a slice name such as machine.slice", slice);
 
 	scope->slice = *slice ? slice : NULL;
 	scope->unit = escape(arena, oci_format(arena, "%s%s%s.scope", prefix, *prefix ? "-" : "", name));
 	if (strlen(scope->unit) > LONGEST_UNIT)
-		return fail_config(err, "linux.cgroupsPath: the unit's name would be longer than %d bytes",
-				   LONGEST_UNIT);
+		return fail_at(err, ERROR_INVALID_VALUE, "linux.cgroupsPath",
+			       "the unit's name would be longer than %d bytes", LONGEST_UNIT);
 	return 0;
 }

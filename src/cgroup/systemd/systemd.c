@@ -56,7 +56,7 @@ int cgroup_systemd_plan(struct oci_arena *arena, const struct cgroup_request *re
 
 	if (!systemd_dir(&plan->dirs)) {
 		suggest(err, "use the cgroupfs driver: leave out --systemd-cgroup");
-		return fail(err, ERROR_HOST,
+		return fail(err, ERROR_SYSTEMD_FAILED,
 			    "cannot use the systemd cgroup driver: systemd has no cgroups here");
 	}
 	plan->scope = scope;
@@ -83,7 +83,8 @@ const char *cgroup_systemd_locate(struct oci_arena *arena, const struct cgroup_p
 	if (belongs_to_user_manager(plan)) {
 		if (plan->host.layout != CGROUP_LAYOUT_V2) {
 			suggest(err, "boot with cgroup v2, or use --cgroup-manager=cgroupfs and no limits");
-			error_set(err, ERROR_HOST, 0, "systemd delegates nothing to users on cgroup v1");
+			error_set(err, ERROR_NO_CGROUP, 0, NULL,
+				  "systemd delegates nothing to users on cgroup v1");
 			return NULL;
 		}
 		scoped_bus bus = systemd_bus_open(arena, true, err);
@@ -117,8 +118,8 @@ int cgroup_systemd_start(struct oci_arena *arena, const struct cgroup_plan *plan
 	if (cgroup_pids_have(&pids, pid))
 		return 0;
 	suggest(err, "share systemd's cgroup namespace, and start no name with a controller and a dot");
-	return fail(err, ERROR_HOST, "systemd started %s, but the container is not in %s", scope.unit,
-		    folder);
+	return fail(err, ERROR_SYSTEMD_FAILED, "systemd started %s, but the container is not in %s",
+		    scope.unit, folder);
 }
 
 int cgroup_systemd_update(const struct cgroup_record *record, const struct cgroup_limits *limits,
@@ -153,7 +154,7 @@ int cgroup_systemd_approach(struct oci_arena *arena, int proc, const struct cgro
 {
 	struct oci_text text;
 	if (procfs_read(arena, proc, "self/cgroup", &text) < 0)
-		return fail_errno(err, "cannot read /proc/self/cgroup");
+		return fail_errno(err, ERROR_SYSTEM, "cannot read /proc/self/cgroup");
 	struct cgroup_memberships memberships = cgroup_layout_memberships(arena, text.bytes);
 	for_each(membership, memberships)
 		if (!*membership->controllers && path_below(membership->path, record->user_manager))

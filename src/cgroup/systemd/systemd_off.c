@@ -9,7 +9,7 @@ const bool cgroup_systemd_built = false;
 static int refuse(struct error *err)
 {
 	suggest(err, "use --cgroup-manager=cgroupfs, or a build with systemd support");
-	return fail(err, ERROR_HOST, "this cleat was built without the systemd cgroup driver");
+	return fail(err, ERROR_NOT_BUILT_IN, "this cleat was built without the systemd cgroup driver");
 }
 
 int cgroup_systemd_plan(struct oci_arena *arena, const struct cgroup_request *request,

@@ -157,16 +157,16 @@ int systemd_properties_annotate(struct oci_arena *arena, const struct oci_map *a
 			continue;
 		struct systemd_property property = { .name = pair->key + strlen(ANNOTATION) };
 		if (!*property.name || property.name[strspn(property.name, LETTERS)])
-			return fail_config(err, "annotations.%s: a property's name has only letters",
-					   pair->key);
+			return fail_at(err, ERROR_INVALID_VALUE, FIELD("annotations.%s", pair->key),
+				       "a property's name has only letters");
 		bool seconds = is_in_seconds(property.name);
 		if (seconds && !convert_seconds(arena, pair->value, &property))
-			return fail_config(err, "annotations.%s: expected seconds, not \"%s\"", pair->key,
-					   pair->value);
+			return fail_at(err, ERROR_INVALID_VALUE, FIELD("annotations.%s", pair->key),
+				       "expected seconds, not \"%s\"", pair->value);
 		if (!seconds && !systemd_variant_parse(arena, pair->value, &property)) {
 			suggest(err, "write it like true, uint64 5, 'text' or ['a.service']");
-			return fail_config(err, "annotations.%s: cannot read the value \"%s\"", pair->key,
-					   pair->value);
+			return fail_at(err, ERROR_INVALID_VALUE, FIELD("annotations.%s", pair->key),
+				       "cannot read the value \"%s\"", pair->value);
 		}
 		properties->items[properties->count++] = property;
 	}

@@ -44,7 +44,7 @@ int criu_find(struct criu *criu, const char *search_path, struct error *err)
 	if (criu->program)
 		return 0;
 	suggest(err, "install the criu package, or add its folder to PATH");
-	return fail(err, ERROR_HOST, "checkpoints need CRIU, which is not installed");
+	return fail(err, ERROR_NO_CRIU, "checkpoints need CRIU, which is not installed");
 }
 
 int criu_open(struct criu *criu, int work, const char *log_path, struct error *err)
@@ -53,10 +53,10 @@ int criu_open(struct criu *criu, int work, const char *log_path, struct error *e
 	criu->log = openat(work, basename(log_path),
 			   O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
 	if (criu->log < 0)
-		return fail_errno(err, "cannot write %s", log_path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot write %s", log_path);
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return fail_errno(err, "cannot make a socket pair");
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a socket pair");
 	criu->socket = ends[0];
 	criu->peer = ends[1];
 	return 0;
@@ -66,13 +66,13 @@ int criu_exec(const struct criu *criu, const int *passed, size_t count, struct e
 {
 	for (size_t i = 0; i < count; i++)
 		if (fcntl(passed[i], F_SETFD, 0) < 0)
-			return fail_errno(err, "cannot pass a descriptor to CRIU");
+			return fail_errno(err, ERROR_SYSTEM, "cannot pass a descriptor to CRIU");
 	/* What it prints before it has opened the log goes there too. */
 	if (fcntl(criu->peer, F_SETFD, 0) == 0 && dup2(criu->log, STDOUT_FILENO) >= 0 &&
 	    dup2(criu->log, STDERR_FILENO) >= 0 && setenv("PATH", criu->search_path, true) == 0 &&
 	    task_reset_signals() == 0)
 		execl(criu->program, "criu", "swrk", oci_format(criu->arena, "%d", criu->peer), NULL);
-	return fail_errno_as(err, ERROR_HOST, "cannot run %s", criu->program);
+	return fail_errno(err, ERROR_NO_CRIU, "cannot run %s", criu->program);
 }
 
 /* In a line such as "(00.01) Error (criu/net.c:10): cause". */
@@ -100,15 +100,15 @@ static int fail_in_criu(struct criu *criu, struct error *err)
 	}
 	suggest(err, "see %s", criu->log_path);
 	if (!cause)
-		return fail(err, ERROR_SYSTEM, "CRIU failed");
-	return fail(err, ERROR_SYSTEM, "CRIU failed: %.*s", (int)strcspn(cause, "\n"), cause);
+		return fail(err, ERROR_CRIU_FAILED, "CRIU failed");
+	return fail(err, ERROR_CRIU_FAILED, "CRIU failed: %.*s", (int)strcspn(cause, "\n"), cause);
 }
 
 static int send_request(const struct criu *criu, struct oci_text request, struct error *err)
 {
 	/* If it has died, its log says more than our broken pipe. */
 	if (socket_send(criu->socket, request.bytes, request.length, NULL, 0) < 0 && errno != EPIPE)
-		return fail_errno(err, "cannot talk to CRIU");
+		return fail_errno(err, ERROR_SYSTEM, "cannot talk to CRIU");
 	return 0;
 }
 
@@ -124,9 +124,9 @@ static int receive_reply(struct criu *criu, struct rpc_reply *reply, int *fd, st
 	if (length == 0 || (length < 0 && errno == ECONNRESET))
 		return fail_in_criu(criu, err);
 	if (length < 0)
-		return fail_errno(err, "cannot hear CRIU");
+		return fail_errno(err, ERROR_SYSTEM, "cannot hear CRIU");
 	if (!rpc_read_reply(criu->arena, (struct oci_text){ bytes, (size_t)length }, reply))
-		return fail(err, ERROR_SYSTEM, "cannot read the answer of %s", criu->program);
+		return fail(err, ERROR_CRIU_FAILED, "cannot read the answer of %s", criu->program);
 	return 0;
 }
 

@@ -6,7 +6,7 @@ const bool criu_built = false;
 static int refuse(struct error *err)
 {
 	suggest(err, "build it again without --without-criu");
-	return fail(err, ERROR_HOST, "this cleat was built without checkpoint and restore");
+	return fail(err, ERROR_NOT_BUILT_IN, "this cleat was built without checkpoint and restore");
 }
 
 void criu_close(struct criu *criu)

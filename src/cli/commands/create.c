@@ -27,7 +27,7 @@ static int run(const struct call *call, struct error *err)
 	int status = create_from_call(call, &container, &init, err);
 	/* Printing can run out of memory, so it comes while the container can still be undone. */
 	if (status == 0)
-		report_warnings(call->report);
+		logger_flush_warnings(call->logger);
 	child_close(&init);
 	return status;
 }

@@ -63,7 +63,7 @@ static int timer_open(uint64_t nanoseconds, struct error *err)
 	struct timespec period = { (time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND) };
 	scoped_fd timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (timer < 0 || timerfd_settime(timer, 0, &(struct itimerspec){ period, period }, NULL) < 0)
-		return fail_errno(err, "cannot start a timer");
+		return fail_errno(err, ERROR_SYSTEM, "cannot start a timer");
 	return fd_take(&timer);
 }
 
@@ -74,7 +74,7 @@ static int follow(const struct call *call, const struct record *record, int pidf
 	for (;;) {
 		struct pollfd fds[] = { { pidfd, POLLIN }, { timer, POLLIN }, { oom->fd, oom->events } };
 		if (poll(fds, COUNT(fds), -1) < 0 && errno != EINTR)
-			return fail_errno(err, "cannot wait for events");
+			return fail_errno(err, ERROR_SYSTEM, "cannot wait for events");
 		bool stopped = fds[0].revents;
 
 		int ran_out = stopped || fds[2].revents ? cgroup_oom_watch_read(oom, err) : 0;
@@ -96,7 +96,7 @@ static int run(const struct call *call, struct error *err)
 	const struct events_args *args = call->args;
 	struct record record = { 0 };
 	scoped_fd pidfd = -1;
-	if (container_watch(call->rt, call->operands.items[0], &record, &pidfd, err) < 0)
+	if (container_follow(call->rt, call->operands.items[0], &record, &pidfd, err) < 0)
 		return -1;
 	if (args->stats)
 		return print_event(call, &record, err);

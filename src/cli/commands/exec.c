@@ -69,7 +69,7 @@ static int run(const struct call *call, struct error *err)
 		exec->args = (struct oci_strings){ call->operands.items + 1, call->operands.count - 1 };
 	} else if (!exec->process_file) {
 		suggest(err, "give a command after the ID, or use --process");
-		return fail_config(err, "exec args cannot be empty");
+		return fail(err, ERROR_BAD_USAGE, "exec args cannot be empty");
 	}
 
 	if (!exec->launch.detach && foreground_begin(false, err) < 0)

@@ -199,19 +199,14 @@ static int run(const struct call *call, struct error *err)
 	struct explain_args *args = call->args;
 	struct oci_arena *arena = call->rt->arena;
 	struct bundle bundle;
-	struct plan plan;
 	args->create.id = "ID";
-	if (create_plan(call->rt, &args->create, &bundle, &plan, err) < 0)
+	const struct plan *plan = create_plan(call->rt, &args->create, PLAN_TO_SHOW, &bundle, err);
+	if (!plan)
 		return -1;
-	/*
-	 * This finds a joined namespace that is the host's. One that is not there yet is still worth
-	 * explaining.
-	 */
-	namespaces_open(&plan.namespaces, call->rt->proc, &(struct error){ 0 });
-	namespaces_close(&plan.namespaces);
+	plan_close(plan);
 
 	struct explanation explanation;
-	explain_plan(arena, &plan, &call->rt->host, &explanation);
+	explain_plan(arena, plan, &call->rt->host, &explanation);
 	if (args->json)
 		puts(explain_json(arena, &explanation));
 	else

@@ -30,7 +30,7 @@ static int run(const struct call *call, struct error *err)
 		suggest(err,
 			"give a name such as TERM or RTMIN+3, or a number up to %d; options go before the ID",
 			SIGRTMAX);
-		return fail_config(err, "unknown signal \"%s\"", name);
+		return fail(err, ERROR_BAD_USAGE, "unknown signal \"%s\"", name);
 	}
 	return container_kill(call->rt, call->operands.items[0], number, args->all, err);
 }

@@ -25,7 +25,7 @@ static int create_and_start(const struct call *call, struct ending *ending, stru
 		foreground_discard(&container);
 	/* Printing can run out of memory, so it comes while the container can still be undone. */
 	if (status == 0 && detach)
-		report_warnings(call->report);
+		logger_flush_warnings(call->logger);
 	child_close(&init);
 	return status;
 }
@@ -34,7 +34,7 @@ static int run(const struct call *call, struct error *err)
 {
 	const struct create_args *args = call->args;
 	if (args->report && args->create.launch.detach)
-		return fail_config(err, "--report is only for a run in the foreground");
+		return fail(err, ERROR_BAD_USAGE, "--report is only for a run in the foreground");
 	struct ending ending = { 0 };
 	scoped_result_file report = { .fd = -1 };
 	if (result_open(args->report, &report, err) < 0)

@@ -104,7 +104,7 @@ static int run(const struct call *call, struct error *err)
 	status = foreground_account(call, &report, &ending, status, err);
 	if (!program_at_fault)
 		return status;
-	report_error(call->report, err);
+	logger_error(call->logger, err);
 	return err->number == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
 }
 

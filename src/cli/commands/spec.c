@@ -24,12 +24,12 @@ static int write_new_file(const char *path, const char *text, struct error *err)
 	if (fd < 0) {
 		if (errno == EEXIST)
 			suggest(err, "remove it first if you want a new one");
-		return fail_errno_as(err, ERROR_CONFIG, "cannot create %s", path);
+		return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot create %s", path);
 	}
 	int written = fd_write_all(fd, text, strlen(text));
 	if (close(fd) == 0 && written == 0)
 		return 0;
-	error_set(err, ERROR_SYSTEM, errno, "cannot write %s", path);
+	error_set(err, ERROR_SYSTEM, errno, NULL, "cannot write %s", path);
 	unlink(path);
 	return -1;
 }

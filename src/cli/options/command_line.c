@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct name log_formats[] = { { "text", REPORT_TEXT }, { "json", REPORT_JSON }, { 0 } };
+static const struct name log_formats[] = { { "text", LOGGER_TEXT }, { "json", LOGGER_JSON }, { 0 } };
 static const struct name log_levels[] = {
-	{ "error", REPORT_ERROR },
-	{ "warning", REPORT_WARNING },
-	{ "debug", REPORT_DEBUG },
+	{ "error", LOGGER_ERROR },
+	{ "warning", LOGGER_WARNING },
+	{ "debug", LOGGER_DEBUG },
 	{ 0 },
 };
 static const struct name rootless_modes[] = {
@@ -108,9 +108,9 @@ int command_line_check(const struct command_line *line, struct error *err)
 {
 	const struct command *command = line->command;
 	if (line->operands.count < command->min_operands)
-		error_set(err, ERROR_CONFIG, 0, "%s needs %s", command->name, command->operands);
+		error_set(err, ERROR_BAD_USAGE, 0, NULL, "%s needs %s", command->name, command->operands);
 	else if (line->operands.count > command->max_operands)
-		error_set(err, ERROR_CONFIG, 0, "unexpected argument \"%s\"",
+		error_set(err, ERROR_BAD_USAGE, 0, NULL, "unexpected argument \"%s\"",
 			  line->operands.items[command->max_operands]);
 	else
 		return 0;

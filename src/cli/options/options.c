@@ -51,13 +51,13 @@ static int read_value(struct option_reader *reader, const struct opt *opt, const
 {
 	if (!value && opt->value && !*reader->words) {
 		reader->unfinished = opt;
-		return fail_config(err, "option --%s requires an argument", opt->name);
+		return fail(err, ERROR_BAD_USAGE, "option --%s requires an argument", opt->name);
 	}
 	if (!value)
 		value = opt->value ? *reader->words++ : "true";
 	struct opt_value given = { value, opt->choices, reader->arena };
 	if (!opt->parse(&given, (char *)args + opt->offset, err))
-		return fail_config(err, "invalid value \"%s\" for --%s", value, opt->name);
+		return fail(err, ERROR_BAD_USAGE, "invalid value \"%s\" for --%s", value, opt->name);
 	return 0;
 }
 
@@ -81,7 +81,7 @@ static int read_option(struct option_reader *reader, const struct opt *table, co
 		return read_value(reader, opt, equals ? equals + 1 : NULL, args, err);
 	}
 	if (!is_cluster(table, word))
-		return fail_config(err, "unknown option %.*s", (int)strcspn(word, "="), word);
+		return fail(err, ERROR_BAD_USAGE, "unknown option %.*s", (int)strcspn(word, "="), word);
 	for (const char *letter = word + 1; *letter; letter++)
 		if (read_value(reader, find_letter(table, *letter), NULL, args, err) < 0)
 			return -1;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/options/options.h"
+#include "libocispec/list.h"
 #include "sys/text/number.h"
 #include "sys/text/units.h"
 
@@ -54,8 +55,7 @@ bool opt_texts(const struct opt_value *value, void *member, struct error *err)
 {
 	(void)err;
 	struct oci_strings *list = member;
-	list->items = oci_grow(value->arena, list->items, list->count, sizeof(*list->items));
-	list->items[list->count++] = value->text;
+	list_add(value->arena, list, value->text);
 	return true;
 }
 
@@ -80,8 +80,7 @@ bool opt_ids(const struct opt_value *value, void *member, struct error *err)
 	if (!read_number(value->text, UINT32_MAX - 1, &number, err))
 		return false;
 	struct oci_u32s *list = member;
-	list->items = oci_grow(value->arena, list->items, list->count, sizeof(*list->items));
-	list->items[list->count++] = (uint32_t)number;
+	list_add(value->arena, list, (uint32_t)number);
 	return true;
 }
 

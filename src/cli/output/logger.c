@@ -1,12 +1,14 @@
 #include "cli/output/logger.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "cli/output/text.h"
 #include "sys/fd.h"
 #include "sys/interrupt.h"
+#include "sys/text/error_json.h"
 #include "sys/text/json_member.h"
 #include "sys/text/timestamp.h"
 
@@ -16,109 +18,112 @@ struct held_warning {
 };
 
 static const char *const level_names[] = {
-	[REPORT_ERROR] = "error",
-	[REPORT_WARNING] = "warning",
-	[REPORT_DEBUG] = "debug",
+	[LOGGER_ERROR] = "error",
+	[LOGGER_WARNING] = "warning",
+	[LOGGER_DEBUG] = "debug",
 };
 
 struct entry {
-	enum report_level level;
+	enum logger_level level;
 	const char *text;          /* escaped */
 	const struct error *error; /* null for the lesser levels */
 };
 
-static const char *json_line(const struct report *report, const struct entry *entry)
+static const char *json_line(const struct logger *logger, const struct entry *entry)
 {
-	struct oci_writer out = { .arena = report->arena, .style = OCI_COMPACT };
+	struct oci_writer out = { .arena = logger->arena, .style = OCI_COMPACT };
 	oci_write_begin_object(&out);
 	member_text(&out, "level", level_names[entry->level]);
 	member_text(&out, "msg", entry->text);
-	member_text(&out, "time", timestamp_now(report->arena));
-	const struct error *err = entry->error;
-	if (err) {
-		member_text(&out, "kind", error_kind_name(err->kind));
-		member_text(&out, "operation", report->operation);
-		member_number(&out, "errno", err->number, (uint64_t)err->number);
-		member_text(&out, "remedy", text_escape(report->arena, err->remedy));
-		member_text(&out, "path", text_escape(report->arena, err->path));
+	member_text(&out, "time", timestamp_now(logger->arena));
+	if (entry->error) {
+		/* Engines show these to people, so they are escaped as the message is. */
+		struct error shown = *entry->error;
+		snprintf(shown.remedy, sizeof(shown.remedy), "%s",
+			 text_escape(logger->arena, entry->error->remedy));
+		snprintf(shown.path, sizeof(shown.path), "%s",
+			 text_escape(logger->arena, entry->error->path));
+		error_json_members(&out, &shown, logger->operation);
 	}
 	oci_write_end_object(&out);
 	return oci_writer_text(&out).bytes;
 }
 
-static const char *text_line(const struct report *report, const struct entry *entry)
+static const char *text_line(const struct logger *logger, const struct entry *entry)
 {
-	struct oci_writer quoted = { .arena = report->arena };
+	struct oci_writer quoted = { .arena = logger->arena };
 	oci_write_string(&quoted, entry->text);
-	return oci_format(report->arena, "time=\"%s\" level=%s msg=%s", timestamp_now(report->arena),
+	return oci_format(logger->arena, "time=\"%s\" level=%s msg=%s", timestamp_now(logger->arena),
 			  level_names[entry->level], oci_writer_text(&quoted).bytes);
 }
 
-static const char *plain_line(const struct report *report, const struct entry *entry)
+static const char *plain_line(const struct logger *logger, const struct entry *entry)
 {
-	if (entry->level == REPORT_ERROR)
-		return oci_format(report->arena, "cleat: %s", entry->text);
-	return oci_format(report->arena, "cleat: %s: %s", level_names[entry->level], entry->text);
+	if (entry->level == LOGGER_ERROR)
+		return oci_format(logger->arena, "cleat: %s", entry->text);
+	return oci_format(logger->arena, "cleat: %s: %s", level_names[entry->level], entry->text);
 }
 
 /* One write, as several calls may share a log. If it fails there is nowhere left to say so. */
-static void write_line(const struct report *report, int fd, const char *line)
+static void write_line(const struct logger *logger, int fd, const char *line)
 {
-	const char *ended = oci_format(report->arena, "%s\n", line);
+	const char *ended = oci_format(logger->arena, "%s\n", line);
 	/* It may be a full pipe that nobody reads. */
 	if (interrupt_wait(fd, POLLOUT) == 0 || errno != EINTR)
 		fd_write_all(fd, ended, strlen(ended));
 }
 
 /* To the log file, or to stderr in its place. */
-static void write_entry(const struct report *report, const struct entry *entry)
+static void write_entry(const struct logger *logger, const struct entry *entry)
 {
-	int fd = report->fd >= 0 ? report->fd : STDERR_FILENO;
-	if (report->format == REPORT_JSON)
-		write_line(report, fd, json_line(report, entry));
+	int fd = logger->fd >= 0 ? logger->fd : STDERR_FILENO;
+	if (logger->format == LOGGER_JSON)
+		write_line(logger, fd, json_line(logger, entry));
 	else
-		write_line(report, fd,
-			   report->fd >= 0 ? text_line(report, entry) : plain_line(report, entry));
+		write_line(logger, fd,
+			   logger->fd >= 0 ? text_line(logger, entry) : plain_line(logger, entry));
 }
 
-int report_open(struct report *report, struct error *err)
+int logger_open(struct logger *logger, struct error *err)
 {
-	if (!report->path || report->fd >= 0)
+	if (!logger->path || logger->fd >= 0)
 		return 0;
-	report->fd = open(report->path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0644);
-	if (report->fd < 0)
-		return fail_errno_as(err, ERROR_CONFIG, "cannot open the log %s", report->path);
+	logger->fd = open(logger->path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0644);
+	if (logger->fd < 0)
+		return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot open the log %s", logger->path);
 	return 0;
 }
 
-static void take_line(void *context, enum log_level level, const char *text)
+static void take_line(void *context, const struct log_entry *line)
 {
-	struct report *report = context;
-	struct entry entry = { .level = level == LOG_LEVEL_DEBUG ? REPORT_DEBUG : REPORT_WARNING };
-	if (entry.level > report->level)
+	struct logger *logger = context;
+	struct entry entry = { .level = line->level == LOG_LEVEL_DEBUG ? LOGGER_DEBUG : LOGGER_WARNING };
+	if (entry.level > logger->level)
 		return;
-	entry.text = text_escape(report->arena, text);
-	if (report->level == REPORT_DEBUG) {
-		write_entry(report, &entry);
+	const char *text =
+		line->field ? oci_format(logger->arena, "%s: %s", line->field, line->text) : line->text;
+	entry.text = text_escape(logger->arena, text);
+	if (logger->level == LOGGER_DEBUG) {
+		write_entry(logger, &entry);
 		return;
 	}
-	struct held_warning *warning = oci_new(report->arena, struct held_warning, 1);
+	struct held_warning *warning = oci_new(logger->arena, struct held_warning, 1);
 	warning->text = entry.text;
-	*(report->last ? &report->last->next : &report->first) = warning;
-	report->last = warning;
+	*(logger->last ? &logger->last->next : &logger->first) = warning;
+	logger->last = warning;
 }
 
-struct log report_log(struct report *report)
+struct log logger_log(struct logger *logger)
 {
-	return (struct log){ .write = take_line, .context = report };
+	return (struct log){ .write = take_line, .context = logger };
 }
 
-void report_warnings(struct report *report)
+void logger_flush_warnings(struct logger *logger)
 {
-	if (report->fd >= 0 || !report->quiet_stderr)
-		for (const struct held_warning *warning = report->first; warning; warning = warning->next)
-			write_entry(report, &(struct entry){ REPORT_WARNING, warning->text });
-	report->first = report->last = NULL;
+	if (logger->fd >= 0 || !logger->quiet_stderr)
+		for (const struct held_warning *warning = logger->first; warning; warning = warning->next)
+			write_entry(logger, &(struct entry){ LOGGER_WARNING, warning->text });
+	logger->first = logger->last = NULL;
 }
 
 static bool is_stderr(int fd)
@@ -129,15 +134,15 @@ static bool is_stderr(int fd)
 	       ours.st_dev == standard.st_dev && ours.st_ino == standard.st_ino;
 }
 
-void report_error(struct report *report, const struct error *err)
+void logger_error(struct logger *logger, const struct error *err)
 {
 	struct error ignored = { 0 };
-	report_open(report, &ignored);
+	logger_open(logger, &ignored);
 
 	const char *text =
-		oci_format(report->arena, "%s%s%s", err->message, *err->remedy ? "; " : "", err->remedy);
-	struct entry entry = { REPORT_ERROR, text_escape(report->arena, text), err };
-	write_entry(report, &entry);
-	if (report->fd >= 0 && !is_stderr(report->fd))
-		write_line(report, STDERR_FILENO, plain_line(report, &entry));
+		oci_format(logger->arena, "%s%s%s", err->message, *err->remedy ? "; " : "", err->remedy);
+	struct entry entry = { LOGGER_ERROR, text_escape(logger->arena, text), err };
+	write_entry(logger, &entry);
+	if (logger->fd >= 0 && !is_stderr(logger->fd))
+		write_line(logger, STDERR_FILENO, plain_line(logger, &entry));
 }

@@ -7,15 +7,15 @@
 #include "sys/error.h"
 #include "sys/log.h"
 
-enum report_format { REPORT_TEXT, REPORT_JSON };
-enum report_level { REPORT_ERROR, REPORT_WARNING, REPORT_DEBUG };
+enum logger_format { LOGGER_TEXT, LOGGER_JSON };
+enum logger_level { LOGGER_ERROR, LOGGER_WARNING, LOGGER_DEBUG };
 
-struct report {
+struct logger {
 	/* Set by the caller. */
 	struct oci_arena *arena;
 	const char *path; /* of the log; null for stderr */
-	enum report_format format;
-	enum report_level level;
+	enum logger_format format;
+	enum logger_level level;
 	const char *operation; /* the command's name, or null */
 	bool quiet_stderr;     /* warnings go to a log file or nowhere */
 
@@ -23,16 +23,16 @@ struct report {
 	struct held_warning *first, *last;
 };
 
-int report_open(struct report *report, struct error *err);
+int logger_open(struct logger *logger, struct error *err);
 
 /*
  * The log for the layers below. It holds warnings back, except when debugging: Podman reads the log of a
  * failed call as a single JSON object, so an error must stand alone.
  */
-struct log report_log(struct report *report);
+struct log logger_log(struct logger *logger);
 
 /* Writes the warnings held so far. Call once the operation has succeeded. */
-void report_warnings(struct report *report);
+void logger_flush_warnings(struct logger *logger);
 
-/* Opens the log first, if the failure came before report_open. */
-void report_error(struct report *report, const struct error *err);
+/* Opens the log first, if the failure came before logger_open. */
+void logger_error(struct logger *logger, const struct error *err);

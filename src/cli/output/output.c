@@ -36,6 +36,6 @@ void output_table(struct oci_arena *arena, const char *const *cells, size_t rows
 int output_flush(struct error *err)
 {
 	if (fflush(stdout) != 0 || ferror(stdout))
-		return fail_errno(err, "cannot write to standard output");
+		return fail_errno(err, ERROR_SYSTEM, "cannot write to standard output");
 	return 0;
 }

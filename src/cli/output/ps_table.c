@@ -29,9 +29,9 @@ static int run_to_end(const char *const *argv, int output, int errors, int *stat
 	if (number) {
 		errno = number;
 		suggest(err, "install procps, or use --format json");
-		return fail_errno_as(err, ERROR_HOST, "cannot run ps");
+		return fail_errno(err, ERROR_HOST, "cannot run ps");
 	}
-	return waitpid(pid, status, 0) < 0 ? fail_errno(err, "cannot wait for ps") : 0;
+	return waitpid(pid, status, 0) < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot wait for ps") : 0;
 }
 
 static int capture(struct oci_arena *arena, struct oci_strings options, struct oci_text *text,
@@ -45,18 +45,18 @@ static int capture(struct oci_arena *arena, struct oci_strings options, struct o
 	scoped_fd output = memfd_create("ps-output", MFD_CLOEXEC);
 	scoped_fd errors = memfd_create("ps-errors", MFD_CLOEXEC);
 	if (output < 0 || errors < 0)
-		return fail_errno(err, "cannot make room for the output of ps");
+		return fail_errno(err, ERROR_SYSTEM, "cannot make room for the output of ps");
 	int status = 0;
 	if (run_to_end(argv, output, errors, &status, err) < 0)
 		return -1;
 
 	int wanted = status == 0 ? output : errors;
 	if (lseek(wanted, 0, SEEK_SET) < 0 || file_read_fd(arena, wanted, MAX_OUTPUT, text) < 0)
-		return fail_errno(err, "cannot read the output of ps");
+		return fail_errno(err, ERROR_SYSTEM, "cannot read the output of ps");
 	if (status == 0)
 		return 0;
 	const char *cause = text->length ? text->bytes : "it selected no process or was killed";
-	return fail_config(err, "the host's ps failed: %.*s", (int)strcspn(cause, "\n"), cause);
+	return fail(err, ERROR_INVALID_VALUE, "the host's ps failed: %.*s", (int)strcspn(cause, "\n"), cause);
 }
 
 /* Where the word at index starts, or the end of the line. */
@@ -98,7 +98,7 @@ int ps_table_print(struct oci_arena *arena, struct oci_strings options, const st
 	size_t column = 0;
 	if (!find_pid_column(heading, &column)) {
 		suggest(err, "give ps options that show one");
-		return fail_config(err, "the output of ps has no PID column");
+		return fail(err, ERROR_INVALID_VALUE, "the output of ps has no PID column");
 	}
 
 	puts(text_escape(arena, heading));
@@ -108,7 +108,8 @@ int ps_table_print(struct oci_arena *arena, struct oci_strings options, const st
 		uint64_t pid = 0;
 		if (!number_scan(&word, INT_MAX, &pid) || (*word && *word != ' ')) {
 			suggest(err, "put pid before any column that may contain a space");
-			return fail_config(err, "a line from ps has no number in the PID column");
+			return fail(err, ERROR_INVALID_VALUE,
+				    "a line from ps has no number in the PID column");
 		}
 		if (has_pid(pids, pid))
 			puts(text_escape(arena, line));

@@ -54,18 +54,17 @@ int lsm_apparmor_prepare(struct lsm_plan *plan, int proc, struct error *err)
 
 	struct libapparmor library;
 	if (library_load("libapparmor.so.1", symbols, &library, err) < 0)
-		return fail_within(err, "process.apparmorProfile");
+		return fail_within_field(err, "process.apparmorProfile");
 	/* The library also wants securityfs mounted, which labels do not. So ask only after a failure. */
 	if (unread && !library.aa_is_enabled()) {
 		suggest(err, "boot with AppArmor on, or remove the field");
-		return fail(err, ERROR_HOST,
-			    "process.apparmorProfile: cannot apply \"%s\": AppArmor is not enabled",
-			    plan->apparmor_profile);
+		return fail_at(err, ERROR_NO_LSM, "process.apparmorProfile",
+			       "cannot apply \"%s\": AppArmor is not enabled", plan->apparmor_profile);
 	}
 	if (unread) {
 		errno = unread;
-		return fail_errno_as(err, ERROR_HOST,
-				     "process.apparmorProfile: cannot read `/proc/" CURRENT "`");
+		return fail_errno_at(err, ERROR_NO_LSM, "process.apparmorProfile",
+				     "cannot read `/proc/" CURRENT "`");
 	}
 
 	/* Under no-new-privileges a confined process cannot leave its profile, only add another to it. */

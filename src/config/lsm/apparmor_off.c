@@ -12,5 +12,6 @@ int lsm_apparmor_prepare(struct lsm_plan *plan, int proc, struct error *err)
 		return 0;
 	}
 	suggest(err, "build it without --without-apparmor, or remove the field");
-	return fail(err, ERROR_HOST, "process.apparmorProfile: this cleat was built without AppArmor");
+	return fail_at(err, ERROR_NOT_BUILT_IN, "process.apparmorProfile",
+		       "this cleat was built without AppArmor");
 }

@@ -47,12 +47,12 @@ int landlock_plan(struct oci_arena *arena, const struct oci_config *config, stru
 		return 0;
 	if (strcmp(text, "if-available") != 0) {
 		suggest(err, "give if-available");
-		return fail_config(err, "annotations[\"" ANNOTATION_LANDLOCK "\"]: invalid value \"%s\"",
-				   text);
+		return fail_at(err, ERROR_INVALID_VALUE, "annotations[\"" ANNOTATION_LANDLOCK "\"]",
+			       "invalid value \"%s\"", text);
 	}
 	if (!config->process.no_new_privileges)
-		return fail_config(err,
-				   "annotations[\"" ANNOTATION_LANDLOCK "\"]: needs process.noNewPrivileges");
+		return fail_at(err, ERROR_CONFLICT, "annotations[\"" ANNOTATION_LANDLOCK "\"]",
+			       "needs process.noNewPrivileges");
 
 	*plan = (struct landlock_plan){ true, { oci_new(arena, const char *, config->mounts.count + 1), 0 } };
 	if (!config->root.readonly)
@@ -85,7 +85,7 @@ static int allow_path(const struct ruleset *rules, int root, const char *path, u
 	if (fd < 0 || fstat(fd, &st) < 0 ||
 	    allow(rules, fd, S_ISDIR(st.st_mode) ? access : access & (ACCESS_WRITE_FILE | ACCESS_CONNECT)) <
 		    0)
-		return fail_errno(err, "cannot make a Landlock rule for %s", path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a Landlock rule for %s", path);
 	return 0;
 }
 
@@ -94,7 +94,7 @@ static int allow_stream(const struct ruleset *rules, int fd, struct error *err)
 {
 	struct stat st;
 	if (fstat(fd, &st) < 0)
-		return fail_errno(err, "cannot examine descriptor %d", fd);
+		return fail_errno(err, ERROR_SYSTEM, "cannot examine descriptor %d", fd);
 	int flags = fcntl(fd, F_GETFL);
 	if (S_ISDIR(st.st_mode) || flags & O_PATH)
 		return 0;
@@ -102,7 +102,7 @@ static int allow_stream(const struct ruleset *rules, int fd, struct error *err)
 			  ((flags & O_ACCMODE) == O_RDONLY ? 0 : ACCESS_WRITE_FILE);
 	/* EBADFD: a pipe or socket, which Landlock leaves alone. */
 	if (allow(rules, fd, access) < 0 && errno != EBADFD)
-		return fail_errno(err, "cannot make a Landlock rule for descriptor %d", fd);
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a Landlock rule for descriptor %d", fd);
 	return 0;
 }
 
@@ -110,7 +110,7 @@ static int add_rules(const struct ruleset *rules, const struct landlock_plan *pl
 {
 	scoped_fd root = open("/", O_PATH | O_CLOEXEC);
 	if (root < 0 || allow(rules, root, ACCESS_READ) < 0)
-		return fail_errno(err, "cannot make a Landlock rule for /");
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a Landlock rule for /");
 	if (allow_path(rules, root, "/dev", ACCESS_WRITE_FILE, err) < 0)
 		return -1;
 	for_each(path, plan->writable)
@@ -142,9 +142,10 @@ int landlock_apply(const struct landlock_plan *plan, struct error *err)
 	};
 	scoped_fd fd = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof(attributes), 0);
 	if (fd < 0)
-		return fail_errno(err, "cannot make a Landlock ruleset");
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a Landlock ruleset");
 	if (add_rules(&(struct ruleset){ fd, attributes.handled_files }, plan, err) < 0)
 		return -1;
-	return syscall(SYS_landlock_restrict_self, fd, 0) < 0 ? fail_errno(err, "cannot enforce Landlock")
-							      : 0;
+	return syscall(SYS_landlock_restrict_self, fd, 0) < 0
+		       ? fail_errno(err, ERROR_SYSTEM, "cannot enforce Landlock")
+		       : 0;
 }

@@ -22,10 +22,11 @@ static int lsm_plan_label(const char *field, const char *text, const char **labe
 	if (!text || !*text)
 		return 0;
 	if (strlen(text) > LONGEST_LABEL)
-		return fail_config(err, "%s: is longer than %d bytes", field, LONGEST_LABEL);
+		return fail_at(err, ERROR_INVALID_VALUE, field, "is longer than %d bytes", LONGEST_LABEL);
 	for (const char *c = text; *c; c++)
 		if (iscntrl((unsigned char)*c) || *c == '"')
-			return fail_config(err, "%s: holds a quote or a control character", field);
+			return fail_at(err, ERROR_INVALID_VALUE, field,
+				       "holds a quote or a control character");
 	*label = text;
 	return 0;
 }
@@ -54,13 +55,13 @@ static int lsm_write(int proc, const char *path, const char *field, const char *
 	if (fd < 0) {
 		if (errno == EXDEV)
 			suggest(err, "something is mounted over it: unmount that");
-		return fail_errno_as(err, ERROR_HOST, "%s: cannot open `/proc/%s`", field, path);
+		return fail_errno_at(err, ERROR_NO_LSM, field, "cannot open `/proc/%s`", path);
 	}
 	if (file_set_fd(fd, value) == 0)
 		return 0;
 	if (errno == EACCES || errno == EPERM)
 		suggest(err, "the policy must let the runtime do this: look for the denial in the audit log");
-	return fail_errno_as(err, ERROR_HOST, "%s: cannot write \"%s\" to `/proc/%s`", field, value, path);
+	return fail_errno_at(err, ERROR_NO_LSM, field, "cannot write \"%s\" to `/proc/%s`", value, path);
 }
 
 static int lsm_label_apparmor(const struct lsm_plan *plan, int proc, struct error *err)
@@ -73,8 +74,8 @@ static int lsm_label_apparmor(const struct lsm_plan *plan, int proc, struct erro
 	if (err->number != ENOENT)
 		return -1;
 	suggest(err, "load it with apparmor_parser; aa-status lists the loaded ones");
-	return fail(err, ERROR_HOST, "process.apparmorProfile: the AppArmor profile \"%s\" is not loaded",
-		    plan->apparmor_profile);
+	return fail_at(err, ERROR_NO_LSM, "process.apparmorProfile",
+		       "the AppArmor profile \"%s\" is not loaded", plan->apparmor_profile);
 }
 
 int lsm_label_keyring(const struct lsm_plan *plan, int proc, struct error *err)

@@ -24,15 +24,16 @@ static int selinux_check(const struct libselinux *library, const char *field, co
 		return 0;
 	suggest(err,
 		"use USER:ROLE:TYPE:LEVEL with names that the policy has; containers need its container module");
-	return fail_config(err, "%s: \"%s\" is not a valid label in the loaded SELinux policy", field, label);
+	return fail_at(err, ERROR_INVALID_VALUE, field,
+		       "\"%s\" is not a valid label in the loaded SELinux policy", label);
 }
 
 int lsm_selinux_prepare(struct lsm_plan *plan, struct error *err)
 {
 	struct libselinux library;
 	if (library_load("libselinux.so.1", symbols, &library, err) < 0)
-		return fail_within(err, "%s",
-				   plan->selinux_label ? "process.selinuxLabel" : "linux.mountLabel");
+		return fail_within_field(err,
+					 plan->selinux_label ? "process.selinuxLabel" : "linux.mountLabel");
 
 	if (library.is_selinux_enabled() == 1) {
 		if (selinux_check(&library, "process.selinuxLabel", plan->selinux_label, err) < 0)
@@ -41,9 +42,8 @@ int lsm_selinux_prepare(struct lsm_plan *plan, struct error *err)
 	}
 	if (plan->selinux_label) {
 		suggest(err, "boot with SELinux on and mount /sys/fs/selinux, or remove the field");
-		return fail(err, ERROR_HOST,
-			    "process.selinuxLabel: cannot apply \"%s\": SELinux is not enabled",
-			    plan->selinux_label);
+		return fail_at(err, ERROR_NO_LSM, "process.selinuxLabel",
+			       "cannot apply \"%s\": SELinux is not enabled", plan->selinux_label);
 	}
 	/* A file's label restricts nothing here, and mounts would refuse the option. */
 	plan->mount_label = NULL;

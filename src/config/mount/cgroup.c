@@ -52,7 +52,7 @@ static int bind_cgroup(const char *path, bool follows_host, struct mount_flags f
 	scoped_fd source = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	int tree =
 		source < 0 ? -1 : (follows_host ? tree_clone_slave : tree_clone_private)(source, true, flags);
-	return tree < 0 ? fail_errno(err, "cannot bind %s", path) : tree;
+	return tree < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot bind %s", path) : tree;
 }
 
 /* Inside the machine's first cgroup namespace, a new cgroup2 mount would reset the options of the host's. */
@@ -99,7 +99,7 @@ int mount_cgroup_create(const struct rootfs *root, const struct mount_plan *moun
 
 	struct statfs fs;
 	if (statfs(HOST_CGROUPS, &fs) < 0)
-		return fail_errno_as(err, ERROR_HOST, "cannot examine " HOST_CGROUPS);
+		return fail_errno(err, ERROR_HOST, "cannot examine " HOST_CGROUPS);
 	bool hybrid_v2 = fs.f_type != CGROUP2_SUPER_MAGIC && strcmp(mount->type, "cgroup2") == 0;
 
 	bool host_has_none =
@@ -170,9 +170,9 @@ int mount_cgroup_populate(const struct rootfs *root, const struct mount_plan *mo
 		if (mkdirat(tree, name, 0755) < 0 ||
 		    move_mount(cgroup, "", tree, name, MOVE_MOUNT_F_EMPTY_PATH) < 0 ||
 		    link_controllers(root->arena, tree, name) < 0)
-			return fail_errno(err, "cannot mount the %s cgroup", name);
+			return fail_errno(err, ERROR_SYSTEM, "cannot mount the %s cgroup", name);
 	}
 	if (tree_set_flags(tree, restrictions(mount), false) < 0)
-		return fail_errno(err, "cannot apply the options");
+		return fail_errno(err, ERROR_SYSTEM, "cannot apply the options");
 	return 0;
 }

@@ -65,7 +65,7 @@ static int copy_entry(int from, int to, const char *name, unsigned depth, struct
 {
 	struct statx st;
 	if (statx(from, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, STATX_BASIC_STATS, &st) < 0)
-		return fail_errno(err, "cannot examine %s", name);
+		return fail_errno(err, ERROR_SYSTEM, "cannot examine %s", name);
 
 	int result = S_ISDIR(st.stx_mode)   ? mkdirat(to, name, 0700)
 		     : S_ISREG(st.stx_mode) ? copy_file(from, to, name)
@@ -76,17 +76,17 @@ static int copy_entry(int from, int to, const char *name, unsigned depth, struct
 	if (result < 0 && errno == EPERM && (S_ISCHR(st.stx_mode) || S_ISBLK(st.stx_mode)))
 		return 0;
 	if (result < 0)
-		return fail_errno(err, "cannot copy %s", name);
+		return fail_errno(err, ERROR_SYSTEM, "cannot copy %s", name);
 	if (S_ISDIR(st.stx_mode)) {
 		scoped_fd source = openat(from, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 		scoped_fd copy = source < 0 ? -1 : openat(to, name, O_PATH | O_CLOEXEC);
 		if (copy < 0)
-			return fail_errno(err, "cannot open %s", name);
+			return fail_errno(err, ERROR_SYSTEM, "cannot open %s", name);
 		if (copy_folder(source, copy, depth + 1, err) < 0)
 			return -1;
 	}
 	return copy_metadata(to, name, &st) < 0
-		       ? fail_errno(err, "cannot copy the owner and mode of %s", name)
+		       ? fail_errno(err, ERROR_SYSTEM, "cannot copy the owner and mode of %s", name)
 		       : 0;
 }
 
@@ -94,11 +94,11 @@ static int copy_entry(int from, int to, const char *name, unsigned depth, struct
 static int copy_folder(int from, int to, unsigned depth, struct error *err)
 {
 	if (depth > MAX_DEPTH)
-		return fail_config(err, "folders are nested deeper than %d", MAX_DEPTH);
+		return fail(err, ERROR_INVALID_VALUE, "folders are nested deeper than %d", MAX_DEPTH);
 	scoped_fd fd = openat(from, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 	if (!listing)
-		return fail_errno(err, "cannot list a folder");
+		return fail_errno(err, ERROR_SYSTEM, "cannot list a folder");
 	fd_take(&fd);
 
 	int result = 0;
@@ -106,7 +106,7 @@ static int copy_folder(int from, int to, unsigned depth, struct error *err)
 		errno = 0;
 		const struct dirent *entry = readdir(listing);
 		if (!entry) {
-			result = errno ? fail_errno(err, "cannot list a folder") : 0;
+			result = errno ? fail_errno(err, ERROR_SYSTEM, "cannot list a folder") : 0;
 			break;
 		}
 		if (path_is_name(entry->d_name))

@@ -38,7 +38,7 @@ static int apply(int tree, struct mount_flags flags, uint64_t unnamed, bool recu
 		if (errno == EINVAL && flag == MOUNT_ATTR_NOSYMFOLLOW)
 			suggest(err, "nosymfollow needs Linux 5.14");
 		if (errno != EPERM || restricts)
-			return fail_errno(err, "cannot apply the options");
+			return fail_errno(err, ERROR_SYSTEM, "cannot apply the options");
 		*kept |= flag;
 	}
 	return 0;
@@ -59,8 +59,8 @@ void mount_flags_warn(const struct log *log, const struct mount_plan *mount, uin
 {
 	for (size_t i = 0; i < COUNT(each_flag); i++)
 		if (kept & each_flag[i])
-			log_warning(
-				log,
-				"%s: the source's %s flag is locked in a user namespace, and stays as it is",
-				mount->field, mount_flag_name(each_flag[i]));
+			log_warning_at(
+				log, mount->field,
+				"the source's %s flag is locked in a user namespace, and stays as it is",
+				mount_flag_name(each_flag[i]));
 }

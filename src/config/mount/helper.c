@@ -28,7 +28,7 @@ static int open_as_child_sees(const char *path, int flags, int proc, pid_t pid, 
 	snprintf(link, sizeof(link), "%d/root", pid);
 	scoped_fd top = procfs_follow(proc, link, O_PATH);
 	int fd = top < 0 ? -1 : root_open(top, path, O_PATH | flags);
-	return fd < 0 ? fail_errno_as(err, ERROR_CONFIG, "cannot open %s", path) : fd;
+	return fd < 0 ? fail_errno(err, ERROR_PATH_UNUSABLE, "cannot open %s", path) : fd;
 }
 
 static int open_holder(const struct rootfs_plan *plan, int proc, pid_t pid, struct error *err)
@@ -37,7 +37,8 @@ static int open_holder(const struct rootfs_plan *plan, int proc, pid_t pid, stru
 	if (root < 0)
 		return -1;
 	int holder = tree_find_top(root);
-	return holder < 0 ? fail_errno(err, "cannot find the mount that holds %s", plan->path) : holder;
+	return holder < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot find the mount that holds %s", plan->path)
+			  : holder;
 }
 
 static int clone_on_host(const struct rootfs_plan *plan, const struct mount_plan *mount, struct error *err)
@@ -53,7 +54,7 @@ static int clone_on_host(const struct rootfs_plan *plan, const struct mount_plan
 	scoped_fd tree =
 		source < 0 ? -1 : tree_clone_slave(source, mount->recursive, (struct mount_flags){ 0 });
 	if (tree < 0 || tree_set_propagation(tree, cut) < 0)
-		return fail_errno(err, "cannot bind %s", mount->source);
+		return fail_errno(err, ERROR_SYSTEM, "cannot bind %s", mount->source);
 	return fd_take(&tree);
 }
 
@@ -108,8 +109,9 @@ int mount_idmap_for(struct oci_arena *arena, const struct rootfs_plan *plan, int
 				  ? idmap_make_namespace(arena, &mount->mappings, host, proc, err)
 				  : procfs_follow(proc, oci_format(arena, "%d/ns/user", pid), O_RDONLY);
 	if (users < 0)
-		return mount->mappings.field ? -1
-					     : fail_errno(err, "cannot open the container's user namespace");
+		return mount->mappings.field
+			       ? -1
+			       : fail_errno(err, ERROR_SYSTEM, "cannot open the container's user namespace");
 
 	struct mount_attr attr = { .attr_set = MOUNT_ATTR_IDMAP, .userns_fd = (unsigned)users };
 	if (mount_setattr(tree, "", AT_EMPTY_PATH | (mount->idmap == REACH_TREE ? AT_RECURSIVE : 0), &attr,
@@ -120,6 +122,6 @@ int mount_idmap_for(struct oci_arena *arena, const struct rootfs_plan *plan, int
 			"keep the source on a filesystem that supports idmapped mounts, such as ext4 or xfs");
 	else if (errno == EPERM)
 		suggest(err, "run as root, with a source that is not idmapped already");
-	return fail_errno_as(err, ERROR_HOST, "cannot map the ids of %s",
-			     mount->source ? mount->source : mount->type);
+	return fail_errno(err, ERROR_NO_IDMAPPED_MOUNT, "cannot map the ids of %s",
+			  mount->source ? mount->source : mount->type);
 }

@@ -46,7 +46,8 @@ static int set_propagation(const struct rootfs *root, int tree, const struct mou
 		if (step.type == MS_UNBINDABLE && root->plan->entry != ROOT_PIVOT)
 			step.type = MS_PRIVATE;
 		if (tree_set_propagation(tree, step) < 0)
-			return fail_errno(err, "cannot set the propagation of %s", mount->destination);
+			return fail_errno(err, ERROR_SYSTEM, "cannot set the propagation of %s",
+					  mount->destination);
 	}
 	return 0;
 }
@@ -70,7 +71,7 @@ static int finish(struct rootfs *root, const struct mount_plan *mount, int tree,
 		return 0;
 	int *held = &root->held[index_of(mount, root->plan->mounts)];
 	*held = fcntl(tree, F_DUPFD_CLOEXEC, 0);
-	return *held < 0 ? fail_errno(err, "cannot keep %s open", mount->destination) : 0;
+	return *held < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot keep %s open", mount->destination) : 0;
 }
 
 static int copy_symlink(const struct rootfs *root, const struct mount_plan *mount, int source,
@@ -81,14 +82,14 @@ static int copy_symlink(const struct rootfs *root, const struct mount_plan *moun
 	const char *name = NULL;
 	scoped_fd dir = root_make_parent(root->fd, mount->destination, &name);
 	if (dir < 0 || readlinkat(source, "", text, sizeof(text) - 1) < 0)
-		return fail_errno(err, "cannot copy the link %s", mount->source);
+		return fail_errno(err, ERROR_SYSTEM, "cannot copy the link %s", mount->source);
 	if (symlinkat(text, dir, name) == 0)
 		return 0;
 	int number = errno;
 	if (readlinkat(dir, name, existing, sizeof(existing) - 1) > 0 && strcmp(text, existing) == 0)
 		return 0;
 	errno = number;
-	return fail_errno(err, "cannot make the link %s", mount->destination);
+	return fail_errno(err, ERROR_SYSTEM, "cannot make the link %s", mount->destination);
 }
 
 static int clone_with_flags(const struct mount_plan *mount, int source, uint64_t *kept, struct error *err)
@@ -97,7 +98,7 @@ static int clone_with_flags(const struct mount_plan *mount, int source, uint64_t
 	if (tree < 0) {
 		if (errno == EINVAL && !mount->recursive)
 			suggest(err, "in a user namespace, a source with mounts below it needs rbind");
-		return fail_errno(err, "cannot bind %s", mount->source);
+		return fail_errno(err, ERROR_SYSTEM, "cannot bind %s", mount->source);
 	}
 	return mount_flags_apply(tree, mount, kept, err) < 0 ? -1 : fd_take(&tree);
 }
@@ -140,7 +141,7 @@ static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struc
 	if (source < 0)
 		return -1;
 	if (tree_stat(source, &st) < 0)
-		return fail_errno(err, "cannot examine %s", mount->source);
+		return fail_errno(err, ERROR_SYSTEM, "cannot examine %s", mount->source);
 	if (S_ISLNK(st.stx_mode) && mount->copy_symlink)
 		return copy_symlink(root, mount, source, err);
 
@@ -196,14 +197,14 @@ static int create_filesystem(const struct rootfs *root, const struct mount_plan 
 	 */
 	if (!tmpfs && !of_kernel && !is_type(mount, "devpts") && chdir(root->plan->bundle) < 0 &&
 	    errno != EACCES)
-		return fail_errno(err, "cannot enter the bundle");
+		return fail_errno(err, ERROR_SYSTEM, "cannot enter the bundle");
 
 	int tree = tree_needs_place(&fs) ? tree_create_at(&fs, target->fd, err) : tree_create(&fs, err);
 	if (tree >= 0 || err->number != EPERM || !of_kernel)
 		return tree;
 	if (is_type(mount, "sysfs") && !(root->namespaces->created & CLONE_NEWNET))
 		return bind_host_sysfs(mount, err);
-	err->kind = ERROR_HOST;
+	err->code = is_type(mount, "proc") ? ERROR_PROC_REFUSED : ERROR_HOST;
 	suggest(err, "in a user namespace this needs a new %s namespace%s",
 		is_type(mount, "proc")    ? "pid"
 		: is_type(mount, "sysfs") ? "network"
@@ -225,7 +226,7 @@ static int label_queues(const struct rootfs *root, const struct mount_plan *moun
 	if (top < 0 ||
 	    (fsetxattr(top, "security.selinux", root->label, strlen(root->label), 0) < 0 && errno != EROFS &&
 	     (errno != EPERM || !namespaces_has(root->namespaces, CLONE_NEWUSER))))
-		return fail_errno(err, "cannot give %s the mount label", mount->destination);
+		return fail_errno(err, ERROR_SYSTEM, "cannot give %s the mount label", mount->destination);
 	return 0;
 }
 
@@ -260,7 +261,7 @@ static int mount_cgroups(struct rootfs *root, const struct mount_plan *mount, st
 	 */
 	if (target.st.stx_attributes & STATX_ATTR_MOUNT_ROOT && rootfs_may_reach_host(root->plan) &&
 	    tree_set_propagation(target.fd, (struct mount_propagation){ MS_SLAVE, false }) < 0)
-		return fail_errno(err, "cannot part %s from the host", mount->destination);
+		return fail_errno(err, ERROR_SYSTEM, "cannot part %s from the host", mount->destination);
 	scoped_fd tree = mount_cgroup_create(root, mount, err);
 	if (tree < 0 || finish(root, mount, tree, &target, err) < 0 ||
 	    mount_cgroup_populate(root, mount, tree, err) < 0)
@@ -276,9 +277,11 @@ static int mount_change(const struct rootfs *root, const struct mount_plan *moun
 	scoped_fd tree = made >= 0 ? fcntl(made, F_DUPFD_CLOEXEC, 0)
 				   : root_open_literal(root->fd, mount->destination, O_PATH);
 	if (tree < 0 || tree_stat(tree, &st) < 0)
-		return fail_errno_as(err, ERROR_CONFIG, "cannot open %s to remount it", mount->destination);
+		return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot open %s to remount it",
+				  mount->destination);
 	if (!(st.stx_attributes & STATX_ATTR_MOUNT_ROOT))
-		return fail_config(err, "cannot remount %s: nothing is mounted there", mount->destination);
+		return fail(err, ERROR_PATH_UNUSABLE, "cannot remount %s: nothing is mounted there",
+			    mount->destination);
 
 	uint64_t kept = 0;
 	if ((mount->parameters.count && tree_reconfigure(tree, &mount->parameters, err) < 0) ||
@@ -294,5 +297,5 @@ int mount_apply(struct rootfs *root, const struct mount_plan *mount, struct erro
 		     : mount->kind == MOUNT_CGROUP ? mount_cgroups(root, mount, err)
 		     : mount->kind == MOUNT_CHANGE ? mount_change(root, mount, err)
 						   : mount_new(root, mount, err);
-	return result < 0 ? fail_within(err, "%s", mount->field) : 0;
+	return result < 0 ? fail_within_field(err, mount->field) : 0;
 }

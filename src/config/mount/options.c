@@ -305,8 +305,8 @@ static int apply_words(struct oci_arena *arena, const char *text, struct reader 
 		} else if (*next && (quoted || *next != ',')) {
 			*end++ = *next;
 		} else if (quoted) {
-			return fail_config(err, "%s.options: %s has an unclosed quote", reader->plan->field,
-					   text);
+			return fail_at(err, ERROR_INVALID_VALUE, FIELD("%s.options", reader->plan->field),
+				       "%s has an unclosed quote", text);
 		} else {
 			apply_word(word, reader);
 			if (!*next)

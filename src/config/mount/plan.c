@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "libocispec/list.h"
 #include "sys/root.h"
 #include "sys/text/path.h"
 
@@ -57,9 +58,9 @@ static int check_misspelled(const struct mount_plan *plan, struct error *err)
 			suggest(err, "write just \"%s\", or leave it out", readonly ? "ro" : parameter->key);
 		else
 			suggest(err, "write it in lower case");
-		return fail_config(err, "%s.options: \"%s%s%s\" is not an option", plan->field,
-				   parameter->key, parameter->value ? "=" : "",
-				   parameter->value ? parameter->value : "");
+		return fail_at(err, ERROR_INVALID_VALUE, FIELD("%s.options", plan->field),
+			       "\"%s%s%s\" is not an option", parameter->key, parameter->value ? "=" : "",
+			       parameter->value ? parameter->value : "");
 	}
 	return 0;
 }
@@ -68,7 +69,8 @@ static int plan_bind(struct oci_arena *arena, const struct mount_request *reques
 		     struct error *err)
 {
 	if (!plan->source)
-		return fail_config(err, "%s.source: a bind mount needs one", plan->field);
+		return fail_at(err, ERROR_MISSING_VALUE, FIELD("%s.source", plan->field),
+			       "a bind mount needs one");
 	plan->source = path_from(arena, request->bundle, plan->source);
 	/*
 	 * On /sys, the host's stands in for a sysfs that a rootless container may not mount. That one would
@@ -84,9 +86,9 @@ static int plan_bind(struct oci_arena *arena, const struct mount_request *reques
 	 */
 	for_each(parameter, plan->parameters)
 		if (!parameter->value && !is_leftover(parameter->key))
-			log_warning(request->log,
-				    "%s.options: \"%s\" is not an option of a bind mount, and is ignored",
-				    plan->field, parameter->key);
+			log_warning_at(request->log, FIELD("%s.options", plan->field),
+				       "\"%s\" is not an option of a bind mount, and is ignored",
+				       parameter->key);
 	plan->parameters.count = 0;
 	return 0;
 }
@@ -106,8 +108,7 @@ static void split_layers(struct oci_arena *arena, struct mount_plan *plan)
 				pair.key = "datadir+"; /* the layers after "::" hold only data */
 				continue;
 			}
-			split.items = oci_grow(arena, split.items, split.count, sizeof(pair));
-			split.items[split.count++] = pair;
+			list_add(arena, &split, pair);
 		} while (rest);
 	}
 	plan->parameters = split;
@@ -117,7 +118,8 @@ static int plan_filesystem(struct oci_arena *arena, struct mount_plan *plan, str
 {
 	if (plan->kind == MOUNT_NEW && !*plan->type) {
 		suggest(err, "name a filesystem, or add bind to the options");
-		return fail_config(err, "%s.type: a value is required", plan->field);
+		return fail_at(err, ERROR_MISSING_VALUE, FIELD("%s.type", plan->field),
+			       "a value is required");
 	}
 	size_t length = 0;
 	for_each(parameter, plan->parameters)
@@ -127,10 +129,10 @@ static int plan_filesystem(struct oci_arena *arena, struct mount_plan *plan, str
 	split_layers(arena, plan);
 	for_each(parameter, plan->parameters)
 		if (parameter->value && strlen(parameter->value) > MOUNT_LONGEST_PARAMETER)
-			return fail_config(
-				err,
-				"%s.options: the value of %s is longer than %d bytes, and all of them longer than %d",
-				plan->field, parameter->key, MOUNT_LONGEST_PARAMETER, getpagesize() - 1);
+			return fail_at(
+				err, ERROR_INVALID_VALUE, FIELD("%s.options", plan->field),
+				"the value of %s is longer than %d bytes, and all of them longer than %d",
+				parameter->key, MOUNT_LONGEST_PARAMETER, getpagesize() - 1);
 	return 0;
 }
 
@@ -162,7 +164,8 @@ static int plan_idmap(struct oci_arena *arena, const struct oci_mount *spec,
 	if (plan->idmap == REACH_NONE)
 		return 0;
 	if (plan->kind != MOUNT_BIND && plan->kind != MOUNT_NEW)
-		return fail_config(err, "%s: a cgroup mount or a remount cannot be idmapped", plan->field);
+		return fail_at(err, ERROR_CONFLICT, plan->field,
+			       "a cgroup mount or a remount cannot be idmapped");
 	if (listed)
 		return idmap_plan(plan->field, &spec->uid_mappings, &spec->gid_mappings, &plan->mappings,
 				  err);
@@ -170,7 +173,8 @@ static int plan_idmap(struct oci_arena *arena, const struct oci_mount *spec,
 		return idmap_parse(arena, plan->field, text, request->container, &plan->mappings, err);
 	if (!request->has_user_namespace) {
 		suggest(err, "give the mount uidMappings and gidMappings, or the container a user namespace");
-		return fail_config(err, "%s.options: there are no mappings for idmap to use", plan->field);
+		return fail_at(err, ERROR_CONFLICT, FIELD("%s.options", plan->field),
+			       "there are no mappings for idmap to use");
 	}
 	/* A filesystem that is made in the container's user namespace has its ids already. */
 	if (plan->kind == MOUNT_NEW)
@@ -182,9 +186,11 @@ int mount_plan(struct oci_arena *arena, const struct oci_mount *spec, const char
 	       const struct mount_request *request, struct mount_plan *plan, struct error *err)
 {
 	if (!spec->destination || !*spec->destination)
-		return fail_config(err, "%s.destination: a path is required", field);
+		return fail_at(err, ERROR_MISSING_VALUE, FIELD("%s.destination", field),
+			       "a path is required");
 	if (strlen(spec->destination) >= PATH_MAX - 1)
-		return fail_config(err, "%s.destination: longer than %d bytes", field, PATH_MAX - 2);
+		return fail_at(err, ERROR_INVALID_VALUE, FIELD("%s.destination", field),
+			       "longer than %d bytes", PATH_MAX - 2);
 	*plan = (struct mount_plan){
 		.field = field,
 		.type = spec->type ? spec->type : "",

@@ -56,7 +56,7 @@ static bool is_whole_procfs(const struct mount_plan *mount, int bound)
 static int refuse_in_proc(const char *path, struct error *err)
 {
 	suggest(err, "to hide it, list it in linux.maskedPaths");
-	return fail_config(err, "%s is inside /proc, where nothing may be mounted", path);
+	return fail(err, ERROR_UNSAFE, "%s is inside /proc, where nothing may be mounted", path);
 }
 
 /* Programs in the container trust /proc, as we do. */
@@ -69,7 +69,7 @@ static int check_name(const struct mount_plan *mount, int bound, struct error *e
 		return refuse_in_proc(path, err);
 	return is_whole_procfs(mount, bound)
 		       ? 0
-		       : fail_config(err, "only a proc filesystem may be mounted on /proc");
+		       : fail(err, ERROR_UNSAFE, "only a proc filesystem may be mounted on /proc");
 }
 
 /* By the descriptor that we kept, if we mounted it: a folder of the root can be renamed under us. */
@@ -96,11 +96,11 @@ static int check_place(const struct rootfs *root, const struct mount_plan *mount
 	if (path_below(path, "/proc"))
 		return 0;
 	if (fstatfs(target->fd, &fs) < 0)
-		return fail_errno(err, "cannot examine %s", path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot examine %s", path);
 	if (fs.f_type != PROC_SUPER_MAGIC)
 		return 0;
 	if (stat_own_proc(root, mount, &own) < 0)
-		return errno == ENOENT ? 0 : fail_errno(err, "cannot examine /proc");
+		return errno == ENOENT ? 0 : fail_errno(err, ERROR_SYSTEM, "cannot examine /proc");
 	if (own.stx_dev_major != target->st.stx_dev_major || own.stx_dev_minor != target->st.stx_dev_minor)
 		return 0;
 
@@ -132,18 +132,18 @@ int mount_target_open(const struct rootfs *root, const struct mount_plan *mount,
 		}
 	}
 	if (target->fd < 0 && errno == ELOOP && literal)
-		return fail_config(err, "%s must be a real folder, but the image has a symbolic link there",
-				   path);
+		return fail(err, ERROR_UNSAFE,
+			    "%s must be a real folder, but the image has a symbolic link there", path);
 	if (target->fd < 0 || tree_stat(target->fd, &target->st) < 0) {
 		if (errno == EROFS || errno == EACCES)
 			suggest(err, "add it to the image, or to the volume that it is in");
-		return fail_errno(err, "cannot make the mount point %s", path);
+		return fail_errno(err, ERROR_MOUNT_POINT_FAILED, "cannot make the mount point %s", path);
 	}
 
 	if (S_ISDIR(target->st.stx_mode) != folder) {
 		errno = ENOTDIR;
-		return fail_errno_as(err, ERROR_CONFIG, "cannot mount a %s on the %s %s",
-				     folder ? "folder" : "file", folder ? "file" : "folder", path);
+		return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot mount a %s on the %s %s",
+				  folder ? "folder" : "file", folder ? "file" : "folder", path);
 	}
 	return check_place(root, mount, target, err);
 }

@@ -124,10 +124,10 @@ static int context_fail(int context, const char *action, const char *subject, st
 		;
 	line[strcspn(line, "\n")] = '\0';
 	errno = number;
-	enum error_kind kind = errno == EINVAL ? ERROR_CONFIG : ERROR_SYSTEM;
+	enum error_code code = errno == EINVAL ? ERROR_INVALID_VALUE : ERROR_SYSTEM;
 	if (*line == 'e')
-		return fail_errno_as(err, kind, "%s %s (%s)", action, subject, line + 2);
-	return fail_errno_as(err, kind, "%s %s", action, subject);
+		return fail_errno(err, code, "%s %s (%s)", action, subject, line + 2);
+	return fail_errno(err, code, "%s %s", action, subject);
 }
 
 static int context_set(int context, const struct oci_pair *pair, struct error *err)
@@ -168,7 +168,7 @@ static int context_open(const struct filesystem *fs, struct error *err)
 		return fail(err, ERROR_HOST, "the kernel has no filesystem type \"%s\"", fs->type);
 	}
 	if (context < 0)
-		return fail_errno(err, "cannot create a %s filesystem", fs->type);
+		return fail_errno(err, ERROR_SYSTEM, "cannot create a %s filesystem", fs->type);
 
 	if (tree_needs_place(fs))
 		return fd_take(&context);
@@ -194,7 +194,7 @@ int tree_create(const struct filesystem *fs, struct error *err)
 	int tree = -1;
 	if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0 ||
 	    (tree = fsmount(context, FSMOUNT_CLOEXEC, (unsigned)fs->flags)) < 0)
-		return context_fail(context, "cannot mount", fs->type, err);
+		context_fail(context, "cannot mount", fs->type, err);
 	return tree;
 }
 
@@ -231,19 +231,19 @@ int tree_create_at(const struct filesystem *fs, int place, struct error *err)
 	for (size_t i = 0; i < fs->parameters.count && strlen(text) < page; i++)
 		text = join_parameter(&arena, text, &fs->parameters.items[i]);
 	if (strlen(text) >= page) /* the kernel would cut them short without a word */
-		return fail_config(err, "the options are longer than %zu bytes", page - 1);
+		return fail(err, ERROR_INVALID_VALUE, "the options are longer than %zu bytes", page - 1);
 	if (tree_check(fs, err) < 0)
 		return -1;
 	if (mount(fs->source ? fs->source : fs->type, oci_format(&arena, "/proc/self/fd/%d", place), fs->type,
 		  0, text) < 0)
-		return fail_errno_as(err, errno == EINVAL ? ERROR_CONFIG : ERROR_SYSTEM, "cannot mount %s",
-				     fs->type);
+		return fail_errno(err, errno == EINVAL ? ERROR_INVALID_VALUE : ERROR_SYSTEM,
+				  "cannot mount %s", fs->type);
 
 	scoped_fd mounted = open_cover(place);
 	struct mount_flags flags = { fs->flags, MOUNT_ATTR__ATIME };
 	scoped_fd tree = mounted < 0 ? -1 : tree_clone_private(mounted, false, flags);
 	if (tree < 0 || tree_detach(mounted) < 0)
-		return fail_errno(err, "cannot take over the new %s", fs->type);
+		return fail_errno(err, ERROR_SYSTEM, "cannot take over the new %s", fs->type);
 	return fd_take(&tree);
 }
 
@@ -251,7 +251,7 @@ int tree_reconfigure(int tree, const struct oci_map *parameters, struct error *e
 {
 	scoped_fd context = fspick(tree, "", FSPICK_CLOEXEC | FSPICK_EMPTY_PATH);
 	if (context < 0)
-		return fail_errno(err, "cannot reconfigure the filesystem");
+		return fail_errno(err, ERROR_SYSTEM, "cannot reconfigure the filesystem");
 	if (context_set_all(context, parameters, err) < 0)
 		return -1;
 	if (fsconfig(context, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0) < 0)

@@ -6,9 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "sys/command.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
+#include "sys/subprocess.h"
 #include "sys/task.h"
 #include "sys/text/number.h"
 
@@ -23,22 +24,25 @@ static int check_ranges(const char *field, const char *kind, const struct oci_id
 			struct error *err)
 {
 	if (list->count == 0 || list->count > MAX_RANGES)
-		return fail_config(err, "%s.%sMappings: expected 1 to %d ranges, not %zu", field, kind,
-				   MAX_RANGES, list->count);
+		return fail_at(err, ERROR_INVALID_VALUE, FIELD("%s.%sMappings", field, kind),
+			       "expected 1 to %d ranges, not %zu", MAX_RANGES, list->count);
 	for_each(range, *list) {
 		size_t index = index_of(range, *list);
 		if (range->size == 0)
-			return fail_config(err, "%s.%sMappings[%zu].size: must not be 0", field, kind, index);
+			return fail_at(err, ERROR_INVALID_VALUE,
+				       FIELD("%s.%sMappings[%zu].size", field, kind, index), "must not be 0");
 		if (range->size > UINT32_MAX - range->container_id ||
 		    range->size > UINT32_MAX - range->host_id)
-			return fail_config(err, "%s.%sMappings[%zu]: runs past the last id", field, kind,
-					   index);
+			return fail_at(err, ERROR_INVALID_VALUE,
+				       FIELD("%s.%sMappings[%zu]", field, kind, index),
+				       "runs past the last id");
 		for (const struct oci_id_mapping *other = list->items; other < range; other++)
 			if (ranges_overlap(range->container_id, range->size, other->container_id,
 					   other->size) ||
 			    ranges_overlap(range->host_id, range->size, other->host_id, other->size))
-				return fail_config(err, "%s.%sMappings[%zu]: overlaps range %zu", field, kind,
-						   index, index_of(other, *list));
+				return fail_at(err, ERROR_INVALID_VALUE,
+					       FIELD("%s.%sMappings[%zu]", field, kind, index),
+					       "overlaps range %zu", index_of(other, *list));
 	}
 	return 0;
 }
@@ -76,8 +80,7 @@ static bool parse_ranges(struct oci_arena *arena, char *text, const struct oci_i
 						(uint32_t)numbers[2] };
 		if (relative && container && container->count && !idmap_to_host(container, &range.host_id))
 			return false;
-		list->items = oci_grow(arena, list->items, list->count, sizeof(range));
-		list->items[list->count++] = range;
+		list_add(arena, list, range);
 	}
 	return true;
 }
@@ -98,7 +101,8 @@ int idmap_parse(struct oci_arena *arena, const char *field, const char *text,
 			continue;
 		suggest(err,
 			"write uids=FROM-TO-SIZE;gids=FROM-TO-SIZE, where an @ range needs a TO that the container maps");
-		return fail_config(err, "%s.options: idmap cannot use \"%s\"", field, text);
+		return fail_at(err, ERROR_INVALID_VALUE, FIELD("%s.options", field),
+			       "idmap cannot use \"%s\"", text);
 	}
 	return idmap_plan(field, &uids, &gids, plan, err);
 }
@@ -109,8 +113,8 @@ static int check_mapped(const char *field, uint32_t id, const char *kind, const 
 	if (idmap_to_host(list, &(uint32_t){ id }))
 		return 0;
 	suggest(err, "add a range that holds it to linux.%sMappings", kind);
-	return fail_config(err, "process.user.%s: %" PRIu32 " is not mapped in the user namespace", field,
-			   id);
+	return fail_at(err, ERROR_CONFLICT, FIELD("process.user.%s", field),
+		       "%" PRIu32 " is not mapped in the user namespace", id);
 }
 
 int idmap_plan_container(const struct oci_config *config, const struct namespaces_plan *namespaces,
@@ -125,8 +129,9 @@ int idmap_plan_container(const struct oci_config *config, const struct namespace
 		if (!spec->uid_mappings.count && !spec->gid_mappings.count)
 			return 0;
 		suggest(err, "add a user entry to linux.namespaces");
-		return fail_config(err, "linux.%sMappings: there is no user namespace to apply them to",
-				   spec->uid_mappings.count ? "uid" : "gid");
+		return fail_at(err, ERROR_CONFLICT,
+			       FIELD("linux.%sMappings", spec->uid_mappings.count ? "uid" : "gid"),
+			       "there is no user namespace to apply them to");
 	}
 
 	if (idmap_plan("linux", &spec->uid_mappings, &spec->gid_mappings, plan, err) < 0 ||
@@ -151,13 +156,13 @@ static int write_with_helper(struct oci_arena *arena, const char *kind, const st
 		*next++ = oci_format(arena, "%" PRIu32, range->host_id);
 		*next++ = oci_format(arena, "%" PRIu32, range->size);
 	}
-	struct command helper = {
+	struct subprocess helper = {
 		.path = argv[0], .search = true, .argv = argv, .envp = (const char *const *)environ, .dir = -1
 	};
-	if (command_run(&helper, err) == 0)
+	if (subprocess_run(&helper, err) == 0)
 		return 0;
 
-	err->kind = ERROR_HOST;
+	err->code = ERROR_ID_MAP_REFUSED;
 	if (err->number == ENOENT)
 		suggest(err, "install it (Debian: the uidmap package), or map only your own id");
 	else
@@ -177,7 +182,7 @@ static int write_directly(struct oci_arena *arena, const char *kind, const struc
 		return 0;
 	if (errno == EPERM)
 		suggest(err, "map only host ids that /proc/self/%s_map holds", kind);
-	return fail_errno(err, "the kernel refused the mappings");
+	return fail_errno(err, ERROR_SYSTEM, "the kernel refused the mappings");
 }
 
 static int write_map(struct oci_arena *arena, const struct idmap_plan *plan, bool groups,
@@ -192,10 +197,11 @@ static int write_map(struct oci_arena *arena, const struct idmap_plan *plan, boo
 	/* The kernel's price for an unprivileged gid map: no group can be dropped to dodge a file's mode. */
 	if (groups && !privileged && only_ours &&
 	    procfs_set(proc, oci_format(arena, "%d/setgroups", pid), "deny") < 0)
-		return fail_errno(err, "%s.gidMappings: cannot deny setgroups", plan->field);
+		return fail_errno_at(err, ERROR_SYSTEM, FIELD("%s.gidMappings", plan->field),
+				     "cannot deny setgroups");
 	if ((privileged || only_ours ? write_directly(arena, kind, list, proc, pid, err)
 				     : write_with_helper(arena, kind, list, pid, err)) < 0)
-		return fail_within(err, "%s.%sMappings", plan->field, kind);
+		return fail_within_field(err, FIELD("%s.%sMappings", plan->field, kind));
 	return 0;
 }
 
@@ -213,7 +219,7 @@ int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan,
 	/* A namespace is mapped through a process. This one lives until we close the pipe, or die. */
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
-		return fail_errno(err, "%s: cannot make a pipe", plan->field);
+		return fail_errno_at(err, ERROR_SYSTEM, plan->field, "cannot make a pipe");
 	scoped_fd waiting = ends[0];
 	scoped_fd holding = ends[1];
 	pid_t pid = task_clone(CLONE_NEWUSER, -1, NULL);
@@ -223,14 +229,14 @@ int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan,
 		_exit(read(waiting, &byte, 1) < 0);
 	}
 	if (pid < 0)
-		return fail_errno(err, "%s: cannot create a user namespace for the mappings", plan->field);
+		return fail_errno_at(err, ERROR_SYSTEM, plan->field,
+				     "cannot create a user namespace for the mappings");
 
 	int fd = -1;
 	if (idmap_write(arena, plan, host, proc, pid, err) == 0) {
 		fd = procfs_follow(proc, oci_format(arena, "%d/ns/user", pid), O_RDONLY);
 		if (fd < 0)
-			error_set(err, ERROR_SYSTEM, errno, "%s: cannot open the user namespace",
-				  plan->field);
+			error_set(err, ERROR_SYSTEM, errno, plan->field, "cannot open the user namespace");
 	}
 	fd_drop(&holding);
 	task_reap(pid);
@@ -266,15 +272,15 @@ static int check_joined(struct oci_arena *arena, const char *kind, const struct 
 		return 0;
 	struct oci_text map;
 	if (procfs_read(arena, proc, oci_format(arena, "%d/%s_map", pid, kind), &map) < 0)
-		return fail_errno(err, "cannot read the container's %s mappings", kind);
+		return fail_errno(err, ERROR_SYSTEM, "cannot read the container's %s mappings", kind);
 	for_each(range, *list) {
 		uint64_t found = 0;
 		if (translate(map.bytes, range->container_id, range->size, &found) && found == range->host_id)
 			continue;
 		suggest(err, "remove the mappings, or the path of the user namespace");
-		return fail_config(err,
-				   "linux.%sMappings[%zu]: the user namespace to join has no such mapping",
-				   kind, index_of(range, *list));
+		return fail_at(err, ERROR_CONFLICT,
+			       FIELD("linux.%sMappings[%zu]", kind, index_of(range, *list)),
+			       "the user namespace to join has no such mapping");
 	}
 	return 0;
 }
@@ -292,9 +298,10 @@ int idmap_find_uid(struct oci_arena *arena, int proc, pid_t pid, uid_t uid, uid_
 	struct oci_text map;
 	uint64_t found = 0;
 	if (procfs_read(arena, proc, oci_format(arena, "%d/uid_map", pid), &map) < 0)
-		return fail_errno(err, "cannot read the container's uid mappings");
+		return fail_errno(err, ERROR_SYSTEM, "cannot read the container's uid mappings");
 	if (!translate(map.bytes, uid, 1, &found))
-		return fail_config(err, "process.user.uid: %u is not mapped in the user namespace", uid);
+		return fail_at(err, ERROR_CONFLICT, "process.user.uid",
+			       "%u is not mapped in the user namespace", uid);
 	*ours = (uid_t)found;
 	return 0;
 }
@@ -306,7 +313,7 @@ int idmap_find_owner(struct oci_arena *arena, int proc, pid_t pid, uid_t *uid, g
 	uint64_t found = 0;
 	if (procfs_read(arena, proc, oci_format(arena, "%d/uid_map", pid), &uids) < 0 ||
 	    procfs_read(arena, proc, oci_format(arena, "%d/gid_map", pid), &gids) < 0)
-		return fail_errno(err, "cannot read the container's id mappings");
+		return fail_errno(err, ERROR_SYSTEM, "cannot read the container's id mappings");
 	*uid = translate(uids.bytes, *uid, 1, &found) ? (uid_t)found : (uid_t)-1;
 	*gid = translate(gids.bytes, *gid, 1, &found) ? (gid_t)found : (gid_t)-1;
 	return 0;

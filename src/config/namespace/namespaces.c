@@ -45,8 +45,8 @@ static int plan_entry(const struct oci_namespace *entry, size_t index, struct na
 		return -1;
 	int flag = (int)type->value;
 	if (namespaces_has(plan, flag))
-		return fail_config(err, "linux.namespaces[%zu]: the %s namespace is listed twice", index,
-				   type->name);
+		return fail_at(err, ERROR_CONFLICT, FIELD("linux.namespaces[%zu]", index),
+			       "the %s namespace is listed twice", type->name);
 
 	if (!entry->path || !*entry->path) {
 		plan->created |= flag;
@@ -63,11 +63,11 @@ static int check_uts_name(const struct namespaces_plan *plan, const char *field,
 	if (!name)
 		return 0;
 	if (strlen(name) > HOST_NAME_MAX)
-		return fail_config(err, "%s: longer than %d bytes", field, HOST_NAME_MAX);
+		return fail_at(err, ERROR_INVALID_VALUE, field, "longer than %d bytes", HOST_NAME_MAX);
 	if (namespaces_has(plan, CLONE_NEWUTS))
 		return 0;
 	suggest(err, "add a uts entry to linux.namespaces, or remove %s", field);
-	return fail_config(err, "%s: without a uts namespace this would rename the host", field);
+	return fail_at(err, ERROR_UNSAFE, field, "without a uts namespace this would rename the host");
 }
 
 static int check_uts_names(const struct namespaces_plan *plan, struct error *err)
@@ -87,12 +87,13 @@ static int plan_clocks(struct oci_arena *arena, const struct oci_linux *spec, st
 		if (!by_number && !names_convert(clocks, offset->key, err, "linux.timeOffsets"))
 			return -1;
 		if (offset->nanosecs >= 1000000000)
-			return fail_config(err, "linux.timeOffsets.%s.nanosecs: must be below one second",
-					   offset->key);
+			return fail_at(err, ERROR_INVALID_VALUE,
+				       FIELD("linux.timeOffsets.%s.nanosecs", offset->key),
+				       "must be below one second");
 		if (!(plan->created & CLONE_NEWTIME)) {
 			suggest(err, "add a time entry with no path to linux.namespaces");
-			return fail_config(
-				err, "linux.timeOffsets: only a new time namespace can be given offsets");
+			return fail_at(err, ERROR_CONFLICT, "linux.timeOffsets",
+				       "only a new time namespace can be given offsets");
 		}
 		plan->time_offsets = oci_format(arena, "%s%s %" PRId64 " %" PRIu32 "\n",
 						plan->time_offsets ? plan->time_offsets : "", offset->key,
@@ -119,11 +120,12 @@ int namespaces_plan(struct oci_arena *arena, const struct oci_config *config, co
 
 	if (!namespaces_has(plan, CLONE_NEWUSER) && !host_can(host, CAP_SYS_ADMIN)) {
 		suggest(err, "run as root, or start from the config that `cleat spec --rootless` writes");
-		return fail_config(err,
-				   "linux.namespaces: a caller without CAP_SYS_ADMIN needs a user namespace");
+		return fail_at(err, ERROR_NEEDS_PRIVILEGE, "linux.namespaces",
+			       "a caller without CAP_SYS_ADMIN needs a user namespace");
 	}
 	if (plan->created & CLONE_NEWUSER && !(plan->created & CLONE_NEWNS))
-		return fail_config(err, "linux.namespaces: a new user namespace needs a new mount namespace");
+		return fail_at(err, ERROR_CONFLICT, "linux.namespaces",
+			       "a new user namespace needs a new mount namespace");
 	return check_uts_names(plan, err) < 0 ? -1 : plan_clocks(arena, &config->linux_, plan, err);
 }
 
@@ -144,29 +146,33 @@ int namespaces_open(struct namespaces_plan *plan, int proc, struct error *err)
 		struct stat st;
 		join->fd = open(join->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 		if (join->fd < 0 || fstat(join->fd, &st) < 0)
-			return fail_errno_as(err, ERROR_CONFIG, "linux.namespaces[%zu].path: cannot open %s",
-					     join->index, join->path);
+			return fail_errno_at(err, ERROR_PATH_UNUSABLE,
+					     FIELD("linux.namespaces[%zu].path", join->index),
+					     "cannot open %s", join->path);
 		if (!S_ISREG(st.st_mode) || ioctl(join->fd, NS_GET_NSTYPE) != join->flag) {
 			suggest(err, "name /proc/PID/ns/%s, or a file that it is mounted on",
 				kernel_name(join->flag));
-			return fail_config(err, "linux.namespaces[%zu].path: %s is not a %s namespace",
-					   join->index, join->path, type_name(join->flag));
+			return fail_at(err, ERROR_PATH_UNUSABLE,
+				       FIELD("linux.namespaces[%zu].path", join->index),
+				       "%s is not a %s namespace", join->path, type_name(join->flag));
 		}
 		int own = is_own(proc, join->flag, &st);
 		if (own < 0)
-			return fail_errno(err, "cannot examine our own %s namespace", type_name(join->flag));
+			return fail_errno(err, ERROR_SYSTEM, "cannot examine our own %s namespace",
+					  type_name(join->flag));
 		if (own) {
 			plan->joined &= ~join->flag;
-			plan->stayed |= join->flag;
+			plan->already_in |= join->flag;
 		}
 	}
 	return check_uts_names(plan, err);
 }
 
-void namespaces_close(struct namespaces_plan *plan)
+void namespaces_close(const struct namespaces_plan *plan)
 {
 	for (size_t i = 0; i < plan->join_count; i++)
-		fd_drop(&plan->joins[i].fd);
+		if (plan->joins[i].fd >= 0)
+			close(plan->joins[i].fd);
 }
 
 int namespaces_join(const struct namespaces_plan *plan, struct error *err)
@@ -185,8 +191,9 @@ int namespaces_join(const struct namespaces_plan *plan, struct error *err)
 			if (setns(join->fd, join->flag) == 0)
 				left &= ~join->flag;
 			else if (errno != EPERM || pass != 0)
-				return fail_errno(err, "linux.namespaces[%zu]: cannot join %s", join->index,
-						  join->path);
+				return fail_errno_at(err, ERROR_SYSTEM,
+						     FIELD("linux.namespaces[%zu]", join->index),
+						     "cannot join %s", join->path);
 		}
 	return 0;
 }
@@ -194,6 +201,7 @@ int namespaces_join(const struct namespaces_plan *plan, struct error *err)
 int namespaces_fail_create(int flags, struct error *err)
 {
 	bool users = flags & CLONE_NEWUSER;
+	bool hosts_fault = errno == ENOSPC || (errno == EPERM && users) || errno == EINVAL;
 	if (errno == ENOSPC)
 		suggest(err, "raise the user.max_%s_namespaces sysctl%s", users ? "user" : "*",
 			users && flags & CLONE_NEWPID ? ", or else user.max_pid_namespaces" : "");
@@ -202,8 +210,8 @@ int namespaces_fail_create(int flags, struct error *err)
 			"allow user namespaces: a sysctl, an LSM, a seccomp filter or a chroot forbids them");
 	else if (errno == EINVAL)
 		suggest(err, "check that the kernel is built with each type");
-	return fail_errno_as(err, *err->remedy ? ERROR_HOST : ERROR_SYSTEM,
-			     "linux.namespaces: cannot create %s",
+	return fail_errno_at(err, hosts_fault ? ERROR_NO_NAMESPACE : ERROR_SYSTEM, "linux.namespaces",
+			     "cannot create %s",
 			     flags == CLONE_NEWUSER ? "a user namespace"
 			     : users                ? "a user and a pid namespace"
 						    : "the namespaces");
@@ -218,16 +226,16 @@ int namespaces_create(const struct namespaces_plan *plan, int flags, struct erro
 int namespaces_set_clocks(const struct namespaces_plan *plan, int proc, struct error *err)
 {
 	if (plan->time_offsets && procfs_set(proc, "self/timens_offsets", plan->time_offsets) < 0)
-		return fail_errno(err, "linux.timeOffsets: cannot shift the clocks");
+		return fail_errno_at(err, ERROR_SYSTEM, "linux.timeOffsets", "cannot shift the clocks");
 	return 0;
 }
 
 int namespaces_set_names(const struct namespaces_plan *plan, struct error *err)
 {
 	if (plan->hostname && sethostname(plan->hostname, strlen(plan->hostname)) < 0)
-		return fail_errno(err, "hostname: cannot set it");
+		return fail_errno_at(err, ERROR_SYSTEM, "hostname", "cannot set it");
 	if (plan->domainname && setdomainname(plan->domainname, strlen(plan->domainname)) < 0)
-		return fail_errno(err, "domainname: cannot set it");
+		return fail_errno_at(err, ERROR_SYSTEM, "domainname", "cannot set it");
 	return 0;
 }
 
@@ -238,7 +246,7 @@ int namespaces_raise_loopback(const struct namespaces_plan *plan, struct error *
 	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK };
 	scoped_fd fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
-		return fail_errno(err, "cannot bring the loopback interface up");
+		return fail_errno(err, ERROR_SYSTEM, "cannot bring the loopback interface up");
 	return 0;
 }
 
@@ -254,7 +262,8 @@ int namespaces_differing(int proc, pid_t pid, int flags, struct error *err)
 		struct stat st;
 		int own = fstatat(proc, path, &st, 0) < 0 ? -1 : is_own(proc, flag, &st);
 		if (own < 0)
-			return fail_errno(err, "cannot examine the container's %s namespace", type->name);
+			return fail_errno(err, ERROR_SYSTEM, "cannot examine the container's %s namespace",
+					  type->name);
 		if (!own)
 			differing |= flag;
 	}

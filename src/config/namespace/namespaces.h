@@ -19,7 +19,7 @@ struct namespace_join {
 
 struct namespaces_plan {
 	int created, joined; /* CLONE_NEW* flags */
-	int stayed;          /* named by a path, but the runtime's own */
+	int already_in;      /* named by a path, but the runtime's own */
 	size_t join_count;
 	struct namespace_join joins[NAMESPACE_TYPES];
 	const char *hostname, *domainname;
@@ -32,9 +32,9 @@ int namespaces_plan(struct oci_arena *arena, const struct oci_config *config, co
 /* Whether the container has this namespace apart from the runtime. */
 bool namespaces_has(const struct namespaces_plan *plan, int flag);
 
-/* In the runtime. A path that turns out to name the runtime's own namespace moves from joined to stayed. */
+/* For plan_resolve. A path that names the runtime's own namespace moves from joined to already_in. */
 int namespaces_open(struct namespaces_plan *plan, int proc, struct error *err);
-void namespaces_close(struct namespaces_plan *plan);
+void namespaces_close(const struct namespaces_plan *plan);
 
 /* In the child. */
 int namespaces_join(const struct namespaces_plan *plan, struct error *err);

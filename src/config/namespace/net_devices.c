@@ -39,13 +39,11 @@ int net_devices_check(const struct oci_net_devices *devices, const struct namesp
 	for_each(device, *devices) {
 		const char *wrong = !is_interface_name(device->key) ? device->key : name_inside(device);
 		if (!is_interface_name(wrong))
-			return fail_config(err,
-					   "linux.netDevices: \"%s\" is not the name of a network interface",
-					   wrong);
+			return fail_at(err, ERROR_INVALID_VALUE, "linux.netDevices",
+				       "\"%s\" is not the name of a network interface", wrong);
 		if (!namespaces_has(namespaces, CLONE_NEWNET))
-			return fail_config(err,
-					   "linux.netDevices: there is no network namespace to move %s into",
-					   device->key);
+			return fail_at(err, ERROR_CONFLICT, "linux.netDevices",
+				       "there is no network namespace to move %s into", device->key);
 	}
 	return 0;
 }
@@ -53,7 +51,8 @@ int net_devices_check(const struct oci_net_devices *devices, const struct namesp
 int net_devices_open(struct error *err)
 {
 	int fd = netlink_open();
-	return fd < 0 ? fail_errno(err, "linux.netDevices: cannot open a routing socket") : fd;
+	return fd < 0 ? fail_errno_at(err, ERROR_SYSTEM, "linux.netDevices", "cannot open a routing socket")
+		      : fd;
 }
 
 /* 0 if the socket's namespace has no such interface. */
@@ -134,22 +133,23 @@ int net_devices_move(struct oci_arena *arena, const struct oci_net_devices *devi
 	scoped_fd outside = netlink_open();
 	scoped_fd namespace = outside < 0 ? -1 : ioctl(inside, SIOCGSKNS);
 	if (namespace < 0)
-		return fail_errno(err, "linux.netDevices: cannot reach the network namespaces");
+		return fail_errno_at(err, ERROR_SYSTEM, "linux.netDevices",
+				     "cannot reach the network namespaces");
 
 	/* All are checked before any moves: a virtual device dies with a failed container's namespace. */
 	for_each(device, *devices) {
 		if (!find_index(outside, device->key))
-			return fail(err, ERROR_HOST, "linux.netDevices: the host has no interface %s",
-				    device->key);
+			return fail_at(err, ERROR_HOST, "linux.netDevices", "the host has no interface %s",
+				       device->key);
 		if (find_index(inside, name_inside(device))) {
 			suggest(err, "give it another name, or one with %%d in it");
-			return fail_config(err, "linux.netDevices: the container already has an interface %s",
-					   name_inside(device));
+			return fail_at(err, ERROR_CONFLICT, "linux.netDevices",
+				       "the container already has an interface %s", name_inside(device));
 		}
 	}
 	for_each(device, *devices)
 		if (move_device(arena, device, outside, inside, namespace) < 0)
-			return fail_errno(err, "linux.netDevices: cannot move %s into the container",
-					  device->key);
+			return fail_errno_at(err, ERROR_SYSTEM, "linux.netDevices",
+					     "cannot move %s into the container", device->key);
 	return 0;
 }

@@ -48,18 +48,18 @@ int sysctl_plan(struct oci_arena *arena, const struct oci_map *spec, const struc
 	for_each(pair, *spec) {
 		const char *path = key_to_path(arena, pair->key);
 		if (!path)
-			return fail_config(err, "linux.sysctl: \"%s\" is not the name of a sysctl",
-					   pair->key);
+			return fail_at(err, ERROR_INVALID_VALUE, "linux.sysctl",
+				       "\"%s\" is not the name of a sysctl", pair->key);
 		const struct name *owner = owners;
 		while (owner->name && !path_below(path, owner->name))
 			owner++;
 		if (strcmp(path, "sys/kernel/hostname") == 0)
-			return fail_config(err, "linux.sysctl: set hostname instead of %s", pair->key);
+			return fail_at(err, ERROR_CONFLICT, "linux.sysctl", "set hostname instead of %s",
+				       pair->key);
 		if (!owner->name) {
 			suggest(err, "set it on the host");
-			return fail_config(
-				err, "linux.sysctl: %s belongs to no namespace, and would change the host",
-				pair->key);
+			return fail_at(err, ERROR_UNSAFE, "linux.sysctl",
+				       "%s belongs to no namespace, and would change the host", pair->key);
 		}
 		plan->items[plan->count++] =
 			(struct sysctl_setting){ pair->key, path, pair->value, (int)owner->value };
@@ -74,8 +74,8 @@ int sysctl_check(const struct sysctl_plan *plan, const struct namespaces_plan *n
 			continue;
 		const char *type = names_text(namespace_types, (uint64_t)setting->namespace);
 		suggest(err, "give the container a %s namespace of its own", type);
-		return fail_config(err, "linux.sysctl: %s would change the host's %s namespace", setting->key,
-				   type);
+		return fail_at(err, ERROR_UNSAFE, "linux.sysctl", "%s would change the host's %s namespace",
+			       setting->key, type);
 	}
 	return 0;
 }
@@ -101,12 +101,11 @@ int sysctl_apply(const struct sysctl_plan *plan, int proc, struct error *err)
 			result = sysctl_write(setting, fresh);
 		}
 		if (result < 0 && errno == ENOENT)
-			return fail(err, ERROR_HOST,
-				    "linux.sysctl: this kernel has no %s in a container's namespace",
-				    setting->key);
+			return fail_at(err, ERROR_HOST, "linux.sysctl",
+				       "this kernel has no %s in a container's namespace", setting->key);
 		if (result < 0)
-			return fail_errno_as(err, errno == EINVAL ? ERROR_CONFIG : ERROR_SYSTEM,
-					     "linux.sysctl: cannot set %s to \"%s\"", setting->key,
+			return fail_errno_at(err, errno == EINVAL ? ERROR_INVALID_VALUE : ERROR_SYSTEM,
+					     "linux.sysctl", "cannot set %s to \"%s\"", setting->key,
 					     setting->value);
 	}
 	return 0;

@@ -47,15 +47,16 @@ static uint64_t plan_set(struct grant *grant, const char *field, const struct oc
 	for_each(name, *names) {
 		cap_value_t bit = 0;
 		if (!is_name(*name) || cap_from_name(*name, &bit) < 0 || (unsigned)bit >= grant->count) {
-			log_warning(grant->log, "process.capabilities.%s: ignoring unknown capability %s%s",
-				    field, *name,
-				    strncasecmp(*name, "CAP_", 4) == 0 ? "" : " (names start with CAP_)");
+			log_warning_at(grant->log, FIELD("process.capabilities.%s", field),
+				       "ignoring unknown capability %s%s", *name,
+				       strncasecmp(*name, "CAP_", 4) == 0 ? "" : " (names start with CAP_)");
 		} else if (grant->held & allowed & BIT(bit)) {
 			set |= BIT(bit);
 		} else if (!(grant->warned & BIT(bit))) {
 			grant->warned |= BIT(bit);
-			log_warning(grant->log, "process.capabilities.%s: cannot grant %s, which is not %s",
-				    field, *name, grant->held & BIT(bit) ? needs : "held by cleat itself");
+			log_warning_at(grant->log, FIELD("process.capabilities.%s", field),
+				       "cannot grant %s, which is not %s", *name,
+				       grant->held & BIT(bit) ? needs : "held by cleat itself");
 		}
 	}
 	return set;
@@ -86,7 +87,8 @@ int capabilities_limit(const struct capabilities_plan *plan, struct error *err)
 			continue;
 		if (errno == EINVAL && bit >= plan->count)
 			break;
-		return fail_errno(err, "process.capabilities.bounding: cannot drop capability %u", bit);
+		return fail_errno_at(err, ERROR_SYSTEM, "process.capabilities.bounding",
+				     "cannot drop capability %u", bit);
 	}
 	return 0;
 }
@@ -105,7 +107,7 @@ int capabilities_set(const struct capabilities_plan *plan, uint64_t extra, struc
 			if (sets[set] & BIT(bit))
 				result = cap_set_flag(wanted, (cap_flag_t)set, 1, &bit, CAP_SET);
 	if (result < 0 || cap_set_proc(wanted) < 0)
-		result = fail_errno(err, "process.capabilities: cannot set them");
+		result = fail_errno_at(err, ERROR_SYSTEM, "process.capabilities", "cannot set them");
 	cap_free(wanted);
 	return result;
 }
@@ -114,10 +116,11 @@ int capabilities_set_ambient(const struct capabilities_plan *plan, struct error 
 {
 	/* The caller's own ambient set would otherwise live on, wherever it is also inheritable. */
 	if (plan->inheritable && cap_reset_ambient() < 0)
-		return fail_errno(err, "process.capabilities.ambient: cannot clear the set");
+		return fail_errno_at(err, ERROR_SYSTEM, "process.capabilities.ambient",
+				     "cannot clear the set");
 	for (unsigned bit = 0; bit < plan->count; bit++)
 		if (plan->ambient & BIT(bit) && cap_set_ambient((cap_value_t)bit, CAP_SET) < 0)
-			return fail_errno(err, "process.capabilities.ambient: cannot raise capability %u",
-					  bit);
+			return fail_errno_at(err, ERROR_SYSTEM, "process.capabilities.ambient",
+					     "cannot raise capability %u", bit);
 	return 0;
 }

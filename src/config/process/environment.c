@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libocispec/list.h"
 #include "sys/root.h"
 #include "sys/text/number.h"
 
@@ -27,7 +28,7 @@ static int compare_places(const void *left, const void *right)
 
 struct oci_strings environment_plan(struct oci_arena *arena, const struct oci_strings *entries)
 {
-	const char **items = oci_new(arena, const char *, entries->count + 2);
+	const char **items = oci_new(arena, const char *, entries->count + 1);
 	const char ***places = oci_new(arena, const char **, entries->count);
 	size_t count = 0;
 	for_each(entry, *entries) {
@@ -95,19 +96,20 @@ const char *passwd_find_home(struct oci_arena *arena, const char *text, uid_t ui
 	return NULL;
 }
 
-void environment_add_home(struct oci_arena *arena, struct oci_strings *environment, int root, uid_t uid)
+struct oci_strings environment_with_home(struct oci_arena *arena, const struct oci_strings *planned, int root,
+					 uid_t uid)
 {
-	const char **entry = environment_find(environment, "HOME");
-	if (entry && strcmp(*entry, "HOME=") != 0)
-		return;
-	/* It goes last, as in runc, also when it replaces an empty one. */
-	if (entry)
-		memmove(entry, entry + 1,
-			(--environment->count - index_of(entry, *environment)) * sizeof(*entry));
-	entry = &environment->items[environment->count++];
+	struct oci_strings environment = { 0 };
+	for_each(entry, *planned)
+		if (strcmp(*entry, "HOME=") != 0)
+			list_add(arena, &environment, *entry);
+	if (environment_get(&environment, "HOME"))
+		return environment;
 
+	/* HOME goes last, as in runc, also when it replaces an empty one. */
 	struct oci_text passwd = { "", 0 };
 	root_read(arena, root, "/etc/passwd", MAX_PASSWD_SIZE, &passwd); /* an image need not have one */
 	const char *home = passwd_find_home(arena, passwd.bytes, uid);
-	*entry = oci_format(arena, "HOME=%s", home ? home : "/");
+	list_add(arena, &environment, oci_format(arena, "HOME=%s", home ? home : "/"));
+	return environment;
 }

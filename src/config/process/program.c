@@ -34,7 +34,9 @@ const char *program_find(struct oci_arena *arena, const char *name, const char *
 	if (strchr(name, '/')) {
 		int number = program_check(name, &is_folder);
 		if (number)
-			error_set(err, ERROR_CONFIG, number, "process.args[0]: cannot execute \"%s\"%s", name,
+			error_set(err,
+				  number == ENOENT ? ERROR_PROGRAM_NOT_FOUND : ERROR_PROGRAM_NOT_EXECUTABLE,
+				  number, "process.args[0]", "cannot execute \"%s\"%s", name,
 				  is_folder ? ", which is a directory" : "");
 		return number ? NULL : name;
 	}
@@ -51,10 +53,12 @@ const char *program_find(struct oci_arena *arena, const char *name, const char *
 			refused = path;
 	}
 	if (refused) {
-		error_set(err, ERROR_CONFIG, EACCES, "process.args[0]: cannot execute \"%s\"", refused);
+		error_set(err, ERROR_PROGRAM_NOT_EXECUTABLE, EACCES, "process.args[0]",
+			  "cannot execute \"%s\"", refused);
 		return NULL;
 	}
-	error_set(err, ERROR_CONFIG, 0, "process.args[0]: \"%s\": executable file not found in $PATH", name);
+	error_set(err, ERROR_PROGRAM_NOT_FOUND, 0, "process.args[0]",
+		  "\"%s\": executable file not found in $PATH", name);
 	err->number = ENOENT;
 	return NULL;
 }
@@ -180,6 +184,9 @@ int program_fail(struct oci_arena *arena, const char *path, const char *cwd, str
 	const char *cause = program_blame(arena, path, cwd, number, "image", err);
 	if (number == E2BIG)
 		suggest(err, "shorten process.args and process.env");
-	error_set(err, ERROR_CONFIG, number, "process.args[0]: cannot execute \"%s\"%s", path, cause);
+	enum error_code code = ERROR_PROGRAM_NOT_EXECUTABLE;
+	if (number == ENOENT)
+		code = *cause ? ERROR_INTERPRETER_NOT_FOUND : ERROR_PROGRAM_NOT_FOUND;
+	error_set(err, code, number, "process.args[0]", "cannot execute \"%s\"%s", path, cause);
 	return -1;
 }

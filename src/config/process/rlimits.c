@@ -20,8 +20,8 @@ int rlimits_plan(const struct oci_process *spec, struct rlimits_plan *plan, stru
 {
 	*plan = (struct rlimits_plan){ .oom_score_adj = spec->oom_score_adj };
 	if (plan->oom_score_adj.value < -1000 || plan->oom_score_adj.value > 1000)
-		return fail_config(err, "process.oomScoreAdj: expected -1000 to 1000, not %d",
-				   plan->oom_score_adj.value);
+		return fail_at(err, ERROR_INVALID_VALUE, "process.oomScoreAdj",
+			       "expected -1000 to 1000, not %d", plan->oom_score_adj.value);
 
 	for_each(limit, spec->rlimits) {
 		size_t index = index_of(limit, spec->rlimits);
@@ -30,8 +30,8 @@ int rlimits_plan(const struct oci_process *spec, struct rlimits_plan *plan, stru
 		if (!type)
 			return -1;
 		if (limit->soft > limit->hard)
-			return fail_config(err, "process.rlimits[%zu].soft: above the hard limit of %s",
-					   index, type->name);
+			return fail_at(err, ERROR_CONFLICT, FIELD("process.rlimits[%zu].soft", index),
+				       "above the hard limit of %s", type->name);
 
 		/* Of two entries for one resource, the later holds. */
 		size_t place = 0;
@@ -50,15 +50,16 @@ static int raise_limit(const struct rlimit_plan *limit, pid_t pid, struct error 
 	struct rlimit now;
 	__rlimit_resource_t resource = (__rlimit_resource_t)limit->resource;
 	if (prlimit(pid, resource, NULL, &now) < 0)
-		return fail_errno(err, "process.rlimits[%zu]: cannot read %s", limit->index, limit->name);
+		return fail_errno_at(err, ERROR_SYSTEM, FIELD("process.rlimits[%zu]", limit->index),
+				     "cannot read %s", limit->name);
 	if (limit->value.rlim_max <= now.rlim_max)
 		return 0;
 	if (prlimit(pid, resource, &(struct rlimit){ now.rlim_cur, limit->value.rlim_max }, NULL) == 0)
 		return 0;
 	suggest(err, "ask for at most %llu; more takes CAP_SYS_RESOURCE%s", (unsigned long long)now.rlim_max,
 		limit->resource == RLIMIT_NOFILE ? " and a higher fs.nr_open sysctl" : "");
-	return fail_errno_as(err, ERROR_HOST, "process.rlimits[%zu]: cannot raise the hard limit of %s",
-			     limit->index, limit->name);
+	return fail_errno_at(err, ERROR_HOST, FIELD("process.rlimits[%zu]", limit->index),
+			     "cannot raise the hard limit of %s", limit->name);
 }
 
 int rlimits_raise(const struct rlimits_plan *plan, int proc, pid_t pid, struct error *err)
@@ -78,14 +79,15 @@ int rlimits_raise(const struct rlimits_plan *plan, int proc, pid_t pid, struct e
 		return 0;
 	if (errno == EACCES)
 		suggest(err, "a score below the caller's own takes CAP_SYS_RESOURCE");
-	return fail_errno_as(err, ERROR_HOST, "process.oomScoreAdj: cannot set it to %s", score);
+	return fail_errno_at(err, ERROR_HOST, "process.oomScoreAdj", "cannot set it to %s", score);
 }
 
 int rlimits_set(const struct rlimits_plan *plan, struct error *err)
 {
 	for (size_t i = 0; i < plan->count; i++)
 		if (setrlimit((__rlimit_resource_t)plan->limits[i].resource, &plan->limits[i].value) < 0)
-			return fail_errno(err, "process.rlimits[%zu]: cannot set %s", plan->limits[i].index,
-					  plan->limits[i].name);
+			return fail_errno_at(err, ERROR_SYSTEM,
+					     FIELD("process.rlimits[%zu]", plan->limits[i].index),
+					     "cannot set %s", plan->limits[i].name);
 	return 0;
 }

@@ -71,8 +71,8 @@ static int plan_mask(struct oci_arena *arena, const char *field, const char *lis
 	*mask = oci_alloc(arena, bits / CHAR_BIT, 1);
 	if (number_parse_list(list, *mask, bits))
 		return 0;
-	return fail_config(err, "%s: expected a list such as 0-3,7 of numbers below %zu, not \"%s\"", field,
-			   bits, list);
+	return fail_at(err, ERROR_INVALID_VALUE, field,
+		       "expected a list such as 0-3,7 of numbers below %zu, not \"%s\"", bits, list);
 }
 
 static int plan_scheduler(const struct oci_scheduler *spec, struct scheduler_plan *plan, struct error *err)
@@ -85,8 +85,8 @@ static int plan_scheduler(const struct oci_scheduler *spec, struct scheduler_pla
 		return -1;
 	bool real_time = policy->value == SCHED_FIFO || policy->value == SCHED_RR;
 	if (real_time ? spec->priority < 1 || spec->priority > 99 : spec->priority != 0)
-		return fail_config(err, "process.scheduler.priority: %s takes %s, not %d", policy->name,
-				   real_time ? "1 to 99" : "0", spec->priority);
+		return fail_at(err, ERROR_INVALID_VALUE, "process.scheduler.priority", "%s takes %s, not %d",
+			       policy->name, real_time ? "1 to 99" : "0", spec->priority);
 
 	*plan = (struct scheduler_plan){
 		.size = sizeof(*plan),
@@ -111,8 +111,8 @@ static int plan_io_priority(const struct oci_io_priority *spec, struct oci_i32 *
 	if (!class)
 		return -1;
 	if (spec->priority < 0 || spec->priority >= IOPRIO_LEVELS)
-		return fail_config(err, "process.ioPriority.priority: expected 0 to 7, not %d",
-				   spec->priority);
+		return fail_at(err, ERROR_INVALID_VALUE, "process.ioPriority.priority",
+			       "expected 0 to 7, not %d", spec->priority);
 	*plan = (struct oci_i32){ true, (int32_t)(class->value << IOPRIO_CLASS_SHIFT) | spec->priority };
 	return 0;
 }
@@ -132,8 +132,8 @@ static int plan_memory_policy(struct oci_arena *arena, const struct oci_memory_p
 
 	bool takes_none = strcmp(mode->name, "MPOL_DEFAULT") == 0 || strcmp(mode->name, "MPOL_LOCAL") == 0;
 	if (plan->memory_nodes ? takes_none : !takes_none && strcmp(mode->name, "MPOL_PREFERRED") != 0)
-		return fail_config(err, "linux.memoryPolicy.nodes: %s %s", mode->name,
-				   takes_none ? "takes no nodes" : "needs at least one node");
+		return fail_at(err, ERROR_CONFLICT, "linux.memoryPolicy.nodes", "%s %s", mode->name,
+			       takes_none ? "takes no nodes" : "needs at least one node");
 	plan->memory_mode = (struct oci_i32){ true, (int32_t)(mode->value | flags) };
 	return 0;
 }
@@ -174,7 +174,7 @@ static int set_cpus(const unsigned long *mask, const char *which, struct error *
 		return 0;
 	if (errno == EINVAL)
 		suggest(err, "name at least one CPU that is online and in the cpuset");
-	return fail_errno(err, "process.execCPUAffinity.%s: cannot set it", which);
+	return fail_errno_at(err, ERROR_SYSTEM, FIELD("process.execCPUAffinity.%s", which), "cannot set it");
 }
 
 int scheduling_set_initial_cpus(const struct scheduling_plan *plan, struct error *err)
@@ -194,11 +194,11 @@ int scheduling_set_priorities(const struct scheduling_plan *plan, pid_t pid, str
 		if (errno == EPERM)
 			suggest(err,
 				"this takes CAP_SYS_NICE; a real-time policy also takes a budget in the cgroup, and SCHED_DEADLINE every CPU");
-		return fail_errno(err, "process.scheduler: cannot set it");
+		return fail_errno_at(err, ERROR_SYSTEM, "process.scheduler", "cannot set it");
 	}
 	if (plan->io_priority.set &&
 	    syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, pid, plan->io_priority.value) < 0)
-		return fail_errno(err, "process.ioPriority: cannot set it");
+		return fail_errno_at(err, ERROR_SYSTEM, "process.ioPriority", "cannot set it");
 	return 0;
 }
 
@@ -209,7 +209,7 @@ int scheduling_apply(const struct scheduling_plan *plan, struct error *err)
 	memset(all, UCHAR_MAX, sizeof(all));
 	if (!plan->initial_cpus && !plan->final_cpus &&
 	    syscall(SYS_sched_setaffinity, 0, sizeof(all), all) < 0)
-		return fail_errno(err, "cannot reset the CPU affinity");
+		return fail_errno(err, ERROR_SYSTEM, "cannot reset the CPU affinity");
 	if (set_cpus(plan->final_cpus, "final", err) < 0)
 		return -1;
 
@@ -218,9 +218,9 @@ int scheduling_apply(const struct scheduling_plan *plan, struct error *err)
 		if (errno == EINVAL)
 			suggest(err,
 				"check that the nodes exist, and that the kernel has this mode with these flags");
-		return fail_errno(err, "linux.memoryPolicy: cannot set it");
+		return fail_errno_at(err, ERROR_SYSTEM, "linux.memoryPolicy", "cannot set it");
 	}
 	if (plan->personality.set && personality(plan->personality.value) < 0)
-		return fail_errno(err, "linux.personality: cannot set it");
+		return fail_errno_at(err, ERROR_SYSTEM, "linux.personality", "cannot set it");
 	return 0;
 }

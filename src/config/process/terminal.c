@@ -17,7 +17,8 @@ int terminal_plan(const struct oci_process *spec, struct terminal_plan *plan, st
 	if (!spec->terminal)
 		return 0;
 	if (spec->console_size.height > USHRT_MAX || spec->console_size.width > USHRT_MAX)
-		return fail_config(err, "process.consoleSize: height and width go up to %d", USHRT_MAX);
+		return fail_at(err, ERROR_INVALID_VALUE, "process.consoleSize",
+			       "height and width go up to %d", USHRT_MAX);
 	if (!spec->console_size.height || !spec->console_size.width) /* half a size is none */
 		return 0;
 	plan->size.ws_row = (unsigned short)spec->console_size.height;
@@ -46,16 +47,18 @@ static int open_master(int root, struct error *err)
 	scoped_fd pts = root_open(root, "/dev/pts", O_PATH | O_DIRECTORY);
 	if (pts < 0 || fstatfs(pts, &fs) < 0 || fs.f_type != DEVPTS_SUPER_MAGIC) {
 		suggest(err, "add a mount of type devpts there");
-		return fail_config(err, "process.terminal: the container has no devpts on /dev/pts");
+		return fail_at(err, ERROR_CONFLICT, "process.terminal",
+			       "the container has no devpts on /dev/pts");
 	}
 	scoped_fd master = root_open_unmounted(pts, "ptmx", O_RDWR | O_NOCTTY);
 	/* A host's devpts often has ptmxmode=000, but /dev/ptmx opens the devpts that is beside it. */
 	if (master < 0 && errno == EACCES && (master = open_device(root, "/dev/ptmx", makedev(5, 2))) < 0)
 		errno = EACCES;
 	if (master < 0)
-		return fail_errno(err, "process.terminal: cannot open /dev/pts/ptmx");
+		return fail_errno_at(err, ERROR_SYSTEM, "process.terminal", "cannot open /dev/pts/ptmx");
 	if (!is_device(master, makedev(5, 2)))
-		return fail_config(err, "process.terminal: /dev/pts/ptmx is not the terminal multiplexer");
+		return fail_at(err, ERROR_UNSAFE, "process.terminal",
+			       "/dev/pts/ptmx is not the terminal multiplexer");
 	return fd_take(&master);
 }
 
@@ -75,10 +78,11 @@ int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struc
 	if (peer < 0 || ioctl(peer, TIOCSWINSZ, &plan->size) < 0 ||
 	    (fchown(peer, owner, (gid_t)-1) < 0 && errno != EPERM && errno != EROFS) ||
 	    ioctl(peer, TIOCSCTTY, 0) < 0)
-		return fail_errno(err, "process.terminal: cannot set up the terminal");
+		return fail_errno_at(err, ERROR_SYSTEM, "process.terminal", "cannot set up the terminal");
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (dup2(peer, fd) < 0)
-			return fail_errno(err, "process.terminal: cannot make it descriptor %d", fd);
+			return fail_errno_at(err, ERROR_SYSTEM, "process.terminal",
+					     "cannot make it descriptor %d", fd);
 	return fd_take(&master);
 }
 
@@ -88,17 +92,18 @@ int terminal_replace_null(int root, struct error *err)
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
 		struct stat st;
 		if (fstat(fd, &st) < 0)
-			return fail_errno(err, "cannot examine descriptor %d", fd);
+			return fail_errno(err, ERROR_SYSTEM, "cannot examine descriptor %d", fd);
 		/* A user namespace that does not map its owner cannot change it. */
 		if (!S_ISCHR(st.st_mode) || st.st_rdev != makedev(1, 3) || st.st_uid != 0)
 			continue;
 		if (null < 0 && (null = open_device(root, "/dev/null", makedev(1, 3))) < 0) {
 			suggest(err, "mount a tmpfs on /dev, or give descriptor %d a pipe", fd);
-			return fail(err, ERROR_CONFIG,
+			return fail(err, ERROR_UNSAFE,
 				    "the container's /dev/null is not a usable null device");
 		}
 		if (dup2(null, fd) < 0)
-			return fail_errno(err, "cannot make the container's /dev/null descriptor %d", fd);
+			return fail_errno(err, ERROR_SYSTEM,
+					  "cannot make the container's /dev/null descriptor %d", fd);
 	}
 	return 0;
 }
@@ -114,11 +119,12 @@ int terminal_give_pipes(uid_t owner, struct error *err)
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
 		struct stat st;
 		if (fstat(fd, &st) < 0)
-			return fail_errno(err, "cannot examine descriptor %d", fd);
+			return fail_errno(err, ERROR_SYSTEM, "cannot examine descriptor %d", fd);
 		/* A rootless caller may give nothing away. The descriptor itself works all the same. */
 		if (S_ISFIFO(st.st_mode) && st.st_uid != owner && is_anonymous_pipe(fd) &&
 		    fchown(fd, owner, (gid_t)-1) < 0 && errno != EPERM && errno != EINVAL && errno != EROFS)
-			return fail_errno(err, "cannot give descriptor %d to the container's user", fd);
+			return fail_errno(err, ERROR_SYSTEM,
+					  "cannot give descriptor %d to the container's user", fd);
 	}
 	return 0;
 }

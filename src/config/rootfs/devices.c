@@ -39,13 +39,17 @@ static int plan_device(struct oci_arena *arena, const struct oci_device *spec, s
 	if (!type)
 		return -1;
 	if (!spec->path || !*spec->path)
-		return fail_config(err, "linux.devices[%zu].path: a path is required", index);
+		return fail_at(err, ERROR_MISSING_VALUE, FIELD("linux.devices[%zu].path", index),
+			       "a path is required");
 	if (type->value != S_IFIFO && (!spec->major.set || !spec->minor.set))
-		return fail_config(err, "linux.devices[%zu]: major and minor are required", index);
+		return fail_at(err, ERROR_MISSING_VALUE, FIELD("linux.devices[%zu]", index),
+			       "major and minor are required");
 	if (spec->major.value < 0 || spec->major.value > MAX_MAJOR)
-		return fail_config(err, "linux.devices[%zu].major: expected 0 to %d", index, MAX_MAJOR);
+		return fail_at(err, ERROR_INVALID_VALUE, FIELD("linux.devices[%zu].major", index),
+			       "expected 0 to %d", MAX_MAJOR);
 	if (spec->minor.value < 0 || spec->minor.value > MAX_MINOR)
-		return fail_config(err, "linux.devices[%zu].minor: expected 0 to %d", index, MAX_MINOR);
+		return fail_at(err, ERROR_INVALID_VALUE, FIELD("linux.devices[%zu].minor", index),
+			       "expected 0 to %d", MAX_MINOR);
 
 	*plan = (struct device_plan){
 		.path = path_tidy(arena, spec->path),
@@ -103,22 +107,22 @@ static int device_create(const struct devices_plan *plan, size_t index, const st
 		/* Giving a node to its owner also clears the set-id bits that would apply to a program. */
 		if ((device->uid || device->gid || device->mode & (S_ISUID | S_ISGID)) &&
 		    fchownat(dir, name, device->uid, device->gid, AT_SYMLINK_NOFOLLOW) < 0)
-			return fail_errno(err, "cannot set the owner of %s", device->path);
+			return fail_errno(err, ERROR_SYSTEM, "cannot set the owner of %s", device->path);
 		return 0;
 	}
 	/* EPERM: a user namespace may make no device, but may bind the host's. */
 	struct statx st;
 	scoped_fd target = errno == EEXIST || errno == EPERM ? open_mount_point(dir, name, 0, &st) : -1;
 	if (target < 0)
-		return fail_errno(err, "cannot make %s", device->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot make %s", device->path);
 	if (devices_match(&st, device->mode & S_IFMT, device->number) ||
 	    st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
 		return 0; /* it is there already, or mounts has put something in its place */
 	/* An empty file is an earlier run's mount point. Careless image builds leave a full /dev/null. */
 	if (!S_ISREG(st.stx_mode) || (device->listed && st.stx_size)) {
 		suggest(err, "remove it from the image, or mount a tmpfs on /dev");
-		return fail_config(err, "%s exists, and is not device %u:%u", device->path,
-				   major(device->number), minor(device->number));
+		return fail(err, ERROR_PATH_UNUSABLE, "%s exists, and is not device %u:%u", device->path,
+			    major(device->number), minor(device->number));
 	}
 	return devices_bind(plan, index, site, dir, target, err);
 }
@@ -137,7 +141,7 @@ static bool is_superseded(const struct devices_plan *plan, size_t index)
 static int make_link(int dev, const struct oci_pair *link, struct error *err)
 {
 	if (symlinkat(link->value, dev, link->key) < 0 && errno != EEXIST)
-		return fail_errno(err, "cannot make the link /dev/%s", link->key);
+		return fail_errno(err, ERROR_SYSTEM, "cannot make the link /dev/%s", link->key);
 	return 0;
 }
 
@@ -145,7 +149,7 @@ static int create_defaults(const struct devices_plan *plan, const struct device_
 {
 	scoped_fd dev = root_make(site->root, "/dev", S_IFDIR);
 	if (dev < 0)
-		return fail_errno(err, "cannot make /dev");
+		return fail_errno(err, ERROR_SYSTEM, "cannot make /dev");
 	for (size_t i = plan->listed.count; devices_at(plan, i); i++)
 		if (!is_superseded(plan, i) &&
 		    device_create(plan, i, site, dev, basename(devices_at(plan, i)->path), err) < 0)
@@ -167,10 +171,10 @@ static int create_listed(const struct devices_plan *plan, const struct device_si
 		const char *name = NULL;
 		scoped_fd dir = root_make_parent(site->root, device->path, &name);
 		if (dir < 0)
-			return fail_errno(err, "linux.devices[%zu]: cannot make the folder of %s", i,
-					  device->path);
+			return fail_errno_at(err, ERROR_SYSTEM, FIELD("linux.devices[%zu]", i),
+					     "cannot make the folder of %s", device->path);
 		if (device_create(plan, i, site, dir, name, err) < 0)
-			return fail_within(err, "linux.devices[%zu]", i);
+			return fail_within_field(err, FIELD("linux.devices[%zu]", i));
 	}
 	return 0;
 }
@@ -198,10 +202,11 @@ int devices_bind_console(const struct devices_plan *plan, int root, int terminal
 		return 0; /* somebody else's /dev has no console, and is not ours to add one to */
 	if (target >= 0 && S_ISLNK(st.stx_mode)) {
 		suggest(err, "remove it from the image, or mount a tmpfs on /dev");
-		return fail_config(err, "process.terminal: /dev/console is a symbolic link");
+		return fail_at(err, ERROR_UNSAFE, "process.terminal", "/dev/console is a symbolic link");
 	}
 	scoped_fd tree = target < 0 ? -1 : tree_clone_slave(terminal, false, (struct mount_flags){ 0 });
 	if (tree < 0 || tree_attach(tree, target) < 0)
-		return fail_errno(err, "process.terminal: cannot bind the terminal on /dev/console");
+		return fail_errno_at(err, ERROR_SYSTEM, "process.terminal",
+				     "cannot bind the terminal on /dev/console");
 	return 0;
 }

@@ -81,10 +81,11 @@ int devices_make_for(const struct device_plan *device, int proc, pid_t pid, stru
 		return -1;
 	/* The runtime's own device rules may forbid it. The child then finds the tmpfs empty. */
 	if (mknodat(tree, MADE_NODE, device->mode & S_IFMT, device->number) < 0)
-		return errno == EPERM ? fd_take(&tree) : fail_errno(err, "cannot make %s", device->path);
+		return errno == EPERM ? fd_take(&tree)
+				      : fail_errno(err, ERROR_SYSTEM, "cannot make %s", device->path);
 	if (fchmodat(tree, MADE_NODE, device->mode & ALLPERMS, 0) < 0 ||
 	    fchownat(tree, MADE_NODE, uid, gid, 0) < 0)
-		return fail_errno(err, "cannot set the owner of %s", device->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot set the owner of %s", device->path);
 	return fd_take(&tree);
 }
 
@@ -100,17 +101,19 @@ static int bind_made_node(const struct devices_plan *plan, size_t index, const s
 		return -1;
 	scoped_fd node = openat(holder, MADE_NODE, O_PATH | O_CLOEXEC);
 	if (node < 0)
-		return errno == ENOENT ? 0 : fail_errno(err, "cannot open the node made for %s", path);
+		return errno == ENOENT
+			       ? 0
+			       : fail_errno(err, ERROR_SYSTEM, "cannot open the node made for %s", path);
 	if (site->label && (fchdir(holder) < 0 || lsetxattr(MADE_NODE, "security.selinux", site->label,
 							    strlen(site->label), 0) < 0))
-		return fail_errno(err, "cannot give %s the mount label", path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot give %s the mount label", path);
 
 	/* Before Linux 6.15 only an attached mount can be cloned, so the tmpfs covers dir for a moment. */
 	scoped_fd tree = tree_attach(holder, dir) < 0
 				 ? -1
 				 : tree_clone_private(node, false, (struct mount_flags){ 0 });
 	if (tree < 0 || tree_detach(holder) < 0 || tree_attach(tree, target) < 0)
-		return fail_errno(err, "cannot bind the node made for %s", path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot bind the node made for %s", path);
 	return 1;
 }
 
@@ -153,6 +156,6 @@ int devices_bind(const struct devices_plan *plan, size_t index, const struct dev
 	scoped_fd tree = tree_clone_slave(source, false,
 					  (struct mount_flags){ .set = exposed ? MOUNT_ATTR_RDONLY : 0 });
 	if (tree < 0 || tree_attach(tree, target) < 0)
-		return fail_errno(err, "cannot bind the host's %s", device->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot bind the host's %s", device->path);
 	return 0;
 }

@@ -18,17 +18,18 @@ static int enter_by_pivot(const struct rootfs *root, struct error *err)
 	bool shared = rootfs_may_reach_host(root->plan);
 	scoped_fd old = shared ? open("/", O_PATH | O_CLOEXEC) : -1;
 	if (shared && old < 0)
-		return fail_errno(err, "cannot open the host's root");
+		return fail_errno(err, ERROR_SYSTEM, "cannot open the host's root");
 
 	/* This stacks the old root on the new one, so the image needs no folder to put it in. */
 	if (fchdir(root->fd) < 0 || syscall(SYS_pivot_root, ".", ".") < 0) {
 		if (errno == EINVAL)
 			suggest(err, "on a host that runs from its initramfs, use --no-pivot");
-		return fail_errno(err, "root.path: cannot pivot into %s", root->plan->path);
+		return fail_errno_at(err, ERROR_SYSTEM, "root.path", "cannot pivot into %s",
+				     root->plan->path);
 	}
 	/* Unmounting a tree that still shares events would unmount the host's. */
 	if ((shared && tree_stop_sending(old) < 0) || umount2(".", MNT_DETACH) < 0)
-		return fail_errno(err, "cannot detach the host's root");
+		return fail_errno(err, ERROR_SYSTEM, "cannot detach the host's root");
 	return 0;
 }
 
@@ -42,7 +43,7 @@ static int hide_host_kernel_mounts(const struct rootfs *root, struct error *err)
 	FILE *stream = NULL;
 	if (procfs_read(root->arena, root->proc, "self/mounts", &table) < 0 ||
 	    !(stream = fmemopen((void *)table.bytes, table.length, "r")))
-		return fail_errno(err, "cannot read the mount table");
+		return fail_errno(err, ERROR_SYSTEM, "cannot read the mount table");
 
 	int result = 0;
 	struct mntent entry;
@@ -56,7 +57,7 @@ static int hide_host_kernel_mounts(const struct rootfs *root, struct error *err)
 		 */
 		if (umount2(entry.mnt_dir, MNT_DETACH | UMOUNT_NOFOLLOW) < 0 && errno != ENOENT &&
 		    mount("tmpfs", entry.mnt_dir, "tmpfs", MS_RDONLY, NULL) < 0 && errno != ENOTDIR)
-			result = fail_errno(err, "cannot hide the host's %s", entry.mnt_dir);
+			result = fail_errno(err, ERROR_SYSTEM, "cannot hide the host's %s", entry.mnt_dir);
 	}
 	fclose(stream);
 	return result;
@@ -68,12 +69,13 @@ static int enter_by_move(struct rootfs *root, struct error *err)
 	scoped_fd tree = tree_clone(root->fd, true);
 	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
 	if (tree < 0 || top < 0 || tree_stop_sending(top) < 0 || tree_detach(root->fd) < 0)
-		return fail_errno(err, "root.path: cannot lift %s", root->plan->path);
+		return fail_errno_at(err, ERROR_SYSTEM, "root.path", "cannot lift %s", root->plan->path);
 	if (hide_host_kernel_mounts(root, err) < 0)
 		return -1;
 	if (tree_attach(tree, top) < 0 || fchdir(tree) < 0 || chroot(".") < 0 ||
 	    dup3(tree, root->fd, O_CLOEXEC) < 0)
-		return fail_errno(err, "root.path: cannot move %s onto /", root->plan->path);
+		return fail_errno_at(err, ERROR_SYSTEM, "root.path", "cannot move %s onto /",
+				     root->plan->path);
 	return 0;
 }
 
@@ -82,21 +84,22 @@ static int enter_by_chroot(struct rootfs *root, struct error *err)
 {
 	scoped_fd tree = tree_clone_slave(root->fd, true, (struct mount_flags){ 0 });
 	if (tree < 0 || setns(root->shared_namespace, CLONE_NEWNS) < 0)
-		return fail_errno(err, "root.path: cannot take %s into the shared mount namespace",
-				  root->plan->path);
+		return fail_errno_at(err, ERROR_SYSTEM, "root.path",
+				     "cannot take %s into the shared mount namespace", root->plan->path);
 
 	/* The namespace may be another container's, with links of its choosing. */
 	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
-	scoped_fd target = top < 0 ? -1 : root_open_literal(top, root->anchorage, O_PATH | O_DIRECTORY);
+	scoped_fd target =
+		top < 0 ? -1 : root_open_literal(top, root->root_mount_point, O_PATH | O_DIRECTORY);
 	if (target < 0) {
 		suggest(err, "use a new mount namespace, or a --root that both namespaces have");
-		return fail_errno_as(err, ERROR_CONFIG,
-				     "linux.namespaces: cannot open %s in the shared mount namespace",
-				     root->anchorage);
+		return fail_errno_at(err, ERROR_PATH_UNUSABLE, "linux.namespaces",
+				     "cannot open %s in the shared mount namespace", root->root_mount_point);
 	}
 	if (tree_attach(tree, target) < 0 || fchdir(tree) < 0 || chroot(".") < 0 ||
 	    dup3(tree, root->fd, O_CLOEXEC) < 0)
-		return fail_errno(err, "root.path: cannot change root to %s", root->plan->path);
+		return fail_errno_at(err, ERROR_SYSTEM, "root.path", "cannot change root to %s",
+				     root->plan->path);
 	return 0;
 }
 
@@ -111,8 +114,8 @@ static int restore_propagation(const struct rootfs *root, const struct mount_pla
 	scoped_fd tree = root_open(root->fd, mount->destination, O_PATH);
 	/* A later mount or a mask may have hidden it. */
 	if ((tree < 0 || tree_set_propagation(tree, last) < 0) && errno != ENOENT && errno != EINVAL)
-		return fail_errno(err, "%s: cannot set the propagation of %s", mount->field,
-				  mount->destination);
+		return fail_errno_at(err, ERROR_SYSTEM, mount->field, "cannot set the propagation of %s",
+				     mount->destination);
 	return 0;
 }
 
@@ -133,7 +136,7 @@ int rootfs_enter(struct rootfs *root, struct error *err)
 	 */
 	if (plan->entry != ROOT_KEEP && plan->propagation.type != MS_PRIVATE &&
 	    tree_set_propagation(root->fd, plan->propagation) < 0)
-		return fail_errno(err, "linux.rootfsPropagation: cannot apply it");
+		return fail_errno_at(err, ERROR_SYSTEM, "linux.rootfsPropagation", "cannot apply it");
 	fd_drop(&root->fd);
 	fd_drop(&root->shared_namespace);
 	return 0;

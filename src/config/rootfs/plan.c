@@ -42,8 +42,9 @@ static int plan_remount(struct rootfs_plan *plan, struct mount_plan *change, str
 		     strcmp(subject->type, "proc") == 0);
 	if (ours || !change->parameters.count)
 		return 0;
-	return fail_config(err, "%s.options: remounting with %s would change the host's filesystem",
-			   change->field, change->parameters.items->key);
+	return fail_at(err, ERROR_UNSAFE, FIELD("%s.options", change->field),
+		       "remounting with %s would change the host's filesystem",
+		       change->parameters.items->key);
 }
 
 static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
@@ -70,8 +71,8 @@ static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
 		 */
 		if (plan->entry == ROOT_CHROOT && mount->propagation.count &&
 		    rootfs_mount_reaches_host(plan, mount))
-			return fail_config(err, "%s.options: this propagation needs a new mount namespace",
-					   field);
+			return fail_at(err, ERROR_CONFLICT, FIELD("%s.options", field),
+				       "this propagation needs a new mount namespace");
 		if (strcmp(mount->destination, "/dev") == 0 && mount->kind != MOUNT_CHANGE) {
 			plan->devices.foreign_dev =
 				mount->kind == MOUNT_BIND || strcmp(mount->type, "devtmpfs") == 0;
@@ -136,7 +137,7 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 {
 	const struct oci_linux *spec = &config->linux_;
 	if (!config->root.path || !*config->root.path)
-		return fail_config(err, "root.path: a path is required");
+		return fail_at(err, ERROR_MISSING_VALUE, "root.path", "a path is required");
 	*plan = (struct rootfs_plan){
 		.bundle = request->bundle,
 		.path = path_from(arena, request->bundle, config->root.path),
@@ -148,14 +149,15 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 	const char *word = spec->rootfs_propagation;
 	if (word && *word && !mount_parse_propagation(word, &plan->propagation)) {
 		suggest(err, "use one of private, slave, shared, unbindable, with or without a leading r");
-		return fail_config(err, "linux.rootfsPropagation: unknown value \"%s\"", word);
+		return fail_at(err, ERROR_INVALID_VALUE, "linux.rootfsPropagation", "unknown value \"%s\"",
+			       word);
 	}
 	plan->entry = choose_entry(config, namespaces, plan, no_pivot);
 	for_each(path, spec->masked_paths)
 		if (**path && strcmp(path_tidy(arena, *path), "/") == 0)
-			return fail_config(
-				err, "linux.maskedPaths[%zu]: masking the root would leave no program to run",
-				index_of(path, spec->masked_paths));
+			return fail_at(err, ERROR_UNSAFE,
+				       FIELD("linux.maskedPaths[%zu]", index_of(path, spec->masked_paths)),
+				       "masking the root would leave no program to run");
 	plan->masked = plan_paths(arena, &spec->masked_paths);
 	plan->read_only = plan_paths(arena, &spec->readonly_paths);
 

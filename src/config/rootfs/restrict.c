@@ -38,7 +38,7 @@ static int mask_make(const struct rootfs *root, bool folder, struct error *err)
 	if (null < 0)
 		return -1;
 	int tree = tree_clone_private(null, false, read_only);
-	return tree < 0 ? fail_errno(err, "cannot bind the host's /dev/null") : tree;
+	return tree < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot bind the host's /dev/null") : tree;
 }
 
 static int mask_path(struct rootfs *root, struct masks *masks, int target, const struct statx *st,
@@ -54,7 +54,7 @@ static int mask_path(struct rootfs *root, struct masks *masks, int target, const
 	scoped_fd tree = rootfs_may_reach_host(root->plan)
 				 ? tree_clone_private(*first, false, (struct mount_flags){ 0 })
 				 : tree_clone(*first, false);
-	return tree < 0 ? fail_errno(err, "cannot mask %s", path)
+	return tree < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot mask %s", path)
 			: rootfs_attach(root, tree, target, st, path, err);
 }
 
@@ -65,7 +65,7 @@ static int protect_path(struct rootfs *root, int target, const struct statx *st,
 	bool is_root = tree_same_place(st, &root->place);
 	scoped_fd tree = is_root ? -1 : tree_clone(target, true);
 	if ((!is_root && tree < 0) || tree_set_flags(is_root ? root->fd : tree, read_only, false) < 0)
-		return fail_errno(err, "cannot make %s read-only", path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot make %s read-only", path);
 	return is_root ? 0 : rootfs_attach(root, tree, target, st, path, err);
 }
 
@@ -105,7 +105,7 @@ static int restrict_path(struct rootfs *root, const char *path, struct masks *ma
 	if (target < 0 && (errno == ENOENT || errno == ENOTDIR))
 		return 0;
 	if (target < 0 || tree_stat(target, &st) < 0)
-		return fail_errno(err, "cannot open %s", path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot open %s", path);
 	return masks ? mask_path(root, masks, target, &st, path, err)
 		     : protect_path(root, target, &st, path, err);
 }
@@ -122,8 +122,9 @@ static int restrict_paths(struct rootfs *root, const char *field, const struct r
 			const struct mount_plan *holder = find_holder(root->plan, *path);
 			bool inside = holder && strcmp(holder->destination, *path) != 0;
 			if (inside == (pass == 0) && restrict_path(root, *path, masks, err) < 0)
-				return fail_within(err, "linux.%s[%zu]", field,
-						   paths->indexes[index_of(path, paths->list)]);
+				return fail_within_field(err,
+							 FIELD("linux.%s[%zu]", field,
+							       paths->indexes[index_of(path, paths->list)]));
 		}
 	return 0;
 }
@@ -134,15 +135,15 @@ int rootfs_restrict(struct rootfs *root, struct error *err)
 	for_each(mount, plan->mounts)
 		if (mount_is_sealed_late(mount) &&
 		    tree_set_flags(root->held[index_of(mount, plan->mounts)], read_only, false) < 0)
-			return fail_errno(err, "%s: cannot make %s read-only", mount->field,
-					  mount->destination);
+			return fail_errno_at(err, ERROR_SYSTEM, mount->field, "cannot make %s read-only",
+					     mount->destination);
 	if (plan->readonly && tree_set_flags(root->fd, read_only, false) < 0)
-		return fail_errno(err, "root.readonly: cannot make the root read-only");
+		return fail_errno_at(err, ERROR_SYSTEM, "root.readonly", "cannot make the root read-only");
 
 	/* The mounts made on a shared root are shared too. It cannot stay so, until it has been entered. */
 	bool shared = plan->propagation.type == MS_SHARED && !plan->propagation.recursive;
 	if (shared && tree_set_propagation(root->fd, plan->propagation) < 0)
-		return fail_errno(err, "linux.rootfsPropagation: cannot apply it");
+		return fail_errno_at(err, ERROR_SYSTEM, "linux.rootfsPropagation", "cannot apply it");
 
 	/* Masks first: a read-only path is a clone that covers the original, and takes its masks along. */
 	__attribute__((cleanup(masks_drop))) struct masks masks = { -1, -1 };
@@ -150,7 +151,7 @@ int rootfs_restrict(struct rootfs *root, struct error *err)
 	    restrict_paths(root, "readonlyPaths", &plan->read_only, NULL, err) < 0)
 		return -1;
 	if (shared && tree_set_propagation(root->fd, (struct mount_propagation){ MS_PRIVATE, false }) < 0)
-		return fail_errno(err, "linux.rootfsPropagation: cannot apply it");
+		return fail_errno_at(err, ERROR_SYSTEM, "linux.rootfsPropagation", "cannot apply it");
 	for (size_t i = 0; i < plan->mounts.count; i++)
 		fd_drop(&root->held[i]);
 	return 0;

@@ -37,12 +37,12 @@ int rootfs_open_source(const struct rootfs *root, struct rootfs_request request,
 				     : path_below(path, root->plan->path);
 	int fd = inside ? open_inside(root, inside, flags) : open(path, O_PATH | O_CLOEXEC | flags);
 	if (fd < 0 && errno == EXDEV)
-		return fail_config(err, "a link in the image leads %s into another mount", path);
+		return fail(err, ERROR_UNSAFE, "a link in the image leads %s into another mount", path);
 	if (fd >= 0)
 		return fd;
 	if (errno == EACCES && !inside && namespaces_has(root->namespaces, CLONE_NEWUSER))
 		return root->helper.open(root->helper.context, request, err);
-	return fail_errno_as(err, ERROR_CONFIG, "cannot open %s", path);
+	return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot open %s", path);
 }
 
 int rootfs_attach(struct rootfs *root, int tree, int target, const struct statx *place, const char *path,
@@ -51,12 +51,12 @@ int rootfs_attach(struct rootfs *root, int tree, int target, const struct statx 
 	/* Our descriptor would go on naming the covered root, and all later work would be hidden with it. */
 	bool covers_root = tree_same_place(place, &root->place);
 	if (covers_root && strcmp(path, "/") != 0)
-		return fail_config(err, "%s leads to the container's root", path);
+		return fail(err, ERROR_UNSAFE, "%s leads to the container's root", path);
 	if (tree_attach(tree, target) < 0)
-		return fail_errno(err, "cannot mount on %s", path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot mount on %s", path);
 	if (covers_root && (dup3(tree, root->fd, O_CLOEXEC) < 0 || tree_stat(root->fd, &root->place) < 0 ||
 			    tree_stop_sending(root->fd) < 0))
-		return fail_errno(err, "cannot take over the new root");
+		return fail_errno(err, ERROR_SYSTEM, "cannot take over the new root");
 	return 0;
 }
 
@@ -78,7 +78,7 @@ static int set_host_propagation(const struct rootfs *root, int source, struct er
 	if (top < 0 || tree_set_propagation(top, host) < 0) {
 		if (errno == EINVAL)
 			suggest(err, "in a chroot, make / a mount point first");
-		return fail_errno(err, "cannot stop mounts from reaching the host");
+		return fail_errno(err, ERROR_SYSTEM, "cannot stop mounts from reaching the host");
 	}
 	if (host.type == MS_PRIVATE && host.recursive)
 		return 0;
@@ -86,10 +86,10 @@ static int set_host_propagation(const struct rootfs *root, int source, struct er
 	if (below < 0 && errno == EACCES && namespaces_has(root->namespaces, CLONE_NEWUSER) &&
 	    (below = root->helper.open(root->helper.context, (struct rootfs_request){ NEED_HOLDER }, err)) <
 		    0)
-		return fail_within(err, "root.path");
+		return fail_within_field(err, "root.path");
 	if (below < 0 || tree_set_propagation(below, (struct mount_propagation){ MS_PRIVATE, false }) < 0)
-		return fail_errno(err, "root.path: cannot stop mounts on %s from reaching the host",
-				  plan->path);
+		return fail_errno_at(err, ERROR_SYSTEM, "root.path",
+				     "cannot stop mounts on %s from reaching the host", plan->path);
 	return 0;
 }
 
@@ -99,12 +99,13 @@ int rootfs_open(struct rootfs *root, struct error *err)
 	root->fd = root->shared_namespace = -1;
 	if (plan->entry == ROOT_KEEP) {
 		root->fd = open("/", O_PATH | O_CLOEXEC);
-		return root->fd < 0 ? fail_errno(err, "root.path: cannot open /") : 0;
+		return root->fd < 0 ? fail_errno_at(err, ERROR_SYSTEM, "root.path", "cannot open /") : 0;
 	}
 	if (plan->entry == ROOT_CHROOT) {
 		root->shared_namespace = procfs_follow(root->proc, "self/ns/mnt", O_RDONLY);
 		if (root->shared_namespace < 0 || unshare(CLONE_NEWNS) < 0)
-			return fail_errno(err, "cannot make a mount namespace to build the root in");
+			return fail_errno(err, ERROR_SYSTEM,
+					  "cannot make a mount namespace to build the root in");
 	}
 
 	scoped_fd source =
@@ -112,14 +113,14 @@ int rootfs_open(struct rootfs *root, struct error *err)
 	if (source < 0 && err->number == ENOENT)
 		suggest(err, "unpack a root filesystem there, as from `podman export`");
 	if (source < 0)
-		return fail_within(err, "root.path");
+		return fail_within_field(err, "root.path");
 	if (set_host_propagation(root, source, err) < 0)
 		return -1;
 	root->fd = tree_clone(source, true);
 	/* The clone may hold peers of the host's mounts, which would pass ours on to the host. */
 	if (root->fd < 0 || (rootfs_may_reach_host(plan) && tree_stop_sending(root->fd) < 0) ||
 	    tree_attach(root->fd, source) < 0 || tree_stat(root->fd, &root->place) < 0)
-		return fail_errno(err, "root.path: cannot mount %s", plan->path);
+		return fail_errno_at(err, ERROR_SYSTEM, "root.path", "cannot mount %s", plan->path);
 	return 0;
 }
 
@@ -146,6 +147,6 @@ int rootfs_populate(struct rootfs *root, struct error *err)
 	/* A folder that only the container's user may enter is tried again, and reported, as that user. */
 	scoped_fd cwd = root_make(root->fd, plan->cwd, S_IFDIR);
 	if (cwd < 0 && errno != EACCES)
-		return fail_errno_as(err, ERROR_CONFIG, "process.cwd: cannot make %s", plan->cwd);
+		return fail_errno_at(err, ERROR_PATH_UNUSABLE, "process.cwd", "cannot make %s", plan->cwd);
 	return 0;
 }

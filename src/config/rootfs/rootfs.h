@@ -83,8 +83,9 @@ struct rootfs {
 	const struct namespaces_plan *namespaces;
 	const struct cgroup_record *cgroup;
 	const struct cgroup_host *cgroup_host;
-	const char *label;     /* SELinux's, for the filesystems that we create; or null */
-	const char *anchorage; /* for ROOT_CHROOT: an empty folder of ours, to hold the finished tree */
+	const char *label; /* SELinux's, for the filesystems that we create; or null */
+	const char
+		*root_mount_point; /* for ROOT_CHROOT: an empty folder of ours, to hold the finished tree */
 	struct rootfs_helper helper;
 	int proc;
 	bool for_restore;   /* each mount will get the flags that it was saved with */

@@ -76,8 +76,8 @@ void rootfs_warn_cut_off(const struct rootfs_plan *plan, const struct log *log)
 	for_each(mount, plan->mounts)
 		if (mount->propagation.count && rootfs_mount_reaches_host(plan, mount) &&
 		    !path_below(mount->source, plan->path) && is_on_one_mount(mount->source, plan->path))
-			log_warning(
-				log,
-				"%s: mounts in %s will not propagate, as its source is on the mount that holds the root; bind %s onto itself first",
-				mount->field, mount->destination, plan->path);
+			log_warning_at(
+				log, mount->field,
+				"mounts in %s will not propagate, as its source is on the mount that holds the root; bind %s onto itself first",
+				mount->destination, plan->path);
 }

@@ -104,10 +104,8 @@ static int section_add_conditions(struct section *section, const struct seccomp_
 		if (!rule_restricts(section->plan, rule))
 			return 0;
 		suggest(err, "upgrade libseccomp, or remove the rule's args");
-		return fail(
-			err, ERROR_HOST,
-			"linux.seccomp.syscalls[%zu]: this libseccomp is too old to check the arguments of %s",
-			index, name);
+		return fail_at(err, ERROR_HOST, FIELD("linux.seccomp.syscalls[%zu]", index),
+			       "this libseccomp is too old to check the arguments of %s", name);
 	}
 	/* Unless it hears that the multiplexer is decided, libseccomp finds conflicts among its rules. */
 	if (!multiplexed && call.multiplexer != SECCOMP_NO_NUMBER) {
@@ -250,7 +248,7 @@ static const char *seccomp_compile_warning(struct oci_arena *arena, const struct
 		return NULL;
 	return oci_format(
 		arena,
-		"linux.seccomp.syscalls: unknown system calls are not restricted: %s%s; check the spelling, or upgrade libseccomp",
+		"unknown system calls are not restricted: %s%s; check the spelling, or upgrade libseccomp",
 		list, count > SHOWN ? " and more" : "");
 }
 

@@ -10,9 +10,8 @@
 int seccomp_fail_too_long(struct error *err)
 {
 	suggest(err, "use fewer argument conditions or fewer architectures");
-	return fail_config(err,
-			   "linux.seccomp: the filter is longer than the kernel's limit of %d instructions",
-			   BPF_MAXINSNS);
+	return fail_at(err, ERROR_UNSUPPORTED, "linux.seccomp",
+		       "the filter is longer than the kernel's limit of %d instructions", BPF_MAXINSNS);
 }
 
 /* libseccomp returns errno negated. */
@@ -34,13 +33,14 @@ static int seccomp_conditions_open(struct seccomp_conditions *conditions, struct
 {
 	conditions->context = seccomp_init(conditions->default_verdict);
 	if (!conditions->context)
-		return fail(err, ERROR_HOST,
-			    "linux.seccomp.defaultAction: libseccomp cannot use this action on this kernel");
+		return fail_at(err, ERROR_HOST, "linux.seccomp.defaultAction",
+			       "libseccomp cannot use this action on this kernel");
 	if (conditions->token == seccomp_arch_native())
 		return 0;
 	if (seccomp_conditions_result(seccomp_arch_add(conditions->context, conditions->token)) < 0 ||
 	    seccomp_conditions_result(seccomp_arch_remove(conditions->context, SCMP_ARCH_NATIVE)) < 0)
-		return fail_errno(err, "linux.seccomp.architectures: libseccomp cannot add one of them");
+		return fail_errno_at(err, ERROR_SYSTEM, "linux.seccomp.architectures",
+				     "libseccomp cannot add one of them");
 	return 0;
 }
 
@@ -90,13 +90,11 @@ int seccomp_conditions_add(struct seccomp_conditions *conditions, const struct s
 	if (result == 0)
 		return 0;
 	if (errno != EEXIST)
-		return fail_errno(err, "linux.seccomp.syscalls[%zu]: libseccomp refuses the rule for %s",
-				  index, name);
+		return fail_errno_at(err, ERROR_SYSTEM, FIELD("linux.seccomp.syscalls[%zu]", index),
+				     "libseccomp refuses the rule for %s", name);
 	suggest(err, "remove one of the two, or make their conditions exclude each other");
-	return fail_config(
-		err,
-		"linux.seccomp.syscalls[%zu]: an earlier rule gives %s another action for these arguments",
-		index, name);
+	return fail_at(err, ERROR_CONFLICT, FIELD("linux.seccomp.syscalls[%zu]", index),
+		       "an earlier rule gives %s another action for these arguments", name);
 }
 
 /* libseccomp does not report a short write, and a filter cut short would run on into the code after it. */
@@ -117,14 +115,14 @@ int seccomp_conditions_emit(struct oci_arena *arena, const struct seccomp_condit
 	scoped_fd fd = memfd_create("seccomp", MFD_CLOEXEC);
 	if (fd < 0 || seccomp_conditions_result(seccomp_export_bpf(conditions->context, fd)) < 0 ||
 	    lseek(fd, 0, SEEK_SET) < 0 || file_read_fd(arena, fd, sizeof(program->code), &code) < 0)
-		return errno == EFBIG
-			       ? seccomp_fail_too_long(err)
-			       : fail_errno(err, "linux.seccomp: cannot compile the argument conditions");
+		return errno == EFBIG ? seccomp_fail_too_long(err)
+				      : fail_errno_at(err, ERROR_SYSTEM, "linux.seccomp",
+						      "cannot compile the argument conditions");
 
 	const struct sock_filter *filter = (const void *)code.bytes;
 	size_t length = code.length / sizeof(*filter);
 	if (!seccomp_conditions_complete(filter, length))
-		return fail(err, ERROR_SYSTEM, "linux.seccomp: libseccomp wrote an incomplete filter");
+		return fail_at(err, ERROR_SYSTEM, "linux.seccomp", "libseccomp wrote an incomplete filter");
 	*start = seccomp_program_copy(program, filter, length);
 	return 0;
 }

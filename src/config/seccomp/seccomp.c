@@ -68,21 +68,22 @@ static void seccomp_warn_of_unused(const struct oci_seccomp *spec, const struct 
 	/* A misspelt "names" must not drop a restriction in silence. */
 	for_each(rule, spec->syscalls)
 		if (!rule->names.count)
-			log_warning(
+			log_warning_at(
 				log,
-				"linux.seccomp.syscalls[%zu].names: missing or empty, so the rule has no effect",
-				index_of(rule, spec->syscalls));
+				FIELD("linux.seccomp.syscalls[%zu].names", index_of(rule, spec->syscalls)),
+				"missing or empty, so the rule has no effect");
 
 	/* A profile often keeps its errno when someone changes its action, say to SCMP_ACT_LOG. */
 	if (spec->default_errno_ret.set &&
 	    !takes_errno(names_find(seccomp_actions, spec->default_action)->value))
-		log_warning(log, "linux.seccomp.defaultErrnoRet: ignored, as %s takes no errno",
-			    spec->default_action);
+		log_warning_at(log, "linux.seccomp.defaultErrnoRet", "ignored, as %s takes no errno",
+			       spec->default_action);
 	for_each(rule, spec->syscalls)
 		if (rule->errno_ret.set && !takes_errno(names_find(seccomp_actions, rule->action)->value))
-			log_warning(log,
-				    "linux.seccomp.syscalls[%zu].errnoRet: ignored, as %s takes no errno",
-				    index_of(rule, spec->syscalls), rule->action);
+			log_warning_at(
+				log,
+				FIELD("linux.seccomp.syscalls[%zu].errnoRet", index_of(rule, spec->syscalls)),
+				"ignored, as %s takes no errno", rule->action);
 }
 
 /* The caller puts the field's name before the message. */
@@ -94,8 +95,8 @@ static int seccomp_plan_verdict(const struct name *action, struct oci_u32 number
 		return 0;
 	uint32_t largest = *verdict == SECCOMP_RET_ERRNO ? LARGEST_ERRNO : SECCOMP_RET_DATA;
 	if (number.value > largest)
-		return fail_config(err, "%u is out of range for %s (0 to %u)", number.value, action->name,
-				   largest);
+		return fail(err, ERROR_INVALID_VALUE, "%u is out of range for %s (0 to %u)", number.value,
+			    action->name, largest);
 	*verdict |= number.set ? number.value : EPERM;
 	return 0;
 }
@@ -110,16 +111,15 @@ static int seccomp_plan_rule(struct oci_arena *arena, const struct oci_syscall *
 	if (!action)
 		return -1;
 	if (seccomp_plan_verdict(action, spec->errno_ret, &rule->verdict, err) < 0)
-		return fail_within(err, "linux.seccomp.syscalls[%zu].errnoRet", index);
+		return fail_within_field(err, FIELD("linux.seccomp.syscalls[%zu].errnoRet", index));
 
 	rule->conditions.items = oci_new(arena, struct seccomp_condition, spec->args.count);
 	for_each(arg, spec->args) {
 		size_t i = rule->conditions.count++;
 		if (arg->index >= SECCOMP_ARGUMENTS)
-			return fail_config(
-				err,
-				"linux.seccomp.syscalls[%zu].args[%zu].index: %u is out of range (0 to %d)",
-				index, i, arg->index, SECCOMP_ARGUMENTS - 1);
+			return fail_at(err, ERROR_INVALID_VALUE,
+				       FIELD("linux.seccomp.syscalls[%zu].args[%zu].index", index, i),
+				       "%u is out of range (0 to %d)", arg->index, SECCOMP_ARGUMENTS - 1);
 		const struct name *comparison =
 			names_convert(seccomp_operators, arg->op, err,
 				      "linux.seccomp.syscalls[%zu].args[%zu].op", index, i);
@@ -155,9 +155,8 @@ static int seccomp_plan_listener(const struct oci_seccomp *spec, struct seccomp_
 	if (!wanted)
 		return 0;
 	if (!spec->listener_path || !*spec->listener_path) {
-		log_warning(
-			plan->log,
-			"linux.seccomp.listenerPath: not set, so calls with SCMP_ACT_NOTIFY fail with ENOSYS");
+		log_warning_at(plan->log, "linux.seccomp.listenerPath",
+			       "not set, so calls with SCMP_ACT_NOTIFY fail with ENOSYS");
 		return 0;
 	}
 
@@ -165,10 +164,11 @@ static int seccomp_plan_listener(const struct oci_seccomp *spec, struct seccomp_
 	plan->notifies_sendmsg = may_notify(plan, "sendmsg");
 	if (plan->notifies_sendmsg && may_notify(plan, "write")) {
 		suggest(err, "allow one of the two");
-		return fail_config(
-			err,
-			"linux.seccomp.%s: SCMP_ACT_NOTIFY cannot be used for both sendmsg and write, as one of them hands the listener over",
-			plan->default_verdict == SECCOMP_RET_USER_NOTIF ? "defaultAction" : "syscalls");
+		return fail_at(
+			err, ERROR_CONFLICT,
+			FIELD("linux.seccomp.%s",
+			      plan->default_verdict == SECCOMP_RET_USER_NOTIF ? "defaultAction" : "syscalls"),
+			"SCMP_ACT_NOTIFY cannot be used for both sendmsg and write, as one of them hands the listener over");
 	}
 	plan->notifies = true;
 	plan->listener_path = spec->listener_path;
@@ -216,7 +216,7 @@ int seccomp_plan(struct oci_arena *arena, const struct oci_seccomp *spec, const 
 	if (!action)
 		return -1;
 	if (seccomp_plan_verdict(action, spec->default_errno_ret, &plan->default_verdict, err) < 0)
-		return fail_within(err, "linux.seccomp.defaultErrnoRet");
+		return fail_within_field(err, "linux.seccomp.defaultErrnoRet");
 	if (seccomp_plan_bits(seccomp_architectures, spec->architectures, "architectures",
 			      &plan->architectures, err) < 0)
 		return -1;
@@ -248,7 +248,7 @@ int seccomp_build(struct oci_arena *arena, const struct seccomp_plan *plan, int 
 			log_debug(plan->log, "the seccomp filter was not cached: %s", strerror(errno));
 	}
 	if (filter->warning)
-		log_warning(plan->log, "%s", filter->warning);
+		log_warning_at(plan->log, "linux.seccomp.syscalls", "%s", filter->warning);
 	return 0;
 }
 
@@ -272,5 +272,5 @@ int seccomp_install(const struct seccomp_plan *plan, const struct seccomp_filter
 			"the runtime itself runs under a filter with a listener, and Linux allows only one");
 	else if (errno == EACCES)
 		suggest(err, "set process.noNewPrivileges, or run with CAP_SYS_ADMIN");
-	return fail_errno_as(err, ERROR_HOST, "linux.seccomp: cannot load the filter");
+	return fail_errno_at(err, ERROR_HOST, "linux.seccomp", "cannot load the filter");
 }

@@ -96,7 +96,7 @@ static int enter_cgroups(const struct init *init, struct error *err)
 	/* Until now our copy of the lock made delete wait for us. From here on, the record has our pid. */
 	const int keep[] = { launch->channel, init->gate, runtime_of(init)->proc };
 	if (fd_close_others(launch_first_own_fd(launch), keep, COUNT(keep)) < 0)
-		return fail_errno(err, "cannot close the runtime's descriptors");
+		return fail_errno(err, ERROR_SYSTEM, "cannot close the runtime's descriptors");
 
 	/* A cgroup namespace is rooted where its maker sits. */
 	if (namespaces_create(&plan->namespaces, CLONE_NEWCGROUP, err) < 0 ||
@@ -183,7 +183,7 @@ static int build_root(struct init *init, struct error *err)
 		.cgroup = &init->launch.container->record.cgroup,
 		.cgroup_host = &plan->cgroup.host,
 		.label = plan->process.lsm.mount_label,
-		.anchorage = init->anchorage,
+		.root_mount_point = init->root_mount_point,
 		.helper = { ask_for_source, ask_for_idmap, tell_kept_flags, &init->launch },
 		.proc = rt->proc,
 	};

@@ -5,9 +5,9 @@
 
 struct init {
 	struct launch launch;
-	struct plan *plan;
+	const struct plan *plan;
 	int gate;
-	const char *anchorage; /* as in struct rootfs */
+	const char *root_mount_point; /* as in struct rootfs */
 };
 
 /* Whether the first child hands over to a second one. */

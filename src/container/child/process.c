@@ -26,7 +26,7 @@ void process_fail(const struct launch *launch, const struct error *err)
 int process_hide(bool traceable, struct error *err)
 {
 	if (prctl(PR_SET_DUMPABLE, (long)traceable, 0L, 0L, 0L) < 0)
-		return fail_errno(err, "cannot hide the process from the container");
+		return fail_errno(err, ERROR_SYSTEM, "cannot hide the process from the container");
 	return 0;
 }
 
@@ -39,7 +39,7 @@ int process_fork_over(const struct launch *launch, struct error *err)
 			suggest(err, "the caller's cgroup or user has reached its limit of processes");
 		else if (errno == ENOMEM)
 			suggest(err, "check that the first process of the pid namespace still lives");
-		return fail_errno(err, "cannot start a process in the container");
+		return fail_errno(err, ERROR_SYSTEM, "cannot start a process in the container");
 	}
 	if (pid == 0)
 		return 0;
@@ -62,7 +62,7 @@ int process_open_session(const struct launch *launch, int root, struct error *er
 {
 	/* A process that shares our controlling terminal could type into it. */
 	if (setsid() < 0)
-		return fail_errno(err, "cannot start a session");
+		return fail_errno(err, ERROR_SYSTEM, "cannot start a session");
 	const struct process_plan *plan = launch->process;
 	if (!plan->terminal.enabled) {
 		/* An unprivileged runtime could not give the pipes away, but in our user namespace we can. */
@@ -79,7 +79,7 @@ static int forget_host(const struct process_entry *entry, struct error *err)
 {
 	const int keep[] = { entry->launch->channel, entry->gate };
 	if (fd_close_others(launch_first_own_fd(entry->launch), keep, COUNT(keep)) < 0)
-		return fail_errno(err, "cannot close the runtime's descriptors");
+		return fail_errno(err, ERROR_SYSTEM, "cannot close the runtime's descriptors");
 	for (char **variable = environ; variable && *variable; variable++)
 		explicit_bzero(*variable, strlen(*variable));
 	return 0;
@@ -115,30 +115,34 @@ static int drop_privilege(const struct process_entry *entry, struct error *err)
 	    capabilities_set_ambient(&plan->capabilities, err) < 0)
 		return -1;
 	if (plan->no_new_privileges && prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0)
-		return fail_errno(err, "process.noNewPrivileges: cannot set it");
+		return fail_errno_at(err, ERROR_SYSTEM, "process.noNewPrivileges", "cannot set it");
 	/* Only now, as a change of user clears it. A caller that is gone already will not answer READY. */
 	if (plan->supervision.die_with_caller && prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L) < 0)
-		return fail_errno(err, "cannot tie the container to its caller");
+		return fail_errno(err, ERROR_SYSTEM, "cannot tie the container to its caller");
 	return 0;
 }
 
-static void complete_environment(const struct launch *launch, int root)
+/* Adds to the planned environment what only the child can know: the home folder, and its own pid. */
+static struct oci_strings complete_environment(const struct launch *launch, int root)
 {
 	struct oci_arena *arena = launch->container->rt->arena;
-	struct process_plan *plan = launch->process;
-	environment_add_home(arena, &plan->environment, root, plan->user.uid);
-	for_each(variable, plan->environment)
+	const struct process_plan *plan = launch->process;
+	struct oci_strings environment =
+		environment_with_home(arena, &plan->environment, root, plan->user.uid);
+	for_each(variable, environment)
 		if (launch->options->listen_fds && strcmp(*variable, "LISTEN_PID=") == 0)
 			*variable = oci_format(arena, "LISTEN_PID=%d", getpid());
+	return environment;
 }
 
 /* Returns the program's path, or null. */
-static const char *become_user(const struct process_entry *entry, struct error *err)
+static const char *become_user(const struct process_entry *entry, struct oci_strings *environment,
+			       struct error *err)
 {
 	const struct process_plan *plan = entry->launch->process;
 	scoped_fd root = open("/", O_PATH | O_CLOEXEC);
 	if (root < 0) {
-		error_set(err, ERROR_SYSTEM, errno, "cannot open the container's root");
+		error_set(err, ERROR_SYSTEM, errno, NULL, "cannot open the container's root");
 		return NULL;
 	}
 
@@ -147,12 +151,12 @@ static const char *become_user(const struct process_entry *entry, struct error *
 	if (drop_privilege(entry, err) < 0 || terminal_replace_null(root, err) < 0)
 		return NULL;
 	if (!in_cwd && enter_cwd(root, plan->cwd) < 0) {
-		error_set(err, ERROR_CONFIG, errno, "process.cwd: cannot enter %s", plan->cwd);
+		error_set(err, ERROR_PATH_UNUSABLE, errno, "process.cwd", "cannot enter %s", plan->cwd);
 		return NULL;
 	}
-	complete_environment(entry->launch, root);
+	*environment = complete_environment(entry->launch, root);
 	return program_find(entry->launch->container->rt->arena, plan->args.items[0],
-			    environment_get(&plan->environment, "PATH"), err);
+			    environment_get(environment, "PATH"), err);
 }
 
 static void end_by_signal(int number)
@@ -170,7 +174,7 @@ static int reset_signals(bool waits, struct error *err)
 	int result = task_reset_signals();
 	for (size_t i = 0; waits && result == 0 && i < COUNT(ending); i++)
 		result = sigaction(ending[i], &(struct sigaction){ .sa_handler = end_by_signal }, NULL);
-	return result < 0 ? fail_errno(err, "cannot reset the signals") : 0;
+	return result < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot reset the signals") : 0;
 }
 
 static int hand_over_listener(const struct launch *launch, int listener, struct error *err)
@@ -205,7 +209,8 @@ static int report_ready(const struct launch *launch, struct error *err)
 	return -1;
 }
 
-static int await_start(const struct process_entry *entry, struct error *err)
+static int await_start(const struct process_entry *entry, const struct oci_strings *environment,
+		       struct error *err)
 {
 	const struct launch *launch = entry->launch;
 	if (!launch->process->supervision.init)
@@ -218,7 +223,7 @@ static int await_start(const struct process_entry *entry, struct error *err)
 		.arena = launch->container->rt->arena,
 		.state = container_describe(launch->container, STATUS_CREATED),
 		.dir = -1,
-		.environment = launch->process->environment.items,
+		.environment = environment->items,
 	};
 	call.state.pid = getpid();
 	return hooks_run(entry->hooks, HOOK_START_CONTAINER, &call, err);
@@ -230,9 +235,10 @@ void process_enter(const struct process_entry *entry)
 	const struct process_plan *plan = launch->process;
 	struct error err = { 0 };
 	const char *program = NULL;
+	struct oci_strings environment = { 0 };
 
 	umask(plan->user.umask);
-	if (forget_host(entry, &err) < 0 || !(program = become_user(entry, &err)) ||
+	if (forget_host(entry, &err) < 0 || !(program = become_user(entry, &environment, &err)) ||
 	    landlock_apply(&plan->landlock, &err) < 0 || reset_signals(entry->gate >= 0, &err) < 0 ||
 	    /* After the change of user, or a low RLIMIT_NPROC would fail execve for what other containers
 	       run. */
@@ -240,10 +246,10 @@ void process_enter(const struct process_entry *entry)
 	    report_ready(launch, &err) < 0)
 		process_fail(launch, &err);
 
-	if (entry->gate < 0 || (await_start(entry, &err) == 0 &&
+	if (entry->gate < 0 || (await_start(entry, &environment, &err) == 0 &&
 				(!plan->supervision.init ||
 				 tiny_init_fork(launch->channel, plan->terminal.enabled, &err) == 0))) {
-		execve(program, (char *const *)plan->args.items, (char *const *)plan->environment.items);
+		execve(program, (char *const *)plan->args.items, (char *const *)environment.items);
 		program_fail(launch->container->rt->arena, program, plan->cwd, &err);
 	}
 	if (entry->gate < 0)

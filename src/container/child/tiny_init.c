@@ -85,13 +85,13 @@ int tiny_init_fork(int channel, bool has_terminal, struct error *err)
 		return -1;
 	pid_t program = sigprocmask(SIG_BLOCK, &all, &before) < 0 ? -1 : fork();
 	if (program < 0)
-		return fail_errno(err, "cannot start the program under the tiny init");
+		return fail_errno(err, ERROR_SYSTEM, "cannot start the program under the tiny init");
 	if (program > 0)
 		serve(program, held, &all);
 
 	/* A job of its own, as under a shell. */
 	if (setpgid(0, 0) < 0 || (has_terminal && tcsetpgrp(STDIN_FILENO, getpid()) < 0) ||
 	    sigprocmask(SIG_SETMASK, &before, NULL) < 0)
-		return fail_errno(err, "cannot make the program a job of its own");
+		return fail_errno(err, ERROR_SYSTEM, "cannot make the program a job of its own");
 	return 0;
 }

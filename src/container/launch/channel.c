@@ -28,7 +28,7 @@ int channel_send(int channel, enum message_type type, int value, const int *fds,
 	struct packet packet = { type, value };
 	if ((count ? socket_send(channel, &packet, HEADER_SIZE, fds, count)
 		   : fd_write_all(channel, &packet, HEADER_SIZE)) < 0)
-		return fail_errno(err, "cannot talk to the other half of the runtime");
+		return fail_errno(err, ERROR_SYSTEM, "cannot talk to the other half of the runtime");
 	return 0;
 }
 
@@ -45,7 +45,7 @@ int channel_receive(int channel, bool with_fds, struct message *message, struct 
 	ssize_t length = socket_receive(channel, &packet, sizeof(packet), with_fds ? message->fds : NULL,
 					&message->fd_count);
 	if (length < 0)
-		return fail_errno(err, "cannot hear the other half of the runtime");
+		return fail_errno(err, ERROR_SYSTEM, "cannot hear the other half of the runtime");
 	message->type = packet.type;
 	message->value = packet.value;
 	return packet.type == MESSAGE_ERROR ? error_accept(err, &packet.error) : 0;

@@ -18,6 +18,7 @@
 #include "sys/interrupt.h"
 #include "sys/task.h"
 #include "sys/text/path.h"
+#include "sys/text/strings.h"
 #include "sys/unix_socket.h"
 
 #define PIDFD_RECEIVER "run.oci.pidfd_receiver"
@@ -30,16 +31,6 @@ void child_close(struct child *child)
 	fd_drop(&child->terminal);
 	fd_drop(&child->notify);
 	watch_target_close(&child->target);
-}
-
-struct oci_strings strings_join(struct oci_arena *arena, struct oci_strings first, struct oci_strings second)
-{
-	struct oci_strings joined = { oci_new(arena, const char *, first.count + second.count + 1), 0 };
-	for_each(item, first)
-		joined.items[joined.count++] = *item;
-	for_each(item, second)
-		joined.items[joined.count++] = *item;
-	return joined;
 }
 
 void launch_announce_fds(struct oci_arena *arena, const struct launch_options *options,
@@ -83,25 +74,25 @@ int launch_check(const struct launch *launch, struct error *err)
 	bool has_terminal = launch->process->terminal.enabled;
 	if (has_terminal && options->detach && !has_console_socket(options)) {
 		suggest(err, "pass --console-socket, or set process.terminal to false");
-		return fail_config(err,
-				   "process.terminal: a detached process has nobody to hand its terminal to");
+		return fail_at(err, ERROR_CONFLICT, "process.terminal",
+			       "a detached process has nobody to hand its terminal to");
 	}
 	if (!has_terminal && has_console_socket(options))
-		log_warning(launch->container->rt->log,
-			    "--console-socket: not used, as process.terminal is not set");
+		log_warning_at(launch->container->rt->log, "--console-socket",
+			       "not used, as process.terminal is not set");
 	if (options->pid_file && is_irreplaceable(launch->container->rt->arena, options->pid_file))
-		return fail_config(err, "--pid-file: %s exists, and is not a regular file",
-				   options->pid_file);
+		return fail_at(err, ERROR_UNSAFE, "--pid-file", "%s exists, and is not a regular file",
+			       options->pid_file);
 	const char *watched = launch->process->supervision.needs_caller;
 	if (watched && options->detach) {
 		suggest(err, "use `cleat run` without --detach, or remove the annotation");
-		return fail_config(err, "annotations[\"%s\"]: nobody would stay to honour it", watched);
+		return fail_at(err, ERROR_CONFLICT, FIELD("annotations[\"%s\"]", watched),
+			       "nobody would stay to honour it");
 	}
 	if (launch->process->supervision.output_limit.set && has_terminal && has_console_socket(options))
-		return fail_config(
-			err,
-			"--console-socket: the output limit cannot be enforced on a terminal that is handed on");
-	return lsm_prepare(&launch->process->lsm, launch->container->rt->proc, err);
+		return fail_at(err, ERROR_CONFLICT, "--console-socket",
+			       "the output limit cannot be enforced on a terminal that is handed on");
+	return 0;
 }
 
 /* outputs get what is to stand in for the child's standard output and error. */
@@ -112,8 +103,8 @@ static int prepare_watch(struct launch *launch, int outputs[static 2], struct er
 	target->cgroup = launch->container->record.cgroup;
 	if (target->plan.cpu_time && !cgroup_counts_cpu(&target->cgroup)) {
 		suggest(err, "give the container a cgroup: see docs/cgroups.md");
-		return fail(err, ERROR_HOST,
-			    "annotations[\"" ANNOTATION_CPU_TIME "\"]: cannot be enforced without a cgroup");
+		return fail_at(err, ERROR_NO_CGROUP, "annotations[\"" ANNOTATION_CPU_TIME "\"]",
+			       "cannot be enforced without a cgroup");
 	}
 	return launch->process->terminal.enabled ? 0 : relay_make_pipes(target, outputs, err);
 }
@@ -131,14 +122,14 @@ pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct err
 		return -1;
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return fail_errno(err, "cannot make a socket pair");
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a socket pair");
 	pid_t pid = task_clone((unsigned)namespaces, cgroup, &launch->child.pidfd);
 	launch->channel = ends[pid == 0];
 	fd_drop(&ends[pid != 0]);
 	launch->container->rt->rescue->launch = launch;
 	launch->container->rt->rescue->in_child = pid == 0;
 	if (pid == 0)
-		fd_drop(&launch->container->rt->spent);
+		fd_drop(&launch->container->rt->deferred_close);
 	for (int i = 0; pid == 0 && i < 2; i++)
 		if (outputs[i] >= 0 && dup2(outputs[i], STDOUT_FILENO + i) < 0)
 			_exit(1);
@@ -152,7 +143,7 @@ pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct err
 		suggest(err, "the cgroup or the user has reached its limit of processes");
 	else if (errno == ENOSYS)
 		suggest(err, "allow clone3 in the seccomp filter that cleat runs under");
-	return fail_errno(err, "cannot start the container's process");
+	return fail_errno(err, ERROR_SYSTEM, "cannot start the container's process");
 }
 
 static int fail_died(const struct launch *launch, struct error *err)
@@ -160,25 +151,25 @@ static int fail_died(const struct launch *launch, struct error *err)
 	siginfo_t info = { 0 };
 	if (fd_wait(launch->child.pidfd, POLLIN, EXIT_WAIT_MS) <= 0 ||
 	    waitid(P_PID, (id_t)launch->child.pid, &info, WEXITED | WNOWAIT | WNOHANG) < 0)
-		return fail(err, ERROR_SYSTEM, "the container's process stopped answering during set-up");
+		return fail(err, ERROR_PROCESS_DIED,
+			    "the container's process stopped answering during set-up");
 
 	int status = info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : info.si_status;
 	if (status == SIGKILL && cgroup_oom_kills(&launch->container->record.cgroup)) {
 		suggest(err, "raise the limit");
-		return fail_config(
-			err,
-			"linux.resources.memory.limit: the container's process was OOM-killed during set-up");
+		return fail_at(err, ERROR_INVALID_VALUE, "linux.resources.memory.limit",
+			       "the container's process was OOM-killed during set-up");
 	}
 	if (launch->process->seccomp.enabled && (status == SIGSYS || info.si_code == CLD_EXITED))
 		suggest(err, SECCOMP_REMEDY);
-	return fail(err, ERROR_SYSTEM, "the container's process %s during set-up",
+	return fail(err, ERROR_PROCESS_DIED, "the container's process %s during set-up",
 		    task_describe(status).text);
 }
 
 static int send_to(const char *what, const char *path, struct oci_text text, int fd, struct error *err)
 {
 	if (socket_deliver(path, text.bytes, text.length, fd) < 0)
-		return fail_wait(err, "%s: cannot reach %s", what, path);
+		return fail_wait_at(err, what, "cannot reach %s", path);
 	return 0;
 }
 
@@ -215,8 +206,8 @@ static int take_listener(const struct launch *launch, const struct message *mess
 	scoped_fd listener = (int)syscall(SYS_pidfd_getfd, launch->child.pidfd, message->value, 0);
 	if (listener < 0) {
 		suggest(err, "take SCMP_ACT_NOTIFY off sendmsg");
-		return fail_errno(err,
-				  "linux.seccomp: cannot fetch the listener from the container's process");
+		return fail_errno_at(err, ERROR_SYSTEM, "linux.seccomp",
+				     "cannot fetch the listener from the container's process");
 	}
 	return pass_listener(launch, listener, err) < 0
 		       ? -1
@@ -268,7 +259,8 @@ int launch_adopt(struct launch *launch, struct error *err)
 	fd_drop(&launch->child.pidfd);
 	launch->child.pid = message.value;
 	launch->child.pidfd = pidfd_open(launch->child.pid, 0);
-	return launch->child.pidfd < 0 ? fail_errno(err, "cannot watch the container's process") : 0;
+	return launch->child.pidfd < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot watch the container's process")
+				       : 0;
 }
 
 int launch_send(struct launch *launch, enum message_type type, const int *fds, size_t count,
@@ -289,13 +281,13 @@ int launch_move_in(const struct launch *launch, const struct cgroup_entry *cgrou
 	int result = cgroups->unified < 0 ? 0 : file_set(cgroups->unified, "cgroup.procs", pid);
 	for (size_t i = 0; result == 0 && i < cgroups->count; i++)
 		result = file_set_fd(cgroups->tasks[i], pid);
-	return result < 0 ? fail_errno(err, "cannot enter the container's cgroups") : 0;
+	return result < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot enter the container's cgroups") : 0;
 }
 
 int launch_go(struct launch *launch, const struct cgroup_entry *cgroups, struct error *err)
 {
 	int result = launch_send(launch, MESSAGE_GO, cgroups->tasks, cgroups->count, err);
-	fd_drop(&launch->container->rt->spent);
+	fd_drop(&launch->container->rt->deferred_close);
 	return result;
 }
 
@@ -317,7 +309,7 @@ static int write_pid_file(struct oci_arena *arena, const char *path, pid_t pid, 
 	scoped_fd fd = open(next, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
 	if (fd >= 0 && fd_write_all(fd, text, strlen(text)) == 0 && rename(next, path) == 0)
 		return 0;
-	error_set(err, ERROR_SYSTEM, errno, "--pid-file: cannot write %s", path);
+	error_set(err, ERROR_SYSTEM, errno, "--pid-file", "cannot write %s", path);
 	if (fd >= 0)
 		unlink(next);
 	return -1;

@@ -11,7 +11,7 @@
 struct launch {
 	struct container *container;
 	const struct launch_options *options;
-	struct process_plan *process;
+	const struct process_plan *process;
 	enum status status; /* of the container, as a seccomp agent is told */
 	bool in_user_namespace;
 
@@ -25,7 +25,7 @@ struct launch {
 void launch_announce_fds(struct oci_arena *arena, const struct launch_options *options,
 			 struct oci_process *process);
 
-/* Checks the options against the process, and the process against the host. Makes nothing. */
+/* Checks the options against the process. Makes nothing. */
 int launch_check(const struct launch *launch, struct error *err);
 
 /* Like fork: 0 in the child. cgroup is as for task_clone. */
@@ -70,6 +70,3 @@ void launch_abort(struct launch *launch);
 
 /* The first descriptor that is not the caller's gift to the process. */
 int launch_first_own_fd(const struct launch *launch);
-
-/* Copies the items of both lists. */
-struct oci_strings strings_join(struct oci_arena *arena, struct oci_strings first, struct oci_strings second);

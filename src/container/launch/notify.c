@@ -10,6 +10,7 @@
 #include "container/launch/launch.h"
 #include "sys/fd.h"
 #include "sys/interrupt.h"
+#include "sys/text/strings.h"
 #include "sys/unix_socket.h"
 
 #define SOCKET NOTIFY_FOLDER "/notify.sock"
@@ -42,7 +43,7 @@ int notify_listen(const struct container *container, struct error *err)
 	unlinkat(container->dir, SOCKET, 0);
 	scoped_fd socket = socket_bind(container->dir, SOCKET);
 	if (socket < 0 || fchmodat(container->dir, SOCKET, 0666, 0) < 0)
-		return fail_errno(err, "cannot make the container's notify socket");
+		return fail_errno(err, ERROR_SYSTEM, "cannot make the container's notify socket");
 	return fd_take(&socket);
 }
 
@@ -50,7 +51,8 @@ int notify_create(const struct container *container, int *socket, struct error *
 {
 	if (mkdirat(container->dir, NOTIFY_FOLDER, 0755) < 0 ||
 	    fchmodat(container->dir, NOTIFY_FOLDER, 0755, 0) < 0)
-		return fail_errno(err, "cannot make the folder for the container's notify socket");
+		return fail_errno(err, ERROR_SYSTEM,
+				  "cannot make the folder for the container's notify socket");
 	return socket && (*socket = notify_listen(container, err)) < 0 ? -1 : 0;
 }
 
@@ -106,7 +108,7 @@ int notify_await_ready(int socket, const char *path, pid_t pid, int pidfd, struc
 	struct pollfd events[] = { { socket, POLLIN }, { pidfd, POLLIN } };
 	do {
 		if (TEMP_FAILURE_RETRY(poll(events, COUNT(events), -1)) < 0)
-			return fail_errno(err, "cannot wait for the container to get ready");
+			return fail_errno(err, ERROR_SYSTEM, "cannot wait for the container to get ready");
 		if (!events[0].revents)
 			return 0;
 	} while (!notify_forward(socket, path, pid));

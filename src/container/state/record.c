@@ -22,7 +22,7 @@ static const struct oci_field record_fields[] = {
 	{ "startTime", VALUE(start_time) },
 	{ "bootId", VALUE(boot_id) },
 	{ "namespaces", VALUE(namespaces), .required = true },
-	{ "stayedNamespaces", VALUE(stayed) },
+	{ "stayedNamespaces", VALUE(already_in) },
 	{ "ownsPids", VALUE(owns_pids) },
 	{ "chrooted", VALUE(chrooted) },
 	{ "keepsKeyring", VALUE(keeps_keyring) },

@@ -21,7 +21,7 @@ struct record {
 	const char *boot_id; /* the boot in which it was created; null or empty if that is unknown */
 
 	uint32_t namespaces; /* CLONE_NEW* flags of those that it has apart from the runtime */
-	uint32_t stayed;     /* and of those that a path named, but that create was in already */
+	uint32_t already_in; /* and of those that a path named, but that create was in already */
 	bool owns_pids;      /* it is the first process of its pid namespace: its end is everyone's */
 	bool chrooted;       /* its root is not that of its mount namespace */
 	bool keeps_keyring;

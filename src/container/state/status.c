@@ -29,11 +29,13 @@ int container_find_init(struct container *container, struct error *err)
 		/* EINVAL: the number now belongs to a thread. */
 		if (errno == ESRCH || errno == ENOENT || (pidfd < 0 && errno == EINVAL))
 			return 0;
-		return fail_errno(err, "cannot look for the process of container %s", container->id);
+		return fail_errno(err, ERROR_SYSTEM, "cannot look for the process of container %s",
+				  container->id);
 	}
 	int ended = fd_wait(pidfd, POLLIN, 0);
 	if (ended < 0)
-		return fail_errno(err, "cannot look for the process of container %s", container->id);
+		return fail_errno(err, ERROR_SYSTEM, "cannot look for the process of container %s",
+				  container->id);
 	if (!ended && start_time == record->start_time)
 		container->pidfd = fd_take(&pidfd);
 	return 0;
@@ -128,11 +130,11 @@ int status_refuse(const struct container *container, enum status status, const c
 {
 	/* Engines match on these words. */
 	if (status == STATUS_STOPPED)
-		return fail(err, ERROR_STATE, "container not running: cannot %s %s, which has stopped",
+		return fail(err, ERROR_WRONG_STATUS, "container not running: cannot %s %s, which has stopped",
 			    action, container->id);
 	if (status == STATUS_PAUSED && !*err->remedy)
 		suggest(err, "resume it first");
-	return fail(err, ERROR_STATE, "cannot %s container %s, which is %s", action, container->id,
+	return fail(err, ERROR_WRONG_STATUS, "cannot %s container %s, which is %s", action, container->id,
 		    status == STATUS_CREATING ? "still being created" : status_name(status));
 }
 

@@ -44,13 +44,13 @@ int store_check_id(const char *id, struct error *err)
 	if (is_id(id))
 		return 0;
 	suggest(err, "use up to %d letters, digits and _ + - .", NAME_MAX);
-	return fail_config(err, "invalid container ID \"%s\"", id);
+	return fail(err, ERROR_INVALID_VALUE, "invalid container ID \"%s\"", id);
 }
 
 /* Engines match on these words. */
 int store_fail_missing(const struct container *container, struct error *err)
 {
-	error_set(err, ERROR_STATE, 0, "container does not exist: %s", container->id);
+	error_set(err, ERROR_CONTAINER_NOT_FOUND, 0, NULL, "container does not exist: %s", container->id);
 	err->number = ENOENT;
 	return -1;
 }
@@ -63,8 +63,8 @@ static int fail_store(const struct container *container, const char *action, str
 		suggest(err, "make room on the filesystem of the state folder");
 	else if (refused)
 		suggest(err, "choose another state folder with --root");
-	return fail_errno_as(err, full || refused ? ERROR_HOST : ERROR_SYSTEM, "cannot %s %s/%s", action,
-			     container->rt->root, container->id);
+	return fail_errno(err, full || refused ? ERROR_STATE_FOLDER : ERROR_SYSTEM, "cannot %s %s/%s", action,
+			  container->rt->root, container->id);
 }
 
 static int open_root(const struct runtime *rt)
@@ -84,7 +84,7 @@ static int store_lock(const struct container *container, int kind, struct error 
 	struct stat named;
 	int locked = interrupt_flock(container->dir, kind);
 	if (locked < 0 && errno == EINTR)
-		return fail(err, ERROR_STATE, "interrupted while another command holds container %s",
+		return fail(err, ERROR_INTERRUPTED, "interrupted while another command holds container %s",
 			    container->id);
 	if (locked < 0 || fstat(container->dir, &held) < 0)
 		return fail_store(container, "lock", err);
@@ -123,7 +123,8 @@ int store_claim(struct container *container, struct error *err)
 		if (errno != EEXIST)
 			return fail_store(container, "make", err);
 		suggest(err, "delete that one, or choose another ID");
-		return fail(err, ERROR_STATE, "a container with the ID %s already exists", container->id);
+		return fail(err, ERROR_CONTAINER_EXISTS, "a container with the ID %s already exists",
+			    container->id);
 	}
 
 	container->dir = open_dir(container);
@@ -137,7 +138,8 @@ int store_claim(struct container *container, struct error *err)
 	}
 	/* Between our mkdir and our open, a forced delete and another create may both have run. */
 	if (faccessat(container->dir, RECORD, F_OK, 0) == 0)
-		return fail(err, ERROR_STATE, "a container with the ID %s already exists", container->id);
+		return fail(err, ERROR_CONTAINER_EXISTS, "a container with the ID %s already exists",
+			    container->id);
 	container->rt->rescue->container = container;
 	return 0;
 }
@@ -166,8 +168,8 @@ static int check_ours(const struct container *container, bool foreign_record, st
 	if (!count && !foreign_record)
 		return 0;
 	suggest(err, "check --root; if another runtime created the container, use that one for it");
-	return fail(err, ERROR_STATE, "%s/%s holds files that cleat did not make", container->rt->root,
-		    container->id);
+	return fail(err, ERROR_RECORD_UNREADABLE, "%s/%s holds files that cleat did not make",
+		    container->rt->root, container->id);
 }
 
 static int store_read(struct container *container, struct error *err)
@@ -195,7 +197,7 @@ static int store_read(struct container *container, struct error *err)
 	}
 	if (record.version > RECORD_VERSION) {
 		suggest(err, "use that release for it");
-		return fail(err, ERROR_STATE,
+		return fail(err, ERROR_RECORD_UNREADABLE,
 			    "container %s was created by a later release of cleat (record version %u)",
 			    container->id, record.version);
 	}
@@ -204,8 +206,9 @@ static int store_read(struct container *container, struct error *err)
 			return -1;
 		container->contents = RECORD_DAMAGED;
 		suggest(err, "remove it with `cleat delete --force %s`", container->id);
-		return fail(err, ERROR_STATE, "the record of container %s is damaged (%s%s%s)", container->id,
-			    cause.path, *cause.path ? ": " : "", whole ? "impossible values" : cause.message);
+		return fail(err, ERROR_RECORD_UNREADABLE, "the record of container %s is damaged (%s%s%s)",
+			    container->id, cause.path, *cause.path ? ": " : "",
+			    whole ? "impossible values" : cause.message);
 	}
 	container->record = record;
 	container->contents = RECORD_READ;
@@ -229,7 +232,7 @@ int store_open(struct container *container, enum store_access access, struct err
 			return fail_store(container, "examine", err);
 		if (st.st_uid != container->rt->host.uid) {
 			suggest(err, "run this command as that user");
-			return fail(err, ERROR_STATE, "container %s belongs to user %u", container->id,
+			return fail(err, ERROR_NOT_OWNER, "container %s belongs to user %u", container->id,
 				    st.st_uid);
 		}
 	}
@@ -261,7 +264,7 @@ int store_save(struct container *container, struct error *err)
 	struct oci_text text =
 		oci_write(container->rt->arena, &record_schema, &container->record, OCI_COMPACT);
 	if (text.length > OCI_MAX_SIZE)
-		return fail_config(err, "annotations: too large to store");
+		return fail_at(err, ERROR_INVALID_VALUE, "annotations", "too large to store");
 	if (store_write(container, RECORD_NEXT, text) < 0 || store_replace(container) < 0)
 		return fail_store(container, "write the record in", err);
 	container->contents = RECORD_READ;
@@ -285,7 +288,7 @@ int store_load_config(const struct container *container, struct oci_config *conf
 	return json_file_parse(arena, "the stored config", text, &oci_config_schema, config, err);
 }
 
-const char *store_make_anchorage(const struct container *container, struct error *err)
+const char *store_make_root_mount_point(const struct container *container, struct error *err)
 {
 	char path[PATH_MAX];
 	if (mkdirat(container->dir, ANCHORAGE, 0700) == 0 &&
@@ -296,7 +299,7 @@ const char *store_make_anchorage(const struct container *container, struct error
 }
 
 /* Removing a mount point detaches what other namespaces have on it. In our own it takes an unmount. */
-static int remove_anchorage(const struct container *container)
+static int remove_root_mount_point(const struct container *container)
 {
 	while (unlinkat(container->dir, ANCHORAGE, AT_REMOVEDIR) < 0 && errno != ENOENT)
 		if (errno != EBUSY ||
@@ -309,7 +312,7 @@ static int remove_anchorage(const struct container *container)
 int store_remove(const struct container *container, struct error *err)
 {
 	/* Whatever the record says: emptying the folder must never reach into a container's root. */
-	if (remove_anchorage(container) < 0)
+	if (remove_root_mount_point(container) < 0)
 		return fail_store(container, "unmount the root in", err);
 
 	/* The record goes first: a folder without one is an unfinished container that owns nothing. */
@@ -334,7 +337,7 @@ int store_list(const struct runtime *rt, struct oci_strings *ids, struct error *
 	struct dirent **entries = NULL;
 	int count = scandir(rt->root, &entries, is_container, alphasort);
 	if (count < 0 && errno != ENOENT)
-		return fail_errno(err, "cannot list %s", rt->root);
+		return fail_errno(err, ERROR_SYSTEM, "cannot list %s", rt->root);
 
 	*ids = (struct oci_strings){ oci_new(rt->arena, const char *, count < 0 ? 0 : (size_t)count), 0 };
 	for (int i = 0; i < count; i++) {

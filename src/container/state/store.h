@@ -60,7 +60,7 @@ int store_save_config(const struct container *container, struct oci_text text, s
 int store_load_config(const struct container *container, struct oci_config *config, struct error *err);
 
 /* Makes the folder named root, and returns its real path, or null. */
-const char *store_make_anchorage(const struct container *container, struct error *err);
+const char *store_make_root_mount_point(const struct container *container, struct error *err);
 
 int store_remove(const struct container *container, struct error *err);
 

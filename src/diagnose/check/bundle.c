@@ -26,13 +26,13 @@ static int check_path(const char *field, const char *path, int mode, int flags, 
 {
 	if (faccessat(AT_FDCWD, path, mode, AT_EACCESS | flags) == 0)
 		return 0;
-	return fail_errno_as(err, ERROR_CONFIG, "%s: cannot use %s", field, path);
+	return fail_errno_at(err, ERROR_PATH_UNUSABLE, field, "cannot use %s", path);
 }
 
 static int check_root(const char *path, struct error *err)
 {
 	scoped_fd root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	return root < 0 ? fail_errno_as(err, ERROR_CONFIG, "root.path: cannot use %s", path) : 0;
+	return root < 0 ? fail_errno_at(err, ERROR_PATH_UNUSABLE, "root.path", "cannot use %s", path) : 0;
 }
 
 /* From the config as it was given, so that the indexes are its own. */
@@ -79,15 +79,12 @@ static int try_raising(const void *context, struct error *err)
 }
 
 /* The steps of create that only look. */
-static void check_plan(struct collector *collector, const struct runtime *rt, struct plan *plan)
+static void check_plan(struct collector *collector, const struct runtime *rt, const struct plan *plan)
 {
 	struct error err = { 0 };
 	struct seccomp_filter filter;
 	struct cgroup_record cgroup;
 	struct rdt_record rdt;
-	judge(collector, bundle_open_namespaces(rt, plan, &err), &err);
-	namespaces_close(&plan->namespaces);
-	judge(collector, lsm_prepare(&plan->process.lsm, rt->proc, &err), &err);
 	judge(collector, seccomp_build(rt->arena, &plan->process.seccomp, -1, &filter, &err), &err);
 	int chosen = cgroup_choose(rt->arena, &plan->cgroup, &cgroup, &err);
 	judge(collector, chosen < 0 ? -1 : cgroup_claim(rt->arena, &plan->cgroup, &cgroup, &err), &err);
@@ -114,7 +111,7 @@ static void need(struct collector *collector, const struct check *check, const c
 			if (strncmp(known->path, field, strlen(field)) == 0)
 				return;
 		struct error err = { 0 };
-		error_set(&err, ERROR_HOST, 0, "%s: %s", field, finding->reason);
+		error_set(&err, ERROR_HOST, 0, field, "%s", finding->reason);
 		suggest(&err, "%s", finding->remedy);
 		problems_add(collector, &err);
 	}
@@ -163,6 +160,10 @@ static int collect(struct collector *collector, const struct runtime *rt,
 	bool planned = problems_plan(collector, request, &plan);
 	check_given(collector, &bundle);
 	if (planned) {
+		request.problem = problems_add;
+		request.context = collector;
+		plan_resolve(&request, rt->proc, &plan, &(struct error){ 0 });
+		plan_close(&plan);
 		check_plan(collector, rt, &plan);
 		check_needs(collector, check, &plan);
 	}
@@ -175,7 +176,7 @@ static int collect(struct collector *collector, const struct runtime *rt,
 
 void check_bundle(struct runtime *rt, const struct create_options *options, struct check *check)
 {
-	check->problems.items = oci_new(rt->arena, struct problem, MAX_PROBLEMS);
+	check->problems.items = oci_new(rt->arena, struct error, MAX_PROBLEMS);
 	if (rt->proc < 0)
 		return;
 	struct collector collector = { rt->arena, &check->problems };

@@ -13,13 +13,7 @@ struct findings OCI_LIST(struct finding);
 #define FINDING_MISSING "missing"
 #define FINDING_UNKNOWN "unknown"
 
-struct problem {
-	const char *path; /* of the field, or empty */
-	const char *message, *remedy;
-	enum error_kind kind;
-	int number; /* errno, or 0 */
-};
-struct problems OCI_LIST(struct problem);
+struct problems OCI_LIST(struct error);
 
 struct check {
 	bool supported;

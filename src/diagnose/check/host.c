@@ -12,9 +12,9 @@
 #include "config/lsm/lsm.h"
 #include "diagnose/check/obstacles.h"
 #include "diagnose/check/trial.h"
-#include "sys/command.h"
 #include "sys/file.h"
 #include "sys/library.h"
+#include "sys/subprocess.h"
 #include "sys/text/names.h"
 
 enum { MAX_FINDINGS = 16, CRIU_CHECK_SECONDS = 60 };
@@ -125,11 +125,11 @@ static void word_cgroup_error(struct error *err)
 	if (bare.number == EROFS) {
 		suggest(err,
 			"mount /sys/fs/cgroup writable, or do without limits: --cgroup-manager disabled");
-		error_set(err, ERROR_HOST, 0, "the cgroup filesystem is read-only (%s)", cause);
+		error_set(err, ERROR_NO_CGROUP, 0, NULL, "the cgroup filesystem is read-only (%s)", cause);
 	} else if (bare.number == EACCES || bare.number == EPERM) {
 		suggest(err,
 			"have root give you a cgroup and run cleat in it; on cgroup v2, a systemd session gives you one through --systemd-cgroup");
-		error_set(err, ERROR_HOST, 0, "no cgroup is delegated to this user (%s)", cause);
+		error_set(err, ERROR_NO_CGROUP, 0, NULL, "no cgroup is delegated to this user (%s)", cause);
 	}
 }
 
@@ -255,12 +255,12 @@ static void check_criu(const struct survey *survey)
 		return;
 	}
 	const char *const argv[] = { "criu", "check", NULL };
-	struct command check = { criu.program, false,
-				 argv,         (const char *const *)environ,
-				 .dir = -1,    .timeout_seconds = CRIU_CHECK_SECONDS };
+	struct subprocess check = { criu.program, false,
+				    argv,         (const char *const *)environ,
+				    .dir = -1,    .timeout_seconds = CRIU_CHECK_SECONDS };
 	if (survey->rt->host.rootless)
 		note(survey, "criu", FINDING_MISSING, "checkpoints take the machine's root", "run as root");
-	else if (command_run(&check, &err) == 0)
+	else if (subprocess_run(&check, &err) == 0)
 		note(survey, "criu", FINDING_OK, "`criu check` passes", "");
 	else
 		note_missing(survey, "criu", &err, "use a CRIU release that supports this kernel");

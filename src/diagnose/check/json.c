@@ -1,5 +1,6 @@
 #include "diagnose/check/check.h"
 
+#include "sys/text/error_json.h"
 #include "sys/text/json_member.h"
 
 static void write_findings(struct oci_writer *out, const char *key, const struct findings *findings)
@@ -23,11 +24,7 @@ static void write_problems(struct oci_writer *out, const struct problems *proble
 	for_each(problem, *problems) {
 		oci_write_begin_object(out);
 		member_text(out, "message", problem->message);
-		member_text(out, "kind", error_kind_name(problem->kind));
-		member_text(out, "operation", "check");
-		member_number(out, "errno", problem->number, (uint64_t)problem->number);
-		member_text(out, "remedy", problem->remedy);
-		member_text(out, "path", problem->path);
+		error_json_members(out, problem, "check");
 		oci_write_end_object(out);
 	}
 	oci_write_end_array(out);

@@ -41,7 +41,7 @@ static int try_call(const void *context, struct error *err)
 	const struct call *call = context;
 	if (syscall(call->number, call->first, -1L, -1L, -1L, -1L) < 0 &&
 	    (errno == EPERM || errno == ENOSYS || errno == EACCES))
-		return fail_errno(err, "%s", call->name);
+		return fail_errno(err, ERROR_SYSTEM, "%s", call->name);
 	return 0;
 }
 
@@ -85,7 +85,7 @@ int obstacle_user_namespace_setting(const struct runtime *rt, struct error *err)
 			continue;
 		suggest(err, "as root, run `sysctl %s.%s=%s`", settings[i].folder, settings[i].name,
 			settings[i].on);
-		return fail(err, ERROR_HOST, "user namespaces are switched off by the sysctl %s.%s",
+		return fail(err, ERROR_NO_NAMESPACE, "user namespaces are switched off by the sysctl %s.%s",
 			    settings[i].folder, settings[i].name);
 	}
 	return 0;
@@ -107,7 +107,7 @@ int obstacle_masked_proc(const struct runtime *rt, struct error *err)
 	if (entry) {
 		suggest(err,
 			"start the outer container with --security-opt systempaths=unconfined (Podman: unmask=ALL; Kubernetes: procMount: Unmasked)");
-		error_set(err, ERROR_HOST, 0,
+		error_set(err, ERROR_HOST, 0, NULL,
 			  "/proc is masked (%s is covered by a mount), as inside another container",
 			  entry->mnt_dir);
 	}

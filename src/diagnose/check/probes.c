@@ -42,9 +42,9 @@ static int try_filesystem(const void *context, struct error *err)
 			parameters.items[parameters.count++] = *parameter;
 	if (!gain_privilege() ||
 	    tree_check(&(struct filesystem){ mount->type, mount->source, parameters }, err) == 0 ||
-	    err->kind == ERROR_SYSTEM)
+	    error_kind(err) == ERROR_KIND_SYSTEM)
 		return 0;
-	return fail_within(err, "%s", mount->field);
+	return fail_within_field(err, mount->field);
 }
 
 int probe_filesystem(const struct mount_plan *mount, struct error *err)
@@ -70,8 +70,8 @@ static int try_sysctl(const void *context, struct error *err)
 	    fs.f_type != PROC_SUPER_MAGIC ||
 	    access(oci_format(&arena, "/proc/%s", setting->path), F_OK) == 0 || errno != ENOENT)
 		return 0;
-	return fail(err, ERROR_HOST, "linux.sysctl: this kernel has no %s in a container's namespace",
-		    setting->key);
+	return fail_at(err, ERROR_HOST, "linux.sysctl", "this kernel has no %s in a container's namespace",
+		       setting->key);
 }
 
 int probe_sysctl(const struct plan *plan, const struct sysctl_setting *setting, struct error *err)
@@ -88,7 +88,7 @@ int probe_net_device(const struct oci_net_device *device, struct error *err)
 {
 	if (if_nametoindex(device->key) || errno != ENODEV)
 		return 0;
-	return fail(err, ERROR_HOST, "linux.netDevices: the host has no interface %s", device->key);
+	return fail_at(err, ERROR_HOST, "linux.netDevices", "the host has no interface %s", device->key);
 }
 
 /* folder is the one in sysfs that lists what the machine could ever have. */
@@ -103,8 +103,8 @@ static int probe_set(const struct cgroup_setting *setting, const char *folder, s
 		return 0;
 	for (size_t i = 0; i < COUNT(wanted); i++)
 		if (wanted[i] & ~possible[i])
-			return fail_config(err, "%s: \"%s\" goes beyond this machine's %s", setting->field,
-					   setting->value, list);
+			return fail_at(err, ERROR_INVALID_VALUE, setting->field,
+				       "\"%s\" goes beyond this machine's %s", setting->value, list);
 	return 0;
 }
 
@@ -122,8 +122,8 @@ static int probe_page_size(struct oci_arena *arena, const struct cgroup_setting 
 	    errno != ENOENT)
 		return 0;
 	suggest(err, "choose a size from %s", folder);
-	return fail(err, ERROR_HOST, "%s: this machine has no huge pages of %.*s", setting->field,
-		    (int)strcspn(size, "."), size);
+	return fail_at(err, ERROR_HOST, setting->field, "this machine has no huge pages of %.*s",
+		       (int)strcspn(size, "."), size);
 }
 
 int probe_cgroup_setting(struct oci_arena *arena, const struct cgroup_plan *plan,
@@ -139,8 +139,9 @@ int probe_cgroup_setting(struct oci_arena *arena, const struct cgroup_plan *plan
 		cgroup_dir_is_v2(dir) ? cgroup_file_text(arena, dir->mount, "cgroup.controllers") : NULL;
 	if (offered && !cgroup_text_has(offered, file, length)) {
 		suggest(err, "remove the limit, or make the controller appear in cgroup.controllers there");
-		return fail(err, ERROR_HOST, "%s: the %.*s controller is not available below %s",
-			    setting->field, (int)length, file, dir->mount);
+		return fail_at(err, ERROR_NO_CGROUP, setting->field,
+			       "the %.*s controller is not available below %s", (int)length, file,
+			       dir->mount);
 	}
 	if (strcmp(file, "cpuset.cpus") == 0)
 		return probe_set(setting, "/sys/devices/system/cpu", err);

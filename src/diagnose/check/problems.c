@@ -14,7 +14,6 @@ static bool is_nested(const char *a, const char *b)
 
 void problems_add(void *collector, const struct error *err)
 {
-	struct oci_arena *arena = ((struct collector *)collector)->arena;
 	struct problems *problems = ((struct collector *)collector)->problems;
 	/* A value that could not be read is absent to the planner, which need not complain of it again. */
 	for_each(known, *problems)
@@ -22,36 +21,28 @@ void problems_add(void *collector, const struct error *err)
 		    (*err->path && is_nested(known->path, err->path) && strstr(err->message, " is required")))
 			return;
 	if (problems->count < MAX_PROBLEMS)
-		problems->items[problems->count++] = (struct problem){
-			.path = oci_format(arena, "%s", err->path),
-			.message = oci_format(arena, "%s", err->message),
-			.remedy = oci_format(arena, "%s", err->remedy),
-			.kind = err->kind,
-			.number = err->number,
-		};
+		problems->items[problems->count++] = *err;
 }
 
-void problems_add_warning(void *collector, enum log_level level, const char *text)
+void problems_add_warning(void *collector, const struct log_entry *entry)
 {
 	struct error err = { 0 };
-	error_set(&err, ERROR_CONFIG, 0, "%s", text);
-	if (level == LOG_LEVEL_WARNING)
+	error_set(&err, ERROR_WARNING, 0, entry->field, "%s", entry->text);
+	if (entry->level == LOG_LEVEL_WARNING)
 		problems_add(collector, &err);
 }
 
 static void add_wrong_value(void *collector, const struct oci_error *cause)
 {
 	struct error err = { 0 };
-	error_set(&err, ERROR_CONFIG, 0, "%s: %s", cause->path, cause->message);
-	memcpy(err.path, cause->path, sizeof(err.path));
+	error_set(&err, ERROR_INVALID_VALUE, 0, cause->path, "%s", cause->message);
 	problems_add(collector, &err);
 }
 
 static void add_unknown_key(void *collector, const char *path, const char *closest)
 {
 	struct error err = { 0 };
-	error_set(&err, ERROR_CONFIG, 0, "%s: unknown key, which would be ignored", path);
-	*(char *)mempcpy(err.path, path, strnlen(path, sizeof(err.path) - 1)) = '\0';
+	error_set(&err, ERROR_UNKNOWN_KEY, 0, path, "unknown key, which would be ignored");
 	if (closest)
 		suggest(&err, "did you mean %s?", closest);
 	else
@@ -184,8 +175,8 @@ static void prune(struct pruning *pruning, const struct part *part, struct error
 
 	struct list list;
 	memcpy(&list, member, sizeof(list));
-	char *rest = err->message + strlen(part->path);
-	size_t index = part->shape == MAP ? find_key(&list, part->size, rest)
+	char *rest = err->path + strlen(part->path);
+	size_t index = part->shape == MAP ? find_key(&list, part->size, err->message + strlen(part->path))
 		       : *rest == '['     ? strtoul(rest + 1, &rest, 10)
 					  : list.count;
 	if (index >= list.count)
@@ -196,10 +187,11 @@ static void prune(struct pruning *pruning, const struct part *part, struct error
 
 	/* Lists are planned in order, so all that were removed came before this item. */
 	size_t *removed = &pruning->removed[part - parts];
-	int number = err->number;
-	if (part->shape == LIST)
-		error_set(err, err->kind, 0, "%s[%zu%s", part->path, index + (*removed)++, rest);
-	err->number = number;
+	if (part->shape != LIST)
+		return;
+	struct error_field field = error_format_field("%s[%zu%s", part->path, index + (*removed)++, rest);
+	error_relabel(err, NULL);
+	error_blame(err, field.text);
 }
 
 /* The planner cannot do without these two, so it gets others in their place. */
@@ -223,7 +215,7 @@ static void take_problem(void *context, const struct error *given)
 	struct error err = *given;
 	for (const struct part *part = parts; part < parts + COUNT(parts); part++) {
 		size_t length = strlen(part->path);
-		if (strncmp(err.message, part->path, length) == 0 && strchr(".[:", err.message[length]))
+		if (strncmp(err.path, part->path, length) == 0 && strchr(".[", err.path[length]))
 			prune(pruning, part, &err);
 	}
 	replace_command(pruning, err.path);

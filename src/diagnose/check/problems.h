@@ -13,7 +13,7 @@ struct collector {
 
 /* Both take a collector. A repeat is dropped. */
 void problems_add(void *collector, const struct error *err);
-void problems_add_warning(void *collector, enum log_level level, const char *text);
+void problems_add_warning(void *collector, const struct log_entry *entry);
 
 /* Whether there is a problem with this field, within it or around it. */
 bool problems_touch(const struct collector *collector, const char *path);

@@ -91,7 +91,7 @@ static int attempt(const void *context, struct error *err)
 	if (container_create(&container, &options, &init, err) < 0)
 		return -1;
 	int result = given->trial->needs_cgroup && !container.record.cgroup.dirs.count
-			     ? fail(err, ERROR_HOST, "the test container got no cgroup")
+			     ? fail(err, ERROR_NO_CGROUP, "the test container got no cgroup")
 			     : run_to_end(&container, init.pid, err);
 	return clean_up(&container, &init, result, err);
 }
@@ -142,7 +142,7 @@ int trial_in_child(int (*work)(const void *context, struct error *err), const vo
 	int ends[2];
 	*err = (struct error){ 0 };
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
-		return fail_errno(err, "cannot make a pipe");
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe");
 	scoped_fd reader = ends[0];
 	scoped_fd writer = ends[1];
 	pid_t pid = fork();
@@ -151,7 +151,7 @@ int trial_in_child(int (*work)(const void *context, struct error *err), const vo
 		int quiet[2];
 		if (pipe(quiet) < 0 || dup2(quiet[0], STDIN_FILENO) < 0 ||
 		    dup2(quiet[1], STDOUT_FILENO) < 0 || dup2(quiet[1], STDERR_FILENO) < 0)
-			error_set(err, ERROR_SYSTEM, errno, "cannot make a pipe");
+			error_set(err, ERROR_SYSTEM, errno, NULL, "cannot make a pipe");
 		else if (work(context, err) == 0)
 			_exit(0);
 		fd_write_all(writer, err, sizeof(*err));
@@ -159,7 +159,7 @@ int trial_in_child(int (*work)(const void *context, struct error *err), const vo
 	}
 	int status = pid < 0 ? -1 : task_reap(pid);
 	if (status <= 0)
-		return status < 0 ? fail_errno(err, "cannot start a process") : 0;
+		return status < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot start a process") : 0;
 
 	struct error sent;
 	if (read(reader, &sent, sizeof(sent)) == sizeof(sent))

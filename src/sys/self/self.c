@@ -26,18 +26,18 @@ static int self_copy(int binary, size_t size, struct error *err)
 	if (copy < 0) {
 		if (errno == EACCES)
 			suggest(err, "set the sysctl vm.memfd_noexec to 0 or 1");
-		return fail_errno_as(err, ERROR_HOST, "cannot make a protected copy of the cleat binary");
+		return fail_errno(err, ERROR_HOST, "cannot make a protected copy of the cleat binary");
 	}
 	for (size_t left = size; left;) {
 		ssize_t copied = sendfile(copy, binary, NULL, left);
 		if (copied == 0)
 			errno = ENODATA;
 		if (copied <= 0)
-			return fail_errno(err, "cannot copy the cleat binary");
+			return fail_errno(err, ERROR_SYSTEM, "cannot copy the cleat binary");
 		left -= (size_t)copied;
 	}
 	if (fcntl(copy, F_ADD_SEALS, ALL_SEALS) < 0)
-		return fail_errno(err, "cannot seal the copy of the cleat binary");
+		return fail_errno(err, ERROR_SYSTEM, "cannot seal the copy of the cleat binary");
 	return fd_take(&copy);
 }
 
@@ -55,12 +55,12 @@ static bool is_out_of_reach(int binary)
 	return unprivileged;
 }
 
-int self_protect(char *const argv[], int *spent, struct error *err)
+int self_protect(char *const argv[], int *deferred_close, struct error *err)
 {
 	scoped_fd binary = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
 	if (binary < 0) {
 		suggest(err, "check that /proc is mounted and that the binary is readable");
-		return fail_errno_as(err, ERROR_HOST, "cannot open /proc/self/exe");
+		return fail_errno(err, ERROR_HOST, "cannot open /proc/self/exe");
 	}
 	int seals = fcntl(binary, F_GET_SEALS);
 	if (seals >= 0 && (seals & ALL_SEALS) == ALL_SEALS) {
@@ -72,27 +72,28 @@ int self_protect(char *const argv[], int *spent, struct error *err)
 		return 0;
 	if (geteuid() == 0) {
 		scoped_fd empty = self_copy(binary, 0, err);
-		if (empty < 0 || remap_exe(binary, empty, spent) == 0)
+		if (empty < 0 || remap_exe(binary, empty, deferred_close) == 0)
 			return empty < 0 ? -1 : 0;
 	}
 	scoped_fd copy = self_copy(binary, remap_loaded_size(), err);
 	if (copy < 0)
 		return -1;
 	fexecve(copy, argv, environ);
-	return fail_errno_as(err, ERROR_HOST, "cannot execute the protected copy of the cleat binary");
+	return fail_errno(err, ERROR_HOST, "cannot execute the protected copy of the cleat binary");
 }
 
 int self_fill_fds(unsigned passed, struct error *err)
 {
 	long limit = passed ? sysconf(_SC_OPEN_MAX) : 3;
 	if ((long)passed > limit - 3)
-		return fail_config(err, "cannot pass on %u descriptors: at most %ld can be open", passed,
-				   limit);
+		return fail(err, ERROR_BAD_USAGE, "cannot pass on %u descriptors: at most %ld can be open",
+			    passed, limit);
 
 	/* open returns the lowest free number. Gaps after standard error close again at execve. */
 	int last = 2 + (int)passed;
 	for (int fd = 0; fd <= last; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | (fd > 2 ? O_CLOEXEC : 0)) != fd)
-			return fail_errno(err, "cannot open /dev/null for the closed descriptor %d", fd);
+			return fail_errno(err, ERROR_SYSTEM,
+					  "cannot open /dev/null for the closed descriptor %d", fd);
 	return 0;
 }

@@ -43,9 +43,9 @@ const struct name *names_convert(const struct name *table, const char *text, str
 	vsnprintf(path, sizeof(path), field, args);
 	va_end(args);
 	if (text)
-		error_set(err, ERROR_CONFIG, 0, "%s: unknown value \"%s\"", path, text);
+		error_set(err, ERROR_INVALID_VALUE, 0, path, "unknown value \"%s\"", text);
 	else
-		error_set(err, ERROR_CONFIG, 0, "%s: a value is required", path);
+		error_set(err, ERROR_MISSING_VALUE, 0, path, "a value is required");
 
 	char choices[sizeof(err->remedy)] = "";
 	size_t used = 0;

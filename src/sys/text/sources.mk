@@ -1,4 +1,6 @@
 libsys_a_SOURCES += \
+	%D%/error_json.c \
+	%D%/error_json.h \
 	%D%/json_member.c \
 	%D%/json_member.h \
 	%D%/mount_table.c \
@@ -9,6 +11,8 @@ libsys_a_SOURCES += \
 	%D%/number.h \
 	%D%/path.c \
 	%D%/path.h \
+	%D%/strings.c \
+	%D%/strings.h \
 	%D%/timestamp.c \
 	%D%/timestamp.h \
 	%D%/units.c \

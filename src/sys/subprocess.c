@@ -1,4 +1,4 @@
-#include "sys/command.h"
+#include "sys/subprocess.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -14,45 +14,46 @@
 #include "sys/interrupt.h"
 #include "sys/task.h"
 
-static int command_redirect(const struct command *command, int stream, int fallback)
+static int subprocess_redirect(const struct subprocess *subprocess, int stream, int fallback)
 {
-	int given = command->outputs ? command->outputs[stream - STDOUT_FILENO] : -1;
+	int given = subprocess->outputs ? subprocess->outputs[stream - STDOUT_FILENO] : -1;
 	return dup2(given >= 0 ? given : fallback, stream);
 }
 
-static _Noreturn void command_exec(const struct command *command, pid_t parent, int input, int output,
-				   int report)
+static _Noreturn void subprocess_exec(const struct subprocess *subprocess, pid_t parent, int input,
+				      int output, int report)
 {
 	/* It has a process group of its own so that a time-out can end its children, and it ends with us. */
 	if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
-	    task_reset_signals() == 0 && (command->dir < 0 || fchdir(command->dir) == 0) &&
-	    dup2(input, STDIN_FILENO) >= 0 && command_redirect(command, STDOUT_FILENO, output) >= 0 &&
-	    command_redirect(command, STDERR_FILENO, output) >= 0 && fd_close_others(3, &report, 1) == 0)
-		(command->search ? execvpe : execve)(command->path, (char *const *)command->argv,
-						     (char *const *)command->envp);
+	    task_reset_signals() == 0 && (subprocess->dir < 0 || fchdir(subprocess->dir) == 0) &&
+	    dup2(input, STDIN_FILENO) >= 0 && subprocess_redirect(subprocess, STDOUT_FILENO, output) >= 0 &&
+	    subprocess_redirect(subprocess, STDERR_FILENO, output) >= 0 &&
+	    fd_close_others(3, &report, 1) == 0)
+		(subprocess->search ? execvpe : execve)(subprocess->path, (char *const *)subprocess->argv,
+							(char *const *)subprocess->envp);
 	int number = errno;
 	fd_write_all(report, &number, sizeof(number));
 	_exit(127);
 }
 
 /* 1 if it ended in time, 0 if not, or -1. */
-static int command_await(const struct command *command, pid_t pid)
+static int subprocess_await(const struct subprocess *subprocess, pid_t pid)
 {
-	int seconds = command->timeout_seconds;
-	if (!seconds && command->on_interrupt == COMMAND_AWAITED)
+	int seconds = subprocess->timeout_seconds;
+	if (!seconds && subprocess->on_interrupt == SUBPROCESS_AWAITED)
 		return 1;
 	int timeout_ms = !seconds ? -1 : seconds > INT_MAX / 1000 ? INT_MAX : seconds * 1000;
-	int grace_ms = command->on_interrupt == COMMAND_GIVEN_GRACE ? INTERRUPT_GRACE_MS : 0;
+	int grace_ms = subprocess->on_interrupt == SUBPROCESS_GIVEN_GRACE ? INTERRUPT_GRACE_MS : 0;
 	scoped_fd pidfd = pidfd_open(pid, 0);
 	if (pidfd < 0)
 		return -1;
-	return command->on_interrupt == COMMAND_AWAITED
+	return subprocess->on_interrupt == SUBPROCESS_AWAITED
 		       ? fd_wait(pidfd, POLLIN, timeout_ms)
 		       : interrupt_poll(&(struct pollfd){ pidfd, POLLIN }, 1, timeout_ms, &grace_ms);
 }
 
 /* The end of the output, on one line. */
-static const char *command_last_words(int output, char *text, size_t size)
+static const char *subprocess_last_words(int output, char *text, size_t size)
 {
 	off_t start = lseek(output, 0, SEEK_END) - (off_t)size + 1;
 	ssize_t length = pread(output, text, size - 1, start > 0 ? start : 0);
@@ -65,31 +66,32 @@ static const char *command_last_words(int output, char *text, size_t size)
 	return text;
 }
 
-int command_run(const struct command *command, struct error *err)
+int subprocess_run(const struct subprocess *subprocess, struct error *err)
 {
 	/* Files, not pipes: neither a large input nor a daemon that keeps the output open can stall us. */
 	scoped_fd input = memfd_create("input", MFD_CLOEXEC);
 	scoped_fd output = memfd_create("output", MFD_CLOEXEC);
 	int ends[2];
-	if (input < 0 || output < 0 || fd_write_all(input, command->input.bytes, command->input.length) < 0 ||
+	if (input < 0 || output < 0 ||
+	    fd_write_all(input, subprocess->input.bytes, subprocess->input.length) < 0 ||
 	    lseek(input, 0, SEEK_SET) < 0 || fcntl(output, F_SETFL, O_APPEND) < 0 ||
 	    pipe2(ends, O_CLOEXEC) < 0)
-		return fail_errno(err, "cannot prepare to run %s", command->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot prepare to run %s", subprocess->path);
 	scoped_fd report = ends[0];
 	scoped_fd reporter = ends[1];
 
 	pid_t parent = getpid();
 	pid_t pid = fork();
 	if (pid == 0)
-		command_exec(command, parent, input, output, reporter);
+		subprocess_exec(subprocess, parent, input, output, reporter);
 	if (pid < 0)
-		return fail_errno(err, "cannot start a process for %s", command->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot start a process for %s", subprocess->path);
 	fd_drop(&reporter);
 
 	int number = 0;
 	int ended = TEMP_FAILURE_RETRY(read(report, &number, sizeof(number))) < 0
 			    ? -1
-			    : command_await(command, pid);
+			    : subprocess_await(subprocess, pid);
 	if (ended < 0)
 		number = errno;
 	if (ended <= 0) {
@@ -98,20 +100,20 @@ int command_run(const struct command *command, struct error *err)
 	}
 	int status = task_reap(pid);
 	if (number == EINTR && interrupt_pending())
-		return fail(err, ERROR_STATE, "%s was interrupted by SIG%s", command->path,
+		return fail(err, ERROR_INTERRUPTED, "%s was interrupted by SIG%s", subprocess->path,
 			    sigabbrev_np(interrupt_pending()));
 	if (status < 0 || number) {
 		errno = number ? number : errno;
-		return fail_errno(err, "cannot run %s", command->path);
+		return fail_errno(err, ERROR_SYSTEM, "cannot run %s", subprocess->path);
 	}
 	if (!ended)
-		return fail(err, ERROR_SYSTEM, "%s timed out after %d s", command->path,
-			    command->timeout_seconds);
+		return fail(err, ERROR_SYSTEM, "%s timed out after %d s", subprocess->path,
+			    subprocess->timeout_seconds);
 	if (status == 0)
 		return 0;
 
 	char text[400];
-	const char *words = command_last_words(output, text, sizeof(text));
-	return fail(err, ERROR_SYSTEM, "%s %s%s%s", command->path, task_describe(status).text,
+	const char *words = subprocess_last_words(output, text, sizeof(text));
+	return fail(err, ERROR_SYSTEM, "%s %s%s%s", subprocess->path, task_describe(status).text,
 		    *words ? ": " : "", words);
 }

@@ -1,0 +1,15 @@
+#include "sys/clock.h"
+
+#include <time.h>
+
+uint64_t clock_now_ns(void)
+{
+	struct timespec now = { 0 };
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+int64_t clock_now_ms(void)
+{
+	return (int64_t)(clock_now_ns() / 1000000);
+}
