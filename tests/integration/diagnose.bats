@@ -125,7 +125,7 @@ check_in_container() {
 		"mounts[1].source", "mounts[2].type", "process.capabilities.bounding", "process.env[0]", "process.env[2]",
 		"process.terminal"] and any(.problems[]; .remedy == "did you mean maskedPaths?") and
 		any(.problems[]; .kind == "config" and .errno == 2) and any(.problems[]; .remedy == null and .errno == null) and
-		all(.problems[]; keys == ["errno", "kind", "message", "operation", "path", "remedy"])'
+		all(.problems[]; keys == ["code", "errno", "kind", "message", "operation", "path", "remedy"])'
 	assert_nothing_left
 }
 

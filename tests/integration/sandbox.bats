@@ -367,7 +367,7 @@ other_root() {
 		--cwd /missing|--cwd: the sandbox has no folder "/missing"
 	EOF
 	judged --policy unit.json -- echo ran
-	assert_report '.error | keys_unsorted == ["message", "kind", "operation", "errno", "path", "remedy"] and .path == "cpuTime"'
+	assert_report '.error | keys_unsorted == ["message", "kind", "operation", "errno", "path", "remedy", "code"] and .path == "cpuTime"'
 	judged --require-isolation hardware -- echo ran
 	assert_status 125
 	assert_report '.outcome == "error" and (.error | .kind == "host" and .operation == "sandbox" and .path == null and .remedy != null)'
