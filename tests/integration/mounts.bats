@@ -453,15 +453,15 @@ make_layers() { # COUNT NAME
 	assert_output 1
 }
 
-@test "on cgroup v2, a joined cgroup namespace finds its own path below the cgroup mount" {
+@test "on cgroup v2, the cgroup mount shows the root of a joined cgroup namespace" {
 	require cgroup v2
 	background unshare --cgroup sleep 1000
 	wait_for refute test "/proc/$!/ns/cgroup" -ef /proc/self/ns/cgroup
 	drop_namespace cgroup
 	config --arg path "/proc/$!/ns/cgroup" '.linux.namespaces += [{type: "cgroup", $path}]'
-	set_script 'grep -x 1 "/sys/fs/cgroup$(cut -d : -f 3 /proc/self/cgroup)/cgroup.procs"'
+	set_script 'stat -c %i /sys/fs/cgroup'
 	run_container
-	assert_output 1
+	assert_output "$(stat -c %i "/sys/fs/cgroup$(cut -d : -f 3 /proc/self/cgroup)")"
 }
 
 @test "on cgroup v2, a cgroup mount without a cgroup namespace follows the host's" {
