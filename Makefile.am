@@ -60,6 +60,7 @@ unit_tests = \
 	tests/unit/test_cgroup_systemd \
 	tests/unit/test_cgroup_text \
 	tests/unit/test_criu \
+	tests/unit/test_errors \
 	tests/unit/test_image \
 	tests/unit/test_lsm \
 	tests/unit/test_oci_reader \
