@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "config/mount/mount.h"
+#include "config/rootfs/mount.h"
 #include "container/child/process.h"
 #include "libocispec/list.h"
 #include "sys/fd.h"

@@ -5,7 +5,7 @@
 #include <sys/mount.h>
 
 #include "checkpoint/streams.h"
-#include "config/mount/mount.h"
+#include "config/rootfs/mount.h"
 #include "config/namespace/net_devices.h"
 #include "container/child/init.h"
 #include "container/destroy.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mount.h>
 
-#include "config/mount/mount.h"
+#include "config/rootfs/mount.h"
 #include "config/mount/tree.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"

@@ -3,6 +3,13 @@ libconfig_a_SOURCES += \
 	%D%/devices.h \
 	%D%/devices_host.c \
 	%D%/enter.c \
+	%D%/helper.c \
+	%D%/mount.c \
+	%D%/mount.h \
+	%D%/mount_cgroup.c \
+	%D%/mount_cgroup.h \
+	%D%/mount_target.c \
+	%D%/mount_target.h \
 	%D%/plan.c \
 	%D%/restrict.c \
 	%D%/rootfs.c \

@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <sys/stat.h>
 
-#include "config/mount/mount.h"
+#include "config/rootfs/mount.h"
 #include "config/namespace/net_devices.h"
 #include "container/child/process.h"
 #include "sys/fd.h"

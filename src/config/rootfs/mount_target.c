@@ -1,4 +1,4 @@
-#include "config/mount/target.h"
+#include "config/rootfs/mount_target.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

@@ -1,4 +1,4 @@
-#include "config/mount/mount.h"
+#include "config/rootfs/mount.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -10,10 +10,10 @@
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 
-#include "config/mount/cgroup.h"
+#include "config/rootfs/mount_cgroup.h"
 #include "config/mount/copy_up.h"
 #include "config/mount/flags.h"
-#include "config/mount/target.h"
+#include "config/rootfs/mount_target.h"
 #include "config/mount/tree.h"
 #include "sys/fd.h"
 #include "sys/root.h"

@@ -1,4 +1,4 @@
-#include "config/mount/cgroup.h"
+#include "config/rootfs/mount_cgroup.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "config/mount/flags.h"
-#include "config/mount/mount.h"
+#include "config/rootfs/mount.h"
 #include "config/mount/tree.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
