@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "config/rootfs/mount.h"
+#include "config/rootfs/rootfs.h"
 #include "container/child/process.h"
 #include "libocispec/list.h"
 #include "sys/fd.h"
@@ -70,7 +70,7 @@ static int map_ids(void *context, int index, int tree, struct error *err)
 {
 	const struct staging *staging = context;
 	const struct runtime *rt = staging->rt;
-	return mount_idmap_for(rt->arena, &staging->plan, index, tree, &rt->host, rt->proc, 0, err);
+	return rootfs_helper_idmap(rt->arena, &staging->plan, index, tree, &rt->host, rt->proc, 0, err);
 }
 
 static bool saved_unified(const struct manifest *manifest)

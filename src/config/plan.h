@@ -14,7 +14,7 @@
 #include "config/process/terminal.h"
 #include "config/process/user.h"
 #include "config/rdt.h"
-#include "config/rootfs/rootfs.h"
+#include "config/rootfs/plan.h"
 #include "config/seccomp/seccomp.h"
 #include "config/supervision.h"
 

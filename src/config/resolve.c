@@ -1,6 +1,7 @@
 #include "config/resolve.h"
 
 #include "config/namespace/net_devices.h"
+#include "config/rootfs/sources.h"
 
 /* A namespace to join may turn out to be the host's. What must not change the host is then checked again. */
 static int resolve_namespaces(struct plan *draft, int proc, struct error *err)

@@ -5,8 +5,8 @@
 #include <sys/mount.h>
 
 #include "checkpoint/streams.h"
-#include "config/rootfs/mount.h"
 #include "config/namespace/net_devices.h"
+#include "config/rootfs/helper.h"
 #include "container/child/init.h"
 #include "container/destroy.h"
 #include "container/launch/notify.h"
@@ -243,14 +243,16 @@ static int serve(const struct init *init, const struct message *message, int *an
 	switch (message->type) {
 	case MESSAGE_PLACED:
 		return place_init(init, message_fd(message), err);
-	case MESSAGE_OPEN_SOURCE:
-		*answer = mount_open_source_for(rootfs, message->value, rt->proc, pid, err);
+	case MESSAGE_OPEN_SOURCE: {
+		struct rootfs_request request = { (enum rootfs_need)message->detail, (size_t)message->value };
+		*answer = rootfs_helper_open(rootfs, request, rt->proc, pid, err);
 		return *answer < 0 ? -1 : 0;
+	}
 	case MESSAGE_IDMAP:
-		return mount_idmap_for(rt->arena, rootfs, message->value, message_fd(message), &rt->host,
-				       rt->proc, pid, err);
+		return rootfs_helper_idmap(rt->arena, rootfs, message->value, message_fd(message), &rt->host,
+					   rt->proc, pid, err);
 	case MESSAGE_KEPT_FLAGS:
-		mount_warn_kept_for(rootfs, message->value, rt->log);
+		rootfs_helper_kept_flags(rootfs, (size_t)message->value, message->detail, rt->log);
 		return 0;
 	case MESSAGE_RUN_HOOKS:
 		return create_run_hooks(init->launch.container, &init->plan->config->hooks, err);

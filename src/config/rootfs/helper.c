@@ -1,24 +1,25 @@
-/* What the runtime does for a child that has left the host's privilege behind. */
+#include "config/rootfs/helper.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 
 #include "config/mount/flags.h"
-#include "config/rootfs/mount.h"
 #include "config/mount/tree.h"
+#include "config/rootfs/sources.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
 #include "sys/root.h"
 #include "sys/text/path.h"
 
-static int refuse(int index, struct error *err)
+static int refuse(size_t index, struct error *err)
 {
 	return fail(err, ERROR_SYSTEM,
-		    "the container's process asked about item %d, which is not in its config", index);
+		    "the container's process asked about item %zu, which is not in its config", index);
 }
 
-static const struct mount_plan *mount_at(const struct rootfs_plan *plan, int index)
+static const struct mount_plan *mount_at(const struct rootfs_plan *plan, size_t index)
 {
-	return index >= 0 && (size_t)index < plan->mounts.count ? &plan->mounts.items[index] : NULL;
+	return index < plan->mounts.count ? &plan->mounts.items[index] : NULL;
 }
 
 /* Through the child's own root: only a mount of its namespace can be cloned there, locked flags and all. */
@@ -58,17 +59,13 @@ static int clone_on_host(const struct rootfs_plan *plan, const struct mount_plan
 	return fd_take(&tree);
 }
 
-int mount_pack_request(struct rootfs_request request)
+int rootfs_helper_open(const struct rootfs_plan *plan, struct rootfs_request request, int proc, pid_t pid,
+		       struct error *err)
 {
-	return (int)(request.index * NEED_KINDS + request.need);
-}
-
-int mount_open_source_for(const struct rootfs_plan *plan, int packed, int proc, pid_t pid, struct error *err)
-{
-	int index = packed / NEED_KINDS;
-	enum rootfs_need need = (unsigned)packed % NEED_KINDS;
+	size_t index = request.index;
+	enum rootfs_need need = request.need;
 	const struct mount_plan *mount = mount_at(plan, index);
-	const struct device_plan *device = devices_at(&plan->devices, (size_t)index);
+	const struct device_plan *device = devices_at(&plan->devices, index);
 	bool is_bind = mount && mount->kind == MOUNT_BIND;
 	if (need == NEED_ROOT)
 		return open_as_child_sees(plan->path, O_DIRECTORY, proc, pid, err);
@@ -85,26 +82,20 @@ int mount_open_source_for(const struct rootfs_plan *plan, int packed, int proc, 
 	return refuse(index, err);
 }
 
-enum { LOCKABLE_FLAGS = 2 * MOUNT_ATTR_NODIRATIME }; /* every flag that can be locked is below this */
-
-int mount_pack_kept(size_t index, uint64_t flags)
-{
-	return (int)(index * LOCKABLE_FLAGS + flags % LOCKABLE_FLAGS);
-}
-
-void mount_warn_kept_for(const struct rootfs_plan *plan, int packed, const struct log *log)
-{
-	const struct mount_plan *mount = mount_at(plan, packed / LOCKABLE_FLAGS);
-	if (mount)
-		mount_flags_warn(log, mount, (unsigned)packed % LOCKABLE_FLAGS);
-}
-
-int mount_idmap_for(struct oci_arena *arena, const struct rootfs_plan *plan, int index, int tree,
-		    const struct host *host, int proc, pid_t pid, struct error *err)
+void rootfs_helper_kept_flags(const struct rootfs_plan *plan, size_t index, uint64_t flags,
+			      const struct log *log)
 {
 	const struct mount_plan *mount = mount_at(plan, index);
+	if (mount)
+		mount_flags_warn(log, mount, flags);
+}
+
+int rootfs_helper_idmap(struct oci_arena *arena, const struct rootfs_plan *plan, int index, int tree,
+			const struct host *host, int proc, pid_t pid, struct error *err)
+{
+	const struct mount_plan *mount = mount_at(plan, (size_t)index);
 	if (!mount || mount->idmap == REACH_NONE)
-		return refuse(index, err);
+		return refuse((size_t)index, err);
 	scoped_fd users = mount->mappings.field
 				  ? idmap_make_namespace(arena, &mount->mappings, host, proc, err)
 				  : procfs_follow(proc, oci_format(arena, "%d/ns/user", pid), O_RDONLY);

@@ -10,11 +10,11 @@
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 
-#include "config/rootfs/mount_cgroup.h"
 #include "config/mount/copy_up.h"
 #include "config/mount/flags.h"
-#include "config/rootfs/mount_target.h"
 #include "config/mount/tree.h"
+#include "config/rootfs/mount_cgroup.h"
+#include "config/rootfs/mount_target.h"
 #include "sys/fd.h"
 #include "sys/root.h"
 #include "sys/text/path.h"
@@ -112,7 +112,7 @@ static int clone_source(const struct rootfs *root, const struct mount_plan *moun
 			struct error *err)
 {
 	const struct rootfs_plan *plan = root->plan;
-	bool may_ask = plan->runtime_clones && namespaces_has(root->namespaces, CLONE_NEWUSER) &&
+	bool may_ask = plan->runtime_is_host_root && namespaces_has(root->namespaces, CLONE_NEWUSER) &&
 		       !path_below(mount->source, plan->path);
 	uint64_t kept = 0;
 	if (!may_ask || mount->idmap == REACH_NONE || !mount->names_flags) {

@@ -131,7 +131,7 @@ static int open_hierarchy(const struct rootfs *root, const struct cgroup_hierarc
 		flags.set |= implied_flags(root);
 	/* Only the host's root may change the atime mode. On a restore, CRIU sets the saved one. */
 	if (!root->for_restore && !namespaces_has(root->namespaces, CLONE_NEWUSER) &&
-	    root->plan->runtime_clones) {
+	    root->plan->runtime_is_host_root) {
 		flags.set |= mount->top.set;
 		flags.clear = mount->top.clear & MOUNT_ATTR__ATIME;
 	}

@@ -1,7 +1,7 @@
 /* A mount of type cgroup, which means whichever layout the host has. */
 #pragma once
 
-#include "config/rootfs/rootfs.h"
+#include "config/rootfs/site.h"
 
 /* The tree to attach. */
 int mount_cgroup_create(const struct rootfs *root, const struct mount_plan *mount, struct error *err);

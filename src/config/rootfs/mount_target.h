@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "config/rootfs/rootfs.h"
+#include "config/rootfs/site.h"
 
 struct mount_target {
 	int fd;

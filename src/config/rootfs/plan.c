@@ -1,4 +1,4 @@
-#include "config/rootfs/rootfs.h"
+#include "config/rootfs/plan.h"
 
 #include <sched.h>
 #include <string.h>
@@ -142,7 +142,7 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 		.bundle = request->bundle,
 		.path = path_from(arena, request->bundle, config->root.path),
 		.readonly = config->root.readonly,
-		.runtime_clones = !request->host->rootless && host_can(request->host, CAP_SYS_ADMIN),
+		.runtime_is_host_root = !request->host->rootless && host_can(request->host, CAP_SYS_ADMIN),
 		.cwd = config->process.cwd,
 	};
 

@@ -1,4 +1,5 @@
-/* Where the bind sources lie on the host, in relation to the root. */
+#include "config/rootfs/sources.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -6,7 +7,6 @@
 #include <unistd.h>
 
 #include "config/mount/tree.h"
-#include "config/rootfs/rootfs.h"
 #include "sys/text/path.h"
 
 enum { MAX_LINKS = 40, WANTED = STATX_TYPE | STATX_INO | STATX_MNT_ID };

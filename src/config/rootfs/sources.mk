@@ -4,6 +4,7 @@ libconfig_a_SOURCES += \
 	%D%/devices_host.c \
 	%D%/enter.c \
 	%D%/helper.c \
+	%D%/helper.h \
 	%D%/mount.c \
 	%D%/mount.h \
 	%D%/mount_cgroup.c \
@@ -11,7 +12,11 @@ libconfig_a_SOURCES += \
 	%D%/mount_target.c \
 	%D%/mount_target.h \
 	%D%/plan.c \
+	%D%/plan.h \
 	%D%/restrict.c \
 	%D%/rootfs.c \
 	%D%/rootfs.h \
-	%D%/sources.c
+	%D%/site.c \
+	%D%/site.h \
+	%D%/sources.c \
+	%D%/sources.h

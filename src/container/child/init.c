@@ -3,8 +3,8 @@
 #include <sched.h>
 #include <sys/stat.h>
 
-#include "config/rootfs/mount.h"
 #include "config/namespace/net_devices.h"
+#include "config/rootfs/rootfs.h"
 #include "container/child/process.h"
 #include "sys/fd.h"
 
@@ -127,16 +127,16 @@ static int ask_for_source(void *context, struct rootfs_request request, struct e
 {
 	const struct launch *launch = context;
 	int source = -1;
-	return channel_ask(launch->channel, MESSAGE_OPEN_SOURCE, mount_pack_request(request), -1, &source,
-			   err) < 0
-		       ? -1
-		       : source;
+	if (channel_ask_about(launch->channel, MESSAGE_OPEN_SOURCE, (int)request.index, request.need, &source,
+			      err) < 0)
+		return -1;
+	return source;
 }
 
 static int tell_kept_flags(void *context, size_t index, uint64_t flags, struct error *err)
 {
 	const struct launch *launch = context;
-	return channel_ask(launch->channel, MESSAGE_KEPT_FLAGS, mount_pack_kept(index, flags), -1, NULL, err);
+	return channel_ask_about(launch->channel, MESSAGE_KEPT_FLAGS, (int)index, flags, NULL, err);
 }
 
 static int ask_for_idmap(void *context, int index, int tree, struct error *err)

@@ -7,6 +7,7 @@
 struct packet {
 	enum message_type type;
 	int value;
+	uint64_t detail;
 	struct error error; /* sent only with MESSAGE_ERROR */
 };
 enum { HEADER_SIZE = offsetof(struct packet, error) };
@@ -22,19 +23,24 @@ int message_fd(const struct message *message)
 	return message->fd_count == 1 ? message->fds[0] : -1;
 }
 
-int channel_send(int channel, enum message_type type, int value, const int *fds, size_t count,
-		 struct error *err)
+static int send_packet(int channel, const struct packet *packet, const int *fds, size_t count,
+		       struct error *err)
 {
-	struct packet packet = { type, value };
-	if ((count ? socket_send(channel, &packet, HEADER_SIZE, fds, count)
-		   : fd_write_all(channel, &packet, HEADER_SIZE)) < 0)
+	if ((count ? socket_send(channel, packet, HEADER_SIZE, fds, count)
+		   : fd_write_all(channel, packet, HEADER_SIZE)) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot talk to the other half of the runtime");
 	return 0;
 }
 
+int channel_send(int channel, enum message_type type, int value, const int *fds, size_t count,
+		 struct error *err)
+{
+	return send_packet(channel, &(struct packet){ type, value }, fds, count, err);
+}
+
 void channel_send_error(int channel, const struct error *err)
 {
-	struct packet packet = { MESSAGE_ERROR, 0, *err };
+	struct packet packet = { MESSAGE_ERROR, .error = *err };
 	fd_write_all(channel, &packet, sizeof(packet));
 }
 
@@ -48,13 +54,14 @@ int channel_receive(int channel, bool with_fds, struct message *message, struct 
 		return fail_errno(err, ERROR_SYSTEM, "cannot hear the other half of the runtime");
 	message->type = packet.type;
 	message->value = packet.value;
+	message->detail = packet.detail;
 	return packet.type == MESSAGE_ERROR ? error_accept(err, &packet.error) : 0;
 }
 
-int channel_ask(int channel, enum message_type type, int value, int fd, int *answer, struct error *err)
+static int ask(int channel, const struct packet *request, int fd, int *answer, struct error *err)
 {
 	scoped_message reply = { 0 };
-	if (channel_send(channel, type, value, &fd, fd >= 0, err) < 0 ||
+	if (send_packet(channel, request, &fd, fd >= 0, err) < 0 ||
 	    channel_receive(channel, answer, &reply, err) < 0)
 		return -1;
 	if (reply.type != MESSAGE_DONE || (answer && reply.fd_count != 1))
@@ -62,4 +69,15 @@ int channel_ask(int channel, enum message_type type, int value, int fd, int *ans
 	if (answer)
 		*answer = fd_take(&reply.fds[0]);
 	return 0;
+}
+
+int channel_ask(int channel, enum message_type type, int value, int fd, int *answer, struct error *err)
+{
+	return ask(channel, &(struct packet){ type, value }, fd, answer, err);
+}
+
+int channel_ask_about(int channel, enum message_type type, int value, uint64_t detail, int *answer,
+		      struct error *err)
+{
+	return ask(channel, &(struct packet){ type, value, detail }, -1, answer, err);
 }

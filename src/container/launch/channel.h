@@ -46,6 +46,7 @@ enum message_type {
 struct message {
 	enum message_type type;
 	int value;
+	uint64_t detail; /* OPEN_SOURCE: an enum rootfs_need. KEPT_FLAGS: the flags. Otherwise 0 */
 	size_t fd_count;
 	int fds[CGROUP_MAX_HIERARCHIES];
 };
@@ -64,3 +65,7 @@ void channel_send_error(int channel, const struct error *err);
 
 /* Sends a request, with fd unless that is -1, and waits for DONE. *answer, if given, takes its descriptor. */
 int channel_ask(int channel, enum message_type type, int value, int fd, int *answer, struct error *err);
+
+/* The same for a request with a detail, and no descriptor. */
+int channel_ask_about(int channel, enum message_type type, int value, uint64_t detail, int *answer,
+		      struct error *err);
