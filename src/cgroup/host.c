@@ -103,10 +103,10 @@ static int find_in_mountinfo(struct probe *probe, const struct cgroup_membership
 			     struct cgroup_hierarchy *hierarchy, struct error *err)
 {
 	if (!probe->mounts.items) {
-		struct oci_text text;
-		if (procfs_read(probe->arena, probe->proc, "self/mountinfo", &text) < 0)
+		struct mount_table table;
+		if (procfs_read_mounts(probe->arena, probe->proc, "self", "cgroup", &table) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot read /proc/self/mountinfo");
-		probe->mounts = cgroup_layout_mounts(probe->arena, text.bytes);
+		probe->mounts = cgroup_layout_mounts(probe->arena, table);
 	}
 	for_each(mount, probe->mounts) {
 		int visible = cgroup_layout_shows(mount, membership) ? is_visible(mount, err) : 0;

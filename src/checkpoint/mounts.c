@@ -30,10 +30,8 @@ static const char *const own_types[] = { "tmpfs", "proc", "sysfs", "devpts", "mq
 static int read_table(struct oci_arena *arena, int proc, const char *process, struct mount_table *table,
 		      struct error *err)
 {
-	struct oci_text text;
-	if (procfs_read(arena, proc, oci_format(arena, "%s/mountinfo", process), &text) < 0)
+	if (procfs_read_mounts(arena, proc, process, "", table) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot read /proc/%s/mountinfo", process);
-	*table = mount_table_parse(arena, text.bytes, "");
 	return 0;
 }
 

@@ -57,6 +57,16 @@ int procfs_set(int proc, const char *path, const char *value)
 	return fd < 0 ? -1 : file_set_fd(fd, value);
 }
 
+int procfs_read_mounts(struct oci_arena *arena, int proc, const char *process, const char *type_prefix,
+		       struct mount_table *table)
+{
+	struct oci_text text;
+	if (procfs_read(arena, proc, oci_format(arena, "%s/mountinfo", process), &text) < 0)
+		return -1;
+	*table = mount_table_parse(arena, text.bytes, type_prefix);
+	return 0;
+}
+
 int procfs_fd_path(int proc, int fd, char *path, size_t size)
 {
 	char name[32];

@@ -10,6 +10,7 @@
 
 #include "libocispec/document.h"
 #include "sys/error.h"
+#include "sys/text/mount_table.h"
 
 /* The caller's own /proc, checked to be a procfs of the caller's pid namespace. */
 int procfs_open_root(struct error *err);
@@ -19,6 +20,10 @@ int procfs_open(int proc, const char *path, int flags);
 int procfs_follow(int proc, const char *path, int flags);
 int procfs_read(struct oci_arena *arena, int proc, const char *path, struct oci_text *text);
 int procfs_set(int proc, const char *path, const char *value);
+
+/* The mounts of process, which is a pid or "self", whose filesystem type starts with type_prefix. */
+int procfs_read_mounts(struct oci_arena *arena, int proc, const char *process, const char *type_prefix,
+		       struct mount_table *table);
 
 /* The path that fd was opened by, as the caller's root sees it. */
 int procfs_fd_path(int proc, int fd, char *path, size_t size);

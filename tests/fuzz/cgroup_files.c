@@ -9,7 +9,7 @@ static void fuzz(struct oci_arena *arena, struct oci_text input)
 {
 	const char *text = input.bytes;
 	struct cgroup_memberships memberships = cgroup_layout_memberships(arena, text);
-	struct cgroup_mounts mounts = cgroup_layout_mounts(arena, text);
+	struct cgroup_mounts mounts = cgroup_layout_mounts(arena, mount_table_parse(arena, text, "cgroup"));
 	for_each(membership, memberships)
 		for_each(mount, mounts)
 			cgroup_layout_shows(mount, membership);

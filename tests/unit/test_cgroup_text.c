@@ -18,13 +18,15 @@ static void memberships_and_mounts(void **state)
 	assert_string_equal(in.items[2].controllers, "");
 	assert_string_equal(in.items[2].path, "/../c d");
 
-	struct cgroup_mounts mounts = cgroup_layout_mounts(
+	struct mount_table table = mount_table_parse(
 		&arena,
 		"36 27 0:32 / /sys/fs/cgroup rw - tmpfs cgroup rw\n"
 		"37 36 0:33 /a\\040b /sys/fs/cgroup/cpu rw shared:1 master:2 - cgroup none rw,cpu,cpuacct\n"
 		"38 36 0:34 / /sys/fs/cgroup/cpuset rw - cgroup cgroup rw,cpuset\n"
 		"39 36 0:35 /../.. /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw,nsdelegate\n"
-		"x - cgroup \n");
+		"x - cgroup \n",
+		"cgroup");
+	struct cgroup_mounts mounts = cgroup_layout_mounts(&arena, table);
 	assert_int_equal(mounts.count, 3);
 	assert_int_equal(mounts.items[0].id, 37);
 	assert_string_equal(mounts.items[0].root, "/a b");

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cgroup/fs/text.h"
-#include "sys/text/mount_table.h"
 #include "sys/text/strings.h"
 
 static const char *without_lone_slash(const char *path)
@@ -27,9 +26,8 @@ struct cgroup_memberships cgroup_layout_memberships(struct oci_arena *arena, con
 	return found;
 }
 
-struct cgroup_mounts cgroup_layout_mounts(struct oci_arena *arena, const char *text)
+struct cgroup_mounts cgroup_layout_mounts(struct oci_arena *arena, struct mount_table table)
 {
-	struct mount_table table = mount_table_parse(arena, text, "cgroup");
 	struct cgroup_mounts found = { oci_new(arena, struct cgroup_mount, table.count), 0 };
 	for_each(row, table)
 		found.items[found.count++] = (struct cgroup_mount){

@@ -3,6 +3,7 @@
 
 #include "libocispec/arena.h"
 #include "libocispec/types.h"
+#include "sys/text/mount_table.h"
 
 struct cgroup_membership {
 	const char *controllers; /* empty for the v2 tree */
@@ -20,7 +21,7 @@ struct cgroup_mount {
 };
 struct cgroup_mounts OCI_LIST(struct cgroup_mount);
 
-/* From /proc/PID/mountinfo. */
-struct cgroup_mounts cgroup_layout_mounts(struct oci_arena *arena, const char *text);
+/* table holds the mounts of the types cgroup and cgroup2, and no others. */
+struct cgroup_mounts cgroup_layout_mounts(struct oci_arena *arena, struct mount_table table);
 
 bool cgroup_layout_shows(const struct cgroup_mount *mount, const struct cgroup_membership *membership);

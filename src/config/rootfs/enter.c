@@ -1,9 +1,7 @@
 #include "config/rootfs/rootfs.h"
 
 #include <fcntl.h>
-#include <mntent.h>
 #include <sched.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
@@ -39,28 +37,21 @@ static int enter_by_pivot(const struct rootfs *root, struct error *err)
  */
 static int hide_host_kernel_mounts(const struct rootfs *root, struct error *err)
 {
-	struct oci_text table;
-	FILE *stream = NULL;
-	if (procfs_read(root->arena, root->proc, "self/mounts", &table) < 0 ||
-	    !(stream = fmemopen((void *)table.bytes, table.length, "r")))
+	struct mount_table table;
+	if (procfs_read_mounts(root->arena, root->proc, "self", "", &table) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot read the mount table");
 
-	int result = 0;
-	struct mntent entry;
-	char line[3 * 4096];
-	while (result == 0 && getmntent_r(stream, &entry, line, sizeof(line))) {
-		if (strcmp(entry.mnt_type, "proc") != 0 && strcmp(entry.mnt_type, "sysfs") != 0)
+	for_each(row, table) {
+		if (strcmp(row->type, "proc") != 0 && strcmp(row->type, "sysfs") != 0)
 			continue;
-		/*
-		 * One that is locked in place can still be covered. One that went with its parent is
-		 * no mount point.
-		 */
-		if (umount2(entry.mnt_dir, MNT_DETACH | UMOUNT_NOFOLLOW) < 0 && errno != ENOENT &&
-		    mount("tmpfs", entry.mnt_dir, "tmpfs", MS_RDONLY, NULL) < 0 && errno != ENOTDIR)
-			result = fail_errno(err, ERROR_SYSTEM, "cannot hide the host's %s", entry.mnt_dir);
+		/* ENOENT means that the mount has already gone, together with its parent. */
+		if (umount2(row->point, MNT_DETACH | UMOUNT_NOFOLLOW) == 0 || errno == ENOENT)
+			continue;
+		/* A mount that a user namespace has locked in place can still be covered. */
+		if (mount("tmpfs", row->point, "tmpfs", MS_RDONLY, NULL) < 0 && errno != ENOTDIR)
+			return fail_errno(err, ERROR_SYSTEM, "cannot hide the host's %s", row->point);
 	}
-	fclose(stream);
-	return result;
+	return 0;
 }
 
 static int enter_by_move(struct rootfs *root, struct error *err)

@@ -2,9 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/seccomp.h>
-#include <mntent.h>
 #include <sched.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -93,24 +91,21 @@ int obstacle_user_namespace_setting(const struct runtime *rt, struct error *err)
 
 int obstacle_masked_proc(const struct runtime *rt, struct error *err)
 {
-	struct oci_text table;
-	FILE *stream = NULL;
-	if (procfs_read(rt->arena, rt->proc, "self/mounts", &table) < 0 ||
-	    !(stream = fmemopen((void *)table.bytes, table.length, "r")))
+	struct mount_table table;
+	if (procfs_read_mounts(rt->arena, rt->proc, "self", "", &table) < 0)
 		return 0;
 
-	/* That one is an empty folder, which may be covered. */
-	const struct mntent *entry = NULL;
-	while ((entry = getmntent(stream)) && (strncmp(entry->mnt_dir, "/proc/", strlen("/proc/")) != 0 ||
-					       strcmp(entry->mnt_dir, "/proc/sys/fs/binfmt_misc") == 0))
-		;
-	if (entry) {
+	for_each(row, table) {
+		if (strncmp(row->point, "/proc/", strlen("/proc/")) != 0)
+			continue;
+		/* The kernel keeps binfmt_misc's folder empty, so a mount on it does not count as a mask. */
+		if (strcmp(row->point, "/proc/sys/fs/binfmt_misc") == 0)
+			continue;
 		suggest(err,
 			"start the outer container with --security-opt systempaths=unconfined (Podman: unmask=ALL; Kubernetes: procMount: Unmasked)");
-		error_set(err, ERROR_HOST, 0, NULL,
-			  "/proc is masked (%s is covered by a mount), as inside another container",
-			  entry->mnt_dir);
+		return fail(err, ERROR_HOST,
+			    "/proc is masked (%s is covered by a mount), as inside another container",
+			    row->point);
 	}
-	fclose(stream);
-	return entry ? -1 : 0;
+	return 0;
 }

@@ -2,21 +2,28 @@
 
 #include <string.h>
 
+#include "libocispec/list.h"
 #include "sys/text/number.h"
 
-/* White space and backslashes come as \ooo. */
+/* The kernel writes white space and backslashes in a path as a backslash and three octal digits. */
 static const char *unescape(struct oci_arena *arena, const char *text)
 {
 	char *plain = oci_alloc(arena, strlen(text) + 1, 1);
 	for (char *out = plain; *text; out++) {
-		bool escaped = *text == '\\' && strspn(text + 1, "01234567") >= 3;
-		*out = (char)(escaped ? (text[1] - '0') * 64 + (text[2] - '0') * 8 + (text[3] - '0') : *text);
-		text += escaped ? 4 : 1;
+		if (*text == '\\' && strspn(text + 1, "01234567") >= 3) {
+			*out = (char)((text[1] - '0') * 64 + (text[2] - '0') * 8 + (text[3] - '0'));
+			text += 4;
+		} else {
+			*out = *text++;
+		}
 	}
 	return plain;
 }
 
-/* dash is where " - " parts the line, before the type. */
+/*
+ * A line is "ID PARENT DEVICE ROOT POINT ... - TYPE SOURCE OPTIONS". dash points at its " - ". The line is
+ * cut up in place.
+ */
 static bool parse_row(struct oci_arena *arena, char *line, char *dash, struct mount_row *row)
 {
 	enum { ID, PARENT, DEVICE, ROOT, POINT, FIELDS };
@@ -38,17 +45,17 @@ static bool parse_row(struct oci_arena *arena, char *line, char *dash, struct mo
 	return number_parse(fields[ID], UINT64_MAX, &row->id);
 }
 
-struct mount_table mount_table_parse(struct oci_arena *arena, const char *text, const char *type)
+struct mount_table mount_table_parse(struct oci_arena *arena, const char *text, const char *type_prefix)
 {
-	size_t lines = 1;
-	for (const char *next = text; (next = strchr(next, '\n')); next++)
-		lines++;
-	struct mount_table table = { oci_new(arena, struct mount_row, lines), 0 };
-	const char *marker = oci_format(arena, " - %s", type);
-	for (char *rest = oci_copy(arena, text, strlen(text)); rest;) {
+	struct mount_table table = { 0 };
+	const char *marker = oci_format(arena, " - %s", type_prefix);
+	char *rest = oci_copy(arena, text, strlen(text));
+	while (rest) {
 		char *line = strsep(&rest, "\n");
 		char *dash = strstr(line, marker);
-		table.count += dash && parse_row(arena, line, dash, &table.items[table.count]);
+		struct mount_row row;
+		if (dash && parse_row(arena, line, dash, &row))
+			list_add(arena, &table, row);
 	}
 	return table;
 }
