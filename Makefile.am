@@ -67,6 +67,7 @@ unit_tests = \
 	tests/unit/test_oci_round_trip \
 	tests/unit/test_oci_syntax \
 	tests/unit/test_oci_writer \
+	tests/unit/test_path \
 	tests/unit/test_plan \
 	tests/unit/test_rdt \
 	tests/unit/test_record \

@@ -197,7 +197,7 @@ void mounts_keep_places(const struct rootfs *root, const struct oci_mounts *spec
 	for_each(mount, root->plan->mounts) {
 		const char *given = specs->items[index_of(mount, root->plan->mounts)].destination;
 		if (strstr(given, "/..") && !leads_to_saved(root, mount->destination, saved) &&
-		    strcmp(root_clean_path(root->arena, given), mount->destination) == 0)
+		    strcmp(path_collapse(root->arena, given), mount->destination) == 0)
 			mount->destination = path_tidy(root->arena, given);
 	}
 }

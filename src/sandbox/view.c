@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "libocispec/list.h"
-#include "sys/root.h"
 #include "sys/text/path.h"
 
 static const char *const system_paths[] = {
@@ -110,7 +109,7 @@ static const char *absolute_path(const struct builder *builder, const struct san
 		errno = ENOENT;
 		return NULL;
 	}
-	return root_clean_path(builder->arena, path_from(builder->arena, start, given));
+	return path_collapse(builder->arena, path_from(builder->arena, start, given));
 }
 
 static int add_given(struct builder *builder, const struct sandbox_settings *from, const char *text,

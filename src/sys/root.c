@@ -13,18 +13,6 @@
 
 enum { MAX_RETRIES = 256, MAX_LINKS = 40 };
 
-const char *root_clean_path(struct oci_arena *arena, const char *path)
-{
-	char *clean = oci_alloc(arena, strlen(path) + 2, 1);
-	char *rest = oci_copy(arena, path, strlen(path));
-	for (const char *name = NULL; (name = strsep(&rest, "/"));)
-		if (path_is_name(name))
-			stpcpy(stpcpy(clean + strlen(clean), "/"), name);
-		else if (strcmp(name, "..") == 0 && *clean)
-			*strrchr(clean, '/') = '\0';
-	return *clean ? clean : "/";
-}
-
 static int root_resolve(int root, const char *path, int flags, uint64_t resolve)
 {
 	struct open_how how = {
@@ -135,7 +123,7 @@ int root_make_parent(int root, const char *path, const char **name)
 {
 	const char *slash = strrchr(path, '/');
 	*name = slash ? slash + 1 : path;
-	if (!**name || strcmp(*name, ".") == 0 || strcmp(*name, "..") == 0) {
+	if (!path_is_name(*name)) {
 		errno = EISDIR;
 		return -1;
 	}

@@ -10,9 +10,6 @@
 
 #include "libocispec/document.h"
 
-/* As text: absolute and tidy, with each ".." taking back the name before it, as a shell's cd does. */
-const char *root_clean_path(struct oci_arena *arena, const char *path);
-
 /* Links and ".." stay inside root; /proc's magic links are refused. */
 int root_open(int root, const char *path, int flags);
 

@@ -2,13 +2,9 @@
 
 #include <string.h>
 
+#include "cgroup/fs/path.h"
 #include "cgroup/fs/text.h"
 #include "sys/text/strings.h"
-
-static const char *without_lone_slash(const char *path)
-{
-	return strcmp(path, "/") == 0 ? "" : path;
-}
 
 struct cgroup_memberships cgroup_layout_memberships(struct oci_arena *arena, const char *text)
 {
@@ -20,7 +16,7 @@ struct cgroup_memberships cgroup_layout_memberships(struct oci_arena *arena, con
 		if (second && second[1] == '/')
 			found.items[found.count++] = (struct cgroup_membership){
 				.controllers = oci_copy(arena, first + 1, (size_t)(second - first - 1)),
-				.path = without_lone_slash(second + 1),
+				.path = cgroup_path_from_tidy(second + 1),
 			};
 	}
 	return found;
@@ -32,7 +28,7 @@ struct cgroup_mounts cgroup_layout_mounts(struct oci_arena *arena, struct mount_
 	for_each(row, table)
 		found.items[found.count++] = (struct cgroup_mount){
 			.id = row->id,
-			.root = without_lone_slash(row->root),
+			.root = cgroup_path_from_tidy(row->root),
 			.point = row->point,
 			.options = strcmp(row->type, "cgroup") == 0 ? row->options : NULL,
 		};

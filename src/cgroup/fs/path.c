@@ -3,53 +3,49 @@
 #include <limits.h>
 #include <string.h>
 
+#include "sys/text/path.h"
 #include "sys/text/strings.h"
 
 /* Leaves room for the mount, the caller's own cgroup and a file's name. */
 enum { LONGEST_PATH = PATH_MAX / 2 };
 
-static const char *resolve(struct oci_arena *arena, const char *path, bool stop_at_top, struct error *err)
+static int check_names(struct oci_arena *arena, const char *path, struct error *err)
 {
-	if (strlen(path) > LONGEST_PATH) {
-		error_set(err, ERROR_INVALID_VALUE, 0, NULL, "the path is longer than %d bytes",
-			  LONGEST_PATH);
-		return NULL;
-	}
-
-	char *clean = oci_alloc(arena, strlen(path) + 2, 1);
-	char *end = clean;
+	if (strlen(path) > LONGEST_PATH)
+		return fail(err, ERROR_INVALID_VALUE, "the path is longer than %d bytes", LONGEST_PATH);
 	struct oci_strings names = strings_split(arena, path, "/");
 	for_each(name, names) {
-		const char *fault = NULL;
-		bool up = strcmp(*name, "..") == 0;
-		if (up && end == clean && !stop_at_top)
-			fault = "a \"..\" component";
-		else if (strchr(*name, '\n'))
-			fault = "a line break";
-		else if (strlen(*name) > NAME_MAX)
-			fault = "a component of more than 255 bytes";
-		if (fault) {
-			error_set(err, ERROR_INVALID_VALUE, 0, NULL, "\"%s\" has %s", path, fault);
-			return NULL;
-		}
-		if (up) {
-			cgroup_path_up(clean);
-			end = clean + strlen(clean);
-		} else if (strcmp(*name, ".") != 0) {
-			end = stpcpy(stpcpy(end, "/"), *name);
-		}
+		if (strchr(*name, '\n'))
+			return fail(err, ERROR_INVALID_VALUE, "\"%s\" has a line break", path);
+		if (strlen(*name) > NAME_MAX)
+			return fail(err, ERROR_INVALID_VALUE, "\"%s\" has a component of more than 255 bytes",
+				    path);
 	}
-	return clean;
+	return 0;
+}
+
+const char *cgroup_path_from_tidy(const char *path)
+{
+	return strcmp(path, "/") == 0 ? "" : path;
 }
 
 const char *cgroup_path_clean(struct oci_arena *arena, const char *path, struct error *err)
 {
-	return resolve(arena, path, false, err);
+	if (check_names(arena, path, err) < 0)
+		return NULL;
+	const char *clean = path_collapse_strictly(arena, path);
+	if (!clean) {
+		error_set(err, ERROR_INVALID_VALUE, 0, NULL, "\"%s\" has a \"..\" component", path);
+		return NULL;
+	}
+	return cgroup_path_from_tidy(clean);
 }
 
 const char *cgroup_path_confine(struct oci_arena *arena, const char *path, struct error *err)
 {
-	return resolve(arena, path, true, err);
+	if (check_names(arena, path, err) < 0)
+		return NULL;
+	return cgroup_path_from_tidy(path_collapse(arena, path));
 }
 
 void cgroup_path_up(char *path)

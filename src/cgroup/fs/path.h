@@ -4,6 +4,9 @@
 #include "libocispec/arena.h"
 #include "sys/error.h"
 
+/* Returns a tidy path (sys/text/path.h) unchanged, except that "/" becomes empty. */
+const char *cgroup_path_from_tidy(const char *path);
+
 /* Resolves empty, "." and ".." components. Refuses a ".." that leads out, and names that the kernel would. */
 const char *cgroup_path_clean(struct oci_arena *arena, const char *path, struct error *err);
 /* The same, but a ".." at the top stays there, as it does at the root of a filesystem. */

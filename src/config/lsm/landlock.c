@@ -8,6 +8,7 @@
 
 #include "sys/fd.h"
 #include "sys/root.h"
+#include "sys/text/path.h"
 
 enum { ABI_TRUNCATE = 3, ABI_SCOPES = 6, ABI_SOCKET_PATHS = 9 };
 
@@ -36,7 +37,7 @@ static bool is_writable(struct oci_arena *arena, const struct oci_mount *mount)
 		if (strcmp(*option, "ro") == 0 || strcmp(*option, "rro") == 0)
 			writable = false;
 	/* For a mount on the root, root.readonly has the last word. */
-	return writable && mount->destination && strcmp(root_clean_path(arena, mount->destination), "/") != 0;
+	return writable && mount->destination && strcmp(path_collapse(arena, mount->destination), "/") != 0;
 }
 
 int landlock_plan(struct oci_arena *arena, const struct oci_config *config, struct landlock_plan *plan,
@@ -60,7 +61,7 @@ int landlock_plan(struct oci_arena *arena, const struct oci_config *config, stru
 	for_each(mount, config->mounts)
 		if (is_writable(arena, mount))
 			plan->writable.items[plan->writable.count++] =
-				root_clean_path(arena, mount->destination);
+				path_collapse(arena, mount->destination);
 	return 0;
 }
 

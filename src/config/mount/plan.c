@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "libocispec/list.h"
-#include "sys/root.h"
 #include "sys/text/path.h"
 
 bool mount_is_sealed_late(const struct mount_plan *plan)
@@ -195,7 +194,7 @@ int mount_plan(struct oci_arena *arena, const struct oci_mount *spec, const char
 		.field = field,
 		.type = spec->type ? spec->type : "",
 		.source = spec->source && *spec->source ? spec->source : NULL,
-		.destination = root_clean_path(arena, spec->destination),
+		.destination = path_collapse(arena, spec->destination),
 	};
 	if (strcmp(plan->type, "bind") == 0)
 		plan->kind = MOUNT_BIND;

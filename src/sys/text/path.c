@@ -6,20 +6,44 @@
 #include "sys/text/names.h"
 #include "sys/text/number.h"
 
+/* What rewrite does with a ".." component. */
+enum dot_dot { DOT_DOT_KEEP, DOT_DOT_STOP_AT_TOP, DOT_DOT_FAIL_AT_TOP };
+
+static const char *rewrite(struct oci_arena *arena, const char *path, enum dot_dot rule)
+{
+	char *result = oci_alloc(arena, strlen(path) + 2, 1);
+	char *end = result;
+	char *rest = oci_copy(arena, path, strlen(path));
+	while (rest) {
+		const char *name = strsep(&rest, "/");
+		if (!*name || strcmp(name, ".") == 0)
+			continue;
+		if (rule == DOT_DOT_KEEP || strcmp(name, "..") != 0) {
+			*end++ = '/';
+			end = stpcpy(end, name);
+		} else if (end > result) {
+			end = memrchr(result, '/', (size_t)(end - result));
+			*end = '\0';
+		} else if (rule == DOT_DOT_FAIL_AT_TOP) {
+			return NULL;
+		}
+	}
+	return end > result ? result : "/";
+}
+
 const char *path_tidy(struct oci_arena *arena, const char *path)
 {
-	char *tidy = oci_alloc(arena, strlen(path) + 2, 1);
-	char *end = tidy;
-	while (*(path += strspn(path, "/"))) {
-		size_t length = strcspn(path, "/");
-		if (length != 1 || *path != '.') {
-			*end++ = '/';
-			end = mempcpy(end, path, length);
-		}
-		path += length;
-	}
-	*tidy = '/';
-	return tidy;
+	return rewrite(arena, path, DOT_DOT_KEEP);
+}
+
+const char *path_collapse(struct oci_arena *arena, const char *path)
+{
+	return rewrite(arena, path, DOT_DOT_STOP_AT_TOP);
+}
+
+const char *path_collapse_strictly(struct oci_arena *arena, const char *path)
+{
+	return rewrite(arena, path, DOT_DOT_FAIL_AT_TOP);
 }
 
 const char *path_from(struct oci_arena *arena, const char *base, const char *path)

@@ -5,8 +5,17 @@
 
 #include "libocispec/arena.h"
 
-/* Absolute, with no empty or "." component and no final slash. ".." stays: links decide what it means. */
+/*
+ * Makes path tidy: absolute, with no empty or "." component and no final slash. Each ".." stays, because its
+ * meaning depends on the links before it.
+ */
 const char *path_tidy(struct oci_arena *arena, const char *path);
+
+/* As path_tidy, but each ".." removes the name before it, as in a shell's cd. At the top it has no effect. */
+const char *path_collapse(struct oci_arena *arena, const char *path);
+
+/* As path_collapse, but returns null if a ".." would lead above the top. */
+const char *path_collapse_strictly(struct oci_arena *arena, const char *path);
 
 /* path itself if it is absolute, and otherwise below base; tidied. */
 const char *path_from(struct oci_arena *arena, const char *base, const char *path);
