@@ -1,17 +1,8 @@
 /* Saving a container's processes to files, and making a container from those. Each returns 0 or -1. */
 #pragma once
 
+#include "checkpoint/image_options.h"
 #include "container/container.h"
-#include "sys/text/names.h"
-
-/* What both directions take. A zeroed member is the default. */
-struct image_options {
-	const char *image_path;  /* default: checkpoint, in the current folder */
-	const char *work_path;   /* for CRIU's log and statistics; default: image_path */
-	const char *search_path; /* $PATH */
-	bool tcp_established, tcp_close, ext_unix_sk, shell_job, file_locks, auto_dedup, lazy_pages;
-	const struct name *cgroups_mode, *network_lock; /* from the tables in checkpoint/criu/rpc.h */
-};
 
 struct checkpoint_options {
 	const char *id;

@@ -1,3 +1,5 @@
+#include "checkpoint/checkpoint.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/pidfd.h>

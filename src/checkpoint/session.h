@@ -3,9 +3,11 @@
 
 #include <sched.h>
 
-#include "checkpoint/checkpoint.h"
 #include "checkpoint/criu/criu.h"
+#include "checkpoint/image_options.h"
 #include "config/namespace/idmap.h"
+#include "container/runtime.h"
+#include "container/state/record.h"
 
 /* Joined namespaces that CRIU leaves alone, and takes by descriptor. It joins the others by path. */
 enum { SESSION_EXTERNAL_NAMESPACES = CLONE_NEWNET | CLONE_NEWPID };

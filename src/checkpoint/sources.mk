@@ -1,6 +1,7 @@
 libcheckpoint_a_SOURCES = \
 	%D%/checkpoint.c \
 	%D%/checkpoint.h \
+	%D%/image_options.h \
 	%D%/manifest.c \
 	%D%/manifest.h \
 	%D%/mounts.c \
