@@ -1,13 +1,9 @@
 libsandbox_a_SOURCES = \
+	%D%/policy.c \
+	%D%/policy.h \
 	%D%/report.c \
 	%D%/report.h \
-	%D%/sandbox.c \
-	%D%/sandbox.h \
-	%D%/settings.c \
-	%D%/settings.h \
-	%D%/spec.c \
-	%D%/spec.h \
-	%D%/syscalls.c \
-	%D%/syscalls.h \
-	%D%/view.c \
-	%D%/view.h
+	%D%/view_plan.c \
+	%D%/view_plan.h
+
+include %D%/backend/sources.mk

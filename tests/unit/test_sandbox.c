@@ -4,8 +4,8 @@
 
 #include "config/lsm/landlock.h"
 #include "config/supervision.h"
-#include "sandbox/spec.h"
-#include "sandbox/syscalls.h"
+#include "sandbox/backend/namespaces_config.h"
+#include "sandbox/backend/syscalls.h"
 #include "sys/text/names.h"
 #include "tests/unit/support.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/foreground.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/backend/namespaces.h"
 
 enum { STATUS_OWN_FAILURE = 125, STATUS_CANNOT_EXECUTE = 126, STATUS_NOT_FOUND = 127 };
 

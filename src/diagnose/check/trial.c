@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "sandbox/sandbox.h"
+#include "sandbox/backend/namespaces.h"
 #include "supervise/supervise.h"
 #include "sys/fd.h"
 #include "sys/task.h"

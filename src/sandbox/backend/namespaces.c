@@ -1,4 +1,4 @@
-#include "sandbox/sandbox.h"
+#include "sandbox/backend/namespaces.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "container/state/store.h"
-#include "sandbox/spec.h"
+#include "sandbox/backend/namespaces_config.h"
 #include "sys/file.h"
 #include "sys/procfs.h"
 #include "sys/text/names.h"

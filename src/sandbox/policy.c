@@ -1,4 +1,4 @@
-#include "sandbox/settings.h"
+#include "sandbox/policy.h"
 
 #include <libgen.h>
 #include <limits.h>

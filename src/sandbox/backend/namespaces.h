@@ -2,7 +2,7 @@
 #pragma once
 
 #include "container/container.h"
-#include "sandbox/settings.h"
+#include "sandbox/policy.h"
 
 /* report is the descriptor of the report, or -1. */
 int sandbox_configure(const struct runtime *rt, const struct sandbox_settings *settings,

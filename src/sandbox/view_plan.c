@@ -1,4 +1,4 @@
-#include "sandbox/view.h"
+#include "sandbox/view_plan.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libocispec/config.h"
-#include "sandbox/settings.h"
+#include "sandbox/policy.h"
 
 struct sandbox_request {
 	struct oci_arena *arena;

@@ -1,4 +1,4 @@
-#include "sandbox/syscalls.h"
+#include "sandbox/backend/syscalls.h"
 
 #include <fcntl.h>
 #include <linux/netlink.h>

@@ -1,7 +1,7 @@
 /* Which of the host's files a sandbox sees, and where. Looks at the host, but changes nothing. */
 #pragma once
 
-#include "sandbox/settings.h"
+#include "sandbox/policy.h"
 
 struct view_bind {
 	const char *source; /* a real path, if the caller gave it */

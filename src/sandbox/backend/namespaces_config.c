@@ -1,4 +1,4 @@
-#include "sandbox/spec.h"
+#include "sandbox/backend/namespaces_config.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -6,8 +6,8 @@
 #include "config/lsm/landlock.h"
 #include "config/supervision.h"
 #include "libocispec/unicode.h"
-#include "sandbox/syscalls.h"
-#include "sandbox/view.h"
+#include "sandbox/backend/syscalls.h"
+#include "sandbox/view_plan.h"
 #include "sys/text/names.h"
 #include "sys/text/strings.h"
 #include "sys/text/units.h"
