@@ -57,6 +57,14 @@ fetch_needs() { # NEEDS
 	fi
 }
 
+# Adds the released builds to `environment`, and to what a guest gets.
+use_releases() {
+	local folder
+	folder=$("$top/tests/upgrade/build-releases") || return
+	environment+=(TEST_RELEASES="$folder")
+	payload+=("$folder")
+}
+
 bats_on() { # WHERE BATS-ARGUMENT...
 	local argument command=(env "${environment[@]}" bats --tap "${@:2}")
 	case $1 in
@@ -76,6 +84,7 @@ bats_each() { # WHERE BATS-ARGUMENT...
 	for argument in "${@:2}"; do
 		if [[ $argument == *.bats ]]; then files+=("$argument"); else options+=("$argument"); fi
 	done
+	[[ $(realpath -m "${files[@]}") != *"$top/tests/upgrade/"* ]] || use_releases || return
 	[[ $1 == host && ${#files[@]} -gt 1 ]] || { bats_on "$@"; return; }
 	for argument in "${files[@]}"; do bats_on host "${options[@]}" "$argument" || status=$?; done
 	return "$status"
