@@ -110,6 +110,18 @@ load helpers
 	assert_nothing_left
 }
 
+@test "a remount finds its mount in the root that is built for a restore" {
+	mkdir "$WORK/volume"
+	add_mounts none "$WORK/volume" 'volume bind' 'volume bind remount ro noexec'
+	start_counter
+	mounts_of "$PID" && before=$REPLY
+	checkpoint
+	restore
+	assert_counts_on
+	mounts_of "$PID"
+	assert_equal "$REPLY" "$before"
+}
+
 @test "a dump after pre-dumps holds only the changes" {
 	criu check --feature mem_dirty_track >/dev/null 2>&1 || skip "needs the kernel's soft-dirty tracking"
 	# The ballast is in a process that never forks, as a new child's copy would count as changed.

@@ -39,7 +39,7 @@ struct mount_plan {
 	bool copy_up, copy_symlink;
 	bool source_nofollow, destination_nofollow; /* a symbolic link there is itself meant */
 	bool remounted;                             /* by a later entry */
-	const struct mount_plan *subject;           /* of a remount: the entry that it changes, if any */
+	struct oci_u32 subject;                     /* of a remount: the index of the entry that it changes */
 	enum mount_reach idmap;
 	struct idmap_plan mappings; /* none: those of the container's user namespace */
 };

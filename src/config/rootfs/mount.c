@@ -273,7 +273,7 @@ static int mount_change(const struct rootfs *root, const struct mount_plan *moun
 {
 	/* No links are followed here: they would let the image choose which volume is changed. */
 	struct statx st;
-	int made = mount->subject ? root->held[index_of(mount->subject, root->plan->mounts)] : -1;
+	int made = mount->subject.set ? root->held[mount->subject.value] : -1;
 	scoped_fd tree = made >= 0 ? fcntl(made, F_DUPFD_CLOEXEC, 0)
 				   : root_open_literal(root->fd, mount->destination, O_PATH);
 	if (tree < 0 || tree_stat(tree, &st) < 0)

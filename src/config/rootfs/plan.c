@@ -28,8 +28,8 @@ static int plan_remount(struct rootfs_plan *plan, struct mount_plan *change, str
 	for (struct mount_plan *mount = plan->mounts.items; mount < change; mount++)
 		if (mount->kind != MOUNT_CHANGE && path_below(change->destination, mount->destination))
 			subject = strcmp(mount->destination, change->destination) == 0 ? mount : NULL;
-	change->subject = subject;
 	if (subject) {
+		change->subject = (struct oci_u32){ true, (uint32_t)index_of(subject, plan->mounts) };
 		subject->remounted = true;
 		/* Or it would turn read-only after the remount that makes it writable. */
 		if (mount_is_sealed_late(subject))
