@@ -208,7 +208,7 @@ static bool is_volume(const struct rootfs *root, const struct mount_row *row, co
 {
 	const struct mount_plan *holder = NULL;
 	for_each(mount, root->plan->mounts)
-		if (mount->kind != MOUNT_CHANGE &&
+		if (mount->kind != MOUNT_REMOUNT &&
 		    strcmp(point_in_root(row->point, top), mount->destination) == 0)
 			holder = mount;
 	if (holder && holder->kind == MOUNT_BIND && !path_below(holder->source, root->plan->path))

@@ -16,7 +16,7 @@ static int copy_folder(int from, int to, unsigned depth, struct error *err);
 
 static int copy_file(int from, int to, const char *name)
 {
-	/* The name may be a FIFO or a device by now. */
+	/* Someone may have replaced the file by a FIFO or a device since it was examined. */
 	struct stat st;
 	scoped_fd source = openat(from, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (source < 0 || fstat(source, &st) < 0)
@@ -43,13 +43,31 @@ static int copy_link(int from, int to, const char *name)
 	return readlinkat(from, name, text, sizeof(text) - 1) < 0 ? -1 : symlinkat(text, to, name);
 }
 
-/* An owner that the user namespace does not map cannot be given. */
+/* Makes name with the type and content of the original. A folder is left empty. */
+static int create_like(int from, int to, const char *name, const struct statx *st)
+{
+	switch (st->stx_mode & S_IFMT) {
+	case S_IFDIR:
+		return mkdirat(to, name, 0700);
+	case S_IFREG:
+		return copy_file(from, to, name);
+	case S_IFLNK:
+		return copy_link(from, to, name);
+	default:
+		return mknodat(to, name, st->stx_mode & S_IFMT,
+			       makedev(st->stx_rdev_major, st->stx_rdev_minor));
+	}
+}
+
+/* EINVAL means that the user namespace does not map the owner. The copy then stays ours. */
 static int copy_owner(int to, const char *name, uid_t uid, gid_t gid)
 {
 	return fchownat(to, name, uid, gid, AT_SYMLINK_NOFOLLOW) < 0 && errno != EINVAL ? -1 : 0;
 }
 
-/* By name, as nobody else can reach the new tmpfs yet. The owner goes first, as it clears setuid. */
+/*
+ * Using the name is safe, as nobody else can reach the new tmpfs yet. chown goes first, as it clears setuid.
+ */
 static int copy_metadata(int to, const char *name, const struct statx *st)
 {
 	struct timespec times[] = { { st->stx_atime.tv_sec, st->stx_atime.tv_nsec },
@@ -67,12 +85,10 @@ static int copy_entry(int from, int to, const char *name, unsigned depth, struct
 	if (statx(from, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, STATX_BASIC_STATS, &st) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot examine %s", name);
 
-	int result = S_ISDIR(st.stx_mode)   ? mkdirat(to, name, 0700)
-		     : S_ISREG(st.stx_mode) ? copy_file(from, to, name)
-		     : S_ISLNK(st.stx_mode) ? copy_link(from, to, name)
-					    : mknodat(to, name, st.stx_mode & S_IFMT,
-						      makedev(st.stx_rdev_major, st.stx_rdev_minor));
-	/* A user namespace or the device rules may forbid a node, which could not be opened then either. */
+	int result = create_like(from, to, name, &st);
+	/*
+	 * A node that a user namespace or the device rules forbid is left out. It could not be opened anyway.
+	 */
 	if (result < 0 && errno == EPERM && (S_ISCHR(st.stx_mode) || S_ISBLK(st.stx_mode)))
 		return 0;
 	if (result < 0)
@@ -85,9 +101,9 @@ static int copy_entry(int from, int to, const char *name, unsigned depth, struct
 		if (copy_folder(source, copy, depth + 1, err) < 0)
 			return -1;
 	}
-	return copy_metadata(to, name, &st) < 0
-		       ? fail_errno(err, ERROR_SYSTEM, "cannot copy the owner and mode of %s", name)
-		       : 0;
+	if (copy_metadata(to, name, &st) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot copy the owner and mode of %s", name);
+	return 0;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH */

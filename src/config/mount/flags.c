@@ -7,12 +7,12 @@ static const uint64_t each_flag[] = { MOUNT_ATTR_RDONLY, MOUNT_ATTR_NOSUID,     
 				      MOUNT_ATTR__ATIME };
 
 /*
- * As with mount(2), options that name any flag of a bind mount replace the source's flags. A read-only source
- * is the exception: only rw makes it writable.
+ * The flags to clear although no option names them. As with mount(2), options that name any flag of a bind
+ * mount replace all of the source's flags. A read-only source is the exception: only rw makes it writable.
  */
 static uint64_t unnamed_flags(const struct mount_plan *mount)
 {
-	if (!mount->names_flags && mount->kind != MOUNT_CHANGE)
+	if (!mount->names_flags && mount->kind != MOUNT_REMOUNT)
 		return 0;
 	uint64_t flags = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_NOSYMFOLLOW;
 	if (mount->top.clear & MOUNT_ATTR__ATIME || mount->top.set & MOUNT_ATTR_NODIRATIME)
@@ -28,6 +28,7 @@ static int apply(int tree, struct mount_flags flags, uint64_t unnamed, bool recu
 	flags.clear |= unnamed;
 	if (tree_set_flags(tree, flags, recursive) == 0)
 		return 0;
+	/* The kernel has refused the whole. One flag at a time shows which of them it minds. */
 	for (size_t i = 0; i < COUNT(each_flag); i++) {
 		uint64_t flag = each_flag[i];
 		struct mount_flags one = { flags.set & flag, flags.clear & flag };
@@ -46,7 +47,10 @@ static int apply(int tree, struct mount_flags flags, uint64_t unnamed, bool recu
 
 int mount_flags_apply(int tree, const struct mount_plan *mount, uint64_t *kept, struct error *err)
 {
-	/* A recursive word wins over the top's own, except that it lifts no restriction of the top's. */
+	/*
+	 * A recursive word wins over a plain one, but lifts no restriction: rrw with ro leaves the top
+	 * read-only.
+	 */
 	uint64_t decided = mount->tree.set | (mount->tree.clear & MOUNT_ATTR__ATIME);
 	struct mount_flags top = { mount->top.set & ~decided, mount->top.clear & ~decided };
 	*kept = 0;

@@ -4,6 +4,7 @@
 #include <sys/mount.h>
 
 #include "config/mount/plan.h"
+#include "libocispec/list.h"
 
 enum effect {
 	FLAG_SET,
@@ -85,11 +86,11 @@ static const struct option *option_find(const char *word, bool *recursive)
 
 struct oci_strings mount_option_names(struct oci_arena *arena)
 {
-	struct oci_strings names = { oci_new(arena, const char *, 2 * COUNT(options) + 1), 0 };
+	struct oci_strings names = { 0 };
 	for (size_t i = 0; i < COUNT(options); i++) {
-		names.items[names.count++] = options[i].word;
+		list_add(arena, &names, options[i].word);
 		if (options[i].recursive_word)
-			names.items[names.count++] = options[i].recursive_word;
+			list_add(arena, &names, options[i].recursive_word);
 	}
 	return names;
 }
@@ -126,21 +127,19 @@ static bool is_in_force(const struct option *option, bool recursive, const struc
 
 struct oci_strings mount_option_words(struct oci_arena *arena, const struct mount_plan *plan)
 {
-	struct oci_strings words = {
-		oci_new(arena, const char *, 2 * COUNT(options) + plan->parameters.count), 0
-	};
+	struct oci_strings words = { .items = oci_new(arena, const char *, 1) }; /* empty, not absent */
 	for (const struct option *option = options; option < options + COUNT(options); option++) {
 		if (is_in_force(option, false, plan))
-			words.items[words.count++] = option->word;
+			list_add(arena, &words, option->word);
 		if (is_in_force(option, true, plan))
-			words.items[words.count++] = option->recursive_word;
+			list_add(arena, &words, option->recursive_word);
 	}
 	for_each(parameter, plan->parameters) {
 		bool secret = strstr(parameter->key, "pass") || strstr(parameter->key, "secret");
-		words.items[words.count++] =
-			parameter->value && !secret
-				? oci_format(arena, "%s=%s", parameter->key, parameter->value)
-				: parameter->key;
+		list_add(arena, &words,
+			 parameter->value && !secret
+				 ? oci_format(arena, "%s=%s", parameter->key, parameter->value)
+				 : parameter->key);
 	}
 	return words;
 }
@@ -173,8 +172,9 @@ bool mount_is_restriction(const char *word)
 }
 
 struct reader {
+	struct oci_arena *arena;
 	struct mount_plan *plan;
-	unsigned atime_modes; /* those that the words for the top have chosen and not undone, by atime_bit */
+	unsigned atime_modes; /* one atime_bit for each mode that is chosen for the top, and not undone */
 };
 
 static unsigned atime_bit(uint64_t mode)
@@ -211,9 +211,11 @@ static void choose_atime(const struct reader *reader)
 			set_atime(&reader->plan->top, modes[i]);
 }
 
-static void add_parameter(struct mount_plan *plan, const char *key, const char *value)
+/* Whether mount(2) takes the option as one of its MS_* flags, other than a type of propagation. */
+static bool is_mount_flag(enum effect effect)
 {
-	plan->parameters.items[plan->parameters.count++] = (struct oci_pair){ key, value };
+	return effect == FLAG_SET || effect == FLAG_CLEAR || effect == ATIME_CHOOSE || effect == ATIME_UNDO ||
+	       effect == SUPERBLOCK;
 }
 
 /* As with mount(8), a later word overrides its opposite. */
@@ -221,7 +223,7 @@ static void apply_option(const struct option *option, bool recursive, struct rea
 {
 	struct mount_plan *plan = reader->plan;
 	struct mount_flags *flags = recursive ? &plan->tree : &plan->top;
-	plan->names_flags |= !recursive && (option->effect <= ATIME_UNDO || option->effect == SUPERBLOCK);
+	plan->names_flags |= !recursive && is_mount_flag(option->effect);
 	switch (option->effect) {
 	case FLAG_SET:
 		flags->set |= option->value;
@@ -236,18 +238,17 @@ static void apply_option(const struct option *option, bool recursive, struct rea
 		apply_atime(option, recursive, reader);
 		break;
 	case PROPAGATE:
-		plan->propagation.items[plan->propagation.count++] =
-			(struct mount_propagation){ option->value, recursive };
+		list_add(reader->arena, &plan->propagation, { option->value, recursive });
 		break;
 	case BIND:
-		plan->kind = plan->kind == MOUNT_CHANGE ? MOUNT_CHANGE : MOUNT_BIND;
+		plan->kind = plan->kind == MOUNT_REMOUNT ? MOUNT_REMOUNT : MOUNT_BIND;
 		plan->recursive |= recursive;
 		break;
 	case IDMAP:
 		plan->idmap = recursive ? REACH_TREE : REACH_TOP;
 		break;
 	case REMOUNT:
-		plan->kind = MOUNT_CHANGE;
+		plan->kind = MOUNT_REMOUNT;
 		break;
 	case COPY_UP:
 		plan->copy_up = true;
@@ -262,7 +263,7 @@ static void apply_option(const struct option *option, bool recursive, struct rea
 		plan->destination_nofollow = true;
 		break;
 	case SUPERBLOCK:
-		add_parameter(plan, option->word, NULL);
+		list_add(reader->arena, &plan->parameters, { option->word, NULL });
 		break;
 	case NOTHING:
 		break;
@@ -275,14 +276,17 @@ static void apply_word(char *word, struct reader *reader)
 	const struct option *option = option_find(word, &recursive);
 	if (option) {
 		apply_option(option, recursive, reader);
-	} else if (*word && strncmp(word, "x-", 2) != 0) { /* those are notes for other programs */
+	} else if (*word && strncmp(word, "x-", 2) != 0) { /* x-* words are for other programs */
 		char *value = word;
 		strsep(&value, "=");
-		add_parameter(reader->plan, word, value);
+		list_add(reader->arena, &reader->plan->parameters, { word, value });
 	}
 }
 
-/* In the path of an overlay's layer, a backslash protects a comma and a quote means nothing. */
+/*
+ * Whether word is an option of overlay such as lowerdir=. In its value a backslash protects a comma, and a
+ * quote means nothing.
+ */
 static bool names_layers(const char *word)
 {
 	size_t length = strcspn(word, "=,");
@@ -290,9 +294,9 @@ static bool names_layers(const char *word)
 }
 
 /* One string may hold several options. Commas inside double quotes, as in an SELinux context, are text. */
-static int apply_words(struct oci_arena *arena, const char *text, struct reader *reader, struct error *err)
+static int apply_words(const char *text, struct reader *reader, struct error *err)
 {
-	char *word = oci_alloc(arena, strlen(text) + 1, 1);
+	char *word = oci_alloc(reader->arena, strlen(text) + 1, 1);
 	char *end = word;
 	bool quoted = false;
 	bool layers = names_layers(text);
@@ -320,15 +324,9 @@ static int apply_words(struct oci_arena *arena, const char *text, struct reader 
 int mount_read_options(struct oci_arena *arena, const struct oci_strings *words, struct mount_plan *plan,
 		       struct error *err)
 {
-	size_t most = words->count;
+	struct reader reader = { arena, plan };
 	for_each(text, *words)
-		for (const char *next = *text; (next = strchr(next, ',')); next++)
-			most++;
-	plan->parameters.items = oci_new(arena, struct oci_pair, most);
-	plan->propagation.items = oci_new(arena, struct mount_propagation, most);
-	struct reader reader = { plan };
-	for_each(text, *words)
-		if (apply_words(arena, *text, &reader, err) < 0)
+		if (apply_words(*text, &reader, err) < 0)
 			return -1;
 	choose_atime(&reader);
 	return 0;

@@ -8,18 +8,24 @@
 #include "libocispec/list.h"
 #include "sys/text/path.h"
 
-bool mount_is_sealed_late(const struct mount_plan *plan)
+bool mount_turns_read_only_late(const struct mount_plan *plan)
 {
 	return plan->kind == MOUNT_NEW && strcmp(plan->type, "tmpfs") == 0 &&
 	       (plan->top.set | plan->tree.set) & MOUNT_ATTR_RDONLY;
 }
 
-bool mount_shows_kernel(const struct mount_plan *plan)
+bool mount_is_proc_or_sysfs(const struct mount_plan *plan)
 {
 	if (plan->kind == MOUNT_BIND)
 		return strcmp(plan->destination, "/proc") == 0 || strcmp(plan->destination, "/sys") == 0;
 	return plan->kind == MOUNT_NEW &&
 	       (strcmp(plan->type, "proc") == 0 || strcmp(plan->type, "sysfs") == 0);
+}
+
+struct mount_flags mount_restrictions(const struct mount_plan *plan)
+{
+	uint64_t atime = MOUNT_ATTR__ATIME | MOUNT_ATTR_NODIRATIME;
+	return (struct mount_flags){ .set = (plan->top.set | plan->tree.set) & ~atime };
 }
 
 bool mount_has_parameter(const struct mount_plan *plan, const char *key)
@@ -30,7 +36,10 @@ bool mount_has_parameter(const struct mount_plan *plan, const char *key)
 	return false;
 }
 
-/* What engines and fstab leave on a bind mount, and the flags of a filesystem that it merely shares. */
+/*
+ * Words that a bind mount ignores without a warning. Engines and fstab leave some of them behind, and the
+ * others are flags of the filesystem, which a bind mount shares with its source.
+ */
 static bool is_leftover(const char *word)
 {
 	static const char *const words[] = { "z",           "Z",         "U",          "nocopy",
@@ -45,7 +54,10 @@ static bool is_leftover(const char *word)
 	return false;
 }
 
-/* Restrictions in the syntax of an engine's --mount. A bind or cgroup mount would drop them as parameters. */
+/*
+ * Refuses a restriction that is spelt as for an engine's --mount, such as readonly or ro=true. It would count
+ * as a parameter, which a bind or cgroup mount drops.
+ */
 static int check_misspelled(const struct mount_plan *plan, struct error *err)
 {
 	for_each(parameter, plan->parameters) {
@@ -72,8 +84,8 @@ static int plan_bind(struct oci_arena *arena, const struct mount_request *reques
 			       "a bind mount needs one");
 	plan->source = path_from(arena, request->bundle, plan->source);
 	/*
-	 * On /sys, the host's stands in for a sysfs that a rootless container may not mount. That one would
-	 * not bring the host's writable cgroups along.
+	 * A rootless container binds the host's /sys in place of a new sysfs. Unlike a new one, it brings the
+	 * host's cgroups along, so ro is made to reach those too.
 	 */
 	if (strcmp(plan->source, "/sys") == 0 && strcmp(plan->destination, "/sys") == 0 &&
 	    !(plan->tree.clear & MOUNT_ATTR_RDONLY))
@@ -92,23 +104,27 @@ static int plan_bind(struct oci_arena *arena, const struct mount_request *reques
 	return 0;
 }
 
-/* A stack of layers can outgrow what mount(2) takes. Linux 6.8 and later take any number, one at a time. */
+/*
+ * An overlay's list of layers can outgrow what mount(2) takes. This gives each layer a parameter of its own,
+ * of which Linux 6.8 and later take any number.
+ */
 static void split_layers(struct oci_arena *arena, struct mount_plan *plan)
 {
 	struct oci_map split = { 0 };
 	for_each(parameter, plan->parameters) {
-		struct oci_pair pair = *parameter;
-		bool layers = pair.value && strcmp(pair.key, "lowerdir") == 0 && !strchr(pair.value, '\\');
-		char *rest = layers ? oci_copy(arena, pair.value, strlen(pair.value)) : NULL;
-		if (layers)
-			pair.key = "lowerdir+";
-		do {
-			if (layers && !*(pair.value = strsep(&rest, ":"))) {
-				pair.key = "datadir+"; /* the layers after "::" hold only data */
-				continue;
-			}
-			list_add(arena, &split, pair);
-		} while (rest);
+		const char *layers = parameter->value;
+		if (!layers || strcmp(parameter->key, "lowerdir") != 0 || strchr(layers, '\\')) {
+			list_add(arena, &split, *parameter);
+			continue;
+		}
+		const char *key = "lowerdir+";
+		for (char *rest = oci_copy(arena, layers, strlen(layers)); rest;) {
+			const char *layer = strsep(&rest, ":");
+			if (*layer)
+				list_add(arena, &split, { key, layer });
+			else
+				key = "datadir+"; /* the layers after "::" hold only data */
+		}
 	}
 	plan->parameters = split;
 }
@@ -135,7 +151,7 @@ static int plan_filesystem(struct oci_arena *arena, struct mount_plan *plan, str
 	return 0;
 }
 
-/* crun's idmap=uids=...;gids=... is no parameter of the filesystem. Returns its value, or null. */
+/* Removes crun's idmap=uids=...;gids=... from the filesystem's parameters. Returns its value, or null. */
 static const char *take_idmap_text(struct mount_plan *plan)
 {
 	const char *text = NULL;
@@ -201,8 +217,11 @@ int mount_plan(struct oci_arena *arena, const struct oci_mount *spec, const char
 	else if (strcmp(plan->type, "cgroup") == 0 || strcmp(plan->type, "cgroup2") == 0)
 		plan->kind = MOUNT_CGROUP;
 
-	if (mount_read_options(arena, &spec->options, plan, err) < 0 || check_misspelled(plan, err) < 0 ||
-	    plan_idmap(arena, spec, request, plan, err) < 0)
+	if (mount_read_options(arena, &spec->options, plan, err) < 0)
+		return -1;
+	if (check_misspelled(plan, err) < 0)
+		return -1;
+	if (plan_idmap(arena, spec, request, plan, err) < 0)
 		return -1;
 	/* An option for another kind of mount has no effect. */
 	plan->copy_up &= plan->kind == MOUNT_NEW && strcmp(plan->type, "tmpfs") == 0;

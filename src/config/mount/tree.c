@@ -75,7 +75,7 @@ int tree_find_top(int dir)
 		fd_drop(&fd);
 		fd = parent;
 		if (fd >= 0 && tree_stat(fd, &above) == 0 && tree_same_place(&st, &above)) {
-			errno = EINVAL; /* inside a chroot */
+			errno = EINVAL; /* a chroot hides the top of the mount */
 			break;
 		}
 	}
@@ -120,8 +120,11 @@ static int context_fail(int context, const char *action, const char *subject, st
 {
 	int number = errno;
 	char line[256] = "";
-	while (read(context, memset(line, 0, sizeof(line)), sizeof(line) - 1) > 0 && *line != 'e')
-		;
+	while (*line != 'e') {
+		memset(line, 0, sizeof(line));
+		if (read(context, line, sizeof(line) - 1) <= 0)
+			break;
+	}
 	line[strcspn(line, "\n")] = '\0';
 	errno = number;
 	enum error_code code = errno == EINVAL ? ERROR_INVALID_VALUE : ERROR_SYSTEM;
@@ -146,8 +149,8 @@ static int context_set_all(int context, const struct oci_map *parameters, struct
 	return 0;
 }
 
-/* fsconfig takes no long text, and only from Linux 6.5 on a layer with a comma in its path. */
-static bool is_awkward(const char *text)
+/* fsconfig takes no long text. Before Linux 6.5 it also refuses a layer with an escaped comma in its path. */
+static bool is_beyond_fsconfig(const char *text)
 {
 	return text && (strlen(text) > MOUNT_LONGEST_PARAMETER || strstr(text, "\\,"));
 }
@@ -155,9 +158,9 @@ static bool is_awkward(const char *text)
 bool tree_needs_place(const struct filesystem *fs)
 {
 	for_each(parameter, fs->parameters)
-		if (is_awkward(parameter->key) || is_awkward(parameter->value))
+		if (is_beyond_fsconfig(parameter->key) || is_beyond_fsconfig(parameter->value))
 			return true;
-	return is_awkward(fs->source);
+	return is_beyond_fsconfig(fs->source);
 }
 
 static int context_open(const struct filesystem *fs, struct error *err)
@@ -191,11 +194,10 @@ int tree_create(const struct filesystem *fs, struct error *err)
 	scoped_fd context = context_open(fs, err);
 	if (context < 0)
 		return -1;
-	int tree = -1;
-	if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0 ||
-	    (tree = fsmount(context, FSMOUNT_CLOEXEC, (unsigned)fs->flags)) < 0)
-		context_fail(context, "cannot mount", fs->type, err);
-	return tree;
+	if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+		return context_fail(context, "cannot mount", fs->type, err);
+	int tree = fsmount(context, FSMOUNT_CLOEXEC, (unsigned)fs->flags);
+	return tree < 0 ? context_fail(context, "cannot mount", fs->type, err) : tree;
 }
 
 static const char *join_parameter(struct oci_arena *arena, const char *text, const struct oci_pair *pair)
@@ -203,12 +205,15 @@ static const char *join_parameter(struct oci_arena *arena, const char *text, con
 	const char *comma = *text ? "," : "";
 	if (!pair->value)
 		return oci_format(arena, "%s%s%s", text, comma, pair->key);
-	/* Only SELinux reads quotes. */
+	/* A context may hold commas, so it is quoted. Other options would take the quotes as text. */
 	const char *quote = strstr(pair->key, "context") ? "\"" : "";
 	return oci_format(arena, "%s%s%s=%s%s%s", text, comma, pair->key, quote, pair->value, quote);
 }
 
-/* Inside a root, ".." of the root is whatever is mounted on it. So no name is looked up again. */
+/*
+ * Opens the mount that now covers place, without looking a name up again. With place as the root of the
+ * look-up, ".." stays there and then steps onto whatever is mounted on it.
+ */
 static int open_cover(int place)
 {
 	struct statx below;

@@ -1,7 +1,7 @@
 /*
- * Mount trees as descriptors: made or cloned while detached, given their flags, and only then attached to
- * a descriptor of the place. No path is handed to the kernel twice. Errors here name no field; callers add
- * it.
+ * The kernel's mount API, for any process. A tree is a descriptor of a mount and those below it. It is made
+ * or cloned while detached, given its flags, and only then attached to a descriptor of its place, so no path
+ * is resolved twice. Errors here name no field; callers add it.
  */
 #pragma once
 
@@ -13,7 +13,7 @@
 int tree_clone(int source, bool recursive);
 int tree_set_flags(int tree, struct mount_flags flags, bool recursive);
 int tree_set_propagation(int tree, struct mount_propagation propagation);
-int tree_stop_sending(int tree); /* throughout: it still receives its peers' mounts */
+int tree_stop_sending(int tree); /* makes each shared mount in tree a slave */
 int tree_attach(int tree, int target);
 int tree_detach(int tree);  /* changes the working folder */
 int tree_find_top(int dir); /* the root of the mount that dir is on */
@@ -37,13 +37,14 @@ struct filesystem {
 int tree_create(const struct filesystem *fs, struct error *err);
 
 /*
- * Some options are beyond fsconfig, and mount(2) takes them only with a place to mount on. That folder is
- * covered for a moment; the result is detached all the same. Changes the working folder.
+ * fsconfig cannot take some options, and tree_needs_place says whether fs has one. tree_create_at then uses
+ * mount(2), which needs a folder to mount on. That folder is covered only for a moment, and the result is
+ * detached. It changes the working folder.
  */
 bool tree_needs_place(const struct filesystem *fs);
 int tree_create_at(const struct filesystem *fs, int place, struct error *err);
 
-/* The part of either which makes nothing: the type, and each parameter that fsconfig can judge by itself. */
+/* Checks the type, and each parameter that fsconfig can judge by itself. It makes no filesystem. */
 int tree_check(const struct filesystem *fs, struct error *err);
 
 /* Changes the parameters of the filesystem mounted at tree. */

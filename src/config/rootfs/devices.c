@@ -6,13 +6,14 @@
 #include <sys/sysmacros.h>
 
 #include "config/mount/tree.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/root.h"
 #include "sys/text/path.h"
 
 enum { MAX_MAJOR = (1 << 12) - 1, MAX_MINOR = (1 << 20) - 1 };
 
-/* makedev is no constant expression. For numbers below 256 it comes to this. */
+/* makedev cannot initialise a static table. For numbers below 256, this is what it returns. */
 #define DEFAULT_DEVICE(path, major, minor) \
 	{ \
 		path, S_IFCHR | 0666, (major) << 8 | (minor) \
@@ -61,7 +62,7 @@ static int plan_device(struct oci_arena *arena, const struct oci_device *spec, s
 		.uid = spec->uid.value,
 		.gid = spec->gid.value,
 		.listed = true,
-		.particular = spec->file_mode.set || spec->uid.set || spec->gid.set,
+		.has_mode_or_owner = spec->file_mode.set || spec->uid.set || spec->gid.set,
 	};
 	return 0;
 }
@@ -71,12 +72,11 @@ int devices_plan(struct oci_arena *arena, const struct oci_linux *spec, const st
 {
 	plan->runtime_makes_nodes =
 		!host->rootless && host_can(host, CAP_MKNOD) && host_can(host, CAP_SYS_ADMIN);
-	plan->listed.items = oci_new(arena, struct device_plan, spec->devices.count);
 	for_each(device, spec->devices) {
-		if (plan_device(arena, device, plan->listed.count, &plan->listed.items[plan->listed.count],
-				err) < 0)
+		struct device_plan planned;
+		if (plan_device(arena, device, index_of(device, spec->devices), &planned, err) < 0)
 			return -1;
-		plan->listed.count++;
+		list_add(arena, &plan->listed, planned);
 	}
 	return 0;
 }
@@ -85,9 +85,8 @@ const struct device_plan *devices_at(const struct devices_plan *plan, size_t ind
 {
 	if (index < plan->listed.count)
 		return &plan->listed.items[index];
-	return index - plan->listed.count < COUNT(default_devices)
-		       ? &default_devices[index - plan->listed.count]
-		       : NULL;
+	index -= plan->listed.count;
+	return index < COUNT(default_devices) ? &default_devices[index] : NULL;
 }
 
 /* Opens name in dir without following it, and makes an empty file there if there is nothing. */
@@ -104,21 +103,24 @@ static int device_create(const struct devices_plan *plan, size_t index, const st
 {
 	const struct device_plan *device = devices_at(plan, index);
 	if (mknodat(dir, name, device->mode, device->number) == 0) {
-		/* Giving a node to its owner also clears the set-id bits that would apply to a program. */
+		/* chown also clears the set-id bits, so root too is given a node that has them. */
 		if ((device->uid || device->gid || device->mode & (S_ISUID | S_ISGID)) &&
 		    fchownat(dir, name, device->uid, device->gid, AT_SYMLINK_NOFOLLOW) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot set the owner of %s", device->path);
 		return 0;
 	}
-	/* EPERM: a user namespace may make no device, but may bind the host's. */
+	/* After EPERM, a file is made to bind on: a user namespace may make no device, but may bind one. */
 	struct statx st;
 	scoped_fd target = errno == EEXIST || errno == EPERM ? open_mount_point(dir, name, 0, &st) : -1;
 	if (target < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make %s", device->path);
 	if (devices_match(&st, device->mode & S_IFMT, device->number) ||
 	    st.stx_attributes & STATX_ATTR_MOUNT_ROOT)
-		return 0; /* it is there already, or mounts has put something in its place */
-	/* An empty file is an earlier run's mount point. Careless image builds leave a full /dev/null. */
+		return 0; /* the node exists already, or an entry of mounts has replaced it */
+	/*
+	 * An empty file is the mount point of an earlier run. A default device may also cover a file with
+	 * content, as careless image builds leave one at /dev/null.
+	 */
 	if (!S_ISREG(st.stx_mode) || (device->listed && st.stx_size)) {
 		suggest(err, "remove it from the image, or mount a tmpfs on /dev");
 		return fail(err, ERROR_PATH_UNUSABLE, "%s exists, and is not device %u:%u", device->path,
@@ -137,7 +139,7 @@ static bool is_superseded(const struct devices_plan *plan, size_t index)
 	return false;
 }
 
-/* What is there stays: we never remove a name, as /dev may lead into a volume. */
+/* An existing name is left alone. We never remove one, as /dev may lead into a volume. */
 static int make_link(int dev, const struct oci_pair *link, struct error *err)
 {
 	if (symlinkat(link->value, dev, link->key) < 0 && errno != EEXIST)
@@ -157,7 +159,7 @@ static int create_defaults(const struct devices_plan *plan, const struct device_
 	for (size_t i = 0; i < COUNT(standard_links); i++)
 		if (make_link(dev, &standard_links[i], err) < 0)
 			return -1;
-	static const struct oci_pair core = { "core", "/proc/kcore" }; /* which not every kernel has */
+	static const struct oci_pair core = { "core", "/proc/kcore" }; /* not every kernel has it */
 	return access(core.value, F_OK) == 0 ? make_link(dev, &core, err) : 0;
 }
 
@@ -166,7 +168,8 @@ static int create_listed(const struct devices_plan *plan, const struct device_si
 	for (size_t i = 0; i < plan->listed.count; i++) {
 		const struct device_plan *device = devices_at(plan, i);
 		/* Privileged containers list the host's ptmx, which would hand out the host's terminals. */
-		if (device->foreign || strcmp(device->path, "/dev/ptmx") == 0 || is_superseded(plan, i))
+		if (device->in_foreign_dev || strcmp(device->path, "/dev/ptmx") == 0 ||
+		    is_superseded(plan, i))
 			continue;
 		const char *name = NULL;
 		scoped_fd dir = root_make_parent(site->root, device->path, &name);
@@ -181,25 +184,25 @@ static int create_listed(const struct devices_plan *plan, const struct device_si
 
 int devices_create(const struct devices_plan *plan, const struct device_site *site, struct error *err)
 {
-	/* Modes are set at birth: a later chmod by name could be led elsewhere. */
+	/* Each node is made with its final mode, as a link could redirect a later chmod by name. */
 	mode_t mask = umask(0);
-	int result = !plan->foreign_dev && create_defaults(plan, site, err) < 0
-			     ? -1
-			     : create_listed(plan, site, err);
+	int result = plan->foreign_dev ? 0 : create_defaults(plan, site, err);
+	if (result == 0)
+		result = create_listed(plan, site, err);
 	umask(mask);
 	return result;
 }
 
 int devices_bind_console(const struct devices_plan *plan, int root, int terminal, struct error *err)
 {
-	/* The host's own console would be covered, and stay so when the container has gone. */
+	/* The mount would cover the host's own console, and go on doing so after the container has gone. */
 	if (plan->dev_reaches_host)
 		return 0;
 	struct statx st;
 	scoped_fd dev = root_open(root, "/dev", O_PATH | O_DIRECTORY);
 	scoped_fd target = dev < 0 ? -1 : open_mount_point(dev, "console", 0644, &st);
 	if (target < 0 && plan->foreign_dev && (errno == EACCES || errno == EROFS))
-		return 0; /* somebody else's /dev has no console, and is not ours to add one to */
+		return 0; /* a foreign /dev has no console, and we may not add one */
 	if (target >= 0 && S_ISLNK(st.stx_mode)) {
 		suggest(err, "remove it from the image, or mount a tmpfs on /dev");
 		return fail_at(err, ERROR_UNSAFE, "process.terminal", "/dev/console is a symbolic link");

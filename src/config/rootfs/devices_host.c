@@ -13,7 +13,7 @@
 
 #define MADE_NODE "node"
 
-enum { UNMAPPED_ID = 65534 };
+enum { UNMAPPED_ID = 65534 }; /* what stat shows for an owner that the user namespace does not map */
 
 bool devices_match(const struct statx *st, mode_t type, dev_t number)
 {
@@ -44,7 +44,7 @@ static int open_by_number(mode_t type, dev_t number)
 	return open_if_device(oci_format(&arena, "/dev/%.*s", (int)strcspn(name, "\n"), name), type, number);
 }
 
-/* For a host with no sysfs, or whose /dev does not use the kernel's names. */
+/* Walks /dev, for a host that has no sysfs or does not use the kernel's names for its nodes. */
 static int search_dev(mode_t type, dev_t number)
 {
 	FTS *walk =
@@ -62,7 +62,11 @@ static int search_dev(mode_t type, dev_t number)
 int devices_open_host(const char *path, mode_t type, dev_t number, struct error *err)
 {
 	int fd = open_if_device(path, type, number);
-	if (fd >= 0 || (fd = open_by_number(type, number)) >= 0 || (fd = search_dev(type, number)) >= 0)
+	if (fd < 0)
+		fd = open_by_number(type, number);
+	if (fd < 0)
+		fd = search_dev(type, number);
+	if (fd >= 0)
 		return fd;
 	return fail(err, ERROR_HOST, "the host has no device %u:%u to bind on %s", major(number),
 		    minor(number), path);
@@ -79,7 +83,10 @@ int devices_make_for(const struct device_plan *device, int proc, pid_t pid, stru
 	scoped_fd tree = tree_create(&holder, err);
 	if (tree < 0)
 		return -1;
-	/* The runtime's own device rules may forbid it. The child then finds the tmpfs empty. */
+	/*
+	 * The device rules of the runtime's own cgroup may forbid the node. The child then gets an empty
+	 * tmpfs.
+	 */
 	if (mknodat(tree, MADE_NODE, device->mode & S_IFMT, device->number) < 0)
 		return errno == EPERM ? fd_take(&tree)
 				      : fail_errno(err, ERROR_SYSTEM, "cannot make %s", device->path);
@@ -89,7 +96,7 @@ int devices_make_for(const struct device_plan *device, int proc, pid_t pid, stru
 	return fd_take(&tree);
 }
 
-/* 1 once the runtime's node is on target, 0 if the runtime could make none, or -1. */
+/* Returns 1 once a node from the runtime is on target, 0 if the runtime can make none, or -1. */
 static int bind_made_node(const struct devices_plan *plan, size_t index, const struct device_site *site,
 			  int dir, int target, struct error *err)
 {
@@ -118,11 +125,11 @@ static int bind_made_node(const struct devices_plan *plan, size_t index, const s
 }
 
 /*
- * Whether the container's root could chmod or chown this node of the host's, which it can if its user
- * namespace maps the owner. The id that stands for unmapped owners may be mapped itself, so the kernel is
- * asked: only somebody with that power may set a time, and we set the one that the node has.
+ * Whether the container's root could chmod or chown this node of the host's. It can if its user namespace
+ * maps the owner. stat cannot tell, as UNMAPPED_ID may also be a mapped id. So we try to set the node's
+ * access time to its present value, which the kernel allows only to someone with that power.
  */
-static bool is_ours_to_change(int node)
+static bool container_could_change(int node)
 {
 	struct stat st;
 	if (fstat(node, &st) < 0 || st.st_uid != UNMAPPED_ID)
@@ -136,25 +143,28 @@ int devices_bind(const struct devices_plan *plan, size_t index, const struct dev
 {
 	const struct device_plan *device = devices_at(plan, index);
 	mode_t type = device->mode & S_IFMT;
-	/* The host's node of the same name comes first, as with runc. It keeps its mode and owner. */
+	/*
+	 * As with runc, the first choice is the host's node of the same name, with the host's mode and owner.
+	 * A node that the container could change is bound only if the runtime can make no other.
+	 */
 	scoped_fd source = open_if_device(device->path, type, device->number);
 	struct error absent = { 0 };
-	if (source < 0 && !device->particular)
+	if (source < 0 && !device->has_mode_or_owner)
 		source = devices_open_host(device->path, type, device->number, &absent);
-	bool exposed = source < 0 || is_ours_to_change(source);
-	int made = exposed ? bind_made_node(plan, index, site, dir, target, err) : 0;
+	bool changeable = source >= 0 && container_could_change(source);
+	int made = source < 0 || changeable ? bind_made_node(plan, index, site, dir, target, err) : 0;
 	if (made != 0)
 		return made < 0 ? -1 : 0;
 	if (source < 0) {
 		source = devices_open_host(device->path, type, device->number, err);
 		if (source < 0)
 			return -1;
-		exposed = is_ours_to_change(source);
+		changeable = container_could_change(source);
 	}
 
-	/* Read-only keeps chmod and chown from the host's node. Writes to the device still work. */
+	/* A read-only mount stops chmod and chown on the host's node. Writes to the device still work. */
 	scoped_fd tree = tree_clone_slave(source, false,
-					  (struct mount_flags){ .set = exposed ? MOUNT_ATTR_RDONLY : 0 });
+					  (struct mount_flags){ .set = changeable ? MOUNT_ATTR_RDONLY : 0 });
 	if (tree < 0 || tree_attach(tree, target) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot bind the host's %s", device->path);
 	return 0;

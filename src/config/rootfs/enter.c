@@ -1,3 +1,4 @@
+/* The last step of rootfs.h: one function for each enum root_entry. */
 #include "config/rootfs/rootfs.h"
 
 #include <fcntl.h>
@@ -7,6 +8,7 @@
 #include <sys/syscall.h>
 
 #include "config/mount/tree.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
 #include "sys/root.h"
@@ -25,15 +27,15 @@ static int enter_by_pivot(const struct rootfs *root, struct error *err)
 		return fail_errno_at(err, ERROR_SYSTEM, "root.path", "cannot pivot into %s",
 				     root->plan->path);
 	}
-	/* Unmounting a tree that still shares events would unmount the host's. */
+	/* If the old root still sent mount events, unmounting it would unmount the host's mounts too. */
 	if ((shared && tree_stop_sending(old) < 0) || umount2(".", MNT_DETACH) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot detach the host's root");
 	return 0;
 }
 
 /*
- * While a whole proc or sysfs is mounted anywhere in the namespace, the kernel lets the container
- * mount its own.
+ * Without a pivot, the host's proc and sysfs stay in the namespace. While one of them is fully visible, the
+ * kernel would let the container mount its own, without masks.
  */
 static int hide_host_kernel_mounts(const struct rootfs *root, struct error *err)
 {
@@ -54,6 +56,15 @@ static int hide_host_kernel_mounts(const struct rootfs *root, struct error *err)
 	return 0;
 }
 
+static int attach_and_chroot(struct rootfs *root, int tree, int target)
+{
+	if (tree_attach(tree, target) < 0)
+		return -1;
+	if (fchdir(tree) < 0 || chroot(".") < 0)
+		return -1;
+	return dup3(tree, root->fd, O_CLOEXEC) < 0 ? -1 : 0;
+}
+
 static int enter_by_move(struct rootfs *root, struct error *err)
 {
 	/* Take the finished tree out of the way first, so that only the host's mounts are left to hide. */
@@ -63,14 +74,16 @@ static int enter_by_move(struct rootfs *root, struct error *err)
 		return fail_errno_at(err, ERROR_SYSTEM, "root.path", "cannot lift %s", root->plan->path);
 	if (hide_host_kernel_mounts(root, err) < 0)
 		return -1;
-	if (tree_attach(tree, top) < 0 || fchdir(tree) < 0 || chroot(".") < 0 ||
-	    dup3(tree, root->fd, O_CLOEXEC) < 0)
+	if (attach_and_chroot(root, tree, top) < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, "root.path", "cannot move %s onto /",
 				     root->plan->path);
 	return 0;
 }
 
-/* Built in a scratch namespace, the tree arrives in the shared one whole, where delete knows to find it. */
+/*
+ * The tree was built in a scratch namespace. It arrives in the shared one as a single mount in the state
+ * folder, so delete can find and remove it.
+ */
 static int enter_by_chroot(struct rootfs *root, struct error *err)
 {
 	scoped_fd tree = tree_clone_slave(root->fd, true, (struct mount_flags){ 0 });
@@ -78,7 +91,7 @@ static int enter_by_chroot(struct rootfs *root, struct error *err)
 		return fail_errno_at(err, ERROR_SYSTEM, "root.path",
 				     "cannot take %s into the shared mount namespace", root->plan->path);
 
-	/* The namespace may be another container's, with links of its choosing. */
+	/* No link is followed, as the namespace may be that of another container, which chooses its links. */
 	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
 	scoped_fd target =
 		top < 0 ? -1 : root_open_literal(top, root->root_mount_point, O_PATH | O_DIRECTORY);
@@ -87,43 +100,59 @@ static int enter_by_chroot(struct rootfs *root, struct error *err)
 		return fail_errno_at(err, ERROR_PATH_UNUSABLE, "linux.namespaces",
 				     "cannot open %s in the shared mount namespace", root->root_mount_point);
 	}
-	if (tree_attach(tree, target) < 0 || fchdir(tree) < 0 || chroot(".") < 0 ||
-	    dup3(tree, root->fd, O_CLOEXEC) < 0)
+	if (attach_and_chroot(root, tree, target) < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, "root.path", "cannot change root to %s",
 				     root->plan->path);
 	return 0;
 }
 
-/* The kinds that the clone of a root which is not pivoted could not carry. */
+/*
+ * A root that is not pivoted has been cloned on the way. A clone cannot hold unbindable mounts, and the one
+ * for ROOT_CHROOT turns shared mounts into slaves. This gives such a mount its propagation back.
+ */
 static int restore_propagation(const struct rootfs *root, const struct mount_plan *mount, struct error *err)
 {
 	if (root->plan->entry == ROOT_PIVOT || !mount->propagation.count)
 		return 0;
-	struct mount_propagation last = mount->propagation.items[mount->propagation.count - 1];
+	struct mount_propagation last = *list_last(&mount->propagation);
 	if (last.type != MS_UNBINDABLE && (last.type != MS_SHARED || root->plan->entry != ROOT_CHROOT))
 		return 0;
 	scoped_fd tree = root_open(root->fd, mount->destination, O_PATH);
-	/* A later mount or a mask may have hidden it. */
+	/* ENOENT or EINVAL means that a later mount or a mask has hidden this one. */
 	if ((tree < 0 || tree_set_propagation(tree, last) < 0) && errno != ENOENT && errno != EINVAL)
 		return fail_errno_at(err, ERROR_SYSTEM, mount->field, "cannot set the propagation of %s",
 				     mount->destination);
 	return 0;
 }
 
+static int enter(struct rootfs *root, struct error *err)
+{
+	switch (root->plan->entry) {
+	case ROOT_PIVOT:
+		return enter_by_pivot(root, err);
+	case ROOT_MOVE:
+		return enter_by_move(root, err);
+	case ROOT_CHROOT:
+		return enter_by_chroot(root, err);
+	case ROOT_KEEP:
+		break;
+	}
+	return 0;
+}
+
 int rootfs_enter(struct rootfs *root, struct error *err)
 {
 	const struct rootfs_plan *plan = root->plan;
-	if ((plan->entry == ROOT_PIVOT && enter_by_pivot(root, err) < 0) ||
-	    (plan->entry == ROOT_MOVE && enter_by_move(root, err) < 0) ||
-	    (plan->entry == ROOT_CHROOT && enter_by_chroot(root, err) < 0))
+	if (enter(root, err) < 0)
 		return -1;
 	for_each(mount, plan->mounts)
 		if (restore_propagation(root, mount, err) < 0)
 			return -1;
 
 	/*
-	 * Only now: a shared root cannot be pivoted, and an unbindable one has no parts to make read-only.
-	 * The root is private already, and rprivate leaves each mount the kind that its options name.
+	 * The root gets its propagation last: a shared root cannot be pivoted, and no part of an unbindable
+	 * one can be cloned to make it read-only. private and rprivate are skipped. The root is private
+	 * already, and each mount is to keep the propagation that its own options name.
 	 */
 	if (plan->entry != ROOT_KEEP && plan->propagation.type != MS_PRIVATE &&
 	    tree_set_propagation(root->fd, plan->propagation) < 0)

@@ -22,7 +22,10 @@ static const struct mount_plan *mount_at(const struct rootfs_plan *plan, size_t 
 	return index < plan->mounts.count ? &plan->mounts.items[index] : NULL;
 }
 
-/* Through the child's own root: only a mount of its namespace can be cloned there, locked flags and all. */
+/*
+ * Opens path from the child's root, as the child can clone only a mount of its own namespace. The mount keeps
+ * the flags that are locked there.
+ */
 static int open_as_child_sees(const char *path, int flags, int proc, pid_t pid, struct error *err)
 {
 	char link[32];
@@ -46,7 +49,9 @@ static int clone_on_host(const struct rootfs_plan *plan, const struct mount_plan
 {
 	scoped_fd source =
 		open(mount->source, O_PATH | O_CLOEXEC | (mount->source_nofollow ? O_NOFOLLOW : 0));
-	/* It gets the ties that the child's own copy has, so it is never a peer of the host's. */
+	/*
+	 * The clone gets the propagation that the child's own copy has, so it is never a peer of the host's.
+	 */
 	struct mount_propagation cut = { 0 };
 	if (plan->propagation.type & (MS_PRIVATE | MS_UNBINDABLE) && plan->propagation.recursive)
 		cut = (struct mount_propagation){ MS_PRIVATE, true };
@@ -74,7 +79,7 @@ int rootfs_helper_open(const struct rootfs_plan *plan, struct rootfs_request req
 	if (need == NEED_SOURCE && is_bind)
 		return open_as_child_sees(mount->source, mount->source_nofollow ? O_NOFOLLOW : 0, proc, pid,
 					  err);
-	/* A source inside the root is never opened here, where the image's links would lead into the host. */
+	/* A source inside the root is never opened here, as the image's links would lead into the host. */
 	if (need == NEED_CLONE && is_bind && !path_below(mount->source, plan->path))
 		return clone_on_host(plan, mount, err);
 	if (need == NEED_NODE && device)
@@ -90,19 +95,25 @@ void rootfs_helper_kept_flags(const struct rootfs_plan *plan, size_t index, uint
 		mount_flags_warn(log, mount, flags);
 }
 
+/* The kernel takes the mappings for a mount in the form of a user namespace. */
+static int open_mapping_namespace(struct oci_arena *arena, const struct mount_plan *mount,
+				  const struct host *host, int proc, pid_t pid, struct error *err)
+{
+	if (mount->mappings.field)
+		return idmap_make_namespace(arena, &mount->mappings, host, proc, err);
+	int fd = procfs_follow(proc, oci_format(arena, "%d/ns/user", pid), O_RDONLY);
+	return fd < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot open the container's user namespace") : fd;
+}
+
 int rootfs_helper_idmap(struct oci_arena *arena, const struct rootfs_plan *plan, int index, int tree,
 			const struct host *host, int proc, pid_t pid, struct error *err)
 {
 	const struct mount_plan *mount = mount_at(plan, (size_t)index);
 	if (!mount || mount->idmap == REACH_NONE)
 		return refuse((size_t)index, err);
-	scoped_fd users = mount->mappings.field
-				  ? idmap_make_namespace(arena, &mount->mappings, host, proc, err)
-				  : procfs_follow(proc, oci_format(arena, "%d/ns/user", pid), O_RDONLY);
+	scoped_fd users = open_mapping_namespace(arena, mount, host, proc, pid, err);
 	if (users < 0)
-		return mount->mappings.field
-			       ? -1
-			       : fail_errno(err, ERROR_SYSTEM, "cannot open the container's user namespace");
+		return -1;
 
 	struct mount_attr attr = { .attr_set = MOUNT_ATTR_IDMAP, .userns_fd = (unsigned)users };
 	if (mount_setattr(tree, "", AT_EMPTY_PATH | (mount->idmap == REACH_TREE ? AT_RECURSIVE : 0), &attr,

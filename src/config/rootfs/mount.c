@@ -19,15 +19,13 @@
 #include "sys/root.h"
 #include "sys/text/path.h"
 
-#define scoped_target __attribute__((cleanup(mount_target_close))) struct mount_target
-
 static bool is_type(const struct mount_plan *mount, const char *type)
 {
 	return strcmp(mount->type, type) == 0;
 }
 
-static int report_kept(const struct rootfs *root, const struct mount_plan *mount, uint64_t kept,
-		       struct error *err)
+static int report_kept_flags(const struct rootfs *root, const struct mount_plan *mount, uint64_t kept,
+			     struct error *err)
 {
 	if (!kept || !root->helper.kept_flags)
 		return 0;
@@ -35,8 +33,8 @@ static int report_kept(const struct rootfs *root, const struct mount_plan *mount
 }
 
 /*
- * A root that is not pivoted gets cloned, which would leave unbindable mounts out. There they stay private
- * until rootfs_enter has made the clone.
+ * A root that is not pivoted gets cloned, and a clone leaves unbindable mounts out. So in such a root they
+ * stay private until rootfs_enter has made the clone.
  */
 static int set_propagation(const struct rootfs *root, int tree, const struct mount_plan *mount,
 			   struct error *err)
@@ -59,15 +57,16 @@ static int map_ids(const struct rootfs *root, int tree, const struct mount_plan 
 	return root->helper.idmap(root->helper.context, (int)index_of(mount, root->plan->mounts), tree, err);
 }
 
-static int finish(struct rootfs *root, const struct mount_plan *mount, int tree,
+/* Mounts tree on target, gives it its propagation, and keeps it in root->held if a later step needs it. */
+static int attach(struct rootfs *root, const struct mount_plan *mount, int tree,
 		  const struct mount_target *target, struct error *err)
 {
 	if (rootfs_attach(root, tree, target->fd, &target->st, mount->destination, err) < 0)
 		return -1;
-	/* After attaching, as a shared parent makes all its new children shared. */
+	/* Propagation is set after attaching, as a shared parent makes each new child shared. */
 	if (set_propagation(root, tree, mount, err) < 0)
 		return -1;
-	if (!mount_is_sealed_late(mount) && !mount_shows_kernel(mount) && !mount->remounted)
+	if (!mount_turns_read_only_late(mount) && !mount_is_proc_or_sysfs(mount) && !mount->remounted)
 		return 0;
 	int *held = &root->held[index_of(mount, root->plan->mounts)];
 	*held = fcntl(tree, F_DUPFD_CLOEXEC, 0);
@@ -104,9 +103,10 @@ static int clone_with_flags(const struct mount_plan *mount, int source, uint64_t
 }
 
 /*
- * In a user namespace, our copy of the source is locked to its flags and to the mounts below it. Where the
- * options go against that, the host's root clones the original for us. With runc, the options of an idmapped
- * mount always replace the source's flags.
+ * In a user namespace, the kernel locks our copy of the source to its flags and to the mounts below it. If
+ * the options go against those locks and the runtime is the host's root, it clones the original for us. An
+ * idmapped mount whose options name flags always gets the runtime's clone, because runc always replaces the
+ * source's flags for such a mount.
  */
 static int clone_source(const struct rootfs *root, const struct mount_plan *mount, int source,
 			struct error *err)
@@ -115,21 +115,23 @@ static int clone_source(const struct rootfs *root, const struct mount_plan *moun
 	bool may_ask = plan->runtime_is_host_root && namespaces_has(root->namespaces, CLONE_NEWUSER) &&
 		       !path_below(mount->source, plan->path);
 	uint64_t kept = 0;
-	if (!may_ask || mount->idmap == REACH_NONE || !mount->names_flags) {
+	bool must_ask = may_ask && mount->idmap != REACH_NONE && mount->names_flags;
+	if (!must_ask) {
 		scoped_fd ours = clone_with_flags(mount, source, &kept, err);
-		if (ours >= 0 && !(kept && may_ask))
-			return report_kept(root, mount, kept, err) < 0 ? -1 : fd_take(&ours);
-		if (ours < 0 && !(may_ask && err->number == EINVAL))
-			return -1;
+		bool met_locks = ours >= 0 ? kept != 0 : err->number == EINVAL;
+		if (!may_ask || !met_locks)
+			return ours < 0 || report_kept_flags(root, mount, kept, err) < 0 ? -1
+											 : fd_take(&ours);
 		*err = (struct error){ 0 };
 	}
 	scoped_fd tree =
 		root->helper.open(root->helper.context,
 				  (struct rootfs_request){ NEED_CLONE, index_of(mount, plan->mounts) }, err);
-	if (tree < 0 || mount_flags_apply(tree, mount, &kept, err) < 0 ||
-	    report_kept(root, mount, kept, err) < 0)
+	if (tree < 0)
 		return -1;
-	return fd_take(&tree);
+	if (mount_flags_apply(tree, mount, &kept, err) < 0)
+		return -1;
+	return report_kept_flags(root, mount, kept, err) < 0 ? -1 : fd_take(&tree);
 }
 
 static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struct error *err)
@@ -152,12 +154,12 @@ static int mount_bind(struct rootfs *root, const struct mount_plan *mount, struc
 	scoped_target target = { .fd = -1 };
 	if (mount_target_open(root, mount, S_ISDIR(st.stx_mode), tree, &target, err) < 0)
 		return -1;
-	return finish(root, mount, tree, &target, err);
+	return attach(root, mount, tree, &target, err);
 }
 
 /*
- * Only the owner of a network namespace may mount its sysfs. The host's shows that namespace's
- * devices as well.
+ * Only the owner of a network namespace may mount a sysfs for it. A container without one of its own gets the
+ * host's /sys instead. err holds the error of the refused mount, which stays if this fails too.
  */
 static int bind_host_sysfs(const struct mount_plan *mount, struct error *err)
 {
@@ -165,12 +167,24 @@ static int bind_host_sysfs(const struct mount_plan *mount, struct error *err)
 	scoped_fd sys = open("/sys", O_PATH | O_CLOEXEC);
 	if (sys < 0 || fstatfs(sys, &fs) < 0 || fs.f_type != SYSFS_MAGIC)
 		return -1;
-	uint64_t restrictions =
-		(mount->top.set | mount->tree.set) & ~(uint64_t)(MOUNT_ATTR__ATIME | MOUNT_ATTR_NODIRATIME);
-	int tree = tree_clone_private(sys, true, (struct mount_flags){ .set = restrictions });
+	int tree = tree_clone_private(sys, true, mount_restrictions(mount));
 	if (tree >= 0)
 		*err = (struct error){ 0 };
 	return tree;
+}
+
+/* Adds the code and the remedy for a proc, sysfs or mqueue that the kernel has refused with EPERM. Returns
+ * -1. */
+static int explain_refusal(const struct mount_plan *mount, struct error *err)
+{
+	err->code = is_type(mount, "proc") ? ERROR_PROC_REFUSED : ERROR_HOST;
+	if (is_type(mount, "mqueue"))
+		suggest(err, "in a user namespace this needs a new ipc namespace");
+	else
+		suggest(err,
+			"in a user namespace this needs a new %s namespace, and a host on which nothing is mounted over its files",
+			is_type(mount, "proc") ? "pid" : "network");
+	return -1;
 }
 
 static int create_filesystem(const struct rootfs *root, const struct mount_plan *mount,
@@ -180,11 +194,12 @@ static int create_filesystem(const struct rootfs *root, const struct mount_plan 
 	bool tmpfs = is_type(mount, "tmpfs");
 	bool of_kernel = is_type(mount, "proc") || is_type(mount, "sysfs") || is_type(mount, "mqueue");
 
+	/* A tmpfs takes the mode of the folder that it covers, unless its own options give one. */
 	char mode[8];
 	snprintf(mode, sizeof(mode), "%o", target->st.stx_mode & ALLPERMS);
 	if (tmpfs && target->existed)
 		fs.extra[0] = (struct oci_pair){ "mode", mode };
-	/* The kernel's filesystems may share their superblock with the host's mounts, labels included. */
+	/* proc, sysfs and mqueue may share their superblock with the host, so it gets no ro and no label. */
 	if (flags & MOUNT_ATTR_RDONLY && !of_kernel)
 		fs.extra[1] = (struct oci_pair){ "ro", NULL };
 	if (root->label && !of_kernel && !mount_has_parameter(mount, "context") &&
@@ -192,8 +207,8 @@ static int create_filesystem(const struct rootfs *root, const struct mount_plan 
 		fs.extra[2] = (struct oci_pair){ root->plan->label_option, root->label };
 
 	/*
-	 * A device or a layer may be named relative to the bundle. If we may not go there, the kernel
-	 * says so.
+	 * A device or an overlay's layer may be named relative to the bundle. EACCES is ignored: if the mount
+	 * does need the bundle, it fails by itself.
 	 */
 	if (!tmpfs && !of_kernel && !is_type(mount, "devpts") && chdir(root->plan->bundle) < 0 &&
 	    errno != EACCES)
@@ -204,18 +219,13 @@ static int create_filesystem(const struct rootfs *root, const struct mount_plan 
 		return tree;
 	if (is_type(mount, "sysfs") && !(root->namespaces->created & CLONE_NEWNET))
 		return bind_host_sysfs(mount, err);
-	err->code = is_type(mount, "proc") ? ERROR_PROC_REFUSED : ERROR_HOST;
-	suggest(err, "in a user namespace this needs a new %s namespace%s",
-		is_type(mount, "proc")    ? "pid"
-		: is_type(mount, "sysfs") ? "network"
-					  : "ipc",
-		is_type(mount, "mqueue") ? "" : ", and a host on which nothing is mounted over its files");
-	return -1;
+	return explain_refusal(mount, err);
 }
 
 /*
- * mqueue takes no context option. Its filesystem is its ipc namespace's, so the host's keeps its label; and a
- * user namespace may not relabel one whose owner it does not map.
+ * mqueue takes no context option, so it is labelled afterwards. The filesystem belongs to the ipc namespace,
+ * so only that of a new namespace is labelled. A user namespace may not label one whose owner it does not
+ * map, and that is no failure.
  */
 static int label_queues(const struct rootfs *root, const struct mount_plan *mount, int tree,
 			struct error *err)
@@ -223,11 +233,13 @@ static int label_queues(const struct rootfs *root, const struct mount_plan *moun
 	if (!root->label || !is_type(mount, "mqueue") || !(root->namespaces->created & CLONE_NEWIPC))
 		return 0;
 	scoped_fd top = openat(tree, ".", O_RDONLY | O_CLOEXEC);
-	if (top < 0 ||
-	    (fsetxattr(top, "security.selinux", root->label, strlen(root->label), 0) < 0 && errno != EROFS &&
-	     (errno != EPERM || !namespaces_has(root->namespaces, CLONE_NEWUSER))))
-		return fail_errno(err, ERROR_SYSTEM, "cannot give %s the mount label", mount->destination);
-	return 0;
+	if (top >= 0) {
+		if (fsetxattr(top, "security.selinux", root->label, strlen(root->label), 0) == 0)
+			return 0;
+		if (errno == EROFS || (errno == EPERM && namespaces_has(root->namespaces, CLONE_NEWUSER)))
+			return 0;
+	}
+	return fail_errno(err, ERROR_SYSTEM, "cannot give %s the mount label", mount->destination);
 }
 
 static int mount_new(struct rootfs *root, const struct mount_plan *mount, struct error *err)
@@ -237,7 +249,7 @@ static int mount_new(struct rootfs *root, const struct mount_plan *mount, struct
 		return -1;
 
 	uint64_t flags = mount->tree.set | (mount->top.set & ~(mount->tree.clear & MOUNT_ATTR__ATIME));
-	if (mount_is_sealed_late(mount))
+	if (mount_turns_read_only_late(mount))
 		flags &= ~(uint64_t)MOUNT_ATTR_RDONLY;
 	scoped_fd tree = create_filesystem(root, mount, &target, flags, err);
 	if (tree < 0 || label_queues(root, mount, tree, err) < 0)
@@ -247,7 +259,7 @@ static int mount_new(struct rootfs *root, const struct mount_plan *mount, struct
 		return fail_within(err, "cannot copy up %s", mount->destination);
 	if (map_ids(root, tree, mount, err) < 0)
 		return -1;
-	return finish(root, mount, tree, &target, err);
+	return attach(root, mount, tree, &target, err);
 }
 
 static int mount_cgroups(struct rootfs *root, const struct mount_plan *mount, struct error *err)
@@ -257,19 +269,23 @@ static int mount_cgroups(struct rootfs *root, const struct mount_plan *mount, st
 		return -1;
 	/*
 	 * The mount that we cover may be a peer of the host's /sys/fs/cgroup, brought along by a bound /sys.
-	 * Ours would then cover that too, and with it the cgroups that are about to be bound.
+	 * Our mount would then propagate to the host, and hide the cgroups that we are about to bind.
 	 */
 	if (target.st.stx_attributes & STATX_ATTR_MOUNT_ROOT && rootfs_may_reach_host(root->plan) &&
 	    tree_set_propagation(target.fd, (struct mount_propagation){ MS_SLAVE, false }) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot part %s from the host", mount->destination);
 	scoped_fd tree = mount_cgroup_create(root, mount, err);
-	if (tree < 0 || finish(root, mount, tree, &target, err) < 0 ||
-	    mount_cgroup_populate(root, mount, tree, err) < 0)
+	if (tree < 0)
 		return -1;
-	return set_propagation(root, tree, mount, err); /* again, for the mounts that are in it now */
+	if (attach(root, mount, tree, &target, err) < 0)
+		return -1;
+	if (mount_cgroup_populate(root, mount, tree, err) < 0)
+		return -1;
+	/* A recursive propagation has to reach the mounts that are in the tree now. */
+	return set_propagation(root, tree, mount, err);
 }
 
-static int mount_change(const struct rootfs *root, const struct mount_plan *mount, struct error *err)
+static int mount_remount(const struct rootfs *root, const struct mount_plan *mount, struct error *err)
 {
 	/* No links are followed here: they would let the image choose which volume is changed. */
 	struct statx st;
@@ -284,18 +300,32 @@ static int mount_change(const struct rootfs *root, const struct mount_plan *moun
 			    mount->destination);
 
 	uint64_t kept = 0;
-	if ((mount->parameters.count && tree_reconfigure(tree, &mount->parameters, err) < 0) ||
-	    mount_flags_apply(tree, mount, &kept, err) < 0 || report_kept(root, mount, kept, err) < 0)
+	if (mount->parameters.count && tree_reconfigure(tree, &mount->parameters, err) < 0)
+		return -1;
+	if (mount_flags_apply(tree, mount, &kept, err) < 0)
+		return -1;
+	if (report_kept_flags(root, mount, kept, err) < 0)
 		return -1;
 	return set_propagation(root, tree, mount, err);
+}
+
+static int apply_by_kind(struct rootfs *root, const struct mount_plan *mount, struct error *err)
+{
+	switch (mount->kind) {
+	case MOUNT_BIND:
+		return mount_bind(root, mount, err);
+	case MOUNT_CGROUP:
+		return mount_cgroups(root, mount, err);
+	case MOUNT_REMOUNT:
+		return mount_remount(root, mount, err);
+	case MOUNT_NEW:
+		break;
+	}
+	return mount_new(root, mount, err);
 }
 
 int mount_apply(struct rootfs *root, const struct mount_plan *mount, struct error *err)
 {
 	root->held[index_of(mount, root->plan->mounts)] = -1;
-	int result = mount->kind == MOUNT_BIND     ? mount_bind(root, mount, err)
-		     : mount->kind == MOUNT_CGROUP ? mount_cgroups(root, mount, err)
-		     : mount->kind == MOUNT_CHANGE ? mount_change(root, mount, err)
-						   : mount_new(root, mount, err);
-	return result < 0 ? fail_within_field(err, mount->field) : 0;
+	return apply_by_kind(root, mount, err) < 0 ? fail_within_field(err, mount->field) : 0;
 }

@@ -8,21 +8,15 @@
 #include <sys/vfs.h>
 
 #include "config/mount/tree.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 
 #define HOST_CGROUPS "/sys/fs/cgroup"
 #define FIRST_CGROUP_NAMESPACE 0xEFFFFFFBU /* its inode number, which the kernel fixes */
 
-/* Only restrictions: a user namespace may not change the atime mode of the host's mounts. */
-static struct mount_flags restrictions(const struct mount_plan *mount)
-{
-	uint64_t atime = MOUNT_ATTR__ATIME | MOUNT_ATTR_NODIRATIME;
-	return (struct mount_flags){ .set = (mount->top.set | mount->tree.set) & ~atime };
-}
-
 /*
- * What runc adds to a v1 cgroup mount unasked. A restore demands every flag of the root that is built for it,
- * and older checkpoints lack these.
+ * The flags that runc adds to every v1 cgroup mount. They are left out for a restore, which fails if the new
+ * root has a flag that the checkpoint lacks, as older checkpoints lack these.
  */
 static uint64_t implied_flags(const struct rootfs *root)
 {
@@ -46,12 +40,17 @@ static bool shows_v1(const struct rootfs *root, const struct mount_plan *mount)
 	return false;
 }
 
-/* Never a peer of the host's: a mount that arrived there would keep delete from removing the cgroup. */
+/*
+ * The clone is never a peer of the host's mount. A mount that propagated to the host would keep delete from
+ * removing the cgroup.
+ */
 static int bind_cgroup(const char *path, bool follows_host, struct mount_flags flags, struct error *err)
 {
 	scoped_fd source = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	int tree =
-		source < 0 ? -1 : (follows_host ? tree_clone_slave : tree_clone_private)(source, true, flags);
+	int tree = -1;
+	if (source >= 0)
+		tree = follows_host ? tree_clone_slave(source, true, flags)
+				    : tree_clone_private(source, true, flags);
 	return tree < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot bind %s", path) : tree;
 }
 
@@ -68,11 +67,14 @@ static bool may_mount_v2(const struct rootfs *root)
 static int mount_v2(const struct mount_plan *mount, struct error *err)
 {
 	struct filesystem fs = { "cgroup2", mount->source,
-				 .flags = mount->top.set | restrictions(mount).set };
+				 .flags = mount->top.set | mount_restrictions(mount).set };
 	return tree_create(&fs, err);
 }
 
-/* A joined namespace may not be our user namespace's to mount. The container then sees its own cgroup. */
+/*
+ * Our user namespace may lack the right to mount in a cgroup namespace that we have joined. The container's
+ * own cgroup is then bound instead.
+ */
 static int mount_v2_or_own(const struct rootfs *root, const struct mount_plan *mount, struct error *err)
 {
 	int tree = mount_v2(mount, err);
@@ -81,7 +83,7 @@ static int mount_v2_or_own(const struct rootfs *root, const struct mount_plan *m
 	for_each(dir, root->cgroup->dirs)
 		if (!*dir->controllers) {
 			*err = (struct error){ 0 };
-			return bind_cgroup(dir->path, true, restrictions(mount), err);
+			return bind_cgroup(dir->path, true, mount_restrictions(mount), err);
 		}
 	return -1;
 }
@@ -107,8 +109,8 @@ int mount_cgroup_create(const struct rootfs *root, const struct mount_plan *moun
 
 	if (host_has_none || (may_mount_v2(root) && fs.f_type == CGROUP2_SUPER_MAGIC))
 		return mount_v2_or_own(root, mount, err);
-	return bind_cgroup(hybrid_v2 ? HOST_CGROUPS "/unified" : HOST_CGROUPS, true, restrictions(mount),
-			   err);
+	return bind_cgroup(hybrid_v2 ? HOST_CGROUPS "/unified" : HOST_CGROUPS, true,
+			   mount_restrictions(mount), err);
 }
 
 /* Hosts link cpu and cpuacct to their joint "cpu,cpuacct", and programs rely on it. */
@@ -122,11 +124,20 @@ static int link_controllers(struct oci_arena *arena, int tree, const char *name)
 	return 0;
 }
 
+static int attach_hierarchy(struct oci_arena *arena, int cgroup, int tree, const char *name)
+{
+	if (mkdirat(tree, name, 0755) < 0)
+		return -1;
+	if (move_mount(cgroup, "", tree, name, MOVE_MOUNT_F_EMPTY_PATH) < 0)
+		return -1;
+	return link_controllers(arena, tree, name);
+}
+
 static int open_hierarchy(const struct rootfs *root, const struct cgroup_hierarchy *hierarchy,
 			  const struct mount_plan *mount, struct error *err)
 {
 	bool in_namespace = namespaces_has(root->namespaces, CLONE_NEWCGROUP);
-	struct mount_flags flags = restrictions(mount);
+	struct mount_flags flags = mount_restrictions(mount);
 	if (in_namespace)
 		flags.set |= implied_flags(root);
 	/* Only the host's root may change the atime mode. On a restore, CRIU sets the saved one. */
@@ -136,17 +147,20 @@ static int open_hierarchy(const struct rootfs *root, const struct cgroup_hierarc
 		flags.clear = mount->top.clear & MOUNT_ATTR__ATIME;
 	}
 
-	/* /proc/self/cgroup counts from the top of a joined namespace, and only a new mount starts there. */
+	/*
+	 * In a joined namespace, the paths in /proc/self/cgroup start at the top of that namespace. Only a
+	 * new mount has the same top.
+	 */
 	if (root->namespaces->joined & CLONE_NEWCGROUP && *hierarchy->controllers) {
 		struct filesystem fs = { "cgroup", "cgroup", .flags = flags.set };
-		fs.parameters.items = oci_new(root->arena, struct oci_pair, strlen(hierarchy->controllers));
+
 		for (char *rest = oci_format(root->arena, "%s", hierarchy->controllers); rest;) {
 			char *value = strsep(&rest, ",");
 			const char *key = strsep(&value, "=");
-			fs.parameters.items[fs.parameters.count++] = (struct oci_pair){ key, value };
+			list_add(root->arena, &fs.parameters, { key, value });
 		}
 		int tree = tree_create(&fs, err);
-		/* EPERM: the namespace is not our user namespace's to mount. */
+		/* After EPERM, which says that our user namespace may not mount it, we bind instead. */
 		if (tree >= 0 || err->number != EPERM)
 			return tree;
 		*err = (struct error){ 0 };
@@ -160,19 +174,17 @@ int mount_cgroup_populate(const struct rootfs *root, const struct mount_plan *mo
 	if (!shows_v1(root, mount))
 		return 0;
 	for_each(hierarchy, root->cgroup_host->hierarchies) {
-		/* A hybrid host's v2 hierarchy takes a mount of type cgroup2. */
+		/* A hybrid host's v2 hierarchy is shown only by a mount of type cgroup2. */
 		if (!*hierarchy->controllers && !root->shows_unified)
 			continue;
 		const char *name = basename(hierarchy->mount);
 		scoped_fd cgroup = open_hierarchy(root, hierarchy, mount, err);
 		if (cgroup < 0)
 			return -1;
-		if (mkdirat(tree, name, 0755) < 0 ||
-		    move_mount(cgroup, "", tree, name, MOVE_MOUNT_F_EMPTY_PATH) < 0 ||
-		    link_controllers(root->arena, tree, name) < 0)
+		if (attach_hierarchy(root->arena, cgroup, tree, name) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot mount the %s cgroup", name);
 	}
-	if (tree_set_flags(tree, restrictions(mount), false) < 0)
+	if (tree_set_flags(tree, mount_restrictions(mount), false) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot apply the options");
 	return 0;
 }

@@ -12,7 +12,7 @@
 
 enum { PROC_ROOT_INODE = 1 };
 
-/* What lxcfs and the like stand in for. Nothing takes a security decision from these. */
+/* The parts of /proc that tools such as lxcfs mount over. No security decision rests on these. */
 static const char *const replaceable_in_proc[] = {
 	"/proc/cpuinfo",
 	"/proc/diskstats",
@@ -59,7 +59,7 @@ static int refuse_in_proc(const char *path, struct error *err)
 	return fail(err, ERROR_UNSAFE, "%s is inside /proc, where nothing may be mounted", path);
 }
 
-/* Programs in the container trust /proc, as we do. */
+/* Programs in the container trust /proc, and so does cleat. No mount may fake it or a part of it. */
 static int check_name(const struct mount_plan *mount, int bound, struct error *err)
 {
 	const char *path = mount->destination;
@@ -67,12 +67,15 @@ static int check_name(const struct mount_plan *mount, int bound, struct error *e
 		return 0;
 	if (strcmp(path, "/proc") != 0)
 		return refuse_in_proc(path, err);
-	return is_whole_procfs(mount, bound)
-		       ? 0
-		       : fail(err, ERROR_UNSAFE, "only a proc filesystem may be mounted on /proc");
+	if (!is_whole_procfs(mount, bound))
+		return fail(err, ERROR_UNSAFE, "only a proc filesystem may be mounted on /proc");
+	return 0;
 }
 
-/* By the descriptor that we kept, if we mounted it: a folder of the root can be renamed under us. */
+/*
+ * Examines the container's /proc. If we mounted it, its descriptor is used, as someone who shares the root's
+ * folders could rename it.
+ */
 static int stat_own_proc(const struct rootfs *root, const struct mount_plan *current, struct statx *st)
 {
 	for (size_t i = index_of(current, root->plan->mounts); i-- > 0;)
@@ -84,8 +87,8 @@ static int stat_own_proc(const struct rootfs *root, const struct mount_plan *cur
 
 /*
  * The image's links must not lead a mount into the container's /proc. Any other proc, such as the host's
- * below /hostfs, is a volume like the rest. Where the two are one filesystem, the destination has to name the
- * other mount without going through a link.
+ * below /hostfs, is a volume like the rest. If the two are mounts of one filesystem, the destination must
+ * name the other mount without going through a link.
  */
 static int check_place(const struct rootfs *root, const struct mount_plan *mount,
 		       const struct mount_target *target, struct error *err)
@@ -119,7 +122,7 @@ int mount_target_open(const struct rootfs *root, const struct mount_plan *mount,
 	if (check_name(mount, bound, err) < 0)
 		return -1;
 
-	/* Through a link, proc or sysfs could land in a volume that another container rearranges. */
+	/* proc and sysfs follow no link: it could lead into a volume that another container rearranges. */
 	bool literal = is_new(mount, "proc") || is_new(mount, "sysfs") || strcmp(path, "/proc") == 0;
 	int flags = O_PATH | (mount->destination_nofollow ? O_NOFOLLOW : 0);
 	target->fd = (literal ? root_open_literal : root_open)(root->fd, path, flags);

@@ -4,39 +4,42 @@
 #include <string.h>
 #include <sys/mount.h>
 
+#include "libocispec/list.h"
 #include "sys/text/path.h"
 
-/* A relative path starts at the root. */
+/* Leaves out empty paths, and takes a relative one from the root. */
 static struct rootfs_paths plan_paths(struct oci_arena *arena, const struct oci_strings *paths)
 {
-	struct rootfs_paths tidy = {
-		.list.items = oci_new(arena, const char *, paths->count),
-		.indexes = oci_new(arena, size_t, paths->count),
-	};
+	struct rootfs_paths tidy = { .list.items = oci_new(arena, const char *, 1), /* empty, not absent */
+				     .indexes = oci_new(arena, size_t, paths->count) };
 	for_each(path, *paths) {
 		if (!**path)
 			continue;
 		tidy.indexes[tidy.list.count] = index_of(path, *paths);
-		tidy.list.items[tidy.list.count++] = path_tidy(arena, *path);
+		list_add(arena, &tidy.list, path_tidy(arena, *path));
 	}
 	return tidy;
 }
 
+/* The subject of a remount is the last entry with its destination, unless a later mount has covered that. */
 static int plan_remount(struct rootfs_plan *plan, struct mount_plan *change, struct error *err)
 {
 	struct mount_plan *subject = NULL;
 	for (struct mount_plan *mount = plan->mounts.items; mount < change; mount++)
-		if (mount->kind != MOUNT_CHANGE && path_below(change->destination, mount->destination))
+		if (mount->kind != MOUNT_REMOUNT && path_below(change->destination, mount->destination))
 			subject = strcmp(mount->destination, change->destination) == 0 ? mount : NULL;
 	if (subject) {
 		change->subject = (struct oci_u32){ true, (uint32_t)index_of(subject, plan->mounts) };
 		subject->remounted = true;
-		/* Or it would turn read-only after the remount that makes it writable. */
-		if (mount_is_sealed_late(subject))
+		/* A remount with rw must win over the ro that is applied late. */
+		if (mount_turns_read_only_late(subject))
 			subject->top.set &= ~(change->top.clear & MOUNT_ATTR_RDONLY);
 	}
 
-	/* A filesystem's options belong to its superblock, which is the host's unless we made it. */
+	/*
+	 * A filesystem's options belong to its superblock. That may be the host's too, unless we mounted a
+	 * type of which each mount is a new instance.
+	 */
 	bool ours = subject && subject->kind == MOUNT_NEW &&
 		    (strcmp(subject->type, "tmpfs") == 0 || strcmp(subject->type, "devpts") == 0 ||
 		     strcmp(subject->type, "proc") == 0);
@@ -58,11 +61,11 @@ static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
 			return -1;
 		plan->mounts.count++;
 
-		/* Older tools give a destination by its path on the host. */
+		/* Older tools write a destination as its path on the host, with root.path in front. */
 		const char *inside = path_below(mount->destination, plan->path);
 		if (inside && *inside)
 			mount->destination = inside;
-		if (mount->kind == MOUNT_CHANGE && plan_remount(plan, mount, err) < 0)
+		if (mount->kind == MOUNT_REMOUNT && plan_remount(plan, mount, err) < 0)
 			return -1;
 
 		/*
@@ -73,7 +76,7 @@ static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
 		    rootfs_mount_reaches_host(plan, mount))
 			return fail_at(err, ERROR_CONFLICT, FIELD("%s.options", field),
 				       "this propagation needs a new mount namespace");
-		if (strcmp(mount->destination, "/dev") == 0 && mount->kind != MOUNT_CHANGE) {
+		if (strcmp(mount->destination, "/dev") == 0 && mount->kind != MOUNT_REMOUNT) {
 			plan->devices.foreign_dev =
 				mount->kind == MOUNT_BIND || strcmp(mount->type, "devtmpfs") == 0;
 			plan->devices.dev_reaches_host =
@@ -83,14 +86,15 @@ static int plan_mounts(struct oci_arena *arena, const struct oci_mounts *specs,
 	return 0;
 }
 
+/* A device lies in a foreign /dev if that is the last mount on the way to its path. */
 static void mark_foreign_devices(struct rootfs_plan *plan)
 {
 	if (!plan->devices.foreign_dev)
 		return;
 	for_each(device, plan->devices.listed)
 		for_each(mount, plan->mounts)
-			if (mount->kind != MOUNT_CHANGE && path_below(device->path, mount->destination))
-				device->foreign = strcmp(mount->destination, "/dev") == 0;
+			if (mount->kind != MOUNT_REMOUNT && path_below(device->path, mount->destination))
+				device->in_foreign_dev = strcmp(mount->destination, "/dev") == 0;
 }
 
 bool rootfs_may_reach_host(const struct rootfs_plan *plan)
@@ -114,9 +118,9 @@ static int plan_label_option(const struct oci_config *config, struct rootfs_plan
 	};
 	const char *text = oci_map_get(&config->annotations, ANNOTATION_CONTEXT_TYPE);
 	plan->label_option = text ? text : "context";
-	return names_convert(options, plan->label_option, err, "annotations[\"" ANNOTATION_CONTEXT_TYPE "\"]")
-		       ? 0
-		       : -1;
+	if (!names_convert(options, plan->label_option, err, "annotations[\"" ANNOTATION_CONTEXT_TYPE "\"]"))
+		return -1;
+	return 0;
 }
 
 static enum root_entry choose_entry(const struct oci_config *config, const struct namespaces_plan *namespaces,
@@ -161,9 +165,11 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 	plan->masked = plan_paths(arena, &spec->masked_paths);
 	plan->read_only = plan_paths(arena, &spec->readonly_paths);
 
-	if (plan_label_option(config, plan, err) < 0 ||
-	    plan_mounts(arena, &config->mounts, request, plan, err) < 0 ||
-	    devices_plan(arena, spec, request->host, &plan->devices, err) < 0)
+	if (plan_label_option(config, plan, err) < 0)
+		return -1;
+	if (plan_mounts(arena, &config->mounts, request, plan, err) < 0)
+		return -1;
+	if (devices_plan(arena, spec, request->host, &plan->devices, err) < 0)
 		return -1;
 	mark_foreign_devices(plan);
 	return 0;

@@ -10,11 +10,26 @@
 #include "sys/procfs.h"
 #include "sys/root.h"
 
+/* The mount that holds the root's folder must be private, or the host would see every mount of the container.
+ */
+static int make_holder_private(const struct rootfs *root, int source, struct error *err)
+{
+	scoped_fd holder = tree_find_top(source);
+	if (holder < 0 && errno == EACCES && namespaces_has(root->namespaces, CLONE_NEWUSER)) {
+		holder = root->helper.open(root->helper.context, (struct rootfs_request){ NEED_HOLDER }, err);
+		if (holder < 0)
+			return fail_within_field(err, "root.path");
+	}
+	if (holder < 0 || tree_set_propagation(holder, (struct mount_propagation){ MS_PRIVATE, false }) < 0)
+		return fail_errno_at(err, ERROR_SYSTEM, "root.path",
+				     "cannot stop mounts on %s from reaching the host", root->plan->path);
+	return 0;
+}
+
 /*
- * A bind mount inherits its ties to the host from our copy of the host's tree, so rootfsPropagation is
- * applied to that copy first. This is how runc reads the field, and engines rely on it: they choose a shared
- * root when a volume is to reach the host. The mount that holds the root turns private in any case, or the
- * host would see the whole container.
+ * A bind mount inherits its propagation from its source, in our copy of the host's mounts. So
+ * rootfsPropagation is applied to that copy first. This is how runc reads the field, and engines rely on it:
+ * they choose a shared root when a volume is to reach the host.
  */
 static int set_host_propagation(const struct rootfs *root, int source, struct error *err)
 {
@@ -22,7 +37,7 @@ static int set_host_propagation(const struct rootfs *root, int source, struct er
 	struct mount_propagation host = plan->propagation;
 	if (!host.type)
 		host = (struct mount_propagation){ MS_SLAVE, true };
-	else if (host.type == MS_UNBINDABLE) /* the sources still have to be bound */
+	else if (host.type == MS_UNBINDABLE) /* an unbindable source could not be bound */
 		host.type = MS_PRIVATE;
 	scoped_fd top = open("/", O_PATH | O_CLOEXEC);
 	if (top < 0 || tree_set_propagation(top, host) < 0) {
@@ -32,15 +47,20 @@ static int set_host_propagation(const struct rootfs *root, int source, struct er
 	}
 	if (host.type == MS_PRIVATE && host.recursive)
 		return 0;
-	scoped_fd below = tree_find_top(source);
-	if (below < 0 && errno == EACCES && namespaces_has(root->namespaces, CLONE_NEWUSER) &&
-	    (below = root->helper.open(root->helper.context, (struct rootfs_request){ NEED_HOLDER }, err)) <
-		    0)
-		return fail_within_field(err, "root.path");
-	if (below < 0 || tree_set_propagation(below, (struct mount_propagation){ MS_PRIVATE, false }) < 0)
-		return fail_errno_at(err, ERROR_SYSTEM, "root.path",
-				     "cannot stop mounts on %s from reaching the host", plan->path);
-	return 0;
+	return make_holder_private(root, source, err);
+}
+
+static int bind_onto_itself(struct rootfs *root, int source)
+{
+	root->fd = tree_clone(source, true);
+	if (root->fd < 0)
+		return -1;
+	/* The clone may hold peers of the host's mounts, which would pass our mounts on to the host. */
+	if (rootfs_may_reach_host(root->plan) && tree_stop_sending(root->fd) < 0)
+		return -1;
+	if (tree_attach(root->fd, source) < 0)
+		return -1;
+	return tree_stat(root->fd, &root->place);
 }
 
 int rootfs_open(struct rootfs *root, struct error *err)
@@ -66,10 +86,7 @@ int rootfs_open(struct rootfs *root, struct error *err)
 		return fail_within_field(err, "root.path");
 	if (set_host_propagation(root, source, err) < 0)
 		return -1;
-	root->fd = tree_clone(source, true);
-	/* The clone may hold peers of the host's mounts, which would pass ours on to the host. */
-	if (root->fd < 0 || (rootfs_may_reach_host(plan) && tree_stop_sending(root->fd) < 0) ||
-	    tree_attach(root->fd, source) < 0 || tree_stat(root->fd, &root->place) < 0)
+	if (bind_onto_itself(root, source) < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, "root.path", "cannot mount %s", plan->path);
 	return 0;
 }
@@ -94,7 +111,10 @@ int rootfs_populate(struct rootfs *root, struct error *err)
 	if (devices_create(&plan->devices, &site, err) < 0)
 		return -1;
 
-	/* A folder that only the container's user may enter is tried again, and reported, as that user. */
+	/*
+	 * EACCES is no failure yet. The container's user may be allowed where we are not, and process_enter
+	 * tries the folder again as that user.
+	 */
 	scoped_fd cwd = root_make(root->fd, plan->cwd, S_IFDIR);
 	if (cwd < 0 && errno != EACCES)
 		return fail_errno_at(err, ERROR_PATH_UNUSABLE, "process.cwd", "cannot make %s", plan->cwd);

@@ -10,8 +10,9 @@
 #include "sys/text/path.h"
 
 /*
- * A source inside the root is the image's to redirect. Its links must not lead into another mount, nor to the
- * root above them all: either would give a second view of /proc, with no masks on it.
+ * The image's links decide where a source inside the root leads. They must not lead into another mount, or to
+ * the top of the root, which has all mounts below it. Either could give a second view of /proc, without its
+ * masks. Both fail with EXDEV.
  */
 static int open_inside(const struct rootfs *root, const char *path, int flags)
 {
@@ -42,17 +43,28 @@ int rootfs_open_source(const struct rootfs *root, struct rootfs_request request,
 	return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot open %s", path);
 }
 
+static int adopt_as_root(struct rootfs *root, int tree)
+{
+	if (dup3(tree, root->fd, O_CLOEXEC) < 0)
+		return -1;
+	if (tree_stat(root->fd, &root->place) < 0)
+		return -1;
+	return tree_stop_sending(root->fd);
+}
+
 int rootfs_attach(struct rootfs *root, int tree, int target, const struct statx *place, const char *path,
 		  struct error *err)
 {
-	/* Our descriptor would go on naming the covered root, and all later work would be hidden with it. */
+	/*
+	 * After a mount on the root itself, root->fd would still name the covered root, and all later mounts
+	 * would be hidden. So the new mount has to take its place.
+	 */
 	bool covers_root = tree_same_place(place, &root->place);
 	if (covers_root && strcmp(path, "/") != 0)
 		return fail(err, ERROR_UNSAFE, "%s leads to the container's root", path);
 	if (tree_attach(tree, target) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot mount on %s", path);
-	if (covers_root && (dup3(tree, root->fd, O_CLOEXEC) < 0 || tree_stat(root->fd, &root->place) < 0 ||
-			    tree_stop_sending(root->fd) < 0))
+	if (covers_root && adopt_as_root(root, tree) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot take over the new root");
 	return 0;
 }

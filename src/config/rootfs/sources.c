@@ -12,8 +12,8 @@
 enum { MAX_LINKS = 40, WANTED = STATX_TYPE | STATX_INO | STATX_MNT_ID };
 
 /*
- * Follows path through the host's links, up to root. Returns the rest from there on, or null if it never gets
- * there. A path that leads nowhere is left for the mount to report.
+ * Follows path through the host's links until it arrives at root, and returns the rest of it. Returns null if
+ * it never arrives. If the path does not exist, the mount will report that.
  */
 static const char *rest_in_root(struct oci_arena *arena, const char *path, const struct statx *root,
 				bool follow_last)
@@ -32,7 +32,9 @@ static const char *rest_in_root(struct oci_arena *arena, const char *path, const
 			continue;
 		}
 		char target[PATH_MAX] = "";
-		/* The text of a link in /proc is not where it leads. */
+		/*
+		 * A magic link in /proc does not lead where its text says, so it cannot be followed by name.
+		 */
 		if (path_below(prefix, "/proc") || readlink(prefix, target, sizeof(target) - 1) < 0)
 			return NULL;
 		path = path_from(arena, oci_copy(arena, path, at),
@@ -57,7 +59,7 @@ void rootfs_find_sources(struct oci_arena *arena, struct rootfs_plan *plan)
 	}
 }
 
-static bool is_on_one_mount(const char *a, const char *b)
+static bool on_same_mount(const char *a, const char *b)
 {
 	struct statx first;
 	struct statx second;
@@ -68,14 +70,14 @@ static bool is_on_one_mount(const char *a, const char *b)
 bool rootfs_cuts_off(const struct rootfs_plan *plan, const char *source)
 {
 	bool private_top = plan->propagation.type & (MS_PRIVATE | MS_UNBINDABLE);
-	return is_on_one_mount(source, plan->path) || (private_top && is_on_one_mount(source, "/"));
+	return on_same_mount(source, plan->path) || (private_top && on_same_mount(source, "/"));
 }
 
 void rootfs_warn_cut_off(const struct rootfs_plan *plan, const struct log *log)
 {
 	for_each(mount, plan->mounts)
 		if (mount->propagation.count && rootfs_mount_reaches_host(plan, mount) &&
-		    !path_below(mount->source, plan->path) && is_on_one_mount(mount->source, plan->path))
+		    !path_below(mount->source, plan->path) && on_same_mount(mount->source, plan->path))
 			log_warning_at(
 				log, mount->field,
 				"mounts in %s will not propagate, as its source is on the mount that holds the root; bind %s onto itself first",

@@ -33,8 +33,8 @@ static struct explained_mount explain_mount(struct oci_arena *arena, const struc
 {
 	struct explained_mount mount = { plan->destination, plan->type, plan->source,
 					 mount_option_words(arena, plan) };
-	if (plan->kind == MOUNT_BIND || plan->kind == MOUNT_CHANGE)
-		mount.type = plan->kind == MOUNT_CHANGE ? "remount" : plan->recursive ? "rbind" : "bind";
+	if (plan->kind == MOUNT_BIND || plan->kind == MOUNT_REMOUNT)
+		mount.type = plan->kind == MOUNT_REMOUNT ? "remount" : plan->recursive ? "rbind" : "bind";
 	return mount;
 }
 
