@@ -1,29 +1,31 @@
 #include "sys/text/timestamp.h"
 
-#include <stdbool.h>
+#include <unistd.h>
 
-enum { SECONDS_A_DAY = 24 * 60 * 60 };
-
-static int month_length(int year, int month)
+/*
+ * On its first call, glibc's gmtime_r loads the local time zone's file and takes leap seconds from it. That
+ * costs system calls, shifts the result under a "right/" zone, and inside a container's root would parse a
+ * file of the image. TZ=":" names no file, so the call is made with only that in the environment. cleat has a
+ * single thread, and never asks for local time.
+ */
+static struct tm split_utc(time_t seconds)
 {
-	static const int lengths[] = { 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31 };
-	bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-	return lengths[month] + (month == 1 && leap);
+	char no_zone[] = "TZ=:";
+	char *bare_environment[] = { no_zone, NULL };
+	char **environment = environ;
+	struct tm parts = { 0 };
+	environ = bare_environment;
+	gmtime_r(&seconds, &parts);
+	environ = environment;
+	return parts;
 }
 
 const char *timestamp_format(struct oci_arena *arena, struct timespec time)
 {
-	int day = (int)(time.tv_sec / SECONDS_A_DAY);
-	int second = (int)(time.tv_sec % SECONDS_A_DAY);
-	int year = 1970;
-	int month = 0;
-	while (day >= month_length(year, month)) {
-		day -= month_length(year, month);
-		month = (month + 1) % 12;
-		year += month == 0;
-	}
-	return oci_format(arena, "%04d-%02d-%02dT%02d:%02d:%02d.%09ldZ", year, month + 1, day + 1,
-			  second / 3600, second / 60 % 60, second % 60, (long)time.tv_nsec);
+	struct tm parts = split_utc(time.tv_sec);
+	char date[32] = "";
+	strftime(date, sizeof(date), "%FT%T", &parts);
+	return oci_format(arena, "%s.%09ldZ", date, (long)time.tv_nsec);
 }
 
 const char *timestamp_now(struct oci_arena *arena)
