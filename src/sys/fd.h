@@ -1,10 +1,14 @@
-/* Descriptors belong to a scope. Functions here return -1 with errno set; the caller words the error. */
+/*
+ * File descriptors: closing them at the end of a scope, writing to them and waiting on them. On failure, the
+ * functions return -1 with errno set, and the caller words the error.
+ */
 #pragma once
 
 #include <errno.h>
 #include <stddef.h>
 #include <unistd.h>
 
+/* Closes *fd unless it is negative, and sets it to -1. Preserves errno. */
 static inline void fd_drop(int *fd)
 {
 	int saved = errno;
@@ -15,7 +19,7 @@ static inline void fd_drop(int *fd)
 }
 #define scoped_fd __attribute__((cleanup(fd_drop))) int
 
-/* Moves a descriptor out of its scope. */
+/* Returns *fd and sets it to -1, so that the end of its scope does not close it. */
 static inline int fd_take(int *fd)
 {
 	int taken = *fd;
@@ -23,10 +27,14 @@ static inline int fd_take(int *fd)
 	return taken;
 }
 
+/* Writes every byte, and waits for room even if fd is non-blocking. */
 int fd_write_all(int fd, const void *bytes, size_t length);
 
 /* Closes every descriptor from first on, except the count in keep (negative ones are ignored). */
 int fd_close_others(int first, const int *keep, size_t count);
 
-/* 1 once fd has one of events (or an error or hang-up), 0 after timeout_ms. A negative timeout is none. */
+/*
+ * Returns 1 once fd has one of events, an error or a hang-up, or 0 after timeout_ms. With a negative timeout
+ * it waits for ever.
+ */
 int fd_wait(int fd, short events, int timeout_ms);

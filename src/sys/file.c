@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "sys/fd.h"
+#include "sys/text/path.h"
 
 int file_read_fd(struct oci_arena *arena, int fd, size_t limit, struct oci_text *text)
 {
@@ -19,7 +20,10 @@ int file_read_fd(struct oci_arena *arena, int fd, size_t limit, struct oci_text 
 		return -1;
 	}
 
-	/* Pipes and kernel files report no size. The spare byte lets the first pass see the end. */
+	/*
+	 * Pipes and kernel files report a size of 0. Other files get one spare byte, so that the buffer need
+	 * not grow for the read that finds the end.
+	 */
 	size_t room = st.st_size ? (size_t)st.st_size + 1 : 1024;
 	char *bytes = oci_alloc(arena, room + 1, 1);
 	size_t length = 0;
@@ -53,9 +57,13 @@ int file_set_fd(int fd, const char *value)
 {
 	size_t length = strlen(value);
 	ssize_t written = TEMP_FAILURE_RETRY(write(fd, value, length));
-	if (written >= 0 && (size_t)written != length)
+	if (written < 0)
+		return -1;
+	if ((size_t)written != length) {
 		errno = EINVAL; /* the kernel stopped at something that it could not parse */
-	return (size_t)written == length ? 0 : -1;
+		return -1;
+	}
+	return 0;
 }
 
 int file_set(int dir, const char *path, const char *value)
@@ -80,7 +88,15 @@ int file_make_dirs(const char *path, unsigned mode)
 	return 0;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): only for folders that we made, which are shallow */
+/* NOLINTBEGIN(misc-no-recursion): only for folders that we made, which are shallow */
+static int remove_entries(DIR *listing)
+{
+	for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
+		if (path_is_name(entry->d_name) && file_remove_tree(dirfd(listing), entry->d_name) < 0)
+			return -1;
+	return 0;
+}
+
 int file_remove_tree(int dir, const char *name)
 {
 	if (unlinkat(dir, name, 0) == 0 || errno == ENOENT)
@@ -92,13 +108,13 @@ int file_remove_tree(int dir, const char *name)
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 	if (!listing)
 		return errno == ENOENT ? 0 : -1;
-	int inner = fd_take(&fd);
-	int result = 0;
-	for (const struct dirent *entry = NULL; result == 0 && (entry = readdir(listing));)
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-			result = file_remove_tree(inner, entry->d_name);
+	fd_take(&fd); /* closedir closes it */
+	int result = remove_entries(listing);
 	int saved = errno;
 	closedir(listing);
 	errno = saved;
-	return result < 0 || (unlinkat(dir, name, AT_REMOVEDIR) < 0 && errno != ENOENT) ? -1 : 0;
+	if (result < 0)
+		return -1;
+	return unlinkat(dir, name, AT_REMOVEDIR) == 0 || errno == ENOENT ? 0 : -1;
 }
+/* NOLINTEND(misc-no-recursion) */

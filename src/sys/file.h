@@ -1,13 +1,16 @@
-/* Whole files, on paths that we trust. Functions return -1 with errno set; the caller words the error. */
+/*
+ * Reading and writing whole files on paths that we trust. Paths inside a container go through root.h instead.
+ * On failure, the functions return -1 with errno set, and the caller words the error.
+ */
 #pragma once
 
 #include "libocispec/document.h"
 
-/* Reads to the end and terminates the text. More than limit bytes is EFBIG. */
+/* Reads to the end and terminates the text. Fails with EFBIG if there are more than limit bytes. */
 int file_read_fd(struct oci_arena *arena, int fd, size_t limit, struct oci_text *text);
 int file_read(struct oci_arena *arena, int dir, const char *path, size_t limit, struct oci_text *text);
 
-/* One write to an existing file, as cgroup and proc files want it. */
+/* Writes value to an existing file in a single call, as cgroup and proc files take one value per write. */
 int file_set_fd(int fd, const char *value);
 int file_set(int dir, const char *path, const char *value);
 

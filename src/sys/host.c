@@ -11,8 +11,11 @@
 
 #define OLDEST_KERNEL "5.12"
 
-/* The kernel fixes this inode number. An identity uid_map would not prove the first namespace. */
-static const ino_t first_user_namespace = 0xEFFFFFFD;
+/*
+ * The kernel gives the initial user namespace this fixed inode number. uid_map cannot tell them apart,
+ * because a nested namespace may map every id to itself too.
+ */
+static const ino_t initial_user_namespace = 0xEFFFFFFD;
 
 static int host_check_kernel(struct error *err)
 {
@@ -28,10 +31,11 @@ static int host_check_kernel(struct error *err)
 
 static int host_probe_user_namespace(int proc, struct host *host, struct error *err)
 {
-	struct stat st = { .st_ino = first_user_namespace };
-	if (fstatat(proc, "self/ns/user", &st, 0) < 0 && errno != ENOENT) /* a kernel without them */
+	/* On a kernel without user namespaces the file is missing, and st keeps this value. */
+	struct stat st = { .st_ino = initial_user_namespace };
+	if (fstatat(proc, "self/ns/user", &st, 0) < 0 && errno != ENOENT)
 		return fail_errno(err, ERROR_SYSTEM, "cannot examine /proc/self/ns/user");
-	host->in_user_namespace = st.st_ino != first_user_namespace;
+	host->in_user_namespace = st.st_ino != initial_user_namespace;
 	return 0;
 }
 
@@ -50,7 +54,7 @@ static int host_probe_capabilities(struct host *host, struct error *err)
 	return 0;
 }
 
-/* This does without procfs_open, which crosses no mount: system containers mount their own id there. */
+/* System containers mount their own boot id over this file, so procfs_open would refuse to open it. */
 static int host_probe_boot(int proc, struct host *host, struct error *err)
 {
 	scoped_fd fd = openat(proc, "sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
@@ -65,8 +69,13 @@ static int host_probe_boot(int proc, struct host *host, struct error *err)
 int host_probe(int proc, struct host *host, struct error *err)
 {
 	*host = (struct host){ .uid = geteuid(), .gid = getegid() };
-	if (host_check_kernel(err) < 0 || host_probe_user_namespace(proc, host, err) < 0 ||
-	    host_probe_capabilities(host, err) < 0 || host_probe_boot(proc, host, err) < 0)
+	if (host_check_kernel(err) < 0)
+		return -1;
+	if (host_probe_user_namespace(proc, host, err) < 0)
+		return -1;
+	if (host_probe_capabilities(host, err) < 0)
+		return -1;
+	if (host_probe_boot(proc, host, err) < 0)
 		return -1;
 	host->rootless = host->uid != 0 || host->in_user_namespace;
 	return 0;

@@ -1,4 +1,4 @@
-/* Who we are on this machine: the facts that planning depends on, so that it needs no system call. */
+/* The runtime's identity and privileges. They are gathered once, so that planning needs no system call. */
 #pragma once
 
 #include <linux/capability.h>
@@ -11,7 +11,7 @@
 struct host {
 	uid_t uid; /* effective */
 	gid_t gid;
-	bool in_user_namespace;    /* any but the machine's first */
+	bool in_user_namespace;    /* in any but the initial one */
 	bool rootless;             /* not the machine's root: another user, or root of a user namespace */
 	uint64_t capabilities;     /* those that we hold and may pass on, one bit each */
 	unsigned capability_count; /* how many the kernel knows */

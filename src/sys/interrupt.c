@@ -8,15 +8,18 @@
 #include "sys/clock.h"
 #include "sys/text/names.h"
 
-/* Looking for a signal this often, rather than opening a signalfd, adds nothing to a wait that is short. */
+/*
+ * A wait looks for a pending signal this often. A signalfd would notice it at once, but opening one would add
+ * system calls to every wait, even to one that ends within the first tick.
+ */
 enum { TICK_MS = 50 };
 
-static const int ending[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+static const int ending_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 
 bool interrupt_asks_to_end(int number)
 {
-	for (size_t i = 0; i < COUNT(ending); i++)
-		if (ending[i] == number)
+	for (size_t i = 0; i < COUNT(ending_signals); i++)
+		if (ending_signals[i] == number)
 			return true;
 	return false;
 }
@@ -32,9 +35,9 @@ int interrupt_pending(void)
 	sigset_t pending;
 	if (sigpending(&pending) < 0)
 		return 0;
-	for (size_t i = 0; i < COUNT(ending); i++)
-		if (sigismember(&pending, ending[i]) == 1 && !interrupt_is_ignored(ending[i]))
-			return ending[i];
+	for (size_t i = 0; i < COUNT(ending_signals); i++)
+		if (sigismember(&pending, ending_signals[i]) == 1 && !interrupt_is_ignored(ending_signals[i]))
+			return ending_signals[i];
 	return 0;
 }
 
@@ -79,10 +82,12 @@ int interrupt_flock(int fd, int kind)
 	enum { RETRY_MS = 5 };
 	int grace_ms = INTERRUPT_GRACE_MS;
 	while (flock(fd, kind | LOCK_NB) < 0) {
-		sigset_t blocked;
-		if (errno != EWOULDBLOCK || sigprocmask(SIG_BLOCK, NULL, &blocked) < 0)
+		if (errno != EWOULDBLOCK)
 			return -1;
-		/* A blocking flock is quicker, but a blocked signal could not end it. */
+		sigset_t blocked;
+		if (sigprocmask(SIG_BLOCK, NULL, &blocked) < 0)
+			return -1;
+		/* A blocking flock gets the lock sooner, but only a signal that is not blocked can end it. */
 		if (!sigismember(&blocked, SIGTERM))
 			return (int)TEMP_FAILURE_RETRY(flock(fd, kind));
 		if (interrupt_poll(NULL, 0, RETRY_MS, &grace_ms) < 0)
@@ -97,8 +102,8 @@ sigset_t interrupt_allow(void)
 	sigset_t before;
 	sigemptyset(&allowed);
 	sigfillset(&before);
-	for (size_t i = 0; i < COUNT(ending); i++)
-		sigaddset(&allowed, ending[i]);
+	for (size_t i = 0; i < COUNT(ending_signals); i++)
+		sigaddset(&allowed, ending_signals[i]);
 	sigprocmask(SIG_UNBLOCK, &allowed, &before);
 	return before;
 }

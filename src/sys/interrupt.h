@@ -26,15 +26,15 @@ int interrupt_pending(void);
 int interrupt_check(struct error *err);
 
 /*
- * Like poll, but fails with EINTR once a signal is pending and *grace_ms has been used up. A null grace_ms is
- * no grace, and a negative timeout is none.
+ * Like poll, but fails with EINTR when a signal is pending. If grace_ms is not null, it first goes on waiting
+ * for that long, and subtracts the time used, so that several waits can share one allowance.
  */
 int interrupt_poll(struct pollfd *events, nfds_t count, int timeout_ms, int *grace_ms);
 
 /* The same for one descriptor, with no time-out and no grace. Returns 0, or -1 with errno set. */
 int interrupt_wait(int fd, short events);
 
-/* Like flock, with the full grace, as the lock may be wanted for cleaning up. */
+/* Like flock. It outlasts a signal by INTERRUPT_GRACE_MS, because cleaning up may need the lock. */
 int interrupt_flock(int fd, int kind);
 
 /* As fail_errno after one of these waits, but names the signal if that is what ended it. */

@@ -13,8 +13,9 @@ const char *json_file_name(const char *path)
 
 int json_file_load(struct oci_arena *arena, const char *path, struct oci_text *text, struct error *err)
 {
-	if (strcmp(path, "-") == 0 ? file_read_fd(arena, STDIN_FILENO, OCI_MAX_SIZE, text) == 0
-				   : file_read(arena, AT_FDCWD, path, OCI_MAX_SIZE, text) == 0)
+	int result = strcmp(path, "-") == 0 ? file_read_fd(arena, STDIN_FILENO, OCI_MAX_SIZE, text)
+					    : file_read(arena, AT_FDCWD, path, OCI_MAX_SIZE, text);
+	if (result == 0)
 		return 0;
 	if (errno == EFBIG)
 		return fail(err, ERROR_INVALID_JSON, "%s is larger than the limit of %d MiB",
@@ -38,8 +39,9 @@ int json_file_parse(struct oci_arena *arena, const char *name, struct oci_text t
 		    const struct oci_schema *schema, void *document, struct error *err)
 {
 	struct oci_error cause = { 0 };
-	return oci_read(arena, schema, text, document, NULL, &cause) < 0 ? json_file_fail(err, name, &cause)
-									 : 0;
+	if (oci_read(arena, schema, text, document, NULL, &cause) < 0)
+		return json_file_fail(err, name, &cause);
+	return 0;
 }
 
 int json_file_read(struct oci_arena *arena, const char *path, const struct oci_schema *schema, void *document,

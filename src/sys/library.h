@@ -1,4 +1,4 @@
-/* Optional libraries, loaded on first use: every command pays for every library that is linked. */
+/* Loads optional libraries on first use. Linking them instead would slow the start of every command. */
 #pragma once
 
 #include <stddef.h>

@@ -16,7 +16,7 @@ struct log {
 	void *context;
 };
 
-/* A null log discards. Preserves errno. */
+/* Does nothing if log is null. Preserves errno. */
 void log_line(const struct log *log, enum log_level level, const char *field, const char *format, ...)
 	__attribute__((format(printf, 4, 5)));
 #define log_warning(log, ...) log_line(log, LOG_LEVEL_WARNING, NULL, __VA_ARGS__)

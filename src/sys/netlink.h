@@ -12,11 +12,12 @@ struct netlink_request {
 
 int netlink_open(void);
 
+/* Starts a request. body is the fixed header that its type takes, such as a struct ifinfomsg. */
 void netlink_begin(struct netlink_request *request, int type, int flags, const void *body, size_t size);
 
-/* One that does not fit makes netlink_call fail. */
+/* Appends an attribute. If it does not fit, netlink_call will fail with EMSGSIZE. */
 void netlink_add(struct netlink_request *request, int type, const void *value, size_t size);
 
-/* Sends the request and waits for its end. each, if given, sees every reply. */
+/* Sends the request and waits for the kernel's verdict. Calls each, unless it is null, for every reply. */
 int netlink_call(int socket, const struct netlink_request *request,
 		 void (*each)(void *context, const struct nlmsghdr *reply), void *context);

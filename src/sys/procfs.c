@@ -12,6 +12,16 @@
 #include "sys/file.h"
 #include "sys/text/number.h"
 
+/* In the procfs of another pid namespace, "self" is missing or gives our pid in that namespace. */
+static bool shows_own_pid(int proc)
+{
+	char self[16] = "";
+	uint64_t pid = 0;
+	if (readlinkat(proc, "self", self, sizeof(self) - 1) < 0)
+		return false;
+	return number_parse(self, INT32_MAX, &pid) && (pid_t)pid == getpid();
+}
+
 int procfs_open_root(struct error *err)
 {
 	scoped_fd proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -19,10 +29,7 @@ int procfs_open_root(struct error *err)
 	if (proc < 0 || fstatfs(proc, &fs) < 0)
 		return fail_errno(err, ERROR_HOST, "cannot open /proc");
 
-	char self[16] = "";
-	uint64_t pid = 0;
-	if (fs.f_type != PROC_SUPER_MAGIC || readlinkat(proc, "self", self, sizeof(self) - 1) < 0 ||
-	    !number_parse(self, INT32_MAX, &pid) || (pid_t)pid != getpid()) {
+	if (fs.f_type != PROC_SUPER_MAGIC || !shows_own_pid(proc)) {
 		suggest(err, "mount one with `mount -t proc proc /proc`");
 		return fail(err, ERROR_HOST, "/proc is not a proc filesystem of this pid namespace");
 	}
@@ -105,15 +112,30 @@ int procfs_read_stat(int fd, uint64_t *fields, size_t count)
 	return 0;
 }
 
+static int read_stat_of(int proc, pid_t pid, uint64_t *fields, size_t count)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "%d/stat", pid);
+	scoped_fd fd = procfs_open(proc, path, O_RDONLY);
+	return fd < 0 ? -1 : procfs_read_stat(fd, fields, count);
+}
+
 int procfs_start_time(int proc, pid_t pid, uint64_t *ticks)
 {
 	enum { START_TIME = 22 };
-	char path[32];
-	snprintf(path, sizeof(path), "%d/stat", pid);
 	uint64_t fields[START_TIME + 1];
-	scoped_fd fd = procfs_open(proc, path, O_RDONLY);
-	if (fd < 0 || procfs_read_stat(fd, fields, START_TIME + 1) < 0)
+	if (read_stat_of(proc, pid, fields, START_TIME + 1) < 0)
 		return -1;
 	*ticks = fields[START_TIME];
+	return 0;
+}
+
+int procfs_task_flags(int proc, pid_t pid, uint64_t *flags)
+{
+	enum { FLAGS = 9 };
+	uint64_t fields[FLAGS + 1];
+	if (read_stat_of(proc, pid, fields, FLAGS + 1) < 0)
+		return -1;
+	*flags = fields[FLAGS];
 	return 0;
 }

@@ -42,7 +42,7 @@ int root_open_unmounted(int root, const char *path, int flags)
 	return root_resolve(root, path, flags, RESOLVE_NO_XDEV);
 }
 
-static int path_copy(char buffer[static PATH_MAX], const char *path, size_t length)
+static int copy_path(char buffer[static PATH_MAX], const char *path, size_t length)
 {
 	if (length >= PATH_MAX) {
 		errno = ENAMETOOLONG;
@@ -53,18 +53,27 @@ static int path_copy(char buffer[static PATH_MAX], const char *path, size_t leng
 	return 0;
 }
 
-/* path[0..start) names dir, and name in it is a link: puts the link's target in its place. */
-static int path_expand_link(char path[static PATH_MAX], size_t start, size_t end, int dir, const char *name)
+/*
+ * Replaces the component path[start..end) by the target of the link that it names. name is that component,
+ * and dir the folder that holds it. If it is no longer a link, path stays as it is and the caller tries
+ * again.
+ */
+static int expand_link(char path[static PATH_MAX], size_t start, size_t end, int dir, const char *name)
 {
 	char target[PATH_MAX];
 	ssize_t length = readlinkat(dir, name, target, sizeof(target));
 	if (length <= 0)
-		return errno == EINVAL || errno == ENOENT ? 0 : -1; /* it has changed again: look once more */
+		return errno == EINVAL || errno == ENOENT ? 0 : -1;
 
 	char expanded[3 * PATH_MAX];
 	int total = snprintf(expanded, sizeof(expanded), "%.*s%.*s%s", *target == '/' ? 0 : (int)start, path,
 			     (int)length, target, path + end);
-	return path_copy(path, expanded, (size_t)total);
+	return copy_path(path, expanded, (size_t)total);
+}
+
+static int make_entry(int dir, const char *name, mode_t type)
+{
+	return type == S_IFDIR ? mkdirat(dir, name, 0755) : mknodat(dir, name, S_IFREG | 0644, 0);
 }
 
 /*
@@ -79,19 +88,19 @@ static int root_make_missing(int root, char path[static PATH_MAX], mode_t type)
 		size_t end = start + strcspn(path + start, "/");
 		size_t next = end + strspn(path + end, "/");
 		char prefix[PATH_MAX];
-		path_copy(prefix, path, end);
+		copy_path(prefix, path, end);
 		const char *name = prefix + start;
 
 		int fd = root_open(root, prefix, O_PATH);
 		if (fd < 0 && errno == ENOENT) {
 			int parent = dir < 0 ? root : dir;
-			bool folder = path[next] || type == S_IFDIR;
-			if ((folder ? mkdirat(parent, name, 0755)
-				    : mknodat(parent, name, S_IFREG | 0644, 0)) < 0)
-				return errno == EEXIST ? path_expand_link(path, start, end, parent, name)
-						       : -1;
-			if (!path[next])
-				return 0;
+			bool last = !path[next];
+			int made = make_entry(parent, name, last ? type : S_IFDIR);
+			/* A name that cannot be opened, and yet exists, is a dangling link. */
+			if (made < 0 && errno == EEXIST)
+				return expand_link(path, start, end, parent, name);
+			if (made < 0 || last)
+				return made;
 			fd = root_open(root, prefix, O_PATH);
 		}
 		if (fd < 0)
@@ -106,7 +115,7 @@ static int root_make_missing(int root, char path[static PATH_MAX], mode_t type)
 int root_make(int root, const char *path, mode_t type)
 {
 	char wanted[PATH_MAX];
-	if (path_copy(wanted, path, strlen(path)) < 0)
+	if (copy_path(wanted, path, strlen(path)) < 0)
 		return -1;
 	for (int links = 0; links <= MAX_LINKS; links++) {
 		int fd = root_open(root, wanted, O_PATH);
@@ -128,7 +137,9 @@ int root_make_parent(int root, const char *path, const char **name)
 		return -1;
 	}
 	char parent[PATH_MAX];
-	return path_copy(parent, path, (size_t)(*name - path)) < 0 ? -1 : root_make(root, parent, S_IFDIR);
+	if (copy_path(parent, path, (size_t)(*name - path)) < 0)
+		return -1;
+	return root_make(root, parent, S_IFDIR);
 }
 
 static int root_open_regular(int root, const char *path, int flags, struct stat *st)
@@ -146,12 +157,14 @@ int root_read(struct oci_arena *arena, int root, const char *path, size_t limit,
 {
 	struct stat st;
 	scoped_fd probe = root_open_regular(root, path, O_PATH, &st);
-	/* The name may have changed hands since, so this open cannot block and is checked too. */
-	scoped_fd fd = probe < 0 ? -1 : root_open_regular(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, &st);
+	if (probe < 0)
+		return -1;
+	/* A FIFO may have replaced the file since, so the second open must not block, and is checked too. */
+	scoped_fd fd = root_open_regular(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, &st);
 	if (fd < 0)
 		return -1;
 
-	/* Files of /proc pass for regular, but have no size: nothing is read from them. */
+	/* Files of /proc count as regular, but report a size of 0, so nothing is read from them. */
 	size_t size = (size_t)st.st_size < limit ? (size_t)st.st_size : limit;
 	char *bytes = oci_alloc(arena, size + 1, 1);
 	ssize_t length = size ? read(fd, bytes, size) : 0;

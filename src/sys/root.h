@@ -10,13 +10,13 @@
 
 #include "libocispec/document.h"
 
-/* Links and ".." stay inside root; /proc's magic links are refused. */
+/* Opens path as if root were "/", so no link or ".." leads out. Refuses the magic links of /proc. */
 int root_open(int root, const char *path, int flags);
 
-/* Refuses every link on the way, with ELOOP. */
+/* As root_open, but fails with ELOOP if any component is a symbolic link. */
 int root_open_literal(int root, const char *path, int flags);
 
-/* Refuses to enter a mount, with EXDEV. */
+/* As root_open, but fails with EXDEV if the path enters another mount. */
 int root_open_unmounted(int root, const char *path, int flags);
 
 /*
@@ -25,8 +25,14 @@ int root_open_unmounted(int root, const char *path, int flags);
  */
 int root_make(int root, const char *path, mode_t type);
 
-/* Makes path's folder, and points *name at the last component, for *at calls that do not follow. */
+/*
+ * Makes and opens the folder that holds path, and points *name at path's last component. Use the two only
+ * with calls that do not follow a link, such as mknodat.
+ */
 int root_make_parent(int root, const char *path, const char **name);
 
-/* At most limit bytes from the start of a regular file. Anything else is EINVAL, and is not even opened. */
+/*
+ * Reads at most limit bytes from the start of a regular file. Any other type of file fails with EINVAL before
+ * it is opened for reading, as opening a device can have effects.
+ */
 int root_read(struct oci_arena *arena, int root, const char *path, size_t limit, struct oci_text *text);

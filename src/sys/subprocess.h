@@ -1,4 +1,4 @@
-/* Running another program to its end: a hook, or newuidmap. */
+/* Runs another program, such as a hook or newuidmap, and waits for it to end. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,17 +10,17 @@ struct subprocess {
 	const char *path;
 	bool search; /* look for path in $PATH */
 	const char *const *argv, *const *envp;
-	struct oci_text input;
-	int dir;             /* its working folder, or -1 for ours */
-	int timeout_seconds; /* 0 for none */
-	const int *outputs;  /* null, or its standard output and error; -1 leaves one to subprocess_run */
+	struct oci_text input; /* its standard input */
+	int dir;               /* its working folder, or -1 for ours */
+	int timeout_seconds;   /* 0 for none */
+	const int *outputs; /* its standard output and error; each is captured if it is -1 or this is null */
 	/* What becomes of it when a signal asks us to end: see sys/interrupt.h. */
 	enum {
-		SUBPROCESS_KILLED,
-		SUBPROCESS_GIVEN_GRACE,
-		SUBPROCESS_AWAITED, /* this needs no system call that a seccomp filter might forbid */
+		SUBPROCESS_KILLED,      /* at once */
+		SUBPROCESS_GIVEN_GRACE, /* killed after INTERRUPT_GRACE_MS */
+		SUBPROCESS_AWAITED,     /* left to finish, which needs no call that seccomp might forbid */
 	} on_interrupt;
 };
 
-/* Fails unless it exits with 0. Of output that has nowhere else to go, the end goes into the error. */
+/* Fails unless the program exits with 0. The error then quotes the end of the captured output. */
 int subprocess_run(const struct subprocess *subprocess, struct error *err);

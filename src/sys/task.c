@@ -1,7 +1,6 @@
 #include "sys/task.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/sched.h>
 #include <sched.h>
 #include <signal.h>
@@ -11,7 +10,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sys/fd.h"
 #include "sys/procfs.h"
 
 pid_t task_clone(uint64_t flags, int cgroup, int *pidfd)
@@ -20,7 +18,9 @@ pid_t task_clone(uint64_t flags, int cgroup, int *pidfd)
 		.flags = flags | (cgroup >= 0 ? CLONE_INTO_CGROUP : 0) | (pidfd ? CLONE_PIDFD : 0),
 		.pidfd = (uintptr_t)pidfd,
 		.cgroup = cgroup >= 0 ? (unsigned)cgroup : 0,
-		.exit_signal = flags & CLONE_PARENT ? 0 : SIGCHLD, /* a sibling inherits ours */
+		/* With CLONE_PARENT the child gets our own exit signal, and clone3 refuses to take another.
+		 */
+		.exit_signal = flags & CLONE_PARENT ? 0 : SIGCHLD,
 	};
 	return (pid_t)syscall(SYS_clone3, &args, sizeof(args));
 }
@@ -43,18 +43,17 @@ int task_reap(pid_t pid)
 
 bool task_is_exiting(int proc, pid_t pid)
 {
-	enum { FLAGS_FIELD = 9, PF_EXITING = 0x4 };
-	char path[32];
-	uint64_t fields[FLAGS_FIELD + 1] = { 0 };
-	snprintf(path, sizeof(path), "%d/stat", pid);
-	scoped_fd stat = procfs_open(proc, path, O_RDONLY);
-	return stat >= 0 && procfs_read_stat(stat, fields, FLAGS_FIELD + 1) == 0 &&
-	       fields[FLAGS_FIELD] & PF_EXITING;
+	enum { PF_EXITING = 0x4 };
+	uint64_t flags = 0;
+	return procfs_task_flags(proc, pid, &flags) == 0 && flags & PF_EXITING;
 }
 
 int task_reset_signals(void)
 {
-	/* The C library hides two signals from sigaction. To the kernel, all zeros is the default action. */
+	/*
+	 * The C library's sigaction refuses the two signals that it reserves, so we call the kernel directly.
+	 * An action of all zeros means the default, whatever the architecture's layout.
+	 */
 	static const uint64_t default_action[8];
 	for (int number = 1; number < NSIG; number++)
 		if (number != SIGKILL && number != SIGSTOP &&

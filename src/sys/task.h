@@ -5,12 +5,16 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Like fork, with clone flags. cgroup is a v2 folder to be born in, or -1. pidfd may be null. */
+/*
+ * Like fork, with clone flags. The child starts in cgroup, an open cgroup v2 folder, unless that is -1. pidfd
+ * may be null.
+ */
 pid_t task_clone(uint64_t flags, int cgroup, int *pidfd);
 
 /*
- * Asks that a new child run on another CPU than ours. It often starts on ours, above all in a virtual
- * machine, and the two then take turns. The child has to widen its affinity again.
+ * Takes our current CPU out of a new child's affinity. A child often starts on its parent's CPU, above all in
+ * a virtual machine, and the two would then take turns instead of working at once. The child has to widen its
+ * affinity again.
  */
 void task_send_aside(pid_t pid);
 
@@ -20,7 +24,7 @@ int task_reap(pid_t pid);
 /* Whether a process has begun to exit. proc is the handle of sys/procfs.h. */
 bool task_is_exiting(int proc, pid_t pid);
 
-/* Puts every signal back to its default and blocks none: both survive execve. */
+/* Resets and unblocks every signal, because ignored and blocked signals would stay so after execve. */
 int task_reset_signals(void);
 
 /* "exited with status 3" or "was killed by SIGKILL". */

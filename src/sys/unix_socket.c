@@ -34,7 +34,9 @@ int socket_connect(const char *path, int type)
 	}
 
 	scoped_fd fd = socket(AF_UNIX, type | SOCK_CLOEXEC, 0);
-	return fd < 0 || connect(fd, (struct sockaddr *)&address, size) < 0 ? -1 : fd_take(&fd);
+	if (fd < 0 || connect(fd, (struct sockaddr *)&address, size) < 0)
+		return -1;
+	return fd_take(&fd);
 }
 
 int socket_bind(int dir, const char *name)
@@ -42,7 +44,9 @@ int socket_bind(int dir, const char *name)
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/%s", dir, name);
 	scoped_fd fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	return fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ? -1 : fd_take(&fd);
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
+		return -1;
+	return fd_take(&fd);
 }
 
 int socket_send(int socket, const void *bytes, size_t length, const int *fds, size_t count)
@@ -67,20 +71,36 @@ int socket_send(int socket, const void *bytes, size_t length, const int *fds, si
 	return sent < 0 ? -1 : fd_write_all(socket, (const char *)bytes + sent, length - (size_t)sent);
 }
 
+/* A blocking connect to a listener with a full backlog could not be interrupted, so this one retries. */
+static int connect_interruptibly(const char *path)
+{
+	enum { RETRY_MS = 10 };
+	for (;;) {
+		int peer = socket_connect(path, SOCK_STREAM | SOCK_NONBLOCK);
+		if (peer >= 0 || errno != EAGAIN)
+			return peer;
+		if (interrupt_poll(NULL, 0, RETRY_MS, NULL) < 0)
+			return -1;
+	}
+}
+
 int socket_deliver(const char *path, const char *bytes, size_t length, int fd)
 {
-	/* A socket that polls as writable has room for a piece of this size. */
-	enum { PIECE = 32 * 1024, RETRY_MS = 10 };
-	scoped_fd peer = -1;
-	while ((peer = socket_connect(path, SOCK_STREAM | SOCK_NONBLOCK)) < 0)
-		if (errno != EAGAIN || interrupt_poll(NULL, 0, RETRY_MS, NULL) < 0)
-			return -1;
+	/* A socket that polls as writable has room for a piece of this size, so sending one does not block.
+	 */
+	enum { PIECE = 32 * 1024 };
+	scoped_fd peer = connect_interruptibly(path);
+	if (peer < 0)
+		return -1;
+	/* Only the connect had to be non-blocking. */
 	if (fcntl(peer, F_SETFL, 0) < 0)
 		return -1;
 	for (size_t sent = 0; sent < length; sent += PIECE) {
 		size_t piece = length - sent < PIECE ? length - sent : PIECE;
-		if (interrupt_wait(peer, POLLOUT) < 0 ||
-		    socket_send(peer, bytes + sent, piece, &fd, sent == 0) < 0)
+		size_t fd_count = sent == 0 ? 1 : 0;
+		if (interrupt_wait(peer, POLLOUT) < 0)
+			return -1;
+		if (socket_send(peer, bytes + sent, piece, &fd, fd_count) < 0)
 			return -1;
 	}
 	return 0;
@@ -119,8 +139,9 @@ static ssize_t receive_once(int socket, void *bytes, size_t size, int *fds, size
 ssize_t socket_receive(int socket, void *bytes, size_t size, int *fds, size_t *count)
 {
 	/*
-	 * What a peer sent just before it closed may still be there after one read has said otherwise: that
-	 * read fails if the peer left something unread, and finds the end if it raced with both.
+	 * The first read can miss a message that the peer sent just before it closed. It fails with
+	 * ECONNRESET if the peer left one of our messages unread, and returns 0 if the send and the close
+	 * both happen while it runs. In either case the message is still queued, and a second read gets it.
 	 */
 	size_t room = *count;
 	ssize_t length = receive_once(socket, bytes, size, fds, count);

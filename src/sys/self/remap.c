@@ -30,7 +30,7 @@ size_t remap_loaded_size(void)
 	return size;
 }
 
-/* Not memcpy, as a sanitizer would object to reading the gaps between variables. */
+/* This stands in for memcpy, in which AddressSanitizer would object to reading the gaps between variables. */
 __attribute__((no_sanitize_address)) static void copy_words(uintptr_t *to, const volatile uintptr_t *from,
 							    size_t size)
 {
@@ -38,7 +38,10 @@ __attribute__((no_sanitize_address)) static void copy_words(uintptr_t *to, const
 		to[i] = from[i];
 }
 
-/* Each new mapping replaces the old one in a single step, as we are running from it. */
+/*
+ * Maps a segment anew: a read-only one from twin, and a writable one as an anonymous copy. The new mapping
+ * has to replace the old one in a single system call, because we are running from it.
+ */
 static int remap_segment(char *base, const ElfW(Phdr) * segment, int twin)
 {
 	size_t page = getauxval(AT_PAGESZ);
@@ -47,12 +50,11 @@ static int remap_segment(char *base, const ElfW(Phdr) * segment, int twin)
 	void *place = base + segment->p_vaddr - lead;
 	int protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
 			 (segment->p_flags & PF_X ? PROT_EXEC : 0);
-	if (!(protection & PROT_WRITE))
-		return mmap(place, size, protection,
-			    MAP_PRIVATE | MAP_FIXED | (protection & PROT_EXEC ? MAP_POPULATE : 0), twin,
-			    (off_t)(segment->p_offset - lead)) == MAP_FAILED
-			       ? -1
-			       : 0;
+	if (!(protection & PROT_WRITE)) {
+		int flags = MAP_PRIVATE | MAP_FIXED | (protection & PROT_EXEC ? MAP_POPULATE : 0);
+		off_t offset = (off_t)(segment->p_offset - lead);
+		return mmap(place, size, protection, flags, twin, offset) == MAP_FAILED ? -1 : 0;
+	}
 
 	void *fresh = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	if (fresh == MAP_FAILED)
@@ -61,7 +63,7 @@ static int remap_segment(char *base, const ElfW(Phdr) * segment, int twin)
 	return mremap(fresh, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == MAP_FAILED ? -1 : 0;
 }
 
-/* What the loader made read-only after relocating it has to be so again. */
+/* The loader made this range read-only after relocation, and remap_segment has made it writable again. */
 static int restore_relro(char *base, const ElfW(Phdr) * segment)
 {
 	size_t page = getauxval(AT_PAGESZ);
@@ -69,7 +71,8 @@ static int restore_relro(char *base, const ElfW(Phdr) * segment)
 	return mprotect(base + start, (segment->p_vaddr + segment->p_memsz) / page * page - start, PROT_READ);
 }
 
-/* The kernel takes the new file only together with the whole layout, which is to stay as it is. */
+/* PR_SET_MM_MAP sets the executable only together with the whole memory layout, so we pass the current one.
+ */
 static int read_layout(struct prctl_mm_map *layout)
 {
 	enum { CODE = 26, STACK = 28, DATA = 45, HEAP = 47, ARGUMENTS = 48, ENVIRONMENT = 50, LAST = 51 };
@@ -93,7 +96,10 @@ static int read_layout(struct prctl_mm_map *layout)
 	return 0;
 }
 
-/* The same file through a read-only mount of its own, which the kernel takes for another. */
+/*
+ * Opens the binary's twin: the same file, through a new read-only mount. The kernel compares mounts as well
+ * as files, so a mapping of the twin does not count as one of the old executable.
+ */
 static int open_twin(int binary, int *twin_mount)
 {
 	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
@@ -111,16 +117,22 @@ int remap_exe(int binary, int stand_in, int *twin_mount)
 	struct segments segments = own_segments();
 	struct prctl_mm_map layout;
 	scoped_fd twin = open_twin(binary, twin_mount);
-	if (twin < 0 || segments.items->p_type != PT_PHDR || read_layout(&layout) < 0)
+	if (twin < 0)
+		return -1;
+	/* The PT_PHDR entry describes the table itself, which tells where the binary was loaded. */
+	if (segments.items->p_type != PT_PHDR)
+		return -1;
+	if (read_layout(&layout) < 0)
 		return -1;
 	char *base = (char *)segments.items - segments.items->p_vaddr;
 
-	/* The kernel refuses while any part of the old file is mapped. */
-	for_each(segment, segments)
-		if ((segment->p_type == PT_LOAD && segment->p_filesz &&
-		     remap_segment(base, segment, twin) < 0) ||
-		    (segment->p_type == PT_GNU_RELRO && restore_relro(base, segment) < 0))
+	/* The kernel refuses to change the executable while any part of the old one is mapped. */
+	for_each(segment, segments) {
+		if (segment->p_type == PT_LOAD && segment->p_filesz && remap_segment(base, segment, twin) < 0)
 			return -1;
+		if (segment->p_type == PT_GNU_RELRO && restore_relro(base, segment) < 0)
+			return -1;
+	}
 	layout.exe_fd = (unsigned)stand_in;
 	return prctl(PR_SET_MM, (long)PR_SET_MM_MAP, &layout, sizeof(layout), 0L);
 }

@@ -1,4 +1,7 @@
-/* Changing where /proc/self/exe leads, without the cost of executing and linking it a second time. */
+/*
+ * Changes where /proc/self/exe leads, without the cost of executing and linking cleat a second time. The
+ * runtime does this as it starts, before it has any child.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -8,7 +11,8 @@ size_t remap_loaded_size(void);
 
 /*
  * Makes stand_in, which may be empty, the file that /proc/self/exe leads to. binary is the one that it leads
- * to now. Takes CAP_SYS_ADMIN and a kernel built for checkpoints. The program is unharmed if it fails.
- * *twin_mount may get a descriptor that is of no more use, for the caller to close.
+ * to now. It needs CAP_SYS_ADMIN and a kernel with CONFIG_CHECKPOINT_RESTORE. If it fails, the program can
+ * carry on. Either way, *twin_mount may be set to the descriptor of a mount that is no longer needed, which
+ * the caller has to close.
  */
 int remap_exe(int binary, int stand_in, int *twin_mount);

@@ -17,8 +17,8 @@
 
 enum { ALL_SEALS = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE };
 
-/* The first size bytes of binary, in a file that can never be written. */
-static int self_copy(int binary, size_t size, struct error *err)
+/* Copies the first size bytes of binary to a sealed file, which can never be written again. */
+static int make_sealed_copy(int binary, size_t size, struct error *err)
 {
 	scoped_fd copy = memfd_create("cleat", MFD_CLOEXEC | MFD_ALLOW_SEALING | MFD_EXEC);
 	if (copy < 0 && errno == EINVAL)
@@ -41,7 +41,10 @@ static int self_copy(int binary, size_t size, struct error *err)
 	return fd_take(&copy);
 }
 
-/* The container of a caller without privilege has none over root's files either. */
+/*
+ * Whether only root may write the binary, while we are not root and have no capability. A container has no
+ * more rights on the host than its caller, so it cannot write the binary either.
+ */
 static bool is_out_of_reach(int binary)
 {
 	struct stat st;
@@ -62,20 +65,23 @@ int self_protect(char *const argv[], int *deferred_close, struct error *err)
 		suggest(err, "check that /proc is mounted and that the binary is readable");
 		return fail_errno(err, ERROR_HOST, "cannot open /proc/self/exe");
 	}
+	/* A sealed binary is the copy that the end of this function executes. */
 	int seals = fcntl(binary, F_GET_SEALS);
 	if (seals >= 0 && (seals & ALL_SEALS) == ALL_SEALS) {
-		prctl(PR_SET_NAME, "cleat"); /* or ps shows a descriptor's number */
+		prctl(PR_SET_NAME, "cleat"); /* after fexecve, the name may be a descriptor's number */
 		return 0;
 	}
 
 	if (is_out_of_reach(binary))
 		return 0;
 	if (geteuid() == 0) {
-		scoped_fd empty = self_copy(binary, 0, err);
-		if (empty < 0 || remap_exe(binary, empty, deferred_close) == 0)
-			return empty < 0 ? -1 : 0;
+		scoped_fd empty = make_sealed_copy(binary, 0, err);
+		if (empty < 0)
+			return -1;
+		if (remap_exe(binary, empty, deferred_close) == 0)
+			return 0;
 	}
-	scoped_fd copy = self_copy(binary, remap_loaded_size(), err);
+	scoped_fd copy = make_sealed_copy(binary, remap_loaded_size(), err);
 	if (copy < 0)
 		return -1;
 	fexecve(copy, argv, environ);
@@ -89,7 +95,10 @@ int self_fill_fds(unsigned passed, struct error *err)
 		return fail(err, ERROR_BAD_USAGE, "cannot pass on %u descriptors: at most %ld can be open",
 			    passed, limit);
 
-	/* open returns the lowest free number. Gaps after standard error close again at execve. */
+	/*
+	 * open returns the lowest free number, which is the gap. Those above standard error are
+	 * close-on-exec, so that the program finds them closed, as the caller left them.
+	 */
 	int last = 2 + (int)passed;
 	for (int fd = 0; fd <= last; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | (fd > 2 ? O_CLOEXEC : 0)) != fd)

@@ -9,8 +9,10 @@
  *   - root points it at an empty, sealed file;
  *   - for a caller without privilege, a binary that only root may write is safe as it is;
  *   - otherwise we execute a sealed copy of ourselves.
- * Call it first, in every command that starts a process in a container. *deferred_close may get a descriptor
- * whose closing waits for every CPU: give it to the runtime, which closes it while it is idle anyway.
+ * Call it first, in every command that starts a process in a container.
+ *
+ * *deferred_close may be set to a descriptor that is slow to close, because the kernel then waits for every
+ * CPU. Give it to the runtime, which closes it while it is waiting for the child anyway.
  */
 int self_protect(char *const argv[], int *deferred_close, struct error *err);
 

@@ -1,5 +1,6 @@
 #include "sys/text/json_member.h"
 
+/* Writes the key, and null if there is no value. Returns present. */
 static bool begin(struct oci_writer *out, const char *key, bool present)
 {
 	oci_write_key(out, key);

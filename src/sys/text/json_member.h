@@ -1,9 +1,9 @@
-/* Members of the objects that scripts read: a key is always there, and null stands for none. */
+/* Writes the members of JSON objects that scripts read. The key is always written, with null for no value. */
 #pragma once
 
 #include "libocispec/writer.h"
 
-/* Empty text is none too. */
+/* Writes null if text is null or empty. */
 void member_text(struct oci_writer *out, const char *key, const char *text);
 void member_number(struct oci_writer *out, const char *key, bool known, uint64_t number);
 void member_bool(struct oci_writer *out, const char *key, bool value);

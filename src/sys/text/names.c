@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "sys/text/strings.h"
+
 const struct name *names_find(const struct name *table, const char *text)
 {
 	for (; text && table->name; table++)
@@ -21,12 +23,9 @@ const char *names_text(const struct name *table, uint64_t value)
 
 struct oci_strings names_list(struct oci_arena *arena, const struct name *table)
 {
-	struct oci_strings list = { 0 };
-	while (table[list.count].name)
-		list.count++;
-	list.items = oci_new(arena, const char *, list.count + 1);
-	for (size_t i = 0; i < list.count; i++)
-		list.items[i] = table[i].name;
+	struct oci_strings list = strings_empty(arena);
+	for (const struct name *row = table; row->name; row++)
+		list_add(arena, &list, row->name);
 	return list;
 }
 

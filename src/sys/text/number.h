@@ -1,4 +1,4 @@
-/* Whole decimal numbers in text: no sign unless signed, no space, no trailing junk, no overflow. */
+/* Strict parsers of decimal integers. Unlike strtoul, they refuse spaces, a plus sign and overflow. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,8 +8,12 @@
 /* Reads the digits at *cursor and moves it past them. */
 bool number_scan(const char **cursor, uint64_t max, uint64_t *value);
 
+/* The whole of text has to be the number. */
 bool number_parse(const char *text, uint64_t max, uint64_t *value);
 bool number_parse_signed(const char *text, int64_t *value);
 
-/* A list such as "0-3, 7" to a zeroed bit mask of the given number of bits, as the kernel lays them out. */
+/*
+ * Sets the bits that a list such as "0-3, 7" names. mask is a zeroed array with room for the given number of
+ * bits, laid out as the kernel's CPU and node masks are.
+ */
 bool number_parse_list(const char *text, unsigned long *mask, size_t bits);

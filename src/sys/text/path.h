@@ -17,14 +17,14 @@ const char *path_collapse(struct oci_arena *arena, const char *path);
 /* As path_collapse, but returns null if a ".." would lead above the top. */
 const char *path_collapse_strictly(struct oci_arena *arena, const char *path);
 
-/* path itself if it is absolute, and otherwise below base; tidied. */
+/* Tidies path, after putting base before it if it is relative. */
 const char *path_from(struct oci_arena *arena, const char *base, const char *path);
 
-/* The rest of path if it is dir ("") or below it ("/..."); otherwise null. Both are tidy. */
+/* Returns "" if path is dir, the rest ("/...") if it is below dir, and otherwise null. Both must be tidy. */
 const char *path_below(const char *path, const char *dir);
 
-/* One component that names an entry: not empty, ".", ".." or anything with a slash. */
+/* Whether name could be an entry of a folder: it is not empty, "." or "..", and has no slash. */
 bool path_is_name(const char *name);
 
-/* N for /dev/fd/N and /proc/self/fd/N, otherwise -1. */
+/* Returns N for /dev/fd/N and /proc/self/fd/N, and -1 for any other path or for null. */
 int path_descriptor(const char *path);

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-/* An empty list still has its null pointer. Without items it would count as absent in a JSON document. */
-static struct oci_strings strings_empty(struct oci_arena *arena)
+struct oci_strings strings_empty(struct oci_arena *arena)
 {
 	return (struct oci_strings){ .items = oci_new(arena, const char *, 1) };
 }

@@ -3,6 +3,9 @@
 
 #include "libocispec/list.h"
 
+/* A list with no items. A zeroed list would lack the null pointer, and count as absent in a JSON document. */
+struct oci_strings strings_empty(struct oci_arena *arena);
+
 /* The non-empty pieces of text between any of the separators. */
 struct oci_strings strings_split(struct oci_arena *arena, const char *text, const char *separators);
 

@@ -26,7 +26,7 @@ static bool decimal_scan(const char **cursor, struct decimal *number)
 	return number->places > 0;
 }
 
-/* Adds number times unit, rounded down, to *sum. */
+/* Adds number times unit, rounded down, to *sum. Returns false if that exceeds INT64_MAX. */
 static bool decimal_add(const struct decimal *number, uint64_t unit, uint64_t *sum)
 {
 	uint64_t part = 0;
@@ -61,7 +61,7 @@ bool units_parse_size(const char *text, uint64_t *bytes)
 	return true;
 }
 
-/* The unit at *cursor in nanoseconds, or 0. */
+/* Moves *cursor past a unit and returns its length in nanoseconds, or returns 0 if there is no unit. */
 static uint64_t duration_scan_unit(const char **cursor)
 {
 	static const struct name units[] = {
@@ -84,7 +84,9 @@ bool units_parse_duration(const char *text, uint64_t *nanoseconds)
 	if (strcmp(text, "0") != 0) {
 		do {
 			struct decimal number;
-			uint64_t unit = decimal_scan(&text, &number) ? duration_scan_unit(&text) : 0;
+			if (!decimal_scan(&text, &number))
+				return false;
+			uint64_t unit = duration_scan_unit(&text);
 			if (!unit || !decimal_add(&number, unit, &sum))
 				return false;
 		} while (*text);

@@ -1,4 +1,4 @@
-/* Sizes and durations as people write them. Pure; outputs are untouched on failure. */
+/* Parses sizes and durations as people write them. On failure, the result is left untouched. */
 #pragma once
 
 #include <stdbool.h>
