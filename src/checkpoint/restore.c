@@ -102,7 +102,10 @@ static int pass_streams(struct restore_worker *worker, struct error *err)
 {
 	const struct oci_strings *names = &worker->manifest->streams;
 	for_each(name, *names) {
-		int fd = **name ? streams_replace(names, (int)index_of(name, *names), err) : -1;
+		int stream = (int)index_of(name, *names);
+		int fd = **name ? streams_replace(names, stream, worker->launch.options->streams.fds[stream],
+						  err)
+				: -1;
 		if (**name && (fd < 0 || pass(worker, streams_key(*name), fd, err) < 0))
 			return -1;
 	}

@@ -2,18 +2,20 @@
 
 #include <sys/wait.h>
 
-#include "supervise/supervise.h"
+#include "supervise/container_job.h"
+#include "supervise/supervisor.h"
 #include "sys/interrupt.h"
 
 enum { STATUS_TIMEOUT = 124, STATUS_BY_SIGNAL = 128 };
 
 /* Static, so that the terminal can be restored even when memory runs out. */
 static struct supervisor supervisor;
+static struct container_job job;
 static bool supervising;
 
-int foreground_begin(bool subreaper, struct error *err)
+int foreground_begin(const struct call *call, bool subreaper, struct error *err)
 {
-	supervising = supervise_begin(&supervisor, subreaper, err) == 0;
+	supervising = supervisor_open(&supervisor, call->rt->arena, subreaper, err) == 0;
 	return supervising ? 0 : -1;
 }
 
@@ -25,19 +27,28 @@ static int exit_status(const struct ending *ending)
 					   : WEXITSTATUS(ending->status);
 }
 
+static int start_and_wait(const struct call *call, struct container *container, struct ending *ending,
+			  struct error *err)
+{
+	if (container && interrupt_check(err) < 0)
+		return -1;
+	if (container && container_start_own(container, err) < 0)
+		return -1;
+	logger_flush_warnings(call->logger);
+	if (supervisor_wait(&supervisor, &job.job, ending, err) < 0)
+		return -1;
+	return exit_status(ending);
+}
+
 int foreground_run(const struct call *call, struct container *container, struct child *init,
 		   struct ending *ending, struct error *err)
 {
-	__attribute__((cleanup(watch_close))) struct watch watch;
-	if (watch_begin(&watch, &init->target, ending, err) < 0 ||
-	    (container && (interrupt_check(err) < 0 || container_start_own(container, err) < 0)))
-		return -1;
-	logger_flush_warnings(call->logger);
-
 	struct ending unmeasured;
-	if (!ending)
-		ending = &unmeasured;
-	return supervise_wait(&supervisor, init, &watch, ending, err) < 0 ? -1 : exit_status(ending);
+	if (container_job_begin(&job, &supervisor.loop, init, ending != NULL, err) < 0)
+		return -1;
+	int status = start_and_wait(call, container, ending ? ending : &unmeasured, err);
+	container_job_close(&job);
+	return status;
 }
 
 int foreground_wait(const struct call *call, struct child *child, struct error *err)
@@ -67,6 +78,6 @@ int foreground_account(const struct call *call, const struct result_file *file, 
 void foreground_end(void)
 {
 	if (supervising)
-		supervise_end(&supervisor);
+		supervisor_close(&supervisor);
 	supervising = false;
 }

@@ -5,7 +5,7 @@
 #include "sandbox/report.h"
 
 /* Call before the process is created. */
-int foreground_begin(bool subreaper, struct error *err);
+int foreground_begin(const struct call *call, bool subreaper, struct error *err);
 
 /* The process has started. Returns its exit status as a shell gives it, or -1. */
 int foreground_wait(const struct call *call, struct child *child, struct error *err);

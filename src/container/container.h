@@ -1,30 +1,39 @@
 /* The operations on containers. Each returns 0, or -1 with err filled. */
 #pragma once
 
+#include "container/launch/pipes.h"
 #include "container/state/store.h"
 #include "libocispec/config.h"
 #include "libocispec/state.h"
-#include "supervise/watch.h"
 
 /* How a new process is connected to its caller. */
 struct launch_options {
-	bool detach; /* nobody will call supervise_wait: true for create, and for --detach */
+	struct streams streams; /* must be set, as zeros would make all three descriptor 0 */
+	bool detach;            /* no supervisor will stay with the process: for create, and for --detach */
 	const char *console_socket, *pidfd_socket, *pid_file;
 	unsigned listen_fds;      /* socket activation: this many descriptors from 3 on */
 	const char *listen_names; /* $LISTEN_FDNAMES, or null */
 	unsigned preserve_fds;    /* and this many after those */
 };
 
-/* A process that we started. It is our child until we exit. */
+/* A process that we have started, and all that a supervisor needs to stay with it. It is our child. */
 struct child {
 	pid_t pid;
 	int pidfd;
-	int terminal;              /* the pty to relay, or -1 */
+	struct supervision_plan supervision;
+	struct cgroup_record cgroup;
+
+	struct streams streams;    /* the caller's */
+	struct pipes pipes;        /* our ends of those that the process has in their place */
+	int terminal;              /* the master side of its terminal, if that is ours to relay; or -1 */
+	int init_channel;          /* on which its tiny init reports the program's end, or -1 */
 	int notify;                /* the socket for its sd_notify messages, or -1 */
-	const char *notify_socket; /* where those go */
-	struct watch_target target;
+	const char *notify_socket; /* where those messages go */
 };
-#define CHILD_NONE ((struct child){ .pidfd = -1, .terminal = -1, .notify = -1, .target = WATCH_TARGET_NONE })
+#define CHILD_NONE \
+	((struct child){ .pidfd = -1, .pipes = PIPES_NONE, .terminal = -1, .init_channel = -1, .notify = -1 })
+
+/* Closes the descriptors. It neither ends nor reaps the process. */
 void child_close(struct child *child);
 
 struct create_options {

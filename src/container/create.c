@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/mount.h>
 
-#include "checkpoint/streams.h"
 #include "config/namespace/net_devices.h"
 #include "config/rootfs/helper.h"
 #include "container/child/init.h"
@@ -75,8 +74,8 @@ static int fill_record(struct container *container, const struct create_options 
 		.notify_socket =
 			wants_notify(options) && options->launch.detach ? options->notify_socket : NULL,
 		.rootless_cgroups = runtime_is_rootless(rt),
-		.streams =
-			plan->process.terminal.enabled ? (struct oci_strings){ 0 } : streams_name(rt->arena),
+		.streams = plan->process.terminal.enabled ? (struct oci_strings){ 0 }
+							  : streams_name(rt->arena, &options->launch.streams),
 	};
 	const char *resctrl = plan->rdt.enabled ? rdt_find_mount(err) : "";
 	if (!resctrl ||
@@ -145,8 +144,7 @@ int create_hand_over(const struct launch *launch, const struct plan *plan, struc
 	const struct container *container = launch->container;
 	const struct runtime *rt = container->rt;
 	uid_t owner = 0;
-	if (launch_find_owner(launch, &owner, err) < 0 ||
-	    (!plan->process.terminal.enabled && terminal_give_pipes(owner, err) < 0))
+	if (launch_find_owner(launch, &owner, err) < 0 || launch_give_pipes(launch, owner, err) < 0)
 		return -1;
 	if (owner == rt->host.uid || !host_can(&rt->host, CAP_CHOWN) || !manages_cgroups(plan))
 		return 0;

@@ -162,8 +162,7 @@ static int prepare(struct exec *exec, struct error *err)
 	    rdt_add(arena, &container->record.rdt, launch->child.pid, err) < 0 ||
 	    (runtime_sets_priorities(launch) &&
 	     scheduling_set_priorities(&plan->scheduling, launch->child.pid, err) < 0) ||
-	    launch_find_owner(launch, &owner, err) < 0 ||
-	    (!plan->terminal.enabled && terminal_give_pipes(owner, err) < 0) ||
+	    launch_find_owner(launch, &owner, err) < 0 || launch_give_pipes(launch, owner, err) < 0 ||
 	    launch_go(launch, &CGROUP_ENTRY_NONE, err) < 0 || launch_receive(launch, &message, err) < 0)
 		return -1;
 	return launch_expect(&message, MESSAGE_READY, err);

@@ -1,7 +1,9 @@
 /* The file of --report: one JSON object that says how the program ended. */
 #pragma once
 
-#include "supervise/watch.h"
+#include "libocispec/arena.h"
+#include "supervise/ending.h"
+#include "sys/error.h"
 
 struct result_file {
 	int fd;         /* -1 for no report */

@@ -1,146 +1,27 @@
 #include "supervise/relay.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <termios.h>
 
+#include "sys/clock.h"
 #include "sys/fd.h"
 
-void relay_resize(int terminal)
-{
-	struct winsize size = { 0 };
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO && !size.ws_row; fd++)
-		ioctl(fd, TIOCGWINSZ, &size);
-	if (size.ws_row)
-		ioctl(terminal, TIOCSWINSZ, &size);
-}
+#define RETYPE_NS (100 * MILLISECOND_NS)
+#define STALLED_NS SECOND_NS
 
-int relay_prepare(int terminal, struct error *err)
-{
-	struct termios modes;
-	struct winsize given;
-	if (fcntl(terminal, F_SETFL, O_NONBLOCK) < 0 || ioctl(terminal, TIOCGWINSZ, &given) < 0 ||
-	    tcgetattr(terminal, &modes) < 0)
-		return fail_errno_at(err, ERROR_SYSTEM, "process.terminal", "cannot set up the terminal");
-	if (!given.ws_row)
-		relay_resize(terminal);
-
-	/*
-	 * Only a terminal that we have made raw needs the carriage returns. A file or a pipe is
-	 * better without.
-	 */
-	if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
-		return 0;
-	modes.c_oflag &= ~(tcflag_t)ONLCR;
-	return tcsetattr(terminal, TCSANOW, &modes) < 0
-		       ? fail_errno_at(err, ERROR_SYSTEM, "process.terminal", "cannot set its modes")
-		       : 0;
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-/* Input that leads where the output goes would be a way round the limit. A terminal has several names. */
-static int shield_input(struct watch_target *target, const struct stat outputs[static 2], struct error *err)
-{
-	struct stat st;
-	if (fstat(STDIN_FILENO, &st) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot examine the standard streams");
-	if (!is_same_file(&st, &outputs[0]) && !is_same_file(&st, &outputs[1]) && !isatty(STDIN_FILENO))
-		return 0;
-
-	int pair[2];
-	if (pipe2(pair, O_CLOEXEC) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe for the input");
-	scoped_fd end = pair[0];
-	target->input = pair[1];
-	target->callers_input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-	if (target->callers_input < 0 || fcntl(pair[1], F_SETFL, O_NONBLOCK) < 0 ||
-	    dup2(end, STDIN_FILENO) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot set up a pipe for the input");
-	return 0;
-}
-
-int relay_make_pipes(struct watch_target *target, int ends[static 2], struct error *err)
-{
-	const struct supervision_plan *plan = &target->plan;
-	struct stat ours[2];
-	if (!plan->output_limit.set && !plan->relay_files)
-		return 0;
-	if (fstat(STDOUT_FILENO, &ours[0]) < 0 || fstat(STDERR_FILENO, &ours[1]) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot examine the standard streams");
-	if (plan->output_limit.set && shield_input(target, ours, err) < 0)
-		return -1;
-
-	for (size_t i = 0; i < 2; i++) {
-		if (!plan->output_limit.set && !S_ISREG(ours[i].st_mode))
-			continue;
-		/* Two streams to one place share a pipe, which keeps their order. */
-		if (i && is_same_file(&ours[0], &ours[1])) {
-			ends[1] = fcntl(ends[0], F_DUPFD_CLOEXEC, 0);
-			return ends[1] < 0
-				       ? fail_errno(err, ERROR_SYSTEM, "cannot share a pipe for the output")
-				       : 0;
-		}
-		int pair[2];
-		if (pipe2(pair, O_CLOEXEC) < 0)
-			return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe for the output");
-		target->outputs[i] = pair[0];
-		ends[i] = pair[1];
-		/* The mode lets the container's user open /dev/stdout. */
-		if (fcntl(pair[0], F_SETFL, O_NONBLOCK) < 0 || fchmod(pair[1], 0622) < 0)
-			return fail_errno(err, ERROR_SYSTEM, "cannot set up a pipe for the output");
-	}
-	return 0;
-}
-
-static void stream_begin(struct relay_stream *stream, int from, int to, int callers, int *pipe)
-{
-	/* Member by member: zeroing the buffer would cost page faults where nothing is relayed. */
-	struct stat st;
-	stream->from = from;
-	stream->to = to;
-	stream->shared = from >= 0 && fstat(callers, &st) == 0 && !S_ISREG(st.st_mode) ? callers : -1;
-	stream->pipe = pipe;
-	stream->sent = stream->held = 0;
-}
-
-void relay_begin(struct relay *relay, int terminal, struct watch_target *target)
-{
-	struct relay_stream *streams = relay->streams;
-	int *pipes = target->outputs;
-	if (terminal >= 0) {
-		stream_begin(&streams[RELAY_INPUT], STDIN_FILENO, terminal, STDIN_FILENO, NULL);
-		stream_begin(&streams[RELAY_OUTPUT], terminal, STDOUT_FILENO, STDOUT_FILENO, NULL);
-	} else {
-		int input = target->callers_input;
-		stream_begin(&streams[RELAY_INPUT], input, target->input, input, &target->input);
-		stream_begin(&streams[RELAY_OUTPUT], pipes[0], STDOUT_FILENO, STDOUT_FILENO, &pipes[0]);
-	}
-	stream_begin(&streams[RELAY_ERRORS], pipes[1], STDERR_FILENO, STDERR_FILENO, &pipes[1]);
-	relay->allowance = target->plan.output_limit;
-	relay->cut = false;
-	relay->failure = 0;
-	relay->collected = 0;
-}
+/* This is more than a terminal or a pipe can hold. It cuts off a leftover process that keeps writing. */
+enum { MOST_DRAINED = 4 << 20 };
 
 static bool is_holding(const struct relay_stream *stream)
 {
 	return stream->sent < stream->held;
 }
 
-void relay_watch(const struct relay *relay, struct pollfd events[static RELAY_STREAMS])
+static bool is_exhausted(const struct relay_stream *stream)
 {
-	for (size_t i = 0; i < RELAY_STREAMS; i++) {
-		const struct relay_stream *stream = &relay->streams[i];
-		events[i] = is_holding(stream) ? (struct pollfd){ stream->to, POLLOUT }
-					       : (struct pollfd){ stream->from, POLLIN };
-	}
+	return stream->from < 0 && !is_holding(stream);
 }
 
 static void stream_read(struct relay_stream *stream)
@@ -152,74 +33,60 @@ static void stream_read(struct relay_stream *stream)
 		stream->from = -1;
 }
 
-/* A terminal has no end of file but its key. */
-static void type_end(struct relay_stream *stream)
-{
-	struct termios modes;
-	if (tcgetattr(stream->to, &modes) < 0)
-		return;
-	stream->bytes[0] = (char)modes.c_cc[VEOF];
-	stream->sent = 0;
-	stream->held = 1;
-}
-
-static void take_input(struct relay_stream *stream)
-{
-	stream_read(stream);
-	if (stream->from < 0 && stream->pipe)
-		fd_drop(stream->pipe);
-	else if (stream->from < 0)
-		type_end(stream);
-}
-
-static bool has_typed_end(const struct relay *relay)
-{
-	const struct relay_stream *input = &relay->streams[RELAY_INPUT];
-	return !input->pipe && input->from < 0 && !is_holding(input) &&
-	       relay->streams[RELAY_OUTPUT].from >= 0;
-}
-
-int relay_patience(const struct relay *relay, int wait_ms)
-{
-	enum { RETYPE_MS = 100 };
-	return has_typed_end(relay) && (wait_ms < 0 || wait_ms > RETYPE_MS) ? RETYPE_MS : wait_ms;
-}
-
-/* The key may only have finished a line, or been lost when a line editor changed the terminal's modes. */
-void relay_idle(struct relay *relay)
-{
-	if (has_typed_end(relay))
-		type_end(&relay->streams[RELAY_INPUT]);
-}
-
-static void take_output(struct relay *relay, struct relay_stream *stream)
-{
-	stream_read(stream);
-	if (!relay->allowance.set)
-		return;
-	if (stream->held > relay->allowance.value) {
-		stream->held = (size_t)relay->allowance.value;
-		stream->from = -1;
-		relay->cut = true;
-	}
-	relay->allowance.value -= stream->held;
-}
-
-static void stream_write(struct relay *relay, struct relay_stream *stream, short events)
+static void stream_write(struct relay_stream *stream, short revents)
 {
 	ssize_t length = write(stream->to, stream->bytes + stream->sent, stream->held - stream->sent);
-	if (length >= 0 || ((errno == EAGAIN || errno == EINTR) && !(events & POLLHUP))) {
-		stream->sent += length > 0 ? (size_t)length : 0;
+	if (length >= 0) {
+		stream->sent += (size_t)length;
 		return;
 	}
-	/* What a terminal's reader does not take is dropped. A pipe breaks, as it would without us. */
+	if ((errno == EAGAIN || errno == EINTR) && !(revents & POLLHUP))
+		return;
+
+	/* With a terminal, what cannot be written is dropped. A pipe breaks, as it would without us. */
 	stream->sent = stream->held;
 	if (!stream->pipe)
 		return;
 	if (errno != EPIPE)
-		relay->failure = errno;
+		stream->relay->failure = errno;
 	fd_drop(stream->pipe);
 	stream->from = -1;
+}
+
+/* The only way to tell a terminal's reader that the input has ended is to type the end-of-file key. */
+static void type_end_of_file(struct relay_stream *input)
+{
+	struct termios modes;
+	if (tcgetattr(input->to, &modes) < 0)
+		return;
+	input->bytes[0] = (char)modes.c_cc[VEOF];
+	input->sent = 0;
+	input->held = 1;
+}
+
+static void read_input(struct relay_stream *input)
+{
+	stream_read(input);
+	if (input->from >= 0)
+		return;
+	if (input->pipe)
+		fd_drop(input->pipe);
+	else
+		type_end_of_file(input);
+}
+
+static void read_output(struct relay_stream *output)
+{
+	struct relay *relay = output->relay;
+	stream_read(output);
+	if (!relay->allowance.set)
+		return;
+	if (output->held > relay->allowance.value) {
+		output->held = (size_t)relay->allowance.value;
+		output->from = -1;
+		relay->cut = true;
+	}
+	relay->allowance.value -= output->held;
 }
 
 static void wake(int number)
@@ -228,8 +95,9 @@ static void wake(int number)
 }
 
 /*
- * Others share the caller's streams, so poll's word on them may be stale and O_NONBLOCK is not ours to set.
- * An alarm cuts a call short instead. It repeats, as it may ring before the call has begun.
+ * Other processes share the caller's streams. They may take the data or the room that poll has reported, and
+ * O_NONBLOCK would affect them too. So an alarm cuts a blocked call short instead. The alarm repeats, because
+ * it may ring before the call has begun.
  */
 static void alarm_begin(struct itimerval *before)
 {
@@ -250,42 +118,150 @@ static void alarm_end(const struct itimerval *before)
 	sigprocmask(SIG_BLOCK, &all, NULL);
 }
 
-void relay_step(struct relay *relay, const struct pollfd events[static RELAY_STREAMS])
+/* A stream first writes all that it holds, and only then reads again. */
+static int next_fd(const struct relay_stream *stream)
 {
-	for (size_t i = 0; i < RELAY_STREAMS; i++) {
-		struct relay_stream *stream = &relay->streams[i];
-		if (!events[i].revents)
-			continue;
-		struct itimerval before;
-		bool may_block = events[i].fd == stream->shared;
-		if (may_block)
-			alarm_begin(&before);
-		if (is_holding(stream))
-			stream_write(relay, stream, events[i].revents);
-		else if (i == RELAY_INPUT)
-			take_input(stream);
-		else
-			take_output(relay, stream);
-		if (may_block)
-			alarm_end(&before);
-	}
+	return is_holding(stream) ? stream->to : stream->from;
 }
 
-bool relay_collect(struct relay *relay)
+static void await_stream(const struct relay_stream *stream, struct loop_wait *wait)
 {
-	/* More than a terminal or a pipe can hold, yet an end to what a process left behind keeps writing. */
-	enum { MOST_LEFT = 4 << 20 };
-	bool waiting = false;
-	stream_begin(&relay->streams[RELAY_INPUT], -1, -1, -1, NULL);
-	for (size_t i = RELAY_OUTPUT; i < RELAY_STREAMS; i++) {
-		struct relay_stream *stream = &relay->streams[i];
-		if (!is_holding(stream) && stream->from >= 0) {
-			take_output(relay, stream);
-			relay->collected += stream->held;
-			if (!stream->held || relay->collected > MOST_LEFT)
-				stream->from = -1;
+	wait->fd = next_fd(stream);
+	wait->events = is_holding(stream) ? POLLOUT : POLLIN;
+}
+
+static int move_bytes(void *context, short revents, struct error *err)
+{
+	(void)err;
+	struct relay_stream *stream = context;
+	struct itimerval before;
+	bool may_block = next_fd(stream) == stream->may_block;
+	if (may_block)
+		alarm_begin(&before);
+	if (is_holding(stream))
+		stream_write(stream, revents);
+	else if (stream == &stream->relay->streams[STREAM_INPUT])
+		read_input(stream);
+	else
+		read_output(stream);
+	if (may_block)
+		alarm_end(&before);
+	stream->relay->last_active = clock_now_ns();
+	return 0;
+}
+
+static int prepare_input(void *context, struct loop_wait *wait, struct error *err)
+{
+	(void)err;
+	struct relay_stream *input = context;
+	struct relay *relay = input->relay;
+	if (relay->draining)
+		return 0;
+
+	/*
+	 * The end-of-file key is typed again whenever the terminal falls silent. The last one may only have
+	 * finished a line, or been lost when a line editor changed the terminal's modes.
+	 */
+	if (!input->pipe && is_exhausted(input) && relay->streams[STREAM_OUTPUT].from >= 0) {
+		uint64_t now = clock_now_ns();
+		if (now >= relay->last_active + RETYPE_NS) {
+			type_end_of_file(input);
+			relay->last_active = now;
 		}
-		waiting |= is_holding(stream);
+		wait->deadline = relay->last_active + RETYPE_NS;
 	}
-	return waiting;
+	await_stream(input, wait);
+	return 0;
+}
+
+/* All that the command wrote is in the pipe or terminal by now, so a read that finds nothing is the end. */
+static void drain_output(struct relay_stream *output, struct loop_wait *wait)
+{
+	struct relay *relay = output->relay;
+	if (!is_holding(output) && output->from >= 0) {
+		read_output(output);
+		relay->drained += output->held;
+		if (!output->held || relay->drained > MOST_DRAINED)
+			output->from = -1;
+	}
+	if (is_exhausted(&relay->streams[STREAM_OUTPUT]) && is_exhausted(&relay->streams[STREAM_ERRORS]))
+		relay_finish(relay);
+	if (!relay->impatient)
+		return;
+	wait->deadline = relay->last_active + STALLED_NS;
+	if (clock_now_ns() >= wait->deadline)
+		relay_finish(relay);
+}
+
+static int prepare_output(void *context, struct loop_wait *wait, struct error *err)
+{
+	(void)err;
+	struct relay_stream *output = context;
+	if (output->relay->finished)
+		return 0;
+	if (output->relay->draining)
+		drain_output(output, wait);
+	await_stream(output, wait);
+	return 0;
+}
+
+/* The members are set one by one, as zeroing the buffer would cost page faults where nothing is relayed. */
+static void stream_begin(struct relay *relay, enum stream which, int from, int to, int *pipe)
+{
+	struct relay_stream *stream = &relay->streams[which];
+	bool is_input = which == STREAM_INPUT;
+	int callers = is_input ? from : to;
+	struct stat st;
+	stream->relay = relay;
+	stream->source =
+		(struct loop_source){ is_input ? prepare_input : prepare_output, move_bytes, stream };
+	stream->from = from;
+	stream->to = to;
+	stream->may_block = from >= 0 && fstat(callers, &st) == 0 && !S_ISREG(st.st_mode) ? callers : -1;
+	stream->pipe = pipe;
+	stream->sent = stream->held = 0;
+	loop_add(relay->loop, &stream->source);
+}
+
+void relay_begin(struct relay *relay, struct loop *loop, const struct streams *callers, int terminal,
+		 struct pipes *pipes, struct oci_u64 output_limit)
+{
+	relay->loop = loop;
+	relay->allowance = output_limit;
+	relay->cut = relay->draining = relay->impatient = relay->finished = false;
+	relay->failure = 0;
+	relay->last_active = clock_now_ns();
+	relay->drained = 0;
+
+	int *input = &pipes->fds[STREAM_INPUT];
+	int *output = &pipes->fds[STREAM_OUTPUT];
+	int *errors = &pipes->fds[STREAM_ERRORS];
+	if (terminal >= 0) {
+		stream_begin(relay, STREAM_INPUT, callers->fds[STREAM_INPUT], terminal, NULL);
+		stream_begin(relay, STREAM_OUTPUT, terminal, callers->fds[STREAM_OUTPUT], NULL);
+	} else {
+		stream_begin(relay, STREAM_INPUT, *input >= 0 ? callers->fds[STREAM_INPUT] : -1, *input,
+			     input);
+		stream_begin(relay, STREAM_OUTPUT, *output, callers->fds[STREAM_OUTPUT], output);
+	}
+	stream_begin(relay, STREAM_ERRORS, *errors, callers->fds[STREAM_ERRORS], errors);
+}
+
+void relay_drain(struct relay *relay, bool impatient)
+{
+	relay->draining = true;
+	relay->impatient = impatient;
+	relay->last_active = clock_now_ns();
+}
+
+void relay_finish(struct relay *relay)
+{
+	relay->finished = true;
+	loop_stop(relay->loop);
+}
+
+void relay_close(struct relay *relay, struct loop *loop)
+{
+	for (size_t i = 0; i < STREAM_COUNT; i++)
+		loop_remove(loop, &relay->streams[i].source);
 }

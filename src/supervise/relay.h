@@ -1,52 +1,49 @@
 /*
- * Copying between our standard streams and a container's terminal or pipes. No step blocks for more than a
- * moment, so a reader that stalls delays neither a signal nor a time limit.
+ * Copying between a caller's streams and a command's terminal or pipes. Each stream is a source of the loop.
+ * No step blocks for more than a moment, so a reader that stalls delays neither a signal nor a time limit.
  */
 #pragma once
 
-#include <poll.h>
-
-#include "supervise/watch.h"
-
-enum { RELAY_INPUT, RELAY_OUTPUT, RELAY_ERRORS, RELAY_STREAMS };
+#include "container/launch/pipes.h"
+#include "supervise/loop.h"
 
 struct relay_stream {
-	int from, to; /* from is -1 once nothing more will be read */
-	int shared;   /* the end that is the caller's, if it may block; or -1 */
-	int *pipe;    /* holds the container's end, if that is a pipe for us to close */
-	size_t sent, held;
+	struct relay *relay;
+	struct loop_source source;
+	int from, to;      /* from is -1 once nothing more will be read */
+	int may_block;     /* whichever of the two is the caller's, unless it is a regular file; or -1 */
+	int *pipe;         /* where our end of the command's pipe is kept, to close it; null for a terminal */
+	size_t sent, held; /* bytes[sent] up to bytes[held] wait to be written */
 	char bytes[16384];
 };
 
 struct relay {
-	struct relay_stream streams[RELAY_STREAMS];
-	struct oci_u64 allowance; /* how much more output may pass */
-	bool cut;                 /* there was more */
-	int failure;              /* the errno for which output from a pipe was lost, or 0 */
-	size_t collected;         /* since the program ended */
+	struct loop *loop;
+	struct oci_u64 allowance; /* how much more output may pass, if there is a limit */
+	bool cut;                 /* the command has written more than that */
+	int failure;              /* the errno with which output from a pipe was lost, or 0 */
+	uint64_t last_active;     /* when a stream was last ready, by clock_now_ns */
+
+	bool draining;  /* the command has ended, and only the output that it left is passed on */
+	bool impatient; /* while draining, a reader that stalls is given up */
+	size_t drained; /* the bytes read while draining */
+	bool finished;  /* nothing more will be passed on */
+
+	struct relay_stream streams[STREAM_COUNT];
 };
 
-/* Before the program starts: gives the terminal our size, and line ends that suit our output. */
-int relay_prepare(int terminal, struct error *err);
-
-void relay_resize(int terminal);
-
 /*
- * The pipes that the plan needs where there is no terminal. ends are for the child's 1 and 2, or -1. One for
- * its input becomes our own 0, until watch_target_close.
+ * terminal is the master side of the command's terminal. If it is -1, those of the pipes that exist are
+ * relayed. All signals must be blocked while the loop runs.
  */
-int relay_make_pipes(struct watch_target *target, int ends[static 2], struct error *err);
+void relay_begin(struct relay *relay, struct loop *loop, const struct streams *callers, int terminal,
+		 struct pipes *pipes, struct oci_u64 output_limit);
 
-/* terminal is the master side, or -1. */
-void relay_begin(struct relay *relay, int terminal, struct watch_target *target);
+/* Call it when the command has ended. The relay passes on what is left, and then calls relay_finish. */
+void relay_drain(struct relay *relay, bool impatient);
 
-/* What to wait for, and then what to do about it. All signals are blocked. */
-void relay_watch(const struct relay *relay, struct pollfd events[static RELAY_STREAMS]);
-void relay_step(struct relay *relay, const struct pollfd events[static RELAY_STREAMS]);
+/* Drops whatever has not been passed on, sets relay->finished and stops the loop. */
+void relay_finish(struct relay *relay);
 
-/* Shortens a timeout for poll as the relay needs. Call relay_idle whenever it has run out. */
-int relay_patience(const struct relay *relay, int wait_ms);
-void relay_idle(struct relay *relay);
-
-/* After the program has ended: picks up what it wrote last. Returns whether any output waits to be passed. */
-bool relay_collect(struct relay *relay);
+/* Takes the streams off the loop. */
+void relay_close(struct relay *relay, struct loop *loop);

@@ -1,7 +1,14 @@
 libsupervise_a_SOURCES = \
+	%D%/container_job.c \
+	%D%/container_job.h \
+	%D%/ending.h \
+	%D%/job.c \
+	%D%/job.h \
+	%D%/limits.c \
+	%D%/limits.h \
+	%D%/loop.c \
+	%D%/loop.h \
 	%D%/relay.c \
 	%D%/relay.h \
-	%D%/supervise.c \
-	%D%/supervise.h \
-	%D%/watch.c \
-	%D%/watch.h
+	%D%/supervisor.c \
+	%D%/supervisor.h

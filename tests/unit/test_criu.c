@@ -103,7 +103,7 @@ static void only_the_names_of_streams_pass_for_them(void **state)
 {
 	(void)state;
 	scoped_arena arena = { 0 };
-	struct oci_strings ours = streams_name(&arena);
+	struct oci_strings ours = streams_name(&arena, &STREAMS_STANDARD);
 	for_each(name, ours)
 		assert_true(streams_is_name(*name));
 	assert_false(streams_is_name("etc/shadow"));

@@ -15,6 +15,7 @@ int create_from_call(const struct call *call, struct container *container, struc
 	struct create_args *args = call->args;
 	const char *notify_socket = getenv("NOTIFY_SOCKET");
 	args->create.id = container->id;
+	args->create.launch.streams = STREAMS_STANDARD;
 	args->create.notify_socket = notify_socket && *notify_socket ? notify_socket : NULL;
 	return container_create(container, &args->create, init, err);
 }

@@ -63,6 +63,7 @@ static int run(const struct call *call, struct error *err)
 	struct exec_args *args = call->args;
 	struct exec_options *exec = &args->exec;
 	exec->id = call->operands.items[0];
+	exec->launch.streams = STREAMS_STANDARD;
 	exec->uid = args->user.uid;
 	exec->gid = args->user.gid;
 	if (call->operands.count > 1) {
@@ -72,7 +73,7 @@ static int run(const struct call *call, struct error *err)
 		return fail(err, ERROR_BAD_USAGE, "exec args cannot be empty");
 	}
 
-	if (!exec->launch.detach && foreground_begin(false, err) < 0)
+	if (!exec->launch.detach && foreground_begin(call, false, err) < 0)
 		return -1;
 	struct child process = CHILD_NONE;
 	if (container_exec(call->rt, exec, &process, err) < 0)

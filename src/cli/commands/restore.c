@@ -35,13 +35,14 @@ static int run(const struct call *call, struct error *err)
 	struct restore_args *args = call->args;
 	const char *notify_socket = getenv("NOTIFY_SOCKET");
 	args->create.id = call->operands.items[0];
+	args->create.launch.streams = STREAMS_STANDARD;
 	args->create.notify_socket = notify_socket && *notify_socket ? notify_socket : NULL;
 	args->restore.images.search_path = getenv("PATH");
 
 	bool detach = args->create.launch.detach;
 	scoped_container container = CONTAINER(call->rt, args->create.id);
 	struct child init = CHILD_NONE;
-	if ((!detach && foreground_begin(!args->no_subreaper, err) < 0) ||
+	if ((!detach && foreground_begin(call, !args->no_subreaper, err) < 0) ||
 	    container_restore(&container, &args->create, &args->restore, &init, err) < 0)
 		return -1;
 	int status = detach ? 0 : foreground_wait(call, &init, err);

@@ -114,9 +114,10 @@ static bool is_anonymous_pipe(int fd)
 	return fstatfs(fd, &fs) == 0 && fs.f_type == PIPEFS_MAGIC;
 }
 
-int terminal_give_pipes(uid_t owner, struct error *err)
+int terminal_give_pipes(const int streams[static 3], uid_t owner, struct error *err)
 {
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+	for (size_t i = 0; i < 3; i++) {
+		int fd = streams[i];
 		struct stat st;
 		if (fstat(fd, &st) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot examine descriptor %d", fd);

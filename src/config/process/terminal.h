@@ -21,7 +21,7 @@ int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struc
 int terminal_replace_null(int root, struct error *err);
 
 /*
- * Lets owner reopen pipes on 0 to 2 as /dev/stdout and so on. Files, FIFOs and devices are the
+ * Lets owner reopen the streams that are pipes as /dev/stdout and so on. Files, FIFOs and devices are the
  * host's, and keep their owner.
  */
-int terminal_give_pipes(uid_t owner, struct error *err);
+int terminal_give_pipes(const int streams[static 3], uid_t owner, struct error *err);

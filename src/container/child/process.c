@@ -68,7 +68,7 @@ int process_open_session(const struct launch *launch, int root, struct error *er
 		/* An unprivileged runtime could not give the pipes away, but in our user namespace we can. */
 		bool left_to_us =
 			launch->in_user_namespace && !host_can(&launch->container->rt->host, CAP_CHOWN);
-		return left_to_us ? terminal_give_pipes(plan->user.uid, err) : 0;
+		return left_to_us ? terminal_give_pipes(STREAMS_STANDARD.fds, plan->user.uid, err) : 0;
 	}
 	scoped_fd master = terminal_open(&plan->terminal, root, plan->user.uid, err);
 	return master < 0 ? -1 : channel_send(launch->channel, MESSAGE_TERMINAL, 0, &master, 1, err);

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 
 #include "cgroup/stats/usage.h"
-#include "supervise/relay.h"
+#include "config/process/terminal.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/interrupt.h"
@@ -30,7 +30,8 @@ void child_close(struct child *child)
 	fd_drop(&child->pidfd);
 	fd_drop(&child->terminal);
 	fd_drop(&child->notify);
-	watch_target_close(&child->target);
+	fd_drop(&child->init_channel);
+	pipes_close(&child->pipes);
 }
 
 void launch_announce_fds(struct oci_arena *arena, const struct launch_options *options,
@@ -95,30 +96,27 @@ int launch_check(const struct launch *launch, struct error *err)
 	return 0;
 }
 
-/* outputs get what is to stand in for the child's standard output and error. */
-static int prepare_watch(struct launch *launch, int outputs[static 2], struct error *err)
+/* theirs gets the child's ends of any pipes that stand in for the caller's streams. */
+static int prepare_supervision(struct launch *launch, struct pipes *theirs, struct error *err)
 {
-	struct watch_target *target = &launch->child.target;
-	target->plan = launch->process->supervision;
-	target->cgroup = launch->container->record.cgroup;
-	if (target->plan.cpu_time && !cgroup_counts_cpu(&target->cgroup)) {
+	struct child *child = &launch->child;
+	child->supervision = launch->process->supervision;
+	child->cgroup = launch->container->record.cgroup;
+	child->streams = launch->options->streams;
+	if (child->supervision.cpu_time && !cgroup_counts_cpu(&child->cgroup)) {
 		suggest(err, "give the container a cgroup: see docs/cgroups.md");
 		return fail_at(err, ERROR_NO_CGROUP, "annotations[\"" ANNOTATION_CPU_TIME "\"]",
 			       "cannot be enforced without a cgroup");
 	}
-	return launch->process->terminal.enabled ? 0 : relay_make_pipes(target, outputs, err);
-}
-
-static void outputs_drop(int (*outputs)[2])
-{
-	fd_drop(&(*outputs)[0]);
-	fd_drop(&(*outputs)[1]);
+	if (launch->process->terminal.enabled)
+		return 0;
+	return pipes_make(&child->supervision, &child->streams, &child->pipes, theirs, err);
 }
 
 pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct error *err)
 {
-	__attribute__((cleanup(outputs_drop))) int outputs[2] = { -1, -1 };
-	if (prepare_watch(launch, outputs, err) < 0)
+	scoped_pipes theirs = PIPES_NONE;
+	if (prepare_supervision(launch, &theirs, err) < 0)
 		return -1;
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
@@ -130,9 +128,8 @@ pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct err
 	launch->container->rt->rescue->in_child = pid == 0;
 	if (pid == 0)
 		fd_drop(&launch->container->rt->deferred_close);
-	for (int i = 0; pid == 0 && i < 2; i++)
-		if (outputs[i] >= 0 && dup2(outputs[i], STDOUT_FILENO + i) < 0)
-			_exit(1);
+	if (pid == 0 && streams_install(pipes_substitute(&theirs, launch->options->streams)) < 0)
+		_exit(1);
 	if (pid >= 0)
 		return launch->child.pid = pid;
 
@@ -180,7 +177,7 @@ int launch_take_terminal(struct launch *launch, int *master, struct error *err)
 		return send_to("--console-socket", launch->options->console_socket,
 			       (struct oci_text){ name, strlen(name) }, *master, err);
 	launch->child.terminal = fd_take(master);
-	return relay_prepare(launch->child.terminal, err);
+	return streams_fit_terminal(&launch->options->streams, launch->child.terminal, err);
 }
 
 static int pass_listener(const struct launch *launch, int listener, struct error *err)
@@ -300,6 +297,17 @@ int launch_find_owner(const struct launch *launch, uid_t *owner, struct error *e
 		       : 0;
 }
 
+int launch_give_pipes(const struct launch *launch, uid_t owner, struct error *err)
+{
+	if (launch->process->terminal.enabled)
+		return 0;
+	/* Both ends of a pipe have one owner. The pipes for the output are open to any user already. */
+	struct streams streams = launch->options->streams;
+	if (launch->child.pipes.fds[STREAM_INPUT] >= 0)
+		streams.fds[STREAM_INPUT] = launch->child.pipes.fds[STREAM_INPUT];
+	return terminal_give_pipes(streams.fds, owner, err);
+}
+
 /* Whole or not at all, and with no newline, which containerd would not take. */
 static int write_pid_file(struct oci_arena *arena, const char *path, pid_t pid, struct error *err)
 {
@@ -341,7 +349,7 @@ int launch_publish(const struct launch *launch, struct error *err)
 void launch_finish(struct launch *launch, struct child *child)
 {
 	if (launch->process->supervision.init)
-		launch->child.target.channel = fd_take(&launch->channel);
+		launch->child.init_channel = fd_take(&launch->channel);
 	fd_drop(&launch->channel);
 	*child = launch->child;
 	launch->child = CHILD_NONE;

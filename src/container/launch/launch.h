@@ -59,6 +59,9 @@ int launch_go(struct launch *launch, const struct cgroup_entry *cgroups, struct 
 /* What we call the user of the process. */
 int launch_find_owner(const struct launch *launch, uid_t *owner, struct error *err);
 
+/* Lets owner, from launch_find_owner, open those of the streams that are pipes as /dev/stdout and so on. */
+int launch_give_pipes(const struct launch *launch, uid_t owner, struct error *err);
+
 /* Tells the caller about the process: the pidfd socket and the pid file. */
 int launch_publish(const struct launch *launch, struct error *err);
 

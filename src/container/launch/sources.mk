@@ -4,4 +4,8 @@ libcontainer_a_SOURCES += \
 	%D%/launch.c \
 	%D%/launch.h \
 	%D%/notify.c \
-	%D%/notify.h
+	%D%/notify.h \
+	%D%/pipes.c \
+	%D%/pipes.h \
+	%D%/streams.c \
+	%D%/streams.h

@@ -3,7 +3,8 @@
 #include <fcntl.h>
 
 #include "sandbox/backend/namespaces.h"
-#include "supervise/supervise.h"
+#include "supervise/container_job.h"
+#include "supervise/supervisor.h"
 #include "sys/fd.h"
 #include "sys/task.h"
 #include "sys/text/names.h"
@@ -83,7 +84,7 @@ static int attempt(const void *context, struct error *err)
 	struct create_options options = {
 		.id = id,
 		.bundle = "/",
-		.launch.detach = true,
+		.launch = { .streams = STREAMS_STANDARD, .detach = true },
 		.text = write_config(&rt, given->trial, id),
 	};
 	scoped_container container = CONTAINER(&rt, options.id);
@@ -104,12 +105,15 @@ int trial_run(const struct runtime *rt, const struct trial *trial, struct error 
 static int supervise_to_end(struct supervisor *supervisor, struct container *container, struct child *init,
 			    struct error *err)
 {
-	__attribute__((cleanup(watch_close))) struct watch watch;
+	struct container_job *job = oci_new(container->rt->arena, struct container_job, 1);
 	struct ending ending;
-	if (watch_begin(&watch, &init->target, false, err) < 0 || container_start_own(container, err) < 0 ||
-	    supervise_wait(supervisor, init, &watch, &ending, err) < 0)
+	if (container_job_begin(job, &supervisor->loop, init, false, err) < 0)
 		return -1;
-	return judge_status(ending.status, err);
+	int result = container_start_own(container, err);
+	if (result == 0)
+		result = supervisor_wait(supervisor, &job->job, &ending, err);
+	container_job_close(job);
+	return result < 0 ? -1 : judge_status(ending.status, err);
 }
 
 static int attempt_sandbox(const void *context, struct error *err)
@@ -123,7 +127,7 @@ static int attempt_sandbox(const void *context, struct error *err)
 	struct child init = CHILD_NONE;
 	if (sandbox_configure(&rt, &(struct sandbox_settings){ 0 }, (struct oci_strings){ args, COUNT(args) },
 			      -1, &config, err) < 0 ||
-	    supervise_begin(supervisor, false, err) < 0 ||
+	    supervisor_open(supervisor, rt.arena, false, err) < 0 ||
 	    sandbox_create(&container, &config, false, &init, err) < 0) {
 		sandbox_reword(err);
 		return -1;

@@ -138,6 +138,7 @@ int sandbox_create(struct container *container, const struct oci_config *config,
 	struct create_options options = {
 		.id = container->id,
 		.bundle = "/",
+		.launch.streams = STREAMS_STANDARD,
 		.text = oci_write(rt->arena, &oci_config_schema, config, OCI_COMPACT),
 	};
 

@@ -1,0 +1,14 @@
+/* The account of how a command has ended. */
+#pragma once
+
+#include "libocispec/types.h"
+
+enum limit { LIMIT_NONE, LIMIT_TIMEOUT, LIMIT_CPU, LIMIT_MEMORY, LIMIT_OUTPUT };
+
+struct ending {
+	enum limit limit;           /* the limit that ended the command, if one did */
+	int status;                 /* the program's, as from waitpid */
+	uint64_t wall_time;         /* in nanoseconds */
+	uint64_t cpu_time;          /* in nanoseconds; only if the command was measured */
+	struct oci_u64 peak_memory; /* in bytes; only if the command was measured */
+};

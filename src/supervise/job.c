@@ -1,0 +1,109 @@
+#include "supervise/job.h"
+
+#include "sys/interrupt.h"
+
+void job_begin(struct job *job, const struct job_request *request)
+{
+	job->request = *request;
+	job->asked_to_end = job->ended = job->terminal_is_raw = false;
+	limits_begin(&job->limits, &job->request.plan, &job->request.workload, request->measures);
+}
+
+static int enforce_limits(void *context, struct loop_wait *wait, struct error *err)
+{
+	struct job *job = context;
+	if (job->ended)
+		return 0;
+	if (job->relay.cut)
+		return limits_reach(&job->limits, LIMIT_OUTPUT, err);
+	return limits_check(&job->limits, &wait->deadline, err);
+}
+
+/* The command's own terminal echoes and edits the input, so the caller's has to pass every key on. */
+static int make_terminal_raw(struct job *job, struct error *err)
+{
+	const int *callers = job->request.streams.fds;
+	if (tcgetattr(callers[STREAM_INPUT], &job->saved_modes) < 0)
+		return 0; /* The caller's input is not a terminal. */
+	struct termios raw = job->saved_modes;
+	cfmakeraw(&raw);
+	/* The program that our output is piped to may write to this terminal, and expects its usual modes. */
+	if (!isatty(callers[STREAM_OUTPUT]))
+		raw.c_oflag = job->saved_modes.c_oflag;
+	if (tcsetattr(callers[STREAM_INPUT], TCSANOW, &raw) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot put the terminal in raw mode");
+	job->terminal_is_raw = true;
+	return 0;
+}
+
+int job_attach(struct job *job, struct loop *loop, struct error *err)
+{
+	const struct job_request *request = &job->request;
+	job->limits_source = (struct loop_source){ .prepare = enforce_limits, .context = job };
+	loop_add(loop, &job->limits_source);
+	relay_begin(&job->relay, loop, &request->streams, request->terminal, request->pipes,
+		    request->plan.output_limit);
+	return request->terminal >= 0 ? make_terminal_raw(job, err) : 0;
+}
+
+/*
+ * A command that dies with its caller may not ignore the caller's signals for ever. After a hang-up, or a
+ * second request to end, it gets a short notice and is then killed. The kill does not come at once, because
+ * timeout(1) sends two signals together. SIGINT does not count, as interactive programs take any number.
+ */
+static void forward_signal(struct job *job, int number)
+{
+	const struct workload *workload = &job->request.workload;
+	if (job->request.plan.die_with_caller && interrupt_asks_to_end(number) && number != SIGINT) {
+		if (number == SIGHUP && interrupt_is_ignored(number))
+			return;
+		if (number == SIGHUP || job->asked_to_end)
+			limits_give_notice(&job->limits);
+		job->asked_to_end = true;
+	}
+	workload->signal(workload->context, number);
+}
+
+void job_take_signal(struct job *job, int number)
+{
+	if (number == SIGWINCH && job->request.terminal >= 0)
+		streams_resize_terminal(&job->request.streams, job->request.terminal);
+	else if (!job->ended)
+		forward_signal(job, number);
+	else if (interrupt_asks_to_end(number))
+		relay_finish(&job->relay);
+}
+
+void job_take_end(struct job *job, int status, const struct rusage *rusage)
+{
+	job->ended = true;
+	job->ending = limits_account(&job->limits, status, rusage);
+	/* A slow reader is waited for, unless it may be the very reason that time ran out. */
+	relay_drain(&job->relay, job->ending.limit == LIMIT_TIMEOUT);
+}
+
+bool job_is_done(const struct job *job)
+{
+	return job->relay.finished;
+}
+
+int job_conclude(struct job *job, struct error *err)
+{
+	if (job->relay.failure) {
+		errno = job->relay.failure;
+		return fail_errno(err, ERROR_SYSTEM, "cannot pass on the container's output");
+	}
+	/* Too much output counts even if the program had finished before we read that far. */
+	if (job->relay.cut && !job->ending.limit)
+		job->ending.limit = LIMIT_OUTPUT;
+	return 0;
+}
+
+void job_detach(struct job *job, struct loop *loop)
+{
+	loop_remove(loop, &job->limits_source);
+	relay_close(&job->relay, loop);
+	if (job->terminal_is_raw)
+		tcsetattr(job->request.streams.fds[STREAM_INPUT], TCSANOW, &job->saved_modes);
+	job->terminal_is_raw = false;
+}

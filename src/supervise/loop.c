@@ -1,0 +1,89 @@
+#include "supervise/loop.h"
+
+#include <unistd.h>
+
+#include "libocispec/list.h"
+#include "sys/clock.h"
+
+void loop_add(struct loop *loop, const struct loop_source *source)
+{
+	for_each(slot, loop->sources) {
+		if (!*slot) {
+			*slot = source;
+			return;
+		}
+	}
+	list_add(loop->arena, &loop->sources, source);
+	list_add(loop->arena, &loop->events, { .fd = -1 });
+}
+
+void loop_remove(struct loop *loop, const struct loop_source *source)
+{
+	for (size_t i = 0; i < loop->sources.count; i++) {
+		if (loop->sources.items[i] != source)
+			continue;
+		loop->sources.items[i] = NULL;
+		loop->events.items[i] = (struct pollfd){ .fd = -1 };
+	}
+}
+
+void loop_stop(struct loop *loop)
+{
+	loop->stopping = true;
+}
+
+/* Sets *deadline to the earliest that any source has. */
+static int prepare_sources(struct loop *loop, uint64_t *deadline, struct error *err)
+{
+	*deadline = LOOP_NEVER;
+	for (size_t i = 0; i < loop->sources.count; i++) {
+		const struct loop_source *source = loop->sources.items[i];
+		struct loop_wait wait = { .fd = -1, .deadline = LOOP_NEVER };
+		if (source && source->prepare(source->context, &wait, err) < 0)
+			return -1;
+		loop->events.items[i] = (struct pollfd){ wait.fd, wait.events };
+		if (wait.deadline < *deadline)
+			*deadline = wait.deadline;
+	}
+	return 0;
+}
+
+static int timeout_ms(uint64_t deadline)
+{
+	if (deadline == LOOP_NEVER)
+		return -1;
+	uint64_t now = clock_now_ns();
+	uint64_t left = deadline > now ? deadline - now : 0;
+	/* poll may oversleep by a thousandth of its timeout, so a long wait is made of short ones. */
+	if (left > SECOND_NS)
+		left = SECOND_NS;
+	return (int)((left + MILLISECOND_NS - 1) / MILLISECOND_NS);
+}
+
+static int call_ready_sources(struct loop *loop, struct error *err)
+{
+	for (size_t i = 0; i < loop->sources.count; i++) {
+		const struct loop_source *source = loop->sources.items[i];
+		short revents = loop->events.items[i].revents;
+		if (source && revents && source->ready(source->context, revents, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int loop_run(struct loop *loop, struct error *err)
+{
+	loop->stopping = false;
+	for (;;) {
+		uint64_t deadline = LOOP_NEVER;
+		if (prepare_sources(loop, &deadline, err) < 0)
+			return -1;
+		if (loop->stopping)
+			return 0;
+		if (TEMP_FAILURE_RETRY(poll(loop->events.items, loop->events.count, timeout_ms(deadline))) <
+		    0)
+			return fail_errno(err, ERROR_SYSTEM, "cannot wait for the container");
+		if (call_ready_sources(loop, err) < 0)
+			return -1;
+	}
+}
