@@ -1,15 +1,17 @@
 /*
- * A container's cgroups, on v1, v2 and hybrid hosts. In the order that create uses them:
+ * A container's cgroups, on v1, v2 and hybrid hosts. create calls these in this order, all but the last in
+ * the runtime's process:
  *
- *   cgroup_host_probe   what is mounted, and where we are in it
- *   cgroup_plan         pure: the config to folders, files and values
- *   cgroup_choose       the folders that the container gets, into the record
- *   cgroup_claim        looks at them, but makes nothing; the record is then stored before anything is made
- *   cgroup_create       before the clone: only what CLONE_INTO_CGROUP needs
- *   cgroup_complete     after the clone, while the child makes its namespaces: all the rest, limits included
- *   cgroup_enter        in the child
+ *   cgroup_host_probe   finds the mounted hierarchies, and the caller's cgroup in each
+ *   cgroup_plan         turns the config into folders, files and values, without touching the host
+ *   cgroup_choose       writes the folders that the container gets into the record
+ *   cgroup_claim        checks that they are free; the record is then stored before anything is made
+ *   cgroup_create       before the clone, makes only what CLONE_INTO_CGROUP needs
+ *   cgroup_complete     after the clone, while the child makes its namespaces, makes the rest and sets limits
+ *   cgroup_enter        in the child, moves it into the v1 cgroups
  *
- * Every later command works from the record alone.
+ * Every later command works from the record alone. Here and in the other headers of this layer, "pure" marks
+ * code that neither looks at the host nor changes it.
  */
 #pragma once
 
@@ -53,30 +55,32 @@ struct cgroup_request {
 
 /* What to do when the host lacks a setting's controller or file. */
 enum cgroup_need {
-	CGROUP_NEED_ALWAYS,
-	CGROUP_NEED_IF_SWAP, /* a machine without swap keeps any limit on it */
-	CGROUP_NEED_NEVER,   /* it lifts a limit, or only seconds another setting */
+	CGROUP_NEED_ALWAYS,  /* fail */
+	CGROUP_NEED_IF_SWAP, /* fail only if the machine has swap */
+	CGROUP_NEED_NEVER,   /* go on: the setting only lifts a limit, or backs up another setting */
 };
 
+/* One value to write to one control file. */
 struct cgroup_setting {
 	const char *field; /* JSON path, for errors */
 	const char *file;  /* starts with its controller's name and a dot */
 	const char *value;
-	const char *other_file, *other_value; /* for a kernel that does not support the first */
-	const char *remedy;                   /* if the kernel refuses the value */
+	const char *fallback_file, *fallback_value; /* tried if the kernel does not support file */
+	const char *remedy;                         /* shown if the kernel refuses the value */
 	enum cgroup_need need;
-	bool advisory; /* it is a share, not a limit: where the kernel cannot set it, that is a warning */
-	bool unified;  /* on the v2 tree */
-	bool paired;   /* the kernel checks it against another setting, which may have to go first */
+	bool advisory; /* a share, not a limit, so a kernel that cannot set it causes only a warning */
+	bool unified;  /* file is on the v2 tree */
+	bool paired;   /* the kernel checks the value against another setting, which may have to go first */
 };
 struct cgroup_settings OCI_LIST(struct cgroup_setting);
 
 /* The outcome of the device rules: see devices.h. Empty when devices are left alone. */
 struct cgroup_devices OCI_LIST(struct cgroup_device);
 
+/* The container's cgroup in one hierarchy. */
 struct cgroup_dir {
 	const char *mount;       /* as in cgroup_hierarchy */
-	const char *controllers; /* likewise */
+	const char *controllers; /* as in cgroup_hierarchy */
 	const char *path;        /* the container's folder, mount included */
 	uint32_t made;           /* how many of path's last components are ours to make and remove */
 };
@@ -85,13 +89,13 @@ struct cgroup_dirs OCI_LIST(struct cgroup_dir);
 struct cgroup_plan {
 	enum cgroup_manager manager;
 	bool rootless;
-	bool path_given;
+	bool path_given; /* the config has a linux.cgroupsPath */
 	const struct log *log;
 	struct cgroup_host host;
 	struct cgroup_dirs dirs; /* one for each of host's hierarchies; under systemd, without paths */
 	struct cgroup_settings settings;
 	struct cgroup_devices devices;
-	const struct systemd_scope *scope; /* under systemd */
+	const struct systemd_scope *scope; /* null unless the manager is systemd */
 };
 
 /* Part of the container's stored state. No dirs means that the container has no cgroup of its own. */
@@ -100,14 +104,17 @@ struct cgroup_record {
 	struct cgroup_dirs dirs;
 	const char *unit;         /* systemd's scope */
 	const char *user_manager; /* the cgroup of the user's systemd, if the unit is not the system's */
-	bool unit_may_linger;     /* an annotation has set its CollectMode, so once failed it may stay */
+	bool unit_may_linger;     /* an annotation set CollectMode, so systemd may keep a failed unit */
 };
 extern const struct oci_schema cgroup_record_schema;
 
-/* How a new process gets in. Start from CGROUP_ENTRY_NONE; cgroup_entry_close releases it. */
+/*
+ * The descriptors by which a new process enters the container's cgroups. Start from CGROUP_ENTRY_NONE, and
+ * release it with cgroup_entry_close.
+ */
 struct cgroup_entry {
 	int unified; /* a folder for CLONE_INTO_CGROUP, or -1 */
-	int lock;    /* keeps other creates from that folder (lock.h), or -1 */
+	int lock;    /* keeps other creates out of that folder (fs/lock.h), or -1 */
 	size_t count;
 	int tasks[CGROUP_MAX_HIERARCHIES]; /* v1 files for cgroup_enter; they may cross a socket */
 };
@@ -118,9 +125,13 @@ int cgroup_host_probe(struct oci_arena *arena, int proc, struct cgroup_host *hos
 int cgroup_plan(struct oci_arena *arena, const struct cgroup_request *request, const struct cgroup_host *host,
 		struct cgroup_plan *plan, struct error *err);
 
+/* Starts the record. A rootless caller gets only the folders that it may use. */
 int cgroup_choose(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		  struct error *err);
-/* Refuses a cgroup that is frozen or holds processes, so that rolling back never touches another's. */
+/*
+ * Notes in the record which folders have yet to be made. Refuses a cgroup that is frozen or holds processes,
+ * so that a rollback never touches another container's.
+ */
 int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		 struct error *err);
 /* Whether cgroup_create has anything to make. */
@@ -128,16 +139,20 @@ bool cgroup_is_made_early(const struct cgroup_record *record);
 /* If another create wins the cgroup, these two fail and empty the record, so that a rollback spares it. */
 int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		  struct cgroup_entry *entry, struct error *err);
-/* pid is the container's first process. It does nothing that needs a limit until this returns. */
+/* pid is the container's first process, which must do nothing that needs a limit until this returns. */
 int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		    pid_t pid, struct cgroup_entry *entry, struct error *err);
 
-/* Moves the calling process, which has one thread. That is spared the wait that moving another costs. */
+/*
+ * Moves the calling process, which must have one thread, into the v1 cgroups. A thread that moves itself is
+ * spared the wait for a machine-wide lock that moving another process costs.
+ */
 int cgroup_enter(const struct cgroup_entry *entry, struct error *err);
 
 /*
- * The way in for exec. subgroups are its --cgroup values, [CONTROLLER[,CONTROLLER]:]PATH. Without any, a
- * v2 cgroup that can hold no process (it has controllers enabled) gives way to the one that init is in.
+ * Fills entry for exec. subgroups are its --cgroup values, [CONTROLLER[,CONTROLLER]:]PATH. Without any, if
+ * the container's v2 cgroup can hold no process because it has controllers enabled, the new process joins the
+ * cgroup that init is in.
  */
 int cgroup_open(struct oci_arena *arena, int proc, const struct cgroup_record *record, pid_t init,
 		const struct oci_strings *subgroups, struct cgroup_entry *entry, struct error *err);
@@ -153,23 +168,26 @@ int cgroup_update(struct oci_arena *arena, const struct cgroup_request *request,
 
 /* Returns once the change has taken effect. */
 int cgroup_freeze(const struct cgroup_record *record, bool frozen, struct error *err);
-/* 1, 0 (also with no freezer, or when the cgroup is gone) or -1. */
+/* Returns 1 if the container is frozen, 0 if it is not, has no freezer or its cgroup is gone, or -1. */
 int cgroup_is_frozen(const struct cgroup_record *record, struct error *err);
 
-/* Sub-cgroups included, in these three. A cgroup that is gone is empty. */
+/* The functions below cover sub-cgroups too. A cgroup that is gone counts as empty. */
 struct cgroup_pids OCI_LIST(pid_t);
 int cgroup_list_pids(struct oci_arena *arena, const struct cgroup_record *record, struct cgroup_pids *pids,
 		     struct error *err);
-/* Outruns a fork storm and never hits a reused pid. SIGKILL also thaws, and waits until all are gone. */
+/*
+ * Signals every process, even while they keep forking, and never a stranger that has reused a pid. For
+ * SIGKILL it also thaws the container, and waits until all are gone.
+ */
 int cgroup_kill(struct oci_arena *arena, const struct cgroup_record *record, int signal, struct error *err);
 /*
- * Before a SIGKILL: brings back the processes that were moved to another v1 freezer cgroup, where a frozen
- * one would never die. init is the first process if it is known to be alive, and otherwise 0. pid_namespace
- * is a descriptor of the container's own, or -1.
+ * Call this before a SIGKILL. It brings back the processes that were moved to another v1 freezer cgroup,
+ * where a frozen one would never die. init is the first process if it is known to be alive, and otherwise 0.
+ * pid_namespace is a descriptor of the container's own pid namespace, or -1.
  */
 int cgroup_recall(struct oci_arena *arena, int proc, const struct cgroup_record *record, pid_t init,
 		  int pid_namespace, struct error *err);
-/* Kills nothing. Safe to repeat, and after a create that was cut short at any point. */
+/* Removes the cgroups, but kills nothing. It is safe to repeat, and after a create that was cut short. */
 int cgroup_remove(struct oci_arena *arena, const struct cgroup_record *record, struct error *err);
 
 /* How many processes the OOM killer has ended here; 0 if that is unknown. */

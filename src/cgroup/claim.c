@@ -10,17 +10,14 @@
 #include "cgroup/fs/tree.h"
 #include "cgroup/plan.h"
 #include "cgroup/systemd/systemd.h"
+#include "libocispec/list.h"
 #include "sys/text/names.h"
 #include "sys/text/path.h"
 
-const struct name cgroup_managers[] = {
-	{ "cgroupfs", CGROUP_MANAGER_CGROUPFS },
-	{ "systemd", CGROUP_MANAGER_SYSTEMD },
-	{ "disabled", CGROUP_MANAGER_DISABLED },
-	{ 0 },
-};
-
-/* Counts the missing components into dir->made, and returns the nearest folder that exists. */
+/*
+ * Returns the nearest folder at or above dir's that exists, or null, and adds the number of missing
+ * components to dir->made. own is the caller's cgroup, whose ancestors are known to exist.
+ */
 static const char *find_existing(struct oci_arena *arena, struct cgroup_dir *dir, const char *own,
 				 struct error *err)
 {
@@ -49,7 +46,7 @@ static bool may_write(const char *path)
 	return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
 }
 
-/* 1, 0 with errno set, or -1. */
+/* Returns 1 if the caller may make dir and move a process there, 0 with errno set if not, or -1. */
 static int may_use(struct oci_arena *arena, struct cgroup_dir dir, const char *own, struct error *err)
 {
 	const char *existing = find_existing(arena, &dir, own, err);
@@ -59,14 +56,14 @@ static int may_use(struct oci_arena *arena, struct cgroup_dir dir, const char *o
 		return 0;
 	if (!cgroup_dir_is_v2(&dir))
 		return 1;
-	/* On v2, moving a process also takes the right to the cgroup that holds both ends. */
+	/* On v2, moving a process also needs write access to the common ancestor of the two cgroups. */
 	char *common = oci_copy(arena, own, strlen(own));
 	while (!path_below(dir.path, common))
 		cgroup_path_up(common);
 	return may_write(oci_format(arena, "%s/cgroup.procs", common));
 }
 
-/* The first field that cannot do without the plan's dir, or null. */
+/* Returns the first config field whose limit cannot be enforced without dir, or null. */
 static const char *needed_by(const struct cgroup_plan *plan, const struct cgroup_dir *dir)
 {
 	for_each(setting, plan->settings)
@@ -79,10 +76,15 @@ static int check_unused(struct oci_arena *arena, const struct cgroup_dir *dir, c
 			const char *own, struct error *err)
 {
 	int populated = dir->made ? 0 : cgroup_tree_populated(arena, dir, err);
+	if (populated < 0)
+		return -1;
 	if (populated)
-		return populated < 0 ? -1 : cgroup_fail_in_use(dir, err);
+		return cgroup_fail_in_use(dir, err);
 
-	/* A new cgroup is born frozen below a frozen one. What holds us is not frozen. */
+	/*
+	 * A new cgroup below a frozen one is frozen too. A cgroup that holds the caller needs no check, since
+	 * the caller is running.
+	 */
 	struct cgroup_dir nearest = { dir->mount, dir->controllers, existing };
 	struct cgroup_record alone = { .dirs = { &nearest, 1 } };
 	int frozen = path_below(own, existing) ? 0 : cgroup_is_frozen(&alone, err);
@@ -94,14 +96,14 @@ static int check_unused(struct oci_arena *arena, const struct cgroup_dir *dir, c
 	return frozen;
 }
 
-/* A slice's folders are systemd's to remove, in the hierarchies that it looks after. */
-static bool is_kept_by_systemd(struct cgroup_dir *dir)
+/* Whether systemd manages dir's hierarchy, and so removes the folders of slices there itself. */
+static bool is_managed_by_systemd(struct cgroup_dir *dir)
 {
-	static const char *const kept[] = { "name=systemd", "cpu",     "cpuacct", "blkio",
-					    "memory",       "devices", "pids" };
+	static const char *const managed[] = { "name=systemd", "cpu",     "cpuacct", "blkio",
+					       "memory",       "devices", "pids" };
 	struct cgroup_dirs alone = { dir, 1 };
-	for (size_t i = 0; i < COUNT(kept); i++)
-		if (cgroup_dir_for(&alone, kept[i]))
+	for (size_t i = 0; i < COUNT(managed); i++)
+		if (cgroup_dir_for(&alone, managed[i]))
 			return true;
 	return false;
 }
@@ -112,9 +114,9 @@ static int refuse_rootless(const char *field, const char *path, struct error *er
 	return fail_errno_at(err, ERROR_NO_CGROUP, field, "cannot use cgroup %s", path);
 }
 
-/* The caller's own cgroup in dir's hierarchy. */
-static const char *own_beside(struct oci_arena *arena, const struct cgroup_plan *plan,
-			      const struct cgroup_dir *dir)
+/* Returns the folder of the caller's own cgroup in dir's hierarchy. */
+static const char *callers_cgroup(struct oci_arena *arena, const struct cgroup_plan *plan,
+				  const struct cgroup_dir *dir)
 {
 	const struct cgroup_hierarchy *hierarchy = plan->host.hierarchies.items;
 	while (strcmp(hierarchy->mount, dir->mount) != 0)
@@ -122,50 +124,67 @@ static const char *own_beside(struct oci_arena *arena, const struct cgroup_plan 
 	return oci_format(arena, "%s%s", dir->mount, hierarchy->own);
 }
 
+static int choose_scope_dirs(struct oci_arena *arena, const struct cgroup_plan *plan,
+			     struct cgroup_record *record, struct error *err)
+{
+	const char *scope = cgroup_systemd_locate(arena, plan, record, err);
+	if (!scope)
+		return -1;
+	for_each(planned, plan->dirs) {
+		struct cgroup_dir dir = *planned;
+		dir.path = oci_format(arena, "%s%s", dir.mount, scope);
+		list_add(arena, &record->dirs, dir);
+	}
+	return 0;
+}
+
+/*
+ * A rootless container goes without a cgroup that it may not use, unless a limit needs that one, or the
+ * config gave a path and no hierarchy allows it.
+ */
+static int choose_usable_dirs(struct oci_arena *arena, const struct cgroup_plan *plan,
+			      struct cgroup_record *record, struct error *err)
+{
+	for_each(dir, plan->dirs) {
+		int usable = plan->rootless ? may_use(arena, *dir, callers_cgroup(arena, plan, dir), err) : 1;
+		if (usable < 0)
+			return -1;
+		if (usable) {
+			list_add(arena, &record->dirs, *dir);
+			continue;
+		}
+		const char *field = needed_by(plan, dir);
+		if (field)
+			return refuse_rootless(field, dir->path, err);
+		if (plan->path_given && !record->dirs.count && dir == list_last(&plan->dirs))
+			return refuse_rootless("linux.cgroupsPath", dir->path, err);
+	}
+	return 0;
+}
+
 int cgroup_choose(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		  struct error *err)
 {
 	*record = (struct cgroup_record){
 		.manager = names_text(cgroup_managers, plan->manager),
-		.dirs.items = oci_new(arena, struct cgroup_dir, plan->dirs.count),
+		.dirs.items = oci_new(arena, struct cgroup_dir, 0), /* stored even if it stays empty */
 	};
-	const char *scope = plan->scope ? cgroup_systemd_locate(arena, plan, record, err) : NULL;
-	if (plan->scope && !scope)
-		return -1;
-
-	for_each(planned, plan->dirs) {
-		struct cgroup_dir dir = *planned;
-		if (scope)
-			dir.path = oci_format(arena, "%s%s", dir.mount, scope);
-		int usable = plan->rootless && !scope
-				     ? may_use(arena, dir, own_beside(arena, plan, &dir), err)
-				     : 1;
-		if (usable < 0)
-			return -1;
-		if (usable) {
-			record->dirs.items[record->dirs.count++] = dir;
-			continue;
-		}
-		const char *field = needed_by(plan, planned);
-		bool last_chance =
-			!record->dirs.count && index_of(planned, plan->dirs) + 1 == plan->dirs.count;
-		if (field || (plan->path_given && last_chance))
-			return refuse_rootless(field ? field : "linux.cgroupsPath", dir.path, err);
-	}
-	return 0;
+	if (plan->scope)
+		return choose_scope_dirs(arena, plan, record, err);
+	return choose_usable_dirs(arena, plan, record, err);
 }
 
 int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		 struct error *err)
 {
 	for_each(dir, record->dirs) {
-		const char *own = own_beside(arena, plan, dir);
+		const char *own = callers_cgroup(arena, plan, dir);
 		const char *existing = find_existing(arena, dir, own, err);
 		if (!existing)
 			return -1;
 		/*
-		 * A name that nobody chose must not lead us to change, and later remove, a cgroup of
-		 * the host's.
+		 * With no linux.cgroupsPath the name comes from the id, and may by chance be that of one of
+		 * the host's cgroups. That one must not be changed, and later removed.
 		 */
 		if (!plan->path_given && !plan->scope && !dir->made) {
 			suggest(err, "choose another ID or a linux.cgroupsPath, or remove that cgroup");
@@ -173,7 +192,7 @@ int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct
 		}
 		if (check_unused(arena, dir, existing, own, err) < 0)
 			return -1;
-		if (plan->scope && dir->made > 1 && is_kept_by_systemd(dir))
+		if (plan->scope && dir->made > 1 && is_managed_by_systemd(dir))
 			dir->made = 1;
 	}
 	return 0;

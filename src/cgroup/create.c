@@ -3,12 +3,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cgroup/devices/devices.h"
+#include "cgroup/devices/bpf.h"
+#include "cgroup/devices/v1.h"
 #include "cgroup/entry.h"
 #include "cgroup/fs/dir.h"
 #include "cgroup/fs/lock.h"
 #include "cgroup/fs/path.h"
 #include "cgroup/settings/apply.h"
+#include "cgroup/settings/controllers.h"
 #include "cgroup/systemd/systemd.h"
 #include "sys/fd.h"
 #include "sys/text/strings.h"
@@ -18,7 +20,8 @@ enum { MAKE_ATTEMPTS = 100 };
 static int make_parents(struct oci_arena *arena, const struct cgroup_dir *dir)
 {
 	char *path = oci_copy(arena, dir->path, strlen(dir->path));
-	for (char *slash = path + strlen(dir->mount); (slash = strchr(slash + 1, '/'));) {
+	for (char *slash = strchr(path + strlen(dir->mount) + 1, '/'); slash;
+	     slash = strchr(slash + 1, '/')) {
 		*slash = '\0';
 		if (mkdir(path, 0755) < 0 && errno != EEXIST)
 			return -1;
@@ -29,11 +32,13 @@ static int make_parents(struct oci_arena *arena, const struct cgroup_dir *dir)
 
 static int make_folder(struct oci_arena *arena, const struct cgroup_dir *dir, struct error *err)
 {
-	/* A sibling's delete can take an empty parent away at any moment. */
+	/* Deleting a sibling container removes the parents that are empty, so they may need making again. */
 	for (int attempt = 0; attempt < MAKE_ATTEMPTS; attempt++) {
 		if (mkdir(dir->path, 0755) == 0 || errno == EEXIST)
 			return 0;
-		if (!cgroup_gone() || (make_parents(arena, dir) < 0 && !cgroup_gone()))
+		if (!cgroup_gone())
+			break;
+		if (make_parents(arena, dir) < 0 && !cgroup_gone())
 			break;
 	}
 	if (errno == EROFS)
@@ -43,7 +48,10 @@ static int make_folder(struct oci_arena *arena, const struct cgroup_dir *dir, st
 	return fail_errno(err, ERROR_NO_CGROUP, "cannot make cgroup %s", dir->path);
 }
 
-/* A v1 cpuset starts empty and takes no process, so each empty one gets the nearest ancestor's value. */
+/*
+ * A new v1 cpuset has no CPUs or memory nodes, and accepts no process until it has. This copies file's value
+ * from the nearest ancestor that has one into each folder from there down to dir's.
+ */
 static int inherit_cpuset(struct oci_arena *arena, const struct cgroup_dir *dir, const char *file,
 			  struct error *err)
 {
@@ -57,6 +65,7 @@ static int inherit_cpuset(struct oci_arena *arena, const struct cgroup_dir *dir,
 		if (*value || strcmp(folder, dir->mount) == 0)
 			break;
 	}
+	/* cgroup_path_up only overwrote slashes, so putting one back leads one level down again. */
 	for (size_t length = strlen(folder); *value && dir->path[length]; length = strlen(folder)) {
 		folder[length] = '/';
 		if (cgroup_file_set(folder, file, value) < 0)
@@ -74,8 +83,11 @@ static int give_way(struct cgroup_record *record, const struct error *err)
 	return -1;
 }
 
-/* Makes the first of the container's folders, and returns its lock. Whoever wins that gets the others too. */
-static int make_first(struct oci_arena *arena, struct cgroup_record *record, struct error *err)
+/*
+ * Makes the folder that tracks the container's processes, and returns its lock. If several creates want one
+ * cgroup, the one that wins this lock gets the other hierarchies too.
+ */
+static int make_and_lock(struct oci_arena *arena, struct cgroup_record *record, struct error *err)
 {
 	const struct cgroup_dir *dir = cgroup_dir_tracking(&record->dirs);
 	if (make_folder(arena, dir, err) < 0)
@@ -84,18 +96,19 @@ static int make_first(struct oci_arena *arena, struct cgroup_record *record, str
 	return lock < 0 ? give_way(record, err) : lock;
 }
 
-/* Makes the v1 folders other than first. */
+/* Makes the v1 folders, except locked, which is there already. */
 static int make_v1(struct oci_arena *arena, const struct cgroup_record *record,
-		   const struct cgroup_dir *first, struct error *err)
+		   const struct cgroup_dir *locked, struct error *err)
 {
 	for_each(dir, record->dirs)
-		if (!cgroup_dir_is_v2(dir) && dir != first && make_folder(arena, dir, err) < 0)
+		if (!cgroup_dir_is_v2(dir) && dir != locked && make_folder(arena, dir, err) < 0)
 			return -1;
 	const struct cgroup_dir *cpuset = cgroup_dir_v1(&record->dirs, "cpuset");
-	if (cpuset && (inherit_cpuset(arena, cpuset, "cpuset.cpus", err) < 0 ||
-		       inherit_cpuset(arena, cpuset, "cpuset.mems", err) < 0))
+	if (!cpuset)
+		return 0;
+	if (inherit_cpuset(arena, cpuset, "cpuset.cpus", err) < 0)
 		return -1;
-	return 0;
+	return inherit_cpuset(arena, cpuset, "cpuset.mems", err);
 }
 
 bool cgroup_is_made_early(const struct cgroup_record *record)
@@ -109,10 +122,15 @@ int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, struc
 	if (!cgroup_is_made_early(record))
 		return 0;
 	const struct cgroup_dir *dir = cgroup_dir_v2(&record->dirs);
-	entry->lock = make_first(arena, record, err);
-	/* Controllers come now: adding one to a cgroup with a process in it waits for the whole machine. */
-	if (entry->lock < 0 || cgroup_enable_controllers(arena, dir, &plan->settings,
-							 plan->host.layout == CGROUP_LAYOUT_V2, err) < 0)
+	entry->lock = make_and_lock(arena, record, err);
+	if (entry->lock < 0)
+		return -1;
+	/*
+	 * Controllers are enabled while the cgroup is empty. Once it holds a process, the kernel has to move
+	 * that process for each, and waits for a machine-wide lock.
+	 */
+	bool all = plan->host.layout == CGROUP_LAYOUT_V2;
+	if (cgroup_enable_controllers(arena, dir, &plan->settings, all, err) < 0)
 		return -1;
 	return cgroup_entry_add(entry, dir, dir->path, err);
 }
@@ -123,7 +141,7 @@ static int start_scope(struct oci_arena *arena, const struct cgroup_plan *plan, 
 	/* No lock is needed, as systemd gives a unit's name to only one of those who ask. */
 	if (cgroup_systemd_start(arena, plan, record, pid, err) < 0)
 		return give_way(record, err);
-	/* systemd hands down only the controllers that it knows, which hugetlb and rdma are not. */
+	/* systemd enables only the controllers that it knows, and it does not know hugetlb or rdma. */
 	const struct cgroup_dir *dir = cgroup_dir_v2(&record->dirs);
 	return dir ? cgroup_enable_controllers(arena, dir, &plan->settings, false, err) : 0;
 }
@@ -143,24 +161,27 @@ int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan, str
 		    pid_t pid, struct cgroup_entry *entry, struct error *err)
 {
 	/*
-	 * With v1 alone, the locked file is also the child's way into that cgroup. It is sent along with
-	 * the others, so the lock lasts until the child has entered.
+	 * On a host with only v1, the locked file is also the one by which the child enters that cgroup. It
+	 * is sent to the child with the others, so the lock lasts until the child has entered.
 	 */
-	const struct cgroup_dir *first = NULL;
+	const struct cgroup_dir *locked = NULL;
 	if (record->dirs.count && !record->unit && !cgroup_is_made_early(record)) {
-		first = cgroup_dir_tracking(&record->dirs);
-		int lock = make_first(arena, record, err);
+		locked = cgroup_dir_tracking(&record->dirs);
+		int lock = make_and_lock(arena, record, err);
 		if (lock < 0)
 			return -1;
 		entry->tasks[entry->count++] = lock;
 	}
-	if ((record->unit && start_scope(arena, plan, record, pid, err) < 0) ||
-	    make_v1(arena, record, first, err) < 0 ||
-	    cgroup_apply_settings(arena, &record->dirs, &plan->settings, plan->log, err) < 0 ||
-	    restrict_devices(arena, plan, record, err) < 0)
+	if (record->unit && start_scope(arena, plan, record, pid, err) < 0)
+		return -1;
+	if (make_v1(arena, record, locked, err) < 0)
+		return -1;
+	if (cgroup_apply_settings(arena, &record->dirs, &plan->settings, plan->log, err) < 0)
+		return -1;
+	if (restrict_devices(arena, plan, record, err) < 0)
 		return -1;
 	for_each(dir, record->dirs)
-		if (!cgroup_dir_is_v2(dir) && dir != first &&
+		if (!cgroup_dir_is_v2(dir) && dir != locked &&
 		    cgroup_entry_add(entry, dir, dir->path, err) < 0)
 			return -1;
 	return 0;

@@ -80,13 +80,17 @@ static int choose_subgroup(struct oci_arena *arena, const struct cgroup_dirs *di
 	return 0;
 }
 
-/* Where init is below a v2 cgroup that takes no process itself; otherwise empty. */
+/*
+ * A v2 cgroup with controllers enabled takes no process. If dir is one, this returns the path of init's
+ * cgroup below it. Otherwise, or if that cannot be found, it returns "".
+ */
 static const char *follow_init(struct oci_arena *arena, int proc, const struct cgroup_dir *dir, pid_t init)
 {
 	char enabled[256];
 	struct oci_text text;
-	if (cgroup_file_get(dir->path, "cgroup.subtree_control", enabled, sizeof(enabled)) < 0 || !*enabled ||
-	    procfs_read(arena, proc, oci_format(arena, "%d/cgroup", init), &text) < 0)
+	if (cgroup_file_get(dir->path, "cgroup.subtree_control", enabled, sizeof(enabled)) < 0 || !*enabled)
+		return "";
+	if (procfs_read(arena, proc, oci_format(arena, "%d/cgroup", init), &text) < 0)
 		return "";
 
 	/* The mount may show only a part of the tree, so init's path can have more in front. */
@@ -107,7 +111,7 @@ int cgroup_open(struct oci_arena *arena, int proc, const struct cgroup_record *r
 	for_each(value, *subgroups)
 		if (choose_subgroup(arena, &record->dirs, *value, chosen, err) < 0)
 			return -1;
-	if (record->user_manager && cgroup_systemd_approach(arena, proc, record, err) < 0)
+	if (record->user_manager && cgroup_systemd_join_user_manager(arena, proc, record, err) < 0)
 		return -1;
 
 	for_each(dir, record->dirs) {

@@ -9,18 +9,22 @@
 
 enum { PAUSE_TIMEOUT_MS = 10000, HOLD_TIMEOUT_MS = 1000, PARENT_TIMEOUT_MS = 2000 };
 
-/* These two return 1 once done, 0 when the time is up, or -1 with errno set. */
+/* change_v1, change_v2 and change return 1 once done, 0 when the time is up, or -1 with errno set. */
 static int change_v1(const char *folder, bool frozen, int timeout_ms)
 {
 	const char *wanted = frozen ? "FROZEN" : "THAWED";
 	struct cgroup_wait wait = cgroup_wait_start(timeout_ms);
 	for (unsigned round = 1;; round++) {
-		/* A process that waits for a frozen one, as after vfork, freezes only in a fresh attempt. */
+		/*
+		 * A process that waits for a frozen one, as after vfork, can hold up the freeze for ever.
+		 * Thawing now and then lets it get past that wait.
+		 */
 		if (round % 16 == 0 && cgroup_file_set(folder, "freezer.state", "THAWED") == 0)
 			cgroup_wait_pause(&wait);
 		char state[16];
-		if (cgroup_file_set(folder, "freezer.state", wanted) < 0 ||
-		    cgroup_file_get(folder, "freezer.state", state, sizeof(state)) < 0)
+		if (cgroup_file_set(folder, "freezer.state", wanted) < 0)
+			return -1;
+		if (cgroup_file_get(folder, "freezer.state", state, sizeof(state)) < 0)
 			return -1;
 		if (strcmp(state, wanted) == 0)
 			return 1;
@@ -40,7 +44,7 @@ static int change(const struct cgroup_dir *dir, bool frozen, int timeout_ms)
 {
 	int (*change_version)(const char *, bool, int) = cgroup_dir_is_v2(dir) ? change_v2 : change_v1;
 	int done = change_version(dir->path, frozen, timeout_ms);
-	/* A container that is half frozen is of no use to anyone. */
+	/* A freeze that failed is undone, so that the container is not left half frozen. */
 	if (done <= 0 && frozen) {
 		int cause = errno;
 		change_version(dir->path, false, 0);
@@ -77,11 +81,9 @@ int cgroup_is_frozen(const struct cgroup_record *record, struct error *err)
 		frozen = cgroup_wait_event(dir->path, "frozen", true, 0);
 	else if (cgroup_file_get(dir->path, "freezer.state", state, sizeof(state)) == 0)
 		frozen = strcmp(state, "THAWED") != 0;
-	if (frozen < 0)
-		return cgroup_gone()
-			       ? 0
-			       : fail_errno(err, ERROR_SYSTEM, "cannot read the freezer of %s", dir->path);
-	return frozen;
+	if (frozen >= 0)
+		return frozen;
+	return cgroup_gone() ? 0 : fail_errno(err, ERROR_SYSTEM, "cannot read the freezer of %s", dir->path);
 }
 
 struct cgroup_hold cgroup_freezer_hold(const struct cgroup_record *record)

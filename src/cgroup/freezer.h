@@ -1,4 +1,6 @@
-/* Keeping a container still for a moment. */
+/*
+ * Freezes a container for a moment, while a command does something that its processes must not see or outrun.
+ */
 #pragma once
 
 #include <signal.h>
@@ -6,11 +8,11 @@
 #include "cgroup/cgroup.h"
 
 struct cgroup_hold {
-	bool frozen;   /* false if it could not be frozen, or was paused, which release then leaves alone */
-	sigset_t mask; /* the caller's own */
+	bool frozen;   /* false if freezing failed or the container was paused; release then does nothing */
+	sigset_t mask; /* the caller's signal mask, to restore */
 };
 
-/* Signals to the caller wait until the release, so that none can end it with the container frozen. */
+/* Blocks the caller's signals until the release, so that none can end it with the container frozen. */
 struct cgroup_hold cgroup_freezer_hold(const struct cgroup_record *record);
 void cgroup_freezer_release(const struct cgroup_record *record, const struct cgroup_hold *hold);
 

@@ -10,13 +10,14 @@
 #include "cgroup/fs/layout.h"
 #include "cgroup/fs/path.h"
 #include "cgroup/fs/text.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
 #include "sys/text/path.h"
 
 #define TOP "/sys/fs/cgroup"
 
-/* The kernel fixes both numbers. */
+/* The kernel fixes the inode numbers of the first cgroup namespace, and of the root of a hierarchy. */
 #define FIRST_NAMESPACE_INODE 0xEFFFFFFBU
 #define HIERARCHY_ROOT_INODE 1
 
@@ -28,7 +29,10 @@ struct probe {
 	struct cgroup_mounts mounts; /* read on first use: a busy host has thousands */
 };
 
-/* Any other failure must not pass for "not mounted": the container would go without that hierarchy. */
+/*
+ * Returns 0 if errno says that path is absent, and otherwise fails. To take any failure for "not mounted"
+ * would let the container go without that hierarchy.
+ */
 static int absent_or_fail(const char *path, struct error *err)
 {
 	if (errno == ENOENT || errno == ENOTDIR || errno == EACCES)
@@ -36,7 +40,7 @@ static int absent_or_fail(const char *path, struct error *err)
 	return fail_errno(err, ERROR_SYSTEM, "cannot look at %s", path);
 }
 
-/* 1, 0 or -1. */
+/* Returns 1 if path is on a cgroup v2 filesystem, 0 if not, or -1. */
 static int is_v2_mount(const char *path, struct error *err)
 {
 	struct statfs fs;
@@ -51,8 +55,11 @@ static const char *usual_mount(const struct probe *probe, const char *controller
 	return oci_format(probe->arena, TOP "/%s", name ? name + strlen("name=") : controllers);
 }
 
-/* On an ordinary host, the paths in /proc/self/cgroup are paths below the usual mounts. */
-static bool is_ordinary(const struct probe *probe, const struct cgroup_hierarchy *hierarchy)
+/*
+ * Whether the usual mount shows the whole hierarchy, and we are in the first cgroup namespace. The path in
+ * /proc/self/cgroup is then a path below that mount, and the mount table need not be read.
+ */
+static bool is_mounted_as_usual(const struct probe *probe, const struct cgroup_hierarchy *hierarchy)
 {
 	struct stat st;
 	if (!probe->first_namespace)
@@ -63,13 +70,19 @@ static bool is_ordinary(const struct probe *probe, const struct cgroup_hierarchy
 	return access(oci_format(probe->arena, "%s/release_agent", hierarchy->mount), F_OK) == 0;
 }
 
-/* A mount from outside our cgroup namespace has a root such as /../.., which hides the names between. */
+/*
+ * Finds the caller's cgroup below a mount that was made outside our cgroup namespace, or returns "". Such a
+ * mount has a root such as /../.., which hides the names between it and the top of the namespace, so each
+ * folder at that depth is tried until one lists our pid.
+ */
 static const char *search_own(struct oci_arena *arena, const struct cgroup_mount *mount, const char *path)
 {
 	const char *pattern = mount->point;
 	const char *root = mount->root;
-	for (const char *rest = NULL; (rest = path_below(root, "/..")); root = rest)
+	while (path_below(root, "/..")) {
+		root += strlen("/..");
 		pattern = oci_format(arena, "%s/*", pattern);
+	}
 
 	glob_t tops;
 	if (*root || glob(pattern, GLOB_ONLYDIR | GLOB_NOSORT, NULL, &tops) != 0)
@@ -86,7 +99,7 @@ static const char *search_own(struct oci_arena *arena, const struct cgroup_mount
 	return own;
 }
 
-/* 1, 0 or -1. */
+/* Returns 1 if mount is at TOP or directly below it and no other mount covers it, 0 if not, or -1. */
 static int is_visible(const struct cgroup_mount *mount, struct error *err)
 {
 	const char *name = path_below(mount->point, TOP);
@@ -98,7 +111,7 @@ static int is_visible(const struct cgroup_mount *mount, struct error *err)
 	return st.stx_mnt_id == mount->id;
 }
 
-/* 1 if the hierarchy is mounted, 0 if not, or -1. */
+/* This and find_hierarchy return 1 and fill hierarchy if it is mounted, 0 if it is not, or -1. */
 static int find_in_mountinfo(struct probe *probe, const struct cgroup_membership *membership,
 			     struct cgroup_hierarchy *hierarchy, struct error *err)
 {
@@ -139,7 +152,8 @@ static int find_hierarchy(struct probe *probe, const struct cgroup_membership *m
 	int plausible = v2 && !probe->only_v2 ? is_v2_mount(hierarchy->mount, err) : 1;
 	if (plausible <= 0)
 		return plausible;
-	return is_ordinary(probe, hierarchy) ? 1 : find_in_mountinfo(probe, membership, hierarchy, err);
+	return is_mounted_as_usual(probe, hierarchy) ? 1
+						     : find_in_mountinfo(probe, membership, hierarchy, err);
 }
 
 int cgroup_host_probe(struct oci_arena *arena, int proc, struct cgroup_host *host, struct error *err)
@@ -161,15 +175,16 @@ int cgroup_host_probe(struct oci_arena *arena, int proc, struct cgroup_host *hos
 			fstatat(proc, "self/ns/cgroup", &st, 0) == 0 && st.st_ino == FIRST_NAMESPACE_INODE,
 	};
 	struct cgroup_memberships memberships = cgroup_layout_memberships(arena, text.bytes);
-	host->hierarchies.items = oci_new(arena, struct cgroup_hierarchy, memberships.count);
 	bool v2 = false;
 	for_each(membership, memberships) {
-		struct cgroup_hierarchy *next = &host->hierarchies.items[host->hierarchies.count];
-		int found = find_hierarchy(&probe, membership, next, err);
+		struct cgroup_hierarchy hierarchy = { 0 };
+		int found = find_hierarchy(&probe, membership, &hierarchy, err);
 		if (found < 0)
 			return -1;
-		host->hierarchies.count += (size_t)found;
-		v2 |= found && !*membership->controllers;
+		if (!found)
+			continue;
+		list_add(arena, &host->hierarchies, hierarchy);
+		v2 |= !*membership->controllers;
 	}
 
 	if (host->hierarchies.count > CGROUP_MAX_HIERARCHIES)

@@ -45,8 +45,9 @@ static int batch_open(struct batch *batch, const char *folder, const pid_t *pids
 }
 
 /*
- * Signals the first few of pids, and returns how many, or -1. *last receives the pidfd of one of them.
- * A pid that is still listed after its pidfd was opened is that pidfd's process, or that process is dead.
+ * Signals the first few of pids, and returns how many, or -1. *last receives the pidfd of one of them. The
+ * cgroup is listed again after the pidfds are opened, in case a pid has been reused: if a pid is still
+ * listed, its pidfd names either that member or a process that is dead.
  */
 static ssize_t signal_batch(const char *folder, const pid_t *pids, size_t count, int signal, int *last,
 			    struct error *err)
@@ -69,7 +70,7 @@ static ssize_t signal_batch(const char *folder, const pid_t *pids, size_t count,
 	return result < 0 ? -1 : (ssize_t)batch.count;
 }
 
-/* 1 if there were processes, 0 if not, or -1. */
+/* Signals every process once. Returns 1 if there were any, 0 if not, or -1. */
 static int signal_each(struct oci_arena *arena, const struct cgroup_record *record, int signal, int *last,
 		       struct error *err)
 {
@@ -96,6 +97,7 @@ static int fail_survivors(const struct cgroup_dir *dir, struct error *err)
 		    dir->path, KILL_TIMEOUT_MS / 1000);
 }
 
+/* Sends SIGKILL to every listed process, again and again, until none is listed. */
 static int kill_in_rounds(const struct cgroup_record *record, struct error *err)
 {
 	struct cgroup_wait wait = cgroup_wait_start(KILL_TIMEOUT_MS);
@@ -117,7 +119,7 @@ static int kill_at_once(const struct cgroup_record *record, const struct cgroup_
 {
 	int empty = cgroup_wait_event(dir->path, "populated", false, 0);
 	if (empty == 0) {
-		/* The file came with Linux 5.14. */
+		/* cgroup.kill does not exist before Linux 5.14. */
 		if (cgroup_file_set(dir->path, "cgroup.kill", "1") < 0)
 			return kill_in_rounds(record, err);
 		if (cgroup_freezer_thaw_v1(record, err) < 0)

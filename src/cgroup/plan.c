@@ -1,12 +1,14 @@
-/* The config to folders, files and values. Pure. */
+/* Turns the config into the folders to make and the values to write. Pure. */
 #include "cgroup/plan.h"
 
 #include <string.h>
 
-#include "cgroup/devices/devices.h"
+#include "cgroup/devices/v1.h"
 #include "cgroup/fs/dir.h"
 #include "cgroup/fs/path.h"
+#include "cgroup/settings/settings.h"
 #include "cgroup/systemd/systemd.h"
+#include "libocispec/list.h"
 
 void cgroup_suggest_delegation(struct error *err)
 {
@@ -15,8 +17,8 @@ void cgroup_suggest_delegation(struct error *err)
 		"linux.cgroupsPath to a cgroup that you own");
 }
 
-static int refuse_homeless(const struct cgroup_request *request, const struct cgroup_setting *setting,
-			   struct error *err)
+static int refuse_without_cgroup(const struct cgroup_request *request, const struct cgroup_setting *setting,
+				 struct error *err)
 {
 	if (request->manager == CGROUP_MANAGER_DISABLED) {
 		suggest(err, "remove the limit, or use another --cgroup-manager");
@@ -40,8 +42,9 @@ static int plan_devices(const struct cgroup_request *request, const struct oci_d
 	if (cgroup_devices_reduce(limits->arena, rules, &table, request->log, err) < 0)
 		return -1;
 	/*
-	 * Engines send a rule regardless. Only the machine's root may set one, and other users' containers
-	 * reach no device that the user could not.
+	 * Engines always send device rules, so rules that cannot be set are not an error here. Only the
+	 * machine's root may set them, and another user's container reaches no device that the user could
+	 * not.
 	 */
 	if (request->manager == CGROUP_MANAGER_DISABLED || request->host->rootless)
 		return 0;
@@ -55,8 +58,11 @@ static int plan_devices(const struct cgroup_request *request, const struct oci_d
 			       "cannot be enforced without a devices cgroup");
 	}
 	*devices = table;
+	if (cgroup_dir_is_v2(dir))
+		return 0;
+	/* The list is made here only to refuse, before anything exists, a table that v1 cannot express. */
 	struct cgroup_device_list list;
-	return cgroup_dir_is_v2(dir) ? 0 : cgroup_devices_v1_list(limits->arena, &table, &list, err);
+	return cgroup_devices_v1_list(limits->arena, &table, &list, err);
 }
 
 int cgroup_plan_resources(const struct cgroup_request *request, const struct oci_resources *resources,
@@ -68,7 +74,7 @@ int cgroup_plan_resources(const struct cgroup_request *request, const struct oci
 		return -1;
 	for_each(setting, limits->settings)
 		if (setting->need != CGROUP_NEED_NEVER && !cgroup_dir_of(limits->dirs, setting))
-			return refuse_homeless(request, setting, err);
+			return refuse_without_cgroup(request, setting, err);
 	return devices ? plan_devices(request, &resources->devices, limits, devices, err) : 0;
 }
 
@@ -92,8 +98,8 @@ static int plan_paths(struct oci_arena *arena, const struct cgroup_request *requ
 			*given == '/' ? "" : plan->host.hierarchies.items[index_of(dir, plan->dirs)].own;
 		char *base = oci_copy(arena, own, strlen(own));
 		/*
-		 * On v2, a cgroup with processes in it, like the caller's, can give its children no
-		 * controller.
+		 * On v2 a relative path starts beside the caller's cgroup, not below it, because a cgroup
+		 * that holds processes can give its children no controller.
 		 */
 		if (plan->host.layout == CGROUP_LAYOUT_V2)
 			cgroup_path_up(base);
@@ -114,10 +120,9 @@ int cgroup_plan(struct oci_arena *arena, const struct cgroup_request *request, c
 	};
 	if (plan->manager != CGROUP_MANAGER_DISABLED)
 		plan->host = *host;
-	plan->dirs.items = oci_new(arena, struct cgroup_dir, plan->host.hierarchies.count);
 	for_each(hierarchy, plan->host.hierarchies)
-		plan->dirs.items[plan->dirs.count++] =
-			(struct cgroup_dir){ hierarchy->mount, hierarchy->controllers };
+		list_add(arena, &plan->dirs,
+			 { .mount = hierarchy->mount, .controllers = hierarchy->controllers });
 
 	struct cgroup_limits limits = { .arena = arena, .dirs = &plan->dirs, .current = CGROUP_CURRENT_NEW };
 	if (cgroup_plan_resources(request, &linux_->resources, &limits, &plan->devices, err) < 0)

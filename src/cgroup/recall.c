@@ -14,15 +14,22 @@
 
 struct recall {
 	const char *freezer;
-	struct cgroup_pids home; /* Listed before any search, so a process that has just ended is no stray. */
+	/*
+	 * The pids that are in the freezer cgroup already. They are listed before any search, so that one of
+	 * them that ends meanwhile is not taken for a stray.
+	 */
+	struct cgroup_pids present;
 };
 
-/* A move fails for a process that has just ended, so any failure is left to the wait that follows. */
-static void bring_home(const struct recall *recall, pid_t pid)
+/*
+ * A move fails for a process that has just ended, so failure is ignored. If a process does stay frozen, the
+ * wait after SIGKILL reports it.
+ */
+static void move_back(const struct recall *recall, pid_t pid)
 {
 	char text[16];
 	snprintf(text, sizeof(text), "%d", pid);
-	if (!cgroup_pids_have(&recall->home, pid))
+	if (!cgroup_pids_have(&recall->present, pid))
 		cgroup_file_set(recall->freezer, "cgroup.procs", text);
 }
 
@@ -47,7 +54,7 @@ static int search_namespace(const struct recall *recall, int proc, int namespace
 	struct stat wanted;
 	if (fstat(namespace, &wanted) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot examine the container's pid namespace");
-	/* A namespace that holds us is not the container's own, whatever its record says. */
+	/* A namespace that holds this process is not the container's own, whatever the record says. */
 	if (is_inside(proc, getpid(), &wanted))
 		return 0;
 
@@ -56,11 +63,11 @@ static int search_namespace(const struct recall *recall, int proc, int namespace
 	if (!listing)
 		return fail_errno(err, ERROR_SYSTEM, "cannot list /proc");
 	fd_take(&folder); /* The listing closes it. */
-	for (const struct dirent *entry = NULL; (entry = readdir(listing));) {
+	for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
 		uint64_t pid = 0;
 		if (number_parse(entry->d_name, INT32_MAX, &pid) &&
-		    !cgroup_pids_have(&recall->home, (pid_t)pid) && is_inside(proc, (pid_t)pid, &wanted))
-			bring_home(recall, (pid_t)pid);
+		    !cgroup_pids_have(&recall->present, (pid_t)pid) && is_inside(proc, (pid_t)pid, &wanted))
+			move_back(recall, (pid_t)pid);
 	}
 	closedir(listing);
 	return 0;
@@ -73,19 +80,19 @@ int cgroup_recall(struct oci_arena *arena, int proc, const struct cgroup_record 
 	if (!freezer)
 		return 0;
 	struct recall recall = { freezer->path };
-	if (cgroup_tree_pids(arena, freezer->path, &recall.home, err) < 0)
+	if (cgroup_tree_pids(arena, freezer->path, &recall.present, err) < 0)
 		return -1;
 	if (init)
-		bring_home(&recall, init);
+		move_back(&recall, init);
 	if (pid_namespace >= 0)
 		return search_namespace(&recall, proc, pid_namespace, err);
 
 	/* Without a namespace, only another hierarchy still knows which processes are the container's. */
-	const struct cgroup_dir *witness = cgroup_dir_for(&record->dirs, "pids");
+	const struct cgroup_dir *pids_dir = cgroup_dir_for(&record->dirs, "pids");
 	struct cgroup_pids all = { 0 };
-	if (witness && cgroup_tree_pids(arena, witness->path, &all, err) < 0)
+	if (pids_dir && cgroup_tree_pids(arena, pids_dir->path, &all, err) < 0)
 		return -1;
 	for_each(pid, all)
-		bring_home(&recall, *pid);
+		move_back(&recall, *pid);
 	return 0;
 }

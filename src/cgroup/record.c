@@ -2,6 +2,13 @@
 #include "cgroup/cgroup.h"
 #include "libocispec/schema.h"
 
+const struct name cgroup_managers[] = {
+	{ "cgroupfs", CGROUP_MANAGER_CGROUPFS },
+	{ "systemd", CGROUP_MANAGER_SYSTEMD },
+	{ "disabled", CGROUP_MANAGER_DISABLED },
+	{ 0 },
+};
+
 static const struct oci_field dir_fields[] = {
 	{ "mount", OCI_VALUE(struct cgroup_dir, mount), .required = true },
 	{ "controllers", OCI_VALUE(struct cgroup_dir, controllers), .required = true },

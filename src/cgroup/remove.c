@@ -10,14 +10,14 @@
 
 enum { REMOVE_TIMEOUT_MS = 10000, LEAVE_TIMEOUT_MS = 1000 };
 
-/* Whether errno means that nothing of ours is there. */
+/* Whether the errno of a failed rmdir means that there is no folder of ours to remove. */
 static bool nothing_to_remove(const struct cgroup_dir *dir)
 {
 	if (cgroup_gone())
 		return true;
 	/*
-	 * A read-only mount answers before it looks, and a cgroup that was given to us may not be
-	 * ours to take.
+	 * A refusal does not count in two cases. A read-only mount refuses even if the folder does not exist,
+	 * and the caller may have no right to remove a cgroup that existed before the container.
 	 */
 	int cause = errno;
 	bool refused = cause == EROFS || cause == EACCES || cause == EPERM;
@@ -27,8 +27,8 @@ static bool nothing_to_remove(const struct cgroup_dir *dir)
 }
 
 /*
- * 1, 0 or -1. The child of a runtime that was killed leaves by itself in a moment; processes that stay are
- * those of a container that was given the same cgroup after ours had stopped.
+ * Returns 1 if another container has taken the cgroup since ours stopped, 0 if not, or -1. The sign is that
+ * processes stay in it. The child of a create that was killed may also be there, but exits in a moment.
  */
 static int is_taken_over(const struct cgroup_dir *dir, struct error *err)
 {
@@ -41,7 +41,10 @@ static int is_taken_over(const struct cgroup_dir *dir, struct error *err)
 	}
 }
 
-/* 1 if it was taken over, 0 once it is gone, or -1. Cgroups below and an exit's last steps delay that. */
+/*
+ * Returns 0 once the folder is gone, 1 if another container has taken it over, or -1. rmdir gives EBUSY while
+ * there are cgroups below, and until the last process has finished its exit.
+ */
 static int remove_folder(const struct cgroup_dir *dir, struct error *err)
 {
 	struct cgroup_wait wait = cgroup_wait_start(REMOVE_TIMEOUT_MS);
@@ -65,7 +68,7 @@ static int remove_folder(const struct cgroup_dir *dir, struct error *err)
 	return 0;
 }
 
-/* A parent that another container has come to use refuses, and so would those above it. */
+/* Removes the parents that create made, up to the first that another container has come to use. */
 static void remove_parents(struct oci_arena *arena, const struct cgroup_dir *dir)
 {
 	char *folder = oci_copy(arena, dir->path, strlen(dir->path));

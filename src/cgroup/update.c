@@ -1,14 +1,19 @@
 /* Changes the limits of a container that exists. */
 #include <string.h>
 
-#include "cgroup/devices/devices.h"
+#include "cgroup/devices/bpf.h"
+#include "cgroup/devices/v1.h"
 #include "cgroup/fs/dir.h"
 #include "cgroup/fs/text.h"
 #include "cgroup/plan.h"
 #include "cgroup/settings/apply.h"
+#include "cgroup/settings/controllers.h"
 #include "cgroup/systemd/systemd.h"
 
-/* What cannot be read keeps the value of a new cgroup: the controller is not there, or says -1. */
+/*
+ * A value that cannot be read keeps that of a new cgroup. Either the controller is absent, or its file says
+ * -1 for no limit.
+ */
 static struct cgroup_current read_current(const struct cgroup_dirs *dirs)
 {
 	struct cgroup_current current = CGROUP_CURRENT_NEW;
@@ -23,14 +28,15 @@ static struct cgroup_current read_current(const struct cgroup_dirs *dirs)
 			current.memory_limit = UINT64_MAX;
 	}
 
-	char both[64];
+	char quota_and_period[64];
 	const struct cgroup_dir *cpu = cgroup_dir_for(dirs, "cpu");
 	if (cpu && !cgroup_dir_is_v2(cpu)) {
 		cgroup_file_number(cpu->path, "cpu.cfs_quota_us", &current.cpu_quota);
 		cgroup_file_number(cpu->path, "cpu.cfs_period_us", &current.cpu_period);
-	} else if (cpu && cgroup_file_get(cpu->path, "cpu.max", both, sizeof(both)) == 0) {
-		const char *space = strchr(both, ' ');
-		if (space && cgroup_text_number(both, &current.cpu_quota))
+	} else if (cpu &&
+		   cgroup_file_get(cpu->path, "cpu.max", quota_and_period, sizeof(quota_and_period)) == 0) {
+		const char *space = strchr(quota_and_period, ' ');
+		if (space && cgroup_text_number(quota_and_period, &current.cpu_quota))
 			cgroup_text_number(space + 1, &current.cpu_period);
 		uint64_t idle = 0;
 		cgroup_file_number(cpu->path, "cpu.idle", &idle);
@@ -51,7 +57,11 @@ static int change_devices(struct oci_arena *arena, const struct cgroup_record *r
 	return cgroup_devices_v1_change(arena, record, devices, err);
 }
 
-/* On any change systemd writes all its files anew, and has these only roughly, or not at all. */
+/*
+ * Gives systemd the new limits. On any change it rewrites all the files that it manages, and it knows the
+ * values of some only roughly, or not at all. Those are read beforehand and written back, and then the new
+ * settings are written once more.
+ */
 static int tell_systemd(const struct cgroup_record *record, const struct cgroup_limits *limits,
 			const struct cgroup_devices *devices, struct error *err)
 {
@@ -84,14 +94,15 @@ int cgroup_update(struct oci_arena *arena, const struct cgroup_request *request,
 	const struct cgroup_dirs *dirs = &record->dirs;
 	struct cgroup_limits limits = { .arena = arena, .dirs = dirs, .current = read_current(dirs) };
 	struct cgroup_devices devices = { 0 };
-	if (cgroup_plan_resources(&recorded, resources, &limits, resources->devices.count ? &devices : NULL,
-				  err) < 0)
+	struct cgroup_devices *new_devices = resources->devices.count ? &devices : NULL;
+	if (cgroup_plan_resources(&recorded, resources, &limits, new_devices, err) < 0)
 		return -1;
 
 	/* The kernel goes first, so that systemd never remembers a value that was refused. */
 	const struct cgroup_dir *v2 = cgroup_dir_v2(dirs);
-	if ((v2 && cgroup_enable_controllers(arena, v2, &limits.settings, false, err) < 0) ||
-	    cgroup_apply_settings(arena, dirs, &limits.settings, request->log, err) < 0)
+	if (v2 && cgroup_enable_controllers(arena, v2, &limits.settings, false, err) < 0)
+		return -1;
+	if (cgroup_apply_settings(arena, dirs, &limits.settings, request->log, err) < 0)
 		return -1;
 	if (record->unit && tell_systemd(record, &limits, &devices, err) < 0)
 		return -1;

@@ -1,7 +1,8 @@
 /* Three readings of the same rules must agree: the plain one, the eBPF program's and the v1 list's. */
 #include <string.h>
 
-#include "cgroup/devices/devices.h"
+#include "cgroup/devices/bpf.h"
+#include "cgroup/devices/v1.h"
 #include "sys/text/names.h"
 
 #include "support.h"

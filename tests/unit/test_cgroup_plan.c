@@ -3,6 +3,8 @@
 #include "cgroup/settings/settings.h"
 #include "sys/text/names.h"
 
+#include "cgroup/settings/cpu.h"
+#include "cgroup/settings/io.h"
 #include "support.h"
 
 static struct cgroup_hierarchy hierarchies[] = {
@@ -21,10 +23,12 @@ static const char *describe(struct oci_arena *arena, const struct cgroup_setting
 {
 	const char *text = "";
 	for_each(s, *settings)
-		text = oci_format(
-			arena, "%s%s%s%s=%s%s%s", text, *text ? "; " : "",
-			s->need == CGROUP_NEED_NEVER ? "?" : "", s->file, s->value, s->other_file ? "|" : "",
-			s->other_file ? oci_format(arena, "%s=%s", s->other_file, s->other_value) : "");
+		text = oci_format(arena, "%s%s%s%s=%s%s%s", text, *text ? "; " : "",
+				  s->need == CGROUP_NEED_NEVER ? "?" : "", s->file, s->value,
+				  s->fallback_file ? "|" : "",
+				  s->fallback_file
+					  ? oci_format(arena, "%s=%s", s->fallback_file, s->fallback_value)
+					  : "");
 	return text;
 }
 

@@ -5,6 +5,7 @@
 #include "cgroup/systemd/scope.h"
 #include "sys/text/names.h"
 
+#include "cgroup/settings/settings.h"
 #include "support.h"
 
 static const char *describe(struct oci_arena *arena, const struct systemd_properties *properties)
@@ -88,7 +89,7 @@ static void annotations(void **state)
 		struct oci_pair pairs[] = { { "other", "x" },
 					    { oci_format(&arena, "org.systemd.property.%s", cases[i][0]),
 					      cases[i][1] } };
-		struct systemd_properties properties = { oci_new(&arena, struct systemd_property, 2), 0 };
+		struct systemd_properties properties = { 0 };
 		int result =
 			systemd_properties_annotate(&arena, &(struct oci_map){ pairs, 2 }, &properties, &err);
 		assert_int_equal(result, cases[i][2] ? 0 : -1);
@@ -135,7 +136,7 @@ static void limits_become_properties(void **state)
 		struct systemd_properties properties;
 		assert_int_equal(cgroup_limits_convert(&limits, &resources, &err), 0);
 		assert_int_equal(cgroup_devices_reduce(&arena, &resources.devices, &devices, NULL, &err), 0);
-		int result = systemd_properties_convert(&limits, &devices, 0, &properties, &err);
+		int result = systemd_properties_convert(&limits, &devices, &properties, &err);
 		assert_contains(result < 0 ? err.message : describe(&arena, &properties), cases[i][2]);
 	}
 }

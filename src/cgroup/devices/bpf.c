@@ -1,9 +1,10 @@
-/* A table of device verdicts as the eBPF program that cgroup v2 wants. */
+#include "cgroup/devices/bpf.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/syscall.h>
 
-#include "cgroup/devices/devices.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/text/names.h"
 
@@ -26,7 +27,10 @@ enum { MOST_PROGRAMS = 64 }; /* the kernel's limit for one cgroup */
 		BPF_ALU | (operation) | BPF_X, to, from, 0, 0 \
 	}
 
-/* Leaves the access, as a row's bits, in WANTED, and both numbers in DEVICE. */
+/*
+ * The start of every program. It puts the requested access into WANTED, laid out like a row's allowed bits,
+ * and the device's major and minor numbers together into DEVICE.
+ */
 static const struct bpf_insn prologue[] = {
 	LOAD(SCRATCH, access_type),
 	WITH_REGISTER(BPF_MOV, WANTED, SCRATCH),
@@ -40,27 +44,34 @@ static const struct bpf_insn prologue[] = {
 	WITH_REGISTER(BPF_OR, DEVICE, SCRATCH),
 };
 
-static void emit(struct cgroup_program *program, const struct bpf_insn *code, size_t count)
+static void emit(struct oci_arena *arena, struct cgroup_program *program, const struct bpf_insn *code,
+		 size_t count)
 {
-	memcpy(program->items + program->count, code, count * sizeof(*code));
-	program->count += count;
+	for (size_t i = 0; i < count; i++)
+		list_add(arena, program, code[i]);
 }
 
-enum { MATCH_LENGTH = 4, VERDICT_LENGTH = 5 };
+enum { VERDICT_LENGTH = 5 };
 
-/* One branch a row, and on a scratch value, keeps the verifier's work linear. */
-static void emit_row(struct cgroup_program *program, const struct cgroup_device *row)
+/*
+ * Emits "if the device matches row, return whether row allows all that is wanted". There is one branch for
+ * each row, and it tests a scratch register. That keeps the work of the kernel's verifier linear in the
+ * number of rows.
+ */
+static void emit_row(struct oci_arena *arena, struct cgroup_program *program, const struct cgroup_device *row)
 {
 	const uint32_t minors = (1U << DEVICE_MINOR_BITS) - 1;
 	uint32_t mask = (row->major == DEVICE_ANY ? 0 : ~minors) | (row->minor == DEVICE_ANY ? 0 : minors);
 	uint32_t device = (row->major << DEVICE_MINOR_BITS | (row->minor & minors)) & mask;
-	const struct bpf_insn match[MATCH_LENGTH] = {
+	const struct bpf_insn match[] = {
 		WITH_REGISTER(BPF_MOV, SCRATCH, DEVICE),
 		WITH_NUMBER(BPF_XOR, SCRATCH, device),
 		WITH_NUMBER(BPF_AND, SCRATCH, mask),
 		{ BPF_JMP | BPF_JNE | BPF_K, SCRATCH, 0, VERDICT_LENGTH, 0 },
 	};
-	/* Only with no forbidden bit left does taking one away set the top bit. */
+	/*
+	 * This gives 1 if no forbidden bit is wanted, without a branch: only 0 minus 1 has the top bit set.
+	 */
 	const struct bpf_insn verdict[VERDICT_LENGTH] = {
 		WITH_REGISTER(BPF_MOV, RESULT, WANTED),
 		WITH_NUMBER(BPF_AND, RESULT, ~row->allowed & INT32_MAX),
@@ -69,17 +80,16 @@ static void emit_row(struct cgroup_program *program, const struct cgroup_device 
 		{ BPF_JMP | BPF_EXIT, 0, 0, 0, 0 },
 	};
 	if (mask)
-		emit(program, match, MATCH_LENGTH);
-	emit(program, verdict, VERDICT_LENGTH);
+		emit(arena, program, match, COUNT(match));
+	emit(arena, program, verdict, VERDICT_LENGTH);
 }
 
 struct cgroup_program cgroup_devices_bpf_compile(struct oci_arena *arena, const struct cgroup_devices *table)
 {
-	size_t most = COUNT(prologue) + table->count * (MATCH_LENGTH + VERDICT_LENGTH);
-	struct cgroup_program program = { oci_new(arena, struct bpf_insn, most), 0 };
-	emit(&program, prologue, COUNT(prologue));
+	struct cgroup_program program = { 0 };
+	emit(arena, &program, prologue, COUNT(prologue));
 	for_each(row, *table)
-		emit_row(&program, row);
+		emit_row(arena, &program, row);
 	return program;
 }
 
@@ -100,7 +110,10 @@ static int program_link(struct oci_arena *arena, enum bpf_cmd command, int cgrou
 	attr->target_fd = (uint32_t)cgroup;
 	attr->attach_bpf_fd = (uint32_t)program;
 	attr->attach_type = BPF_CGROUP_DEVICE;
-	/* Programs that the container attaches below can then only forbid more. */
+	/*
+	 * With ALLOW_MULTI, a program that the container attaches to a cgroup below runs as well as this one,
+	 * and so can only forbid more.
+	 */
 	attr->attach_flags = command == BPF_PROG_ATTACH ? BPF_F_ALLOW_MULTI : 0;
 	return bpf(command, attr);
 }
@@ -116,7 +129,8 @@ static int program_attach(struct oci_arena *arena, int cgroup, const struct cgro
 	memcpy(attr->prog_name, PROGRAM_NAME, sizeof(PROGRAM_NAME));
 
 	scoped_fd program = -1;
-	do /* a signal interrupts the verifier */
+	/* The load fails with EAGAIN if a signal interrupts the verifier. */
+	do
 		program = bpf(BPF_PROG_LOAD, attr);
 	while (program < 0 && errno == EAGAIN);
 	return program < 0 ? -1 : program_link(arena, BPF_PROG_ATTACH, cgroup, program);
@@ -127,7 +141,7 @@ static int program_detach_if_ours(struct oci_arena *arena, int cgroup, uint32_t 
 	union bpf_attr *attr = attr_new(arena);
 	attr->prog_id = id;
 	scoped_fd program = bpf(BPF_PROG_GET_FD_BY_ID, attr);
-	/* An LSM hides other domains' programs. */
+	/* A program that has gone, or that an LSM hides because another domain loaded it, is left alone. */
 	if (program < 0)
 		return errno == ENOENT || errno == EACCES ? 0 : -1;
 
@@ -138,8 +152,9 @@ static int program_detach_if_ours(struct oci_arena *arena, int cgroup, uint32_t 
 	attr->info.info = (uintptr_t)info;
 	if (bpf(BPF_OBJ_GET_INFO_BY_FD, attr) < 0)
 		return -1;
-	return strcmp(info->name, PROGRAM_NAME) == 0 ? program_link(arena, BPF_PROG_DETACH, cgroup, program)
-						     : 0;
+	if (strcmp(info->name, PROGRAM_NAME) != 0)
+		return 0;
+	return program_link(arena, BPF_PROG_DETACH, cgroup, program);
 }
 
 static bool allows_everything(const struct cgroup_devices *table)
@@ -148,6 +163,12 @@ static bool allows_everything(const struct cgroup_devices *table)
 		if (row->allowed != DEVICE_EVERYTHING)
 			return false;
 	return true;
+}
+
+static int fail_attach(const char *folder, struct error *err)
+{
+	suggest(err, "device rules on cgroup v2 need CAP_SYS_ADMIN and a kernel with CONFIG_CGROUP_BPF");
+	return fail_errno_at(err, ERROR_NO_CGROUP, DEVICES_FIELD, "cannot attach the filter to %s", folder);
 }
 
 int cgroup_devices_bpf_set(struct oci_arena *arena, const char *folder, bool is_new,
@@ -164,14 +185,15 @@ int cgroup_devices_bpf_set(struct oci_arena *arena, const char *folder, bool is_
 	attr->query.prog_ids = (uintptr_t)old;
 	attr->query.prog_cnt = is_new ? 0 : MOST_PROGRAMS;
 
-	/* All programs must agree, so while both are there, just what both allow is allowed. */
-	if ((!is_new && bpf(BPF_PROG_QUERY, attr) < 0) ||
-	    (!allows_everything(table) && program_attach(arena, cgroup, table) < 0)) {
-		suggest(err,
-			"device rules on cgroup v2 need CAP_SYS_ADMIN and a kernel with CONFIG_CGROUP_BPF");
-		return fail_errno_at(err, ERROR_NO_CGROUP, DEVICES_FIELD, "cannot attach the filter to %s",
-				     folder);
-	}
+	if (!is_new && bpf(BPF_PROG_QUERY, attr) < 0)
+		return fail_attach(folder, err);
+
+	/*
+	 * The new program is attached before the old one is detached. Every attached program must allow an
+	 * access, so in between the container gets only what both allow.
+	 */
+	if (!allows_everything(table) && program_attach(arena, cgroup, table) < 0)
+		return fail_attach(folder, err);
 	for (uint32_t i = 0; i < attr->query.prog_cnt; i++)
 		if (program_detach_if_ours(arena, cgroup, old[i]) < 0)
 			return fail_errno_at(err, ERROR_SYSTEM, DEVICES_FIELD,

@@ -1,13 +1,13 @@
-/* Device rules to a table of verdicts. */
 #include "cgroup/devices/devices.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "libocispec/list.h"
 #include "sys/text/names.h"
 
-enum { BITS = 6, MOST_ROWS = 32768 };
+enum { ACCESS_BITS = 6, MOST_ROWS = 32768 };
 enum { CHAR_ACCESS = DEVICE_ACCESS << DEVICE_CHAR_SHIFT };
 enum { MKNOD_ANY = BPF_DEVCG_ACC_MKNOD << DEVICE_BLOCK_SHIFT | BPF_DEVCG_ACC_MKNOD << DEVICE_CHAR_SHIFT };
 
@@ -24,12 +24,13 @@ static const struct cgroup_device defaults[] = {
 };
 
 /*
- * What the rules with just these numbers say. A ruling is twice the position of the last rule about a bit,
- * plus one if it allows, so the highest ruling wins.
+ * The sum of the rules that have exactly these numbers. It has a ruling for each access bit: 0 if no rule
+ * names the bit, and otherwise twice the position of the last rule that does, plus one if that rule allows.
+ * Where several patterns match a device, the highest ruling is thus the one that decides.
  */
 struct pattern {
 	struct cgroup_device numbers;
-	size_t rulings[BITS];
+	size_t rulings[ACCESS_BITS];
 };
 struct patterns OCI_LIST(struct pattern);
 
@@ -42,21 +43,24 @@ static int compare_numbers(const void *left, const void *right)
 	return (a->minor > b->minor) - (a->minor < b->minor);
 }
 
-static void pattern_add(struct patterns *patterns, struct cgroup_device numbers, unsigned bits, bool allow)
+static void pattern_add(struct oci_arena *arena, struct patterns *patterns, struct cgroup_device numbers,
+			unsigned bits, bool allow)
 {
-	struct pattern *pattern = &patterns->items[patterns->count++];
-	pattern->numbers = numbers;
-	for (unsigned bit = 0; bit < BITS; bit++)
-		pattern->rulings[bit] = bits >> bit & 1 ? 2 * patterns->count + allow : 0;
+	size_t position = patterns->count + 1;
+	struct pattern pattern = { .numbers = numbers };
+	for (unsigned bit = 0; bit < ACCESS_BITS; bit++)
+		pattern.rulings[bit] = bits >> bit & 1 ? 2 * position + allow : 0;
+	list_add(arena, patterns, pattern);
 }
 
 static void pattern_absorb(struct pattern *into, const struct pattern *other)
 {
-	for (unsigned bit = 0; other && bit < BITS; bit++)
+	for (unsigned bit = 0; other && bit < ACCESS_BITS; bit++)
 		if (other->rulings[bit] > into->rulings[bit])
 			into->rulings[bit] = other->rulings[bit];
 }
 
+/* Sorts the patterns, and joins those that have the same numbers. */
 static void patterns_merge(struct patterns *patterns)
 {
 	qsort(patterns->items, patterns->count, sizeof(struct pattern), compare_numbers);
@@ -70,6 +74,7 @@ static void patterns_merge(struct patterns *patterns)
 	patterns->count = last + 1;
 }
 
+/* Returns the table's row for these numbers, from the up to four patterns that match them. */
 static struct cgroup_device patterns_judge(const struct patterns *patterns, uint32_t major, uint32_t minor)
 {
 	const struct cgroup_device matches[] = {
@@ -79,7 +84,7 @@ static struct cgroup_device patterns_judge(const struct patterns *patterns, uint
 	for (size_t i = 0; i < COUNT(matches); i++)
 		pattern_absorb(&sum, bsearch(&matches[i], patterns->items, patterns->count,
 					     sizeof(struct pattern), compare_numbers));
-	for (unsigned bit = 0; bit < BITS; bit++)
+	for (unsigned bit = 0; bit < ACCESS_BITS; bit++)
 		sum.numbers.allowed |= (unsigned)(sum.rulings[bit] & 1) << bit;
 	return sum.numbers;
 }
@@ -110,41 +115,57 @@ static bool names_default(struct cgroup_device numbers)
 	return false;
 }
 
-static int convert_rule(struct patterns *patterns, const struct oci_device_rule *rule, size_t index,
-			const struct log *log, struct error *err)
+/* Sets *access to the kernel's three bits for the rule's letters. */
+static int convert_access(const struct oci_device_rule *rule, size_t index, unsigned *access,
+			  const struct log *log, struct error *err)
+{
+	const char *letters = rule->access;
+	/* With no access named, a rule that allows grants nothing, and one that denies takes all. */
+	if (!letters || !*letters)
+		letters = rule->allow ? "" : "rwm";
+	if (letters[strspn(letters, "rwm")]) {
+		if (rule->allow)
+			return fail_at(err, ERROR_INVALID_VALUE, FIELD(DEVICES_FIELD "[%zu].access", index),
+				       "expected letters from rwm, not \"%s\"", letters);
+		/*
+		 * Other runtimes accept this, and to deny all three is at least as strict as what was meant.
+		 */
+		log_warning_at(log, FIELD(DEVICES_FIELD "[%zu].access", index),
+			       "\"%s\" is not letters from rwm, so all three are denied", letters);
+		letters = "rwm";
+	}
+	*access = (strchr(letters, 'r') ? BPF_DEVCG_ACC_READ : 0U) |
+		  (strchr(letters, 'w') ? BPF_DEVCG_ACC_WRITE : 0U) |
+		  (strchr(letters, 'm') ? BPF_DEVCG_ACC_MKNOD : 0U);
+	return 0;
+}
+
+static int convert_rule(struct oci_arena *arena, struct patterns *patterns,
+			const struct oci_device_rule *rule, size_t index, const struct log *log,
+			struct error *err)
 {
 	const char *type = rule->type && *rule->type ? rule->type : "a";
 	if (type[1] || !strchr("abc", *type))
 		return fail_at(err, ERROR_INVALID_VALUE, FIELD(DEVICES_FIELD "[%zu].type", index),
 			       "expected a, b or c, not \"%s\"", type);
 
-	/* With no access named, a rule that allows grants nothing, and one that denies takes all. */
-	const char *letters = rule->access && *rule->access ? rule->access : rule->allow ? "" : "rwm";
-	if (letters[strspn(letters, "rwm")]) {
-		if (rule->allow)
-			return fail_at(err, ERROR_INVALID_VALUE, FIELD(DEVICES_FIELD "[%zu].access", index),
-				       "expected letters from rwm, not \"%s\"", letters);
-		/* Other runtimes accept this, and denying all is never less than what was meant. */
-		log_warning_at(log, FIELD(DEVICES_FIELD "[%zu].access", index),
-			       "\"%s\" is not letters from rwm, so all three are denied", letters);
-		letters = "rwm";
-	}
-	unsigned access = (strchr(letters, 'r') ? BPF_DEVCG_ACC_READ : 0U) |
-			  (strchr(letters, 'w') ? BPF_DEVCG_ACC_WRITE : 0U) |
-			  (strchr(letters, 'm') ? BPF_DEVCG_ACC_MKNOD : 0U);
+	unsigned access = 0;
+	if (convert_access(rule, index, &access, log, err) < 0)
+		return -1;
 	unsigned bits = (*type != 'c' ? access << DEVICE_BLOCK_SHIFT : 0) |
 			(*type != 'b' ? access << DEVICE_CHAR_SHIFT : 0);
 
 	struct cgroup_device numbers = { 0 };
-	if (convert_number(rule->major, &numbers.major, "major", index, err) < 0 ||
-	    convert_number(rule->minor, &numbers.minor, "minor", index, err) < 0)
+	if (convert_number(rule->major, &numbers.major, "major", index, err) < 0)
+		return -1;
+	if (convert_number(rule->minor, &numbers.minor, "minor", index, err) < 0)
 		return -1;
 	if (!rule->allow && bits & CHAR_ACCESS && names_default(numbers))
 		log_warning_at(log, FIELD(DEVICES_FIELD "[%zu]", index),
 			       "a default device cannot be denied, and stays allowed");
-	/* No device has a larger number, so such a rule says nothing. */
+	/* A rule with a number too large for any device matches nothing, and is dropped. */
 	if (can_match(numbers.major, DEVICE_MAJOR_BITS) && can_match(numbers.minor, DEVICE_MINOR_BITS))
-		pattern_add(patterns, numbers, bits, rule->allow);
+		pattern_add(arena, patterns, numbers, bits, rule->allow);
 	return 0;
 }
 
@@ -152,7 +173,7 @@ static int convert_rule(struct patterns *patterns, const struct oci_device_rule 
  * VPN clients count on opening the tun device with no rule, as other runtimes have always let them. It is
  * not one of the specification's default devices, so a rule that denies it by a number is obeyed.
  */
-static void allow_tun(struct patterns *patterns)
+static void allow_tun(struct oci_arena *arena, struct patterns *patterns)
 {
 	const struct cgroup_device tun = { 10, 200 };
 	unsigned bits = CHAR_ACCESS;
@@ -162,11 +183,11 @@ static void allow_tun(struct patterns *patterns)
 		    (named.minor != tun.minor && named.minor != DEVICE_ANY) ||
 		    (named.major == DEVICE_ANY && named.minor == DEVICE_ANY))
 			continue;
-		for (unsigned bit = 0; bit < BITS; bit++)
+		for (unsigned bit = 0; bit < ACCESS_BITS; bit++)
 			if (pattern->rulings[bit] && !(pattern->rulings[bit] & 1))
 				bits &= ~(1U << bit);
 	}
-	pattern_add(patterns, tun, bits, true);
+	pattern_add(arena, patterns, tun, bits, true);
 }
 
 /* Each pattern gets a row, and so does each device at which an "M:*" pattern crosses a "*:m" one. */
@@ -184,11 +205,12 @@ static int tabulate(struct oci_arena *arena, const struct patterns *patterns, st
 		return fail_at(err, ERROR_UNSUPPORTED, DEVICES_FIELD,
 			       "the rules tell more than %d cases apart", MOST_ROWS);
 
-	*table = (struct cgroup_devices){ oci_new(arena, struct cgroup_device, (size_t)most), 0 };
+	*table = (struct cgroup_devices){ 0 };
+	/* DEVICE_ANY sorts last, so the patterns for any major number are at the end. */
 	const struct pattern *end = patterns->items + patterns->count;
 	for_each(pattern, *patterns) {
 		struct cgroup_device numbers = pattern->numbers;
-		table->items[table->count++] = patterns_judge(patterns, numbers.major, numbers.minor);
+		list_add(arena, table, patterns_judge(patterns, numbers.major, numbers.minor));
 		if (numbers.major == DEVICE_ANY || numbers.minor != DEVICE_ANY)
 			continue;
 		for (const struct pattern *other = end - any_major; other < end; other++) {
@@ -196,7 +218,7 @@ static int tabulate(struct oci_arena *arena, const struct patterns *patterns, st
 				patterns_judge(patterns, numbers.major, other->numbers.minor);
 			if (!bsearch(&crossing, patterns->items, patterns->count, sizeof(*other),
 				     compare_numbers))
-				table->items[table->count++] = crossing;
+				list_add(arena, table, crossing);
 		}
 	}
 	qsort(table->items, table->count, sizeof(struct cgroup_device), compare_numbers);
@@ -206,13 +228,13 @@ static int tabulate(struct oci_arena *arena, const struct patterns *patterns, st
 int cgroup_devices_reduce(struct oci_arena *arena, const struct oci_device_rules *rules,
 			  struct cgroup_devices *table, const struct log *log, struct error *err)
 {
-	struct patterns patterns = { oci_new(arena, struct pattern, rules->count + 1 + COUNT(defaults)), 0 };
+	struct patterns patterns = { 0 };
 	for_each(rule, *rules)
-		if (convert_rule(&patterns, rule, index_of(rule, *rules), log, err) < 0)
+		if (convert_rule(arena, &patterns, rule, index_of(rule, *rules), log, err) < 0)
 			return -1;
-	allow_tun(&patterns);
+	allow_tun(arena, &patterns);
 	for (size_t i = 0; i < COUNT(defaults); i++)
-		pattern_add(&patterns, defaults[i], defaults[i].allowed, true);
+		pattern_add(arena, &patterns, defaults[i], defaults[i].allowed, true);
 	patterns_merge(&patterns);
 	return tabulate(arena, &patterns, table, err);
 }
@@ -228,5 +250,11 @@ unsigned cgroup_devices_verdict(const struct cgroup_devices *table, uint32_t maj
 		if (row)
 			return row->allowed;
 	}
-	return table->items[table->count - 1].allowed;
+	return list_last(table)->allowed;
+}
+
+const char *cgroup_devices_letters(unsigned access)
+{
+	static const char *const letters[] = { "", "m", "r", "rm", "w", "wm", "rw", "rwm" };
+	return letters[access & DEVICE_ACCESS];
 }

@@ -1,9 +1,9 @@
-/* A table of device verdicts as cgroup v1's list. */
+#include "cgroup/devices/v1.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "cgroup/devices/devices.h"
 #include "cgroup/freezer.h"
 #include "cgroup/fs/dir.h"
 #include "sys/fd.h"
@@ -11,12 +11,6 @@
 #include "sys/text/names.h"
 #include "sys/text/number.h"
 #include "sys/text/strings.h"
-
-const char *cgroup_devices_letters(unsigned access)
-{
-	static const char *const letters[] = { "", "m", "r", "rm", "w", "wm", "rw", "rwm" };
-	return letters[access & DEVICE_ACCESS];
-}
 
 static const char *exception_text(struct oci_arena *arena, const struct cgroup_exception *exception)
 {
@@ -26,16 +20,23 @@ static const char *exception_text(struct oci_arena *arena, const struct cgroup_e
 			  cgroup_devices_letters(exception->access));
 }
 
-/* False, with the offender in *hole, if the row needs an exception to a wider row's exception. */
-static bool add_rule(struct cgroup_device_list *list, const struct cgroup_devices *table,
-		     const struct cgroup_device *row, char type, struct cgroup_exception *hole)
+/*
+ * Adds the exception that row needs for one type of device, unless a wider exception covers it. Returns false
+ * if row instead needs an exception to a wider exception, and then describes that in *hole.
+ */
+static bool add_exception(struct oci_arena *arena, struct cgroup_device_list *list,
+			  const struct cgroup_devices *table, const struct cgroup_device *row, char type,
+			  struct cgroup_exception *hole)
 {
 	unsigned shift = type == 'b' ? DEVICE_BLOCK_SHIFT : DEVICE_CHAR_SHIFT;
 	unsigned flip = list->allow_by_default ? DEVICE_ACCESS : 0;
 	struct cgroup_exception exception = { type, row->major, row->minor,
 					      (row->allowed >> shift & DEVICE_ACCESS) ^ flip };
 
-	/* The kernel wants one exception that allows all of an access; it does not add two together. */
+	/*
+	 * The kernel looks for one exception that allows the whole of an access, such as "rw", and does not
+	 * add two together. A wider exception therefore covers this one only if it has the same access.
+	 */
 	bool covered = !exception.access;
 	const struct cgroup_device wider[] = { { row->major, DEVICE_ANY }, { DEVICE_ANY, row->minor } };
 	for (size_t i = 0; i < COUNT(wider); i++) {
@@ -58,29 +59,33 @@ static bool add_rule(struct cgroup_device_list *list, const struct cgroup_device
 		covered |= access == exception.access;
 	}
 	if (!covered)
-		list->exceptions.items[list->exceptions.count++] = exception;
+		list_add(arena, &list->exceptions, exception);
 	return true;
 }
 
-static bool list_fill(struct cgroup_device_list *list, const struct cgroup_devices *table,
-		      bool allow_by_default, struct cgroup_exception *hole)
+static bool list_fill(struct oci_arena *arena, struct cgroup_device_list *list,
+		      const struct cgroup_devices *table, bool allow_by_default,
+		      struct cgroup_exception *hole)
 {
-	list->allow_by_default = allow_by_default;
-	list->exceptions.count = 0;
-	for_each(row, *table)
-		if (!add_rule(list, table, row, 'c', hole) || !add_rule(list, table, row, 'b', hole))
+	*list = (struct cgroup_device_list){ .allow_by_default = allow_by_default };
+	for_each(row, *table) {
+		if (!add_exception(arena, list, table, row, 'c', hole))
 			return false;
+		if (!add_exception(arena, list, table, row, 'b', hole))
+			return false;
+	}
 	return true;
 }
 
 int cgroup_devices_v1_list(struct oci_arena *arena, const struct cgroup_devices *table,
 			   struct cgroup_device_list *list, struct error *err)
 {
-	list->exceptions.items = oci_new(arena, struct cgroup_exception, 2 * table->count);
 	bool mostly_open = cgroup_devices_verdict(table, DEVICE_ANY, DEVICE_ANY) == DEVICE_EVERYTHING;
 	struct cgroup_exception hole;
 	struct cgroup_exception other_hole;
-	if (list_fill(list, table, mostly_open, &hole) || list_fill(list, table, !mostly_open, &other_hole))
+	if (list_fill(arena, list, table, mostly_open, &hole))
+		return 0;
+	if (list_fill(arena, list, table, !mostly_open, &other_hole))
 		return 0;
 	suggest(err, "deny everything and list the devices to allow, or use a host with cgroup v2");
 	return fail_at(err, ERROR_UNSUPPORTED, DEVICES_FIELD,
@@ -104,7 +109,6 @@ struct cgroup_device_list cgroup_devices_v1_parse(struct oci_arena *arena, const
 {
 	struct oci_strings lines = strings_split(arena, text, "\n");
 	struct cgroup_device_list list = { .allow_by_default = *text == 'a' };
-	list.exceptions.items = oci_new(arena, struct cgroup_exception, lines.count);
 	for_each(line, lines) {
 		struct cgroup_exception exception = { .type = **line };
 		if (!strchr("bc", exception.type) || (*line)[1] != ' ')
@@ -116,7 +120,7 @@ struct cgroup_device_list cgroup_devices_v1_parse(struct oci_arena *arena, const
 		for (unsigned access = 1; access <= DEVICE_ACCESS; access++)
 			if (strcmp(cursor, cgroup_devices_letters(access)) == 0)
 				exception.access = access;
-		list.exceptions.items[list.exceptions.count++] = exception;
+		list_add(arena, &list.exceptions, exception);
 	}
 	return list;
 }
@@ -161,8 +165,9 @@ int cgroup_devices_v1_set(struct oci_arena *arena, const char *folder, const str
 			  struct error *err)
 {
 	struct cgroup_device_list list;
-	return cgroup_devices_v1_list(arena, table, &list, err) < 0 ? -1
-								    : write_list(arena, folder, &list, err);
+	if (cgroup_devices_v1_list(arena, table, &list, err) < 0)
+		return -1;
+	return write_list(arena, folder, &list, err);
 }
 
 int cgroup_devices_v1_change(struct oci_arena *arena, const struct cgroup_record *record,
@@ -177,7 +182,11 @@ int cgroup_devices_v1_change(struct oci_arena *arena, const struct cgroup_record
 		return fail_errno_at(err, ERROR_SYSTEM, DEVICES_FIELD, "cannot read %s/devices.list", folder);
 	struct cgroup_device_list surplus = cgroup_devices_v1_parse(arena, text);
 
-	/* Starting afresh passes through a wrong list, which no process must see. */
+	/*
+	 * The list has to be reset and written anew if its default changes, or if it allows by default, as
+	 * its exceptions then cannot be read. The container is frozen meanwhile, so that no process meets a
+	 * half-written list.
+	 */
 	if (wanted.allow_by_default || surplus.allow_by_default) {
 		struct cgroup_hold hold = cgroup_freezer_hold(record);
 		int result = write_list(arena, folder, &wanted, err);
@@ -185,6 +194,7 @@ int cgroup_devices_v1_change(struct oci_arena *arena, const struct cgroup_record
 		return result;
 	}
 
+	/* Otherwise the new exceptions are added first, and then what only the old list had is taken away. */
 	for_each(old, surplus.exceptions)
 		for_each(kept, wanted.exceptions)
 			if (old->type == kept->type && old->major == kept->major && old->minor == kept->minor)

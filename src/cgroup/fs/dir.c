@@ -41,7 +41,9 @@ const struct cgroup_dir *cgroup_dir_tracking(const struct cgroup_dirs *dirs)
 	const struct cgroup_dir *dir = cgroup_dir_v2(dirs);
 	if (!dir)
 		dir = cgroup_dir_v1(dirs, "freezer");
-	return dir || !dirs->count ? dir : dirs->items;
+	if (!dir && dirs->count)
+		dir = &dirs->items[0];
+	return dir;
 }
 
 int cgroup_file_open(const char *folder, const char *file, int flags)
@@ -94,5 +96,7 @@ const char *cgroup_file_text(struct oci_arena *arena, const char *folder, const 
 {
 	struct oci_text text;
 	scoped_fd fd = cgroup_file_open(folder, file, O_RDONLY);
-	return fd < 0 || file_read_fd(arena, fd, OCI_MAX_SIZE, &text) < 0 ? NULL : text.bytes;
+	if (fd < 0 || file_read_fd(arena, fd, OCI_MAX_SIZE, &text) < 0)
+		return NULL;
+	return text.bytes;
 }

@@ -9,15 +9,15 @@
 struct cgroup_memberships cgroup_layout_memberships(struct oci_arena *arena, const char *text)
 {
 	struct oci_strings lines = strings_split(arena, text, "\n");
-	struct cgroup_memberships found = { oci_new(arena, struct cgroup_membership, lines.count), 0 };
+	struct cgroup_memberships found = { 0 };
 	for_each(line, lines) {
 		const char *first = strchr(*line, ':');
 		const char *second = first ? strchr(first + 1, ':') : NULL;
-		if (second && second[1] == '/')
-			found.items[found.count++] = (struct cgroup_membership){
-				.controllers = oci_copy(arena, first + 1, (size_t)(second - first - 1)),
-				.path = cgroup_path_from_tidy(second + 1),
-			};
+		if (!second || second[1] != '/')
+			continue;
+		const char *controllers = oci_copy(arena, first + 1, (size_t)(second - first - 1));
+		list_add(arena, &found,
+			 { .controllers = controllers, .path = cgroup_path_from_tidy(second + 1) });
 	}
 	return found;
 }

@@ -1,4 +1,4 @@
-/* What procfs says about cgroups. Pure. Paths are from the top of the reader's cgroup namespace. */
+/* Parses what procfs says about cgroups. Pure. Paths start at the top of the reader's cgroup namespace. */
 #pragma once
 
 #include "libocispec/arena.h"
@@ -11,7 +11,7 @@ struct cgroup_membership {
 };
 struct cgroup_memberships OCI_LIST(struct cgroup_membership);
 
-/* From /proc/PID/cgroup. */
+/* Parses the text of /proc/PID/cgroup. */
 struct cgroup_memberships cgroup_layout_memberships(struct oci_arena *arena, const char *text);
 
 struct cgroup_mount {
@@ -24,4 +24,5 @@ struct cgroup_mounts OCI_LIST(struct cgroup_mount);
 /* table holds the mounts of the types cgroup and cgroup2, and no others. */
 struct cgroup_mounts cgroup_layout_mounts(struct oci_arena *arena, struct mount_table table);
 
+/* Whether mount is a mount of membership's hierarchy. */
 bool cgroup_layout_shows(const struct cgroup_mount *mount, const struct cgroup_membership *membership);

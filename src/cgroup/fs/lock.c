@@ -13,10 +13,11 @@ int cgroup_fail_in_use(const struct cgroup_dir *dir, struct error *err)
 }
 
 /*
- * 1 if another create has the lock, 0 if not, or -1. Only someone who may move processes into the cgroup
- * can hold a write lock. Any user can hold a read lock, so that must not keep a container from starting.
+ * Tries to take the lock. Returns 1 if another create has it, 0 if none has, or -1. Only a write lock counts,
+ * as only someone who may move processes into the cgroup can hold one. Any user can hold a read lock, so that
+ * must not keep a container from starting.
  */
-static int has_rival(int fd)
+static int lock_or_find_rival(int fd)
 {
 	for (;;) {
 		struct flock lock = { .l_type = F_WRLCK };
@@ -34,11 +35,14 @@ int cgroup_lock(const struct cgroup_dir *dir, struct error *err)
 	scoped_fd fd = cgroup_file_open(dir->path, cgroup_dir_is_v2(dir) ? "cgroup.procs" : "tasks", O_RDWR);
 	if (fd < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot open cgroup %s", dir->path);
-	int rival = has_rival(fd);
+	int rival = lock_or_find_rival(fd);
 	if (rival < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot lock cgroup %s", dir->path);
 
-	/* A rival may also have come and finished since we first looked. A threaded cgroup lists nothing. */
+	/*
+	 * Another create may also have locked the cgroup, filled it and let go since cgroup_claim looked. In
+	 * a threaded cgroup the read fails with EOPNOTSUPP.
+	 */
 	char first = 0;
 	ssize_t listed = read(fd, &first, 1);
 	if (listed < 0 && errno != EOPNOTSUPP)

@@ -7,8 +7,9 @@
 #include "cgroup/cgroup.h"
 
 /*
- * Returns that file, locked: cgroup.procs on v2, and on v1 tasks, which is also the way in. The lock lasts
- * until the last copy of the descriptor is closed. If another container has won, err is ERROR_CGROUP_IN_USE.
+ * Returns that file, locked: cgroup.procs on v2, and on v1 tasks, by which a process also enters the cgroup.
+ * The lock lasts until the last copy of the descriptor is closed. If another container has won, this fails
+ * with ERROR_CGROUP_IN_USE.
  */
 int cgroup_lock(const struct cgroup_dir *dir, struct error *err);
 

@@ -28,7 +28,7 @@ bool cgroup_text_number(const char *text, uint64_t *value)
 	return true;
 }
 
-/* What follows key and mark at the start of one of text's pieces. */
+/* Finds the piece of text, between separators, that starts with key and mark. Returns what follows them. */
 static const char *text_after(const char *text, char separator, const char *key, char mark)
 {
 	size_t length = strlen(key);
@@ -50,4 +50,15 @@ bool cgroup_text_keyed(const char *text, const char *key, uint64_t *value)
 const char *cgroup_text_pair(const char *line, const char *key)
 {
 	return text_after(line, ' ', key, '=');
+}
+
+bool cgroup_text_cpuset(const char *text, struct cgroup_cpuset *set)
+{
+	*set = (struct cgroup_cpuset){ 0 };
+	return number_parse_list(text, set->mask, CGROUP_MAX_CPUS);
+}
+
+bool cgroup_cpuset_has(const struct cgroup_cpuset *set, unsigned member)
+{
+	return set->mask[member / LONG_BIT] >> member % LONG_BIT & 1;
 }

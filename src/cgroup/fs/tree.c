@@ -13,7 +13,9 @@
 #include "sys/file.h"
 #include "sys/text/number.h"
 
-/* A cgroup still to visit or, once entered, still to leave. */
+enum { FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_CLOEXEC };
+
+/* An item of the walk's stack: a cgroup that is still to be entered or, once entered, still to be left. */
 struct step {
 	struct step *next;
 	const char *name;
@@ -48,19 +50,32 @@ static int push_children(struct oci_arena *arena, int folder, struct step **stac
 
 static int visit(struct oci_arena *arena, int folder, const struct visitor *visitor, struct step **stack)
 {
-	if ((visitor->enter && visitor->enter(folder, visitor->context) < 0) ||
-	    push_children(arena, folder, stack) < 0)
-		return cgroup_gone() ? 0 : -1;
+	int result = visitor->enter ? visitor->enter(folder, visitor->context) : 0;
+	if (result >= 0)
+		result = push_children(arena, folder, stack);
+	return result < 0 && !cgroup_gone() ? -1 : 0;
+}
+
+/* Replaces *folder by its entry of this name. */
+static int move_to(int *folder, const char *name)
+{
+	int next = openat(*folder, name, FOLDER_FLAGS);
+	if (next < 0)
+		return -1;
+	fd_drop(folder);
+	*folder = next;
 	return 0;
 }
 
-/* Holds one descriptor and no long path at any depth. ".." is safe, as a cgroup never changes its parent. */
+/*
+ * Walks depth first. It holds one descriptor and builds no path, so no depth can exhaust either. Going up by
+ * ".." is safe, because a cgroup never changes its parent.
+ */
 static int walk(const char *top, const struct visitor *visitor)
 {
-	const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
 	scoped_arena arena = { 0 };
 	struct step *stack = NULL;
-	scoped_fd folder = open(top, flags);
+	scoped_fd folder = open(top, FOLDER_FLAGS);
 	if (folder < 0)
 		return cgroup_gone() ? 0 : -1;
 	if (visit(&arena, folder, visitor, &stack) < 0)
@@ -68,22 +83,21 @@ static int walk(const char *top, const struct visitor *visitor)
 
 	while (stack) {
 		struct step *step = stack;
-		int next = openat(folder, step->entered ? ".." : step->name, flags);
-		if (next < 0 && (step->entered || !cgroup_gone()))
-			return -1;
-		if (next < 0 || step->entered)
+		if (step->entered) {
 			stack = step->next;
-		if (next < 0)
-			continue;
-		fd_drop(&folder);
-		folder = next;
-
-		if (step->entered && visitor->leave && visitor->leave(folder, step->name) < 0 &&
-		    !cgroup_gone())
+			if (move_to(&folder, "..") < 0)
+				return -1;
+			if (visitor->leave && visitor->leave(folder, step->name) < 0 && !cgroup_gone())
+				return -1;
+		} else if (move_to(&folder, step->name) == 0) {
+			step->entered = true;
+			if (visit(&arena, folder, visitor, &stack) < 0)
+				return -1;
+		} else if (cgroup_gone()) {
+			stack = step->next;
+		} else {
 			return -1;
-		if (!step->entered && visit(&arena, folder, visitor, &stack) < 0)
-			return -1;
-		step->entered = true;
+		}
 	}
 	return 0;
 }
@@ -91,14 +105,8 @@ static int walk(const char *top, const struct visitor *visitor)
 struct census {
 	struct oci_arena *arena;
 	struct cgroup_pids pids;
-	bool unseen; /* v2 lists a process of another pid namespace as 0 */
+	bool unseen; /* there is a process outside our pid namespace, which v2 lists as 0 */
 };
-
-static void census_add(struct census *census, pid_t pid)
-{
-	struct cgroup_pids *pids = &census->pids;
-	list_add(census->arena, pids, pid);
-}
 
 static int census_enter(int folder, void *context)
 {
@@ -110,7 +118,7 @@ static int census_enter(int folder, void *context)
 	uint64_t pid = 0;
 	for (const char *at = text.bytes; number_scan(&at, INT32_MAX, &pid); at += *at == '\n') {
 		if (pid)
-			census_add(census, (pid_t)pid);
+			list_add(census->arena, &census->pids, (pid_t)pid);
 		else
 			census->unseen = true;
 	}
@@ -119,7 +127,7 @@ static int census_enter(int folder, void *context)
 
 static int census_take(struct oci_arena *arena, const char *folder, struct census *census, struct error *err)
 {
-	*census = (struct census){ arena, { oci_new(arena, pid_t, 0), 0 } }; /* qsort takes no null */
+	*census = (struct census){ arena, { oci_new(arena, pid_t, 0), 0 } }; /* not null, for qsort */
 	if (walk(folder, &(struct visitor){ .enter = census_enter, .context = census }) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot list the processes of cgroup %s", folder);
 	return 0;
@@ -153,9 +161,14 @@ int cgroup_tree_populated(struct oci_arena *arena, const struct cgroup_dir *dir,
 {
 	if (cgroup_dir_is_v2(dir) && cgroup_wait_event(dir->path, "populated", false, 0) > 0)
 		return 0;
-	/* A process in the last steps of its exit counts for the kernel, but is no longer listed. */
+	/*
+	 * cgroup.events still counts a process in the last steps of its exit. The lists do not, so they
+	 * decide.
+	 */
 	struct census census;
-	return census_take(arena, dir->path, &census, err) < 0 ? -1 : census.pids.count || census.unseen;
+	if (census_take(arena, dir->path, &census, err) < 0)
+		return -1;
+	return census.pids.count || census.unseen;
 }
 
 static int thaw_enter(int folder, void *context)

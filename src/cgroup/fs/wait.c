@@ -48,7 +48,10 @@ int cgroup_wait_event(const char *folder, const char *key, bool value, int timeo
 		int left = cgroup_wait_left_ms(&wait);
 		if (!left)
 			return 0;
-		/* The kernel holds a notice back for 10 ms after the last, and drops it with the cgroup. */
+		/*
+		 * The poll has a short timeout, because the kernel delays a notice until 10 ms after the one
+		 * before, and never sends it if the cgroup is removed meanwhile.
+		 */
 		if (fd_wait(events, POLLPRI, slice_ms < left ? slice_ms : left) < 0)
 			return -1;
 		if (slice_ms > timeout_ms)

@@ -1,10 +1,10 @@
-/* Writes settings to their files. */
 #include "cgroup/settings/apply.h"
 
 #include <string.h>
 #include <sys/sysinfo.h>
 
 #include "cgroup/fs/dir.h"
+#include "libocispec/list.h"
 
 static bool may_be_missing(const struct cgroup_setting *setting)
 {
@@ -19,8 +19,8 @@ static int setting_write(const struct cgroup_dir *dir, const struct cgroup_setti
 	if (cgroup_file_set(dir->path, setting->file, setting->value) == 0)
 		return 0;
 	int cause = errno;
-	if (setting->other_file && (cause == ENOENT || cause == EOPNOTSUPP)) {
-		if (cgroup_file_set(dir->path, setting->other_file, setting->other_value) == 0)
+	if (setting->fallback_file && (cause == ENOENT || cause == EOPNOTSUPP)) {
+		if (cgroup_file_set(dir->path, setting->fallback_file, setting->fallback_value) == 0)
 			return 0;
 		if (errno != ENOENT)
 			cause = errno;
@@ -44,10 +44,9 @@ static int setting_fail(const struct cgroup_dir *dir, const struct cgroup_settin
 		return fail_errno_at(err, ERROR_BELOW_USAGE, setting->field,
 				     "cannot lower %s to %s while more is in use", setting->file,
 				     setting->value);
-	return fail_errno_at(
-		err,
-		errno == EACCES || errno == EPERM || errno == EROFS ? ERROR_NO_CGROUP : ERROR_INVALID_VALUE,
-		setting->field, "cannot write \"%s\" to %s/%s", setting->value, dir->path, setting->file);
+	bool forbidden = errno == EACCES || errno == EPERM || errno == EROFS;
+	return fail_errno_at(err, forbidden ? ERROR_NO_CGROUP : ERROR_INVALID_VALUE, setting->field,
+			     "cannot write \"%s\" to %s/%s", setting->value, dir->path, setting->file);
 }
 
 /* Recent kernels accept a v1 soft limit and drop it. It only steered reclaim, so the container may run. */
@@ -64,8 +63,11 @@ static void warn_if_dropped(const struct cgroup_dir *dir, const struct cgroup_se
 int cgroup_apply_settings(struct oci_arena *arena, const struct cgroup_dirs *dirs,
 			  const struct cgroup_settings *settings, const struct log *log, struct error *err)
 {
-	/* Which of a pair must go first depends on the old values. The kernel knows, and says so. */
-	struct cgroup_settings postponed = { oci_new(arena, struct cgroup_setting, settings->count), 0 };
+	/*
+	 * Which of two paired settings must be written first depends on their old values. If the kernel
+	 * refuses one, it is tried again after all the others.
+	 */
+	struct cgroup_settings postponed = { 0 };
 	for_each(setting, *settings) {
 		const struct cgroup_dir *dir = cgroup_dir_of(dirs, setting);
 		if (!dir)
@@ -73,7 +75,7 @@ int cgroup_apply_settings(struct oci_arena *arena, const struct cgroup_dirs *dir
 		if (setting_write(dir, setting) == 0)
 			warn_if_dropped(dir, setting, log);
 		else if (errno == EINVAL && setting->paired)
-			postponed.items[postponed.count++] = *setting;
+			list_add(arena, &postponed, *setting);
 		else if (setting->advisory && (errno == ENOENT || errno == EOPNOTSUPP))
 			log_warning_at(log, setting->field, "has no effect; %s", setting->remedy);
 		else

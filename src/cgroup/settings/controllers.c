@@ -1,17 +1,17 @@
-/* On v2, a cgroup has the controllers that every one of its ancestors hands down. */
+#include "cgroup/settings/controllers.h"
+
 #include <fcntl.h>
 #include <string.h>
 
 #include "cgroup/fs/dir.h"
 #include "cgroup/fs/text.h"
-#include "cgroup/settings/apply.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/text/strings.h"
 
 enum { LIST_SIZE = 256 };
 
-/* The first setting whose controller is not in list, or null. */
+/* Returns the first setting that needs a controller which is not in list, or null. */
 static const struct cgroup_setting *first_unserved(const struct cgroup_settings *settings, const char *list)
 {
 	for_each(setting, *settings)
@@ -31,16 +31,19 @@ static bool is_needed(const struct cgroup_settings *settings, const char *contro
 	return false;
 }
 
-/* The kernel would accept cpu or pids there, and then let no process into the cgroups below. */
+/*
+ * Whether a cgroup other than the root has processes of its own. The kernel would let such a cgroup enable
+ * cpu or pids for its children, but then let no process into them.
+ */
 static bool holds_processes(const char *folder)
 {
 	char first = 0;
-	scoped_fd type = cgroup_file_open(folder, "cgroup.type", O_PATH); /* the exempt root has none */
+	scoped_fd type = cgroup_file_open(folder, "cgroup.type", O_PATH); /* only the root has none */
 	scoped_fd procs = type < 0 ? -1 : cgroup_file_open(folder, "cgroup.procs", O_RDONLY);
 	return procs >= 0 && read(procs, &first, 1) > 0;
 }
 
-/* 0, or the errno that kept a controller from being handed down. */
+/* Enables controllers for folder's children. Returns 0, or the errno that kept one from being enabled. */
 static int hand_down(struct oci_arena *arena, const char *folder, const struct oci_strings *controllers,
 		     const struct cgroup_settings *settings, bool all)
 {

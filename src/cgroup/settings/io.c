@@ -1,7 +1,8 @@
-/* linux.resources.blockIO. Engines send 0 for a weight that they leave alone. */
+/* Engines send 0 for a weight that they leave alone, so 0 counts as not set. */
+#include "cgroup/settings/io.h"
+
 #include <inttypes.h>
 
-#include "cgroup/settings/settings.h"
 #include "sys/text/names.h"
 
 enum { LEAST_WEIGHT = 10, MOST_WEIGHT = 1000 };
@@ -13,7 +14,7 @@ uint64_t cgroup_limits_io_weight(uint64_t weight)
 	return 1 + (weight - LEAST_WEIGHT) * 9999 / (MOST_WEIGHT - LEAST_WEIGHT);
 }
 
-/* "MAJOR:MINOR ", with which the kernel's per-device lines start. */
+/* Returns "MAJOR:MINOR ", with which the kernel's per-device lines start, or null. */
 static const char *device_prefix(struct oci_arena *arena, const char *field, int64_t major, int64_t minor,
 				 struct error *err)
 {
@@ -25,7 +26,7 @@ static const char *device_prefix(struct oci_arena *arena, const char *field, int
 	return NULL;
 }
 
-/* device is empty for the default. */
+/* object is the field that holds the weights. device is from device_prefix, or empty for all devices. */
 static int convert_weights(struct cgroup_limits *limits, const char *object, const char *device,
 			   uint16_t weight, uint16_t leaf_weight, struct error *err)
 {
@@ -41,7 +42,7 @@ static int convert_weights(struct cgroup_limits *limits, const char *object, con
 	if (!weight)
 		return 0;
 	const char *field = oci_format(arena, "%s.weight", object);
-	/* bfq's scale starts at 1, below the usual one. */
+	/* Less than LEAST_WEIGHT is accepted, because the scale of the bfq scheduler starts at 1. */
 	if (weight > MOST_WEIGHT)
 		return fail_at(err, ERROR_INVALID_VALUE, FIELD(RESOURCES "%s", field), "expected 1 to %d",
 			       MOST_WEIGHT);
@@ -50,15 +51,15 @@ static int convert_weights(struct cgroup_limits *limits, const char *object, con
 	struct cgroup_setting *setting = NULL;
 	if (v2) {
 		setting = cgroup_limits_add(limits, field, "io.bfq.weight", value);
-		setting->advisory = *device; /* Few disks are set up to take a weight. */
-		setting->other_file = "io.weight";
-		setting->other_value =
+		setting->advisory = *device != '\0'; /* Few disks are set up to take a weight. */
+		setting->fallback_file = "io.weight";
+		setting->fallback_value =
 			oci_format(arena, "%s%" PRIu64, device, cgroup_limits_io_weight(weight));
 	} else {
 		setting = cgroup_limits_add(limits, field,
 					    *device ? "blkio.bfq.weight_device" : "blkio.bfq.weight", value);
-		setting->other_file = *device ? "blkio.weight_device" : "blkio.weight";
-		setting->other_value = value;
+		setting->fallback_file = *device ? "blkio.weight_device" : "blkio.weight";
+		setting->fallback_value = value;
 	}
 	setting->remedy = "name a whole disk that uses the bfq scheduler";
 	return 0;
@@ -85,7 +86,7 @@ static int convert_throttles(struct cgroup_limits *limits, const struct oci_bloc
 				device_prefix(arena, field, throttle->major, throttle->minor, err);
 			if (!device)
 				return -1;
-			/* A rate of 0 lifts the limit on v1. */
+			/* A rate of 0 means no limit. v1 takes it as it is, and v2 spells it "max". */
 			const char *rate =
 				v2 && !throttle->rate ? "max" : cgroup_limits_decimal(limits, throttle->rate);
 			const char *line = v2 ? oci_format(arena, "%s%s=%s", device, kinds[i].v2_key, rate)
@@ -108,8 +109,10 @@ int cgroup_limits_io(struct cgroup_limits *limits, const struct oci_block_io *io
 			return fail_at(err, ERROR_MISSING_VALUE, FIELD(RESOURCES "%s", field),
 				       "needs a weight");
 		const char *device = device_prefix(limits->arena, field, entry->major, entry->minor, err);
-		if (!device || convert_weights(limits, field, device, entry->weight.value,
-					       entry->leaf_weight.value, err) < 0)
+		if (!device)
+			return -1;
+		if (convert_weights(limits, field, device, entry->weight.value, entry->leaf_weight.value,
+				    err) < 0)
 			return -1;
 	}
 	return convert_throttles(limits, io, err);

@@ -1,10 +1,11 @@
-/* linux.resources.memory. Engines send 0 for a size that they leave alone. */
+/* Engines send 0 for a size that they leave alone, so 0 counts as not set. */
+#include "cgroup/settings/memory.h"
+
 #include <inttypes.h>
 
-#include "cgroup/settings/settings.h"
 #include "sys/text/names.h"
 
-/* The specification stops at 100, but the kernel goes on to here. */
+/* The specification allows up to 100, but the kernel accepts up to 200. */
 enum { MOST_SWAPPINESS = 200 };
 
 static int check_sizes(const struct oci_memory *memory, struct error *err)
@@ -42,14 +43,14 @@ static int convert_swap(struct cgroup_limits *limits, const struct oci_memory *m
 			struct error *err)
 {
 	int64_t total = memory->swap.value;
-	/* A total that stayed behind would go on limiting the memory. */
+	/* Lifting the memory limit lifts the total too, or the old total would go on limiting the memory. */
 	if (total == 0 && memory->limit.value == -1)
 		total = -1;
 	if (total == 0)
 		return 0;
 
 	uint64_t limit = memory->limit.value ? (uint64_t)memory->limit.value : limits->current.memory_limit;
-	/* Beside unlimited memory, the field limits swap alone on v2, as in other runtimes. */
+	/* With unlimited memory, the field limits swap alone on v2, as in other runtimes. */
 	if (v2 && memory->limit.value == -1)
 		limit = 0;
 	if (total > 0 && (uint64_t)total < limit) {
@@ -68,7 +69,10 @@ static int convert_swap(struct cgroup_limits *limits, const struct oci_memory *m
 	return 0;
 }
 
-/* The memory limit counts the kernel's memory too, so with one, a container is bounded without these. */
+/*
+ * Checks the limits on kernel memory that the host cannot set. The memory limit counts kernel memory too, so
+ * with one they cause a warning, and without one an error.
+ */
 static int check_kernel_limits(const struct cgroup_limits *limits, const struct oci_memory *memory, bool v2,
 			       struct error *err)
 {
@@ -112,8 +116,8 @@ static int convert_v1_only(struct cgroup_limits *limits, const struct oci_memory
 	}
 
 	if (swappiness)
-		cgroup_limits_add(limits, "memory.swappiness", "memory.swappiness",
-				  cgroup_limits_decimal(limits, memory->swappiness.value));
+		cgroup_limits_add_number(limits, "memory.swappiness", "memory.swappiness",
+					 memory->swappiness.value);
 	if (memory->kernel_tcp.value)
 		cgroup_limits_add_max(limits, "memory.kernelTCP", "memory.kmem.tcp.limit_in_bytes",
 				      memory->kernel_tcp.value);
@@ -129,15 +133,18 @@ static int convert_v1_only(struct cgroup_limits *limits, const struct oci_memory
 int cgroup_limits_memory(struct cgroup_limits *limits, const struct oci_memory *memory, struct error *err)
 {
 	bool v2 = cgroup_limits_on_v2(limits, "memory");
-	if (check_sizes(memory, err) < 0 || check_kernel_limits(limits, memory, v2, err) < 0 ||
-	    check_against_usage(limits, memory, err) < 0)
+	if (check_sizes(memory, err) < 0)
+		return -1;
+	if (check_kernel_limits(limits, memory, v2, err) < 0)
+		return -1;
+	if (check_against_usage(limits, memory, err) < 0)
 		return -1;
 
 	if (memory->limit.value) {
 		struct cgroup_setting *setting = cgroup_limits_add_max(
 			limits, "memory.limit", v2 ? "memory.max" : "memory.limit_in_bytes",
 			memory->limit.value);
-		/* On v1 it may never exceed the total, so a rise has to wait for the total's. */
+		/* On v1 the limit may never exceed memory plus swap, so that may have to be raised first. */
 		setting->paired = !v2;
 		setting->remedy = "keep it above what the container uses, and at most memory.swap";
 	}

@@ -3,68 +3,24 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cgroup/fs/dir.h"
 #include "cgroup/fs/text.h"
-#include "libocispec/list.h"
+#include "cgroup/settings/cpu.h"
+#include "cgroup/settings/io.h"
+#include "cgroup/settings/memory.h"
 #include "sys/text/number.h"
 #include "sys/text/strings.h"
 
-bool cgroup_limits_on_v2(const struct cgroup_limits *limits, const char *v1_controller)
-{
-	return !cgroup_dir_v1(limits->dirs, v1_controller) && cgroup_dir_v2(limits->dirs);
-}
-
-struct cgroup_setting *cgroup_limits_add(struct cgroup_limits *limits, const char *field, const char *file,
-					 const char *value)
-{
-	struct cgroup_settings *settings = &limits->settings;
-	list_add(limits->arena, settings, { 0 });
-	struct cgroup_setting *setting = list_last(settings);
-	*setting = (struct cgroup_setting){
-		.field = oci_format(limits->arena, RESOURCES "%s", field),
-		.file = file,
-		.value = value,
-		.unified = cgroup_limits_on_v2(limits, file),
-	};
-	return setting;
-}
-
-const char *cgroup_limits_decimal(const struct cgroup_limits *limits, uint64_t number)
-{
-	return oci_format(limits->arena, "%" PRIu64, number);
-}
-
-struct cgroup_setting *cgroup_limits_add_max(struct cgroup_limits *limits, const char *field,
-					     const char *file, int64_t max)
-{
-	if (max >= 0)
-		return cgroup_limits_add(limits, field, file, cgroup_limits_decimal(limits, (uint64_t)max));
-	struct cgroup_setting *setting = cgroup_limits_add(limits, field, file, "-1");
-	setting->need = CGROUP_NEED_NEVER;
-	if (setting->unified || strcmp(file, "pids.max") == 0)
-		setting->value = "max";
-	return setting;
-}
-
-int cgroup_limits_refuse_on_v2(const char *field, struct error *err)
-{
-	suggest(err, "remove the field");
-	return fail_at(err, ERROR_UNSUPPORTED, FIELD(RESOURCES "%s", field), "cgroup v2 has no such setting");
-}
-
-void cgroup_limits_skip_on_v2(const struct cgroup_limits *limits, const char *field)
-{
-	log_warning_at(limits->log, FIELD(RESOURCES "%s", field),
-		       "has no effect: cgroup v2 has no such setting");
-}
-
-/* Before 1.3, engines sent 0 for "no limit". */
+/* Before version 1.3 of the specification, engines sent 0 for "no limit". */
 static bool pids_zero_is_limit(const char *version)
 {
 	uint64_t major = 0;
 	uint64_t minor = 0;
-	return version && number_scan(&version, UINT32_MAX, &major) && *version++ == '.' &&
-	       number_scan(&version, UINT32_MAX, &minor) && (major > 1 || (major == 1 && minor >= 3));
+	if (!version || !number_scan(&version, UINT32_MAX, &major) || *version != '.')
+		return false;
+	version++;
+	if (!number_scan(&version, UINT32_MAX, &minor))
+		return false;
+	return major > 1 || (major == 1 && minor >= 3);
 }
 
 static void convert_pids(struct cgroup_limits *limits, const struct oci_pids *pids)
@@ -72,13 +28,17 @@ static void convert_pids(struct cgroup_limits *limits, const struct oci_pids *pi
 	if (!pids->limit.set)
 		return;
 	int64_t max = pids->limit.value;
-	/* One is the first process itself, so it allows no more than 0 would; systemd refuses 0. */
-	if (max == 0)
-		max = pids_zero_is_limit(limits->oci_version) ? 1 : -1;
-	if (max == 1 && pids->limit.value == 0)
+	if (max == 0 && pids_zero_is_limit(limits->oci_version)) {
+		/*
+		 * systemd refuses 0. The first process counts, so a limit of 1 allows no more than 0 would.
+		 */
+		max = 1;
 		log_warning_at(
 			limits->log, RESOURCES "pids.limit",
 			"since ociVersion 1.3, 0 lets the container start no second process or thread; -1 means no limit");
+	} else if (max == 0) {
+		max = -1;
+	}
 	cgroup_limits_add_max(limits, "pids.limit", "pids.max", max)->remedy = "use at most 4194304, or -1";
 }
 
@@ -118,11 +78,11 @@ static bool is_one_word(const char *text)
 static int convert_network(struct cgroup_limits *limits, const struct oci_network *network, struct error *err)
 {
 	if (network->class_id.value) {
-		/* Firewall rules find a container's packets by this number. */
+		/* Firewall rules may find the container's packets by this number, so it is never skipped. */
 		if (cgroup_limits_on_v2(limits, "net_cls"))
 			return cgroup_limits_refuse_on_v2("network.classID", err);
-		cgroup_limits_add(limits, "network.classID", "net_cls.classid",
-				  cgroup_limits_decimal(limits, network->class_id.value));
+		cgroup_limits_add_number(limits, "network.classID", "net_cls.classid",
+					 network->class_id.value);
 	}
 	for_each(entry, network->priorities) {
 		const char *field = oci_format(limits->arena, "network.priorities[%zu]",
@@ -211,12 +171,18 @@ int cgroup_limits_convert(struct cgroup_limits *limits, const struct oci_resourc
 			  struct error *err)
 {
 	convert_pids(limits, &resources->pids);
-	/* unified comes last, so that it wins over a field for the same file. */
-	if (cgroup_limits_memory(limits, &resources->memory, err) < 0 ||
-	    cgroup_limits_cpu(limits, &resources->cpu, err) < 0 ||
-	    cgroup_limits_io(limits, &resources->block_io, err) < 0 ||
-	    convert_hugepages(limits, resources, err) < 0 ||
-	    convert_network(limits, &resources->network, err) < 0 || convert_rdma(limits, resources, err) < 0)
+	if (cgroup_limits_memory(limits, &resources->memory, err) < 0)
 		return -1;
+	if (cgroup_limits_cpu(limits, &resources->cpu, err) < 0)
+		return -1;
+	if (cgroup_limits_io(limits, &resources->block_io, err) < 0)
+		return -1;
+	if (convert_hugepages(limits, resources, err) < 0)
+		return -1;
+	if (convert_network(limits, &resources->network, err) < 0)
+		return -1;
+	if (convert_rdma(limits, resources, err) < 0)
+		return -1;
+	/* unified comes last, so that it wins over a field for the same file. */
 	return convert_unified(limits, &resources->unified, err);
 }

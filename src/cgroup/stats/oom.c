@@ -1,4 +1,4 @@
-/* Out-of-memory kills: their count, and notice of them. */
+/* Counts a container's out-of-memory kills, and watches for new ones. */
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
@@ -24,6 +24,11 @@ static int read_kills(int counters, uint64_t *kills)
 	return 0;
 }
 
+static int fail_count(const struct cgroup_dir *dir, struct error *err)
+{
+	return fail_errno(err, ERROR_SYSTEM, "cannot read the OOM count of %s", dir->path);
+}
+
 uint64_t cgroup_oom_kills(const struct cgroup_record *record)
 {
 	const struct cgroup_dir *dir = cgroup_dir_for(&record->dirs, "memory");
@@ -41,9 +46,7 @@ int cgroup_oom_watch_open(const struct cgroup_record *record, struct cgroup_oom_
 		return 0;
 	scoped_fd counters = open_counters(dir);
 	if (counters < 0 || read_kills(counters, &watch->kills) < 0)
-		return cgroup_gone()
-			       ? 0
-			       : fail_errno(err, ERROR_SYSTEM, "cannot read the OOM count of %s", dir->path);
+		return cgroup_gone() ? 0 : fail_count(dir, err);
 	if (cgroup_dir_is_v2(dir)) {
 		watch->fd = fd_take(&counters);
 		watch->events = POLLPRI;
@@ -63,14 +66,15 @@ int cgroup_oom_watch_open(const struct cgroup_record *record, struct cgroup_oom_
 static int read_v1(struct cgroup_oom_watch *watch, struct error *err)
 {
 	eventfd_t notices = 0;
-	if (eventfd_read(watch->fd, &notices) < 0)
-		return errno == EAGAIN ? 0
-				       : fail_errno(err, ERROR_SYSTEM, "cannot read the OOM notices of %s",
-						    watch->dir->path);
+	if (eventfd_read(watch->fd, &notices) < 0) {
+		if (errno == EAGAIN)
+			return 0;
+		return fail_errno(err, ERROR_SYSTEM, "cannot read the OOM notices of %s", watch->dir->path);
+	}
 	scoped_fd counters = open_counters(watch->dir);
 	if (counters >= 0)
 		return 1;
-	/* The cgroup's removal gives one notice too. */
+	/* The cgroup is gone. Its removal accounts for one of the notices. */
 	cgroup_oom_watch_close(watch);
 	return notices > 1;
 }
@@ -86,7 +90,7 @@ int cgroup_oom_watch_read(struct cgroup_oom_watch *watch, struct error *err)
 	if (read_kills(watch->fd, &watch->kills) == 0)
 		return watch->kills > before;
 	if (!cgroup_gone())
-		return fail_errno(err, ERROR_SYSTEM, "cannot read the OOM count of %s", watch->dir->path);
+		return fail_count(watch->dir, err);
 	cgroup_oom_watch_close(watch);
 	return 0;
 }

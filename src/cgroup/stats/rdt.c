@@ -1,4 +1,4 @@
-/* What resctrl shows of a container's class and monitoring group. What cannot be read is left out. */
+/* Reports what resctrl shows of a container's class and monitoring group, as far as it can be read. */
 #include <glob.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@
 #include "libocispec/writer.h"
 #include "sys/text/strings.h"
 
-/* names are the files, with spaces between them. Their names are the keys too. */
+/* Writes the number in each file under the file's name. names has spaces between the files. */
 static void write_numbers(struct oci_writer *out, const char *folder, const char *names)
 {
 	struct oci_strings files = strings_split(out->arena, names, " ");
@@ -22,7 +22,7 @@ static void write_numbers(struct oci_writer *out, const char *folder, const char
 	}
 }
 
-/* The kernel pads the lines on the left. */
+/* Returns the file's lines, without the spaces that the kernel pads them with on the left. */
 static struct oci_strings read_lines(struct oci_arena *arena, const char *folder, const char *file)
 {
 	const char *text = cgroup_file_text(arena, folder, file);
@@ -32,7 +32,7 @@ static struct oci_strings read_lines(struct oci_arena *arena, const char *folder
 	return lines;
 }
 
-/* The first line of the file that starts with prefix. */
+/* Writes the first line of the file that starts with prefix. */
 static void write_line(struct oci_writer *out, const char *key, const char *folder, const char *file,
 		       const char *prefix)
 {
@@ -46,7 +46,10 @@ static void write_line(struct oci_writer *out, const char *key, const char *fold
 	}
 }
 
-/* A resource, L3 or MB: what the machine offers, what the default class has, and what the container's has. */
+/*
+ * For one resource, L3 or MB, writes what the machine offers, what the default class has, and what the
+ * container's class has.
+ */
 static void write_resource(struct oci_writer *out, const char *root, const char *class, const char *resource,
 			   const char *key)
 {
@@ -64,7 +67,7 @@ static void write_resource(struct oci_writer *out, const char *root, const char 
 	write_line(out, oci_format(arena, "%s_schema", key), class, "schemata", prefix);
 }
 
-/* One object for each cache domain, if the machine counts the first of counters. */
+/* Writes an object for each cache domain, if the machine has the first of counters. */
 static void write_domains(struct oci_writer *out, const char *key, const glob_t *domains,
 			  const char *counters)
 {
@@ -98,9 +101,9 @@ void cgroup_stats_write_rdt(struct oci_writer *out, const char *class, const cha
 		oci_write_string(out, *line);
 	oci_write_end_array(out);
 
+	const char *pattern = oci_format(arena, "%s/mon_data/mon_L3_*", monitor ? monitor : class);
 	glob_t domains;
-	if (glob(oci_format(arena, "%s/mon_data/mon_L3_*", monitor ? monitor : class), 0, NULL, &domains) !=
-	    0)
+	if (glob(pattern, 0, NULL, &domains) != 0)
 		return;
 	write_domains(out, "mbm_stats", &domains, "mbm_total_bytes mbm_local_bytes");
 	write_domains(out, "cmt_stats", &domains, "llc_occupancy");

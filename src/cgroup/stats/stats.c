@@ -2,7 +2,6 @@
 #include "cgroup/stats/stats.h"
 
 #include <dirent.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -120,17 +119,16 @@ static void write_cpu(const struct source *cpu, const struct source *account)
 
 static void write_members(const struct source *from, const char *key)
 {
-	enum { MOST = 8192 };
-	unsigned long mask[MOST / LONG_BIT] = { 0 };
 	const char *text =
 		text_of(from, oci_format(from->arena, "cpuset.%s%s", key, from->v2 ? ".effective" : ""));
-	if (!number_parse_list(oci_copy(from->arena, text, strcspn(text, "\n")), mask, MOST))
+	struct cgroup_cpuset set;
+	if (!cgroup_text_cpuset(oci_copy(from->arena, text, strcspn(text, "\n")), &set))
 		return;
 	oci_write_key(from->out, key);
 	oci_write_begin_array(from->out);
-	for (unsigned bit = 0; bit < MOST; bit++)
-		if (mask[bit / LONG_BIT] >> bit % LONG_BIT & 1)
-			oci_write_u64(from->out, bit);
+	for (unsigned member = 0; member < CGROUP_MAX_CPUS; member++)
+		if (cgroup_cpuset_has(&set, member))
+			oci_write_u64(from->out, member);
 	oci_write_end_array(from->out);
 }
 
@@ -187,7 +185,10 @@ static void write_memory(const struct source *from)
 	const char *stat = text_of(from, "memory.stat");
 	struct counter memory = read_counter(from, "memory");
 	struct counter swap = read_counter(from, from->v2 ? "memory.swap" : "memory.memsw");
-	/* "swap" is memory plus swap, as on v1. The two peaks need not have come together. */
+	/*
+	 * "swap" means memory plus swap, as on v1, so v2's figures are added up. The two peaks may have come
+	 * at different times, so no peak is given for the sum.
+	 */
 	if (from->v2) {
 		swap.usage += memory.usage;
 		swap.max = 0;
@@ -220,13 +221,15 @@ static void write_pids(const struct source *from)
 		put(from->out, "limit", limit);
 }
 
-/* Nothing unless line starts with MAJOR:MINOR. */
+/* Writes nothing unless there is a value, and line starts with MAJOR:MINOR. */
 static void write_io_entry(struct oci_writer *out, const char *line, const char *operation, const char *value)
 {
 	uint64_t major = 0;
 	uint64_t minor = 0;
-	if (!value || !number_scan(&line, UINT32_MAX, &major) || *line++ != ':' ||
-	    !number_scan(&line, UINT32_MAX, &minor))
+	if (!value || !number_scan(&line, UINT32_MAX, &major) || *line != ':')
+		return;
+	line++;
+	if (!number_scan(&line, UINT32_MAX, &minor))
 		return;
 	oci_write_begin_object(out);
 	put(out, "major", major);
@@ -241,7 +244,9 @@ static void write_io_entry(struct oci_writer *out, const char *line, const char 
 
 static void write_io_v1(const struct source *from, const char *key, const char *file)
 {
-	/* The first counts every disk, but only bfq keeps the finer figures. */
+	/*
+	 * The throttle files count every disk, but exist for only some figures. The bfq files have the rest.
+	 */
 	const char *text = text_of(from, oci_format(from->arena, "blkio.throttle.%s_recursive", file));
 	if (!strchr(text, ':'))
 		text = text_of(from, oci_format(from->arena, "blkio.bfq.%s_recursive", file));
@@ -295,7 +300,7 @@ static void write_hugetlb(const struct source *from)
 	DIR *listing = from->folder ? opendir(from->folder) : NULL;
 	if (!listing)
 		return;
-	for (const struct dirent *entry = NULL; (entry = readdir(listing));) {
+	for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
 		struct oci_strings parts = strings_split(from->arena, entry->d_name, ".");
 		if (entry->d_type != DT_REG || parts.count != 3 || strcmp(parts.items[0], "hugetlb") != 0 ||
 		    strcmp(parts.items[2], from->v2 ? "current" : "usage_in_bytes") != 0)

@@ -22,8 +22,9 @@ struct cgroup_oom_watch {
 int cgroup_oom_watch_open(const struct cgroup_record *record, struct cgroup_oom_watch *watch,
 			  struct error *err);
 /*
- * 1 if memory ran out since the last call, 0 if not, or -1. Never blocks. Call it whenever poll reports
- * anything on fd, and once more after the container has stopped. Sets fd to -1 once the cgroup is gone.
+ * Returns 1 if memory ran out since the last call, 0 if not, or -1. It never blocks. Call it whenever poll
+ * reports anything on fd, and once more after the container has stopped. It sets fd to -1 once the cgroup is
+ * gone.
  */
 int cgroup_oom_watch_read(struct cgroup_oom_watch *watch, struct error *err);
 void cgroup_oom_watch_close(struct cgroup_oom_watch *watch);

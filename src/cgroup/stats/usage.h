@@ -1,4 +1,7 @@
-/* What a container's processes have used, those that have ended included. Unset where no cgroup counts it. */
+/*
+ * Reads what a container's processes have used, including those that have ended. A result is unset if no
+ * cgroup counts it.
+ */
 #pragma once
 
 #include "cgroup/cgroup.h"

@@ -45,7 +45,7 @@ struct systemd_bus {
 	struct oci_arena *arena;
 	sd_bus *connection;
 	bool user;
-	/* Of the latest call. */
+	/* These belong to the latest call. */
 	sd_bus_message *request, *reply;
 	sd_bus_error error;
 };
@@ -85,7 +85,9 @@ static bool connect_directly(struct systemd_bus *bus)
 	if (!folder || *folder != '/')
 		return false;
 	scoped_fd fd = socket_connect(oci_format(bus->arena, "%s/systemd/private", folder), SOCK_STREAM);
-	if (fd < 0 || fcntl(fd, F_SETFL, O_NONBLOCK) < 0 || bus->sd_bus_new(&bus->connection) < 0)
+	if (fd < 0 || fcntl(fd, F_SETFL, O_NONBLOCK) < 0)
+		return false;
+	if (bus->sd_bus_new(&bus->connection) < 0)
 		return false;
 	if (bus->sd_bus_set_fd(bus->connection, fd, fd) >= 0) {
 		fd_take(&fd); /* The connection closes it from here on. */
@@ -94,6 +96,19 @@ static bool connect_directly(struct systemd_bus *bus)
 	}
 	bus->connection = bus->sd_bus_close_unref(bus->connection);
 	return false;
+}
+
+/*
+ * Avoids strerror, because engines take its words for ENOENT and EACCES to mean that the container's program
+ * is missing or forbidden.
+ */
+static const char *connect_failure(int number)
+{
+	if (number == ENOMEDIUM)
+		return "XDG_RUNTIME_DIR is not set";
+	if (number == ENOENT)
+		return "it has no socket";
+	return strerrorname_np(number);
 }
 
 struct systemd_bus *systemd_bus_open(struct oci_arena *arena, bool user, struct error *err)
@@ -110,13 +125,9 @@ struct systemd_bus *systemd_bus_open(struct oci_arena *arena, bool user, struct 
 	if (result >= 0 || connect_directly(bus))
 		return bus;
 
-	/* Engines would take errno's own words for a missing or forbidden program. */
-	const char *cause = result == -ENOMEDIUM ? "XDG_RUNTIME_DIR is not set"
-			    : result == -ENOENT  ? "it has no socket"
-						 : strerrorname_np(-result);
 	suggest_bus(user, err);
 	error_set(err, ERROR_SYSTEMD_FAILED, 0, NULL, "cannot reach systemd on the %s bus: %s",
-		  user ? "user's" : "system", cause);
+		  user ? "user's" : "system", connect_failure(-result));
 	return NULL;
 }
 
@@ -125,23 +136,27 @@ static bool error_is(const struct systemd_bus *bus, const char *name)
 	return bus->error.name && strcmp(bus->error.name, name) == 0;
 }
 
+/* Whether systemd did not know a property of the latest call, or did not accept its value. */
+static bool refused_property(const struct systemd_bus *bus)
+{
+	return error_is(bus, SD_BUS_ERROR_INVALID_ARGS) || error_is(bus, SD_BUS_ERROR_PROPERTY_READ_ONLY);
+}
+
 /* result is sd-bus's negative errno. */
 static int call_fail(const struct systemd_bus *bus, int result, const char *action, const char *object,
 		     struct error *err)
 {
-	bool our_fault = error_is(bus, SD_BUS_ERROR_INVALID_ARGS) ||
-			 error_is(bus, SD_BUS_ERROR_PROPERTY_READ_ONLY) || result == -ENXIO;
-	bool taken = error_is(bus, SERVICE ".UnitExists");
-	if (our_fault)
+	enum error_code code = ERROR_SYSTEMD_FAILED;
+	if (refused_property(bus) || result == -ENXIO) {
+		code = ERROR_INVALID_VALUE;
 		suggest(err,
 			"check the names and types of the org.systemd.property annotations, and the limits");
-	else if (taken)
+	} else if (error_is(bus, SERVICE ".UnitExists")) {
+		code = ERROR_CGROUP_IN_USE;
 		suggest(err, "give each container a linux.cgroupsPath of its own");
-	else
+	} else {
 		suggest_bus(bus->user, err);
-	enum error_code code = our_fault ? ERROR_INVALID_VALUE
-			       : taken   ? ERROR_CGROUP_IN_USE
-					 : ERROR_SYSTEMD_FAILED;
+	}
 	if (bus->error.message)
 		return fail(err, code, "systemd did not %s %s: %s", action, object, bus->error.message);
 	errno = -result;
@@ -188,36 +203,45 @@ static int append_value(const struct systemd_bus *bus, const struct systemd_prop
 	return bus->sd_bus_message_append(bus->request, type, (uint32_t)property->number);
 }
 
-static int append_properties(const struct systemd_bus *bus, const struct systemd_properties *properties,
-			     bool with_recent)
+/* Appends a structure of the property's name and a variant with its value. */
+static int append_property(const struct systemd_bus *bus, const struct systemd_property *property)
 {
 	sd_bus_message *request = bus->request;
-	for_each(property, *properties) {
-		if (property->recent && !with_recent)
-			continue;
-		if (bus->sd_bus_message_open_container(request, 'r', "sv") < 0 ||
-		    bus->sd_bus_message_append(request, "s", property->name) < 0 ||
-		    bus->sd_bus_message_open_container(request, 'v', property->type) < 0 ||
-		    append_value(bus, property) < 0 || bus->sd_bus_message_close_container(request) < 0 ||
-		    bus->sd_bus_message_close_container(request) < 0)
+	if (bus->sd_bus_message_open_container(request, 'r', "sv") < 0)
+		return -EINVAL;
+	if (bus->sd_bus_message_append(request, "s", property->name) < 0)
+		return -EINVAL;
+	if (bus->sd_bus_message_open_container(request, 'v', property->type) < 0)
+		return -EINVAL;
+	if (append_value(bus, property) < 0)
+		return -EINVAL;
+	if (bus->sd_bus_message_close_container(request) < 0)
+		return -EINVAL;
+	return bus->sd_bus_message_close_container(request) < 0 ? -EINVAL : 0;
+}
+
+/* Appends the properties to the array that is open, and closes it. */
+static int finish_properties(const struct systemd_bus *bus, const struct systemd_properties *properties,
+			     bool with_recent)
+{
+	for_each(property, *properties)
+		if ((with_recent || !property->recent) && append_property(bus, property) < 0)
 			return -EINVAL;
-	}
-	return 0;
+	return bus->sd_bus_message_close_container(bus->request) < 0 ? -EINVAL : 0;
 }
 
 /* Whether the call may have failed only because systemd is too old for a property. */
-static bool may_retry_plainer(const struct systemd_bus *bus, const struct systemd_properties *properties)
+static bool may_be_too_old(const struct systemd_bus *bus, const struct systemd_properties *properties)
 {
 	for_each(property, *properties)
 		if (property->recent)
-			return error_is(bus, SD_BUS_ERROR_INVALID_ARGS) ||
-			       error_is(bus, SD_BUS_ERROR_PROPERTY_READ_ONLY);
+			return refused_property(bus);
 	return false;
 }
 
 static int job_listen(const struct systemd_bus *bus)
 {
-	/* systemd tells whoever asked for a job of its end, without a subscription. */
+	/* No Subscribe call is needed, because systemd signals the end of a job to whoever asked for it. */
 	return bus->sd_bus_match_signal_async(bus->connection, NULL, MANAGER, "JobRemoved", NULL, NULL, NULL);
 }
 
@@ -254,22 +278,26 @@ static int request_start(struct systemd_bus *bus, const struct systemd_scope *sc
 	if (result < 0)
 		return result;
 	sd_bus_message *request = bus->request;
+	if (bus->sd_bus_message_append(request, "s", "replace") < 0)
+		return -EINVAL;
+	if (bus->sd_bus_message_open_container(request, 'a', "(sv)") < 0)
+		return -EINVAL;
 	/* CollectMode lets a scope that fails, as after an OOM kill, go away like any other. */
-	if (bus->sd_bus_message_append(request, "s", "replace") < 0 ||
-	    bus->sd_bus_message_open_container(request, 'a', "(sv)") < 0 ||
-	    bus->sd_bus_message_append(request, "(sv)(sv)(sv)(sv)(sv)", "Slice", "s", scope->slice, "PIDs",
+	if (bus->sd_bus_message_append(request, "(sv)(sv)(sv)(sv)(sv)", "Slice", "s", scope->slice, "PIDs",
 				       "au", 1, (uint32_t)pid, "Delegate", "b", 1, "DefaultDependencies", "b",
-				       0, "CollectMode", "s", "inactive-or-failed") < 0 ||
-	    append_properties(bus, &scope->properties, with_recent) < 0 ||
-	    bus->sd_bus_message_close_container(request) < 0 ||
-	    bus->sd_bus_message_append(request, "a(sa(sv))", 0) < 0)
+				       0, "CollectMode", "s", "inactive-or-failed") < 0)
+		return -EINVAL;
+	if (finish_properties(bus, &scope->properties, with_recent) < 0)
+		return -EINVAL;
+	/* The last argument is a list of auxiliary units, which stays empty. */
+	if (bus->sd_bus_message_append(request, "a(sa(sv))", 0) < 0)
 		return -EINVAL;
 	return call_send(bus);
 }
 
 /*
- * systemd would take our pid for that of some other process. The kernel gives 0 for a peer that we
- * cannot see.
+ * A systemd in an outer pid namespace would take the pid that we send for that of some other process. The
+ * kernel reports the pid of a peer that we cannot see as 0.
  */
 static bool is_in_outer_pid_namespace(const struct systemd_bus *bus)
 {
@@ -294,7 +322,7 @@ int systemd_bus_start(struct systemd_bus *bus, const struct systemd_scope *scope
 		systemd_bus_forget(bus, scope->unit);
 		result = request_start(bus, scope, pid, true);
 	}
-	if (may_retry_plainer(bus, &scope->properties))
+	if (may_be_too_old(bus, &scope->properties))
 		result = request_start(bus, scope, pid, false);
 
 	const char *outcome = "";
@@ -316,10 +344,11 @@ static int request_set(struct systemd_bus *bus, const char *unit, const struct s
 	int result = call_begin(bus, "SetUnitProperties", unit);
 	if (result < 0)
 		return result;
-	if (bus->sd_bus_message_append(bus->request, "b", until_reboot) < 0 ||
-	    bus->sd_bus_message_open_container(bus->request, 'a', "(sv)") < 0 ||
-	    append_properties(bus, properties, with_recent) < 0 ||
-	    bus->sd_bus_message_close_container(bus->request) < 0)
+	if (bus->sd_bus_message_append(bus->request, "b", until_reboot) < 0)
+		return -EINVAL;
+	if (bus->sd_bus_message_open_container(bus->request, 'a', "(sv)") < 0)
+		return -EINVAL;
+	if (finish_properties(bus, properties, with_recent) < 0)
 		return -EINVAL;
 	return call_send(bus);
 }
@@ -328,7 +357,7 @@ int systemd_bus_set(struct systemd_bus *bus, const char *unit, const struct syst
 		    struct error *err)
 {
 	int result = request_set(bus, unit, properties, true);
-	if (may_retry_plainer(bus, properties))
+	if (may_be_too_old(bus, properties))
 		result = request_set(bus, unit, properties, false);
 	return result < 0 ? call_fail(bus, result, "update", unit, err) : 0;
 }
@@ -345,8 +374,9 @@ int systemd_bus_stop(struct systemd_bus *bus, const char *unit, struct error *er
 		result = call_send(bus);
 	if (result >= 0)
 		result = job_wait(bus, &outcome);
-	return result < 0 && !error_is(bus, SERVICE ".NoSuchUnit") ? call_fail(bus, result, "stop", unit, err)
-								   : 0;
+	if (result >= 0 || error_is(bus, SERVICE ".NoSuchUnit"))
+		return 0;
+	return call_fail(bus, result, "stop", unit, err);
 }
 
 void systemd_bus_forget(struct systemd_bus *bus, const char *unit)

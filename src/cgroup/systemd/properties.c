@@ -1,11 +1,13 @@
-/* Settings and device rules as unit properties. */
+#include "cgroup/systemd/properties.h"
+
 #include <ctype.h>
 #include <limits.h>
 #include <string.h>
 
-#include "cgroup/devices/devices.h"
+#include "cgroup/devices/v1.h"
 #include "cgroup/fs/dir.h"
-#include "cgroup/systemd/scope.h"
+#include "cgroup/fs/text.h"
+#include "libocispec/list.h"
 #include "sys/text/names.h"
 #include "sys/text/number.h"
 
@@ -34,14 +36,14 @@ struct conversion {
 	bool bandwidth_changed;
 };
 
+/* Returns the new property. The pointer is valid until the next one is added. */
 static struct systemd_property *add(const struct conversion *to, const char *name, const char *type)
 {
-	struct systemd_property *property = &to->properties->items[to->properties->count++];
-	*property = (struct systemd_property){ .name = name, .type = type };
-	return property;
+	list_add(to->arena, to->properties, { .name = name, .type = type });
+	return list_last(to->properties);
 }
 
-/* As the kernel reads it: "max" and -1 are no limit, and K, M, G and T multiply. */
+/* Reads an amount as the kernel does: "max" and -1 mean no limit, and K, M, G and T multiply. */
 static bool scan_amount(const char **cursor, uint64_t *value)
 {
 	static const char units[] = "KMGT";
@@ -70,14 +72,14 @@ static bool parse_amount(const char *text, uint64_t *value)
 
 static bool convert_set(const struct conversion *to, const char *name, const char *list)
 {
-	enum { MOST = 8192 };
-	unsigned long mask[MOST / LONG_BIT] = { 0 };
-	if (*list != '\n' && !number_parse_list(list, mask, MOST))
+	/* A lone line break is how a setting empties its file. */
+	struct cgroup_cpuset set = { 0 };
+	if (*list != '\n' && !cgroup_text_cpuset(list, &set))
 		return false;
-	unsigned char *bytes = oci_alloc(to->arena, MOST / CHAR_BIT, 1);
+	unsigned char *bytes = oci_alloc(to->arena, CGROUP_MAX_CPUS / CHAR_BIT, 1);
 	size_t length = 0;
-	for (size_t bit = 0; bit < MOST; bit++) {
-		if (mask[bit / LONG_BIT] >> bit % LONG_BIT & 1) {
+	for (unsigned bit = 0; bit < CGROUP_MAX_CPUS; bit++) {
+		if (cgroup_cpuset_has(&set, bit)) {
 			bytes[bit / CHAR_BIT] |= (unsigned char)(1U << bit % CHAR_BIT);
 			length = bit / CHAR_BIT + 1;
 		}
@@ -95,26 +97,35 @@ static bool convert_bandwidth(struct conversion *to, const char *file, const cha
 	       (!*value || parse_amount(value, &to->current.cpu_period));
 }
 
+/*
+ * Returns the CPU time for each second, in microseconds, or UINT64_MAX for no limit. It is rounded up to a
+ * whole percent, because some versions of systemd store percents and would lose a quota below one.
+ */
+static uint64_t quota_per_second(uint64_t quota, uint64_t period)
+{
+	enum { MICROSECONDS_PER_PERCENT = 10000 };
+	uint64_t hundredfold = 0;
+	if (!period || __builtin_mul_overflow(quota, 100, &hundredfold))
+		return UINT64_MAX;
+	uint64_t percents = hundredfold / period + (hundredfold % period != 0);
+	uint64_t per_second = 0;
+	return __builtin_mul_overflow(percents, MICROSECONDS_PER_PERCENT, &per_second) ? UINT64_MAX
+										       : per_second;
+}
+
 static void add_bandwidth(const struct conversion *to)
 {
-	/* Some versions store whole percents, and would lose a quota that came out as none. */
-	enum { PERCENT = 10000 };
 	uint64_t period = to->current.cpu_period;
-	uint64_t percents = 0;
-	uint64_t per_second = UINT64_MAX;
-	if (period && !__builtin_mul_overflow(to->current.cpu_quota, 100, &percents) &&
-	    __builtin_mul_overflow(percents / period + (percents % period != 0), PERCENT, &per_second))
-		per_second = UINT64_MAX;
-	add(to, "CPUQuotaPerSecUSec", "t")->number = per_second;
+	add(to, "CPUQuotaPerSecUSec", "t")->number = quota_per_second(to->current.cpu_quota, period);
 	add(to, "CPUQuotaPeriodUSec", "t")->number = period;
 }
 
-/* Those files that hold a number which systemd has in another form. */
+/* Converts the files whose number systemd takes in another form, or knows only in recent versions. */
 static void convert_special(const struct conversion *to, const char *file, uint64_t number)
 {
 	struct systemd_property *property = NULL;
 	if (strcmp(file, "io.bfq.weight") == 0) {
-		/* The reverse of how systemd gets bfq's weight from its own. */
+		/* This reverses the formula by which systemd derives bfq's weight from IOWeight. */
 		add(to, "IOWeight", "t")->number = number <= 100 ? number : 100 + (number - 100) * 11;
 	} else if (strcmp(file, "cpu.idle") == 0) {
 		property = add(to, "CPUWeight", "t");
@@ -143,12 +154,15 @@ static bool convert_setting(struct conversion *to, const struct cgroup_setting *
 	    strcmp(file, "cpu.cfs_period_us") == 0)
 		return convert_bandwidth(to, file, value);
 
-	/* systemd leaves alone the lines for devices that it was not told of. */
+	/*
+	 * A line for one block device needs no property, as systemd leaves alone the devices that it has no
+	 * setting for.
+	 */
 	if (strchr(value, ':'))
 		return true;
 	if (strncmp(value, "default ", strlen("default ")) == 0)
 		value += strlen("default ");
-	/* systemd takes no TasksMax of 0, and beside the first process 1 allows as few. */
+	/* systemd refuses a TasksMax of 0. The first process counts, so 1 allows no more than 0 would. */
 	if (strcmp(file, "pids.max") == 0 && strcmp(value, "0") == 0)
 		value = "1";
 	for (size_t i = 0; i < COUNT(plain); i++)
@@ -160,7 +174,18 @@ static bool convert_setting(struct conversion *to, const struct cgroup_setting *
 	return true;
 }
 
-/* On v2 there is no need: systemd leaves our filter alone. */
+/* Returns an exception's devices as DeviceAllow= names them. */
+static const char *device_name(struct oci_arena *arena, const struct cgroup_exception *exception)
+{
+	const char *type = exception->type == 'b' ? "block" : "char";
+	if (exception->major == DEVICE_ANY)
+		return oci_format(arena, "%s-*", type);
+	if (exception->minor == DEVICE_ANY)
+		return oci_format(arena, "%s-%u", type, exception->major);
+	return oci_format(arena, "/dev/%s/%u:%u", type, exception->major, exception->minor);
+}
+
+/* On v1, systemd rewrites the device list from its own properties. On v2 it leaves cleat's filter alone. */
 static int convert_v1_devices(const struct conversion *to, const struct cgroup_devices *devices,
 			      struct error *err)
 {
@@ -173,24 +198,20 @@ static int convert_v1_devices(const struct conversion *to, const struct cgroup_d
 			       "systemd on cgroup v1 cannot keep a list of denied devices");
 	}
 
-	struct oci_strings pairs = { oci_new(to->arena, const char *, 2 * list.exceptions.count), 0 };
+	struct oci_strings pairs = { 0 };
 	for_each(exception, list.exceptions) {
-		const char *type = exception->type == 'b' ? "block" : "char";
-		/* We write this rule to the cgroup. If systemd drops it later, that only denies more. */
+		/*
+		 * cleat writes this rule to the cgroup itself. If systemd drops it later, that only denies
+		 * more.
+		 */
 		if (exception->major == DEVICE_ANY && exception->minor != DEVICE_ANY) {
 			log_warning_at(
 				to->log, DEVICES_FIELD,
 				"systemd on cgroup v1 cannot keep a rule with a minor number but no major, so it lasts only until a reload or an update");
 			continue;
 		}
-		if (exception->major == DEVICE_ANY)
-			pairs.items[pairs.count++] = oci_format(to->arena, "%s-*", type);
-		else if (exception->minor == DEVICE_ANY)
-			pairs.items[pairs.count++] = oci_format(to->arena, "%s-%u", type, exception->major);
-		else
-			pairs.items[pairs.count++] = oci_format(to->arena, "/dev/%s/%u:%u", type,
-								exception->major, exception->minor);
-		pairs.items[pairs.count++] = cgroup_devices_letters(exception->access);
+		list_add(to->arena, &pairs, device_name(to->arena, exception));
+		list_add(to->arena, &pairs, cgroup_devices_letters(exception->access));
 	}
 	add(to, "DevicePolicy", "s")->text = list.allow_by_default ? "auto" : "strict";
 	/* An empty list clears the old one; any other adds to it. */
@@ -200,11 +221,9 @@ static int convert_v1_devices(const struct conversion *to, const struct cgroup_d
 }
 
 int systemd_properties_convert(const struct cgroup_limits *limits, const struct cgroup_devices *devices,
-			       size_t spare, struct systemd_properties *properties, struct error *err)
+			       struct systemd_properties *properties, struct error *err)
 {
-	enum { FOR_BANDWIDTH = 2, FOR_DEVICES = 3 };
-	size_t most = limits->settings.count + FOR_BANDWIDTH + FOR_DEVICES + spare;
-	*properties = (struct systemd_properties){ oci_new(limits->arena, struct systemd_property, most), 0 };
+	*properties = (struct systemd_properties){ 0 };
 	struct conversion to = { limits->arena, properties, limits->current, limits->log };
 	for_each(setting, limits->settings)
 		if (!convert_setting(&to, setting))
@@ -212,7 +231,7 @@ int systemd_properties_convert(const struct cgroup_limits *limits, const struct 
 				       "cannot pass \"%s\" to systemd", setting->value);
 	if (to.bandwidth_changed)
 		add_bandwidth(&to);
-	return devices->count && cgroup_dir_v1(limits->dirs, "devices")
-		       ? convert_v1_devices(&to, devices, err)
-		       : 0;
+	if (devices->count && cgroup_dir_v1(limits->dirs, "devices"))
+		return convert_v1_devices(&to, devices, err);
+	return 0;
 }

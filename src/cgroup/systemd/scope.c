@@ -1,4 +1,3 @@
-/* The names of units. */
 #include "cgroup/systemd/scope.h"
 
 #include <string.h>
@@ -39,7 +38,7 @@ const char *systemd_slice_path(struct oci_arena *arena, const char *slice)
 	return path;
 }
 
-/* As systemd-escape does. An id may have a plus sign, which a unit may not. */
+/* Escapes name as systemd-escape does. A container's id may have a plus sign, and a unit's name may not. */
 static const char *escape(struct oci_arena *arena, const char *name)
 {
 	char *escaped = oci_alloc(arena, strlen(name) + 1, strlen("\\xff"));

@@ -1,6 +1,7 @@
 libcgroup_a_SOURCES += \
 	%D%/bus.h \
 	%D%/properties.c \
+	%D%/properties.h \
 	%D%/scope.c \
 	%D%/scope.h \
 	%D%/systemd.h \

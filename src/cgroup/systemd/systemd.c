@@ -12,6 +12,7 @@
 #include "cgroup/fs/tree.h"
 #include "cgroup/fs/wait.h"
 #include "cgroup/systemd/bus.h"
+#include "libocispec/list.h"
 #include "sys/procfs.h"
 #include "sys/text/path.h"
 
@@ -23,12 +24,10 @@ static const struct cgroup_dir *systemd_dir(const struct cgroup_dirs *dirs)
 	return cgroup_dir_for(dirs, "name=systemd");
 }
 
-int cgroup_systemd_plan(struct oci_arena *arena, const struct cgroup_request *request,
-			struct cgroup_plan *plan, struct error *err)
+static int plan_properties(struct oci_arena *arena, const struct cgroup_request *request,
+			   const struct cgroup_plan *plan, struct systemd_properties *properties,
+			   struct error *err)
 {
-	const struct oci_config *config = request->config;
-	const char *path =
-		plan->path_given ? config->linux_.cgroups_path : oci_format(arena, ":cleat:%s", request->id);
 	struct cgroup_limits limits = {
 		.arena = arena,
 		.dirs = &plan->dirs,
@@ -36,22 +35,26 @@ int cgroup_systemd_plan(struct oci_arena *arena, const struct cgroup_request *re
 		.log = plan->log,
 		.settings = plan->settings,
 	};
-	struct systemd_scope *scope = oci_new(arena, struct systemd_scope, 1);
-	struct systemd_properties *properties = &scope->properties;
-	if (systemd_scope_name(arena, path, scope, err) < 0 ||
-	    systemd_properties_convert(&limits, &plan->devices, 2 + config->annotations.count, properties,
-				       err) < 0)
+	if (systemd_properties_convert(&limits, &plan->devices, properties, err) < 0)
 		return -1;
-	properties->items[properties->count++] = (struct systemd_property){
-		.name = "Description", .type = "s", .text = oci_format(arena, "Container %s", request->id)
-	};
+	const char *description = oci_format(arena, "Container %s", request->id);
+	list_add(arena, properties, { .name = "Description", .type = "s", .text = description });
 	/* Unlike memory and tasks, I/O is by default not counted for `systemctl status` and the journal. */
-	properties->items[properties->count++] =
-		(struct systemd_property){ .name = cgroup_dir_v1(&plan->dirs, "blkio") ? "BlockIOAccounting"
-										       : "IOAccounting",
-					   .type = "b",
-					   .number = 1 };
-	if (systemd_properties_annotate(arena, &config->annotations, properties, err) < 0)
+	const char *accounting = cgroup_dir_v1(&plan->dirs, "blkio") ? "BlockIOAccounting" : "IOAccounting";
+	list_add(arena, properties, { .name = accounting, .type = "b", .number = 1 });
+	return systemd_properties_annotate(arena, &request->config->annotations, properties, err);
+}
+
+int cgroup_systemd_plan(struct oci_arena *arena, const struct cgroup_request *request,
+			struct cgroup_plan *plan, struct error *err)
+{
+	const char *path = request->config->linux_.cgroups_path;
+	if (!plan->path_given)
+		path = oci_format(arena, ":cleat:%s", request->id);
+	struct systemd_scope *scope = oci_new(arena, struct systemd_scope, 1);
+	if (systemd_scope_name(arena, path, scope, err) < 0)
+		return -1;
+	if (plan_properties(arena, request, plan, &scope->properties, err) < 0)
 		return -1;
 
 	if (!systemd_dir(&plan->dirs)) {
@@ -63,7 +66,10 @@ int cgroup_systemd_plan(struct oci_arena *arena, const struct cgroup_request *re
 	return 0;
 }
 
-/* Root of a user namespace may be a system container's root, whose own systemd made this folder. */
+/*
+ * A rootless caller uses the user's systemd, unless it owns /run/systemd/system. It is then the root of a
+ * system container, and that container's own systemd made the folder.
+ */
 static bool belongs_to_user_manager(const struct cgroup_plan *plan)
 {
 	struct stat st;
@@ -77,19 +83,27 @@ static const char *slice_of(const struct systemd_scope *scope, const struct cgro
 	return record->user_manager ? "user.slice" : "system.slice";
 }
 
+/* Returns the cgroup of the user's systemd, or null. */
+static const char *find_user_manager(struct oci_arena *arena, const struct cgroup_plan *plan,
+				     struct error *err)
+{
+	if (plan->host.layout != CGROUP_LAYOUT_V2) {
+		suggest(err, "boot with cgroup v2, or use --cgroup-manager=cgroupfs and no limits");
+		error_set(err, ERROR_NO_CGROUP, 0, NULL, "systemd delegates nothing to users on cgroup v1");
+		return NULL;
+	}
+	scoped_bus bus = systemd_bus_open(arena, true, err);
+	if (!bus)
+		return NULL;
+	const char *top = systemd_bus_cgroup(bus, err);
+	return top ? cgroup_path_clean(arena, top, err) : NULL;
+}
+
 const char *cgroup_systemd_locate(struct oci_arena *arena, const struct cgroup_plan *plan,
 				  struct cgroup_record *record, struct error *err)
 {
 	if (belongs_to_user_manager(plan)) {
-		if (plan->host.layout != CGROUP_LAYOUT_V2) {
-			suggest(err, "boot with cgroup v2, or use --cgroup-manager=cgroupfs and no limits");
-			error_set(err, ERROR_NO_CGROUP, 0, NULL,
-				  "systemd delegates nothing to users on cgroup v1");
-			return NULL;
-		}
-		scoped_bus bus = systemd_bus_open(arena, true, err);
-		const char *top = bus ? systemd_bus_cgroup(bus, err) : NULL;
-		record->user_manager = top ? cgroup_path_clean(arena, top, err) : NULL;
+		record->user_manager = find_user_manager(arena, plan, err);
 		if (!record->user_manager)
 			return NULL;
 	}
@@ -110,7 +124,7 @@ int cgroup_systemd_start(struct oci_arena *arena, const struct cgroup_plan *plan
 	if (!bus || systemd_bus_start(bus, &scope, pid, err) < 0)
 		return -1;
 
-	/* Limits in a folder that the process is not in would hold nothing. */
+	/* Limits will be written to the folder that the record names, so the process must really be there. */
 	const char *folder = systemd_dir(&record->dirs)->path;
 	struct cgroup_pids pids;
 	if (cgroup_tree_pids(arena, folder, &pids, err) < 0)
@@ -125,21 +139,23 @@ int cgroup_systemd_start(struct oci_arena *arena, const struct cgroup_plan *plan
 int cgroup_systemd_update(const struct cgroup_record *record, const struct cgroup_limits *limits,
 			  const struct cgroup_devices *devices, struct error *err)
 {
-	struct systemd_properties properties;
-	if (systemd_properties_convert(limits, devices, 0, &properties, err) < 0)
+	struct systemd_properties all;
+	if (systemd_properties_convert(limits, devices, &all, err) < 0)
 		return -1;
-	size_t kept = 0;
-	for_each(property, properties)
+	struct systemd_properties properties = { 0 };
+	for_each(property, all)
 		if (!property->only_at_start)
-			properties.items[kept++] = *property;
-	properties.count = kept;
+			list_add(limits->arena, &properties, *property);
 	if (!properties.count)
 		return 0;
 	scoped_bus bus = systemd_bus_open(limits->arena, record->user_manager, err);
 	if (!bus)
 		return -1;
 
-	/* On v1, any change makes systemd deny all devices and then allow them one by one. */
+	/*
+	 * On v1, any change makes systemd deny all devices and then allow them one by one. The container is
+	 * frozen meanwhile, so that it does not notice.
+	 */
 	struct cgroup_hold hold = { 0 };
 	if (cgroup_dir_v1(&record->dirs, "devices"))
 		hold = cgroup_freezer_hold(record);
@@ -148,9 +164,8 @@ int cgroup_systemd_update(const struct cgroup_record *record, const struct cgrou
 	return result;
 }
 
-/* A login session is outside of the user's tree, and only root may move a process from there into it. */
-int cgroup_systemd_approach(struct oci_arena *arena, int proc, const struct cgroup_record *record,
-			    struct error *err)
+int cgroup_systemd_join_user_manager(struct oci_arena *arena, int proc, const struct cgroup_record *record,
+				     struct error *err)
 {
 	struct oci_text text;
 	if (procfs_read(arena, proc, "self/cgroup", &text) < 0)
@@ -166,11 +181,11 @@ int cgroup_systemd_approach(struct oci_arena *arena, int proc, const struct cgro
 }
 
 /*
- * Whether the empty scope is gone, or goes in a moment: on v2 systemd hears of it from the kernel. That
- * notice is held back if it closely follows the one that the scope has filled, so for a young scope the bus
- * is quicker.
+ * Waits a moment for systemd to remove the empty scope, and returns whether it is gone. On v2 the kernel
+ * tells systemd when a scope has emptied. It delays that notice if it closely follows the one that the scope
+ * has filled, so for a young scope it is quicker to ask over the bus than to wait.
  */
-static bool goes_by_itself(const struct cgroup_record *record, const char *folder)
+static bool await_removal(const struct cgroup_record *record, const char *folder)
 {
 	enum { YOUNG_MS = 40, PATIENCE_MS = 100 };
 	struct stat st;
@@ -191,16 +206,19 @@ static bool goes_by_itself(const struct cgroup_record *record, const char *folde
 int cgroup_systemd_stop(const struct cgroup_record *record, struct error *err)
 {
 	const struct cgroup_dir *dir = systemd_dir(&record->dirs);
-	if (!dir || (!record->unit_may_linger && goes_by_itself(record, dir->path)))
+	if (!dir || (!record->unit_may_linger && await_removal(record, dir->path)))
 		return 0;
 
 	scoped_arena arena = { 0 };
 	struct error ignored = { 0 };
 	scoped_bus bus = systemd_bus_open(&arena, record->user_manager, &ignored);
-	/* It was never reached, or has ended and taken its units along. Either way the folders can go. */
+	/*
+	 * If systemd cannot be reached, either create never reached it, or it has ended and taken its units
+	 * along. Either way the caller can remove the folders.
+	 */
 	if (!bus)
 		return 0;
-	/* Without the folder, a live unit of this name is someone else's, in another slice. */
+	/* If the folder is gone, a live unit of this name is someone else's, in another slice. */
 	if (access(dir->path, F_OK) == 0 && systemd_bus_stop(bus, record->unit, err) < 0)
 		return -1;
 	if (record->unit_may_linger)

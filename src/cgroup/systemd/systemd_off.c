@@ -37,9 +37,12 @@ int cgroup_systemd_update(const struct cgroup_record *record, const struct cgrou
 	return refuse(err);
 }
 
-/* Another build's container can still be entered and deleted: systemd drops an empty scope by itself. */
-int cgroup_systemd_approach(struct oci_arena *arena, int proc, const struct cgroup_record *record,
-			    struct error *err)
+/*
+ * These two succeed, so that a container made by a build with systemd support can still be entered and
+ * deleted. systemd drops an empty scope by itself.
+ */
+int cgroup_systemd_join_user_manager(struct oci_arena *arena, int proc, const struct cgroup_record *record,
+				     struct error *err)
 {
 	return 0;
 }

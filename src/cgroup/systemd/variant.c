@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cgroup/systemd/scope.h"
+#include "cgroup/systemd/properties.h"
+#include "libocispec/list.h"
 #include "sys/text/names.h"
 #include "sys/text/number.h"
 
@@ -12,7 +13,7 @@
 
 enum { MICROSECONDS = 1000000 };
 
-/* The first is the type of a bare number. Only the signed ones have a negative end. */
+/* A number with no keyword has the first of these types. most_negative is 0 for an unsigned one. */
 static const struct integer_type {
 	const char *keyword, *type;
 	uint64_t most, most_negative;
@@ -26,7 +27,7 @@ static const struct integer_type {
 	{ "uint64", "t", UINT64_MAX },
 };
 
-/* Moves past word, and the white space after it. */
+/* If word is at the cursor, moves past it and any white space after it. An empty word skips white space. */
 static bool take(const char **cursor, const char *word)
 {
 	if (strncmp(*cursor, word, strlen(word)) != 0)
@@ -36,7 +37,16 @@ static bool take(const char **cursor, const char *word)
 	return true;
 }
 
-/* Writes at *out, and moves that on too. */
+static char unescape(char letter)
+{
+	if (letter == 'n')
+		return '\n';
+	if (letter == 't')
+		return '\t';
+	return letter;
+}
+
+/* Reads a quoted string into the buffer at *out, and moves *out past it. Returns the string, or null. */
 static const char *take_string(const char **cursor, char **out)
 {
 	const char *at = *cursor;
@@ -49,7 +59,7 @@ static const char *take_string(const char **cursor, char **out)
 		at += escaped;
 		if (!*at || (escaped && !strchr("\\'\"nt", *at)))
 			return NULL;
-		*(*out)++ = (char)(escaped && *at == 'n' ? '\n' : escaped && *at == 't' ? '\t' : *at);
+		*(*out)++ = (char)(escaped ? unescape(*at) : *at);
 	}
 	*(*out)++ = '\0';
 	*cursor = at + 1;
@@ -59,14 +69,13 @@ static const char *take_string(const char **cursor, char **out)
 
 static bool take_strings(struct oci_arena *arena, const char **cursor, char *out, struct oci_strings *texts)
 {
-	texts->items = oci_new(arena, const char *, strlen(*cursor) / 2);
 	if (take(cursor, "]"))
 		return true;
 	do {
 		const char *text = take_string(cursor, &out);
 		if (!text)
 			return false;
-		texts->items[texts->count++] = text;
+		list_add(arena, texts, text);
 	} while (take(cursor, ","));
 	return take(cursor, "]");
 }
@@ -124,7 +133,7 @@ static bool is_in_seconds(const char *name)
 	       name[length - strlen("USec")] != 'U';
 }
 
-/* Such as 1.5. Digits beyond the microseconds are dropped. */
+/* Reads seconds with a decimal point, such as 1.5. Digits beyond the microseconds are dropped. */
 static bool parse_fraction(const char *text, uint64_t *microseconds)
 {
 	uint64_t whole = 0;
@@ -136,12 +145,18 @@ static bool parse_fraction(const char *text, uint64_t *microseconds)
 	return !*text;
 }
 
-/* Unit files say TimeoutStopSec; the bus has only TimeoutStopUSec. */
+static bool parse_whole_seconds(struct oci_arena *arena, const char *text, struct systemd_property *property)
+{
+	if (!systemd_variant_parse(arena, text, property))
+		return false;
+	bool is_integer = strchr("ynqiuxt", *property->type);
+	return is_integer && !__builtin_mul_overflow(property->number, MICROSECONDS, &property->number);
+}
+
+/* Unit files have names such as TimeoutStopSec, but the bus has only TimeoutStopUSec, in microseconds. */
 static bool convert_seconds(struct oci_arena *arena, const char *text, struct systemd_property *property)
 {
-	if (!parse_fraction(text, &property->number) &&
-	    (!systemd_variant_parse(arena, text, property) || !strchr("ynqiuxt", *property->type) ||
-	     __builtin_mul_overflow(property->number, MICROSECONDS, &property->number)))
+	if (!parse_fraction(text, &property->number) && !parse_whole_seconds(arena, text, property))
 		return false;
 	property->name =
 		oci_format(arena, "%.*sUSec", (int)(strlen(property->name) - strlen("Sec")), property->name);
@@ -168,7 +183,7 @@ int systemd_properties_annotate(struct oci_arena *arena, const struct oci_map *a
 			return fail_at(err, ERROR_INVALID_VALUE, FIELD("annotations.%s", pair->key),
 				       "cannot read the value \"%s\"", pair->value);
 		}
-		properties->items[properties->count++] = property;
+		list_add(arena, properties, property);
 	}
 	return 0;
 }
