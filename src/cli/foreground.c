@@ -3,23 +3,22 @@
 #include <sys/wait.h>
 
 #include "supervise/container_job.h"
-#include "supervise/supervisor.h"
 #include "sys/interrupt.h"
 
 enum { STATUS_TIMEOUT = 124, STATUS_BY_SIGNAL = 128 };
 
-/* Static, so that the terminal can be restored even when memory runs out. */
+/* These are static so that foreground_end can restore the terminal even when memory runs out. */
 static struct supervisor supervisor;
 static struct container_job job;
 static bool supervising;
 
-int foreground_begin(const struct call *call, bool subreaper, struct error *err)
+struct supervisor *foreground_begin(const struct call *call, bool subreaper, struct error *err)
 {
 	supervising = supervisor_open(&supervisor, call->rt->arena, subreaper, err) == 0;
-	return supervising ? 0 : -1;
+	return supervising ? &supervisor : NULL;
 }
 
-static int exit_status(const struct ending *ending)
+int foreground_status(const struct ending *ending)
 {
 	if (ending->limit)
 		return ending->limit == LIMIT_TIMEOUT ? STATUS_TIMEOUT : STATUS_BY_SIGNAL + SIGKILL;
@@ -37,7 +36,7 @@ static int start_and_wait(const struct call *call, struct container *container, 
 	logger_flush_warnings(call->logger);
 	if (supervisor_wait(&supervisor, &job.job, ending, err) < 0)
 		return -1;
-	return exit_status(ending);
+	return foreground_status(ending);
 }
 
 int foreground_run(const struct call *call, struct container *container, struct child *init,

@@ -1,18 +1,23 @@
-/* Staying with the process of a foreground command. There is at most one. */
+/* How the command line stays with a process in the foreground. There is at most one such process. */
 #pragma once
 
 #include "cli/command.h"
 #include "sandbox/report.h"
+#include "supervise/supervisor.h"
 
-/* Call before the process is created. */
-int foreground_begin(const struct call *call, bool subreaper, struct error *err);
+/* Opens the supervisor, and returns it or null. Call it before the process is created. */
+struct supervisor *foreground_begin(const struct call *call, bool subreaper, struct error *err);
 
-/* The process has started. Returns its exit status as a shell gives it, or -1. */
+/* Waits for a process whose program has started. Returns its exit status as a shell gives it, or -1. */
 int foreground_wait(const struct call *call, struct child *child, struct error *err);
 
-/* Starts a created container first. If ending is given, it is filled, with its figures. */
+/* The same for a created container, which it starts. If ending is given, it is filled in, with its figures.
+ */
 int foreground_run(const struct call *call, struct container *container, struct child *init,
 		   struct ending *ending, struct error *err);
+
+/* The exit status with which cleat passes an ending on. */
+int foreground_status(const struct ending *ending);
 
 /* Deletes the container. A failure only warns, so as not to displace the status or an earlier error. */
 void foreground_discard(struct container *container);

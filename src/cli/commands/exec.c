@@ -73,7 +73,7 @@ static int run(const struct call *call, struct error *err)
 		return fail(err, ERROR_BAD_USAGE, "exec args cannot be empty");
 	}
 
-	if (!exec->launch.detach && foreground_begin(call, false, err) < 0)
+	if (!exec->launch.detach && !foreground_begin(call, false, err))
 		return -1;
 	struct child process = CHILD_NONE;
 	if (container_exec(call->rt, exec, &process, err) < 0)

@@ -75,7 +75,7 @@ static int confine(const struct call *call, const struct sandbox_settings *polic
 
 	scoped_container container = CONTAINER(call->rt, NULL);
 	struct child init = CHILD_NONE;
-	if (foreground_begin(call, false, err) < 0 ||
+	if (!foreground_begin(call, false, err) ||
 	    sandbox_create(&container, &config, report >= 0, &init, err) < 0)
 		return -1;
 	int status = foreground_run(call, &container, &init, report >= 0 ? ending : NULL, err);
