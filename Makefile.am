@@ -24,7 +24,7 @@ bin_PROGRAMS = cleat
 layers = libdiagnose.a libsandbox.a libsupervise.a libcheckpoint.a libcontainer.a libconfig.a libcgroup.a \
 	libsys.a libocispec.a
 noinst_LIBRARIES = $(layers)
-LDADD = $(layers) $(layers) $(DEPS_LIBS)
+LDADD = $(layers) $(DEPS_LIBS)
 
 noinst_HEADERS = src/compat/sched.h src/compat/sys/mount.h src/compat/sys/pidfd.h
 include libocispec/sources.mk

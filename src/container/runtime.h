@@ -2,13 +2,23 @@
 #pragma once
 
 #include "cgroup/cgroup.h"
-#include "container/rescue.h"
 #include "libocispec/arena.h"
 #include "sys/error.h"
 #include "sys/host.h"
 #include "sys/log.h"
 
 enum rootless_mode { ROOTLESS_AUTO, ROOTLESS_YES, ROOTLESS_NO };
+
+/*
+ * An allocation never returns a failure, so a command that runs out of memory cannot unwind. This says what
+ * the command has in hand, and is kept up to date so that rescue_undo (rescue.h) can undo it.
+ */
+struct rescue {
+	struct container *container; /* claimed by this command, and still open */
+	struct launch *launch;       /* of a child that is being set up */
+	bool in_child;               /* this process is that child */
+	bool tried;                  /* rescue_undo has already begun to delete the container */
+};
 
 struct runtime {
 	/* Set by the caller. */

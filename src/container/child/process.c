@@ -248,7 +248,8 @@ void process_enter(const struct process_entry *entry)
 
 	if (entry->gate < 0 || (await_start(entry, &environment, &err) == 0 &&
 				(!plan->supervision.init ||
-				 tiny_init_fork(launch->channel, plan->terminal.enabled, &err) == 0))) {
+				 (process_hide(false, &err) == 0 &&
+				  tiny_init_fork(launch->channel, plan->terminal.enabled, &err) == 0)))) {
 		execve(program, (char *const *)plan->args.items, (char *const *)environment.items);
 		program_fail(launch->container->rt->arena, program, plan->cwd, &err);
 	}

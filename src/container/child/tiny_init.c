@@ -2,7 +2,6 @@
 
 #include <sys/wait.h>
 
-#include "container/child/process.h"
 #include "container/child/slice.h"
 #include "container/launch/channel.h"
 #include "sys/fd.h"
@@ -81,8 +80,6 @@ int tiny_init_fork(int channel, bool has_terminal, struct error *err)
 	sigset_t all;
 	sigset_t before;
 	sigfillset(&all);
-	if (process_hide(false, err) < 0)
-		return -1;
 	pid_t program = sigprocmask(SIG_BLOCK, &all, &before) < 0 ? -1 : fork();
 	if (program < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot start the program under the tiny init");

@@ -7,7 +7,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "container/launch/launch.h"
 #include "sys/fd.h"
 #include "sys/interrupt.h"
 #include "sys/text/strings.h"

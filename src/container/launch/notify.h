@@ -6,8 +6,6 @@
 
 #include "container/state/store.h"
 
-#define NOTIFY_FOLDER "notify"
-
 /* Adds the mount and the variable, before the config is planned. */
 void notify_announce(const struct runtime *rt, const char *id, struct oci_config *config);
 

@@ -10,7 +10,6 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
-#include "container/launch/notify.h"
 #include "container/state/gate.h"
 #include "sys/fd.h"
 #include "sys/file.h" /* NOLINT(readability-duplicate-include): ours, not the system's */

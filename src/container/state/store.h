@@ -14,6 +14,8 @@
 #include "container/runtime.h"
 #include "container/state/record.h"
 
+#define NOTIFY_FOLDER "notify"
+
 struct container {
 	struct runtime *rt;
 	const char *id;
