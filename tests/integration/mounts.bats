@@ -510,6 +510,17 @@ make_layers() { # COUNT NAME
 	refute assert_mount /mnt/flat/sub
 }
 
+@test "a cgroup mount in a /sys that is shared with the host leaves the host's cgroups in sight" {
+	mount --make-rshared /sys
+	defer mount --make-rprivate /sys
+	config '.linux |= (.rootfsPropagation = "rshared" | .maskedPaths = []) |
+		(.mounts[] | select(.destination == "/sys")) |= {destination, source: "/sys", options: ["rbind", "rshared"]}'
+	before=$(</proc/self/mountinfo)
+	create_container
+	assert_mount /sys/fs/cgroup ro
+	assert_file /proc/self/mountinfo "$before"
+}
+
 @test "masked paths read as empty, read-only paths refuse writes, and absent ones are skipped" {
 	mkdir "$ROOTFS/secret" "$ROOTFS/fixed"
 	echo hidden | tee "$ROOTFS/secret/file" "$ROOTFS/fixed/file" "$ROOTFS/one" >"$ROOTFS/key"

@@ -203,17 +203,6 @@ assert_directions() { # SOURCE [FLAG]...
 	assert_mount /dev/console master -shared
 }
 
-@test "a cgroup mount in a /sys that is shared with the host leaves the host's cgroups in sight" {
-	mount --make-rshared /sys
-	defer mount --make-rprivate /sys
-	config '.linux |= (.rootfsPropagation = "rshared" | .maskedPaths = []) |
-		(.mounts[] | select(.destination == "/sys")) |= {destination, source: "/sys", options: ["rbind", "rshared"]}'
-	before=$(</proc/self/mountinfo)
-	create_container
-	assert_mount /sys/fs/cgroup ro
-	assert_file /proc/self/mountinfo "$before"
-}
-
 @test "a mask in a shared volume does not tie the other masks to the host" {
 	host_tmpfs "$WORK/source" shared
 	mkdir "$WORK/source/secret"
