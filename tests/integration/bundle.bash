@@ -1,6 +1,7 @@
 # Bundles and their configs; see helpers.bash.
 # shellcheck shell=bash
 
+# Makes the root and the config that new_container copies.
 bundle_stage() {
 	local root=$STAGE/bundle/rootfs
 	mkdir -p "$root"/{bin,dev,etc,mnt,proc,root,run,sys,tmp}
@@ -29,7 +30,7 @@ add_helper() {
 	cp "${@/#/$HELPERS/}" "$ROOTFS/bin/"
 }
 
-# The queue is a file, so that applying it in a subshell empties it too. It holds records of three words:
+# The queue of edits is a file, not a variable, so that a subshell can empty it. It holds records of three words:
 # `--arg NAME TEXT`, `--argjson NAME JSON` or `filter - FILTER`.
 config() {
 	(($# % 3 == 1)) || fail "usage: config [--arg NAME TEXT | --argjson NAME JSON]... FILTER" || return

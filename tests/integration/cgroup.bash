@@ -1,4 +1,4 @@
-# cgroups on each layout; see helpers.bash.
+# Reading, making and removing cgroups, on any layout; see helpers.bash.
 # shellcheck shell=bash
 
 cgroup_detect() {
@@ -46,7 +46,7 @@ cgroup_make() {
 	local file cpuset=/sys/fs/cgroup/cpuset REPLY
 	mkdir "${HIERARCHIES[@]/%/$1}" || return
 	defer cgroup_remove "$1"
-	# A new v1 cpuset has no CPUs, and takes no process.
+	# A new v1 cpuset takes no process until it has CPUs and memory nodes, so it gets its parent's.
 	for file in cpuset.cpus cpuset.mems; do
 		[[ $CGROUP_LAYOUT != v2 && -e $cpuset/$file ]] || continue
 		read_file "$cpuset${1%/*}/$file"

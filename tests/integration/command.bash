@@ -9,11 +9,12 @@ read_file() {
 	while [[ $REPLY == *$'\n' ]]; do REPLY=${REPLY%?}; done
 }
 
-# sleep, with no process.
+# Sleeps without starting a process, by reading from a FIFO that nobody writes to.
 pause_for() {
 	read -rt "$1" _ <>"$STAGE/silence" || true
 }
 
+# Applies the queued edits before a command that reads config.json.
 cleat_prepare() {
 	case " $* " in
 	*" create "* | *" run "* | *" restore "* | *" check "* | *" explain "*) config_apply ;;

@@ -100,9 +100,10 @@ WAIT_SECONDS=${WAIT_SECONDS:-30}
 	source "${BASH_SOURCE[0]%/*}/user.bash"
 }
 
-# What all tests of one run share. Copies, because the checkout may be closed to other users.
+# Fills $STAGE with what all tests of one run share. The programs are copied there, because other users may be
+# unable to enter the checkout.
 harness_stage() {
-	rm -rf "$STAGE" # an attempt that failed
+	rm -rf "$STAGE" # an earlier test may have failed halfway through this
 	mkdir "$STAGE"
 	chmod 755 "$BATS_RUN_TMPDIR"
 	cp "$TEST_RUNTIME" "$CLEAT"
@@ -114,8 +115,8 @@ harness_stage() {
 }
 
 harness_setup() {
-	# bats' DEBUG trap runs some thirty commands for each of ours. Keep it to the test's own lines,
-	# and to the two functions of bats that remove it.
+	# bats' DEBUG trap runs some thirty commands for each of ours, which is slow. So only the test's own function
+	# inherits the trap, along with the two functions of bats that have to remove it.
 	set +T
 	declare -ft "$BATS_TEST_NAME" bats_error_trap bats_check_status_from_trap
 	[[ ${TEST_ISOLATED:-}${TEST_GUEST:-} && ${TEST_RUNTIME:-} ]] || fail "run this file with tests/run"

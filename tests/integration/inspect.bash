@@ -1,10 +1,11 @@
-# Looks at a container's process from the host, with no process of its own. Load it after helpers.
+# Looks at a container's process from the host, without starting other processes. Load it after helpers.
 # shellcheck shell=bash
 
 # Sets $REPLY to a field of /proc/PID/status, with single spaces between its words.
 process_field() { # NAME [PID]
 	local words
-	# In one piece: `read` seeks after each line, and the kernel then writes the file anew, with other lengths.
+	# The file is read in one piece. `read` would seek after each line, and the kernel would then write the
+	# text anew, perhaps with lines of other lengths.
 	read_file "/proc/${2:-$PID}/status" || return
 	while read -ra words; do
 		[[ ${words[0]} != "$1:" ]] || { REPLY=${words[*]:1} && return; }

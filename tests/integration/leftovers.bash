@@ -16,13 +16,13 @@ list_new_cgroups() {
 	all=("${FOUND[@]}") FOUND=()
 	for group in "${all[@]}"; do
 		[[ $CGROUPS_BEFORE != *" $group "* && ! -L ${group%/} ]] || continue
-		# Next to systemd, cgroups come and go. Ours carry the test's name.
+		# Outside tests/isolate, systemd makes cgroups too, so only those named after the test count.
 		[[ ${TEST_ISOLATED:-} || $group == *"$TEST_NAME"* ]] || continue
 		FOUND+=("${group%/}")
 	done
 }
 
-# A kernel thread, or something that systemd started.
+# Succeeds for a kernel thread, for a process that systemd started, and for one that has already gone.
 process_is_foreign() {
 	local REPLY service=$'(\\.service|/init\\.scope)(\n|$)'
 	read_file "/proc/$1/status" && [[ $REPLY != *$'\nPPid:\t2\n'* ]] && read_file "/proc/$1/cgroup" || return 0
@@ -98,7 +98,7 @@ remove_leftovers() {
 	((${#FOUND[@]} == 0)) || find "${FOUND[@]}" -depth -type d -delete 2>/dev/null
 }
 
-# Ends a test that hangs. bats' own time limit costs three more processes, and blocks `wait`.
+# Ends a test that hangs. bats' own time limit is not used, as it costs three more processes and blocks `wait`.
 watchdog() {
 	set +e
 	pause_for "$TEST_SECONDS"

@@ -7,7 +7,7 @@ user_detect() {
 	TEST_GID=$TEST_UID
 }
 
-# A guest's image has the user. Elsewhere it exists only in this mount namespace's view of /etc.
+# Adds the user to /etc through an overlay, which only this mount namespace sees. A guest's image has the user already.
 user_stage() {
 	local upper=$STAGE/etc
 	[[ -z ${TEST_GUEST:-} ]] || return 0

@@ -7,7 +7,8 @@ add_mounts() { # TYPE SOURCE SPECIFICATION...
 		{type: $list[0], source: $list[1], destination: "/mnt/\(.[0])", options: .[1:]}]' "$@"
 }
 
-# Fills a folder as a host's /dev is: only the node beside its devpts gives out terminals.
+# Fills a folder to look like a host's /dev. As on a host, pts/ptmx has the mode 000, so only the ptmx node beside
+# pts gives out terminals.
 host_devices() { # FOLDER
 	mount -m -t devpts -o newinstance,ptmxmode=000,gid=5,mode=620 devpts "$1/pts"
 	defer umount --lazy "$1/pts"

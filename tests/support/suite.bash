@@ -12,7 +12,7 @@ configure_in() { # FOLDER FLAG...
 	[[ $1/Makefile -nt $top/Makefile.in ]] || (cd "$1" && quietly "$top/configure" "${@:2}")
 }
 
-# Both lanes may ask for one build at once.
+# Takes a lock, because two suites that run side by side may ask for the same build.
 build() ( # plain|sanitizers
 	local flags=(--enable-werror)
 	[[ $1 == plain ]] || flags+=(--enable-sanitizers CFLAGS='-O1 -g')
@@ -31,11 +31,12 @@ use_build() { # plain|sanitizers|-
 	fi
 	environment+=(CLEAT="$runtime" TEST_RUNTIME="$runtime")
 	payload+=("$runtime")
-	# LeakSanitizer needs /proc and ptrace, which a confined process lacks. The unit tests use it.
+	# LeakSanitizer is off here, as it needs /proc and ptrace, which a confined process lacks. The unit tests keep it.
 	! grep -q __asan_init "$runtime" || environment+=(TEST_SANITIZED=1 ASAN_OPTIONS=detect_leaks=0)
 }
 
-# apt and micromamba repeat a broken transfer, but not a refused one or one from a mirror in mid-update.
+# Tries a download three times. apt and micromamba repeat a broken transfer by themselves, but give up when a
+# mirror refuses the request or is being updated.
 with_retries() { # COMMAND...
 	local pause
 	for pause in 5 20; do
@@ -57,7 +58,7 @@ fetch_needs() { # NEEDS
 	fi
 }
 
-# Adds the released builds to `environment`, and to what a guest gets.
+# Builds the releases, and adds their folder to `environment` and to `payload`, the paths that a guest gets.
 use_releases() {
 	local folder
 	folder=$("$top/tests/upgrade/build-releases") || return
@@ -72,13 +73,13 @@ bats_on() { # WHERE BATS-ARGUMENT...
 		timeout --foreground 1500 "$top/tests/isolate" "${command[@]}"
 		return
 		;;
-	v1 | v2) command=("$top/tests/isolate" "${command[@]}") ;; # systemd's guests are used as they are
+	v1 | v2) command=("$top/tests/isolate" "${command[@]}") ;; # in the other guests, the tests need systemd
 	esac
 	for argument in "${@:2}"; do [[ $argument != *.bats ]] || payload+=("$argument"); done
 	"$top/tests/guest/run" "$1" "$top"/{tests,contrib,docs} "$out/helpers" "${payload[@]}" -- "${command[@]}"
 }
 
-# On the host each file gets a machine of its own, as some rearrange it.
+# On the host, each file gets its own tests/isolate, because some files change the mounts and cgroups that they see.
 bats_each() { # WHERE BATS-ARGUMENT...
 	local argument files=() options=() status=0
 	for argument in "${@:2}"; do
@@ -105,11 +106,12 @@ suite_unit() { # BUILD
 	return "$status"
 }
 
-# In a folder of its own, and unoptimised: it checks the tarball, not the code again.
+# Builds without optimisation, because this checks only that the tarball is complete. Other suites check the code.
 distcheck() {
 	configure_in "$out/dist" && make -j"$(nproc)" -C "$out/dist" distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
 }
 
+# Reports a command as one TAP test.
 one_test() { # COMMAND...
 	local result=ok
 	echo 1..1
@@ -127,7 +129,7 @@ suite_run() { # WHERE BUILD NEEDS FILES...
 	tap) use_build "$2" && env "${environment[@]}" "tests/$4" "${@:5}" ;;
 	*)
 		use_build "$2" || return
-		# shellcheck disable=SC2206 # patterns; bats refuses one that matches nothing
+		# shellcheck disable=SC2206 # the patterns are meant to expand, and bats refuses one that matches nothing
 		for pattern in "${@:4}"; do files+=(tests/$pattern); done
 		bats_each "$1" --timing "${files[@]}"
 		;;

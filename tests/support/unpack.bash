@@ -2,7 +2,7 @@
 # Needs apt, patchelf and micromamba, and a caller with `set -euo pipefail`.
 # shellcheck shell=bash disable=SC2154 # the caller sets cache
 
-# debian_unpack SUITE DIR PACKAGE...: the packages and all they depend on, from apt's Debian mirror.
+# debian_unpack SUITE DIR PACKAGE...: unpacks the packages and all they depend on, from apt's Debian mirror.
 debian_unpack() {
 	local suite=$1 dir=$2 work=$2/.apt mirror package name
 	shift 2
@@ -33,8 +33,8 @@ fetch_debian() {
 	debian_unpack "$(. /etc/os-release && echo "$VERSION_CODENAME")" "$@"
 }
 
-# A newer release's programs need its C library. DIR/programs gets runnable copies of those in the
-# named packages.
+# Programs from Debian unstable need its C library. So DIR/programs gets a copy of each program in the named
+# packages, patched to use the loader and the libraries in DIR.
 fetch_unstable() {
 	local dir=$1 package path interpreter loader
 	debian_unpack sid "$@"
