@@ -154,6 +154,32 @@ output_flood() {
 	assert_report '.outcome == "exited" and .peakMemoryBytes == null'
 }
 
+# The next sandbox has to remove the cgroups of one whose cleat was killed.
+nothing_outlives() {
+	box -- sh -c '(setsid sleep 7001 </dev/null >/dev/null 2>&1 &); echo done'
+	assert_output "done"
+	no_process_runs 'sleep 7001'
+
+	background cleat sandbox -- sh -c 'trap "exit 5" TERM; echo ready; sleep 7002 & wait' >"$DIR/signalled"
+	wait_output ready "$DIR/signalled"
+	kill -TERM $!
+	wait_exit $!
+	assert_status 5
+
+	background cleat sandbox --report "$WORK/report" -- sh -c 'setsid sleep 7003 & exec sleep 7003'
+	wait_for pgrep -f '^sleep 7003$'
+	kill -KILL $!
+	wait_exit $!
+	wait_for no_new_processes
+	compgen -G "$STATE/cleat-sandbox-*"
+	box -- true
+	assert_nothing_left
+}
+
+@test "sandbox: signals are forwarded, and nothing outlives the command or a killed cleat" {
+	for_both nothing_outlives
+}
+
 @test "run --report tells an exit from an OOM kill and from a failure" {
 	require controller memory
 	set_script 'exit 137'

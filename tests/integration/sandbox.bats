@@ -273,31 +273,6 @@ deliver() { # SIGNAL PID NAME
 	assert_file "$WORK/spared" $'ready\nINT\nINT\nINT\nTERM\nUSR1'
 }
 
-nothing_outlives() {
-	box -- sh -c '(setsid sleep 7001 </dev/null >/dev/null 2>&1 &); echo done'
-	assert_output "done"
-	no_process_runs 'sleep 7001'
-
-	background cleat sandbox -- sh -c 'trap "exit 5" TERM; echo ready; sleep 7002 & wait' >"$DIR/signalled"
-	wait_output ready "$DIR/signalled"
-	kill -TERM $!
-	wait_exit $!
-	assert_status 5
-
-	background cleat sandbox --report "$WORK/report" -- sh -c 'setsid sleep 7003 & exec sleep 7003'
-	wait_for pgrep -f '^sleep 7003$'
-	kill -KILL $!
-	wait_exit $!
-	wait_for no_new_processes
-	compgen -G "$STATE/cleat-sandbox-*"
-	box -- true
-	assert_nothing_left
-}
-
-@test "sandbox: signals are forwarded, and nothing outlives the command or a killed cleat" {
-	for_both nothing_outlives
-}
-
 other_root() {
 	local before
 	before=$(ls -A "$ROOTFS")
