@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "checkpoint/stage.h"
 #include "config/rootfs/rootfs.h"
 #include "container/child/process.h"
 #include "libocispec/list.h"
@@ -103,10 +104,10 @@ static int stage_root(struct restore_worker *worker, struct error *err)
 	umask(022);
 	if (rootfs_open(&root, err) < 0)
 		return -1;
-	mounts_keep_places(&root, &plan->config->mounts, &worker->manifest->mounts);
+	stage_keep_old_places(&root, &plan->config->mounts, &worker->manifest->mounts);
 	if (rootfs_populate(&root, err) < 0 || rootfs_restrict(&root, err) < 0)
 		return -1;
-	return mounts_stage(&root, &worker->manifest->mounts, err);
+	return stage_mounts(&root, &worker->manifest->mounts, err);
 }
 
 void restore_worker_main(struct restore_worker *worker)

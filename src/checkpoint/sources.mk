@@ -13,6 +13,8 @@ libcheckpoint_a_SOURCES = \
 	%D%/restore_worker.h \
 	%D%/session.c \
 	%D%/session.h \
+	%D%/stage.c \
+	%D%/stage.h \
 	%D%/streams.c \
 	%D%/streams.h
 
