@@ -30,14 +30,16 @@ static int request_page_server(struct protobuf_writer *request, const char *text
 		return fail_at(err, ERROR_BAD_USAGE, "--page-server", "expected ADDRESS:PORT, not \"%s\"",
 			       text);
 	size_t length = (size_t)(colon - text);
-	size_t bracket = length > 2 && *text == '[' && colon[-1] == ']';
-	rpc_page_server(request,
-			length ? oci_copy(request->arena, text + bracket, length - 2 * bracket) : NULL,
-			(uint16_t)port);
+	/* CRIU wants an IPv6 address without its brackets. */
+	if (length > 2 && *text == '[' && colon[-1] == ']') {
+		text++;
+		length -= 2;
+	}
+	rpc_page_server(request, length ? oci_copy(request->arena, text, length) : NULL, (uint16_t)port);
 	return 0;
 }
 
-static int check_options(const struct checkpoint_options *options, struct session *session, struct error *err)
+static int check_options(const struct checkpoint_options *options, struct error *err)
 {
 	if (options->parent_path && *options->parent_path == '/') {
 		suggest(err, "give it as seen from --image-path, such as ../earlier");
@@ -47,32 +49,36 @@ static int check_options(const struct checkpoint_options *options, struct sessio
 	if (options->images.lazy_pages && !options->page_server)
 		return fail(err, ERROR_BAD_USAGE,
 			    "--lazy-pages needs --page-server, the address to serve them on");
-	return options->page_server ? request_page_server(&session->request, options->page_server, err) : 0;
+	return 0;
 }
 
 static int open_running(struct container *container, struct error *err)
 {
 	enum status status = STATUS_STOPPED;
-	if (store_open(container, STORE_LOCK, err) < 0 || container_status(container, &status, err) < 0)
+	if (store_open(container, STORE_LOCK, err) < 0)
+		return -1;
+	if (container_status(container, &status, err) < 0)
 		return -1;
 	if (status != STATUS_RUNNING && status != STATUS_PAUSED)
 		return status_refuse(container, status, "checkpoint", err);
-	/* A created container that was paused is still our own code. */
+	/* A container that was paused before `start` is still running cleat's code, and not its program. */
 	enum gate_state gate = GATE_MISSING;
 	if (gate_look(container->dir, &gate, err) < 0)
 		return -1;
 	return gate == GATE_PASSED ? 0 : status_refuse(container, STATUS_CREATED, "checkpoint", err);
 }
 
-static int describe(const struct container *container, struct manifest *manifest, struct error *err)
+static int make_manifest(const struct container *container, struct manifest *manifest, struct error *err)
 {
 	const struct runtime *rt = container->rt;
 	struct oci_config config;
 	struct namespaces_plan namespaces;
-	if (store_load_config(container, &config, err) < 0 ||
-	    namespaces_plan(rt->arena, &config, &rt->host, &namespaces, err) < 0)
+	if (store_load_config(container, &config, err) < 0)
 		return -1;
-	namespaces.joined &= (int)container->record.namespaces; /* not those that were the runtime's own */
+	if (namespaces_plan(rt->arena, &config, &rt->host, &namespaces, err) < 0)
+		return -1;
+	/* A path that named one of the runtime's own namespaces does not count as joining it. */
+	namespaces.joined &= (int)container->record.namespaces;
 	const char *profile = config.process.apparmor_profile;
 	*manifest = (struct manifest){
 		.created = (uint32_t)namespaces.created,
@@ -104,6 +110,7 @@ static int check_parent(const struct dump *dump, struct error *err)
 	return 0;
 }
 
+/* Tells CRIU of the mounts, streams and namespaces that belong to the outside, and are not to be saved. */
 static int request_externals(const struct dump *dump, struct error *err)
 {
 	const struct runtime *rt = dump->container->rt;
@@ -150,8 +157,11 @@ static int request_dump(const struct dump *dump, struct error *err)
 	return request_externals(dump, err);
 }
 
-/* The processes are stopped and saved, and would still run on if this failed. */
-static int seal(struct dump *dump, struct error *err)
+/*
+ * Writes the manifest, which marks the checkpoint as complete. CRIU has saved the processes and keeps them
+ * stopped, so their mounts cannot change any more. If this fails, CRIU lets them run on.
+ */
+static int complete_checkpoint(struct dump *dump, struct error *err)
 {
 	const struct runtime *rt = dump->container->rt;
 	const struct session *session = dump->session;
@@ -164,17 +174,23 @@ static int seal(struct dump *dump, struct error *err)
 	return fail(err, ERROR_STATE, "the container's mounts changed during the checkpoint");
 }
 
+/* Tells the caller that lazy pages are being served. */
+static int announce_page_server(int status_fd, struct error *err)
+{
+	if (fd_write_all(status_fd, "", 1) < 0 || close(status_fd) < 0)
+		return fail_errno_at(err, ERROR_SYSTEM, "--status-fd", "cannot write to descriptor %d",
+				     status_fd);
+	return 0;
+}
+
 static int on_event(void *context, const struct rpc_reply *event, int *fd, struct error *err)
 {
 	struct dump *dump = context;
-	int status_fd = (int)dump->options->status_fd;
 	(void)fd;
 	if (strcmp(event->event, "post-dump") == 0 && !dump->options->pre_dump)
-		return seal(dump, err);
-	if (strcmp(event->event, "status-ready") == 0 && status_fd &&
-	    (fd_write_all(status_fd, "", 1) < 0 || close(status_fd) < 0))
-		return fail_errno_at(err, ERROR_SYSTEM, "--status-fd", "cannot write to descriptor %d",
-				     status_fd);
+		return complete_checkpoint(dump, err);
+	if (strcmp(event->event, "status-ready") == 0 && dump->options->status_fd)
+		return announce_page_server((int)dump->options->status_fd, err);
 	return 0;
 }
 
@@ -186,6 +202,7 @@ static int run_criu(struct dump *dump, struct error *err)
 		return fail_errno(err, ERROR_SYSTEM, "cannot start a process for CRIU");
 	if (pid == 0) {
 		criu_exec(&session->criu, NULL, 0, err);
+		/* The parent's error will send the user to the log. */
 		fd_write_all(session->criu.log, err->message, strlen(err->message));
 		_exit(1);
 	}
@@ -200,16 +217,32 @@ int container_checkpoint(struct runtime *rt, const struct checkpoint_options *op
 	scoped_container container = CONTAINER(rt, options->id);
 	scoped_session session = SESSION(rt->arena);
 	struct dump dump = { &container, options, &session };
-	if (check_options(options, &session, err) < 0 ||
-	    session_begin(&session, rt, &options->images, err) < 0 || open_running(&container, err) < 0)
+	if (check_options(options, err) < 0)
 		return -1;
-	if (describe(&container, &dump.manifest, err) < 0) {
+	if (options->page_server && request_page_server(&session.request, options->page_server, err) < 0)
+		return -1;
+	if (session_begin(&session, rt, &options->images, err) < 0)
+		return -1;
+	if (open_running(&container, err) < 0)
+		return -1;
+	if (make_manifest(&container, &dump.manifest, err) < 0) {
 		dying_explain(&container, "checkpoint", err);
 		return -1;
 	}
-	if (session_open_images(&session, true, err) < 0 || check_parent(&dump, err) < 0 ||
-	    session_open_work(&session, "dump.log", err) < 0 || request_dump(&dump, err) < 0 ||
-	    manifest_remove(session.images, session.image_path, err) < 0 || run_criu(&dump, err) < 0)
+
+	if (session_open_images(&session, true, err) < 0)
+		return -1;
+	if (check_parent(&dump, err) < 0)
+		return -1;
+	if (session_open_work(&session, "dump.log", err) < 0)
+		return -1;
+	if (request_dump(&dump, err) < 0)
+		return -1;
+	/* The manifest of an earlier checkpoint in this folder would make half-written images look complete.
+	 */
+	if (manifest_remove(session.images, session.image_path, err) < 0)
+		return -1;
+	if (run_criu(&dump, err) < 0)
 		return -1;
 	return options->leave_running || options->pre_dump ? 0 : container_destroy(&container, NULL, err);
 }

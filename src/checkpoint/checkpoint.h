@@ -1,4 +1,4 @@
-/* Saving a container's processes to files, and making a container from those. Each returns 0 or -1. */
+/* Saves a container's processes to files with CRIU, and makes a container from those files again. */
 #pragma once
 
 #include "checkpoint/image_options.h"
@@ -13,7 +13,7 @@ struct checkpoint_options {
 	bool leave_running, pre_dump, tcp_skip_in_flight, link_remap;
 };
 
-/* Deletes the container, unless it is to be left running. After a failure it runs on. */
+/* Saves the container and then deletes it, unless it is to be left running. After a failure it runs on. */
 int container_checkpoint(struct runtime *rt, const struct checkpoint_options *options, struct error *err);
 
 struct restore_options {

@@ -90,6 +90,7 @@ int manifest_load(struct oci_arena *arena, int images, const char *path, struct 
 			    path);
 	}
 
+	/* The version is read by itself first, because the rest of another version may not fit our schema. */
 	*manifest = (struct manifest){ 0 };
 	if (json_file_parse(arena, name, text, &version_schema, manifest, err) < 0)
 		return -1;

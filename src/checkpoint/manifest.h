@@ -1,4 +1,7 @@
-/* cleat.json: what restore has to know beside CRIU's images. Its presence says that they are complete. */
+/*
+ * cleat.json, the file in a checkpoint that holds what restore has to know beside CRIU's images. It is
+ * written last, so its presence shows that the images are complete. Other releases read it too.
+ */
 #pragma once
 
 #include "checkpoint/mounts.h"

@@ -10,7 +10,7 @@
 #include "sys/root.h"
 #include "sys/text/names.h"
 
-/* What CRIU can make anew. */
+/* The types of filesystem that CRIU can create itself at a restore. */
 static const char *const own_types[] = { "tmpfs", "proc", "sysfs", "devpts", "mqueue" };
 
 int mounts_read_table(struct oci_arena *arena, int proc, const char *process, struct mount_table *table,
@@ -60,6 +60,7 @@ static bool is_fragment(const struct mount_row *row, const struct mount_table *t
 	return true;
 }
 
+/* CRIU is given the root by an option of its own, so that mount does not count. */
 static bool is_external(const struct mount_row *row, const struct mount_table *table,
 			const struct mount_table *host)
 {
@@ -76,7 +77,6 @@ static bool is_external(const struct mount_row *row, const struct mount_table *t
 	return true;
 }
 
-/* CRIU tells external mounts by their place alone, so one that is hidden shares the fate of its cover. */
 static int check_external(const struct mount_row *row, const struct saved_mounts *visible, struct error *err)
 {
 	if (strpbrk(row->point, "[]")) {
@@ -90,6 +90,8 @@ static int check_external(const struct mount_row *row, const struct saved_mounts
 			    "cannot checkpoint the mount on %s: its source was removed or replaced",
 			    row->point);
 	}
+	/* CRIU knows an external mount only by its mount point, so the topmost one there must be external
+	 * too. */
 	const struct saved_mount *top = mounts_find(visible, row->point);
 	if (top && top->external)
 		return 0;
@@ -103,21 +105,23 @@ int mounts_survey(struct oci_arena *arena, int proc, pid_t pid, struct saved_mou
 {
 	struct mount_table host;
 	struct mount_table table;
-	if (mounts_read_table(arena, proc, "self", &host, err) < 0 ||
-	    mounts_read_table(arena, proc, oci_format(arena, "%d", pid), &table, err) < 0)
+	if (mounts_read_table(arena, proc, "self", &host, err) < 0)
+		return -1;
+	if (mounts_read_table(arena, proc, oci_format(arena, "%d", pid), &table, err) < 0)
 		return -1;
 	scoped_fd root = procfs_follow(proc, oci_format(arena, "%d/root", pid), O_PATH);
 	if (root < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot open the container's root");
 
-	*mounts = (struct saved_mounts){ oci_new(arena, struct saved_mount, table.count), 0 };
+	*mounts = (struct saved_mounts){ 0 };
 	for_each(row, table) {
-		struct saved_mount *mount = &mounts->items[mounts->count];
-		int visible = mounts_examine(root, row, row->point, mount, err);
+		struct saved_mount mount;
+		int visible = mounts_examine(root, row, row->point, &mount, err);
 		if (visible < 0)
 			return -1;
-		mount->external = is_external(row, &table, &host);
-		mounts->count += (size_t)visible;
+		mount.external = is_external(row, &table, &host);
+		if (visible)
+			list_add(arena, mounts, mount);
 	}
 	for_each(row, table)
 		if (is_external(row, &table, &host) && check_external(row, mounts, err) < 0)
@@ -127,14 +131,16 @@ int mounts_survey(struct oci_arena *arena, int proc, pid_t pid, struct saved_mou
 
 bool mounts_equal(const struct saved_mounts *a, const struct saved_mounts *b)
 {
-	for (size_t i = 0; a->count == b->count && i < a->count; i++) {
+	if (a->count != b->count)
+		return false;
+	for (size_t i = 0; i < a->count; i++) {
 		const struct saved_mount *x = &a->items[i];
 		const struct saved_mount *y = &b->items[i];
 		if (strcmp(x->point, y->point) != 0 || strcmp(x->type, y->type) != 0 ||
 		    x->restrictions != y->restrictions || x->external != y->external)
 			return false;
 	}
-	return a->count == b->count;
+	return true;
 }
 
 const char *mounts_for_dump(struct oci_arena *arena, const struct saved_mount *mount, size_t index)

@@ -30,18 +30,25 @@ int session_begin(struct session *session, const struct runtime *rt, const struc
 	return fail(err, ERROR_HOST, "checkpoints need root, outside any user namespace");
 }
 
-/* CRIU knows nothing of Landlock, and a restore watches no limits. */
+/* CRIU cannot save Landlock's rules, and a restore does not supervise the program as `run` does. */
+static const char *unrestorable_annotation(const struct oci_map *annotations,
+					   const struct supervision_plan *supervision)
+{
+	if (oci_map_get(annotations, ANNOTATION_LANDLOCK))
+		return ANNOTATION_LANDLOCK;
+	return supervision->init ? ANNOTATION_INIT : supervision->needs_caller;
+}
+
 static int check_annotations(const struct oci_map *annotations, int namespaces, struct error *err)
 {
 	struct supervision_plan supervision = { 0 };
 	if (supervision_plan(annotations, namespaces, &supervision, err) < 0)
 		return -1;
-	const char *key = oci_map_get(annotations, ANNOTATION_LANDLOCK) ? ANNOTATION_LANDLOCK
-			  : supervision.init                            ? ANNOTATION_INIT
-									: supervision.needs_caller;
-	return key ? fail_at(err, ERROR_UNSUPPORTED, FIELD("annotations[\"%s\"]", key),
-			     "a restore cannot honour it")
-		   : 0;
+	const char *key = unrestorable_annotation(annotations, &supervision);
+	if (key)
+		return fail_at(err, ERROR_UNSUPPORTED, FIELD("annotations[\"%s\"]", key),
+			       "a restore cannot honour it");
+	return 0;
 }
 
 int session_check_config(const struct oci_config *config, const struct namespaces_plan *namespaces,
@@ -57,7 +64,7 @@ int session_check_config(const struct oci_config *config, const struct namespace
 	return check_annotations(&config->annotations, namespaces->created, err);
 }
 
-/* For root alone: the images hold all of the container's memory. */
+/* Only root may enter a folder that is made here, because the images hold all of the container's memory. */
 static int open_folder(const char *flag, const char *path, bool make, struct error *err)
 {
 	if (make && file_make_dirs(path, 0700) < 0)
@@ -79,7 +86,7 @@ int session_open_work(struct session *session, const char *log_name, struct erro
 	return session->work < 0 ? -1 : criu_open(&session->criu, session->work, log_path, err);
 }
 
-/* The link to an earlier dump could lead anywhere. */
+/* The link named "parent" could lead to any folder, and only that of a dump may have its mode changed. */
 static bool holds_dump(int folder)
 {
 	return folder >= 0 && faccessat(folder, "inventory.img", F_OK, AT_SYMLINK_NOFOLLOW) == 0;
@@ -116,6 +123,13 @@ int session_share_images(const struct session *session, const struct idmap_plan 
 	return 0;
 }
 
+static uint64_t cgroups_mode(const struct image_options *options, bool has_cgroups)
+{
+	if (!has_cgroups)
+		return RPC_CGROUPS_IGNORE;
+	return options->cgroups_mode ? options->cgroups_mode->value : RPC_CGROUPS_SOFT;
+}
+
 void session_request(struct session *session, const struct image_options *options, bool has_cgroups)
 {
 	struct protobuf_writer *request = &session->request;
@@ -126,12 +140,9 @@ void session_request(struct session *session, const struct image_options *option
 	rpc_switch(request, RPC_NOTIFY_SCRIPTS, true);
 	rpc_switch(request, RPC_ORPHAN_PTS_MASTER, true);
 
-	/* Interfaces and routes are the engine's, which makes them again through the hooks. */
+	/* CRIU leaves out interfaces and routes, because the engine sets them up again through the hooks. */
 	protobuf_put_number(request, RPC_EMPTY_NAMESPACES, CLONE_NEWNET);
-	protobuf_put_number(request, RPC_CGROUPS_MODE,
-			    !has_cgroups            ? RPC_CGROUPS_IGNORE
-			    : options->cgroups_mode ? options->cgroups_mode->value
-						    : RPC_CGROUPS_SOFT);
+	protobuf_put_number(request, RPC_CGROUPS_MODE, cgroups_mode(options, has_cgroups));
 	if (options->network_lock)
 		protobuf_put_number(request, RPC_NETWORK_LOCK, options->network_lock->value);
 
@@ -146,7 +157,7 @@ void session_request(struct session *session, const struct image_options *option
 
 void session_request_config(struct session *session, const struct record *record)
 {
-	/* Engines' manuals tell users to put options in these, so they hold whichever runtime is in use. */
+	/* Engines' manuals tell users to put CRIU's options in these files, so cleat honours them too. */
 	static const char *const defaults[] = { "/etc/criu/runc.conf", "/etc/criu/crun.conf" };
 	const char *path = oci_map_get(&record->annotations, "org.criu.config");
 	for (size_t i = 0; !path && i < COUNT(defaults); i++)

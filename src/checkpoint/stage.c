@@ -19,7 +19,7 @@ static const struct name restrictions[] = {
 	{ "ro", ST_RDONLY }, { "nosuid", ST_NOSUID }, { "nodev", ST_NODEV }, { "noexec", ST_NOEXEC }, { 0 },
 };
 
-/* A mount comes back with the flags that it had, so one that the config adds would be lost. */
+/* CRIU restores a mount with its saved flags, so a restriction that only the config has would be lost. */
 static int check_restrictions(const struct saved_mount *saved, uint32_t wanted, struct error *err)
 {
 	for (const struct name *flag = restrictions; flag->name; flag++)
@@ -32,11 +32,13 @@ static int check_restrictions(const struct saved_mount *saved, uint32_t wanted, 
 	return 0;
 }
 
+/* top is the path of the root. Returns the rest of point, or null if point is outside the root. */
 static const char *point_in_root(const char *point, const char *top)
 {
 	return strcmp(top, "/") == 0 ? point : path_below(point, top);
 }
 
+/* Whether the checkpoint has a mount at the place to which path leads, after following links. */
 static bool leads_to_saved(const struct rootfs *root, const char *path, const struct saved_mounts *saved)
 {
 	char top[PATH_MAX];
@@ -53,13 +55,14 @@ void stage_keep_old_places(const struct rootfs *root, const struct oci_mounts *s
 {
 	for_each(mount, root->plan->mounts) {
 		const char *given = specs->items[index_of(mount, root->plan->mounts)].destination;
-		if (strstr(given, "/..") && !leads_to_saved(root, mount->destination, saved) &&
-		    strcmp(path_collapse(root->arena, given), mount->destination) == 0)
+		if (!strstr(given, "/..") || leads_to_saved(root, mount->destination, saved))
+			continue;
+		if (strcmp(path_collapse(root->arena, given), mount->destination) == 0)
 			mount->destination = path_tidy(root->arena, given);
 	}
 }
 
-/* Whether the config takes this mount from the host. CRIU would put the checkpoint's own filesystem there. */
+/* Whether the config takes this mount from the host. */
 static bool is_volume(const struct rootfs *root, const struct mount_row *row, const struct mount_table *table,
 		      const char *top)
 {
@@ -83,7 +86,21 @@ static bool is_volume(const struct rootfs *root, const struct mount_row *row, co
 	return false;
 }
 
-/* A mount or a mask that the checkpoint lacks would be lost without a word. */
+/*
+ * Whether the restored container will have a mount that the config asks for. If the checkpoint has a
+ * filesystem of its own at that place, CRIU restores that one, which will not do for another type or for a
+ * volume.
+ */
+static bool will_be_restored(const struct rootfs *root, const struct saved_mount *saved,
+			     const struct mount_row *row, const struct mount_table *table, const char *top)
+{
+	if (saved->external || strcmp(saved->point, "/") == 0)
+		return true;
+	return strcmp(saved->type, row->type) == 0 && !is_volume(root, row, table, top);
+}
+
+/* CRIU restores only the saved mounts, so a mount or a mask that only the config has would be silently lost.
+ */
 static int check_configured(const struct rootfs *root, const struct saved_mounts *saved, struct error *err)
 {
 	char top[PATH_MAX];
@@ -95,14 +112,15 @@ static int check_configured(const struct rootfs *root, const struct saved_mounts
 	for_each(row, table) {
 		struct saved_mount built;
 		const char *point = point_in_root(row->point, top);
-		int visible = point ? mounts_examine(root->fd, row, *point ? point : "/", &built, err) : 0;
+		if (!point)
+			continue;
+		int visible = mounts_examine(root->fd, row, *point ? point : "/", &built, err);
 		if (visible < 0)
 			return -1;
 		if (!visible)
 			continue;
 		const struct saved_mount *twin = mounts_find(saved, built.point);
-		if (!twin || (!twin->external && strcmp(built.point, "/") != 0 &&
-			      (strcmp(twin->type, built.type) != 0 || is_volume(root, row, &table, top)))) {
+		if (!twin || !will_be_restored(root, twin, row, &table, top)) {
 			suggest(err, SAME_CONFIG);
 			return fail(err, ERROR_CHECKPOINT_MISMATCH,
 				    "the config has a mount on %s that is not in the checkpoint",
@@ -114,14 +132,16 @@ static int check_configured(const struct rootfs *root, const struct saved_mounts
 	return 0;
 }
 
+/* For a bound device node: whether the runtime had made it on a tmpfs, rather than taken the host's. */
 static bool was_made_node(const struct saved_mount *saved)
 {
 	return strcmp(saved->type, "tmpfs") == 0 && !(saved->restrictions & ST_RDONLY);
 }
 
 /*
- * Where the root built here has a node, a container in a user namespace had one bound. If the runtime made
- * that node, the container may change it, so it must not come back as the host's.
+ * In a user namespace, each device node is a bind mount, while the root that is built here has plain nodes.
+ * If the runtime had made the saved node, the container may change it, so its source must not be the host's
+ * node.
  */
 static int open_device(const struct saved_mount *saved, int *built, const struct statx *st, uint32_t wanted,
 		       struct error *err)
@@ -134,6 +154,7 @@ static int open_device(const struct saved_mount *saved, int *built, const struct
 				 makedev(st->stx_rdev_major, st->stx_rdev_minor), err);
 }
 
+/* Opens what an external mount is to be restored from. */
 static int open_source(int root, const struct saved_mount *saved, struct error *err)
 {
 	struct statx st;
@@ -151,8 +172,9 @@ static int open_source(int root, const struct saved_mount *saved, struct error *
 }
 
 /*
- * Of two mounts of one filesystem that were saved with equal flags, CRIU leaves the second with those of its
- * source. So each source gets the saved restrictions, which the config alone may not give it.
+ * If two mounts of one filesystem were saved with equal flags, CRIU does not set those on the second, which
+ * then keeps the flags of its source. So each source gets the saved restrictions, which the config may not
+ * ask for.
  */
 static struct mount_flags flags_to_stage(const struct saved_mount *saved, int source)
 {
@@ -169,13 +191,26 @@ static struct mount_flags flags_to_stage(const struct saved_mount *saved, int so
 	return flags;
 }
 
-static int attach(int stage, const char *name, int source, struct mount_flags flags, struct error *err)
+/* Mounts a clone of source on a new entry of the stage. Returns -1 with errno set. */
+static int mount_clone(int stage, const char *name, int source, struct mount_flags flags)
 {
-	struct statx st;
 	scoped_fd tree = tree_clone(source, false);
-	if (tree < 0 || tree_set_flags(tree, flags, false) < 0 || tree_stat(tree, &st) < 0 ||
-	    (S_ISDIR(st.stx_mode) ? mkdirat(stage, name, 0700) : mknodat(stage, name, S_IFREG, 0)) < 0 ||
-	    move_mount(tree, "", stage, name, MOVE_MOUNT_F_EMPTY_PATH) < 0)
+	if (tree < 0)
+		return -1;
+	if (tree_set_flags(tree, flags, false) < 0)
+		return -1;
+	struct statx st;
+	if (tree_stat(tree, &st) < 0)
+		return -1;
+	int made = S_ISDIR(st.stx_mode) ? mkdirat(stage, name, 0700) : mknodat(stage, name, S_IFREG, 0);
+	if (made < 0)
+		return -1;
+	return move_mount(tree, "", stage, name, MOVE_MOUNT_F_EMPTY_PATH);
+}
+
+static int put_on_stage(int stage, const char *name, int source, struct mount_flags flags, struct error *err)
+{
+	if (mount_clone(stage, name, source, flags) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot mount " MOUNTS_STAGE "/%s for CRIU", name);
 	return 0;
 }
@@ -206,9 +241,11 @@ int stage_mounts(const struct rootfs *root, const struct saved_mounts *saved, st
 		if (!mount->external)
 			continue;
 		scoped_fd source = open_source(root->fd, mount, err);
-		if (source < 0 || attach(stage, oci_format(root->arena, "m%zu", index_of(mount, *saved)),
-					 source, flags_to_stage(mount, source), err) < 0)
+		if (source < 0)
+			return -1;
+		const char *name = oci_format(root->arena, "m%zu", index_of(mount, *saved));
+		if (put_on_stage(stage, name, source, flags_to_stage(mount, source), err) < 0)
 			return -1;
 	}
-	return attach(stage, basename(MOUNTS_STAGED_ROOT), root->fd, (struct mount_flags){ 0 }, err);
+	return put_on_stage(stage, basename(MOUNTS_STAGED_ROOT), root->fd, (struct mount_flags){ 0 }, err);
 }

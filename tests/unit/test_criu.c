@@ -40,12 +40,12 @@ static void long_text_and_large_numbers_arrive_intact(void **state)
 
 	struct oci_text rest = { writer.bytes, writer.length };
 	struct protobuf_field field;
-	assert_int_equal(protobuf_take(&rest, &field), 1);
+	assert_true(protobuf_take(&rest, &field));
 	assert_true(field.number == 1 && field.value == UINT64_MAX);
-	assert_int_equal(protobuf_take(&rest, &field), 1);
+	assert_true(protobuf_take(&rest, &field));
 	assert_int_equal(field.number, 1000);
 	assert_bytes(field.bytes, (struct oci_text){ text, LENGTH });
-	assert_int_equal(protobuf_take(&rest, &field), 0);
+	assert_int_equal(rest.length, 0);
 }
 
 static void a_reply_is_read_past_unknown_fields(void **state)

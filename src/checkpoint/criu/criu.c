@@ -9,6 +9,7 @@
 #include "sys/fd.h"
 #include "sys/interrupt.h"
 #include "sys/task.h"
+#include "sys/text/strings.h"
 #include "sys/unix_socket.h"
 
 /* Engines call us with no PATH, or with one that lacks sbin. */
@@ -27,11 +28,13 @@ void criu_close(struct criu *criu)
 
 int criu_find(struct criu *criu, const char *search_path, struct error *err)
 {
-	/* A relative folder would be searched from where CRIU stands, perhaps the container's root. */
 	criu->search_path = NULL;
-	char *rest = oci_format(criu->arena, "%s:" SYSTEM_PATH, search_path ? search_path : "");
-	while (rest) {
-		const char *folder = strsep(&rest, ":");
+	const char *all = oci_format(criu->arena, "%s:" SYSTEM_PATH, search_path ? search_path : "");
+	struct oci_strings folders = strings_split(criu->arena, all, ":");
+	for_each(item, folders) {
+		const char *folder = *item;
+		/* A relative folder would be searched from CRIU's working folder, perhaps the container's
+		 * root. */
 		if (*folder != '/')
 			continue;
 		criu->search_path = criu->search_path
@@ -62,31 +65,42 @@ int criu_open(struct criu *criu, int work, const char *log_path, struct error *e
 	return 0;
 }
 
+/* Returns only on failure, with errno set. */
+static int exec_program(const struct criu *criu)
+{
+	if (fcntl(criu->peer, F_SETFD, 0) < 0)
+		return -1;
+	/* This way the log also gets whatever CRIU prints before it has opened that file itself. */
+	if (dup2(criu->log, STDOUT_FILENO) < 0 || dup2(criu->log, STDERR_FILENO) < 0)
+		return -1;
+	if (setenv("PATH", criu->search_path, true) < 0)
+		return -1;
+	if (task_reset_signals() < 0)
+		return -1;
+	return execl(criu->program, "criu", "swrk", oci_format(criu->arena, "%d", criu->peer), NULL);
+}
+
 int criu_exec(const struct criu *criu, const int *passed, size_t count, struct error *err)
 {
 	for (size_t i = 0; i < count; i++)
 		if (fcntl(passed[i], F_SETFD, 0) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot pass a descriptor to CRIU");
-	/* What it prints before it has opened the log goes there too. */
-	if (fcntl(criu->peer, F_SETFD, 0) == 0 && dup2(criu->log, STDOUT_FILENO) >= 0 &&
-	    dup2(criu->log, STDERR_FILENO) >= 0 && setenv("PATH", criu->search_path, true) == 0 &&
-	    task_reset_signals() == 0)
-		execl(criu->program, "criu", "swrk", oci_format(criu->arena, "%d", criu->peer), NULL);
+	exec_program(criu);
 	return fail_errno(err, ERROR_NO_CRIU, "cannot run %s", criu->program);
 }
 
-/* In a line such as "(00.01) Error (criu/net.c:10): cause". */
+/* Returns the cause in a line of the log such as "(00.01) Error (criu/net.c:10): cause", or null. */
 static const char *find_cause(const char *line)
 {
 	const char *place = strstr(line, "Error (");
 	const char *cause = place ? strstr(place, "): ") : NULL;
-	/* It reports these while it probes the host, and carries on. */
+	/* CRIU logs these two errors while it probes the host, and carries on. */
 	if (!cause || strstr(cause, "RLIMIT_NOFILE for self") || strstr(cause, "Unable to create tun"))
 		return NULL;
 	return cause + strlen("): ");
 }
 
-/* The log's first error is the cause, and the later ones follow from it. */
+/* Reports the first error in CRIU's log, because the later ones only follow from it. */
 static int fail_in_criu(struct criu *criu, struct error *err)
 {
 	char line[1024];
@@ -106,7 +120,8 @@ static int fail_in_criu(struct criu *criu, struct error *err)
 
 static int send_request(const struct criu *criu, struct oci_text request, struct error *err)
 {
-	/* If it has died, its log says more than our broken pipe. */
+	/* EPIPE means that CRIU has died. The next receive_reply finds that too, and takes the cause from the
+	 * log. */
 	if (socket_send(criu->socket, request.bytes, request.length, NULL, 0) < 0 && errno != EPIPE)
 		return fail_errno(err, ERROR_SYSTEM, "cannot talk to CRIU");
 	return 0;
@@ -116,7 +131,7 @@ static int receive_reply(struct criu *criu, struct rpc_reply *reply, int *fd, st
 {
 	char bytes[MAX_REPLY];
 	size_t count = 1;
-	/* Given time, CRIU reaches a point at which it can undo its work. */
+	/* After a signal we wait on for a while: at its next event, CRIU can be told to undo its work. */
 	int grace_ms = INTERRUPT_GRACE_MS;
 	if (interrupt_poll(&(struct pollfd){ criu->socket, POLLIN }, 1, -1, &grace_ms) < 0)
 		return fail_wait(err, "cannot hear CRIU");
@@ -130,21 +145,47 @@ static int receive_reply(struct criu *criu, struct rpc_reply *reply, int *fd, st
 	return 0;
 }
 
+/* Waits for the next reply, and returns 1 if it announces an event, 0 if it reports success, or -1. */
+static int await_event(struct criu *criu, struct rpc_reply *reply, int *fd, struct error *err)
+{
+	if (receive_reply(criu, reply, fd, err) < 0)
+		return -1;
+	if (reply->type == RPC_NOTIFY)
+		return 1;
+	return reply->success ? 0 : fail_in_criu(criu, err);
+}
+
+/*
+ * Refuses the current event, which makes CRIU undo its work. It may announce further events meanwhile. Those
+ * are all accepted, and any error is dropped, as the caller already has the one that matters.
+ */
+static void cancel(struct criu *criu)
+{
+	struct error ignored = { 0 };
+	for (bool accept = false;; accept = true) {
+		struct rpc_reply reply;
+		scoped_fd fd = -1;
+		if (send_request(criu, rpc_answer(criu->arena, accept), &ignored) < 0)
+			return;
+		if (await_event(criu, &reply, &fd, &ignored) <= 0)
+			return;
+	}
+}
+
 static int converse(struct criu *criu, criu_listener *listener, void *context, struct error *err)
 {
-	/* After a refusal CRIU has more to tell while it undoes its work, and the first error stands. */
-	struct error later = { 0 };
-	for (bool refused = false;;) {
-		struct rpc_reply reply = { 0 };
+	for (;;) {
+		struct rpc_reply event = { 0 };
 		scoped_fd fd = -1;
-		if (receive_reply(criu, &reply, &fd, refused ? &later : err) < 0)
+		int result = await_event(criu, &event, &fd, err);
+		if (result <= 0)
+			return result;
+		if (interrupt_check(err) < 0 || listener(context, &event, &fd, err) < 0) {
+			fd_drop(&fd);
+			cancel(criu);
 			return -1;
-		if (reply.type != RPC_NOTIFY)
-			return refused ? -1 : reply.success ? 0 : fail_in_criu(criu, err);
-		bool accepted =
-			refused || (interrupt_check(err) == 0 && listener(context, &reply, &fd, err) == 0);
-		refused |= !accepted;
-		if (send_request(criu, rpc_answer(criu->arena, accepted), refused ? &later : err) < 0)
+		}
+		if (send_request(criu, rpc_answer(criu->arena, true), err) < 0)
 			return -1;
 	}
 }
@@ -152,10 +193,11 @@ static int converse(struct criu *criu, criu_listener *listener, void *context, s
 int criu_call(struct criu *criu, enum rpc_type type, const struct protobuf_writer *options,
 	      criu_listener *listener, void *context, struct error *err)
 {
+	/* While we hold CRIU's end of the socket too, we would not notice its death. */
 	fd_drop(&criu->peer);
-	int result = send_request(criu, rpc_request(type, options), err) < 0
-			     ? -1
-			     : converse(criu, listener, context, err);
+	int result = send_request(criu, rpc_request(type, options), err);
+	if (result == 0)
+		result = converse(criu, listener, context, err);
 	fd_drop(&criu->socket);
 	return result;
 }

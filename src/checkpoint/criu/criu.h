@@ -1,4 +1,7 @@
-/* Running CRIU as `criu swrk`, for one request. It is a program, so nothing is linked or loaded for it. */
+/*
+ * Runs the program `criu swrk` and talks to it over a socket, for one request. No library of CRIU's is used.
+ * criu_exec runs in the child that becomes CRIU, and the rest in the runtime.
+ */
 #pragma once
 
 #include "checkpoint/criu/rpc.h"
@@ -16,19 +19,21 @@ struct criu {
 	int socket, peer; /* our end and CRIU's */
 };
 #define CRIU(memory) ((struct criu){ memory, .log = -1, .socket = -1, .peer = -1 })
-#define scoped_criu __attribute__((cleanup(criu_close))) struct criu
 void criu_close(struct criu *criu);
 
-/* Looks in search_path, which may be null, and then in the system's folders. Makes nothing. */
+/* Looks in search_path, which may be null, and then in the system's folders. */
 int criu_find(struct criu *criu, const char *search_path, struct error *err);
 
 /* Makes the socket, and the log in the folder work. */
 int criu_open(struct criu *criu, int work, const char *log_path, struct error *err);
 
-/* In a child. CRIU inherits the descriptors in passed. Returns only on failure. */
+/* Executes CRIU, which inherits the descriptors in passed. Returns only on failure. */
 int criu_exec(const struct criu *criu, const int *passed, size_t count, struct error *err);
 
-/* CRIU waits for it, and undoes its work if it fails. *fd came with the event, or is -1, and may be taken. */
+/*
+ * Handles an event that CRIU announces. CRIU waits meanwhile, and undoes its work if the listener fails. *fd
+ * is a descriptor that came with the event, or -1. The listener may keep it with fd_take.
+ */
 typedef int criu_listener(void *context, const struct rpc_reply *event, int *fd, struct error *err);
 
 /* Sends the request and waits for its outcome. CRIU then exits. */

@@ -72,26 +72,24 @@ static bool take_varint(struct oci_text *rest, uint64_t *value)
 	return false;
 }
 
-int protobuf_take(struct oci_text *rest, struct protobuf_field *field)
+bool protobuf_take(struct oci_text *rest, struct protobuf_field *field)
 {
 	uint64_t key = 0;
 	uint64_t length = 0;
 	struct oci_text skipped;
-	if (!rest->length)
-		return 0;
 	if (!take_varint(rest, &key))
-		return -1;
+		return false;
 	*field = (struct protobuf_field){ .number = key >> WIRE_BITS, .bytes = { "", 0 } };
 	switch (key & ((1U << WIRE_BITS) - 1)) {
 	case WIRE_VARINT:
-		return take_varint(rest, &field->value) ? 1 : -1;
+		return take_varint(rest, &field->value);
 	case WIRE_BYTES:
-		return take_varint(rest, &length) && take_bytes(rest, length, &field->bytes) ? 1 : -1;
+		return take_varint(rest, &length) && take_bytes(rest, length, &field->bytes);
 	case WIRE_FIXED64:
-		return take_bytes(rest, sizeof(uint64_t), &skipped) ? 1 : -1;
+		return take_bytes(rest, sizeof(uint64_t), &skipped);
 	case WIRE_FIXED32:
-		return take_bytes(rest, sizeof(uint32_t), &skipped) ? 1 : -1;
+		return take_bytes(rest, sizeof(uint32_t), &skipped);
 	default:
-		return -1;
+		return false;
 	}
 }

@@ -79,23 +79,25 @@ struct oci_text rpc_answer(struct oci_arena *arena, bool success)
 
 static bool read_notification(struct oci_arena *arena, struct oci_text bytes, struct rpc_reply *reply)
 {
-	struct protobuf_field field;
-	int taken = 0;
-	while ((taken = protobuf_take(&bytes, &field)) > 0) {
+	while (bytes.length) {
+		struct protobuf_field field;
+		if (!protobuf_take(&bytes, &field))
+			return false;
 		if (field.number == NOTIFY_EVENT)
 			reply->event = oci_copy(arena, field.bytes.bytes, field.bytes.length);
 		else if (field.number == NOTIFY_PID && field.value <= INT32_MAX)
 			reply->pid = (pid_t)field.value;
 	}
-	return taken == 0;
+	return true;
 }
 
 bool rpc_read_reply(struct oci_arena *arena, struct oci_text bytes, struct rpc_reply *reply)
 {
-	struct protobuf_field field;
-	int taken = 0;
 	*reply = (struct rpc_reply){ .event = "" };
-	while ((taken = protobuf_take(&bytes, &field)) > 0) {
+	while (bytes.length) {
+		struct protobuf_field field;
+		if (!protobuf_take(&bytes, &field))
+			return false;
 		if (field.number == REPLY_TYPE)
 			reply->type = field.value;
 		else if (field.number == REPLY_SUCCESS)
@@ -103,5 +105,5 @@ bool rpc_read_reply(struct oci_arena *arena, struct oci_text bytes, struct rpc_r
 		else if (field.number == REPLY_NOTIFY && !read_notification(arena, field.bytes, reply))
 			return false;
 	}
-	return taken == 0;
+	return true;
 }

@@ -1,4 +1,5 @@
-/* The messages of CRIU's RPC, whose numbers are fixed by its images/rpc.proto. Pure. */
+/* The messages of CRIU's RPC, whose numbers are fixed by its images/rpc.proto. No system call is made here.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -45,17 +46,19 @@ enum rpc_option {
 enum rpc_cgroups_mode { RPC_CGROUPS_IGNORE = 0, RPC_CGROUPS_SOFT = 3, RPC_CGROUPS_FULL, RPC_CGROUPS_STRICT };
 extern const struct name rpc_cgroups_modes[], rpc_network_locks[];
 
-/* Leaves a switch that is off to CRIU's own configuration files. */
+/* Writes nothing if on is false, so that CRIU's own configuration files can still turn the option on. */
 void rpc_switch(struct protobuf_writer *options, enum rpc_option option, bool on);
 
 /* fd is one that CRIU has inherited. It stands in for the object that the images call key. */
 void rpc_inherit(struct protobuf_writer *options, const char *key, int fd);
 void rpc_join_namespace(struct protobuf_writer *options, const char *type, const char *path);
-/* Null controllers stand for every hierarchy that is not named. */
+/* If controllers is null, path applies to every hierarchy that no other call names. */
 void rpc_cgroup_root(struct protobuf_writer *options, const char *controllers, const char *path);
 void rpc_page_server(struct protobuf_writer *options, const char *address, uint16_t port);
 
 struct oci_text rpc_request(enum rpc_type type, const struct protobuf_writer *options);
+
+/* Our answer to an event: whether CRIU may go on. */
 struct oci_text rpc_answer(struct oci_arena *arena, bool success);
 
 struct rpc_reply {
@@ -65,4 +68,5 @@ struct rpc_reply {
 	pid_t pid;         /* of the first process, in some notifications; or 0 */
 };
 
+/* Returns false if the bytes are no valid message. Unknown fields are skipped. */
 bool rpc_read_reply(struct oci_arena *arena, struct oci_text bytes, struct rpc_reply *reply);
