@@ -1,4 +1,4 @@
-/* Memory that is released all at once. */
+/* An arena hands out memory that is all freed at once. A zeroed arena is ready for use. */
 #pragma once
 
 #include <stddef.h>
@@ -17,7 +17,7 @@ _Noreturn void oci_out_of_memory(void);
 void *oci_alloc(struct oci_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 #define oci_new(arena, type, count) ((type *)oci_alloc(arena, count, sizeof(type)))
 
-/* A terminated copy of length bytes. */
+/* Copies length bytes, and adds a terminating zero. */
 char *oci_copy(struct oci_arena *arena, const char *text, size_t length) __attribute__((returns_nonnull));
 char *oci_format(struct oci_arena *arena, const char *format, ...)
 	__attribute__((format(printf, 2, 3), returns_nonnull));

@@ -8,7 +8,8 @@
  * Appends an item to *list, which may be zeroed or hold items from anywhere. The item is an expression or an
  * initialiser in braces. A zeroed item always follows the last, so a list of strings suits execve.
  *
- * The items may move, so pointers to them lapse. Of two copies of one list, only one may be added to.
+ * The items may move, so earlier pointers to them go stale. Two copies of one list share their spare room, so
+ * only one of them may be added to.
  */
 #define list_add(arena, list, ...) \
 	do { \

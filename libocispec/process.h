@@ -1,4 +1,4 @@
-/* process, which is also the document that `exec --process` reads. */
+/* The `process` section of config.json, which is also the document that `exec --process` reads. */
 #pragma once
 
 #include "libocispec/types.h"

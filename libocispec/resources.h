@@ -1,4 +1,4 @@
-/* linux.resources, which is also the document that `update` reads. */
+/* The `linux.resources` section of config.json, which is also the document that `update` reads. */
 #pragma once
 
 #include "libocispec/types.h"

@@ -105,7 +105,7 @@ struct oci_schema {
 	.offset = offsetof(type, member.items), /* NOLINT(bugprone-macro-parentheses): a designator */ \
 		.kind = OCI_KIND_OBJECT, .shape = OCI_SHAPE_MAP, .schema = &(of)
 
-/* Yields value, or does not compile. */
+/* Yields value if condition holds, and otherwise does not compile. */
 #define OCI_PROVIDED(condition, value) (sizeof(char[(condition) ? 1 : -1]) * (value))
 #define OCI_COUNT(table) (sizeof(table) / sizeof(*(table)))
 #define OCI_TABLE(type, table) \

@@ -1,5 +1,5 @@
 /*
- * What documents are built from. A zeroed value means "absent" throughout:
+ * The types that documents are built from. A zeroed value means "absent" throughout:
  *   string            null
  *   list, map         items is null (an empty one has items and a count of zero)
  *   optional number   set is false
@@ -43,9 +43,10 @@ struct oci_pair {
 };
 struct oci_map OCI_LIST(struct oci_pair);
 
-/* Null if the key is not there. */
+/* Returns null if the key is not there. */
 const char *oci_map_get(const struct oci_map *map, const char *key);
 
+/* Loops over an OCI_LIST, with item pointing at each item in turn. list is evaluated more than once. */
 #define for_each(item, list) \
 	for (__typeof__ (&*(list).items)(item) = (list).items; \
 	     (item) && (item) != (list).items + (list).count; (item)++)

@@ -3,8 +3,17 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The length of a multi-byte character, which its first byte gives. */
+static size_t sequence_length(unsigned char first)
+{
+	if (first < 0xe0)
+		return 2;
+	return first < 0xf0 ? 3 : 4;
+}
+
 size_t oci_unicode_decode(const char *text, size_t length, uint32_t *code)
 {
+	/* A code below these would fit a shorter sequence, and UTF-8 forbids the longer one. */
 	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
 	const unsigned char *bytes = (const unsigned char *)text;
 
@@ -14,7 +23,7 @@ size_t oci_unicode_decode(const char *text, size_t length, uint32_t *code)
 	if (*code < 0xc0 || *code >= 0xf8)
 		return 0;
 
-	size_t size = *code < 0xe0 ? 2 : *code < 0xf0 ? 3 : 4;
+	size_t size = sequence_length(bytes[0]);
 	if (size > length)
 		return 0;
 	*code &= 0x7fU >> size;
@@ -27,7 +36,7 @@ size_t oci_unicode_decode(const char *text, size_t length, uint32_t *code)
 	return *code < smallest[size] || *code > 0x10ffff || surrogate ? 0 : size;
 }
 
-/* Eight bytes of ASCII are passed in one step, which is nearly all of a config. */
+/* Returns 8 if text starts with eight ASCII bytes, or 0. A config is nearly all ASCII, so this saves time. */
 static size_t ascii_word(const char *text, size_t length)
 {
 	uint64_t word = 0;

@@ -7,12 +7,12 @@
 
 enum { OCI_ESCAPE_SIZE = 8, OCI_QUOTE_SIZE = 96 };
 
-/* The length of the character that text starts with, or 0 if that is not well-formed. length is not 0. */
+/* Decodes the first character of text, which is not empty. Returns its length, or 0 if it is malformed. */
 size_t oci_unicode_decode(const char *text, size_t length, uint32_t *code);
 bool oci_unicode_valid(const char *text, size_t length);
 
 /* Gives the first character of text as it stands in a JSON string, terminated. Returns the bytes used up. */
 size_t oci_unicode_escape(const char *text, size_t length, char escaped[static OCI_ESCAPE_SIZE]);
 
-/* Text as a JSON string for a message; a long one ends in "...". Returns quoted. */
+/* Quotes text as a JSON string, for a message. Long text is cut, and ends in "...". Returns quoted. */
 const char *oci_unicode_quote(const char *text, size_t length, char quoted[static OCI_QUOTE_SIZE]);
