@@ -8,7 +8,7 @@ static const struct oci_field root_fields[] = {
 };
 static const struct oci_schema root_schema = OCI_OPTIONAL_SCHEMA(struct oci_root, root_fields);
 
-/* The ids are required, because a forgotten one would read as 0, which is root. */
+/* hostID is required, because a forgotten one would read as 0, which is root. */
 static const struct oci_field id_mapping_fields[] = {
 	{ "containerID", OCI_VALUE(struct oci_id_mapping, container_id), .always = true },
 	{ "hostID", OCI_VALUE(struct oci_id_mapping, host_id), .required = true },
