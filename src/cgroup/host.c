@@ -26,7 +26,8 @@ struct probe {
 	int proc;
 	bool only_v2;
 	bool first_namespace;
-	struct cgroup_mounts mounts; /* read on first use: a busy host has thousands */
+	bool mounts_read; /* the mount table is read only if needed, as a busy host has thousands of mounts */
+	struct cgroup_mounts mounts;
 };
 
 /*
@@ -115,11 +116,12 @@ static int is_visible(const struct cgroup_mount *mount, struct error *err)
 static int find_in_mountinfo(struct probe *probe, const struct cgroup_membership *membership,
 			     struct cgroup_hierarchy *hierarchy, struct error *err)
 {
-	if (!probe->mounts.items) {
+	if (!probe->mounts_read) {
 		struct mount_table table;
 		if (procfs_read_mounts(probe->arena, probe->proc, "self", "cgroup", &table) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot read /proc/self/mountinfo");
 		probe->mounts = cgroup_layout_mounts(probe->arena, table);
+		probe->mounts_read = true;
 	}
 	for_each(mount, probe->mounts) {
 		int visible = cgroup_layout_shows(mount, membership) ? is_visible(mount, err) : 0;

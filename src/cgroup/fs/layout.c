@@ -24,14 +24,16 @@ struct cgroup_memberships cgroup_layout_memberships(struct oci_arena *arena, con
 
 struct cgroup_mounts cgroup_layout_mounts(struct oci_arena *arena, struct mount_table table)
 {
-	struct cgroup_mounts found = { oci_new(arena, struct cgroup_mount, table.count), 0 };
-	for_each(row, table)
-		found.items[found.count++] = (struct cgroup_mount){
+	struct cgroup_mounts found = { 0 };
+	for_each(row, table) {
+		struct cgroup_mount mount = {
 			.id = row->id,
 			.root = cgroup_path_from_tidy(row->root),
 			.point = row->point,
 			.options = strcmp(row->type, "cgroup") == 0 ? row->options : NULL,
 		};
+		list_add(arena, &found, mount);
+	}
 	return found;
 }
 

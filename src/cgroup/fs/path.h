@@ -1,4 +1,7 @@
-/* Paths in a hierarchy. Pure. A clean one is "/a/b"; the top is empty, so that paths can be joined. */
+/*
+ * Paths in a hierarchy, as text. Pure. A clean path looks like "/a/b". That of the top is empty, so that two
+ * can be joined as they are.
+ */
 #pragma once
 
 #include "libocispec/arena.h"
@@ -7,7 +10,10 @@
 /* Returns a tidy path (sys/text/path.h) unchanged, except that "/" becomes empty. */
 const char *cgroup_path_from_tidy(const char *path);
 
-/* Resolves empty, "." and ".." components. Refuses a ".." that leads out, and names that the kernel would. */
+/*
+ * Returns path without empty, "." and ".." components, or null. It refuses a ".." that leads above the top,
+ * and names that the kernel would refuse.
+ */
 const char *cgroup_path_clean(struct oci_arena *arena, const char *path, struct error *err);
 /* The same, but a ".." at the top stays there, as it does at the root of a filesystem. */
 const char *cgroup_path_confine(struct oci_arena *arena, const char *path, struct error *err);
