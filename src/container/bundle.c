@@ -21,7 +21,7 @@ int bundle_load(const struct runtime *rt, const struct create_options *options, 
 	if (bundle->text.bytes)
 		return 0;
 
-	/* The config may come down a pipe whose writer takes its time. */
+	/* The config may come from a pipe with a slow writer, so a signal must be able to end the wait. */
 	sigset_t held = interrupt_allow();
 	int result = json_file_load(rt->arena, *config_name, &bundle->text, err);
 	interrupt_restore(&held);

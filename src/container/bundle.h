@@ -1,4 +1,4 @@
-/* From a bundle to the plan for this host. Nothing is changed. */
+/* Reads a bundle and gathers what planning needs to know about the host. It changes nothing. */
 #pragma once
 
 #include "config/resolve.h"
@@ -11,10 +11,13 @@ struct bundle {
 	struct cgroup_host cgroups;
 };
 
-/* Finds the bundle and reads its config's text. */
+/* Finds the bundle and reads its config's text. *config_name receives the file's name, for messages. */
 int bundle_load(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
 		const char **config_name, struct error *err);
 
-/* Probes the host, for a config that has been parsed. */
+/*
+ * Fills request, once bundle->config has been parsed. It makes the config's namespace paths absolute, and
+ * probes the host's cgroups.
+ */
 int bundle_request_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
 			struct plan_request *request, struct error *err);

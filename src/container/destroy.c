@@ -18,43 +18,46 @@ static int kill_by_cgroup(const struct container *container, struct error *err)
 {
 	const struct record *record = &container->record;
 	const struct runtime *rt = container->rt;
-	/* In this order: if init still lives after the namespace was opened by its pid, that is its own. */
+	/*
+	 * The namespace is opened by pid, and only then is init checked to be alive. If it is, the pid had
+	 * not been reused, and the namespace is the container's.
+	 */
 	const char *path = oci_format(rt->arena, "%d/ns/pid", record->pid);
 	scoped_fd pid_namespace = record->owns_pids ? procfs_follow(rt->proc, path, O_RDONLY) : -1;
 	bool alive = container->pidfd >= 0 && fd_wait(container->pidfd, POLLIN, 0) == 0;
 	if (!alive)
 		fd_drop(&pid_namespace);
-	if (cgroup_recall(rt->arena, rt->proc, &record->cgroup, alive ? record->pid : 0, pid_namespace, err) <
-	    0)
+	pid_t init = alive ? record->pid : 0;
+	if (cgroup_recall(rt->arena, rt->proc, &record->cgroup, init, pid_namespace, err) < 0)
 		return -1;
 	return hold_and_signal(container, SIGKILL, err);
 }
 
-int container_terminate(struct container *container, bool wait, struct error *err)
+/*
+ * Returns 1 if killing init may not be enough, 0 if it is, or -1. All processes of a pid namespace end with
+ * its init, unless they are frozen. Without one, only the cgroup knows which processes are left.
+ */
+static int needs_cgroup_kill(const struct container *container, struct error *err)
 {
-	const struct record *record = &container->record;
-	if (container_find_init(container, err) < 0)
-		return -1;
-	bool alive = container->pidfd >= 0;
-	if (alive && pidfd_send_signal(container->pidfd, SIGKILL, NULL, 0) < 0 && errno != ESRCH)
-		return fail_errno(err, ERROR_SYSTEM, "cannot kill container %s", container->id);
+	if (container->pidfd < 0)
+		return container_may_have_leftovers(container, err);
+	if (container->record.owns_pids)
+		return cgroup_is_frozen(&container->record.cgroup, err);
+	return 1;
+}
 
-	/*
-	 * A pid namespace ends with its init. Otherwise only the cgroup knows what is left, and it also has
-	 * to thaw a frozen container.
-	 */
-	int by_cgroup = !alive              ? container_may_have_leftovers(container, err)
-			: record->owns_pids ? cgroup_is_frozen(&record->cgroup, err)
-					    : 1;
-	if (by_cgroup < 0 || (by_cgroup && kill_by_cgroup(container, err) < 0))
-		return -1;
-
-	/* A slow exit may be waiting for a frozen v1 cgroup that the container made or was moved to. */
-	int ended = alive && wait ? fd_wait(container->pidfd, POLLIN, USUAL_EXIT_MS) : 1;
-	if (ended == 0 && kill_by_cgroup(container, err) < 0)
-		return -1;
-	if (ended == 0)
+static int await_exit(const struct container *container, struct error *err)
+{
+	int ended = fd_wait(container->pidfd, POLLIN, USUAL_EXIT_MS);
+	if (ended == 0) {
+		/*
+		 * The exit may be slow because a process is in a frozen v1 cgroup, one that the container
+		 * made or that the process was moved to.
+		 */
+		if (kill_by_cgroup(container, err) < 0)
+			return -1;
 		ended = fd_wait(container->pidfd, POLLIN, EXIT_WAIT_SECONDS * 1000);
+	}
 	if (ended < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot wait for container %s", container->id);
 	if (ended)
@@ -65,9 +68,28 @@ int container_terminate(struct container *container, bool wait, struct error *er
 		    container->id, EXIT_WAIT_SECONDS);
 }
 
+int container_terminate(struct container *container, bool wait, struct error *err)
+{
+	if (container_find_init(container, err) < 0)
+		return -1;
+	bool alive = container->pidfd >= 0;
+	if (alive && pidfd_send_signal(container->pidfd, SIGKILL, NULL, 0) < 0 && errno != ESRCH)
+		return fail_errno(err, ERROR_SYSTEM, "cannot kill container %s", container->id);
+
+	int by_cgroup = needs_cgroup_kill(container, err);
+	if (by_cgroup < 0)
+		return -1;
+	if (by_cgroup && kill_by_cgroup(container, err) < 0)
+		return -1;
+	return alive && wait ? await_exit(container, err) : 0;
+}
+
 static void run_poststop(struct container *container, const struct oci_hooks *hooks)
 {
-	/* With no pid, create got nowhere near a hook, and the stored config may be half written. */
+	/*
+	 * With no pid in the record, create stopped before it ran any hook, and the stored config may be half
+	 * written.
+	 */
 	struct oci_config config;
 	struct error err = { 0 };
 	if (!container->record.has_late_hooks || !container->record.pid)
@@ -82,8 +104,9 @@ static void run_poststop(struct container *container, const struct oci_hooks *ho
 		return;
 
 	/*
-	 * The hooks are to find the container deleted. Yet the record has to outlast them, so that another
-	 * delete runs them if we are killed. A full state folder is no reason to skip them.
+	 * The hooks must find the container deleted, but the record has to outlast them, so that another
+	 * delete runs them if this one is killed. The record is therefore only marked. If it cannot be saved,
+	 * as in a full state folder, the hooks run all the same.
 	 */
 	container->record.deleted = true;
 	store_save(container, &(struct error){ 0 });
@@ -95,8 +118,9 @@ static int remove_host_objects(struct container *container, struct error *err)
 	const struct record *record = &container->record;
 	if (record->deleted || record_is_from_earlier_boot(record, &container->rt->host))
 		return 0;
-	if (container_terminate(container, true, err) < 0 ||
-	    cgroup_remove(container->rt->arena, &record->cgroup, err) < 0)
+	if (container_terminate(container, true, err) < 0)
+		return -1;
+	if (cgroup_remove(container->rt->arena, &record->cgroup, err) < 0)
 		return -1;
 	return rdt_remove(&record->rdt, err);
 }
@@ -119,11 +143,12 @@ static int check_deletable(struct container *container, struct error *err)
 		return -1;
 	if (status != STATUS_RUNNING && status != STATUS_PAUSED)
 		return 0;
+	status_refuse(container, status, "delete", err);
 	suggest(err, "stop it first, or use --force");
-	return status_refuse(container, status, "delete", err);
+	return -1;
 }
 
-/* A create that holds the lock is about to record a pid. */
+/* Reads the record. If it has no pid yet and a create holds the lock, this waits for the pid to appear. */
 static int await_pid(struct container *container, struct error *err)
 {
 	enum { PATIENCE_MS = 10000 };
@@ -134,7 +159,10 @@ static int await_pid(struct container *container, struct error *err)
 	return -1;
 }
 
-/* The lock may be held by a create or start that waits for this very container, so it is killed first. */
+/*
+ * Opens and locks the container for a forced delete. A create or start may hold the lock while it waits for
+ * this very container, so the container is killed first. A damaged record causes only a warning.
+ */
 static int open_by_force(struct container *container, struct error *err)
 {
 	if (await_pid(container, err) == 0) {
@@ -145,7 +173,7 @@ static int open_by_force(struct container *container, struct error *err)
 	}
 
 	if (store_open(container, STORE_LOCK, err) < 0) {
-		if (container->contents != RECORD_DAMAGED || err->number)
+		if (container->contents != RECORD_DAMAGED || err->code != ERROR_RECORD_UNREADABLE)
 			return -1;
 		log_warning(container->rt->log, "%s: its processes and cgroups, if any, are left",
 			    err->message);
@@ -154,24 +182,24 @@ static int open_by_force(struct container *container, struct error *err)
 	return 0;
 }
 
-static bool is_missing(const struct error *err)
-{
-	return error_kind(err) == ERROR_KIND_STATE && err->number == ENOENT;
-}
-
 int container_delete(struct runtime *rt, const char *id, bool force, struct error *err)
 {
 	scoped_container container = CONTAINER(rt, id);
-	if (force && open_by_force(&container, err) < 0)
-		return is_missing(err) ? 0 : -1;
-	if (!force && (store_open(&container, STORE_LOCK, err) < 0 || check_deletable(&container, err) < 0))
-		return -1;
+	if (force) {
+		if (open_by_force(&container, err) < 0)
+			return err->code == ERROR_CONTAINER_NOT_FOUND ? 0 : -1;
+	} else {
+		if (store_open(&container, STORE_LOCK, err) < 0)
+			return -1;
+		if (check_deletable(&container, err) < 0)
+			return -1;
+	}
 	return container_destroy(&container, NULL, err);
 }
 
 int container_discard(struct container *container, struct error *err)
 {
 	if (store_resume(container, err) < 0)
-		return is_missing(err) ? 0 : -1;
+		return err->code == ERROR_CONTAINER_NOT_FOUND ? 0 : -1;
 	return container_destroy(container, NULL, err);
 }

@@ -1,4 +1,6 @@
-/* Undoing a container: the end of delete, and the rollback of a failed create or start. */
+/*
+ * Removes a container and all that it has on the host: for delete, and to roll back a failed create or start.
+ */
 #pragma once
 
 #include "container/state/store.h"
@@ -7,7 +9,7 @@
 int container_terminate(struct container *container, bool wait, struct error *err);
 
 /*
- * With the lock held. Each step can be repeated, and the record goes last, so a later call finishes what a
- * killed one began. hooks is null to take them from the stored config.
+ * The caller holds the lock. Each step can be repeated, and the record goes last, so a later call finishes
+ * what a killed one began. If hooks is null, the poststop hooks come from the stored config.
  */
 int container_destroy(struct container *container, const struct oci_hooks *hooks, struct error *err);

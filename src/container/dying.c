@@ -7,8 +7,9 @@
 #include "sys/task.h"
 
 /*
- * An exiting init loses its namespaces early, and may then take seconds to free its memory and to see the
- * other processes out. One that has been killed but has not run yet gets a moment to show it.
+ * A poll of the pidfd is not enough. An exiting init loses its namespaces early, but may take seconds more to
+ * free its memory and wait for the other processes. The first poll gives an init that has been killed time to
+ * begin its exit, and the last catches one that ended while its state was being read.
  */
 static bool is_dying(const struct container *container)
 {

@@ -1,14 +1,17 @@
-/* The operations that only look. They take no lock, so hooks may use them. */
+/* state, list, ps and events, which only look at containers. They take no lock, so hooks may use them. */
 #include <pwd.h>
 #include <sys/stat.h>
 
 #include "container/container.h"
 #include "container/state/status.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 
 static int look(struct container *container, enum status *status, struct error *err)
 {
-	return store_open(container, STORE_LOOK, err) < 0 ? -1 : container_status(container, status, err);
+	if (store_open(container, STORE_LOOK, err) < 0)
+		return -1;
+	return container_status(container, status, err);
 }
 
 int container_state(struct runtime *rt, const char *id, struct oci_state *state, struct error *err)
@@ -22,6 +25,7 @@ int container_state(struct runtime *rt, const char *id, struct oci_state *state,
 	return 0;
 }
 
+/* The latest owner that was looked up. Most containers of one list have the same. */
 struct owner {
 	uid_t uid;
 	const char *name;
@@ -46,16 +50,17 @@ int container_list(struct runtime *rt, struct container_states *states, struct e
 	struct oci_strings ids;
 	if (store_list(rt, &ids, err) < 0)
 		return -1;
-	*states = (struct container_states){ oci_new(rt->arena, struct oci_state, ids.count), 0 };
+	*states = (struct container_states){ 0 };
 	struct owner owner = { 0 };
 	for_each(id, ids) {
 		scoped_container container = CONTAINER(rt, *id);
 		enum status status = STATUS_STOPPED;
 		struct error problem = { 0 };
 		if (look(&container, &status, &problem) == 0) {
-			states->items[states->count] = container_describe(&container, status);
-			states->items[states->count++].owner = owner_name(&container, &owner);
-		} else if (problem.number != ENOENT) { /* which is a container deleted meanwhile */
+			struct oci_state state = container_describe(&container, status);
+			state.owner = owner_name(&container, &owner);
+			list_add(rt->arena, states, state);
+		} else if (problem.number != ENOENT) { /* ENOENT means that it was deleted meanwhile */
 			log_warning(rt->log, "%s%s%s", problem.message, *problem.remedy ? "; " : "",
 				    problem.remedy);
 		}
@@ -83,9 +88,9 @@ int container_pids(struct runtime *rt, const char *id, struct cgroup_pids *pids,
 					   : container.record.pid != 0;
 	if (any <= 0)
 		return any;
-	return need_cgroup(&container, err) < 0
-		       ? -1
-		       : cgroup_list_pids(rt->arena, &container.record.cgroup, pids, err);
+	if (need_cgroup(&container, err) < 0)
+		return -1;
+	return cgroup_list_pids(rt->arena, &container.record.cgroup, pids, err);
 }
 
 int container_follow(struct runtime *rt, const char *id, struct record *record, int *pidfd, struct error *err)

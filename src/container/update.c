@@ -15,7 +15,7 @@ static bool same_number(struct oci_i64 a, struct oci_i64 b)
 	return a.set == b.set && a.value == b.value;
 }
 
-static bool are_first_of(const struct oci_device_rules *some, const struct oci_device_rules *others)
+static bool is_prefix_of(const struct oci_device_rules *some, const struct oci_device_rules *others)
 {
 	if (some->count > others->count)
 		return false;
@@ -30,16 +30,17 @@ static bool are_first_of(const struct oci_device_rules *some, const struct oci_d
 }
 
 /*
- * Engines repeat the config's rules in each update, less those that they add last, as for a GPU. Setting them
- * anew would revoke those, and what a hook has allowed.
+ * Empties rules if they only repeat the config's, and otherwise records that the rules have changed. Engines
+ * send the config's device rules with every update, but without those that they appended last, as for a GPU.
+ * To set them anew would revoke those, and whatever a hook has allowed.
  */
-static int drop_repeated_rules(struct container *container, const struct oci_config *config,
+static int filter_device_rules(struct container *container, const struct oci_config *config,
 			       struct oci_device_rules *rules, struct error *err)
 {
 	if (!rules->count || container->record.devices_updated)
 		return 0;
 	const struct oci_device_rules *created = &config->linux_.resources.devices;
-	if (are_first_of(rules, created)) {
+	if (is_prefix_of(rules, created)) {
 		if (rules->count < created->count)
 			log_warning_at(
 				container->rt->log, "devices",
@@ -58,12 +59,15 @@ int container_update(struct runtime *rt, const char *id, const struct oci_resour
 	scoped_container container = CONTAINER(rt, id);
 	const struct record *record = &container.record;
 	enum status status = STATUS_STOPPED;
+	if (container_open_live(&container, STORE_LOCK, "update", &status, err) < 0)
+		return -1;
 	struct oci_config config;
+	if (store_load_config(&container, &config, err) < 0)
+		return -1;
 	struct oci_resources changes = *resources;
-	if (container_open_live(&container, STORE_LOCK, "update", &status, err) < 0 ||
-	    store_load_config(&container, &config, err) < 0 ||
-	    drop_repeated_rules(&container, &config, &changes.devices, err) < 0 ||
-	    (rdt && rdt->set && rdt_update(rt->arena, &record->rdt, rdt, err) < 0))
+	if (filter_device_rules(&container, &config, &changes.devices, err) < 0)
+		return -1;
+	if (rdt && rdt->set && rdt_update(rt->arena, &record->rdt, rdt, err) < 0)
 		return -1;
 
 	struct cgroup_request request = {

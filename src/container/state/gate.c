@@ -13,8 +13,8 @@
 #include "sys/interrupt.h"
 
 /*
- * How init's error lies in the FIFO. Init may have been created by an earlier release than the one that
- * starts it, so members are only ever added at the end. The first release wrote those before code.
+ * The layout of init's error in the FIFO. Init may have been created by an earlier release than the one that
+ * starts it, so members are only ever added at the end. The first release wrote only the members above code.
  */
 struct gate_failure {
 	int32_t kind, number;
@@ -48,16 +48,19 @@ static int accept_failure(struct gate_failure *failure, struct error *err)
 
 int gate_create(int dir, struct error *err)
 {
-	int gate = mkfifoat(dir, GATE_NEXT, 0600) < 0 ? -1 : openat(dir, GATE_NEXT, O_RDWR | O_CLOEXEC);
-	return gate < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot make the start FIFO in the state folder")
-			: gate;
+	int gate = -1;
+	if (mkfifoat(dir, GATE_NEXT, 0600) == 0)
+		gate = openat(dir, GATE_NEXT, O_RDWR | O_CLOEXEC);
+	if (gate < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot make the start FIFO in the state folder");
+	return gate;
 }
 
 int gate_commit(int dir, struct error *err)
 {
-	return renameat(dir, GATE_NEXT, dir, GATE) < 0
-		       ? fail_errno(err, ERROR_SYSTEM, "cannot name the start FIFO")
-		       : 0;
+	if (renameat(dir, GATE_NEXT, dir, GATE) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot name the start FIFO");
+	return 0;
 }
 
 /* Fails with ENXIO if nobody reads. */
@@ -69,25 +72,41 @@ static int open_writer(int dir)
 int gate_look(int dir, enum gate_state *state, struct error *err)
 {
 	scoped_fd gate = open_writer(dir);
-	if (gate < 0 && errno != ENXIO && errno != ENOENT)
+	if (gate >= 0)
+		*state = GATE_WAITING;
+	else if (errno == ENXIO)
+		*state = GATE_PASSED;
+	else if (errno == ENOENT)
+		*state = GATE_MISSING;
+	else
 		return fail_errno(err, ERROR_SYSTEM, "cannot open the start FIFO");
-	*state = gate >= 0 ? GATE_WAITING : errno == ENXIO ? GATE_PASSED : GATE_MISSING;
 	return 0;
+}
+
+/*
+ * Writes the byte that init waits for, and waits until init has closed the FIFO. Returns how many bytes are
+ * left in it, or -1 with errno set. None are left if init took the byte and reported no error.
+ */
+static int release_init(int gate)
+{
+	if (write(gate, "", 1) < 0)
+		return -1;
+	/* A poll for no event still ends with POLLERR, once the last reader has gone. */
+	if (interrupt_wait(gate, 0) < 0)
+		return -1;
+	int left = 0;
+	return ioctl(gate, FIONREAD, &left) < 0 ? -1 : left;
 }
 
 int gate_open(int dir, struct error *err)
 {
-	/* Waiting for no event ends with POLLERR, when the last reader has gone. */
-	int left = 0;
 	scoped_fd gate = open_writer(dir);
-	if (gate < 0 || write(gate, "", 1) < 0 || interrupt_wait(gate, 0) < 0 ||
-	    ioctl(gate, FIONREAD, &left) < 0) {
-		if (errno != ENXIO && errno != EPIPE)
-			return fail_wait(err, "cannot release the container's process");
-		left = 1;
-	}
+	int left = gate < 0 ? -1 : release_init(gate);
 	if (left == 0)
 		return 0;
+	/* ENXIO and EPIPE mean that init has ended already. */
+	if (left < 0 && errno != ENXIO && errno != EPIPE)
+		return fail_wait(err, "cannot release the container's process");
 
 	scoped_fd reader = openat(dir, GATE, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct gate_failure failure = { 0 };
@@ -100,9 +119,9 @@ int gate_open(int dir, struct error *err)
 int gate_wait(int gate, struct error *err)
 {
 	char byte = 0;
-	return TEMP_FAILURE_RETRY(read(gate, &byte, 1)) == 1
-		       ? 0
-		       : fail_errno(err, ERROR_SYSTEM, "cannot wait for start");
+	if (TEMP_FAILURE_RETRY(read(gate, &byte, 1)) != 1)
+		return fail_errno(err, ERROR_SYSTEM, "cannot wait for start");
+	return 0;
 }
 
 void gate_report(int gate, const struct error *err)

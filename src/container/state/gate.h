@@ -1,6 +1,7 @@
 /*
- * The FIFO at which a created container waits. Init holds it open for reading and writing, and execve closes
- * it, so the kernel keeps the container's status and no command can die between a change and its record:
+ * The gate is the FIFO at which a created container's first process, init, waits for start. Init holds it
+ * open for reading and writing, and execve closes it. The container's status is thus read from the kernel,
+ * and cannot go stale if a command is killed:
  *
  *   no gate yet          creating
  *   it has a reader      created
@@ -16,16 +17,19 @@
 #define GATE "gate"
 #define GATE_NEXT "gate.next"
 
-/* Returns init's end. The gate does not count until gate_commit. */
+/*
+ * For create. gate_create makes the FIFO as GATE_NEXT, and returns init's descriptor. gate_commit renames it
+ * to GATE once the container is ready, and only then do other commands see it.
+ */
 int gate_create(int dir, struct error *err);
 int gate_commit(int dir, struct error *err);
 
 enum gate_state { GATE_MISSING, GATE_WAITING, GATE_PASSED };
 int gate_look(int dir, enum gate_state *state, struct error *err);
 
-/* For start. Succeeds once init has executed the program. */
+/* For start. Lets init go on, and succeeds once it has executed the program. */
 int gate_open(int dir, struct error *err);
 
-/* For init. */
+/* These two run in init. gate_wait blocks until start, and gate_report leaves an error for start to read. */
 int gate_wait(int gate, struct error *err);
 void gate_report(int gate, const struct error *err);

@@ -1,6 +1,7 @@
 /*
- * What is stored about a container, as state.json. A later release reads what this one wrote, under running
- * containers: add members with a harmless zero, and for anything else raise the version and migrate.
+ * The record: what is stored about a container, as state.json. cleat may be upgraded while containers run, so
+ * a later release has to read it. A new member must mean the old behaviour when it is zero. For any other
+ * change, raise the version and convert older records.
  */
 #pragma once
 
@@ -15,21 +16,25 @@ struct record {
 	const char *bundle, *rootfs, *created;
 	struct oci_map annotations;
 
-	/* Init. The start time tells it from a later process with its pid. Both are 0 until it exists. */
+	/*
+	 * The container's first process, init. The start time tells it from a later process with the same
+	 * pid. Both are 0 until it exists.
+	 */
 	int32_t pid;
 	uint64_t start_time;
 	const char *boot_id; /* the boot in which it was created; null or empty if that is unknown */
 
-	uint32_t namespaces; /* CLONE_NEW* flags of those that it has apart from the runtime */
-	uint32_t already_in; /* and of those that a path named, but that create was in already */
-	bool owns_pids;      /* it is the first process of its pid namespace: its end is everyone's */
-	bool chrooted;       /* its root is not that of its mount namespace */
-	bool keeps_keyring;
-	bool has_late_hooks;       /* poststart or poststop: only then do start and delete read the config */
+	uint32_t namespaces; /* CLONE_NEW* flags of the namespaces that it does not share with create */
+	uint32_t
+		already_in; /* flags of those that the config names by path, and that create was in already */
+	bool owns_pids;     /* init is pid 1 of its pid namespace, so all other processes end with it */
+	bool chrooted;      /* its root is not that of its mount namespace */
+	bool keeps_keyring; /* --no-new-keyring */
+	bool has_late_hooks; /* it has poststart or poststop hooks, so start and delete read the config */
 	const char *notify_socket; /* where start relays sd_notify messages to, or null */
-	bool rootless_cgroups;
-	bool deleted;               /* all that is left of it is this record, and its poststop hooks to run */
-	bool devices_updated;       /* its device rules may no longer be the config's */
+	bool rootless_cgroups;     /* it could go without the cgroups that create might not make */
+	bool deleted;         /* delete has removed all but this folder, and has the poststop hooks to run */
+	bool devices_updated; /* its device rules may no longer be the config's */
 	struct oci_strings streams; /* what init got as 0 to 2, if not a terminal: see checkpoint/streams.h */
 	struct cgroup_record cgroup;
 	struct rdt_record rdt;

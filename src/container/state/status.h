@@ -1,4 +1,4 @@
-/* A container's status is never stored. It is read from the kernel each time. */
+/* Works out a container's status. It is never stored, but read from the kernel each time. */
 #pragma once
 
 #include "config/hooks.h"
@@ -10,24 +10,30 @@ enum status { STATUS_CREATING, STATUS_CREATED, STATUS_RUNNING, STATUS_PAUSED, ST
 /* Sets container->pidfd to init, or to -1 if it has ended or does not exist yet. */
 int container_find_init(struct container *container, struct error *err);
 
-/* Finds init, too. */
+/* Also sets container->pidfd, as container_find_init does. */
 int container_status(struct container *container, enum status *status, struct error *err);
 
-/* Once init has ended: 1 if what is in the container's cgroup is its own, 0 if not, or -1. */
+/*
+ * For a container whose init has ended. Returns 1 if other processes of it may remain in its cgroup, 0 if
+ * none can or the cgroup is now another container's, or -1.
+ */
 int container_may_have_leftovers(const struct container *container, struct error *err);
 
-/* store_open, for an action that needs init to be there. */
+/* Calls store_open and container_status, and refuses action if the container is creating or stopped. */
 int container_open_live(struct container *container, enum store_access access, const char *action,
 			enum status *status, struct error *err);
 
 const char *status_name(enum status status);
 
-/* Says that the container is in the wrong status for action. Returns -1. */
+/*
+ * Says that the container is in the wrong status for action, and returns -1. If it is paused, the remedy is
+ * to resume it. A caller that has a better one calls suggest afterwards.
+ */
 int status_refuse(const struct container *container, enum status status, const char *action,
 		  struct error *err);
 
 struct oci_state container_describe(const struct container *container, enum status status);
 
-/* For the hooks that run on the host, in the bundle. */
+/* Runs the hooks of one kind on the host, in the bundle's folder. They are told that the status is status. */
 int container_run_hooks(const struct container *container, const struct oci_hooks *hooks, enum hook_kind kind,
 			enum status status, struct error *err);

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 
 #include "container/state/gate.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/file.h" /* NOLINT(readability-duplicate-include): ours, not the system's */
 #include "sys/interrupt.h"
@@ -20,8 +21,7 @@
 
 #define RECORD "state.json"
 #define RECORD_NEXT "state.next"
-#define CONFIG "config.json"
-#define ANCHORAGE "root"
+#define ROOT_MOUNT_POINT "root"
 #define ID_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_+-."
 
 void container_close(struct container *container)
@@ -46,7 +46,7 @@ int store_check_id(const char *id, struct error *err)
 	return fail(err, ERROR_INVALID_VALUE, "invalid container ID \"%s\"", id);
 }
 
-/* Engines match on these words. */
+/* Engines look for the words "does not exist". */
 int store_fail_missing(const struct container *container, struct error *err)
 {
 	error_set(err, ERROR_CONTAINER_NOT_FOUND, 0, NULL, "container does not exist: %s", container->id);
@@ -78,15 +78,16 @@ static int open_dir(const struct container *container)
 
 static int store_lock(const struct container *container, int kind, struct error *err)
 {
-	/* Whoever held the lock may have removed the folder, and the id may be another container's by now. */
-	struct stat held;
-	struct stat named;
 	int locked = interrupt_flock(container->dir, kind);
 	if (locked < 0 && errno == EINTR)
 		return fail(err, ERROR_INTERRUPTED, "interrupted while another command holds container %s",
 			    container->id);
+	struct stat held;
 	if (locked < 0 || fstat(container->dir, &held) < 0)
 		return fail_store(container, "lock", err);
+
+	/* Whoever held the lock may have removed the folder, and the id may be another container's by now. */
+	struct stat named;
 	if (fstatat(container->root, container->id, &named, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? store_fail_missing(container, err)
 				       : fail_store(container, "examine", err);
@@ -113,47 +114,65 @@ bool store_is_locked(const struct container *container)
 	return dir < 0 || flock(dir, LOCK_SH | LOCK_NB) < 0;
 }
 
-int store_claim(struct container *container, struct error *err)
+static int fail_exists(const struct container *container, struct error *err)
+{
+	return fail(err, ERROR_CONTAINER_EXISTS, "a container with the ID %s already exists", container->id);
+}
+
+/* Makes the container's folder, and the state root if that is missing. */
+static int make_dir(struct container *container, struct error *err)
 {
 	container->root = open_root(container->rt);
 	if (container->root < 0 && errno == ENOENT && file_make_dirs(container->rt->root, 0700) == 0)
 		container->root = open_root(container->rt);
-	if (container->root < 0 || mkdirat(container->root, container->id, 0700) < 0) {
-		if (errno != EEXIST)
-			return fail_store(container, "make", err);
-		suggest(err, "delete that one, or choose another ID");
-		return fail(err, ERROR_CONTAINER_EXISTS, "a container with the ID %s already exists",
-			    container->id);
-	}
+	if (container->root >= 0 && mkdirat(container->root, container->id, 0700) == 0)
+		return 0;
+	if (errno != EEXIST)
+		return fail_store(container, "make", err);
+	suggest(err, "delete that one, or choose another ID");
+	return fail_exists(container, err);
+}
 
+/* Reports why the state root or the container's folder could not be opened. */
+static int fail_open(const struct container *container, struct error *err)
+{
+	return errno == ENOENT ? store_fail_missing(container, err) : fail_store(container, "open", err);
+}
+
+int store_claim(struct container *container, struct error *err)
+{
+	if (make_dir(container, err) < 0)
+		return -1;
 	container->dir = open_dir(container);
-	if (container->dir < 0 && errno == ENOENT)
-		return store_fail_missing(container, err);
-	if (container->dir < 0 ? fail_store(container, "open", err) < 0
-			       : store_lock(container, LOCK_EX, err) < 0) {
+	int result = container->dir < 0 ? fail_open(container, err) : store_lock(container, LOCK_EX, err);
+	if (result < 0) {
+		/* After ENOENT our folder has been deleted, and one of that name is another create's. */
 		if (err->number != ENOENT)
 			unlinkat(container->root, container->id, AT_REMOVEDIR);
 		return -1;
 	}
 	/* Between our mkdir and our open, a forced delete and another create may both have run. */
 	if (faccessat(container->dir, RECORD, F_OK, 0) == 0)
-		return fail(err, ERROR_CONTAINER_EXISTS, "a container with the ID %s already exists",
-			    container->id);
+		return fail_exists(container, err);
 	container->rt->rescue->container = container;
 	return 0;
 }
 
 static int is_stranger(const struct dirent *entry)
 {
-	static const char *const ours[] = { ".",       "..", RECORD,    RECORD_NEXT,  CONFIG,
-					    ANCHORAGE, GATE, GATE_NEXT, NOTIFY_FOLDER };
+	static const char *const ours[] = { ".",         "..",          RECORD,
+					    RECORD_NEXT, STORED_CONFIG, ROOT_MOUNT_POINT,
+					    GATE,        GATE_NEXT,     NOTIFY_FOLDER };
 	for (size_t i = 0; i < COUNT(ours); i++)
 		if (strcmp(entry->d_name, ours[i]) == 0)
 			return false;
 	return true;
 }
 
-/* A folder with no sound record may be anybody's, and delete would empty it. */
+/*
+ * For a folder with no usable record: fails unless cleat could have made all that is in it. With a wrong
+ * --root the folder may be anybody's, and delete would empty it.
+ */
 static int check_ours(const struct container *container, bool foreign_record, struct error *err)
 {
 	struct dirent **strangers = NULL;
@@ -214,27 +233,35 @@ static int store_read(struct container *container, struct error *err)
 	return 0;
 }
 
+/* A record names processes to kill and hooks to run, so only the caller's own may be acted on. */
+static int check_owner(const struct container *container, struct error *err)
+{
+	struct stat st;
+	if (fstat(container->dir, &st) < 0)
+		return fail_store(container, "examine", err);
+	if (st.st_uid == container->rt->host.uid)
+		return 0;
+	suggest(err, "run this command as that user");
+	return fail(err, ERROR_NOT_OWNER, "container %s belongs to user %u", container->id, st.st_uid);
+}
+
+static int open_existing(struct container *container, enum store_access access, struct error *err)
+{
+	if (store_check_id(container->id, err) < 0)
+		return -1;
+	container->root = open_root(container->rt);
+	if (container->root < 0)
+		return fail_open(container, err);
+	container->dir = open_dir(container);
+	if (container->dir < 0)
+		return fail_open(container, err);
+	return access == STORE_LOOK ? 0 : check_owner(container, err);
+}
+
 int store_open(struct container *container, enum store_access access, struct error *err)
 {
-	if (container->dir < 0) {
-		if (store_check_id(container->id, err) < 0)
-			return -1;
-		container->root = open_root(container->rt);
-		container->dir = container->root < 0 ? -1 : open_dir(container);
-		if (container->dir < 0)
-			return errno == ENOENT ? store_fail_missing(container, err)
-					       : fail_store(container, "open", err);
-
-		/* A record names processes to kill and hooks to run. */
-		struct stat st = { .st_uid = container->rt->host.uid };
-		if (access != STORE_LOOK && fstat(container->dir, &st) < 0)
-			return fail_store(container, "examine", err);
-		if (st.st_uid != container->rt->host.uid) {
-			suggest(err, "run this command as that user");
-			return fail(err, ERROR_NOT_OWNER, "container %s belongs to user %u", container->id,
-				    st.st_uid);
-		}
-	}
+	if (container->dir < 0 && open_existing(container, access, err) < 0)
+		return -1;
 	if (access >= STORE_HOLD && store_lock(container, access == STORE_LOCK ? LOCK_EX : LOCK_SH, err) < 0)
 		return -1;
 	return store_read(container, err);
@@ -247,7 +274,10 @@ static int store_write(const struct container *container, const char *name, stru
 	return fd < 0 ? -1 : fd_write_all(fd, text.bytes, text.length);
 }
 
-/* Renaming over a file makes ext4 write it to disk at once, and the state need not outlive the machine. */
+/*
+ * Puts the new record in place. An old one is exchanged and unlinked, because renaming over a file makes ext4
+ * write it to disk at once. That is slow, and the state need not survive a crash of the machine.
+ */
 static int store_replace(const struct container *container)
 {
 	int dir = container->dir;
@@ -272,16 +302,17 @@ int store_save(struct container *container, struct error *err)
 
 int store_save_config(const struct container *container, struct oci_text text, struct error *err)
 {
-	/* It is read only once a later record says that it is there, so it need not appear atomically. */
-	return store_write(container, CONFIG, text) < 0 ? fail_store(container, "write the config in", err)
-							: 0;
+	/* The config is read only after a later record says that it is there, so no rename is needed. */
+	if (store_write(container, STORED_CONFIG, text) < 0)
+		return fail_store(container, "write the config in", err);
+	return 0;
 }
 
 int store_load_config(const struct container *container, struct oci_config *config, struct error *err)
 {
 	struct oci_arena *arena = container->rt->arena;
 	struct oci_text text;
-	if (file_read(arena, container->dir, CONFIG, OCI_MAX_SIZE, &text) < 0)
+	if (file_read(arena, container->dir, STORED_CONFIG, OCI_MAX_SIZE, &text) < 0)
 		return fail_store(container, "read the config in", err);
 	*config = (struct oci_config){ 0 };
 	return json_file_parse(arena, "the stored config", text, &oci_config_schema, config, err);
@@ -290,35 +321,44 @@ int store_load_config(const struct container *container, struct oci_config *conf
 const char *store_make_root_mount_point(const struct container *container, struct error *err)
 {
 	char path[PATH_MAX];
-	if (mkdirat(container->dir, ANCHORAGE, 0700) == 0 &&
+	if (mkdirat(container->dir, ROOT_MOUNT_POINT, 0700) == 0 &&
 	    procfs_fd_path(container->rt->proc, container->dir, path, sizeof(path)) == 0)
-		return path_from(container->rt->arena, path, ANCHORAGE);
+		return path_from(container->rt->arena, path, ROOT_MOUNT_POINT);
 	fail_store(container, "make a mount point in", err);
 	return NULL;
 }
 
-/* Removing a mount point detaches what other namespaces have on it. In our own it takes an unmount. */
+/*
+ * Removing a mount point detaches whatever other mount namespaces have on it. A mount in our own namespace
+ * makes it fail with EBUSY, and has to be unmounted first.
+ */
 static int remove_root_mount_point(const struct container *container)
 {
-	while (unlinkat(container->dir, ANCHORAGE, AT_REMOVEDIR) < 0 && errno != ENOENT)
-		if (errno != EBUSY ||
-		    umount2(oci_format(container->rt->arena, "/proc/self/fd/%d/" ANCHORAGE, container->dir),
-			    MNT_DETACH | UMOUNT_NOFOLLOW) < 0)
+	while (unlinkat(container->dir, ROOT_MOUNT_POINT, AT_REMOVEDIR) < 0 && errno != ENOENT) {
+		if (errno != EBUSY)
 			return -1;
+		const char *path = oci_format(container->rt->arena, "/proc/self/fd/%d/" ROOT_MOUNT_POINT,
+					      container->dir);
+		if (umount2(path, MNT_DETACH | UMOUNT_NOFOLLOW) < 0)
+			return -1;
+	}
 	return 0;
 }
 
 int store_remove(const struct container *container, struct error *err)
 {
-	/* Whatever the record says: emptying the folder must never reach into a container's root. */
+	/*
+	 * This is tried whatever the record says, because emptying the folder must never reach into a
+	 * container's root.
+	 */
 	if (remove_root_mount_point(container) < 0)
 		return fail_store(container, "unmount the root in", err);
 
 	/* The record goes first: a folder without one is an unfinished container that owns nothing. */
 	if (unlinkat(container->dir, RECORD, 0) < 0 && errno != ENOENT && errno != EISDIR)
 		return fail_store(container, "remove", err);
-	/* Usually these are all, which spares a listing. */
-	unlinkat(container->dir, CONFIG, 0);
+	/* Usually these two are the only other files, and then the folder need not be listed. */
+	unlinkat(container->dir, STORED_CONFIG, 0);
 	unlinkat(container->dir, GATE, 0);
 	if (unlinkat(container->root, container->id, AT_REMOVEDIR) < 0 &&
 	    file_remove_tree(container->root, container->id) < 0)
@@ -338,10 +378,9 @@ int store_list(const struct runtime *rt, struct oci_strings *ids, struct error *
 	if (count < 0 && errno != ENOENT)
 		return fail_errno(err, ERROR_SYSTEM, "cannot list %s", rt->root);
 
-	*ids = (struct oci_strings){ oci_new(rt->arena, const char *, count < 0 ? 0 : (size_t)count), 0 };
+	*ids = (struct oci_strings){ 0 };
 	for (int i = 0; i < count; i++) {
-		ids->items[ids->count++] =
-			oci_copy(rt->arena, entries[i]->d_name, strlen(entries[i]->d_name));
+		list_add(rt->arena, ids, oci_copy(rt->arena, entries[i]->d_name, strlen(entries[i]->d_name)));
 		free(entries[i]);
 	}
 	free(entries);

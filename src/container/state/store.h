@@ -2,12 +2,13 @@
  * A container's folder under the state root:
  *
  *   state.json    the record, replaced atomically, and written before each thing that it names is made
- *   config.json   the bundle's, as it was at create
+ *   config.json   the bundle's config, as it was at create
  *   gate          the FIFO at which init waits for start (gate.h)
  *   notify        the folder of its sd_notify socket (notify.h)
  *   root          a mount of the root, for a container with no mount namespace of its own
  *
- * Making the folder claims the id. Whoever changes the folder holds its lock; readers need none.
+ * Making the folder claims the id. A command that changes the folder holds a lock on it, and one that only
+ * reads needs none. All of this runs in the runtime's process.
  */
 #pragma once
 
@@ -19,7 +20,7 @@
 struct container {
 	struct runtime *rt;
 	const char *id;
-	int root, dir;
+	int root, dir; /* the state root, and the container's folder in it */
 	enum { RECORD_NONE, RECORD_DAMAGED, RECORD_READ } contents;
 	struct record record;
 	int pidfd; /* of init while it lives, once container_status has looked */
@@ -28,36 +29,41 @@ void container_close(struct container *container);
 #define scoped_container __attribute__((cleanup(container_close))) struct container
 #define CONTAINER(runtime, name) ((struct container){ runtime, name, .root = -1, .dir = -1, .pidfd = -1 })
 
-/* Returns -1, with errno ENOENT in err. */
+/* Fails with ERROR_CONTAINER_NOT_FOUND and the errno ENOENT. */
 int store_fail_missing(const struct container *container, struct error *err);
 
 int store_check_id(const char *id, struct error *err);
 
-/* Makes the folder, locked. */
+/* Makes the folder and locks it. Fails if the id is taken. */
 int store_claim(struct container *container, struct error *err);
 
 enum store_access {
-	STORE_LOOK,
-	STORE_ACT,  /* the record will be acted on, so it must be ours */
-	STORE_HOLD, /* and not changed meanwhile */
-	STORE_LOCK, /* and changed by us */
+	STORE_LOOK, /* only read the record */
+	STORE_ACT,  /* act on what the record says, so the folder must be the caller's own */
+	STORE_HOLD, /* the same, with a shared lock, so that no command changes the container meanwhile */
+	STORE_LOCK, /* the same, with an exclusive lock, in order to change it */
 };
 
-/* Opens the folder and reads the record, which may not be there yet. A missing container has errno ENOENT. */
+/*
+ * Opens the folder, unless it is open already, and reads the record. A record that is not there yet is no
+ * error, and leaves contents as RECORD_NONE.
+ */
 int store_open(struct container *container, enum store_access access, struct error *err);
 
 int store_unlock(const struct container *container, struct error *err);
 
 /*
- * Takes the lock back, for the command that made the container. Nobody else changes what the record
- * says there is to remove.
+ * Takes the lock again after store_unlock, for the command that made the container. The record is not read
+ * again, as no other command changes what it lists to be removed.
  */
 int store_resume(struct container *container, struct error *err);
 
-/* Whether a command is at work on it now. */
+/* Whether some command holds the exclusive lock now. */
 bool store_is_locked(const struct container *container);
 
 int store_save(struct container *container, struct error *err);
+
+#define STORED_CONFIG "config.json"
 int store_save_config(const struct container *container, struct oci_text text, struct error *err);
 int store_load_config(const struct container *container, struct oci_config *config, struct error *err);
 
@@ -66,5 +72,5 @@ const char *store_make_root_mount_point(const struct container *container, struc
 
 int store_remove(const struct container *container, struct error *err);
 
-/* Sorted. A missing state root has none. */
+/* Lists the ids, sorted. A state root that does not exist has none. */
 int store_list(const struct runtime *rt, struct oci_strings *ids, struct error *err);
