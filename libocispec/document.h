@@ -17,6 +17,7 @@ struct oci_error {
 	unsigned line, column; /* of a syntax error, from 1; otherwise 0 */
 	char path[256];        /* of a wrong value, such as process.user.uid; otherwise empty */
 	char message[256];
+	bool missing; /* the value at path is required, and is absent or null */
 };
 
 /* For a caller that wants to hear of more than the first error. Either function may be null. */

@@ -41,6 +41,16 @@ static bool reader_stopped(const struct reader *r)
 	return r->failed && !r->observer.wrong_value;
 }
 
+static void report_error(struct reader *r, const struct oci_error *error)
+{
+	if (!r->failed)
+		*r->error = *error;
+	r->failed = true;
+	if (r->observer.wrong_value)
+		r->observer.wrong_value(r->observer.context, error);
+}
+
+/* Each refuse function returns false, which is what a bind function returns when it stores nothing. */
 static __attribute__((format(printf, 3, 4))) bool refuse(struct reader *r, const struct oci_path *path,
 							 const char *format, ...)
 {
@@ -50,12 +60,16 @@ static __attribute__((format(printf, 3, 4))) bool refuse(struct reader *r, const
 	va_start(args, format);
 	vsnprintf(error.message, sizeof(error.message), format, args);
 	va_end(args);
+	report_error(r, &error);
+	return false;
+}
 
-	if (!r->failed)
-		*r->error = error;
-	r->failed = true;
-	if (r->observer.wrong_value)
-		r->observer.wrong_value(r->observer.context, &error);
+static bool refuse_missing(struct reader *r, const struct oci_path *path, bool is_null)
+{
+	struct oci_error error = { .missing = true };
+	oci_path_format(path, error.path, sizeof(error.path));
+	snprintf(error.message, sizeof(error.message), "required, but %s", is_null ? "null" : "missing");
+	report_error(r, &error);
 	return false;
 }
 
@@ -311,8 +325,8 @@ static bool bind_object(struct reader *r, const struct oci_path *path, const str
 
 	for (size_t i = 0; i < schema->count && !reader_stopped(r); i++)
 		if (schema->fields[i].required && (!given[i] || given[i]->type == OCI_NODE_NULL))
-			whole = refuse(r, &(struct oci_path){ path, schema->fields[i].key },
-				       "required, but %s", given[i] ? "null" : "missing");
+			whole = refuse_missing(r, &(struct oci_path){ path, schema->fields[i].key },
+					       given[i]);
 
 	if (!whole || reader_stopped(r)) {
 		memset(object, 0, schema->size);

@@ -12,6 +12,8 @@ libocispec_a_SOURCES = \
 	libocispec/layout.h \
 	libocispec/list.c \
 	libocispec/list.h \
+	libocispec/member.c \
+	libocispec/member.h \
 	libocispec/process.c \
 	libocispec/process.h \
 	libocispec/reader.c \

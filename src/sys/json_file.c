@@ -29,7 +29,8 @@ int json_file_fail(struct error *err, const char *name, const struct oci_error *
 		error_set(err, ERROR_INVALID_JSON, 0, NULL, "%s:%u:%u: %s", name, cause->line, cause->column,
 			  cause->message);
 	else if (*cause->path)
-		error_set(err, ERROR_INVALID_VALUE, 0, cause->path, "%s (in %s)", cause->message, name);
+		error_set(err, cause->missing ? ERROR_MISSING_VALUE : ERROR_INVALID_VALUE, 0, cause->path,
+			  "%s (in %s)", cause->message, name);
 	else
 		error_set(err, ERROR_INVALID_JSON, 0, NULL, "%s: %s", name, cause->message);
 	return -1;

@@ -7,22 +7,23 @@ load helpers
 # A check starts a dozen containers.
 TEST_SECONDS=300
 
-# NAME STATUS [TEXT OF THE REASON]. All but an ok finding have a remedy.
+# NAME STATUS [TEXT OF THE REASON [CODE]]. All but an ok finding have a remedy, and only a missing one has a code.
 assert_finding() {
 	assert_json "any(.backends[], .capabilities[]; .name == \"$1\" and .status == \"$2\" and
-		(.reason | contains(\"${3:-}\")) and (.status == \"ok\") == (.remedy == null))"
+		(.reason | contains(\"${3:-}\")) and (.status == \"ok\") == (.remedy == null) and
+		(.status == \"missing\") == (.code != null) and (\"${4:-}\" == \"\" or .code == \"${4:-}\"))"
 }
 
 @test "check runs a container, lists every capability and leaves nothing" {
 	run_cleat check --json
 	assert_success
-	assert_json '.supported and keys_unsorted == ["supported", "reason", "remedy", "backends", "capabilities", "problems"] and
-		.remedy == null and .problems == null and
-		.backends == [{name: "namespaces", status: "ok", reason: "a test container ran", remedy: null}] and
+	assert_json '.supported and keys_unsorted == ["supported", "reason", "remedy", "backends", "capabilities", "problems", "code"] and
+		.remedy == null and .code == null and .problems == null and
+		.backends == [{name: "namespaces", status: "ok", reason: "a test container ran", remedy: null, code: null}] and
 		([.capabilities[] | {(.name): .status}] | add |
 			[.["sandbox", "user-namespaces", "proc", "cgroups", "cgroup-memory", "cgroup-pids", "seccomp"]] - ["ok"] == [] and
 			[.["systemd", "apparmor", "selinux", "landlock", "idmapped-mounts", "criu"]] - ["ok", "missing"] == [])'
-	assert_finding systemd missing bus
+	assert_finding systemd missing bus systemd-failed
 	assert_nothing_left
 }
 
@@ -31,9 +32,9 @@ assert_finding() {
 			if mountpoint -q "$tree"; then mount -o remount,bind,ro "$tree"; fi
 		done; exec "$@"' sh "$CLEAT" --root "$STATE" check --json
 	assert_failure 1
-	assert_json '.supported == false and (.reason | contains("read-only")) and (.remedy | contains("--cgroup-manager"))'
+	assert_json '.supported == false and .code == "cgroup-unavailable" and (.reason | contains("read-only")) and (.remedy | contains("--cgroup-manager"))'
 	assert_finding namespaces ok
-	assert_finding cgroups missing read-only
+	assert_finding cgroups missing read-only cgroup-unavailable
 	assert_finding sandbox ok
 
 	use_user
@@ -65,7 +66,7 @@ assert_finding() {
 @test "check tells that the sandbox cannot start where root's containers can" {
 	capture unshare --mount sh -ec 'mount --bind /dev/null /proc/uptime; exec "$@"' sh "$CLEAT" --root "$STATE" check --json
 	assert_success
-	assert_finding sandbox missing "/proc is masked"
+	assert_finding sandbox missing "/proc is masked" proc-refused
 	assert_nothing_left
 }
 
@@ -76,7 +77,7 @@ assert_finding() {
 	assert_failure 1
 	assert_json '(.reason | contains("switched off")) and (.remedy | contains("sysctl user.max_user_namespaces"))'
 	assert_finding seccomp unknown
-	assert_finding sandbox missing "switched off"
+	assert_finding sandbox missing "switched off" namespace-unavailable
 }
 
 # Runs check as the unprivileged user, inside a container whose root is the host's.
@@ -94,7 +95,7 @@ check_in_container() {
 	check_in_container
 	assert_json '(.reason | contains("/proc is masked")) and (.remedy | contains("unconfined"))'
 	assert_finding user-namespaces ok
-	assert_finding proc missing masked
+	assert_finding proc missing masked proc-refused
 }
 
 @test "check tells an outer seccomp filter, even one that kills" {
@@ -102,7 +103,7 @@ check_in_container() {
 		syscalls: [{names: ["unshare"], action: "SCMP_ACT_ERRNO"}, {names: ["clone3"], action: "SCMP_ACT_KILL_PROCESS"}]}'
 	check_in_container
 	assert_json '.reason == "an outer seccomp filter blocks unshare, clone3" and (.remedy | contains("seccomp"))'
-	assert_finding user-namespaces missing "outer seccomp filter"
+	assert_finding user-namespaces missing "outer seccomp filter" host-unsupported
 }
 
 @test "check --bundle reports every problem with its path, and runs nothing" {
@@ -127,6 +128,27 @@ check_in_container() {
 		any(.problems[]; .kind == "config" and .errno == 2) and any(.problems[]; .remedy == null and .errno == null) and
 		all(.problems[]; keys == ["code", "errno", "kind", "message", "operation", "path", "remedy"])'
 	assert_nothing_left
+}
+
+@test "check --bundle finds each wrong entry of a map, and numbers items as the file does" {
+	config '.linux.netDevices = {lo: {name: "in"}, "a b": {}, a: {name: "a b c"}} |
+		.linux.sysctl = {"kernel.shmmax": "1", "vm.a": "1", "kernel.msgmax": "1", "a": "1", "kernel.hostname": "x"} |
+		.linux.namespaces += [{type: "nonesuch"}, {type: "time", path: "/no/namespace"}] |
+		.process.rlimits = [{type: "RLIMIT_NOPE"}, {type: "RLIMIT_NOFILE", soft: 1, hard: 4000000000}]'
+	run_cleat check --json --bundle "$BUNDLE"
+	assert_failure 1
+	assert_json --argjson first "$(jq '.linux.namespaces | length - 2' config.json)" '
+		([.problems[].path | sub("\\.(type|path)$"; "")] | sort) == ["linux.namespaces[\($first)]", "linux.namespaces[\($first + 1)]",
+			"linux.netDevices", "linux.netDevices", "linux.sysctl", "linux.sysctl", "linux.sysctl",
+			"process.rlimits[0]", "process.rlimits[1]"] and .code == .problems[0].code'
+	assert_output_has 'vm.a belongs' ': a belongs' 'instead of kernel.hostname' '\"a b\"' '\"a b c\"'
+}
+
+@test "check --bundle does not call a value missing that it has refused" {
+	config '.process.args = ["sh", 1] | .process.cwd = 2 | .hooks.poststop = [{}]'
+	run_cleat check --json --bundle "$BUNDLE"
+	assert_json '[.problems[] | [.path, .code]] == [["process.args[1]", "invalid-value"], ["process.cwd", "invalid-value"],
+		["hooks.poststop[0].path", "missing-value"]]'
 }
 
 @test "check --bundle asks the kernel about filesystems and the image about the program, as any user" {

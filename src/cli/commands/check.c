@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "cli/command.h"
 #include "cli/output/text.h"
@@ -22,25 +23,30 @@ static void print_findings(struct oci_arena *arena, const char *title, const str
 	if (findings->count)
 		printf("%s\n", title);
 	for_each(finding, *findings) {
-		printf("  %-16s %-8s %s\n", finding->name, finding->status,
+		printf("  %-16s %-8s %s\n", finding->name, check_status_name(finding->status),
 		       text_escape(arena, finding->reason));
 		if (*finding->remedy)
 			printf("  %-25s remedy: %s\n", "", text_escape(arena, finding->remedy));
 	}
 }
 
+static void print_with_remedy(struct oci_arena *arena, const char *text, const char *remedy)
+{
+	printf("%s%s%s\n", text_escape(arena, text), *remedy ? "; " : "", text_escape(arena, remedy));
+}
+
 static void print_check(struct oci_arena *arena, const struct check *check)
 {
 	print_findings(arena, "Backends", &check->backends);
 	print_findings(arena, "Capabilities", &check->capabilities);
-	if (check->problems.items)
-		puts(check->problems.count ? "Problems in the config" : "No problem in the config");
-	for_each(problem, check->problems)
-		printf("  %s%s%s\n", text_escape(arena, problem->message), *problem->remedy ? "; " : "",
-		       text_escape(arena, problem->remedy));
-	printf("\n%s: %s%s%s\n", check->supported ? "Supported" : "Not supported",
-	       text_escape(arena, check->reason), *check->remedy ? "; " : "",
-	       text_escape(arena, check->remedy));
+	if (check->has_bundle)
+		puts(check->problems.list.count ? "Problems in the config" : "No problem in the config");
+	for_each(problem, check->problems.list) {
+		printf("  ");
+		print_with_remedy(arena, problem->message, problem->remedy);
+	}
+	printf("\n%s: ", check->verdict.status == FINDING_OK ? "Supported" : "Not supported");
+	print_with_remedy(arena, check->verdict.reason, check->verdict.remedy);
 }
 
 static struct launch_options *launch(void *args)
@@ -63,7 +69,7 @@ static int run(const struct call *call, struct error *err)
 		puts(check_json(call->rt->arena, &check));
 	else
 		print_check(call->rt->arena, &check);
-	return !check.supported;
+	return check.verdict.status == FINDING_OK ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command check_command = {

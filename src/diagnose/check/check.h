@@ -1,31 +1,38 @@
-/* `cleat check`: what this host can enforce, found by trying; and what is wrong with a config here. */
+/* `cleat check`: finds out what this host can enforce by trying it, and what is wrong with a config here. */
 #pragma once
 
 #include "container/container.h"
+#include "diagnose/check/problems.h"
+
+enum finding_status {
+	FINDING_OK,
+	FINDING_MISSING,
+	FINDING_UNKNOWN, /* the question could not be put */
+};
 
 struct finding {
 	const char *name;
-	const char *status; /* one of the three below */
-	const char *reason, *remedy;
+	enum finding_status status;
+	const char *reason, *remedy; /* the remedy is empty if there is nothing to do */
+	enum error_code code;        /* only if the status is FINDING_MISSING */
 };
 struct findings OCI_LIST(struct finding);
-#define FINDING_OK "ok"
-#define FINDING_MISSING "missing"
-#define FINDING_UNKNOWN "unknown"
-
-struct problems OCI_LIST(struct error);
 
 struct check {
-	bool supported;
-	const char *reason, *remedy;
+	struct finding verdict; /* on create and run: FINDING_OK or FINDING_MISSING */
 	struct findings backends, capabilities;
-	struct problems problems; /* with a bundle */
+	bool has_bundle;
+	struct problems problems; /* of the bundle */
 };
 
-/* rt has not been opened, as a failure to do so is a finding too. The caller has called self_protect. */
+/*
+ * Pass a runtime that is not open yet, because a failure to open it is a finding too. Call self_protect
+ * first, because this starts containers.
+ */
 void check_host(struct runtime *rt, struct check *check);
 
-/* After check_host. Runs nothing and changes nothing. */
+/* Call it after check_host. It neither runs the bundle nor changes anything. */
 void check_bundle(struct runtime *rt, const struct create_options *options, struct check *check);
 
+const char *check_status_name(enum finding_status status);
 const char *check_json(struct oci_arena *arena, const struct check *check);

@@ -1,7 +1,23 @@
+/* `cleat check --json`. Programs rely on these keys and on their order, so a new key goes last. */
 #include "diagnose/check/check.h"
 
 #include "sys/text/error_json.h"
 #include "sys/text/json_member.h"
+
+const char *check_status_name(enum finding_status status)
+{
+	static const char *const names[] = {
+		[FINDING_OK] = "ok",
+		[FINDING_MISSING] = "missing",
+		[FINDING_UNKNOWN] = "unknown",
+	};
+	return names[status];
+}
+
+static void write_code(struct oci_writer *out, const struct finding *finding)
+{
+	member_text(out, "code", finding->status == FINDING_MISSING ? error_code_name(finding->code) : NULL);
+}
 
 static void write_findings(struct oci_writer *out, const char *key, const struct findings *findings)
 {
@@ -9,19 +25,20 @@ static void write_findings(struct oci_writer *out, const char *key, const struct
 	for_each(finding, *findings) {
 		oci_write_begin_object(out);
 		member_text(out, "name", finding->name);
-		member_text(out, "status", finding->status);
+		member_text(out, "status", check_status_name(finding->status));
 		member_text(out, "reason", finding->reason);
 		member_text(out, "remedy", finding->remedy);
+		write_code(out, finding);
 		oci_write_end_object(out);
 	}
 	oci_write_end_array(out);
 }
 
-static void write_problems(struct oci_writer *out, const struct problems *problems)
+static void write_problems(struct oci_writer *out, const struct check *check)
 {
-	if (!member_array(out, "problems", problems->items))
+	if (!member_array(out, "problems", check->has_bundle))
 		return;
-	for_each(problem, *problems) {
+	for_each(problem, check->problems.list) {
 		oci_write_begin_object(out);
 		member_text(out, "message", problem->message);
 		error_json_members(out, problem, "check");
@@ -34,12 +51,13 @@ const char *check_json(struct oci_arena *arena, const struct check *check)
 {
 	struct oci_writer out = { .arena = arena, .style = OCI_INDENTED };
 	oci_write_begin_object(&out);
-	member_bool(&out, "supported", check->supported);
-	member_text(&out, "reason", check->reason);
-	member_text(&out, "remedy", check->remedy);
+	member_bool(&out, "supported", check->verdict.status == FINDING_OK);
+	member_text(&out, "reason", check->verdict.reason);
+	member_text(&out, "remedy", check->verdict.remedy);
 	write_findings(&out, "backends", &check->backends);
 	write_findings(&out, "capabilities", &check->capabilities);
-	write_problems(&out, &check->problems);
+	write_problems(&out, check);
+	write_code(&out, &check->verdict);
 	oci_write_end_object(&out);
 	return oci_writer_text(&out).bytes;
 }

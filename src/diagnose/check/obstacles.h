@@ -1,13 +1,16 @@
-/* Why a container could not start. Each returns -1, with the cause and its remedy, only on evidence. */
+/*
+ * The usual reasons why a trial container does not start. Given the trial's error, each function looks for
+ * evidence of one. If it finds any, it replaces the error by that cause and its remedy.
+ */
 #pragma once
 
 #include "container/runtime.h"
 
-/* A seccomp filter that we run under, as inside another container. */
-int obstacle_outer_filter(const struct runtime *rt, struct error *err);
+/*
+ * Looks for a masked /proc, a seccomp filter that cleat itself runs under and, if the container needed a user
+ * namespace, a sysctl that switches those off.
+ */
+void obstacles_explain(const struct runtime *rt, bool needed_user_namespace, struct error *err);
 
-/* A sysctl that switches user namespaces off. */
-int obstacle_user_namespace_setting(const struct runtime *rt, struct error *err);
-
-/* Mounts over parts of /proc, after which a user namespace may not mount a proc of its own. */
-int obstacle_masked_proc(const struct runtime *rt, struct error *err);
+/* Looks for a cgroup filesystem that is read-only, or in which the caller has no cgroup of their own. */
+void obstacles_explain_cgroup(struct error *err);

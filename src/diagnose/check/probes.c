@@ -1,5 +1,6 @@
 #include "diagnose/check/probes.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/magic.h>
@@ -16,17 +17,66 @@
 #include "config/process/environment.h"
 #include "config/process/program.h"
 #include "diagnose/check/trial.h"
+#include "libocispec/list.h"
+#include "sys/fd.h"
+#include "sys/procfs.h"
 #include "sys/text/number.h"
 #include "sys/text/path.h"
 
 enum { MOST_CPUS = 8192 };
 
-static bool gain_privilege(void)
+/* Runs a probe that has to change its process, such as by entering a namespace, in a child. */
+static int probe_in_child(int (*probe)(const void *context, struct error *err), const void *context,
+			  struct error *err)
 {
-	return unshare(CLONE_NEWNS) == 0 || unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0;
+	if (trial_in_child(probe, context, err) == 0)
+		return 0;
+	/* An error that names no field is about the child itself, and tells nothing about the config. */
+	return *err->path ? -1 : 0;
 }
 
-/* Its meaning depends on mappings that only the container has. */
+/* Enters a mount namespace in which we hold CAP_SYS_ADMIN, through a user namespace if that is needed. */
+static bool gain_privilege(void)
+{
+	if (unshare(CLONE_NEWNS) == 0)
+		return true;
+	return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0;
+}
+
+int probe_root(const char *path, struct error *err)
+{
+	scoped_fd root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return root < 0 ? fail_errno_at(err, ERROR_PATH_UNUSABLE, "root.path", "cannot use %s", path) : 0;
+}
+
+static int probe_access(const char *field, const char *path, int mode, int flags, struct error *err)
+{
+	if (faccessat(AT_FDCWD, path, mode, AT_EACCESS | flags) == 0)
+		return 0;
+	return fail_errno_at(err, ERROR_PATH_UNUSABLE, field, "cannot use %s", path);
+}
+
+int probe_bind_source(const struct mount_plan *mount, const char *root, struct error *err)
+{
+	if (mount->kind != MOUNT_BIND)
+		return 0;
+	/* A source inside the root may come into being with an earlier mount. */
+	if (strcmp(root, "/") != 0 && path_below(mount->source, root))
+		return 0;
+	return probe_access(FIELD("%s.source", mount->field), mount->source, F_OK,
+			    mount->source_nofollow ? AT_SYMLINK_NOFOLLOW : 0, err);
+}
+
+int probe_hook(const struct oci_hook *hook, const char *field, struct error *err)
+{
+	/* The planner refuses a path that is not absolute. */
+	if (!hook->path || *hook->path != '/')
+		return 0;
+	return probe_access(field, hook->path, X_OK, 0, err);
+}
+
+/* Whether a mount option is one such as uid or gid, whose value is valid only under the container's id maps.
+ */
 static bool names_an_id(const char *key)
 {
 	return strlen(key) >= 2 && strcmp(key + strlen(key) - 2, "id") == 0;
@@ -36,22 +86,37 @@ static int try_filesystem(const void *context, struct error *err)
 {
 	const struct mount_plan *mount = context;
 	scoped_arena arena = { 0 };
-	struct oci_map parameters = { oci_new(&arena, struct oci_pair, mount->parameters.count), 0 };
+	struct oci_map parameters = { 0 };
 	for_each(parameter, mount->parameters)
 		if (!names_an_id(parameter->key))
-			parameters.items[parameters.count++] = *parameter;
-	if (!gain_privilege() ||
-	    tree_check(&(struct filesystem){ mount->type, mount->source, parameters }, err) == 0 ||
-	    error_kind(err) == ERROR_KIND_SYSTEM)
+			list_add(&arena, &parameters, *parameter);
+	if (!gain_privilege())
+		return 0;
+	if (tree_check(&(struct filesystem){ mount->type, mount->source, parameters }, err) == 0)
+		return 0;
+	/* A bare failure of a system call, such as for want of privilege, need not happen to create. */
+	if (error_kind(err) == ERROR_KIND_SYSTEM)
 		return 0;
 	return fail_within_field(err, mount->field);
 }
 
 int probe_filesystem(const struct mount_plan *mount, struct error *err)
 {
-	/* An error with no path is about the child itself. */
-	return mount->kind == MOUNT_NEW && trial_in_child(try_filesystem, mount, err) < 0 && *err->path ? -1
-													: 0;
+	return mount->kind == MOUNT_NEW ? probe_in_child(try_filesystem, mount, err) : 0;
+}
+
+static int try_rlimits(const void *context, struct error *err)
+{
+	const struct rlimits_plan *plan = context;
+	scoped_fd proc = procfs_open_root(err);
+	if (proc < 0)
+		return -1;
+	return rlimits_raise(plan, proc, 0, err);
+}
+
+int probe_rlimits(const struct rlimits_plan *plan, struct error *err)
+{
+	return trial_in_child(try_rlimits, plan, err);
 }
 
 static bool has_create_hooks(const struct plan *plan)
@@ -65,10 +130,14 @@ static int try_sysctl(const void *context, struct error *err)
 {
 	const struct sysctl_setting *setting = context;
 	scoped_arena arena = { 0 };
+	if (!gain_privilege())
+		return 0;
+	if (unshare(CLONE_NEWNET) < 0)
+		return 0;
 	struct statfs fs;
-	if (!gain_privilege() || unshare(CLONE_NEWNET) < 0 || statfs("/proc/sys/net", &fs) < 0 ||
-	    fs.f_type != PROC_SUPER_MAGIC ||
-	    access(oci_format(&arena, "/proc/%s", setting->path), F_OK) == 0 || errno != ENOENT)
+	if (statfs("/proc/sys/net", &fs) < 0 || fs.f_type != PROC_SUPER_MAGIC)
+		return 0;
+	if (access(oci_format(&arena, "/proc/%s", setting->path), F_OK) == 0 || errno != ENOENT)
 		return 0;
 	return fail_at(err, ERROR_HOST, "linux.sysctl", "this kernel has no %s in a container's namespace",
 		       setting->key);
@@ -76,12 +145,16 @@ static int try_sysctl(const void *context, struct error *err)
 
 int probe_sysctl(const struct plan *plan, const struct sysctl_setting *setting, struct error *err)
 {
-	/* An interface brings settings of its own, and a hook may add one or load a module. */
-	bool of_interface = strstr(setting->path, "/conf/") || strstr(setting->path, "/neigh/");
-	if (!(setting->namespace & plan->namespaces.created & CLONE_NEWNET) || has_create_hooks(plan) ||
-	    (of_interface && plan->config->linux_.net_devices.count))
+	if (!(setting->namespace & plan->namespaces.created & CLONE_NEWNET))
 		return 0;
-	return trial_in_child(try_sysctl, setting, err) < 0 && *err->path ? -1 : 0;
+	/* A hook may add an interface or load a module, and either brings sysctls of its own. */
+	if (has_create_hooks(plan))
+		return 0;
+	/* So does an interface that is moved into the container. */
+	bool of_interface = strstr(setting->path, "/conf/") || strstr(setting->path, "/neigh/");
+	if (of_interface && plan->config->linux_.net_devices.count)
+		return 0;
+	return probe_in_child(try_sysctl, setting, err);
 }
 
 int probe_net_device(const struct oci_net_device *device, struct error *err)
@@ -91,15 +164,25 @@ int probe_net_device(const struct oci_net_device *device, struct error *err)
 	return fail_at(err, ERROR_HOST, "linux.netDevices", "the host has no interface %s", device->key);
 }
 
-/* folder is the one in sysfs that lists what the machine could ever have. */
-static int probe_set(const struct cgroup_setting *setting, const char *folder, struct error *err)
+int probe_cgroup(struct oci_arena *arena, const struct cgroup_plan *plan, struct error *err)
+{
+	struct cgroup_record record;
+	if (cgroup_choose(arena, plan, &record, err) < 0)
+		return -1;
+	return cgroup_claim(arena, plan, &record, err);
+}
+
+/* The file "possible" in folder lists the CPUs or the memory nodes that the machine could ever have. */
+static int probe_cpuset(const struct cgroup_setting *setting, const char *folder, struct error *err)
 {
 	unsigned long wanted[MOST_CPUS / LONG_BIT] = { 0 };
 	unsigned long possible[MOST_CPUS / LONG_BIT] = { 0 };
 	char list[256];
-	if (cgroup_file_get(folder, "possible", list, sizeof(list)) < 0 ||
-	    !number_parse_list(list, possible, MOST_CPUS) ||
-	    !number_parse_list(setting->value, wanted, MOST_CPUS))
+	if (cgroup_file_get(folder, "possible", list, sizeof(list)) < 0)
+		return 0;
+	if (!number_parse_list(list, possible, MOST_CPUS))
+		return 0;
+	if (!number_parse_list(setting->value, wanted, MOST_CPUS))
 		return 0;
 	for (size_t i = 0; i < COUNT(wanted); i++)
 		if (wanted[i] & ~possible[i])
@@ -108,7 +191,7 @@ static int probe_set(const struct cgroup_setting *setting, const char *folder, s
 	return 0;
 }
 
-/* size is the rest of a file's name, such as 2MB.max. */
+/* size is what follows "hugetlb." in the name of the setting's file, such as 2MB.max. */
 static int probe_page_size(struct oci_arena *arena, const struct cgroup_setting *setting, const char *size,
 			   struct error *err)
 {
@@ -117,7 +200,11 @@ static int probe_page_size(struct oci_arena *arena, const struct cgroup_setting 
 	const char *unit = size;
 	if (!number_scan(&unit, UINT32_MAX, &number) || access(folder, F_OK) < 0)
 		return 0;
-	uint64_t kilobytes = number << (*unit == 'G' ? 20 : *unit == 'M' ? 10 : 0);
+	uint64_t kilobytes = number;
+	if (*unit == 'M')
+		kilobytes <<= 10;
+	else if (*unit == 'G')
+		kilobytes <<= 20;
 	if (access(oci_format(arena, "%s/hugepages-%" PRIu64 "kB", folder, kilobytes), F_OK) == 0 ||
 	    errno != ENOENT)
 		return 0;
@@ -144,37 +231,56 @@ int probe_cgroup_setting(struct oci_arena *arena, const struct cgroup_plan *plan
 			       dir->mount);
 	}
 	if (strcmp(file, "cpuset.cpus") == 0)
-		return probe_set(setting, "/sys/devices/system/cpu", err);
+		return probe_cpuset(setting, "/sys/devices/system/cpu", err);
 	if (strcmp(file, "cpuset.mems") == 0)
-		return probe_set(setting, "/sys/devices/system/node", err);
+		return probe_cpuset(setting, "/sys/devices/system/node", err);
 	if (strncmp(file, "hugetlb.", strlen("hugetlb.")) == 0)
 		return probe_page_size(arena, setting, file + length + 1, err);
 	return 0;
 }
 
-static bool may_gain_files(const struct plan *plan)
+int probe_rdt(struct oci_arena *arena, const struct rdt_plan *plan, struct error *err)
 {
-	static const struct name bare[] = { { "proc" },   { "sysfs" },  { "tmpfs" },
-					    { "devpts" }, { "mqueue" }, { 0 } };
-	for_each(mount, plan->rootfs.mounts)
-		if (mount->kind == MOUNT_BIND || (mount->kind == MOUNT_NEW && !names_find(bare, mount->type)))
+	if (!plan->enabled)
+		return 0;
+	const char *mount = rdt_find_mount(err);
+	if (!mount)
+		return -1;
+	struct rdt_record record;
+	return rdt_claim(arena, plan, mount, &record, err);
+}
+
+/* Whether the container may see programs that its image does not hold. */
+static bool may_gain_programs(const struct plan *plan)
+{
+	static const struct name without_programs[] = { { "proc" },   { "sysfs" },  { "tmpfs" },
+							{ "devpts" }, { "mqueue" }, { 0 } };
+	for_each(mount, plan->rootfs.mounts) {
+		if (mount->kind == MOUNT_BIND)
 			return true;
+		if (mount->kind == MOUNT_NEW && !names_find(without_programs, mount->type))
+			return true;
+	}
 	return has_create_hooks(plan) || plan->namespaces.joined & CLONE_NEWNS;
 }
 
-/* Create makes a missing working folder, from which only ".." leads to a program. */
+/* Enters a folder from which the program is found exactly if it is found from the container's cwd. */
 static bool enter_cwd(const char *cwd, const char *name, const char *search)
 {
-	return chdir(cwd) == 0 || (errno == ENOENT && !strstr(name, "..") &&
-				   !(search && strstr(search, "..")) && chdir("/") == 0);
+	if (chdir(cwd) == 0)
+		return true;
+	/* create makes a missing working folder. As that is empty, only ".." leads from it to a program. */
+	if (errno != ENOENT || strstr(name, "..") || (search && strstr(search, "..")))
+		return false;
+	return chdir("/") == 0;
 }
 
-/* Any other refusal is a matter for the container's user. */
 static bool nobody_may_execute(const char *name)
 {
 	struct stat st;
-	return strchr(name, '/') && stat(name, &st) == 0 &&
-	       (!S_ISREG(st.st_mode) || !(st.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)));
+	if (!strchr(name, '/') || stat(name, &st) < 0)
+		return false;
+	return !S_ISREG(st.st_mode) || !(st.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
 }
 
 static int try_program(const void *context, struct error *err)
@@ -183,16 +289,24 @@ static int try_program(const void *context, struct error *err)
 	const char *name = plan->process.args.items[0];
 	const char *search = environment_get(&plan->process.environment, "PATH");
 	scoped_arena arena = { 0 };
-	/* The image does not show what will be in these two. */
+
+	/* The image does not show what /proc and /dev will hold. */
 	const char *path = path_from(&arena, plan->process.cwd, name);
-	if (path_below(path, "/proc") || path_below(path, "/dev") || !gain_privilege() ||
-	    chroot(plan->rootfs.path) < 0 || !enter_cwd(plan->process.cwd, name, search) ||
-	    program_find(&arena, name, search, err))
+	if (path_below(path, "/proc") || path_below(path, "/dev"))
 		return 0;
+	if (!gain_privilege())
+		return 0;
+	if (chroot(plan->rootfs.path) < 0)
+		return 0;
+	if (!enter_cwd(plan->process.cwd, name, search))
+		return 0;
+	if (program_find(&arena, name, search, err))
+		return 0;
+	/* Any other refusal depends on who asks, and we are not the container's user. */
 	return err->number == ENOENT || nobody_may_execute(name) ? -1 : 0;
 }
 
 int probe_program(const struct plan *plan, struct error *err)
 {
-	return !may_gain_files(plan) && trial_in_child(try_program, plan, err) < 0 && *err->path ? -1 : 0;
+	return may_gain_programs(plan) ? 0 : probe_in_child(try_program, plan, err);
 }

@@ -1,25 +1,31 @@
-/* Collecting every problem of a config, where create stops at the first. */
+/* The problems that `check --bundle` has found in a config. It collects all, where create stops at the first.
+ */
 #pragma once
 
-#include "container/bundle.h"
-#include "diagnose/check/check.h"
+#include "libocispec/list.h"
+#include "sys/error.h"
+#include "sys/log.h"
 
-enum { MAX_PROBLEMS = 200 };
+/* Problems beyond this many are dropped, which also bounds the time that a hostile config can take. */
+enum { PROBLEMS_LIMIT = 200 };
 
-struct collector {
+struct problems {
 	struct oci_arena *arena;
-	struct problems *problems;
+	struct OCI_LIST(struct error) list;
 };
 
-/* Both take a collector. A repeat is dropped. */
-void problems_add(void *collector, const struct error *err);
-void problems_add_warning(void *collector, const struct log_entry *entry);
+void problems_add(struct problems *problems, const struct error *err);
 
-/* Whether there is a problem with this field, within it or around it. */
-bool problems_touch(const struct collector *collector, const char *path);
+/* For a step that may find one fault twice. Drops err if a known problem has the same code, errno and path.
+ */
+void problems_add_once(struct problems *problems, const struct error *err);
 
-/* Parses as far as can be. False if nothing can be planned: every section depends on the namespaces. */
-bool problems_parse(struct collector *collector, const char *name, struct bundle *bundle);
+/* A log that adds each warning as a problem. */
+struct log problems_log(struct problems *problems);
 
-/* Plans again and again, each time without the parts found wrong. True if the rest has a plan. */
-bool problems_plan(struct collector *collector, struct plan_request request, struct plan *plan);
+/* Whether there is a problem with this field, with a field inside it, or with one that holds it. */
+bool problems_touch(const struct problems *problems, const char *field);
+
+/* If the JSON path is field or lies inside it, returns the rest of the path, such as "[2].type". Else null.
+ */
+const char *problems_path_within(const char *path, const char *field);

@@ -9,5 +9,7 @@ libdiagnose_a_SOURCES += \
 	%D%/probes.h \
 	%D%/problems.c \
 	%D%/problems.h \
+	%D%/pruning.c \
+	%D%/pruning.h \
 	%D%/trial.c \
 	%D%/trial.h

@@ -1,0 +1,262 @@
+#include "diagnose/check/pruning.h"
+
+#include <stdlib.h>
+
+#include "libocispec/member.h"
+
+/* What the planner can do without. A list or a map loses the item at fault, and anything else goes whole. */
+static const char *const parts[] = {
+	"hostname",
+	"domainname",
+	"mounts",
+	"hooks.prestart",
+	"hooks.createRuntime",
+	"hooks.createContainer",
+	"hooks.startContainer",
+	"hooks.poststart",
+	"hooks.poststop",
+	"process.env",
+	"process.rlimits",
+	"process.oomScoreAdj",
+	"process.scheduler",
+	"process.ioPriority",
+	"process.execCPUAffinity",
+	"linux.namespaces",
+	"linux.devices",
+	"linux.maskedPaths",
+	"linux.readonlyPaths",
+	"linux.seccomp.syscalls",
+	"linux.sysctl",
+	"linux.netDevices",
+	"linux.memoryPolicy",
+	"linux.rootfsPropagation",
+	"linux.cgroupsPath",
+	"linux.resources.devices",
+	"linux.resources.hugepageLimits",
+	"linux.resources.unified",
+	"linux.resources.memory",
+	"linux.resources.cpu",
+	"linux.resources.pids",
+	"linux.resources.blockIO",
+	"linux.resources.network",
+	"linux.resources.rdma",
+};
+
+struct removal {
+	const char *part;
+	size_t index; /* that the item had when it was removed from a list */
+};
+
+struct pruning {
+	struct plan_request request;
+	struct problems *problems;
+	struct oci_config config; /* what the planner reads in this round */
+	struct oci_config next;   /* what it will read in the next */
+	struct OCI_LIST(struct removal) removals;
+	bool changed; /* next differs from config */
+	unsigned round;
+};
+
+static const char *part_at_fault(const struct error *err)
+{
+	for (size_t i = 0; i < COUNT(parts); i++)
+		if (problems_path_within(err->path, parts[i]))
+			return parts[i];
+	return NULL;
+}
+
+/* Reads the index from a path such as mounts[2].type. Returns what follows it, or null if there is none. */
+static const char *read_index(const char *path, const char *part, size_t *index)
+{
+	const char *rest = problems_path_within(path, part);
+	char *end = NULL;
+	if (*rest != '[')
+		return NULL;
+	*index = strtoul(rest + 1, &end, 10);
+	return *end == ']' ? end + 1 : NULL;
+}
+
+void pruning_renumber(const struct pruning *pruning, struct error *err)
+{
+	const char *part = part_at_fault(err);
+	size_t index = 0;
+	const char *rest = part ? read_index(err->path, part, &index) : NULL;
+	if (!rest)
+		return;
+
+	/* Undo the removals, the latest first. */
+	size_t original = index;
+	for (size_t i = pruning->removals.count; i-- > 0;)
+		if (pruning->removals.items[i].part == part && pruning->removals.items[i].index <= original)
+			original++;
+	if (original == index)
+		return;
+	struct error_field field = error_format_field("%s[%zu]%s", part, original, rest);
+	error_relabel(err, NULL);
+	error_blame(err, field.text);
+}
+
+static struct oci_member find_part(struct oci_config *config, const char *part)
+{
+	return oci_member_find(&oci_config_schema, config, part);
+}
+
+/* Each prune function takes what err is about out of the next round's config. It returns whether it could. */
+static bool prune_list(struct pruning *pruning, const char *part, struct error *err)
+{
+	struct oci_arena *arena = pruning->request.arena;
+	struct oci_member list = find_part(&pruning->next, part);
+	size_t index = 0;
+	if (!read_index(err->path, part, &index) || index >= oci_member_count(list))
+		return false;
+	pruning_renumber(pruning, err);
+	oci_member_remove(arena, list, index, 1);
+	list_add(arena, &pruning->removals, { part, index });
+	return true;
+}
+
+struct map_trial {
+	const char *part;
+	struct error *err;
+	bool refused;
+};
+
+static void note_refusal(void *context, const struct error *err)
+{
+	struct map_trial *trial = context;
+	if (!problems_path_within(err->path, trial->part))
+		return;
+	*trial->err = *err;
+	trial->refused = true;
+}
+
+/* Whether the planner refuses the map when it has only its first entries. If so, err says why. */
+static bool refuses_first_entries(const struct pruning *pruning, const char *part, size_t count,
+				  struct error *err)
+{
+	scoped_arena arena = { 0 };
+	struct oci_config config = pruning->config;
+	struct oci_member map = find_part(&config, part);
+	oci_member_remove(&arena, map, count, oci_member_count(map) - count);
+
+	struct map_trial trial = { part, err };
+	struct plan_request request = pruning->request;
+	request.arena = &arena;
+	request.config = &config;
+	request.log = NULL;
+	request.problem = note_refusal;
+	request.context = &trial;
+	plan_container(&request, &(struct plan){ 0 }, &(struct error){ 0 });
+	return trial.refused;
+}
+
+/*
+ * The path of an error may name a map but not its entry. So we search by halves for the first entry that the
+ * planner refuses, and err becomes the error about that entry.
+ */
+static bool prune_map(struct pruning *pruning, const char *part, struct error *err)
+{
+	struct oci_member map = find_part(&pruning->next, part);
+	size_t accepted = 0;
+	size_t refused = oci_member_count(map);
+	if (!refused)
+		return false;
+	while (refused - accepted > 1) {
+		size_t count = accepted + (refused - accepted) / 2;
+		if (refuses_first_entries(pruning, part, count, err))
+			refused = count;
+		else
+			accepted = count;
+	}
+	oci_member_remove(pruning->request.arena, map, accepted, 1);
+	return true;
+}
+
+static bool prune_whole(struct pruning *pruning, const char *part)
+{
+	for_each(removal, pruning->removals)
+		if (removal->part == part)
+			return false;
+	oci_member_clear(find_part(&pruning->next, part));
+	list_add(pruning->request.arena, &pruning->removals, { part });
+	return true;
+}
+
+/* The planner cannot do without a program or a working folder, so a wrong one is replaced by a stand-in. */
+static bool prune_command(struct pruning *pruning, const struct error *err)
+{
+	struct oci_process *process = &pruning->next.process;
+	if (problems_path_within(err->path, "process.args")) {
+		process->args = (struct oci_strings){ 0 };
+		list_add(pruning->request.arena, &process->args, "true");
+		return true;
+	}
+	if (problems_path_within(err->path, "process.cwd")) {
+		process->cwd = "/";
+		return true;
+	}
+	return false;
+}
+
+static bool prune(struct pruning *pruning, struct error *err)
+{
+	const char *part = part_at_fault(err);
+	if (!part)
+		return prune_command(pruning, err);
+	const struct oci_field *field = find_part(&pruning->next, part).field;
+	if (field->shape == OCI_SHAPE_LIST)
+		return prune_list(pruning, part, err);
+	if (field->shape == OCI_SHAPE_MAP)
+		return prune_map(pruning, part, err);
+	return prune_whole(pruning, part);
+}
+
+/* Whether err counts the items of a list or a map that has already lost one in this round. */
+static bool is_outdated(struct pruning *pruning, const struct error *err)
+{
+	const char *part = part_at_fault(err);
+	if (!part)
+		return false;
+	struct oci_member next = find_part(&pruning->next, part);
+	bool counts_items = next.field->shape == OCI_SHAPE_MAP || read_index(err->path, part, &(size_t){ 0 });
+	return counts_items && oci_member_count(next) != oci_member_count(find_part(&pruning->config, part));
+}
+
+static void take_problem(void *context, const struct error *given)
+{
+	struct pruning *pruning = context;
+	/* If the fault is in another item, it comes up again in the next round. */
+	if (is_outdated(pruning, given))
+		return;
+	struct error err = *given;
+	bool pruned = prune(pruning, &err);
+	pruning->changed |= pruned;
+	/* A fault that cannot be pruned comes up again in every round. */
+	if (pruned || pruning->round == 0)
+		problems_add(pruning->problems, &err);
+	else
+		problems_add_once(pruning->problems, &err);
+}
+
+struct pruning *pruning_new(const struct plan_request *request, struct problems *problems)
+{
+	struct pruning *pruning = oci_new(request->arena, struct pruning, 1);
+	*pruning = (struct pruning){ *request, problems, .next = *request->config };
+	pruning->request.config = &pruning->config;
+	pruning->request.problem = take_problem;
+	pruning->request.context = pruning;
+	return pruning;
+}
+
+bool pruning_plan(struct pruning *pruning, struct plan *draft)
+{
+	for (;; pruning->round++) {
+		pruning->config = pruning->next;
+		pruning->changed = false;
+		int result = plan_container(&pruning->request, draft, &(struct error){ 0 });
+		if (!pruning->changed || pruning->round == PROBLEMS_LIMIT)
+			return result == 0;
+		/* The planner would repeat its warnings, with shifted indexes. */
+		pruning->request.log = NULL;
+	}
+}
