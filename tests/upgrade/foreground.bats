@@ -15,10 +15,18 @@ in_foreground() { # ARG...
 	wait_output ready
 }
 
+# Succeeds once exactly these hooks have run, in this order.
+hooks_ran() { # KIND...
+	[[ $(cut -d ' ' -f 1 "$BUNDLE.hooks" | xargs) == "$*" ]]
+}
+
+# The program may be ready before its poststart hook has run, so each step waits for the hook too.
 end_run() {
 	use_release_config
 	configure_program
+	: >"$BUNDLE.hooks"
 	in_foreground run "$ID"
+	wait_for hooks_ran poststart
 	run_cleat list --format json
 	assert_json --arg id "$ID" 'map([.id, .status]) == [[$id, "running"]]'
 	cleat kill "$ID" KILL
@@ -27,10 +35,11 @@ end_run() {
 	assert_nothing_left
 
 	in_foreground run "$ID"
+	wait_for hooks_ran poststart poststop poststart
 	cleat delete --force "$ID"
 	wait_exit "$RUNTIME"
 	assert_status 137
-	assert_equal "$(cut -d ' ' -f 1 "$BUNDLE.hooks" | xargs)" 'poststart poststop poststart poststop'
+	hooks_ran poststart poststop poststart poststop || fail "$(<"$BUNDLE.hooks")"
 }
 
 @test "upgrade: a foreground run is listed, killed and deleted, and poststop runs once" {
@@ -42,7 +51,7 @@ end_run() {
 start_sandbox() {
 	in_foreground sandbox --pids 10 --report "$BUNDLE.report" -- sh -c 'echo ready; exec sleep 1000'
 	SANDBOX=$(cleat list --quiet)
-	assert_state running "$SANDBOX"
+	wait_status running "$SANDBOX"
 }
 
 end_sandbox() {
