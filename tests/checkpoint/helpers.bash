@@ -15,6 +15,11 @@ setup() {
 	harness_setup
 	require tool criu
 	IMAGES=$WORK/images
+	fit_checkpoint
+}
+
+# Takes out of the config what CRIU could not restore on this machine.
+fit_checkpoint() {
 	# CRIU opens every kind of socket in a new network namespace, which not every kernel allows.
 	[[ ${TEST_GUEST:-} ]] || without_namespace network
 	# Raising a limit takes a capability that root may lack in a container.
