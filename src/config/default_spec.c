@@ -30,7 +30,7 @@ static struct oci_process default_process(struct oci_arena *arena)
 
 static struct oci_mounts default_mounts(struct oci_arena *arena, bool rootless)
 {
-	static const struct mount_row {
+	static const struct default_mount {
 		enum { ALWAYS, AS_ROOT, ROOTLESS } when;
 		const char *destination, *type, *source, *options;
 	} rows[] = {
@@ -38,7 +38,7 @@ static struct oci_mounts default_mounts(struct oci_arena *arena, bool rootless)
 		{ ALWAYS, "/dev", "tmpfs", "tmpfs", "nosuid strictatime mode=755 size=65536k" },
 		{ AS_ROOT, "/dev/pts", "devpts", "devpts",
 		  "nosuid noexec newinstance ptmxmode=0666 mode=0620 gid=5" },
-		/* The tty group is not mapped. */
+		/* A rootless container has no mapping for gid 5, the tty group. */
 		{ ROOTLESS, "/dev/pts", "devpts", "devpts",
 		  "nosuid noexec newinstance ptmxmode=0666 mode=0620" },
 		{ ALWAYS, "/dev/shm", "tmpfs", "shm", "nosuid noexec nodev mode=1777 size=65536k" },
@@ -48,16 +48,16 @@ static struct oci_mounts default_mounts(struct oci_arena *arena, bool rootless)
 		{ ROOTLESS, "/sys", "none", "/sys", "rbind nosuid noexec nodev ro" },
 		{ ALWAYS, "/sys/fs/cgroup", "cgroup", "cgroup", "nosuid noexec nodev relatime ro" },
 	};
-	struct oci_mounts mounts = { .items = oci_new(arena, struct oci_mount, COUNT(rows)) };
-	for (const struct mount_row *row = rows; row < rows + COUNT(rows); row++) {
+	struct oci_mounts mounts = { 0 };
+	for (const struct default_mount *row = rows; row < rows + COUNT(rows); row++) {
 		if (row->when == (rootless ? AS_ROOT : ROOTLESS))
 			continue;
-		struct oci_mount *mount = &mounts.items[mounts.count++];
-		*mount = (struct oci_mount){ .destination = row->destination,
-					     .type = row->type,
-					     .source = row->source };
+		struct oci_mount mount = { .destination = row->destination,
+					   .type = row->type,
+					   .source = row->source };
 		if (row->options)
-			mount->options = strings_split(arena, row->options, " ");
+			mount.options = strings_split(arena, row->options, " ");
+		list_add(arena, &mounts, mount);
 	}
 	return mounts;
 }

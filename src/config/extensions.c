@@ -10,7 +10,7 @@
 
 static const struct unsupported {
 	const char *key;
-	const char *remedy; /* null if the container is as safe without it */
+	const char *remedy; /* null if ignoring the annotation is safe, so that a warning will do */
 } unsupported[] = {
 	{ "run.oci.handler", "use a runtime that has this handler" },
 	{ "run.oci.seccomp_bpf_data", "give the filter as linux.seccomp" },

@@ -1,6 +1,6 @@
 /*
- * The annotations that crun defines. None that asks for something is passed over in silence. Those that cleat
- * honours are read by the module that they concern.
+ * The annotations that crun defines. The module that an annotation concerns reads it, if cleat honours it.
+ * This one sees to it that no other is ignored in silence. Both functions are pure and run in the runtime.
  */
 #pragma once
 

@@ -48,7 +48,7 @@ int hooks_check(const struct oci_hooks *hooks, struct error *err)
 					       "a value is required");
 			/* For createContainer, a relative path would name a file of the image. */
 			if (*hook->path != '/' && kind->value == HOOK_CREATE_CONTAINER)
-				return fail_at(err, ERROR_MISSING_VALUE,
+				return fail_at(err, ERROR_INVALID_VALUE,
 					       FIELD("hooks.%s[%zu].path", kind->name, index_of(hook, *list)),
 					       "an absolute path is required");
 			if (hook->timeout.value < 0)
@@ -61,7 +61,9 @@ int hooks_check(const struct oci_hooks *hooks, struct error *err)
 	return 0;
 }
 
-static void explain(struct oci_arena *arena, const char *path, enum hook_kind kind, struct error *err)
+/* If the fault lies with the interpreter or dynamic loader of a hook, rewords err to name that. */
+static void blame_interpreter(struct oci_arena *arena, const char *path, enum hook_kind kind,
+			      struct error *err)
 {
 	if (err->number != ENOENT && err->number != EACCES && err->number != ENOEXEC)
 		return;
@@ -81,7 +83,9 @@ int hooks_open_output(struct oci_arena *arena, const struct oci_state *state, in
 	const char *key = hooks_output_key(stream);
 	const char *name = oci_map_get(&state->annotations, key);
 	const char *path = path_from(arena, state->bundle, name ? name : "");
-	/* O_NONBLOCK is for the open alone, which would wait for a FIFO's reader. */
+	/*
+	 * O_NONBLOCK keeps open from waiting for a FIFO's reader. It is cleared again for the hook's writes.
+	 */
 	scoped_fd fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0600);
 	if (fd < 0 || fcntl(fd, F_SETFL, O_APPEND) < 0)
 		return fail_errno_at(err, ERROR_PATH_UNUSABLE, FIELD("annotations[\"%s\"]", key),
@@ -109,7 +113,7 @@ static int take_output(enum hook_kind kind, const struct hook_call *call, int st
 	return 0;
 }
 
-/* As in runc. A hook with no env inherits ours, unless it runs in the container's namespaces. */
+/* As in runc, a hook with no env inherits the runtime's, unless it runs in the container's namespaces. */
 static const char *const *environment_of(const struct oci_hook *hook, enum hook_kind kind,
 					 const struct hook_call *call)
 {
@@ -135,8 +139,9 @@ static int run_one(const struct oci_hook *hook, enum hook_kind kind, const struc
 		.outputs = outputs,
 	};
 	/*
-	 * A late hook may be cleaning up, so it gets time. A hook in the container needs no watching, as an
-	 * interrupted runtime ends the whole container.
+	 * If the runtime is interrupted, a poststart or poststop hook gets time to finish, as it may be
+	 * cleaning up. A hook in the container is simply awaited, as the runtime then ends the whole
+	 * container.
 	 */
 	if (kind == HOOK_POSTSTART || kind == HOOK_POSTSTOP)
 		process.on_interrupt = SUBPROCESS_GIVEN_GRACE;
@@ -151,7 +156,7 @@ static int run_one(const struct oci_hook *hook, enum hook_kind kind, const struc
 	}
 	if (subprocess_run(&process, err) == 0)
 		return 0;
-	explain(call->arena, process.path, kind, err);
+	blame_interpreter(call->arena, process.path, kind, err);
 	if (err->code != ERROR_INTERRUPTED)
 		err->code = ERROR_HOOK_FAILED;
 	return -1;

@@ -1,4 +1,7 @@
-/* hooks: programs run at fixed points of the lifecycle, with the container's state on standard input. */
+/*
+ * hooks: programs run at fixed points of the lifecycle, with the container's state on standard input. The
+ * child runs the createContainer and startContainer hooks, and the runtime all others.
+ */
 #pragma once
 
 #include "libocispec/config.h"
@@ -16,7 +19,7 @@ enum hook_kind {
 };
 extern const struct name hook_kinds[];
 
-/* Hooks are run as the config has them, so checking is all the planning that they need. */
+/* Pure. Hooks are run as the config has them, so checking is all the planning that they need. */
 int hooks_check(const struct oci_hooks *hooks, struct error *err);
 
 const struct oci_hook_list *hooks_of(const struct oci_hooks *hooks, enum hook_kind kind);
@@ -29,7 +32,10 @@ struct hook_call {
 	const char *const *environment; /* the process's, for startContainer; otherwise null */
 	const struct log *log;
 
-	/* For a process that may not reach the host's files: has the runtime call hooks_open_output. */
+	/*
+	 * The child may be unable to open the host's files, and asks the runtime to call hooks_open_output
+	 * through this. In the runtime it is null.
+	 */
 	int (*open_output)(void *context, int stream, struct error *err);
 	void *context;
 };
@@ -40,6 +46,6 @@ const char *hooks_output_key(int stream);
 /* Opens that file, for the container that state describes. */
 int hooks_open_output(struct oci_arena *arena, const struct oci_state *state, int stream, struct error *err);
 
-/* In order, up to the first failure. A failing poststop hook is only a warning. */
+/* Runs the hooks of one kind in order, up to the first failure. A failing poststop hook is only a warning. */
 int hooks_run(const struct oci_hooks *hooks, enum hook_kind kind, const struct hook_call *call,
 	      struct error *err);

@@ -1,6 +1,7 @@
 /*
- * Values that the specification forbids, but that runc or crun starts a container with. The planners give
- * them the same meaning. These functions warn where that meaning leaves out or guesses a part of the config.
+ * Warnings about values that the specification forbids, but that runc or crun starts a container with. The
+ * planners give such a value the same meaning. These functions warn where that meaning leaves out or guesses
+ * a part of the config. They are part of planning, in the runtime.
  */
 #pragma once
 

@@ -1,6 +1,9 @@
 /*
- * From a config to a plan. Planning makes no system call, and it is also the validation: a value is valid
- * exactly when it converts. So bad input fails before anything is made.
+ * Turns a config into a plan, in the runtime. Planning makes no system call, and it is also the validation: a
+ * value is valid exactly when it converts. So bad input fails before anything is made.
+ *
+ * Each section of the config has a module in this folder, with a function that plans it and others that apply
+ * the plan. container/ calls those in the right order and process.
  */
 #pragma once
 
@@ -31,7 +34,7 @@ struct process_plan {
 	struct lsm_plan lsm;
 	struct landlock_plan landlock;
 	struct seccomp_plan seccomp;
-	struct supervision_plan supervision; /* of the first process; empty for exec */
+	struct supervision_plan supervision; /* empty for exec */
 };
 
 struct plan {
@@ -58,12 +61,18 @@ struct plan_request {
 	bool rootless_cgroups;
 	const struct cgroup_host *cgroups;
 
-	/* If given, it hears of each section that fails, and planning goes on with the next. */
+	/*
+	 * If this is set, it is called for each section that fails, and planning goes on with the next.
+	 * `check` uses it to report every problem at once.
+	 */
 	void (*problem)(void *context, const struct error *err);
 	void *context;
 };
 
-/* The sections of a config are planned in a row. One that fails ends the row, unless someone listens. */
+/*
+ * Tracks the sections of one config as they are planned. The first failure ends planning, unless the request
+ * has a problem callback.
+ */
 struct planner {
 	const struct plan_request *request;
 	struct error *err;

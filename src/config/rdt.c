@@ -9,6 +9,7 @@
 
 #include "libocispec/schema.h"
 #include "sys/file.h"
+#include "sys/text/names.h"
 #include "sys/text/path.h"
 
 #define RESCTRL "/sys/fs/resctrl"
@@ -27,7 +28,8 @@ static int add_line(struct oci_arena *arena, const char **text, const char *fiel
 {
 	if (!line || !*line)
 		return 0;
-	if (strchr(line, '\n') && strcmp(field, "l3CacheSchema") != 0) /* which 1.0 let hold several */
+	/* Version 1.0 of the specification let l3CacheSchema hold several lines. */
+	if (strchr(line, '\n') && strcmp(field, "l3CacheSchema") != 0)
 		return fail_at(err, ERROR_INVALID_VALUE, FIELD("linux.intelRdt.%s", field),
 			       "expected one line");
 	*text = oci_format(arena, "%s%s\n", *text, line);
@@ -80,7 +82,10 @@ const char *rdt_find_mount(struct error *err)
 	return NULL;
 }
 
-/* To ";L3:0=ff;L3:1=f;", one entry for each domain, as the kernel pads values with spaces and zeros. */
+/*
+ * Rewrites schemata as ";L3:0=ff;L3:1=f;", with one entry for each domain and no padding. They can then be
+ * compared, though the kernel pads values with spaces and zeros.
+ */
 static const char *schemata_entries(struct oci_arena *arena, const char *text)
 {
 	const char *entries = ";";
@@ -141,7 +146,10 @@ int rdt_claim(struct oci_arena *arena, const struct rdt_plan *plan, const char *
 static int write_schemata(struct oci_arena *arena, const struct rdt_record *record, const char *text,
 			  struct error *err)
 {
-	/* Singly, as the kernel refuses one write that names a domain twice, and the later line is to win. */
+	/*
+	 * Each line is written by itself. The kernel refuses a write that names a domain twice, whereas the
+	 * later line is meant to win.
+	 */
 	for (size_t length = 0; *text; text += length) {
 		length = strcspn(text, "\n") + 1;
 		if (length > 1 && file_set(AT_FDCWD, path_from(arena, record->class, "schemata"),
@@ -169,9 +177,9 @@ int rdt_create(struct oci_arena *arena, const struct rdt_plan *plan, const struc
 
 int rdt_add(struct oci_arena *arena, const struct rdt_record *record, pid_t pid, struct error *err)
 {
-	/* A monitoring group takes only tasks of its own class. */
+	/* The class comes first, as a monitoring group takes only tasks of its own class. */
 	const char *const groups[] = { record->class, record->monitor };
-	for (size_t i = 0; i < 2 && groups[i]; i++)
+	for (size_t i = 0; i < COUNT(groups) && groups[i]; i++)
 		if (file_set(AT_FDCWD, path_from(arena, groups[i], "tasks"), oci_format(arena, "%d\n", pid)) <
 		    0)
 			return fail_errno_at(err, ERROR_SYSTEM, "linux.intelRdt", "cannot join %s",
@@ -191,7 +199,7 @@ int rdt_update(struct oci_arena *arena, const struct rdt_record *record, const s
 int rdt_remove(const struct rdt_record *record, struct error *err)
 {
 	const char *const groups[] = { record->monitor, record->owns_class ? record->class : NULL };
-	for (size_t i = 0; i < 2; i++)
+	for (size_t i = 0; i < COUNT(groups); i++)
 		if (groups[i] && rmdir(groups[i]) < 0 && errno != ENOENT)
 			return fail_errno_at(err, ERROR_SYSTEM, "linux.intelRdt", "cannot remove %s",
 					     groups[i]);

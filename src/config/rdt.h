@@ -1,4 +1,7 @@
-/* linux.intelRdt: cache and memory bandwidth classes, through the resctrl filesystem. */
+/*
+ * linux.intelRdt: cache and memory bandwidth classes, through the resctrl filesystem. Everything here runs in
+ * the runtime. rdt_plan is pure.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -29,12 +32,20 @@ int rdt_plan(struct oci_arena *arena, const struct oci_intel_rdt *spec, const ch
 /* Where resctrl is mounted, or null. */
 const char *rdt_find_mount(struct error *err);
 
-/* Looks, but makes nothing. */
+/*
+ * Fills the record with the folders that rdt_create will use, so that it can be stored first. Makes nothing.
+ */
 int rdt_claim(struct oci_arena *arena, const struct rdt_plan *plan, const char *mount,
 	      struct rdt_record *record, struct error *err);
+
+/* Makes the folders and writes the schemata. This and the next do nothing for an empty record. */
 int rdt_create(struct oci_arena *arena, const struct rdt_plan *plan, const struct rdt_record *record,
 	       struct error *err);
 int rdt_add(struct oci_arena *arena, const struct rdt_record *record, pid_t pid, struct error *err);
+
+/* For `update`: writes the schemata of spec to the class. */
 int rdt_update(struct oci_arena *arena, const struct rdt_record *record, const struct oci_intel_rdt *spec,
 	       struct error *err);
+
+/* Removes the monitoring group, and the class if it is the container's own. It can be repeated. */
 int rdt_remove(const struct rdt_record *record, struct error *err);

@@ -38,7 +38,7 @@ static int read_size(const struct oci_map *annotations, const char *key, struct 
 	return !text || bytes->set ? 0 : refuse(key, text, "a size such as 4096, 64M or 1.5G", err);
 }
 
-/* The prefix is ours, and a slip in a key would drop a limit. */
+/* An unknown key with our prefix is refused, as a misspelt one would drop a limit in silence. */
 static int check_keys(const struct oci_map *annotations, struct error *err)
 {
 	static const char prefix[] = "run.cleat.";
@@ -56,37 +56,48 @@ static int check_keys(const struct oci_map *annotations, struct error *err)
 
 static const char *first_to_need_caller(const struct supervision_plan *plan)
 {
-	return plan->die_with_caller    ? ANNOTATION_DIE_WITH_CALLER
-	       : plan->relay_files      ? ANNOTATION_RELAY_FILES
-	       : plan->end_on_oom       ? ANNOTATION_END_ON_OOM
-	       : plan->timeout          ? ANNOTATION_TIMEOUT
-	       : plan->cpu_time         ? ANNOTATION_CPU_TIME
-	       : plan->output_limit.set ? ANNOTATION_OUTPUT_LIMIT
-					: NULL;
+	if (plan->die_with_caller)
+		return ANNOTATION_DIE_WITH_CALLER;
+	if (plan->relay_files)
+		return ANNOTATION_RELAY_FILES;
+	if (plan->end_on_oom)
+		return ANNOTATION_END_ON_OOM;
+	if (plan->timeout)
+		return ANNOTATION_TIMEOUT;
+	if (plan->cpu_time)
+		return ANNOTATION_CPU_TIME;
+	return plan->output_limit.set ? ANNOTATION_OUTPUT_LIMIT : NULL;
 }
 
 int supervision_plan(const struct oci_map *annotations, int namespaces, struct supervision_plan *plan,
 		     struct error *err)
 {
-	if (check_keys(annotations, err) < 0 ||
-	    read_switch(annotations, ANNOTATION_INIT, &plan->init, err) < 0 ||
-	    read_switch(annotations, ANNOTATION_DIE_WITH_CALLER, &plan->die_with_caller, err) < 0 ||
-	    read_switch(annotations, ANNOTATION_RELAY_FILES, &plan->relay_files, err) < 0 ||
-	    read_switch(annotations, ANNOTATION_END_ON_OOM, &plan->end_on_oom, err) < 0 ||
-	    read_duration(annotations, ANNOTATION_TIMEOUT, &plan->timeout, err) < 0 ||
-	    read_duration(annotations, ANNOTATION_CPU_TIME, &plan->cpu_time, err) < 0 ||
-	    read_size(annotations, ANNOTATION_OUTPUT_LIMIT, &plan->output_limit, err) < 0)
+	if (check_keys(annotations, err) < 0)
+		return -1;
+	if (read_switch(annotations, ANNOTATION_INIT, &plan->init, err) < 0)
+		return -1;
+	if (read_switch(annotations, ANNOTATION_DIE_WITH_CALLER, &plan->die_with_caller, err) < 0)
+		return -1;
+	if (read_switch(annotations, ANNOTATION_RELAY_FILES, &plan->relay_files, err) < 0)
+		return -1;
+	if (read_switch(annotations, ANNOTATION_END_ON_OOM, &plan->end_on_oom, err) < 0)
+		return -1;
+	if (read_duration(annotations, ANNOTATION_TIMEOUT, &plan->timeout, err) < 0)
+		return -1;
+	if (read_duration(annotations, ANNOTATION_CPU_TIME, &plan->cpu_time, err) < 0)
+		return -1;
+	if (read_size(annotations, ANNOTATION_OUTPUT_LIMIT, &plan->output_limit, err) < 0)
 		return -1;
 	plan->needs_caller = first_to_need_caller(plan);
 
-	/* All of them count on the end of the first process being everyone's. */
+	/* Each of these relies on all processes ending with the first, which only a pid namespace ensures. */
 	const char *key = plan->init ? ANNOTATION_INIT : plan->needs_caller;
 	if (key && !(namespaces & CLONE_NEWPID)) {
 		suggest(err, "add a pid entry without a path to linux.namespaces");
 		return fail_at(err, ERROR_CONFLICT, FIELD("annotations[\"%s\"]", key),
 			       "needs a new pid namespace");
 	}
-	/* The program could clear its own parent-death signal. */
+	/* The parent-death signal has to be the tiny init's, as the program could clear its own. */
 	if (plan->die_with_caller && !plan->init)
 		return fail_at(err, ERROR_CONFLICT, "annotations[\"" ANNOTATION_DIE_WITH_CALLER "\"]",
 			       "needs " ANNOTATION_INIT);

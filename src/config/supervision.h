@@ -1,4 +1,7 @@
-/* The annotations that say how a container's program is looked after while it runs. */
+/*
+ * Plans the annotations that say how a container's program is looked after while it runs. This is pure and
+ * runs in the runtime. container/ and supervise/ apply the plan.
+ */
 #pragma once
 
 #include "libocispec/config.h"

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "libocispec/list.h"
@@ -64,7 +63,7 @@ bool idmap_to_host(const struct oci_id_mappings *list, uint32_t *id)
 	return false;
 }
 
-/* Ranges are FROM-TO-SIZE, parted by #. After an @, TO is an id of the container. */
+/* Reads ranges of the form FROM-TO-SIZE, with # between them. If @ precedes one, its TO is a container id. */
 static bool parse_ranges(struct oci_arena *arena, char *text, const struct oci_id_mappings *container,
 			 struct oci_id_mappings *list)
 {
@@ -134,9 +133,11 @@ int idmap_plan_container(const struct oci_config *config, const struct namespace
 			       "there is no user namespace to apply them to");
 	}
 
-	if (idmap_plan("linux", &spec->uid_mappings, &spec->gid_mappings, plan, err) < 0 ||
-	    check_mapped("uid", user->uid.value, "uid", &plan->uids, err) < 0 ||
-	    check_mapped("gid", user->gid.value, "gid", &plan->gids, err) < 0)
+	if (idmap_plan("linux", &spec->uid_mappings, &spec->gid_mappings, plan, err) < 0)
+		return -1;
+	if (check_mapped("uid", user->uid.value, "uid", &plan->uids, err) < 0)
+		return -1;
+	if (check_mapped("gid", user->gid.value, "gid", &plan->gids, err) < 0)
 		return -1;
 	for_each(gid, user->additional_gids)
 		if (check_mapped("additionalGids", *gid, "gid", &plan->gids, err) < 0)
@@ -147,18 +148,19 @@ int idmap_plan_container(const struct oci_config *config, const struct namespace
 static int write_with_helper(struct oci_arena *arena, const char *kind, const struct oci_id_mappings *list,
 			     pid_t pid, struct error *err)
 {
-	const char **argv = oci_new(arena, const char *, 3 * list->count + 3);
-	const char **next = argv;
-	*next++ = oci_format(arena, "new%smap", kind);
-	*next++ = oci_format(arena, "%d", pid);
+	struct oci_strings argv = { 0 };
+	list_add(arena, &argv, oci_format(arena, "new%smap", kind));
+	list_add(arena, &argv, oci_format(arena, "%d", pid));
 	for_each(range, *list) {
-		*next++ = oci_format(arena, "%" PRIu32, range->container_id);
-		*next++ = oci_format(arena, "%" PRIu32, range->host_id);
-		*next++ = oci_format(arena, "%" PRIu32, range->size);
+		list_add(arena, &argv, oci_format(arena, "%" PRIu32, range->container_id));
+		list_add(arena, &argv, oci_format(arena, "%" PRIu32, range->host_id));
+		list_add(arena, &argv, oci_format(arena, "%" PRIu32, range->size));
 	}
-	struct subprocess helper = {
-		.path = argv[0], .search = true, .argv = argv, .envp = (const char *const *)environ, .dir = -1
-	};
+	struct subprocess helper = { .path = argv.items[0],
+				     .search = true,
+				     .argv = argv.items,
+				     .envp = (const char *const *)environ,
+				     .dir = -1 };
 	if (subprocess_run(&helper, err) == 0)
 		return 0;
 
@@ -173,11 +175,10 @@ static int write_with_helper(struct oci_arena *arena, const char *kind, const st
 static int write_directly(struct oci_arena *arena, const char *kind, const struct oci_id_mappings *list,
 			  int proc, pid_t pid, struct error *err)
 {
-	char *text = oci_alloc(arena, list->count, sizeof("4294967295 4294967295 4294967295\n"));
-	char *end = text;
+	const char *text = "";
 	for_each(range, *list)
-		end += sprintf(end, "%" PRIu32 " %" PRIu32 " %" PRIu32 "\n", range->container_id,
-			       range->host_id, range->size);
+		text = oci_format(arena, "%s%" PRIu32 " %" PRIu32 " %" PRIu32 "\n", text, range->container_id,
+				  range->host_id, range->size);
 	if (procfs_set(proc, oci_format(arena, "%d/%s_map", pid, kind), text) == 0)
 		return 0;
 	if (errno == EPERM)
@@ -194,13 +195,17 @@ static int write_map(struct oci_arena *arena, const struct idmap_plan *plan, boo
 	bool only_ours = list->count == 1 && list->items->size == 1 &&
 			 list->items->host_id == (groups ? host->gid : host->uid);
 
-	/* The kernel's price for an unprivileged gid map: no group can be dropped to dodge a file's mode. */
+	/*
+	 * The kernel takes a gid map from an unprivileged writer only once setgroups is denied. Otherwise a
+	 * process could drop a group that a file's mode shuts out.
+	 */
 	if (groups && !privileged && only_ours &&
 	    procfs_set(proc, oci_format(arena, "%d/setgroups", pid), "deny") < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, FIELD("%s.gidMappings", plan->field),
 				     "cannot deny setgroups");
-	if ((privileged || only_ours ? write_directly(arena, kind, list, proc, pid, err)
-				     : write_with_helper(arena, kind, list, pid, err)) < 0)
+	int result = privileged || only_ours ? write_directly(arena, kind, list, proc, pid, err)
+					     : write_with_helper(arena, kind, list, pid, err);
+	if (result < 0)
 		return fail_within_field(err, FIELD("%s.%sMappings", plan->field, kind));
 	return 0;
 }
@@ -216,7 +221,10 @@ int idmap_write(struct oci_arena *arena, const struct idmap_plan *plan, const st
 int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host,
 			 int proc, struct error *err)
 {
-	/* A namespace is mapped through a process. This one lives until we close the pipe, or die. */
+	/*
+	 * Mappings can only be written through a process in the namespace. That process waits until we close
+	 * the pipe, or die.
+	 */
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, plan->field, "cannot make a pipe");
@@ -249,7 +257,10 @@ static bool scan_id(const char **cursor, uint64_t *id)
 	return number_scan(cursor, UINT32_MAX, id);
 }
 
-/* Looks for count ids from first on in the text of a uid_map or gid_map. They must lie in one range. */
+/*
+ * Translates count ids, from first on, by the text of a uid_map or gid_map. They must all lie in one range.
+ * *ours gets the first of the result.
+ */
 static bool translate(const char *map, uint64_t first, uint64_t count, uint64_t *ours)
 {
 	uint64_t inside = 0;
@@ -266,7 +277,7 @@ static bool translate(const char *map, uint64_t first, uint64_t count, uint64_t 
 static int check_joined(struct oci_arena *arena, const char *kind, const struct oci_id_mappings *list,
 			int proc, pid_t pid, struct error *err)
 {
-	/* Podman 4 fills in this one for any namespace, as runc once wanted a mapping. */
+	/* Podman 4 sends the mapping 0:0:1 for any namespace that is joined, as runc once needed one. */
 	const struct oci_id_mapping *first = list->items;
 	if (!list->count || (list->count == 1 && !first->container_id && !first->host_id && first->size == 1))
 		return 0;

@@ -1,4 +1,8 @@
-/* Id mappings: those of a new user namespace, and those of an idmapped mount. */
+/*
+ * Id mappings: those of a new user namespace, and those of an idmapped mount. Everything here runs in the
+ * runtime. The functions up to idmap_plan_container are pure. The rest write or read the mappings of another
+ * process.
+ */
 #pragma once
 
 #include "config/namespace/namespaces.h"
@@ -9,7 +13,7 @@ struct idmap_plan {
 	struct oci_id_mappings uids, gids;
 };
 
-/* Checks one pair of lists. */
+/* Plans one pair of lists. Neither may be empty or have ranges that overlap. */
 int idmap_plan(const char *field, const struct oci_id_mappings *uids, const struct oci_id_mappings *gids,
 	       struct idmap_plan *plan, struct error *err);
 
@@ -20,24 +24,27 @@ int idmap_parse(struct oci_arena *arena, const char *field, const char *text,
 /* Turns an id of the container into the host's. False if no range holds it. */
 bool idmap_to_host(const struct oci_id_mappings *list, uint32_t *id);
 
-/* linux.uidMappings and gidMappings, against the namespaces and the process's ids. */
+/* Plans linux.uidMappings and gidMappings, and checks them against the namespaces and process.user. */
 int idmap_plan_container(const struct oci_config *config, const struct namespaces_plan *namespaces,
 			 struct idmap_plan *plan, struct error *err);
 
-/* From outside, for the new user namespace of pid. Uses newuidmap and newgidmap where we may not write. */
+/* Maps the new user namespace of pid. Runs newuidmap and newgidmap if we may not write the maps ourselves. */
 int idmap_write(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host, int proc,
 		pid_t pid, struct error *err);
 
-/* pid has joined a user namespace. Refuses any of the config's mappings that it lacks. */
+/* For a pid that has joined a user namespace: fails if the config has a mapping that the namespace lacks. */
 int idmap_check_joined(struct oci_arena *arena, const struct oci_linux *spec, int proc, pid_t pid,
 		       struct error *err);
 
-/* A user namespace with these mappings and no process in it. */
+/* Returns a descriptor of a new user namespace that has these mappings and no process. */
 int idmap_make_namespace(struct oci_arena *arena, const struct idmap_plan *plan, const struct host *host,
 			 int proc, struct error *err);
 
-/* What we call the user that the process pid calls uid. pid is in a user namespace below ours. */
+/*
+ * Translates uid from the user namespace of pid to our own, which is usually the host's. Fails if uid is not
+ * mapped.
+ */
 int idmap_find_uid(struct oci_arena *arena, int proc, pid_t pid, uid_t uid, uid_t *ours, struct error *err);
 
-/* The same for a file's owner and group. One that is not mapped becomes -1, which chown leaves alone. */
+/* The same for a file's owner and group, except that an unmapped id becomes -1, which chown ignores. */
 int idmap_find_owner(struct oci_arena *arena, int proc, pid_t pid, uid_t *uid, gid_t *gid, struct error *err);

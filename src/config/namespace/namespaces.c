@@ -26,9 +26,12 @@ static const char *type_name(int flag)
 	return names_text(namespace_types, (uint64_t)flag);
 }
 
+/* The name of the type in /proc/PID/ns. */
 static const char *kernel_name(int flag)
 {
-	return flag == CLONE_NEWNS ? "mnt" : flag == CLONE_NEWNET ? "net" : type_name(flag);
+	if (flag == CLONE_NEWNS)
+		return "mnt";
+	return flag == CLONE_NEWNET ? "net" : type_name(flag);
 }
 
 bool namespaces_has(const struct namespaces_plan *plan, int flag)
@@ -109,11 +112,15 @@ int namespaces_plan(struct oci_arena *arena, const struct oci_config *config, co
 		.hostname = config->hostname && *config->hostname ? config->hostname : NULL,
 		.domainname = config->domainname && *config->domainname ? config->domainname : NULL,
 	};
-	/* All are entered even after a bad one, as `check` goes on to the sections that depend on them. */
+	/*
+	 * Planning goes on after a bad entry, as `check` next plans the sections that depend on the others.
+	 * Only the first error is kept.
+	 */
 	int result = 0;
+	struct error later = { 0 };
 	for_each(entry, config->linux_.namespaces)
 		if (plan_entry(entry, index_of(entry, config->linux_.namespaces), plan,
-			       result < 0 ? &(struct error){ 0 } : err) < 0)
+			       result < 0 ? &later : err) < 0)
 			result = -1;
 	if (result < 0)
 		return -1;
@@ -178,8 +185,9 @@ void namespaces_close(const struct namespaces_plan *plan)
 int namespaces_join(const struct namespaces_plan *plan, struct error *err)
 {
 	/*
-	 * Namespaces of the host's must be joined before the user namespace takes our privilege away, and
-	 * those that it owns may need the privilege that it gives. So: the others, it, and what was refused.
+	 * A namespace that the host owns must be joined before the user namespace takes our privilege away.
+	 * One that the user namespace owns may need the privilege that it gives. So the first pass tries all
+	 * but the user namespace, the second joins that, and the third retries those that were refused.
 	 */
 	int left = plan->joined;
 	const int passes[] = { ~CLONE_NEWUSER, CLONE_NEWUSER, ~0 };
@@ -210,11 +218,11 @@ int namespaces_fail_create(int flags, struct error *err)
 			"allow user namespaces: a sysctl, an LSM, a seccomp filter or a chroot forbids them");
 	else if (errno == EINVAL)
 		suggest(err, "check that the kernel is built with each type");
+	const char *what = "the namespaces";
+	if (users)
+		what = flags == CLONE_NEWUSER ? "a user namespace" : "a user and a pid namespace";
 	return fail_errno_at(err, hosts_fault ? ERROR_NO_NAMESPACE : ERROR_SYSTEM, "linux.namespaces",
-			     "cannot create %s",
-			     flags == CLONE_NEWUSER ? "a user namespace"
-			     : users                ? "a user and a pid namespace"
-						    : "the namespaces");
+			     "cannot create %s", what);
 }
 
 int namespaces_create(const struct namespaces_plan *plan, int flags, struct error *err)

@@ -1,4 +1,7 @@
-/* linux.namespaces, and what only makes sense inside them: host name, clock offsets, loopback. */
+/*
+ * linux.namespaces, and the settings that live in them: host name, clock offsets, loopback. namespaces_plan
+ * is pure, and namespaces_open finishes the plan; both run in the runtime. The child applies the plan.
+ */
 #pragma once
 
 #include "libocispec/config.h"
@@ -7,11 +10,11 @@
 
 enum { NAMESPACE_TYPES = 8 };
 
-/* The specification's names, to CLONE_NEW* flags. */
+/* Maps the specification's names to CLONE_NEW* flags. */
 extern const struct name namespace_types[];
 
 struct namespace_join {
-	size_t index;
+	size_t index; /* in linux.namespaces */
 	int flag;
 	const char *path;
 	int fd; /* from namespaces_open */
@@ -19,9 +22,9 @@ struct namespace_join {
 
 struct namespaces_plan {
 	int created, joined; /* CLONE_NEW* flags */
-	int already_in;      /* named by a path, but the runtime's own */
+	int already_in;      /* those that a path names, but that the runtime is in already */
 	size_t join_count;
-	struct namespace_join joins[NAMESPACE_TYPES];
+	struct namespace_join joins[NAMESPACE_TYPES]; /* no type may be listed twice */
 	const char *hostname, *domainname;
 	const char *time_offsets; /* as /proc/PID/timens_offsets takes them, or null */
 };
@@ -29,25 +32,31 @@ struct namespaces_plan {
 int namespaces_plan(struct oci_arena *arena, const struct oci_config *config, const struct host *host,
 		    struct namespaces_plan *plan, struct error *err);
 
-/* Whether the container has this namespace apart from the runtime. */
+/* Whether the container's namespace of this type differs from the runtime's. */
 bool namespaces_has(const struct namespaces_plan *plan, int flag);
 
-/* For plan_resolve. A path that names the runtime's own namespace moves from joined to already_in. */
+/* Opens the namespaces to join. One that is the runtime's own moves from joined to already_in. */
 int namespaces_open(struct namespaces_plan *plan, int proc, struct error *err);
 void namespaces_close(const struct namespaces_plan *plan);
 
-/* In the child. */
+/* Joins all that namespaces_open has opened. */
 int namespaces_join(const struct namespaces_plan *plan, struct error *err);
 
-/* Makes all that the plan creates and flags selects. New pid and time namespaces hold only later children. */
+/*
+ * Makes those namespaces in flags that the plan creates. The caller does not enter a new pid or time
+ * namespace itself: only its later children do.
+ */
 int namespaces_create(const struct namespaces_plan *plan, int flags, struct error *err);
 
-/* Words a failure to make the namespaces in flags, from errno. Returns -1. */
+/* In either process. Turns the errno of a clone or unshare with these flags into an error. Returns -1. */
 int namespaces_fail_create(int flags, struct error *err);
 
 int namespaces_set_clocks(const struct namespaces_plan *plan, int proc, struct error *err);
 int namespaces_set_names(const struct namespaces_plan *plan, struct error *err);
 int namespaces_raise_loopback(const struct namespaces_plan *plan, struct error *err);
 
-/* Those of flags in which the process pid differs from us: joining one's own user namespace is an error. */
+/*
+ * In the runtime, for exec. Returns those of flags in which the namespaces of pid differ from ours, or -1.
+ * Only those may be joined, as joining one's own user namespace is an error.
+ */
 int namespaces_differing(int proc, pid_t pid, int flags, struct error *err);

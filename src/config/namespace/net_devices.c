@@ -8,19 +8,15 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/netlink.h"
 #include "sys/text/path.h"
 
-struct address {
-	struct address *next;
-	struct netlink_request request;
-};
-
 struct interface {
 	struct oci_arena *arena;
 	int index;
-	struct address *addresses, **last;
+	struct OCI_LIST(struct netlink_request) addresses; /* each adds one address again */
 };
 
 static bool is_interface_name(const char *name)
@@ -55,7 +51,7 @@ int net_devices_open(struct error *err)
 		      : fd;
 }
 
-/* 0 if the socket's namespace has no such interface. */
+/* Returns 0 if the socket's namespace has no such interface. */
 static int find_index(int socket, const char *name)
 {
 	struct ifreq request = { 0 };
@@ -72,21 +68,21 @@ static void keep_address(void *context, const struct nlmsghdr *reply)
 	    body->ifa_scope != RT_SCOPE_UNIVERSE || !(body->ifa_flags & IFA_F_PERMANENT))
 		return;
 
-	struct address *address = oci_new(interface->arena, struct address, 1);
-	netlink_begin(&address->request, RTM_NEWADDR, NLM_F_CREATE | NLM_F_REPLACE, body, sizeof(*body));
+	struct netlink_request request;
+	netlink_begin(&request, RTM_NEWADDR, NLM_F_CREATE | NLM_F_REPLACE, body, sizeof(*body));
 	for (size_t at = NLMSG_SPACE(sizeof(*body)); at + sizeof(struct rtattr) <= reply->nlmsg_len;) {
 		const struct rtattr *attribute = (const struct rtattr *)((const char *)reply + at);
 		if (attribute->rta_len < sizeof(*attribute) || attribute->rta_len > reply->nlmsg_len - at)
 			break;
-		if (attribute->rta_type != IFA_LABEL) /* it holds the old name */
-			netlink_add(&address->request, attribute->rta_type, attribute + 1,
+		if (attribute->rta_type != IFA_LABEL) /* the label holds the interface's old name */
+			netlink_add(&request, attribute->rta_type, attribute + 1,
 				    attribute->rta_len - sizeof(*attribute));
 		at += RTA_ALIGN(attribute->rta_len);
 	}
-	*interface->last = address;
-	interface->last = &address->next;
+	list_add(interface->arena, &interface->addresses, request);
 }
 
+/* Raises *context above the index of each interface that the kernel lists. */
 static void keep_free_index(void *context, const struct nlmsghdr *reply)
 {
 	int *index = context;
@@ -98,14 +94,13 @@ static void keep_free_index(void *context, const struct nlmsghdr *reply)
 static int move_device(struct oci_arena *arena, const struct oci_net_device *device, int outside, int inside,
 		       int namespace)
 {
-	struct interface interface = { arena, find_index(outside, device->key),
-				       .last = &interface.addresses };
+	struct interface interface = { arena, find_index(outside, device->key) };
 	struct netlink_request request;
 	netlink_begin(&request, RTM_GETADDR, NLM_F_DUMP, &(struct ifaddrmsg){ 0 }, sizeof(struct ifaddrmsg));
 	if (!interface.index || netlink_call(outside, &request, keep_address, &interface) < 0)
 		return -1;
 
-	/* We choose its index, as a name such as eth%d does not say what it will be called. */
+	/* We choose the interface's new index to find it by, as a name such as eth%d is only a pattern. */
 	int index = interface.index;
 	netlink_begin(&request, RTM_GETLINK, NLM_F_DUMP, &(struct ifinfomsg){ 0 }, sizeof(struct ifinfomsg));
 	if (netlink_call(inside, &request, keep_free_index, &index) < 0)
@@ -119,9 +114,9 @@ static int move_device(struct oci_arena *arena, const struct oci_net_device *dev
 	if (netlink_call(outside, &request, NULL, NULL) < 0)
 		return -1;
 
-	for (struct address *address = interface.addresses; address; address = address->next) {
-		memcpy(address->request.body + offsetof(struct ifaddrmsg, ifa_index), &index, sizeof(index));
-		if (netlink_call(inside, &address->request, NULL, NULL) < 0)
+	for_each(address, interface.addresses) {
+		memcpy(address->body + offsetof(struct ifaddrmsg, ifa_index), &index, sizeof(index));
+		if (netlink_call(inside, address, NULL, NULL) < 0)
 			return -1;
 	}
 	return 0;
@@ -136,7 +131,10 @@ int net_devices_move(struct oci_arena *arena, const struct oci_net_devices *devi
 		return fail_errno_at(err, ERROR_SYSTEM, "linux.netDevices",
 				     "cannot reach the network namespaces");
 
-	/* All are checked before any moves: a virtual device dies with a failed container's namespace. */
+	/*
+	 * All are checked before any is moved. A virtual interface that has moved would be destroyed with the
+	 * namespace if create then failed.
+	 */
 	for_each(device, *devices) {
 		if (!find_index(outside, device->key))
 			return fail_at(err, ERROR_HOST, "linux.netDevices", "the host has no interface %s",

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "config/mount/tree.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
 #include "sys/text/path.h"
@@ -27,7 +28,10 @@ static const struct name owners[] = {
 	{ 0 },
 };
 
-/* As sysctl(8): the first separator decides, and the other one is text, as in an interface named eth0.100. */
+/*
+ * Returns the path below /proc, or null. As with sysctl(8), the first dot or slash in key is its separator.
+ * The other character is then text, as in an interface named eth0.100.
+ */
 static const char *key_to_path(struct oci_arena *arena, const char *key)
 {
 	char *path = oci_format(arena, "sys/%s", key);
@@ -44,7 +48,7 @@ static const char *key_to_path(struct oci_arena *arena, const char *key)
 int sysctl_plan(struct oci_arena *arena, const struct oci_map *spec, const struct namespaces_plan *namespaces,
 		struct sysctl_plan *plan, struct error *err)
 {
-	*plan = (struct sysctl_plan){ oci_new(arena, struct sysctl_setting, spec->count), 0 };
+	*plan = (struct sysctl_plan){ 0 };
 	for_each(pair, *spec) {
 		const char *path = key_to_path(arena, pair->key);
 		if (!path)
@@ -61,8 +65,7 @@ int sysctl_plan(struct oci_arena *arena, const struct oci_map *spec, const struc
 			return fail_at(err, ERROR_UNSAFE, "linux.sysctl",
 				       "%s belongs to no namespace, and would change the host", pair->key);
 		}
-		plan->items[plan->count++] =
-			(struct sysctl_setting){ pair->key, path, pair->value, (int)owner->value };
+		list_add(arena, plan, { pair->key, path, pair->value, (int)owner->value });
 	}
 	return sysctl_check(plan, namespaces, err);
 }
@@ -82,7 +85,7 @@ int sysctl_check(const struct sysctl_plan *plan, const struct namespaces_plan *n
 
 static int sysctl_write(const struct sysctl_setting *setting, int proc)
 {
-	/* Its file belongs to the machine's root even in a user namespace. */
+	/* The file for the domain name belongs to the machine's root, even in a user namespace. */
 	if (strcmp(setting->path, DOMAIN_NAME) == 0)
 		return setdomainname(setting->value, strlen(setting->value));
 	return procfs_set(proc, setting->path, *setting->value ? setting->value : "\n");
@@ -96,8 +99,10 @@ int sysctl_apply(const struct sysctl_plan *plan, int proc, struct error *err)
 		/* Inside another container /proc/sys is often covered by a read-only mount. */
 		if (result < 0 && fresh < 0 && (errno == EXDEV || errno == EROFS)) {
 			fresh = tree_create(&(struct filesystem){ .type = "proc" }, err);
-			if (fresh < 0)
-				return fail_within(err, "linux.sysctl: /proc/sys is read-only");
+			if (fresh < 0) {
+				error_prefix(err, "/proc/sys is read-only");
+				return fail_within_field(err, "linux.sysctl");
+			}
 			result = sysctl_write(setting, fresh);
 		}
 		if (result < 0 && errno == ENOENT)

@@ -4,13 +4,14 @@
 #include <string.h>
 #include <sys/capability.h>
 
+#include "libocispec/list.h"
 #include "sys/text/names.h"
 
 #define BIT(number) (UINT64_C(1) << (number))
 
 struct oci_strings capability_names(struct oci_arena *arena)
 {
-	struct oci_strings names = { oci_new(arena, const char *, 65), 0 };
+	struct oci_strings names = { 0 };
 	for (cap_value_t bit = 0; bit < 64; bit++) {
 		/* libcap gives a number for one that it has no name for. */
 		char *text = cap_to_name(bit);
@@ -18,7 +19,7 @@ struct oci_strings capability_names(struct oci_arena *arena)
 			char *name = oci_copy(arena, text, strlen(text));
 			for (char *letter = name; *letter; letter++)
 				*letter = (char)toupper((unsigned char)*letter);
-			names.items[names.count++] = name;
+			list_add(arena, &names, name);
 		}
 		cap_free(text);
 	}
@@ -28,8 +29,8 @@ struct oci_strings capability_names(struct oci_arena *arena)
 struct grant {
 	const struct log *log;
 	unsigned count;
-	uint64_t held;
-	uint64_t warned;
+	uint64_t held;   /* those that the child will have to give */
+	uint64_t warned; /* those that have had their one warning */
 };
 
 static bool is_name(const char *text)
@@ -39,7 +40,7 @@ static bool is_name(const char *text)
 	       !text[strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_")];
 }
 
-/* The kernel takes only a set that lies within allowed; needs says which sets those are. */
+/* The kernel takes this set only if it lies within allowed. needs says the same in words, for a warning. */
 static uint64_t plan_set(struct grant *grant, const char *field, const struct oci_strings *names,
 			 uint64_t allowed, const char *needs)
 {
@@ -79,8 +80,8 @@ void capabilities_plan(const struct oci_capabilities *spec, const struct host *h
 int capabilities_limit(const struct capabilities_plan *plan, struct error *err)
 {
 	/*
-	 * Until the kernel says that there are no more: libcap's count is a guess that one failed
-	 * call lowers.
+	 * The loop goes on until the kernel says that there are no more. libcap finds plan->count by probing,
+	 * and one failed call would make it too low.
 	 */
 	for (unsigned bit = 0; bit < 64; bit++) {
 		if (plan->bounding & BIT(bit) || cap_drop_bound((cap_value_t)bit) == 0)
@@ -114,7 +115,7 @@ int capabilities_set(const struct capabilities_plan *plan, uint64_t extra, struc
 
 int capabilities_set_ambient(const struct capabilities_plan *plan, struct error *err)
 {
-	/* The caller's own ambient set would otherwise live on, wherever it is also inheritable. */
+	/* Otherwise, an ambient capability of cleat's caller would survive if it is also inheritable. */
 	if (plan->inheritable && cap_reset_ambient() < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, "process.capabilities.ambient",
 				     "cannot clear the set");

@@ -1,4 +1,7 @@
-/* process.capabilities. All five sets are always set, and an absent one is empty. */
+/*
+ * process.capabilities. All five sets are always set, and an absent one is empty. capabilities_plan is pure
+ * and runs in the runtime. The child applies the plan with the last three functions, in their order.
+ */
 #pragma once
 
 #include "libocispec/arena.h"
@@ -8,21 +11,22 @@
 
 struct capabilities_plan {
 	uint64_t bounding, permitted, effective, inheritable, ambient;
-	unsigned count; /* of those that the kernel has */
+	unsigned count; /* how many capabilities the kernel has */
 };
 
 /* What is unknown or cannot be granted is left out with a warning, as the specification asks. */
 void capabilities_plan(const struct oci_capabilities *spec, const struct host *host, bool in_user_namespace,
 		       const struct log *log, struct capabilities_plan *plan);
 
+/* Every name that libcap knows, for `features`. */
 struct oci_strings capability_names(struct oci_arena *arena);
 
-/* Before the ids change, while CAP_SETPCAP is held. */
+/* Shrinks the bounding set. That takes CAP_SETPCAP, so call it before the ids change. */
 int capabilities_limit(const struct capabilities_plan *plan, struct error *err);
 
 /*
- * After the ids have changed. extra stays effective and permitted, until capabilities_set is called
- * without it.
+ * Sets the effective, permitted and inheritable sets, after the ids have changed. The capabilities in extra
+ * stay effective and permitted too, until a later call leaves them out.
  */
 int capabilities_set(const struct capabilities_plan *plan, uint64_t extra, struct error *err);
 int capabilities_set_ambient(const struct capabilities_plan *plan, struct error *err);

@@ -17,7 +17,7 @@ static int compare_names(const char *a, const char *b)
 	return (unsigned char)*a - (unsigned char)*b;
 }
 
-/* Sorts places in the list by name, and those of one name by their order. */
+/* Compares pointers into one list of entries: by name, and for the same name by place in the list. */
 static int compare_places(const void *left, const void *right)
 {
 	const char *const *a = *(const char *const *const *)left;
@@ -28,46 +28,35 @@ static int compare_places(const void *left, const void *right)
 
 struct oci_strings environment_plan(struct oci_arena *arena, const struct oci_strings *entries)
 {
-	const char **items = oci_new(arena, const char *, entries->count + 1);
-	const char ***places = oci_new(arena, const char **, entries->count);
-	size_t count = 0;
-	for_each(entry, *entries) {
-		if (!strchr(*entry, '='))
-			continue;
-		items[count] = *entry;
-		places[count] = &items[count];
-		count++;
-	}
+	struct oci_strings valid = { 0 };
+	for_each(entry, *entries)
+		if (strchr(*entry, '='))
+			list_add(arena, &valid, *entry);
+	size_t count = valid.count;
+	const char ***places = oci_new(arena, const char **, count);
+	for (size_t i = 0; i < count; i++)
+		places[i] = &valid.items[i];
 
-	/* getenv takes the first of two, and shells the last, so only one may stay. */
+	/* Of two entries with one name, getenv takes the first and shells the last, so only one may stay. */
 	qsort(places, count, sizeof(*places), compare_places);
 	for (size_t i = 1; i < count; i++)
 		if (compare_names(*places[i - 1], *places[i]) == 0)
 			*places[i - 1] = NULL;
 
-	struct oci_strings plan = { items, 0 };
-	for (size_t i = 0; i < count; i++) {
-		const char *entry = items[i];
-		items[i] = NULL;
-		if (entry)
-			items[plan.count++] = entry;
-	}
+	struct oci_strings plan = { .items = oci_new(arena, const char *, 1) }; /* empty, not absent */
+	for_each(entry, valid)
+		if (*entry)
+			list_add(arena, &plan, *entry);
 	return plan;
-}
-
-static const char **environment_find(const struct oci_strings *environment, const char *name)
-{
-	size_t length = strlen(name);
-	for_each(entry, *environment)
-		if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-			return entry;
-	return NULL;
 }
 
 const char *environment_get(const struct oci_strings *environment, const char *name)
 {
-	const char **entry = environment_find(environment, name);
-	return entry ? *entry + strlen(name) + 1 : NULL;
+	size_t length = strlen(name);
+	for_each(entry, *environment)
+		if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+			return *entry + length + 1;
+	return NULL;
 }
 
 /* Null if the line has fewer fields. */
@@ -83,7 +72,8 @@ static const char *passwd_field(const char *line, int field)
 
 const char *passwd_find_home(struct oci_arena *arena, const char *text, uid_t uid)
 {
-	for (const char *line = text; *(line += strspn(line, " \t\n")); line += strcspn(line, "\n")) {
+	for (const char *line = text; *line; line += strcspn(line, "\n")) {
+		line += strspn(line, " \t\n");
 		const char *id = passwd_field(line, UID_FIELD);
 		const char *home = passwd_field(line, HOME_FIELD);
 		uint64_t number = 0;

@@ -1,4 +1,4 @@
-/* process.env. Values may be secrets, so no message shows one. */
+/* process.env. Values may be secrets, so no message shows one. Only environment_with_home is not pure. */
 #pragma once
 
 #include <sys/types.h>
@@ -7,15 +7,15 @@
 #include "libocispec/types.h"
 
 /*
- * An entry with no = is left out. Of entries with one name, the last holds.
- * The result ends with a null pointer.
+ * In the runtime. An entry with no = is left out, and of several with one name only the last stays. The
+ * result ends with a null pointer.
  */
 struct oci_strings environment_plan(struct oci_arena *arena, const struct oci_strings *entries);
 
 /* Null if name is not set. */
 const char *environment_get(const struct oci_strings *environment, const char *name);
 
-/* In the child: a copy of the environment. If HOME is missing or empty, the image's /etc/passwd gives it. */
+/* In the child. Returns a copy of planned. If HOME is missing or empty, the image's /etc/passwd gives it. */
 struct oci_strings environment_with_home(struct oci_arena *arena, const struct oci_strings *planned, int root,
 					 uid_t uid);
 

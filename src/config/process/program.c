@@ -119,8 +119,9 @@ static bool is_regular(int dir, const char *name, struct stat *st)
 }
 
 /*
- * Without openat2, which a seccomp filter may be refusing by now. realpath takes links as text, and the
- * kernel follows none, so no magic link of /proc leads out of the root.
+ * Opens path if it is a regular file. This cannot use root_open, as a seccomp filter may be refusing openat2
+ * by now. Instead realpath reads each link as text, and the kernel is then allowed to follow none. So no
+ * magic link of /proc leads out of the root.
  */
 static int open_regular(const char *path, struct stat *st)
 {
@@ -138,13 +139,15 @@ static int open_regular(const char *path, struct stat *st)
 	return fd >= 0 && is_regular(fd, "", st) ? fd_take(&fd) : -1;
 }
 
-/* Files of /proc pass for regular, but have no size: nothing is read from them. */
+/* A file of /proc looks regular, but has the size 0. Nothing is read from such a file. */
 static bool read_head(struct oci_arena *arena, const char *path, struct oci_text *head)
 {
 	struct stat st;
 	char *bytes = oci_alloc(arena, HEAD_SIZE + 1, 1);
 	scoped_fd fd = open_regular(path, &st);
-	ssize_t length = fd < 0 ? -1 : st.st_size ? read(fd, bytes, HEAD_SIZE) : 0;
+	if (fd < 0)
+		return false;
+	ssize_t length = st.st_size ? read(fd, bytes, HEAD_SIZE) : 0;
 	*head = (struct oci_text){ bytes, (size_t)length };
 	return length >= 0;
 }

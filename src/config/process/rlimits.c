@@ -37,7 +37,8 @@ int rlimits_plan(const struct oci_process *spec, struct rlimits_plan *plan, stru
 		size_t place = 0;
 		while (place < plan->count && plan->limits[place].name != type->name)
 			place++;
-		plan->count += place == plan->count;
+		if (place == plan->count)
+			plan->count++;
 		plan->limits[place] = (struct rlimit_plan){
 			type->name, (int)type->value, { limit->soft, limit->hard }, index
 		};

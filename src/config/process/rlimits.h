@@ -1,4 +1,4 @@
-/* process.rlimits and process.oomScoreAdj. */
+/* process.rlimits and process.oomScoreAdj. rlimits_plan is pure and runs in the runtime. */
 #pragma once
 
 #include <sys/resource.h>
@@ -16,14 +16,17 @@ struct rlimit_plan {
 
 struct rlimits_plan {
 	size_t count;
-	struct rlimit_plan limits[RLIM_NLIMITS];
+	struct rlimit_plan limits[RLIM_NLIMITS]; /* one for each resource at most */
 	struct oci_i32 oom_score_adj;
 };
 
 int rlimits_plan(const struct oci_process *spec, struct rlimits_plan *plan, struct error *err);
 
-/* What takes the host's privilege: higher hard limits and the OOM score. A pid of 0 is the caller. */
+/*
+ * Raises hard limits and sets the OOM score, which take the host's privilege. The child calls this first of
+ * all, with a pid of 0. For a child that is born in a user namespace, the runtime calls it.
+ */
 int rlimits_raise(const struct rlimits_plan *plan, int proc, pid_t pid, struct error *err);
 
-/* Late, so that a low limit binds the program and not its set-up. */
+/* In the child. Sets the limits as late as possible, so that a low one does not break the set-up. */
 int rlimits_set(const struct rlimits_plan *plan, struct error *err);

@@ -11,7 +11,7 @@
 
 enum { IOPRIO_WHO_PROCESS = 1, IOPRIO_CLASS_SHIFT = 13, IOPRIO_LEVELS = 8 };
 
-/* Numbers, as system headers lag behind the kernel. */
+/* The values are written as numbers, as system headers lag behind the kernel. */
 const struct name memory_policy_modes[] = {
 	{ "MPOL_DEFAULT", 0 },
 	{ "MPOL_PREFERRED", 1 },
@@ -125,13 +125,17 @@ static int plan_memory_policy(struct oci_arena *arena, const struct oci_memory_p
 	const struct name *mode =
 		names_convert(memory_policy_modes, spec->mode, err, "linux.memoryPolicy.mode");
 	uint64_t flags = 0;
-	if (!mode || plan_flags(memory_policy_flags, "linux.memoryPolicy", &spec->flags, &flags, err) < 0 ||
-	    plan_mask(arena, "linux.memoryPolicy.nodes", spec->nodes, MAX_NODES, &plan->memory_nodes, err) <
-		    0)
+	if (!mode)
+		return -1;
+	if (plan_flags(memory_policy_flags, "linux.memoryPolicy", &spec->flags, &flags, err) < 0)
+		return -1;
+	if (plan_mask(arena, "linux.memoryPolicy.nodes", spec->nodes, MAX_NODES, &plan->memory_nodes, err) <
+	    0)
 		return -1;
 
 	bool takes_none = strcmp(mode->name, "MPOL_DEFAULT") == 0 || strcmp(mode->name, "MPOL_LOCAL") == 0;
-	if (plan->memory_nodes ? takes_none : !takes_none && strcmp(mode->name, "MPOL_PREFERRED") != 0)
+	bool needs_some = !takes_none && strcmp(mode->name, "MPOL_PREFERRED") != 0;
+	if (plan->memory_nodes ? takes_none : needs_some)
 		return fail_at(err, ERROR_CONFLICT, "linux.memoryPolicy.nodes", "%s %s", mode->name,
 			       takes_none ? "takes no nodes" : "needs at least one node");
 	plan->memory_mode = (struct oci_i32){ true, (int32_t)(mode->value | flags) };
@@ -156,12 +160,16 @@ int scheduling_plan(struct oci_arena *arena, const struct oci_process *process, 
 	const struct oci_cpu_affinity *cpus = &process->exec_cpu_affinity;
 	*plan = (struct scheduling_plan){ 0 };
 	if (plan_mask(arena, "process.execCPUAffinity.initial", cpus->initial, MAX_CPUS, &plan->initial_cpus,
-		      err) < 0 ||
-	    plan_mask(arena, "process.execCPUAffinity.final", cpus->final, MAX_CPUS, &plan->final_cpus, err) <
-		    0 ||
-	    plan_scheduler(&process->scheduler, &plan->scheduler, err) < 0 ||
-	    plan_io_priority(&process->io_priority, &plan->io_priority, err) < 0 ||
-	    plan_memory_policy(arena, &spec->memory_policy, plan, err) < 0)
+		      err) < 0)
+		return -1;
+	if (plan_mask(arena, "process.execCPUAffinity.final", cpus->final, MAX_CPUS, &plan->final_cpus, err) <
+	    0)
+		return -1;
+	if (plan_scheduler(&process->scheduler, &plan->scheduler, err) < 0)
+		return -1;
+	if (plan_io_priority(&process->io_priority, &plan->io_priority, err) < 0)
+		return -1;
+	if (plan_memory_policy(arena, &spec->memory_policy, plan, err) < 0)
 		return -1;
 	if (!for_exec)
 		plan->initial_cpus = plan->final_cpus = NULL;
@@ -204,7 +212,10 @@ int scheduling_set_priorities(const struct scheduling_plan *plan, pid_t pid, str
 
 int scheduling_apply(const struct scheduling_plan *plan, struct error *err)
 {
-	/* The caller's affinity survives the move to a cgroup. The kernel cuts "all" down to the cpuset. */
+	/*
+	 * The affinity of cleat's caller would survive the move to a cgroup. So we ask for all CPUs, which
+	 * the kernel cuts down to the cpuset.
+	 */
 	unsigned long all[MAX_CPUS / LONG_BIT];
 	memset(all, UCHAR_MAX, sizeof(all));
 	if (!plan->initial_cpus && !plan->final_cpus &&

@@ -21,7 +21,7 @@ struct scheduler_plan {
 };
 
 struct scheduling_plan {
-	struct scheduler_plan scheduler; /* a size of 0 leaves it */
+	struct scheduler_plan scheduler; /* a size of 0 leaves the scheduler as it is */
 	struct oci_i32 io_priority;
 	unsigned long *initial_cpus, *final_cpus; /* MAX_CPUS bits each, or null */
 	struct oci_i32 memory_mode;
@@ -29,16 +29,22 @@ struct scheduling_plan {
 	struct oci_u32 personality;
 };
 
-/* execCPUAffinity counts only for_exec. */
+/* Pure, in the runtime. process.execCPUAffinity is always checked, but planned only if for_exec is set. */
 int scheduling_plan(struct oci_arena *arena, const struct oci_process *process, const struct oci_linux *spec,
 		    bool for_exec, struct scheduling_plan *plan, struct error *err);
 
-/* In the runtime, before the clone. */
+/* In the runtime, before the clone, so that the child inherits the affinity. */
 int scheduling_set_initial_cpus(const struct scheduling_plan *plan, struct error *err);
 
-/* Once pid is in its cgroup, which has the real-time budget. A pid of 0 is the caller. */
+/*
+ * The scheduler and the I/O priority. Set them only once pid is in its cgroup, which holds the budget for
+ * real-time tasks. The runtime sets them for the child, or the child sets its own with a pid of 0.
+ */
 bool scheduling_has_priorities(const struct scheduling_plan *plan);
 int scheduling_set_priorities(const struct scheduling_plan *plan, pid_t pid, struct error *err);
 
-/* In the child, in its cgroup, and before a seccomp filter can forbid it. */
+/*
+ * In the child: the final CPU affinity, the memory policy and the personality. It must be in its cgroup, and
+ * have no seccomp filter yet.
+ */
 int scheduling_apply(const struct scheduling_plan *plan, struct error *err);

@@ -19,7 +19,7 @@ int terminal_plan(const struct oci_process *spec, struct terminal_plan *plan, st
 	if (spec->console_size.height > USHRT_MAX || spec->console_size.width > USHRT_MAX)
 		return fail_at(err, ERROR_INVALID_VALUE, "process.consoleSize",
 			       "height and width go up to %d", USHRT_MAX);
-	if (!spec->console_size.height || !spec->console_size.width) /* half a size is none */
+	if (!spec->console_size.height || !spec->console_size.width) /* one dimension alone is ignored */
 		return 0;
 	plan->size.ws_row = (unsigned short)spec->console_size.height;
 	plan->size.ws_col = (unsigned short)spec->console_size.width;
@@ -34,7 +34,10 @@ static bool is_device(int fd, dev_t number)
 
 static int open_device(int root, const char *path, dev_t number)
 {
-	/* Looked at before it is opened, as opening some other device could have effects, and again after. */
+	/*
+	 * The node is checked before it is opened, as opening some other device could have effects. It is
+	 * checked again afterwards, in case it was swapped.
+	 */
 	scoped_fd probe = root_open(root, path, O_PATH);
 	scoped_fd fd = is_device(probe, number) ? root_open(root, path, O_RDWR | O_NONBLOCK | O_NOCTTY) : -1;
 	return is_device(fd, number) && fcntl(fd, F_SETFL, 0) == 0 ? fd_take(&fd) : -1;
@@ -52,8 +55,10 @@ static int open_master(int root, struct error *err)
 	}
 	scoped_fd master = root_open_unmounted(pts, "ptmx", O_RDWR | O_NOCTTY);
 	/* A host's devpts often has ptmxmode=000, but /dev/ptmx opens the devpts that is beside it. */
-	if (master < 0 && errno == EACCES && (master = open_device(root, "/dev/ptmx", makedev(5, 2))) < 0)
-		errno = EACCES;
+	if (master < 0 && errno == EACCES) {
+		master = open_device(root, "/dev/ptmx", makedev(5, 2));
+		errno = EACCES; /* if that failed too, the first failure is reported */
+	}
 	if (master < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, "process.terminal", "cannot open /dev/pts/ptmx");
 	if (!is_device(master, makedev(5, 2)))
@@ -62,22 +67,27 @@ static int open_master(int root, struct error *err)
 	return fd_take(&master);
 }
 
+static int take_peer(const struct terminal_plan *plan, int peer, uid_t owner)
+{
+	if (ioctl(peer, TIOCSWINSZ, &plan->size) < 0)
+		return -1;
+	/* The host's devpts may be read-only, or beyond a user namespace's rights. The descriptor still
+	 * works. */
+	if (fchown(peer, owner, (gid_t)-1) < 0 && errno != EPERM && errno != EROFS)
+		return -1;
+	return ioctl(peer, TIOCSCTTY, 0);
+}
+
 int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struct error *err)
 {
 	scoped_fd master = open_master(root, err);
 	if (master < 0)
 		return -1;
 
-	/* From the master, not by name: a name in /dev/pts could have anything mounted on it. */
+	/* The peer is opened from the master, as its name in /dev/pts could have anything mounted on it. */
 	scoped_fd peer =
 		unlockpt(master) < 0 ? -1 : ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
-	/*
-	 * The host's devpts may be read-only, or not a user namespace's to change. The descriptor works
-	 * all the same.
-	 */
-	if (peer < 0 || ioctl(peer, TIOCSWINSZ, &plan->size) < 0 ||
-	    (fchown(peer, owner, (gid_t)-1) < 0 && errno != EPERM && errno != EROFS) ||
-	    ioctl(peer, TIOCSCTTY, 0) < 0)
+	if (peer < 0 || take_peer(plan, peer, owner) < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, "process.terminal", "cannot set up the terminal");
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (dup2(peer, fd) < 0)
@@ -93,10 +103,12 @@ int terminal_replace_null(int root, struct error *err)
 		struct stat st;
 		if (fstat(fd, &st) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot examine descriptor %d", fd);
-		/* A user namespace that does not map its owner cannot change it. */
+		/* If the node's owner is not our root, we are in a user namespace that cannot change it. */
 		if (!S_ISCHR(st.st_mode) || st.st_rdev != makedev(1, 3) || st.st_uid != 0)
 			continue;
-		if (null < 0 && (null = open_device(root, "/dev/null", makedev(1, 3))) < 0) {
+		if (null < 0)
+			null = open_device(root, "/dev/null", makedev(1, 3));
+		if (null < 0) {
 			suggest(err, "mount a tmpfs on /dev, or give descriptor %d a pipe", fd);
 			return fail(err, ERROR_UNSAFE,
 				    "the container's /dev/null is not a usable null device");

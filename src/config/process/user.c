@@ -11,10 +11,11 @@
 
 static int check_id(const char *field, uint32_t id, struct error *err)
 {
-	/* To the kernel this one means "leave it as it is", which is root. */
-	return id == UINT32_MAX ? fail_at(err, ERROR_INVALID_VALUE, FIELD("process.user.%s", field),
-					  "%u is not an id", id)
-				: 0;
+	/* The kernel reads this id as "leave it as it is", so the process would stay root. */
+	if (id == UINT32_MAX)
+		return fail_at(err, ERROR_INVALID_VALUE, FIELD("process.user.%s", field), "%u is not an id",
+			       id);
+	return 0;
 }
 
 int user_plan(const struct oci_user *spec, const struct oci_map *annotations, bool in_user_namespace,
@@ -93,7 +94,10 @@ int user_become(const struct user_plan *plan, struct error *err)
 
 int user_new_keyring(struct error *err)
 {
-	/* It has no name, so no other container can join it. Without keyctl there is nothing to share. */
+	/*
+	 * The keyring has no name, so no other container can join it. If keyctl is absent or forbidden, the
+	 * container cannot reach the old keyring either.
+	 */
 	if (syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL) >= 0 || errno == ENOSYS || errno == EPERM)
 		return 0;
 	if (errno == EDQUOT)
