@@ -112,7 +112,8 @@ load helpers
 
 @test "a remount finds its mount in the root that is built for a restore" {
 	mkdir "$WORK/volume"
-	add_mounts none "$WORK/volume" 'volume bind' 'volume bind remount ro noexec'
+	add_mount bind "$WORK/volume" /mnt bind
+	add_mount bind "$WORK/volume" /mnt bind remount ro noexec
 	start_counter
 	mounts_of "$PID" && before=$REPLY
 	checkpoint
