@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "config/seccomp/cache.h"
+#include "config/seccomp/seccomp.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "tests/unit/support.h"

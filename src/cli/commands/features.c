@@ -13,7 +13,7 @@
 #include "config/namespace/namespaces.h"
 #include "config/process/capabilities.h"
 #include "config/process/scheduling.h"
-#include "config/seccomp/seccomp.h"
+#include "config/seccomp/plan.h"
 #include "libocispec/features.h"
 
 static struct oci_bool known(bool value)

@@ -8,7 +8,7 @@
 #include "sys/library.h"
 #include "sys/procfs.h"
 
-/* attr/current may belong to another module. */
+/* The shared file attr/current may belong to another module, so AppArmor's own is used. */
 #define CURRENT "thread-self/attr/apparmor/current"
 
 const bool apparmor_built = true;
@@ -45,8 +45,8 @@ static bool apparmor_confines(const struct libapparmor *library, char *current)
 int lsm_apparmor_prepare(struct lsm_plan *plan, int proc, struct error *err)
 {
 	char current[4096];
-	int unread = apparmor_read_current(proc, current, sizeof(current)) < 0 ? errno : 0;
-	if ((unread == ENOENT || unread == EINVAL) &&
+	int read_errno = apparmor_read_current(proc, current, sizeof(current)) < 0 ? errno : 0;
+	if ((read_errno == ENOENT || read_errno == EINVAL) &&
 	    strcmp(plan->apparmor_profile, APPARMOR_UNCONFINED) == 0) {
 		plan->apparmor_profile = NULL;
 		return 0;
@@ -55,14 +55,17 @@ int lsm_apparmor_prepare(struct lsm_plan *plan, int proc, struct error *err)
 	struct libapparmor library;
 	if (library_load("libapparmor.so.1", symbols, &library, err) < 0)
 		return fail_within_field(err, "process.apparmorProfile");
-	/* The library also wants securityfs mounted, which labels do not. So ask only after a failure. */
-	if (unread && !library.aa_is_enabled()) {
+	/*
+	 * aa_is_enabled also needs securityfs mounted, which applying a profile does not. So it is asked only
+	 * to explain a failure.
+	 */
+	if (read_errno && !library.aa_is_enabled()) {
 		suggest(err, "boot with AppArmor on, or remove the field");
 		return fail_at(err, ERROR_NO_LSM, "process.apparmorProfile",
 			       "cannot apply \"%s\": AppArmor is not enabled", plan->apparmor_profile);
 	}
-	if (unread) {
-		errno = unread;
+	if (read_errno) {
+		errno = read_errno;
 		return fail_errno_at(err, ERROR_NO_LSM, "process.apparmorProfile",
 				     "cannot read `/proc/" CURRENT "`");
 	}

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/root.h"
 #include "sys/text/path.h"
@@ -55,13 +56,12 @@ int landlock_plan(struct oci_arena *arena, const struct oci_config *config, stru
 		return fail_at(err, ERROR_CONFLICT, "annotations[\"" ANNOTATION_LANDLOCK "\"]",
 			       "needs process.noNewPrivileges");
 
-	*plan = (struct landlock_plan){ true, { oci_new(arena, const char *, config->mounts.count + 1), 0 } };
+	*plan = (struct landlock_plan){ .enabled = true };
 	if (!config->root.readonly)
-		plan->writable.items[plan->writable.count++] = "/";
+		list_add(arena, &plan->writable, "/");
 	for_each(mount, config->mounts)
 		if (is_writable(arena, mount))
-			plan->writable.items[plan->writable.count++] =
-				path_collapse(arena, mount->destination);
+			list_add(arena, &plan->writable, path_collapse(arena, mount->destination));
 	return 0;
 }
 
@@ -82,7 +82,7 @@ static int allow_path(const struct ruleset *rules, int root, const char *path, u
 	struct stat st;
 	scoped_fd fd = root_open(root, path, O_PATH);
 	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR || errno == EACCES))
-		return 0; /* it is out of the process's reach too */
+		return 0; /* the process could not reach the path either */
 	if (fd < 0 || fstat(fd, &st) < 0 ||
 	    allow(rules, fd, S_ISDIR(st.st_mode) ? access : access & (ACCESS_WRITE_FILE | ACCESS_CONNECT)) <
 		    0)
@@ -90,7 +90,10 @@ static int allow_path(const struct ruleset *rules, int root, const char *path, u
 	return 0;
 }
 
-/* /dev/stdin and its like open the file anew. That may give what the descriptor gives, and no more. */
+/*
+ * Opening /dev/stdin or its like opens the stream's file anew. This allows the access that the descriptor
+ * has, and no more.
+ */
 static int allow_stream(const struct ruleset *rules, int fd, struct error *err)
 {
 	struct stat st;
@@ -146,7 +149,7 @@ int landlock_apply(const struct landlock_plan *plan, struct error *err)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make a Landlock ruleset");
 	if (add_rules(&(struct ruleset){ fd, attributes.handled_files }, plan, err) < 0)
 		return -1;
-	return syscall(SYS_landlock_restrict_self, fd, 0) < 0
-		       ? fail_errno(err, ERROR_SYSTEM, "cannot enforce Landlock")
-		       : 0;
+	if (syscall(SYS_landlock_restrict_self, fd, 0) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot enforce Landlock");
+	return 0;
 }

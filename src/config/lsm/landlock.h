@@ -12,9 +12,10 @@
 
 struct landlock_plan {
 	bool enabled;
-	struct oci_strings writable;
+	struct oci_strings writable; /* paths in the container */
 };
 
+/* Pure, in the runtime. */
 int landlock_plan(struct oci_arena *arena, const struct oci_config *config, struct landlock_plan *plan,
 		  struct error *err);
 
@@ -24,5 +25,7 @@ enum { LANDLOCK_OLDEST_ABI = 2 };
 /* The kernel's version of the interface, or -1 with errno set. */
 long landlock_abi(void);
 
-/* Inside the root, with no_new_privs set. Does nothing on a kernel without a usable Landlock. */
+/*
+ * In the child, inside the root and with no_new_privs set. Does nothing if the kernel has no usable Landlock.
+ */
 int landlock_apply(const struct landlock_plan *plan, struct error *err);

@@ -1,28 +1,15 @@
-/* Security modules: the AppArmor profile and the SELinux labels of a container's process and mounts. */
+/*
+ * Checks an lsm_plan against the host's security modules, and applies it. The modules' libraries would write
+ * labels by way of /proc, which an image can fake or redirect. So they only answer questions, in the runtime,
+ * and the child writes its labels through the trusted handle.
+ */
 #pragma once
 
-#include "libocispec/process.h"
-#include "sys/error.h"
-
-/* False when configure left the module out. A config that needs it is then refused. */
-extern const bool apparmor_built, selinux_built;
-
-/* A null member asks for nothing. */
-struct lsm_plan {
-	const char *apparmor_profile;
-	const char *selinux_label;
-	const char *mount_label; /* holds no quote, so it may go between quotes in a context option */
-	bool no_new_privileges;
-	bool apparmor_stacks; /* from lsm_prepare: the profile is added to ours instead of replacing it */
-};
-
-/* Pure. */
-int lsm_plan(const struct oci_process *process, const char *mount_label, struct lsm_plan *plan,
-	     struct error *err);
+#include "config/lsm/module.h"
 
 /*
- * In the runtime, before the clone: checks that each module asked for is on and accepts its labels, and
- * clears the members that have nothing to do on this host. Makes no system call for an empty plan.
+ * Finishes the plan, in the runtime. Checks that each module asked for is on and accepts its labels, and
+ * clears the members that would have no effect on this host. Makes no system call for an empty plan.
  */
 int lsm_prepare(struct lsm_plan *plan, int proc, struct error *err);
 

@@ -16,7 +16,10 @@ static const struct library_symbol symbols[] = {
 	{ 0 },
 };
 
-/* The policy may forbid the question. The kernel still refuses a bad label when it is used. */
+/*
+ * Only EINVAL counts, as SELinux's policy may forbid the question. The kernel still refuses a bad label when
+ * it is used.
+ */
 static int selinux_check(const struct libselinux *library, const char *field, const char *label,
 			 struct error *err)
 {
@@ -45,7 +48,7 @@ int lsm_selinux_prepare(struct lsm_plan *plan, struct error *err)
 		return fail_at(err, ERROR_NO_LSM, "process.selinuxLabel",
 			       "cannot apply \"%s\": SELinux is not enabled", plan->selinux_label);
 	}
-	/* A file's label restricts nothing here, and mounts would refuse the option. */
+	/* Without SELinux, a file's label restricts nothing, and mounts would refuse the option. */
 	plan->mount_label = NULL;
 	return 0;
 }

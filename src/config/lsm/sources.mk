@@ -3,7 +3,9 @@ libconfig_a_SOURCES += \
 	%D%/landlock.h \
 	%D%/lsm.c \
 	%D%/lsm.h \
-	%D%/module.h
+	%D%/module.h \
+	%D%/plan.c \
+	%D%/plan.h
 
 if WITH_APPARMOR
 libconfig_a_SOURCES += %D%/apparmor.c

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "config/seccomp/seccomp.h"
+#include "config/seccomp/plan.h"
 
 /* From this call on, Linux gives a call the same number on every architecture, counted from its base. */
 #define FIRST_COMMON_NAME "pidfd_send_signal"
@@ -71,19 +71,19 @@ static struct seccomp_abi seccomp_abi_describe(uint32_t token)
 	};
 }
 
-size_t seccomp_abi_list(uint32_t native, uint32_t architectures, struct seccomp_abi abis[SECCOMP_MAX_ABIS])
+struct seccomp_abis seccomp_abi_list(struct oci_arena *arena, uint32_t native, uint32_t architectures)
 {
-	size_t count = 0;
-	abis[count++] = seccomp_abi_describe(native);
+	struct seccomp_abis abis = { 0 };
+	list_add(arena, &abis, seccomp_abi_describe(native));
 
 	/* Leaving one out is safe: a filter kills every call of an architecture that it does not list. */
 	for (const struct name *entry = seccomp_architectures; entry->name; entry++) {
 		uint32_t token = architectures & entry->value ? seccomp_abi_token(entry->name) : 0;
 		bool same_byte_order = !((token ^ native) & __AUDIT_ARCH_LE);
 		if (token && token != native && same_byte_order)
-			abis[count++] = seccomp_abi_describe(token);
+			list_add(arena, &abis, seccomp_abi_describe(token));
 	}
-	return count;
+	return abis;
 }
 
 /* libseccomp hides the number of a call that also has a multiplexer, except from a look-up by number. */
@@ -116,7 +116,10 @@ struct seccomp_call seccomp_abi_resolve(const struct seccomp_abi *abi, const cha
 		call.multiplexer_name = is_ipc ? "ipc" : "socketcall";
 		return call;
 	}
-	/* Even if libseccomp knows the name: the architecture may have gained the call since. */
+	/*
+	 * Our table is asked even if libseccomp knows the name, as this architecture may have gained the call
+	 * since.
+	 */
 	const struct name *recent = names_find(recent_calls, name);
 	if (recent) {
 		call.number = (int)(abi->base + recent->value);

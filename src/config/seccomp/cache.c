@@ -27,7 +27,7 @@ struct slot_name {
 	char text[sizeof(SECCOMP_CACHE_PREFIX "00")];
 };
 
-/* FNV-1a. It guards against damage; an entry's owner and mode guard against people. */
+/* FNV-1a, which only detects damage. The check of an entry's owner and mode guards against forgery. */
 #define HASH_START 0xcbf29ce484222325U
 static uint64_t hash_add(uint64_t hash, const void *bytes, size_t length)
 {
@@ -36,7 +36,7 @@ static uint64_t hash_add(uint64_t hash, const void *bytes, size_t length)
 	return hash;
 }
 
-/* A key without bytes only measures. */
+/* If key->bytes is null, this only adds up the length. */
 static void key_add(struct seccomp_key *key, const void *bytes, size_t length)
 {
 	if (key->bytes)
@@ -195,7 +195,10 @@ int seccomp_cache_write(int state_root, const struct seccomp_key *key, const str
 		return -1;
 	}
 
-	/* One writer at a time can use one name for its draft, so killed writers leave one file at most. */
+	/*
+	 * The lock admits one writer, so all can use one name for the draft, and killed ones leave one file
+	 * at most.
+	 */
 	scoped_fd dir = openat(state_root, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (dir < 0 || flock(dir, LOCK_EX | LOCK_NB) < 0)
 		return -1;

@@ -1,7 +1,7 @@
-/* Compiled filters, kept under the state root. Whatever is wrong with the cache makes it a miss. */
+/* The runtime keeps compiled filters in the state root. Any fault in the cache counts as a miss. */
 #pragma once
 
-#include "config/seccomp/seccomp.h"
+#include "config/seccomp/compile.h"
 
 /*
  * An entry's name is this and its slot's number. No container id has an @. Other runtimes may share the state
@@ -15,7 +15,7 @@
 /* A key chooses one of the slots, and replaces what was there. These two bound the cache's size. */
 enum { SECCOMP_CACHE_SLOTS = 64, SECCOMP_CACHE_ENTRY_SIZE = 128 * 1024 };
 
-/* Everything that shapes a filter. An entry holds its whole key, so equal hashes mislead nobody. */
+/* Everything that shapes a filter. An entry holds its whole key, so a collision of hashes is only a miss. */
 struct seccomp_key {
 	char *bytes;
 	size_t length;

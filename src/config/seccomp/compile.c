@@ -1,15 +1,11 @@
 #include "config/seccomp/compile.h"
 
-#include <assert.h>
 #include <linux/seccomp.h>
 #include <seccomp.h>
 #include <string.h>
 
 #include "config/seccomp/abi.h"
 #include "config/seccomp/conditions.h"
-
-/* On one architecture. Linux has about half as many, and no profile can add to them. */
-enum { MAX_CALLS = 1024 };
 
 /* A call that the profile names. */
 struct entry {
@@ -20,6 +16,7 @@ struct entry {
 
 /* What one architecture's part of the filter is made from. */
 struct section {
+	struct oci_arena *arena;
 	const struct seccomp_plan *plan;
 	const struct seccomp_abi *abi;
 	struct seccomp_conditions *conditions;
@@ -27,7 +24,7 @@ struct section {
 	struct OCI_LIST(struct seccomp_range) ranges;
 };
 
-/* Whether the call may go ahead, if only by a tracer's leave. */
+/* Whether the call may go ahead. With TRACE, a tracer decides that. */
 static bool verdict_permits(uint32_t verdict)
 {
 	uint32_t action = verdict & SECCOMP_RET_ACTION_FULL;
@@ -41,30 +38,34 @@ static bool rule_restricts(const struct seccomp_plan *plan, const struct seccomp
 	       rule->verdict != plan->default_verdict;
 }
 
-/* Finds or adds the number's entry, which stays in place until the next one is added. Null for no number. */
+/* Finds or adds the entry for number. Adding another may move it. Returns null for SECCOMP_NO_NUMBER. */
 static struct entry *section_entry(struct section *section, int number)
 {
 	if (number == SECCOMP_NO_NUMBER)
 		return NULL;
-	struct entry *low = section->entries.items;
-	struct entry *end = low + section->entries.count;
-	for (struct entry *high = end; low < high;) {
-		struct entry *middle = low + (high - low) / 2;
-		if (middle->number < (uint32_t)number)
+	size_t count = section->entries.count;
+	size_t low = 0;
+	for (size_t high = count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (section->entries.items[middle].number < (uint32_t)number)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	if (low == end || low->number != (uint32_t)number) {
-		assert(section->entries.count < MAX_CALLS);
-		memmove(low + 1, low, (size_t)(end - low) * sizeof(*low));
-		*low = (struct entry){ .number = (uint32_t)number };
-		section->entries.count++;
-	}
-	return low;
+	if (low < count && section->entries.items[low].number == (uint32_t)number)
+		return &section->entries.items[low];
+
+	list_add(section->arena, &section->entries, { 0 });
+	struct entry *entry = &section->entries.items[low];
+	memmove(entry + 1, entry, (count - low) * sizeof(*entry));
+	*entry = (struct entry){ .number = (uint32_t)number };
+	return entry;
 }
 
-/* As in libseccomp, a call's first rule without conditions overrides all its other rules. */
+/*
+ * Resolves each name of each rule into calls, in order, and enters the rules that have no conditions. As in
+ * libseccomp, the first of those for a call overrides all its other rules.
+ */
 static void section_decide_by_number(struct section *section, struct seccomp_call *calls)
 {
 	for_each(rule, section->plan->rules) {
@@ -80,7 +81,10 @@ static void section_decide_by_number(struct section *section, struct seccomp_cal
 	}
 }
 
-/* Leaves the number to libseccomp's code, unless it is decided already. */
+/*
+ * Leaves the number to libseccomp's code, unless a rule without conditions decides it. Returns whether it
+ * did.
+ */
 static bool section_delegate(struct section *section, int number)
 {
 	struct entry *entry = section_entry(section, number);
@@ -107,7 +111,10 @@ static int section_add_conditions(struct section *section, const struct seccomp_
 		return fail_at(err, ERROR_HOST, FIELD("linux.seccomp.syscalls[%zu]", index),
 			       "this libseccomp is too old to check the arguments of %s", name);
 	}
-	/* Unless it hears that the multiplexer is decided, libseccomp finds conflicts among its rules. */
+	/*
+	 * libseccomp adds each rule for the multiplexer too, and would find conflicts among them. So it is
+	 * told first that the multiplexer is decided as a whole.
+	 */
 	if (!multiplexed && call.multiplexer != SECCOMP_NO_NUMBER) {
 		struct seccomp_rule whole = { .verdict = section_entry(section, call.multiplexer)->verdict };
 		if (seccomp_conditions_add(section->conditions, &whole, index, call.multiplexer_name, err) <
@@ -131,16 +138,16 @@ static int section_decide_by_arguments(struct section *section, const struct sec
 	return 0;
 }
 
-/* From first on, numbers lead to target. Calls come in order; a later one for the same number wins. */
+/*
+ * Sends the numbers from first on to target. first may not be lower than in the call before. If it is the
+ * same, this call wins.
+ */
 static void section_mark(struct section *section, uint32_t first, struct seccomp_target target)
 {
-	struct seccomp_range *ranges = section->ranges.items;
-	size_t count = section->ranges.count;
-	if (count > 0 && ranges[count - 1].first == first)
-		count--;
-	if (count == 0 || !seccomp_same_target(ranges[count - 1].target, target))
-		ranges[count++] = (struct seccomp_range){ first, target };
-	section->ranges.count = count;
+	if (section->ranges.count && list_last(&section->ranges)->first == first)
+		section->ranges.count--;
+	if (!section->ranges.count || !seccomp_same_target(list_last(&section->ranges)->target, target))
+		list_add(section->arena, &section->ranges, { first, target });
 }
 
 /*
@@ -168,7 +175,10 @@ static void section_make_ranges(struct section *section, struct seccomp_target b
 	if (abi->token == SCMP_ARCH_X32) {
 		section_mark(section, 0, other_abi);
 		section_mark(section, SECCOMP_X32_BIT, by_default);
-		/* Old calls, though their numbers are high. */
+		/*
+		 * These calls are old despite their high numbers. An entry gives each the default verdict,
+		 * not ENOSYS.
+		 */
 		for (int offset = SECCOMP_X32_FIRST; offset <= SECCOMP_X32_LAST; offset++)
 			section_entry(section, (int)abi->base + offset);
 	}
@@ -194,7 +204,7 @@ static void section_make_ranges(struct section *section, struct seccomp_target b
 
 	if (abi->token == SCMP_ARCH_X86_64) {
 		section_mark(section, SECCOMP_X32_BIT, other_abi);
-		/* Not an x32 call: a tracer sets the number to -1 to skip one. */
+		/* The number -1 has the x32 bit, but is no x32 call: a tracer sets it to skip a call. */
 		section_mark(section, UINT32_MAX, unnamed);
 	}
 }
@@ -209,8 +219,7 @@ static int section_compile(const struct seccomp_plan *plan, const struct seccomp
 		.plan = plan,
 		.abi = abi,
 		.conditions = &conditions,
-		.entries.items = oci_new(&scratch, struct entry, MAX_CALLS),
-		.ranges.items = oci_new(&scratch, struct seccomp_range, 2 * MAX_CALLS + 4),
+		.arena = &scratch,
 	};
 	size_t names = 0;
 	for_each(rule, plan->rules)
@@ -231,7 +240,10 @@ static int section_compile(const struct seccomp_plan *plan, const struct seccomp
 	return 0;
 }
 
-/* Profiles name the calls of every kernel, so an unknown name is news only if its rule would restrict. */
+/*
+ * Profiles name the calls of every kernel, so an unknown name earns a warning only if its rule would
+ * restrict.
+ */
 static const char *seccomp_compile_warning(struct oci_arena *arena, const struct seccomp_plan *plan)
 {
 	enum { SHOWN = 8 };
@@ -255,13 +267,13 @@ static const char *seccomp_compile_warning(struct oci_arena *arena, const struct
 int seccomp_compile(struct oci_arena *arena, const struct seccomp_plan *plan, uint32_t native,
 		    struct seccomp_filter *filter, struct error *err)
 {
-	struct seccomp_abi abis[SECCOMP_MAX_ABIS];
+	struct seccomp_abis abis = seccomp_abi_list(arena, native, plan->architectures);
 	struct seccomp_program *program = oci_new(arena, struct seccomp_program, 1);
 	struct seccomp_target start = seccomp_return(SECCOMP_RET_KILL_THREAD);
 
-	/* Backwards, so that the native architecture is tried first. */
-	for (size_t i = seccomp_abi_list(native, plan->architectures, abis); i > 0; i--) {
-		if (section_compile(plan, &abis[i - 1], program, &start, err) < 0)
+	/* The program is written from its end, so this order has the native architecture tried first. */
+	for (size_t i = abis.count; i > 0; i--) {
+		if (section_compile(plan, &abis.items[i - 1], program, &start, err) < 0)
 			return -1;
 		if (program->length > BPF_MAXINSNS)
 			return seccomp_fail_too_long(err);

@@ -1,14 +1,14 @@
 /* The rules of one architecture that look at a call's arguments, compiled by libseccomp. */
 #pragma once
 
+#include "config/seccomp/plan.h"
 #include "config/seccomp/program.h"
-#include "config/seccomp/seccomp.h"
 
 struct seccomp_conditions {
 	uint32_t token; /* of the architecture */
 	uint32_t default_verdict;
-	void *context; /* libseccomp's, from the first rule on */
-	size_t count;
+	void *context; /* libseccomp's, or null until a rule is added */
+	size_t count;  /* of the conditions added so far */
 };
 
 void seccomp_conditions_drop(struct seccomp_conditions *conditions);

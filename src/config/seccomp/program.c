@@ -2,7 +2,10 @@
 
 #include <linux/seccomp.h>
 
-/* A conditional jump has 8 bits. One is spared for a stepping stone that its other branch may need. */
+/*
+ * How far a conditional jump reaches. Its offsets have 8 bits, and the other branch may put one more
+ * instruction in between.
+ */
 enum { REACH = UINT8_MAX - 1 };
 
 static struct seccomp_target seccomp_program_put(struct seccomp_program *program, struct sock_filter code)
@@ -20,7 +23,7 @@ static struct seccomp_target seccomp_program_go(struct seccomp_program *program,
 	return seccomp_program_put(program, target.jumps ? jump : finish);
 }
 
-/* A place with the target's effect that a conditional jump can reach. */
+/* Finds or puts an instruction that has the target's effect, within reach of a conditional jump. */
 static uint32_t seccomp_program_near(struct seccomp_program *program, struct seccomp_target target)
 {
 	if (target.jumps && program->length - target.value <= REACH)

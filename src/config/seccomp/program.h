@@ -36,7 +36,7 @@ static inline bool seccomp_same_target(struct seccomp_target a, struct seccomp_t
 	return a.jumps == b.jumps && a.value == b.value;
 }
 
-/* Each of these puts code before all that is there, and returns the way to it. */
+/* Each of these puts code before all that is there, and returns a target that jumps to that code. */
 struct seccomp_target seccomp_program_copy(struct seccomp_program *program, const struct sock_filter *code,
 					   size_t length);
 

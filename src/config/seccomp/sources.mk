@@ -7,6 +7,8 @@ libconfig_a_SOURCES += \
 	%D%/compile.h \
 	%D%/conditions.c \
 	%D%/conditions.h \
+	%D%/plan.c \
+	%D%/plan.h \
 	%D%/program.c \
 	%D%/program.h \
 	%D%/seccomp.c \
