@@ -178,7 +178,7 @@ start_agent() {
 	probe $GETPPID
 	assert_output EPERM
 	assert_equal "$(find "$STATE" -mindepth 1 ! \( -type f -name '.*' \))" ''
-	[[ -f $STATE/.@seccomp-07 ]]
+	refute grep -rq 'from another build' "$STATE"
 }
 
 @test "a rootless container gets its filter" {

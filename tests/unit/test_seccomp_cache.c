@@ -149,7 +149,7 @@ static void test_only_private_files_count(void **state)
 	assert_false(hits(f, &f->key));
 }
 
-static void test_old_folder_is_migrated(void **state)
+static void test_old_folder_is_removed(void **state)
 {
 	struct fixture *f = *state;
 	const char *old = oci_format(&f->arena, "@seccomp/%s", f->entry + strlen(SECCOMP_CACHE_PREFIX));
@@ -157,11 +157,15 @@ static void test_old_folder_is_migrated(void **state)
 	assert_int_equal(renameat(f->root, f->entry, f->root, old), 0);
 	assert_int_equal(mknodat(f->root, "@seccomp/draft", S_IFREG | 0600, 0), 0);
 
+	assert_false(hits(f, &f->key));
+
 	/* Others could have put anything in a folder that is open to them. */
 	assert_int_equal(fchmodat(f->root, "@seccomp", 0702, 0), 0);
-	assert_false(hits(f, &f->key));
+	assert_int_equal(seccomp_cache_write(f->root, &f->key, &f->filter), 0);
+	assert_int_equal(faccessat(f->root, old, F_OK, 0), 0);
+
 	assert_int_equal(fchmodat(f->root, "@seccomp", 0700, 0), 0);
-	assert_true(hits(f, &f->key));
+	assert_int_equal(seccomp_cache_write(f->root, &f->key, &f->filter), 0);
 	assert_int_equal(list_entries(f), 1);
 	assert_true(hits(f, &f->key));
 }
@@ -191,7 +195,7 @@ int main(void)
 		cmocka_unit_test_setup_teardown(test_every_input_is_in_the_key, setup, teardown),
 		cmocka_unit_test_setup_teardown(test_any_damage_is_a_miss, setup, teardown),
 		cmocka_unit_test_setup_teardown(test_only_private_files_count, setup, teardown),
-		cmocka_unit_test_setup_teardown(test_old_folder_is_migrated, setup, teardown),
+		cmocka_unit_test_setup_teardown(test_old_folder_is_removed, setup, teardown),
 		cmocka_unit_test_setup_teardown(test_size_is_bounded, setup, teardown),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,6 +15,7 @@
 /* Raise the number when the layout of an entry changes, or the filter that a plan compiles to. */
 #define FORMAT "cleat seccomp 1"
 #define DRAFT SECCOMP_CACHE_PREFIX "draft"
+#define OLD_FOLDER "@seccomp" /* where earlier releases kept the entries */
 
 /* An entry is this header, the code, the key, and the warning with its terminator if there is one. */
 struct header {
@@ -88,16 +89,12 @@ struct seccomp_key seccomp_cache_key(struct oci_arena *arena, const struct secco
 	return key;
 }
 
-static struct slot_name seccomp_cache_name(unsigned number)
-{
-	struct slot_name name;
-	snprintf(name.text, sizeof(name.text), SECCOMP_CACHE_PREFIX "%02u", number % SECCOMP_CACHE_SLOTS);
-	return name;
-}
-
 static struct slot_name seccomp_cache_slot(const struct seccomp_key *key)
 {
-	return seccomp_cache_name((unsigned)(key->hash >> 32));
+	struct slot_name name;
+	snprintf(name.text, sizeof(name.text), SECCOMP_CACHE_PREFIX "%02u",
+		 (unsigned)(key->hash >> 32) % SECCOMP_CACHE_SLOTS);
+	return name;
 }
 
 static struct header seccomp_cache_header(const struct seccomp_key *key, const void *code, uint32_t code_size,
@@ -149,24 +146,8 @@ static bool seccomp_cache_decode(char *entry, size_t size, const struct seccomp_
 	return true;
 }
 
-/* Moves the entries out of an earlier release's folder, and removes it. False if there is none of ours. */
-static bool seccomp_cache_migrate(int state_root)
-{
-	struct stat st;
-	scoped_fd old = seccomp_cache_open(state_root, SECCOMP_CACHE_OLD_FOLDER, S_IFDIR, &st);
-	if (old < 0)
-		return false;
-	for (unsigned slot = 0; slot < SECCOMP_CACHE_SLOTS; slot++) {
-		struct slot_name name = seccomp_cache_name(slot);
-		renameat2(old, name.text + strlen(SECCOMP_CACHE_PREFIX), state_root, name.text,
-			  RENAME_NOREPLACE);
-	}
-	file_remove_tree(state_root, SECCOMP_CACHE_OLD_FOLDER);
-	return true;
-}
-
-static bool seccomp_cache_look_up(struct oci_arena *arena, int state_root, const struct seccomp_key *key,
-				  struct seccomp_filter *filter)
+bool seccomp_cache_read(struct oci_arena *arena, int state_root, const struct seccomp_key *key,
+			struct seccomp_filter *filter)
 {
 	struct stat st;
 	scoped_fd fd = seccomp_cache_open(state_root, seccomp_cache_slot(key).text, S_IFREG, &st);
@@ -178,15 +159,34 @@ static bool seccomp_cache_look_up(struct oci_arena *arena, int state_root, const
 	return read(fd, entry, size) == st.st_size && seccomp_cache_decode(entry, size, key, filter);
 }
 
-bool seccomp_cache_read(struct oci_arena *arena, int state_root, const struct seccomp_key *key,
-			struct seccomp_filter *filter)
+/*
+ * runc would list the old folder as a container. Its entries are of no use, as a key names the build that
+ * wrote it. A folder that is not ours alone is left as it is.
+ */
+static void remove_old_folder(int state_root)
 {
-	return seccomp_cache_look_up(arena, state_root, key, filter) ||
-	       (seccomp_cache_migrate(state_root) && seccomp_cache_look_up(arena, state_root, key, filter));
+	struct stat st;
+	scoped_fd old = seccomp_cache_open(state_root, OLD_FOLDER, S_IFDIR, &st);
+	if (old >= 0)
+		file_remove_tree(state_root, OLD_FOLDER);
+}
+
+static int write_entry(int fd, const struct header *header, const struct seccomp_key *key,
+		       const struct seccomp_filter *filter)
+{
+	if (fd_write_all(fd, header, sizeof(*header)) < 0)
+		return -1;
+	if (fd_write_all(fd, filter->code, header->code_size) < 0)
+		return -1;
+	if (fd_write_all(fd, key->bytes, key->length) < 0)
+		return -1;
+	return fd_write_all(fd, filter->warning, header->warning_size);
 }
 
 int seccomp_cache_write(int state_root, const struct seccomp_key *key, const struct seccomp_filter *filter)
 {
+	remove_old_folder(state_root);
+
 	uint32_t warning_size = filter->warning ? (uint32_t)strlen(filter->warning) + 1 : 0;
 	struct header header = seccomp_cache_header(key, filter->code, filter->length * sizeof(*filter->code),
 						    filter->warning, warning_size);
@@ -206,10 +206,7 @@ int seccomp_cache_write(int state_root, const struct seccomp_key *key, const str
 	scoped_fd fd = openat(dir, DRAFT, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return -1;
-	if (fd_write_all(fd, &header, sizeof(header)) == 0 &&
-	    fd_write_all(fd, filter->code, header.code_size) == 0 &&
-	    fd_write_all(fd, key->bytes, key->length) == 0 &&
-	    fd_write_all(fd, filter->warning, warning_size) == 0 &&
+	if (write_entry(fd, &header, key, filter) == 0 &&
 	    renameat(dir, DRAFT, dir, seccomp_cache_slot(key).text) == 0)
 		return 0;
 

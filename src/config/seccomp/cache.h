@@ -9,9 +9,6 @@
  */
 #define SECCOMP_CACHE_PREFIX ".@seccomp-"
 
-/* Where earlier releases kept the entries. */
-#define SECCOMP_CACHE_OLD_FOLDER "@seccomp"
-
 /* A key chooses one of the slots, and replaces what was there. These two bound the cache's size. */
 enum { SECCOMP_CACHE_SLOTS = 64, SECCOMP_CACHE_ENTRY_SIZE = 128 * 1024 };
 
