@@ -215,7 +215,9 @@ check_in_container() {
 		.mounts[-1].destination == "/work" and any(.cgroup.settings[]; . == {file: "pids.max", value: "17"}) and
 		.seccomp.actions == [{action: "SCMP_ACT_ALLOW", calls: 2, conditional: 0}] and (.process.env | index("TOKEN")) and
 		[.weaknesses[].path] == ["linux.namespaces", "process.user", "process.capabilities",
-			"mounts[\(.mounts | length - 1)]", "linux.resources.memory"]'
+			"mounts[\(.mounts | length - 1)]", "linux.resources.memory"] and
+		[.weaknesses[].code] == ["no-network-namespace", "runs-as-host-root", "powerful-capability", "writable-host-path",
+			"no-memory-limit"]'
 	refute test -e "$ROOTFS/work"
 	refute compgen -G "$STATE/.@seccomp-*"
 	assert_nothing_left
@@ -230,6 +232,8 @@ check_in_container() {
 	assert_success
 	assert_json '[.weaknesses[].path] - ["process.user", "linux.seccomp", "linux.resources.memory", "linux.resources.pids"] ==
 		["mounts[1]", "mounts[2]", "linux.readonlyPaths", "linux.maskedPaths", "linux.resources.devices", "linux.devices[0]"]'
+	assert_json '[.weaknesses[].code] == ["runs-as-host-root", "no-seccomp-filter", "sensitive-host-path", "sensitive-host-path",
+		"writable-sysrq", "unmasked-proc", "no-memory-limit", "no-pids-limit", "any-character-device", "host-device"]'
 	assert_output_has /proc/sysrq-trigger
 }
 

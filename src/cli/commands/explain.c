@@ -33,7 +33,7 @@ static void print_words(struct oci_arena *arena, const char *label, const struct
 	puts(words->count ? "" : " none");
 }
 
-/* Of the rows of a list, only the first is labelled. */
+/* The label for the row of an item: only the first row of a list has one. */
 #define LABEL(label, item, list) ((item) == (list).items ? (label) : "")
 
 static const char *number_or(struct oci_arena *arena, uint64_t number, uint64_t special, const char *word)
@@ -50,25 +50,26 @@ static void print_mappings(struct oci_arena *arena, const char *label, const str
 				     range->host_id + range->size - 1));
 }
 
-static void print_namespaces(struct oci_arena *arena, const struct explanation *plan)
+static void print_namespaces(struct oci_arena *arena, const struct explanation *explanation)
 {
 	puts("Namespaces");
-	for_each(entry, plan->namespaces)
+	for_each(entry, explanation->namespaces)
 		print_row(arena, entry->type,
 			  entry->path ? oci_format(arena, "%s (%s)", entry->mode, entry->path) : entry->mode);
-	print_mappings(arena, "uids", &plan->uid_mappings);
-	print_mappings(arena, "gids", &plan->gid_mappings);
-	for_each(setting, plan->sysctls)
-		print_row(arena, LABEL("sysctls", setting, plan->sysctls),
+	print_mappings(arena, "uids", &explanation->uid_mappings);
+	print_mappings(arena, "gids", &explanation->gid_mappings);
+	for_each(setting, explanation->sysctls)
+		print_row(arena, LABEL("sysctls", setting, explanation->sysctls),
 			  oci_format(arena, "%s=%s", setting->key, setting->value));
 }
 
-static void print_files(struct oci_arena *arena, const struct explanation *plan)
+static void print_files(struct oci_arena *arena, const struct explanation *explanation)
 {
 	puts("\nMounts, in order");
 	print_row(arena, "/",
-		  oci_format(arena, "%s (%s)", plan->root, plan->root_readonly ? "read-only" : "writable"));
-	for_each(mount, plan->mounts) {
+		  oci_format(arena, "%s (%s)", explanation->root,
+			     explanation->root_readonly ? "read-only" : "writable"));
+	for_each(mount, explanation->mounts) {
 		bool shows_source = mount->source && *mount->source == '/';
 		printf("  %-22s %s%s%s", text_escape(arena, mount->destination),
 		       text_escape(arena, mount->type), shows_source ? " of " : "",
@@ -78,13 +79,13 @@ static void print_files(struct oci_arena *arena, const struct explanation *plan)
 			       text_escape(arena, *option));
 		puts(mount->options.count ? ")" : "");
 	}
-	for_each(device, plan->devices.listed)
-		print_row(arena, LABEL("devices", device, plan->devices.listed),
+	for_each(device, explanation->devices.listed)
+		print_row(arena, LABEL("devices", device, explanation->devices.listed),
 			  oci_format(arena, "%s %s %u:%u %04o", device->path, explain_device_type(device),
 				     major(device->number), minor(device->number),
 				     device->mode & ACCESSPERMS));
-	print_words(arena, "masked", &plan->masked_paths);
-	print_words(arena, "read-only", &plan->readonly_paths);
+	print_words(arena, "masked", &explanation->masked_paths);
+	print_words(arena, "read-only", &explanation->readonly_paths);
 }
 
 static void print_process(struct oci_arena *arena, const struct explained_process *process)
@@ -170,27 +171,27 @@ static void print_seccomp(struct oci_arena *arena, const struct explained_seccom
 	print_row(arena, "listener", seccomp->listener_path);
 }
 
-static void print_explanation(struct oci_arena *arena, const struct explanation *plan)
+static void print_explanation(struct oci_arena *arena, const struct explanation *explanation)
 {
-	print_namespaces(arena, plan);
-	print_files(arena, plan);
-	print_process(arena, &plan->process);
-	print_supervision(arena, &plan->supervision);
-	print_cgroup(arena, &plan->cgroup);
-	print_seccomp(arena, &plan->seccomp);
-	if (plan->landlock.enabled) {
+	print_namespaces(arena, explanation);
+	print_files(arena, explanation);
+	print_process(arena, &explanation->process);
+	print_supervision(arena, &explanation->supervision);
+	print_cgroup(arena, &explanation->cgroup);
+	print_seccomp(arena, &explanation->seccomp);
+	if (explanation->landlock.enabled) {
 		puts("\nLandlock, if the kernel has it");
-		print_words(arena, "writable", &plan->landlock.writable);
+		print_words(arena, "writable", &explanation->landlock.writable);
 	}
-	puts(plan->hooks.count ? "\nHooks, in order" : "\nNo hooks");
-	for_each(hook, plan->hooks)
+	puts(explanation->hooks.count ? "\nHooks, in order" : "\nNo hooks");
+	for_each(hook, explanation->hooks)
 		print_row(arena, hook->kind,
 			  hook->timeout.set
 				  ? oci_format(arena, "%s (at most %d s)", hook->path, hook->timeout.value)
 				  : hook->path);
-	puts(plan->weaknesses.count ? "\nWhat weakens the isolation"
-				    : "\nNothing that cleat knows of weakens the isolation");
-	for_each(weakness, plan->weaknesses)
+	puts(explanation->weaknesses.count ? "\nWhat weakens the isolation"
+					   : "\nNothing that cleat knows of weakens the isolation");
+	for_each(weakness, explanation->weaknesses)
 		printf("  %s: %s\n", weakness->path, text_escape(arena, weakness->message));
 }
 
@@ -199,6 +200,7 @@ static int run(const struct call *call, struct error *err)
 	struct explain_args *args = call->args;
 	struct oci_arena *arena = call->rt->arena;
 	struct bundle bundle;
+	/* The id appears in the names of cgroups, and no container has been named. */
 	args->create.id = "ID";
 	const struct plan *plan = create_plan(call->rt, &args->create, PLAN_TO_SHOW, &bundle, err);
 	if (!plan)

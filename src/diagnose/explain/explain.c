@@ -4,38 +4,35 @@
 
 #include "cgroup/systemd/scope.h"
 #include "config/hooks.h"
+#include "libocispec/list.h"
 
-#define NEXT(list) (&(list).items[(list).count++])
-#define MAKE_ROOM(list, most) ((list).items = oci_alloc(arena, most, sizeof(*(list).items)))
-
-static struct oci_strings strings_for(struct oci_arena *arena, size_t most)
+static const char *namespace_mode(const struct namespaces_plan *plan, int flag)
 {
-	return (struct oci_strings){ oci_new(arena, const char *, most), 0 };
+	if (plan->created & flag)
+		return "new";
+	return plan->joined & flag ? "joined" : "host";
 }
 
 static void explain_namespaces(struct oci_arena *arena, const struct namespaces_plan *plan,
 			       struct explanation *out)
 {
-	MAKE_ROOM(out->namespaces, NAMESPACE_TYPES);
 	for (const struct name *type = namespace_types; type->name; type++) {
-		struct explained_namespace *entry = NEXT(out->namespaces);
 		int flag = (int)type->value;
-		*entry = (struct explained_namespace){ type->name, plan->created & flag  ? "new"
-								   : plan->joined & flag ? "joined"
-											 : "host" };
+		struct explained_namespace entry = { type->name, namespace_mode(plan, flag) };
 		for (size_t i = 0; i < plan->join_count; i++)
 			if (plan->joins[i].flag == flag)
-				entry->path = plan->joins[i].path;
+				entry.path = plan->joins[i].path;
+		list_add(arena, &out->namespaces, entry);
 	}
 }
 
-static struct explained_mount explain_mount(struct oci_arena *arena, const struct mount_plan *plan)
+static const char *mount_type(const struct mount_plan *plan)
 {
-	struct explained_mount mount = { plan->destination, plan->type, plan->source,
-					 mount_option_words(arena, plan) };
-	if (plan->kind == MOUNT_BIND || plan->kind == MOUNT_REMOUNT)
-		mount.type = plan->kind == MOUNT_REMOUNT ? "remount" : plan->recursive ? "rbind" : "bind";
-	return mount;
+	if (plan->kind == MOUNT_REMOUNT)
+		return "remount";
+	if (plan->kind == MOUNT_BIND)
+		return plan->recursive ? "rbind" : "bind";
+	return plan->type;
 }
 
 static void explain_root(struct oci_arena *arena, const struct rootfs_plan *plan, struct explanation *out)
@@ -44,24 +41,27 @@ static void explain_root(struct oci_arena *arena, const struct rootfs_plan *plan
 	out->root_readonly = plan->readonly;
 	out->masked_paths = plan->masked.list;
 	out->readonly_paths = plan->read_only.list;
-	MAKE_ROOM(out->mounts, plan->mounts.count);
-	for_each(mount, plan->mounts)
-		*NEXT(out->mounts) = explain_mount(arena, mount);
 	out->devices = plan->devices;
+	for_each(mount, plan->mounts)
+		list_add(arena, &out->mounts,
+			 { mount->destination, mount_type(mount), mount->source,
+			   mount_option_words(arena, mount) });
 }
 
 const char *explain_device_type(const struct device_plan *device)
 {
-	return S_ISCHR(device->mode) ? "c" : S_ISBLK(device->mode) ? "b" : "p";
+	if (S_ISCHR(device->mode))
+		return "c";
+	return S_ISBLK(device->mode) ? "b" : "p";
 }
 
-static struct oci_strings explain_set(struct oci_arena *arena, uint64_t set)
+static struct oci_strings explain_capabilities(struct oci_arena *arena, uint64_t set)
 {
 	struct oci_strings all = capability_names(arena);
-	struct oci_strings names = strings_for(arena, all.count);
+	struct oci_strings names = { 0 };
 	for_each(name, all)
 		if (set >> index_of(name, all) & 1)
-			*NEXT(names) = *name;
+			list_add(arena, &names, *name);
 	return names;
 }
 
@@ -69,24 +69,23 @@ static struct explained_process explain_process(struct oci_arena *arena, const s
 {
 	struct explained_process out = {
 		.args = plan->args,
-		.environment = strings_for(arena, plan->environment.count),
 		.cwd = plan->cwd,
 		.terminal = plan->terminal.enabled,
 		.no_new_privileges = plan->no_new_privileges,
 		.uid = plan->user.uid,
 		.gid = plan->user.gid,
 		.groups = plan->user.groups,
-		.bounding = explain_set(arena, plan->capabilities.bounding),
-		.permitted = explain_set(arena, plan->capabilities.permitted),
-		.effective = explain_set(arena, plan->capabilities.effective),
-		.inheritable = explain_set(arena, plan->capabilities.inheritable),
-		.ambient = explain_set(arena, plan->capabilities.ambient),
+		.bounding = explain_capabilities(arena, plan->capabilities.bounding),
+		.permitted = explain_capabilities(arena, plan->capabilities.permitted),
+		.effective = explain_capabilities(arena, plan->capabilities.effective),
+		.inheritable = explain_capabilities(arena, plan->capabilities.inheritable),
+		.ambient = explain_capabilities(arena, plan->capabilities.ambient),
 		.rlimits = { plan->rlimits.limits, plan->rlimits.count },
 		.apparmor_profile = plan->lsm.apparmor_profile,
 		.selinux_label = plan->lsm.selinux_label,
 	};
 	for_each(variable, plan->environment)
-		*NEXT(out.environment) = oci_copy(arena, *variable, strcspn(*variable, "="));
+		list_add(arena, &out.environment, oci_copy(arena, *variable, strcspn(*variable, "=")));
 	return out;
 }
 
@@ -95,44 +94,51 @@ static struct explained_cgroup explain_cgroup(struct oci_arena *arena, const str
 	struct explained_cgroup out = {
 		.manager = names_text(cgroup_managers, plan->manager),
 		.unit = plan->scope ? plan->scope->unit : NULL,
-		.folders = strings_for(arena, plan->dirs.count),
 		.settings = plan->settings,
 		.devices = plan->devices,
 	};
 	for_each(dir, plan->dirs)
 		if (dir->path)
-			*NEXT(out.folders) = dir->path;
+			list_add(arena, &out.folders, dir->path);
 	return out;
 }
 
-static struct explained_seccomp explain_seccomp(struct oci_arena *arena, const struct oci_seccomp *spec)
+static struct explained_action count_calls(const struct oci_seccomp *spec, const char *action)
 {
-	struct explained_seccomp out = { true, spec->default_action, spec->listener_path,
-					 spec->architectures };
-	MAKE_ROOM(out.actions, spec->syscalls.count);
+	struct explained_action total = { action };
+	for_each(rule, spec->syscalls) {
+		if (strcmp(rule->action, action) != 0)
+			continue;
+		total.calls += (uint32_t)rule->names.count;
+		if (rule->args.count)
+			total.conditional += (uint32_t)rule->names.count;
+	}
+	return total;
+}
+
+/* The plan has every rule of the config, but as numbers. The names are taken from the config. */
+static struct explained_seccomp explain_seccomp(struct oci_arena *arena, const struct plan *plan)
+{
+	const struct oci_seccomp *spec = &plan->config->linux_.seccomp;
+	struct explained_seccomp out = {
+		.set = true,
+		.default_action = spec->default_action,
+		.listener_path = spec->listener_path,
+		.architectures = spec->architectures,
+	};
 	for (const struct name *action = seccomp_actions; action->name; action++) {
-		struct explained_action total = { action->name };
-		for_each(rule, spec->syscalls) {
-			uint32_t count =
-				strcmp(rule->action, action->name) == 0 ? (uint32_t)rule->names.count : 0;
-			total.calls += count;
-			total.conditional += rule->args.count ? count : 0;
-		}
+		struct explained_action total = count_calls(spec, action->name);
 		if (total.calls)
-			*NEXT(out.actions) = total;
+			list_add(arena, &out.actions, total);
 	}
 	return out;
 }
 
 static void explain_hooks(struct oci_arena *arena, const struct oci_hooks *hooks, struct explanation *out)
 {
-	size_t total = 0;
-	for (const struct name *kind = hook_kinds; kind->name; kind++)
-		total += hooks_of(hooks, (enum hook_kind)kind->value)->count;
-	MAKE_ROOM(out->hooks, total);
 	for (const struct name *kind = hook_kinds; kind->name; kind++)
 		for_each(hook, *hooks_of(hooks, (enum hook_kind)kind->value))
-			*NEXT(out->hooks) = (struct explained_hook){ kind->name, hook->path, hook->timeout };
+			list_add(arena, &out->hooks, { kind->name, hook->path, hook->timeout });
 }
 
 void explain_plan(struct oci_arena *arena, const struct plan *plan, const struct host *host,
@@ -146,11 +152,11 @@ void explain_plan(struct oci_arena *arena, const struct plan *plan, const struct
 		.supervision = plan->process.supervision,
 		.cgroup = explain_cgroup(arena, &plan->cgroup),
 		.landlock = plan->process.landlock,
-		.weaknesses = explain_weaknesses(arena, plan, host),
+		.weaknesses = weaknesses_find(arena, plan, host),
 	};
 	explain_namespaces(arena, &plan->namespaces, out);
 	explain_root(arena, &plan->rootfs, out);
 	if (plan->process.seccomp.enabled)
-		out->seccomp = explain_seccomp(arena, &plan->config->linux_.seccomp);
+		out->seccomp = explain_seccomp(arena, plan);
 	explain_hooks(arena, &plan->config->hooks, out);
 }

@@ -1,8 +1,12 @@
-/* `cleat explain`: what a container's plan comes to. It never holds the value of an environment variable. */
+/*
+ * `cleat explain`: the plan that create would carry out, as values that are ready to print. They never
+ * include the value of an environment variable. No function here makes a system call.
+ */
 #pragma once
 
 #include "cgroup/devices/devices.h"
 #include "config/plan.h"
+#include "diagnose/explain/weaknesses.h"
 
 struct explained_namespace {
 	const char *type;
@@ -16,7 +20,8 @@ struct explained_mount {
 };
 
 struct explained_process {
-	struct oci_strings args, environment;
+	struct oci_strings args;
+	struct oci_strings environment; /* only the names */
 	const char *cwd;
 	bool terminal, no_new_privileges;
 	uint32_t uid, gid;
@@ -35,7 +40,8 @@ struct explained_cgroup {
 
 struct explained_action {
 	const char *action;
-	uint32_t calls, conditional; /* the second are among the first */
+	uint32_t calls;       /* how many system calls the rules with this action list */
+	uint32_t conditional; /* how many of those have conditions on their arguments */
 };
 
 struct explained_seccomp {
@@ -49,11 +55,6 @@ struct explained_hook {
 	const char *kind, *path;
 	struct oci_i32 timeout;
 };
-
-struct weakness {
-	const char *path, *message;
-};
-struct weaknesses OCI_LIST(struct weakness);
 
 struct explanation {
 	struct OCI_LIST(struct explained_namespace) namespaces;
@@ -73,12 +74,9 @@ struct explanation {
 	struct weaknesses weaknesses;
 };
 
-/* All are pure. */
 void explain_plan(struct oci_arena *arena, const struct plan *plan, const struct host *host,
 		  struct explanation *out);
-struct weaknesses explain_weaknesses(struct oci_arena *arena, const struct plan *plan,
-				     const struct host *host);
-const char *explain_json(struct oci_arena *arena, const struct explanation *plan);
+const char *explain_json(struct oci_arena *arena, const struct explanation *explanation);
 
-/* As in linux.devices: c, b or p. */
+/* The letter that linux.devices uses for the type: c, b or p. */
 const char *explain_device_type(const struct device_plan *device);

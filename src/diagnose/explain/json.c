@@ -1,13 +1,14 @@
+/* `cleat explain --json`. Programs rely on these keys and on their order, so a new key goes last. */
 #include "diagnose/explain/explain.h"
 
 #include <sys/sysmacros.h>
 
 #include "sys/text/json_member.h"
 
-static void write_namespaces(struct oci_writer *out, const struct explanation *plan)
+static void write_namespaces(struct oci_writer *out, const struct explanation *explanation)
 {
 	member_array(out, "namespaces", true);
-	for_each(entry, plan->namespaces) {
+	for_each(entry, explanation->namespaces) {
 		oci_write_begin_object(out);
 		member_text(out, "type", entry->type);
 		member_text(out, "mode", entry->mode);
@@ -30,12 +31,12 @@ static void write_mappings(struct oci_writer *out, const char *key, const struct
 	oci_write_end_array(out);
 }
 
-static void write_files(struct oci_writer *out, const struct explanation *plan)
+static void write_files(struct oci_writer *out, const struct explanation *explanation)
 {
-	member_text(out, "root", plan->root);
-	member_bool(out, "rootReadonly", plan->root_readonly);
+	member_text(out, "root", explanation->root);
+	member_bool(out, "rootReadonly", explanation->root_readonly);
 	member_array(out, "mounts", true);
-	for_each(mount, plan->mounts) {
+	for_each(mount, explanation->mounts) {
 		oci_write_begin_object(out);
 		member_text(out, "destination", mount->destination);
 		member_text(out, "type", mount->type);
@@ -46,7 +47,7 @@ static void write_files(struct oci_writer *out, const struct explanation *plan)
 	oci_write_end_array(out);
 
 	member_array(out, "devices", true);
-	for_each(device, plan->devices.listed) {
+	for_each(device, explanation->devices.listed) {
 		oci_write_begin_object(out);
 		member_text(out, "path", device->path);
 		member_text(out, "type", explain_device_type(device));
@@ -56,8 +57,8 @@ static void write_files(struct oci_writer *out, const struct explanation *plan)
 		oci_write_end_object(out);
 	}
 	oci_write_end_array(out);
-	member_strings(out, "maskedPaths", &plan->masked_paths);
-	member_strings(out, "readonlyPaths", &plan->readonly_paths);
+	member_strings(out, "maskedPaths", &explanation->masked_paths);
+	member_strings(out, "readonlyPaths", &explanation->readonly_paths);
 }
 
 static void write_sysctls(struct oci_writer *out, const struct sysctl_plan *sysctls)
@@ -182,10 +183,10 @@ static void write_seccomp(struct oci_writer *out, const struct explained_seccomp
 	oci_write_end_object(out);
 }
 
-static void write_hooks(struct oci_writer *out, const struct explanation *plan)
+static void write_hooks(struct oci_writer *out, const struct explanation *explanation)
 {
 	member_array(out, "hooks", true);
-	for_each(hook, plan->hooks) {
+	for_each(hook, explanation->hooks) {
 		oci_write_begin_object(out);
 		member_text(out, "kind", hook->kind);
 		member_text(out, "path", hook->path);
@@ -202,27 +203,28 @@ static void write_weaknesses(struct oci_writer *out, const struct weaknesses *we
 		oci_write_begin_object(out);
 		member_text(out, "path", weakness->path);
 		member_text(out, "message", weakness->message);
+		member_text(out, "code", weakness->code);
 		oci_write_end_object(out);
 	}
 	oci_write_end_array(out);
 }
 
-const char *explain_json(struct oci_arena *arena, const struct explanation *plan)
+const char *explain_json(struct oci_arena *arena, const struct explanation *explanation)
 {
 	struct oci_writer out = { .arena = arena, .style = OCI_INDENTED };
 	oci_write_begin_object(&out);
-	write_namespaces(&out, plan);
-	write_mappings(&out, "uidMappings", &plan->uid_mappings);
-	write_mappings(&out, "gidMappings", &plan->gid_mappings);
-	write_files(&out, plan);
-	write_sysctls(&out, &plan->sysctls);
-	write_process(&out, &plan->process);
-	write_supervision(&out, &plan->supervision);
-	write_cgroup(&out, &plan->cgroup);
-	write_seccomp(&out, &plan->seccomp);
-	write_landlock(&out, &plan->landlock);
-	write_hooks(&out, plan);
-	write_weaknesses(&out, &plan->weaknesses);
+	write_namespaces(&out, explanation);
+	write_mappings(&out, "uidMappings", &explanation->uid_mappings);
+	write_mappings(&out, "gidMappings", &explanation->gid_mappings);
+	write_files(&out, explanation);
+	write_sysctls(&out, &explanation->sysctls);
+	write_process(&out, &explanation->process);
+	write_supervision(&out, &explanation->supervision);
+	write_cgroup(&out, &explanation->cgroup);
+	write_seccomp(&out, &explanation->seccomp);
+	write_landlock(&out, &explanation->landlock);
+	write_hooks(&out, explanation);
+	write_weaknesses(&out, &explanation->weaknesses);
 	oci_write_end_object(&out);
 	return oci_writer_text(&out).bytes;
 }
