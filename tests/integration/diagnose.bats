@@ -279,6 +279,29 @@ check_in_container() {
 		'*:* char m, block m' 'tiny init' '1.5 s' '1024 bytes' Landlock
 }
 
+@test "explain shows what create makes of a field, not the field" {
+	config '.ociVersion = "1.3.0" | .linux.resources.pids.limit = 0 | .process.user.additionalGids = [5] |
+		.annotations = {"run.oci.keep_original_groups": "1", "run.oci.seccomp.receiver": "/agent"} |
+		.linux.seccomp = {defaultAction: "SCMP_ACT_ALLOW", syscalls: [{names: ["mkdir"], action: "SCMP_ACT_NOTIFY"}]}'
+	run_cleat explain --json
+	assert_success
+	assert_json '.seccomp.listenerPath == "/agent" and .process.additionalGids == [] and
+		any(.cgroup.settings[]; . == {file: "pids.max", value: "1"}) and
+		([.weaknesses[].code] | index("keeps-caller-groups") and (index("no-pids-limit") | not))'
+
+	config '.linux.seccomp += {listenerPath: "/unused", syscalls: []} | .linux.resources.pids.limit = -1'
+	run_cleat explain --json
+	assert_json '.seccomp.listenerPath == null and any(.weaknesses[]; .code == "no-pids-limit")'
+}
+
+@test "explain does not take a limit for granted that linux.resources.unified lifts" {
+	require cgroup v2
+	config '.linux.resources += {memory: {limit: 67108864}, unified: {"memory.max": "max", "pids.max": "9"}}'
+	run_cleat explain --json
+	assert_success
+	assert_json '[.weaknesses[].code | select(endswith("-limit"))] == ["no-memory-limit"]'
+}
+
 @test "explain does not quote an environment of the wrong type" {
 	config '.process.env = "TOKEN=hunter2"'
 	run_cleat explain

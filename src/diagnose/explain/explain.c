@@ -74,7 +74,7 @@ static struct explained_process explain_process(struct oci_arena *arena, const s
 		.no_new_privileges = plan->no_new_privileges,
 		.uid = plan->user.uid,
 		.gid = plan->user.gid,
-		.groups = plan->user.groups,
+		.groups = plan->user.keep_groups ? (struct oci_u32s){ 0 } : plan->user.groups,
 		.bounding = explain_capabilities(arena, plan->capabilities.bounding),
 		.permitted = explain_capabilities(arena, plan->capabilities.permitted),
 		.effective = explain_capabilities(arena, plan->capabilities.effective),
@@ -123,7 +123,7 @@ static struct explained_seccomp explain_seccomp(struct oci_arena *arena, const s
 	struct explained_seccomp out = {
 		.set = true,
 		.default_action = spec->default_action,
-		.listener_path = spec->listener_path,
+		.listener_path = plan->process.seccomp.listener_path,
 		.architectures = spec->architectures,
 	};
 	for (const struct name *action = seccomp_actions; action->name; action++) {

@@ -1,5 +1,6 @@
 #include "diagnose/explain/weaknesses.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <linux/seccomp.h>
 #include <sched.h>
@@ -69,6 +70,9 @@ static void find_in_user(struct search *search)
 	uid_t root = 0;
 	if (find_host_root(search, &root) && user->uid == root)
 		add(search, "runs-as-host-root", "process.user", "it runs as the host's root");
+	if (user->keep_groups)
+		add(search, "keeps-caller-groups", "annotations[\"run.oci.keep_original_groups\"]",
+		    "it keeps the groups of whoever starts it");
 }
 
 static void find_in_capabilities(struct search *search)
@@ -230,12 +234,22 @@ static void find_in_proc(struct search *search)
 		    "nothing is masked: /proc tells it about the host's keys and hardware");
 }
 
+/* Whether the value that create writes last to the cgroup file is a limit. */
+static bool sets_limit(const struct cgroup_plan *plan, const char *file)
+{
+	bool limited = false;
+	for_each(setting, plan->settings)
+		if (strcmp(setting->file, file) == 0)
+			limited = isdigit((unsigned char)setting->value[strspn(setting->value, " \t")]);
+	return limited;
+}
+
 static void find_in_limits(struct search *search)
 {
-	const struct oci_resources *resources = &search->plan->config->linux_.resources;
-	if (resources->memory.limit.value <= 0 && !oci_map_get(&resources->unified, "memory.max"))
+	const struct cgroup_plan *cgroup = &search->plan->cgroup;
+	if (!sets_limit(cgroup, "memory.max") && !sets_limit(cgroup, "memory.limit_in_bytes"))
 		add(search, "no-memory-limit", "linux.resources.memory", "there is no limit on its memory");
-	if (resources->pids.limit.value <= 0 && !oci_map_get(&resources->unified, "pids.max"))
+	if (!sets_limit(cgroup, "pids.max"))
 		add(search, "no-pids-limit", "linux.resources.pids", "there is no limit on its processes");
 }
 
