@@ -1,3 +1,14 @@
+/*
+ * restore makes a running container from a checkpoint. It plans and records the container as create does
+ * (container/create.c), but CRIU makes the processes. Three processes take part:
+ *
+ *   - the runtime, which is this file.
+ *   - the worker, its child (restore_worker.c), which enters the cgroups, builds the root and executes CRIU.
+ *   - init, which CRIU makes as its own sibling, and so as the runtime's child. CRIU pauses once init has its
+ *     namespaces, and the runtime then records it and runs the hooks (equip_init).
+ *
+ * The steps are called from restore_container, near the end of this file.
+ */
 #include "checkpoint/checkpoint.h"
 
 #include <fcntl.h>
@@ -10,7 +21,9 @@
 #include "checkpoint/restore_worker.h"
 #include "container/create.h"
 #include "container/destroy.h"
+#include "container/start.h"
 #include "container/state/gate.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
 #include "sys/task.h"
@@ -34,6 +47,13 @@ static int check_mappings(struct oci_arena *arena, const char *field, const stru
 		       *saved ? saved : "none");
 }
 
+static const char *saved_origin(const struct manifest *manifest, uint64_t namespace)
+{
+	if (manifest->created & namespace)
+		return "a new";
+	return manifest->joined & namespace ? "a joined" : "the host's";
+}
+
 /* CRIU makes what was saved, so a config that asks for something else would not be enforced. */
 static int check_match(struct oci_arena *arena, const struct plan *plan, const struct manifest *manifest,
 		       struct error *err)
@@ -45,10 +65,7 @@ static int check_match(struct oci_arena *arena, const struct plan *plan, const s
 		if (type->value & differing)
 			return fail_at(err, ERROR_CHECKPOINT_MISMATCH, "linux.namespaces",
 				       "the checkpoint has %s %s namespace",
-				       type->value & manifest->created  ? "a new"
-				       : type->value & manifest->joined ? "a joined"
-									: "the host's",
-				       type->name);
+				       saved_origin(manifest, type->value), type->name);
 	if (plan->process.terminal.enabled != manifest->terminal)
 		return fail_at(err, ERROR_CHECKPOINT_MISMATCH, "process.terminal",
 			       "the checkpoint has %s terminal", manifest->terminal ? "a" : "no");
@@ -59,7 +76,7 @@ static int check_match(struct oci_arena *arena, const struct plan *plan, const s
 	return session_check_config(plan->config, namespaces, err);
 }
 
-/* CRIU can replace a profile, but says nothing and adds none where there was none. */
+/* CRIU can replace a saved profile. If none was saved, it silently leaves the processes unconfined. */
 static int check_apparmor(const struct restore *restore, struct error *err)
 {
 	const char *flag = restore->options->lsm_profile;
@@ -88,12 +105,12 @@ static int check_options(const struct restore_options *options, struct error *er
 	return 0;
 }
 
-/* Takes fd. */
+/* Has CRIU inherit fd, in place of what it knows as key. This takes fd, which may be a failed open. */
 static int pass(struct restore_worker *worker, const char *key, int fd, struct error *err)
 {
 	if (fd < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot open a descriptor for CRIU");
-	worker->passed[worker->passed_count++] = fd;
+	list_add(worker->launch.container->rt->arena, &worker->passed, fd);
 	rpc_inherit(&worker->session->request, key, fd);
 	return 0;
 }
@@ -102,11 +119,13 @@ static int pass_streams(struct restore_worker *worker, struct error *err)
 {
 	const struct oci_strings *names = &worker->manifest->streams;
 	for_each(name, *names) {
+		if (!**name)
+			continue;
 		int stream = (int)index_of(name, *names);
-		int fd = **name ? streams_replace(names, stream, worker->launch.options->streams.fds[stream],
-						  err)
-				: -1;
-		if (**name && (fd < 0 || pass(worker, streams_key(*name), fd, err) < 0))
+		int fd = streams_replace(names, stream, worker->launch.options->streams.fds[stream], err);
+		if (fd < 0)
+			return -1;
+		if (pass(worker, streams_key(*name), fd, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -130,7 +149,7 @@ static int pass_namespaces(struct restore_worker *worker, struct error *err)
 	return 0;
 }
 
-/* The saved cgroups go where the worker is, as it sees that. */
+/* Tells CRIU to restore the saved cgroups below the worker's own, by the paths that the worker sees. */
 static int request_cgroups(const struct restore_worker *worker, struct error *err)
 {
 	const struct runtime *rt = worker->launch.container->rt;
@@ -159,8 +178,9 @@ static int request_restore(const struct restore *restore, struct error *err)
 	session_request_config(session, &restore->init.container->record);
 	protobuf_put_text(request, RPC_ROOT, MOUNTS_STAGED_ROOT);
 	/*
-	 * So each mount follows the host as its own source does. The newer engine copies that from one source
-	 * to all the volumes of a host filesystem, which the kernel refuses for sources as narrow as ours.
+	 * With CRIU's older mount engine, each mount gets the propagation of its own source. The newer engine
+	 * copies it from one source to all the volumes of a host filesystem, which the kernel refuses for
+	 * sources as narrow as ours.
 	 */
 	rpc_switch(request, RPC_MOUNT_BY_BINDING, true);
 	rpc_switch(request, RPC_RESTORE_SIBLING, true); /* init becomes our child */
@@ -174,7 +194,7 @@ static int request_restore(const struct restore *restore, struct error *err)
 	return request_cgroups(&restore->worker, err);
 }
 
-/* Returns once the worker is CRIU. */
+/* Returns once the worker has executed CRIU. */
 static int start_worker(struct restore_worker *worker, struct error *err)
 {
 	struct launch *launch = &worker->launch;
@@ -186,25 +206,35 @@ static int start_worker(struct restore_worker *worker, struct error *err)
 	if (cgroup_create(arena, &plan->cgroup, &record->cgroup, &cgroups, err) < 0)
 		return -1;
 	pid_t pid = launch_clone(launch, 0, cgroups.unified, err);
+	if (pid < 0)
+		return -1;
 	if (pid == 0)
 		restore_worker_main(worker);
 
+	/* The restored processes will inherit these groups from the worker. */
+	if (cgroup_complete(arena, &plan->cgroup, &record->cgroup, pid, &cgroups, err) < 0)
+		return -1;
+	if (rdt_create(arena, &plan->rdt, &record->rdt, err) < 0)
+		return -1;
+	if (rdt_add(arena, &record->rdt, pid, err) < 0)
+		return -1;
+	if (launch_go(launch, &cgroups, err) < 0)
+		return -1;
+
+	/* The worker sends the work folder as its own mount namespace has it. */
 	scoped_message ready = { 0 };
-	if (pid < 0 || cgroup_complete(arena, &plan->cgroup, &record->cgroup, pid, &cgroups, err) < 0 ||
-	    rdt_create(arena, &plan->rdt, &record->rdt, err) < 0 ||
-	    rdt_add(arena, &record->rdt, pid, err) < 0 || launch_go(launch, &cgroups, err) < 0 ||
-	    launch_receive(launch, &ready, err) < 0 || launch_expect(&ready, MESSAGE_READY, err) < 0)
+	if (launch_await(launch, MESSAGE_READY, &ready, err) < 0)
 		return -1;
 	fd_drop(&worker->session->work);
 	worker->session->work = fd_take(&ready.fds[0]);
 
-	/* execve closes the channel. */
+	/* An execve that succeeds closes the channel. After one that fails, the worker sends its error. */
 	scoped_message end = { 0 };
 	return channel_receive(launch->channel, false, &end, err);
 }
 
-/* Init has its namespaces, and nothing in them yet. */
-static int meet_init(struct restore *restore, pid_t pid, struct error *err)
+/* CRIU has made init and its namespaces, which are still empty, and waits for us. */
+static int equip_init(struct restore *restore, pid_t pid, struct error *err)
 {
 	struct launch *init = &restore->init;
 	const struct plan *plan = restore->plan;
@@ -212,9 +242,14 @@ static int meet_init(struct restore *restore, pid_t pid, struct error *err)
 	if (init->child.pidfd < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot watch the container's process");
 	init->child.pid = pid;
-	if (create_record_init(init, err) < 0 || create_hand_over(init, plan, err) < 0 ||
-	    restore_network_devices(init, plan, err) < 0 ||
-	    create_run_hooks(init->container, &plan->config->hooks, err) < 0)
+	if (create_record_init(init, err) < 0)
+		return -1;
+	if (create_give_to_user(init, plan, err) < 0)
+		return -1;
+	/* As in create, the hooks see the devices, and may add an interface that a setting names. */
+	if (restore_network_devices(init, plan, err) < 0)
+		return -1;
+	if (create_run_hooks(init->container, &plan->config->hooks, err) < 0)
 		return -1;
 	return restore_network_settings(init, plan, err);
 }
@@ -223,94 +258,146 @@ static int on_event(void *context, const struct rpc_reply *event, int *fd, struc
 {
 	struct restore *restore = context;
 	if (strcmp(event->event, "setup-namespaces") == 0)
-		return meet_init(restore, event->pid, err);
+		return equip_init(restore, event->pid, err);
 	if (strcmp(event->event, "orphan-pts-master") == 0 && restore->manifest.terminal)
 		return launch_take_terminal(&restore->init, fd, err);
 	return 0;
+}
+
+static int prepare_criu(struct restore *restore, struct error *err)
+{
+	/* The descriptors for CRIU have to be open before the worker is cloned. */
+	if (pass_streams(&restore->worker, err) < 0)
+		return -1;
+	if (pass_namespaces(&restore->worker, err) < 0)
+		return -1;
+	if (start_worker(&restore->worker, err) < 0)
+		return -1;
+	return request_restore(restore, err);
 }
 
 static int run_criu(struct restore *restore, struct error *err)
 {
 	struct restore_worker *worker = &restore->worker;
 	struct session *session = worker->session;
-	bool started = pass_streams(worker, err) == 0 && pass_namespaces(worker, err) == 0 &&
-		       start_worker(worker, err) == 0 && request_restore(restore, err) == 0;
-	while (worker->passed_count)
-		fd_drop(&worker->passed[--worker->passed_count]);
-	if (!started) {
+	int prepared = prepare_criu(restore, err);
+	for_each(fd, worker->passed)
+		fd_drop(fd);
+	if (prepared < 0) {
 		launch_abort(&worker->launch);
 		return -1;
 	}
 
 	int result = criu_call(&session->criu, RPC_RESTORE, &session->request, on_event, restore, err);
-	if (result < 0 && err->number == EINTR) /* CRIU may be stuck, and we have been asked to end */
+	/* If a signal has asked us to end, CRIU may be stuck, and cannot be waited for. */
+	if (result < 0 && err->number == EINTR)
 		kill(worker->launch.child.pid, SIGKILL);
 	task_reap(worker->launch.child.pid);
 	fd_drop(&worker->launch.channel);
 	child_close(&worker->launch.child);
 	if (result == 0 && !restore->init.child.pid)
 		result = fail(err, ERROR_CRIU_FAILED, "CRIU did not name the container's process");
-	/* It may leave helpers of its own, which are outside the container's pid namespace. */
+	/* A CRIU that has failed may leave helpers behind, which are outside the container's pid namespace.
+	 */
 	if (result < 0)
 		cgroup_kill(session->criu.arena, &restore->init.container->record.cgroup, SIGKILL,
 			    &(struct error){ 0 });
 	return result;
 }
 
-static int commit(const struct launch *init, struct error *err)
+/* A gate that has no reader tells other commands that the container is running. */
+static int mark_running(const struct container *container, struct error *err)
 {
-	/* A gate with no reader means running. */
-	struct container *container = init->container;
 	int gate = gate_create(container->dir, err);
 	if (gate < 0)
 		return -1;
 	close(gate);
-	if (gate_commit(container->dir, err) < 0 || launch_publish(init, err) < 0)
-		return -1;
+	return gate_commit(container->dir, err);
+}
 
-	/* Hooks may call us. */
-	if (store_unlock(container, err) == 0 && create_run_poststart(container, err) == 0)
+static int commit(const struct launch *init, struct error *err)
+{
+	if (mark_running(init->container, err) < 0)
+		return -1;
+	if (launch_publish(init, err) < 0)
+		return -1;
+	/* The lock goes before the hooks, as they may call cleat. */
+	if (store_unlock(init->container, err) == 0 && start_run_poststart(init->container, err) == 0)
 		return 0;
-	if (init->options->pid_file)
-		unlink(init->options->pid_file);
+	launch_unpublish(init);
 	return -1;
 }
 
-static int restore_planned(struct restore *restore, struct child *child, struct error *err)
+/* Reads the checkpoint's manifest, and refuses whatever cannot be restored as asked. Makes nothing. */
+static int check_checkpoint(struct restore *restore, struct error *err)
+{
+	struct oci_arena *arena = restore->init.container->rt->arena;
+	struct session *session = restore->worker.session;
+	const char *annotation = restore->plan->process.supervision.needs_caller;
+	if (session_open_images(session, false, err) < 0)
+		return -1;
+	if (manifest_load(arena, session->images, session->image_path, &restore->manifest, err) < 0)
+		return -1;
+	if (annotation)
+		return fail_at(err, ERROR_UNSUPPORTED, FIELD("annotations[\"%s\"]", annotation),
+			       "restore cannot honour it");
+	if (check_match(arena, restore->plan, &restore->manifest, err) < 0)
+		return -1;
+	if (launch_check(&restore->init, err) < 0)
+		return -1;
+	return check_apparmor(restore, err);
+}
+
+/* The steps that follow the claim of the id. */
+static int restore_container(struct restore *restore, struct error *err)
+{
+	struct container *container = restore->init.container;
+	struct session *session = restore->worker.session;
+	const struct plan *plan = restore->plan;
+
+	/* The stored record names each object on the host before that is made. */
+	if (create_record(&restore->init, restore->create, &restore->bundle, plan, err) < 0)
+		return -1;
+	if (cgroup_claim(container->rt->arena, &plan->cgroup, &container->record.cgroup, err) < 0)
+		return -1;
+	if (store_save(container, err) < 0)
+		return -1;
+	if (store_save_config(container, restore->bundle.text, err) < 0)
+		return -1;
+
+	if (session_share_images(session, &plan->idmap, err) < 0)
+		return -1;
+	if (session_open_work(session, "restore.log", err) < 0)
+		return -1;
+	if (run_criu(restore, err) < 0)
+		return -1;
+	return commit(&restore->init, err);
+}
+
+/* This deletes by the record in memory, as the stored one may name a cgroup that another create has won. */
+static void roll_back(struct restore *restore)
 {
 	struct launch *init = &restore->init;
-	struct container *container = init->container;
-	struct session *session = restore->worker.session;
-	const char *watched = restore->plan->process.supervision.needs_caller;
-	if (session_open_images(session, false, err) < 0 ||
-	    manifest_load(container->rt->arena, session->images, session->image_path, &restore->manifest,
-			  err) < 0)
-		return -1;
-	if (watched)
-		return fail_at(err, ERROR_UNSUPPORTED, FIELD("annotations[\"%s\"]", watched),
-			       "restore cannot honour it");
-	if (check_match(container->rt->arena, restore->plan, &restore->manifest, err) < 0 ||
-	    launch_check(init, err) < 0 || check_apparmor(restore, err) < 0 ||
-	    store_claim(container, err) < 0)
-		return -1;
-	if (create_record(init, restore->create, &restore->bundle, restore->plan, err) == 0 &&
-	    cgroup_claim(container->rt->arena, &restore->plan->cgroup, &container->record.cgroup, err) == 0 &&
-	    store_save(container, err) == 0 && store_save_config(container, restore->bundle.text, err) == 0 &&
-	    session_share_images(session, &restore->plan->idmap, err) == 0 &&
-	    session_open_work(session, "restore.log", err) == 0 && run_criu(restore, err) == 0 &&
-	    commit(init, err) == 0) {
-		launch_finish(init, child);
-		child->notify_socket = restore->create->notify_socket;
-		return 0;
-	}
-
-	/* Rolling back is deleting. It goes by our record, as the stored one may name a cgroup we lost. */
-	if (store_resume(container, &(struct error){ 0 }) == 0)
-		container_destroy(container, &restore->plan->config->hooks, &(struct error){ 0 });
+	if (store_resume(init->container, &(struct error){ 0 }) == 0)
+		container_destroy(init->container, &restore->plan->config->hooks, &(struct error){ 0 });
 	if (init->child.pid)
 		waitpid(init->child.pid, NULL, WNOHANG);
 	child_close(&init->child);
-	return -1;
+}
+
+static int restore_or_roll_back(struct restore *restore, struct child *child, struct error *err)
+{
+	if (check_checkpoint(restore, err) < 0)
+		return -1;
+	if (store_claim(restore->init.container, err) < 0)
+		return -1;
+	if (restore_container(restore, err) < 0) {
+		roll_back(restore);
+		return -1;
+	}
+	launch_finish(&restore->init, child);
+	child->notify_socket = restore->create->notify_socket;
+	return 0;
 }
 
 int container_restore(struct container *container, const struct create_options *create,
@@ -319,21 +406,18 @@ int container_restore(struct container *container, const struct create_options *
 	struct runtime *rt = container->rt;
 	scoped_session session = SESSION(rt->arena);
 	struct restore restore = { create, options };
-	if (check_options(options, err) < 0 || session_begin(&session, rt, &options->images, err) < 0)
+	if (check_options(options, err) < 0)
+		return -1;
+	if (session_begin(&session, rt, &options->images, err) < 0)
 		return -1;
 	const struct plan *plan = create_plan(rt, create, PLAN_TO_RUN, &restore.bundle, err);
 	if (!plan)
 		return -1;
 	restore.plan = plan;
 
-	restore.init = (struct launch){ container,
-					&create->launch,
-					&plan->process,
-					STATUS_CREATING,
-					namespaces_has(&plan->namespaces, CLONE_NEWUSER),
-					LAUNCH_EMPTY };
+	restore.init = create_init_launch(container, create, plan);
 	restore.worker = (struct restore_worker){ restore.init, plan, &restore.manifest, &session };
-	int result = restore_planned(&restore, init, err);
+	int result = restore_or_roll_back(&restore, init, err);
 	plan_close(plan);
 	return result;
 }

@@ -4,10 +4,11 @@
 #include <sched.h>
 
 #include "config/namespace/net_devices.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
 
-/* Returns the namespace to come back to. */
+/* Moves the runtime into init's network namespace. Returns the namespace to come back to. */
 static int visit(const struct launch *init, struct error *err)
 {
 	scoped_fd home = procfs_follow(init->container->rt->proc, "self/ns/net", O_RDONLY);
@@ -16,7 +17,7 @@ static int visit(const struct launch *init, struct error *err)
 	return fd_take(&home);
 }
 
-/* Passes on the result of the visit. */
+/* Fails too if result, that of the work done on the visit, is negative. */
 static int come_back(int home, int result, struct error *err)
 {
 	if (setns(home, CLONE_NEWNET) < 0)
@@ -32,7 +33,9 @@ int restore_network_devices(const struct launch *init, const struct plan *plan, 
 	scoped_fd home = visit(init, err);
 	if (home < 0)
 		return -1;
-	scoped_fd routes = namespaces_raise_loopback(&plan->namespaces, err) < 0 ? -1 : net_devices_open(err);
+	scoped_fd routes = -1;
+	if (namespaces_raise_loopback(&plan->namespaces, err) == 0)
+		routes = net_devices_open(err);
 	if (come_back(home, routes, err) < 0)
 		return -1;
 	return devices->count ? net_devices_move(init->container->rt->arena, devices, routes, err) : 0;
@@ -40,14 +43,17 @@ int restore_network_devices(const struct launch *init, const struct plan *plan, 
 
 int restore_network_settings(const struct launch *init, const struct plan *plan, struct error *err)
 {
-	/* Those of the other namespaces are in the checkpoint. */
+	/* The settings of the other namespaces are in the checkpoint. */
 	const struct runtime *rt = init->container->rt;
-	struct sysctl_plan settings = { oci_new(rt->arena, struct sysctl_setting, plan->sysctl.count), 0 };
+	struct sysctl_plan settings = { 0 };
 	for_each(setting, plan->sysctl)
 		if (setting->namespace == CLONE_NEWNET)
-			settings.items[settings.count++] = *setting;
+			list_add(rt->arena, &settings, *setting);
 	if (!settings.count)
 		return 0;
 	scoped_fd home = visit(init, err);
-	return home < 0 ? -1 : come_back(home, sysctl_apply(&settings, rt->proc, err), err);
+	if (home < 0)
+		return -1;
+	int result = sysctl_apply(&settings, rt->proc, err);
+	return come_back(home, result, err);
 }

@@ -17,14 +17,20 @@ static const struct runtime *runtime_of(const struct restore_worker *worker)
 static int enter_container(const struct restore_worker *worker, struct error *err)
 {
 	const struct plan *plan = worker->plan;
-	if (process_await_go(&worker->launch, err) < 0 ||
-	    namespaces_create(&plan->namespaces, CLONE_NEWCGROUP, err) < 0 ||
-	    lsm_label_keyring(&plan->process.lsm, runtime_of(worker)->proc, err) < 0)
+	if (process_await_go(&worker->launch, err) < 0)
+		return -1;
+	/* The root of a cgroup namespace is the cgroup that its maker is in, so it could not come sooner. */
+	if (namespaces_create(&plan->namespaces, CLONE_NEWCGROUP, err) < 0)
+		return -1;
+	if (lsm_label_keyring(&plan->process.lsm, runtime_of(worker)->proc, err) < 0)
 		return -1;
 	return user_new_keyring(err);
 }
 
-/* The current folder is the one thing that a new mount namespace carries over. Returns the work folder. */
+/*
+ * Returns the work folder as the new mount namespace has it. A descriptor would keep leading to the old
+ * namespace, whereas the current folder is carried over.
+ */
 static int leave_host_mounts(const struct restore_worker *worker, struct error *err)
 {
 	if (fchdir(worker->session->work) < 0)
@@ -33,9 +39,10 @@ static int leave_host_mounts(const struct restore_worker *worker, struct error *
 	if (namespaces_create(&worker->plan->namespaces, CLONE_NEWNS, err) < 0)
 		return -1;
 	int work = open(".", O_PATH | O_CLOEXEC);
-	return work < 0 ? fail_errno_at(err, ERROR_SYSTEM, "--work-path", "cannot open %s",
-					worker->session->work_path)
-			: work;
+	if (work < 0)
+		return fail_errno_at(err, ERROR_SYSTEM, "--work-path", "cannot open %s",
+				     worker->session->work_path);
+	return work;
 }
 
 /*
@@ -105,19 +112,31 @@ static int stage_root(struct restore_worker *worker, struct error *err)
 	if (rootfs_open(&root, err) < 0)
 		return -1;
 	stage_keep_old_places(&root, &plan->config->mounts, &worker->manifest->mounts);
-	if (rootfs_populate(&root, err) < 0 || rootfs_restrict(&root, err) < 0)
+	if (rootfs_populate(&root, err) < 0)
+		return -1;
+	if (rootfs_restrict(&root, err) < 0)
 		return -1;
 	return stage_mounts(&root, &worker->manifest->mounts, err);
+}
+
+static int set_up(struct restore_worker *worker, struct error *err)
+{
+	if (enter_container(worker, err) < 0)
+		return -1;
+	scoped_fd work = leave_host_mounts(worker, err);
+	if (work < 0)
+		return -1;
+	if (stage_root(worker, err) < 0)
+		return -1;
+	return channel_send(worker->launch.channel, MESSAGE_READY, 0, &work, 1, err);
 }
 
 void restore_worker_main(struct restore_worker *worker)
 {
 	struct error err = { 0 };
-	int work = -1;
+	/* This end of CRIU's socket is the runtime's. */
 	fd_drop(&worker->session->criu.socket);
-	if (enter_container(worker, &err) == 0 && (work = leave_host_mounts(worker, &err)) >= 0 &&
-	    stage_root(worker, &err) == 0 &&
-	    channel_send(worker->launch.channel, MESSAGE_READY, 0, &work, 1, &err) == 0)
-		criu_exec(&worker->session->criu, worker->passed, worker->passed_count, &err);
+	if (set_up(worker, &err) == 0)
+		criu_exec(&worker->session->criu, worker->passed.items, worker->passed.count, &err);
 	process_fail(&worker->launch, &err);
 }

@@ -1,7 +1,7 @@
 /*
- * The child that becomes CRIU for a restore. What it has, the restored processes inherit: the container's
- * cgroups and cgroup namespace, and a new keyring. It builds the root in a mount namespace that ends with it,
- * so no mount ever shows on the host. It speaks GO and READY of channel.h.
+ * The runtime's child that becomes CRIU for a restore. The restored processes inherit its cgroups, its cgroup
+ * namespace and its new keyring. It builds the root in a mount namespace that ends with it, so no mount ever
+ * shows on the host. Of the messages in launch/channel.h it uses only GO and READY.
  */
 #pragma once
 
@@ -15,8 +15,7 @@ struct restore_worker {
 	const struct plan *plan;
 	const struct manifest *manifest;
 	struct session *session;
-	size_t passed_count;
-	int passed[STREAM_COUNT + NAMESPACE_TYPES]; /* for CRIU to inherit */
+	struct OCI_LIST(int) passed; /* the descriptors for CRIU to inherit */
 };
 
 /* READY comes with the work folder as the new mount namespace has it, since CRIU mounts below that. */

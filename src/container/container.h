@@ -54,7 +54,10 @@ struct create_options {
 int container_create(struct container *container, const struct create_options *options, struct child *init,
 		     struct error *err);
 
-/* Both succeed once the program has been executed and the poststart hooks have run. */
+/*
+ * Both succeed once the program has been executed and the poststart hooks have run. The second is for the
+ * caller of container_create, who still has the container open and locked.
+ */
 int container_start(struct runtime *rt, const char *id, struct error *err);
 int container_start_own(struct container *container, struct error *err);
 

@@ -1,3 +1,33 @@
+/*
+ * create sets a container up, and leaves its first process waiting just short of the program. Two processes
+ * share the work, and talk over the channel (launch/channel.h):
+ *
+ *   - the runtime, which is this file. It stays on the host and keeps the caller's privilege.
+ *   - init, its child, in child/init.c and then child/process.c. It becomes the container's first process.
+ *
+ *   the runtime                                  init
+ *   1. reads the bundle and plans; nothing
+ *      exists yet (create_plan)
+ *   2. claims the id, and works out the record
+ *   3. clones init, and writes its id maps       joins or makes the user, pid and time namespaces
+ *      (spawn_init)
+ *   4. saves the record, makes the cgroups,      meanwhile makes the network, uts, ipc and mount namespaces
+ *      and says GO (equip_init)                  enters the cgroups, and closes the host's descriptors
+ *   5. does for init what needs the host,        builds the root, runs the createContainer hooks, and enters
+ *      such as the prestart hooks                the root
+ *      (serve_until_ready)                       becomes the user, loads the seccomp filter, and says READY
+ *   6. writes the pid file, puts the gate in
+ *      place, and says DONE (commit)             waits at the gate
+ *
+ * The container is now "created". Later, start (start.c) opens the gate, a FIFO in the container's state
+ * folder (state/gate.h), and init executes the program.
+ *
+ * Two rules make it safe to fail, or to be killed, at any step. The stored record names each object on the
+ * host before that is made, so rolling back is just deleting. And until the commit, init ends as soon as it
+ * finds the channel closed, so it cannot be left behind half-made.
+ *
+ * The steps are called from create_container, near the end of this file.
+ */
 #include "container/create.h"
 
 #include <sched.h>
@@ -32,13 +62,20 @@ const struct plan *create_plan(const struct runtime *rt, const struct create_opt
 {
 	const char *name = NULL;
 	struct plan_request request;
-	if (store_check_id(options->id, err) < 0 || bundle_load(rt, options, bundle, &name, err) < 0 ||
-	    json_file_parse(rt->arena, name, bundle->text, &oci_config_schema, &bundle->config, err) < 0 ||
-	    bundle_request_plan(rt, options, bundle, &request, err) < 0)
+	if (store_check_id(options->id, err) < 0)
 		return NULL;
-	launch_announce_fds(rt->arena, &options->launch, &bundle->config.process);
+	if (bundle_load(rt, options, bundle, &name, err) < 0)
+		return NULL;
+	if (json_file_parse(rt->arena, name, bundle->text, &oci_config_schema, &bundle->config, err) < 0)
+		return NULL;
+	if (bundle_request_plan(rt, options, bundle, &request, err) < 0)
+		return NULL;
+
+	/* What the caller's options add goes into the config, so that it is planned and checked like the
+	 * rest. */
+	launch_add_listen_variables(rt->arena, &options->launch, &bundle->config.process);
 	if (wants_notify(options))
-		notify_announce(rt, options->id, &bundle->config);
+		notify_add_to_config(rt, options->id, &bundle->config);
 
 	struct plan *plan = oci_new(rt->arena, struct plan, 1);
 	if (plan_container(&request, plan, err) < 0)
@@ -51,7 +88,28 @@ const struct plan *create_plan(const struct runtime *rt, const struct create_opt
 	return NULL;
 }
 
-/* Everything that delete will have to remove is named here, before any of it exists. */
+struct launch create_init_launch(struct container *container, const struct create_options *options,
+				 const struct plan *plan)
+{
+	return (struct launch){
+		.container = container,
+		.options = &options->launch,
+		.process = &plan->process,
+		.status = STATUS_CREATING,
+		.in_user_namespace = namespaces_has(&plan->namespaces, CLONE_NEWUSER),
+		LAUNCH_EMPTY,
+	};
+}
+
+static int claim_rdt_group(struct oci_arena *arena, const struct plan *plan, struct record *record,
+			   struct error *err)
+{
+	if (!plan->rdt.enabled)
+		return 0;
+	const char *resctrl = rdt_find_mount(err);
+	return resctrl ? rdt_claim(arena, &plan->rdt, resctrl, &record->rdt, err) : -1;
+}
+
 static int fill_record(struct container *container, const struct create_options *options,
 		       const struct bundle *bundle, const struct plan *plan, struct error *err)
 {
@@ -71,16 +129,16 @@ static int fill_record(struct container *container, const struct create_options 
 		.keeps_keyring = options->no_new_keyring,
 		.has_late_hooks =
 			hooks_has(&config->hooks, HOOK_POSTSTART) || hooks_has(&config->hooks, HOOK_POSTSTOP),
-		.notify_socket =
-			wants_notify(options) && options->launch.detach ? options->notify_socket : NULL,
 		.rootless_cgroups = runtime_is_rootless(rt),
-		.streams = plan->process.terminal.enabled ? (struct oci_strings){ 0 }
-							  : streams_name(rt->arena, &options->launch.streams),
 	};
-	const char *resctrl = plan->rdt.enabled ? rdt_find_mount(err) : "";
-	if (!resctrl ||
-	    (plan->rdt.enabled && rdt_claim(rt->arena, &plan->rdt, resctrl, &record.rdt, err) < 0) ||
-	    cgroup_choose(rt->arena, &plan->cgroup, &record.cgroup, err) < 0)
+	/* For a detached container it is start, another command, that passes the sd_notify messages on. */
+	if (wants_notify(options) && options->launch.detach)
+		record.notify_socket = options->notify_socket;
+	if (!plan->process.terminal.enabled)
+		record.streams = streams_name(rt->arena, &options->launch.streams);
+	if (claim_rdt_group(rt->arena, plan, &record, err) < 0)
+		return -1;
+	if (cgroup_choose(rt->arena, &plan->cgroup, &record.cgroup, err) < 0)
 		return -1;
 	if (!record.owns_pids && !record.cgroup.dirs.count)
 		log_warning(rt->log,
@@ -96,29 +154,87 @@ int create_record(struct launch *launch, const struct create_options *options, c
 		return -1;
 	if (!wants_notify(options))
 		return 0;
-	return notify_create(launch->container, options->launch.detach ? NULL : &launch->child.notify, err);
+	if (notify_make_folder(launch->container, err) < 0)
+		return -1;
+	if (options->launch.detach)
+		return 0;
+	launch->child.notify = notify_listen(launch->container, err);
+	return launch->child.notify < 0 ? -1 : 0;
 }
 
-/* In a user namespace, the first child needs its id maps before it can make anything else. */
-static int meet_init(struct init *init, struct error *err)
+/* Only a process outside a new user namespace may give it maps of more than one id. */
+static int write_id_maps(struct init *init, struct error *err)
 {
+	struct launch *launch = &init->launch;
+	const struct runtime *rt = launch->container->rt;
+	scoped_message request = { 0 };
+	if (launch_await(launch, MESSAGE_MAP_IDS, &request, err) < 0)
+		return -1;
+	if (idmap_write(rt->arena, &init->plan->idmap, &rt->host, rt->proc, launch->child.pid, err) < 0)
+		return -1;
+	return launch_answer(launch, -1, err);
+}
+
+/* A launch_attempt. It succeeds once init has its user and pid namespaces, and so its final pid. */
+static int clone_init(void *context, int cgroup, struct error *err)
+{
+	struct init *init = context;
 	struct launch *launch = &init->launch;
 	const struct plan *plan = init->plan;
 	const struct runtime *rt = launch->container->rt;
-	scoped_message message = { 0 };
-	if (init_born_in(plan) & CLONE_NEWUSER &&
-	    rlimits_raise(&plan->process.rlimits, rt->proc, launch->child.pid, err) < 0)
+	bool has_new_users = plan->namespaces.created & CLONE_NEWUSER;
+
+	pid_t pid = launch_clone(launch, init_clone_flags(plan), cgroup, err);
+	if (pid < 0)
 		return -1;
-	if (plan->namespaces.created & CLONE_NEWUSER &&
-	    (launch_receive(launch, &message, err) < 0 || launch_expect(&message, MESSAGE_MAP_IDS, err) < 0 ||
-	     idmap_write(rt->arena, &plan->idmap, &rt->host, rt->proc, launch->child.pid, err) < 0 ||
-	     launch_send(launch, MESSAGE_DONE, NULL, 0, err) < 0))
+	if (pid == 0)
+		init_main(init);
+
+	/* Init is about to make its namespaces while we make its cgroups, so it should have another CPU. */
+	if (launch->container->record.cgroup.dirs.count && !init_forks_again(plan))
+		task_send_aside(pid);
+	/* A process that is born in a user namespace never has the privilege to raise its own hard limits. */
+	if (init_clone_flags(plan) & CLONE_NEWUSER &&
+	    rlimits_raise(&plan->process.rlimits, rt->proc, pid, err) < 0)
 		return -1;
-	if (init_forks_over(plan) && launch_adopt(launch, err) < 0)
+	if (has_new_users && write_id_maps(init, err) < 0)
 		return -1;
-	if (plan->namespaces.created & CLONE_NEWUSER)
+	if (init_forks_again(plan) && launch_follow_fork(launch, err) < 0)
+		return -1;
+	if (has_new_users)
 		return 0;
 	return idmap_check_joined(rt->arena, &plan->config->linux_, rt->proc, launch->child.pid, err);
+}
+
+/* Makes what init has to inherit or be born in, and then init. *cgroups gets the ways into its cgroups. */
+static int spawn_init(struct init *init, bool claims_first, struct cgroup_entry *cgroups, struct error *err)
+{
+	struct launch *launch = &init->launch;
+	struct container *container = launch->container;
+	struct cgroup_record *cgroup = &container->record.cgroup;
+	const struct plan *plan = init->plan;
+	struct oci_arena *arena = container->rt->arena;
+
+	if (seccomp_build(arena, &plan->process.seccomp, container->root, &launch->filter, err) < 0)
+		return -1;
+	/* A v2 cgroup for init to be born in is made now, so the stored record has to name it first. */
+	if (claims_first) {
+		if (cgroup_claim(arena, &plan->cgroup, cgroup, err) < 0)
+			return -1;
+		if (store_save(container, err) < 0)
+			return -1;
+	}
+	if (cgroup_create(arena, &plan->cgroup, cgroup, cgroups, err) < 0)
+		return -1;
+
+	init->gate = gate_create(container->dir, err);
+	if (init->gate < 0)
+		return -1;
+	int result = launch_spawn(launch, &(struct cgroup_entry){ .unified = cgroups->unified }, clone_init,
+				  init, err);
+	/* Init alone may hold the gate open, because a gate with a reader means "created". */
+	fd_drop(&init->gate);
+	return result;
 }
 
 int create_record_init(const struct launch *launch, struct error *err)
@@ -130,7 +246,7 @@ int create_record_init(const struct launch *launch, struct error *err)
 	return store_save(container, err);
 }
 
-/* The specification's sign that the container is to manage the cgroups below its own. */
+/* By the specification, a container with a cgroup namespace and a writable cgroup mount manages its own. */
 static bool manages_cgroups(const struct plan *plan)
 {
 	for_each(mount, plan->rootfs.mounts)
@@ -139,53 +255,23 @@ static bool manages_cgroups(const struct plan *plan)
 	return false;
 }
 
-int create_hand_over(const struct launch *launch, const struct plan *plan, struct error *err)
+int create_give_to_user(const struct launch *launch, const struct plan *plan, struct error *err)
 {
 	const struct container *container = launch->container;
 	const struct runtime *rt = container->rt;
 	uid_t owner = 0;
-	if (launch_find_owner(launch, &owner, err) < 0 || launch_give_pipes(launch, owner, err) < 0)
+	if (launch_find_owner(launch, &owner, err) < 0)
+		return -1;
+	if (launch_give_pipes(launch, owner, err) < 0)
 		return -1;
 	if (owner == rt->host.uid || !host_can(&rt->host, CAP_CHOWN) || !manages_cgroups(plan))
 		return 0;
 	return cgroup_delegate(rt->arena, &container->record.cgroup, owner, err);
 }
 
-/* cgroup is as for task_clone. */
-static int clone_init(struct init *init, int cgroup, struct error *err)
-{
-	struct launch *launch = &init->launch;
-	pid_t pid = launch_clone(launch, init_born_in(init->plan), cgroup, err);
-	if (pid == 0)
-		init_main(init);
-	if (pid < 0)
-		return -1;
-	if (launch->container->record.cgroup.dirs.count && !init_forks_over(init->plan))
-		task_send_aside(pid); /* it makes its namespaces while we make its cgroups */
-	return meet_init(init, err);
-}
-
-/*
- * Init is born in its v2 cgroup, and may take two pids there for a moment. If a pod's limit leaves no room
- * for that, it starts outside and we move it in, which the kernel allows. It waits for MESSAGE_GO meanwhile.
- */
-static int start_init(struct init *init, int cgroup, struct error *err)
-{
-	struct launch *launch = &init->launch;
-	if (clone_init(init, cgroup, err) == 0)
-		return 0;
-	if (err->number != EAGAIN || cgroup < 0)
-		return -1;
-	int notify = fd_take(&launch->child.notify); /* The second attempt needs this socket too. */
-	launch_abort(launch);
-	launch->child.notify = notify;
-	*err = (struct error){ 0 };
-	if (clone_init(init, -1, err) < 0)
-		return -1;
-	return launch_move_in(launch, &(struct cgroup_entry){ .unified = cgroup }, err);
-}
-
-static int spawn_init(struct init *init, const struct bundle *bundle, struct error *err)
+/* Whatever need not precede the clone is done here, while init is busy making its namespaces. */
+static int equip_init(struct init *init, const struct bundle *bundle, struct cgroup_entry *cgroups,
+		      bool cgroups_claimed, struct error *err)
 {
 	struct launch *launch = &init->launch;
 	struct container *container = launch->container;
@@ -193,30 +279,35 @@ static int spawn_init(struct init *init, const struct bundle *bundle, struct err
 	const struct plan *plan = init->plan;
 	struct oci_arena *arena = container->rt->arena;
 
-	/*
-	 * Unless a cgroup must exist before the clone, the claim and the first record wait until the
-	 * child is busy.
-	 */
-	bool early = cgroup_is_made_early(&record->cgroup);
-	__attribute__((cleanup(cgroup_entry_close))) struct cgroup_entry cgroups = CGROUP_ENTRY_NONE;
-	if (seccomp_build(arena, &plan->process.seccomp, container->root, &launch->filter, err) < 0 ||
-	    (early && (cgroup_claim(arena, &plan->cgroup, &record->cgroup, err) < 0 ||
-		       store_save(container, err) < 0)) ||
-	    cgroup_create(arena, &plan->cgroup, &record->cgroup, &cgroups, err) < 0 ||
-	    (init->gate = gate_create(container->dir, err)) < 0)
+	if (store_save_config(container, bundle->text, err) < 0)
 		return -1;
-	int started = start_init(init, cgroups.unified, err);
-	fd_drop(&init->gate);
-	if (started < 0 || store_save_config(container, bundle->text, err) < 0 ||
-	    (!early && cgroup_claim(arena, &plan->cgroup, &record->cgroup, err) < 0) ||
-	    create_record_init(launch, err) < 0 ||
-	    cgroup_complete(arena, &plan->cgroup, &record->cgroup, record->pid, &cgroups, err) < 0 ||
-	    rdt_create(arena, &plan->rdt, &record->rdt, err) < 0 ||
-	    rdt_add(arena, &record->rdt, record->pid, err) < 0 || create_hand_over(launch, plan, err) < 0)
+	if (!cgroups_claimed && cgroup_claim(arena, &plan->cgroup, &record->cgroup, err) < 0)
 		return -1;
-	return launch_go(launch, &cgroups, err);
+	/* This saves the record, which has to name the cgroups and the RDT group before they are made. */
+	if (create_record_init(launch, err) < 0)
+		return -1;
+	if (cgroup_complete(arena, &plan->cgroup, &record->cgroup, record->pid, cgroups, err) < 0)
+		return -1;
+	if (rdt_create(arena, &plan->rdt, &record->rdt, err) < 0)
+		return -1;
+	if (rdt_add(arena, &record->rdt, record->pid, err) < 0)
+		return -1;
+	if (create_give_to_user(launch, plan, err) < 0)
+		return -1;
+	return launch_go(launch, cgroups, err);
 }
 
+/* The entry holds a lock on the cgroup, which is released as soon as init has been sent into it. */
+static int spawn_and_equip(struct init *init, const struct bundle *bundle, struct error *err)
+{
+	__attribute__((cleanup(cgroup_entry_close))) struct cgroup_entry cgroups = CGROUP_ENTRY_NONE;
+	bool claims_first = cgroup_is_made_early(&init->launch.container->record.cgroup);
+	if (spawn_init(init, claims_first, &cgroups, err) < 0)
+		return -1;
+	return equip_init(init, bundle, &cgroups, claims_first, err);
+}
+
+/* Init is in its namespaces and cgroups. routes is its routing socket, if there are devices to move. */
 static int place_init(const struct init *init, int routes, struct error *err)
 {
 	const struct oci_net_devices *devices = &init->plan->config->linux_.net_devices;
@@ -232,7 +323,7 @@ int create_run_hooks(const struct container *container, const struct oci_hooks *
 	return container_run_hooks(container, hooks, HOOK_CREATE_RUNTIME, STATUS_CREATING, err);
 }
 
-/* Does what a message asks for. *answer may get a descriptor to send back. */
+/* Does for init what it lacks the privilege or the view for. *answer may get a descriptor to send back. */
 static int serve(const struct init *init, const struct message *message, int *answer, struct error *err)
 {
 	const struct runtime *rt = init->launch.container->rt;
@@ -260,71 +351,86 @@ static int serve(const struct init *init, const struct message *message, int *an
 		return *answer < 0 ? -1 : 0;
 	}
 	default:
-		return launch_expect(message, MESSAGE_READY, err);
+		return message_expect(message, MESSAGE_READY, err);
 	}
 }
 
+/* MESSAGE_READY itself is left for commit to answer. */
 static int serve_until_ready(struct init *init, struct error *err)
 {
 	for (;;) {
-		scoped_message message = { 0 };
+		scoped_message request = { 0 };
 		scoped_fd answer = -1;
-		if (launch_receive(&init->launch, &message, err) < 0 ||
-		    serve(init, &message, &answer, err) < 0)
+		if (launch_receive(&init->launch, &request, err) < 0)
 			return -1;
-		if (message.type == MESSAGE_READY)
+		if (request.type == MESSAGE_READY)
 			return 0;
-		if (launch_send(&init->launch, MESSAGE_DONE, &answer, answer >= 0, err) < 0)
+		if (serve(init, &request, &answer, err) < 0)
+			return -1;
+		if (launch_answer(&init->launch, answer, err) < 0)
 			return -1;
 	}
 }
 
+/* With the gate in place other commands see the container as created, and once answered init outlives us. */
+static int release_init(struct launch *launch, struct error *err)
+{
+	if (gate_commit(launch->container->dir, err) < 0)
+		return -1;
+	return launch_answer(launch, -1, err);
+}
+
+/* The caller is told the pid first, so that a failure to tell it still fails the whole create. */
 static int commit(struct launch *launch, struct error *err)
 {
 	if (launch_publish(launch, err) < 0)
 		return -1;
-	if (gate_commit(launch->container->dir, err) == 0 &&
-	    launch_send(launch, MESSAGE_DONE, NULL, 0, err) == 0)
+	if (release_init(launch, err) == 0)
 		return 0;
-	if (launch->options->pid_file)
-		unlink(launch->options->pid_file);
+	launch_unpublish(launch);
 	return -1;
 }
 
-static int build(struct init *init, const struct create_options *options, const struct bundle *bundle,
-		 struct error *err)
+/* Steps 2 to 6 of the table at the top, once the id has been claimed. */
+static int create_container(struct init *init, const struct create_options *options,
+			    const struct bundle *bundle, struct error *err)
 {
-	bool anchored = init->plan->rootfs.entry == ROOT_CHROOT;
-	if (create_record(&init->launch, options, bundle, init->plan, err) < 0 ||
-	    (anchored &&
-	     !(init->root_mount_point = store_make_root_mount_point(init->launch.container, err))) ||
-	    spawn_init(init, bundle, err) < 0 || serve_until_ready(init, err) < 0)
+	if (create_record(&init->launch, options, bundle, init->plan, err) < 0)
+		return -1;
+	/* With no mount namespace of its own, the container's root is mounted in its state folder. */
+	if (init->plan->rootfs.entry == ROOT_CHROOT) {
+		init->root_mount_point = store_make_root_mount_point(init->launch.container, err);
+		if (!init->root_mount_point)
+			return -1;
+	}
+	if (spawn_and_equip(init, bundle, err) < 0)
+		return -1;
+	if (serve_until_ready(init, err) < 0)
 		return -1;
 	return commit(&init->launch, err);
 }
 
-static int create_planned(struct container *container, const struct create_options *options,
-			  const struct bundle *bundle, const struct plan *plan, struct child *child,
-			  struct error *err)
+static int create_or_roll_back(struct container *container, const struct create_options *options,
+			       const struct bundle *bundle, const struct plan *plan, struct child *child,
+			       struct error *err)
 {
-	struct init init = {
-		.launch = { container, &options->launch, &plan->process, STATUS_CREATING,
-			    namespaces_has(&plan->namespaces, CLONE_NEWUSER), LAUNCH_EMPTY },
-		.plan = plan,
-		.gate = -1,
-	};
-	if (launch_check(&init.launch, err) < 0 || store_claim(container, err) < 0)
+	struct init init = { .launch = create_init_launch(container, options, plan),
+			     .plan = plan,
+			     .gate = -1 };
+	if (launch_check(&init.launch, err) < 0)
 		return -1;
-	if (build(&init, options, bundle, err) == 0) {
-		launch_finish(&init.launch, child);
-		child->notify_socket = options->notify_socket;
-		return 0;
+	if (store_claim(container, err) < 0)
+		return -1;
+	if (create_container(&init, options, bundle, err) < 0) {
+		/* If deleting fails too, the record stays for a later delete, and the first error is
+		 * reported. */
+		launch_abort(&init.launch);
+		container_destroy(container, &plan->config->hooks, &(struct error){ 0 });
+		return -1;
 	}
-
-	/* Rolling back is deleting. If that fails too, the record stays for a later delete. */
-	launch_abort(&init.launch);
-	container_destroy(container, &plan->config->hooks, &(struct error){ 0 });
-	return -1;
+	launch_finish(&init.launch, child);
+	child->notify_socket = options->notify_socket;
+	return 0;
 }
 
 int container_create(struct container *container, const struct create_options *options, struct child *init,
@@ -334,7 +440,7 @@ int container_create(struct container *container, const struct create_options *o
 	const struct plan *plan = create_plan(container->rt, options, PLAN_TO_RUN, &bundle, err);
 	if (!plan)
 		return -1;
-	int result = create_planned(container, options, &bundle, plan, init, err);
+	int result = create_or_roll_back(container, options, &bundle, plan, init, err);
 	plan_close(plan);
 	return result;
 }

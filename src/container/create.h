@@ -1,4 +1,4 @@
-/* The steps of create and start that restore takes too, in their order. */
+/* The steps of create that restore takes too, in their order. The runtime runs them. See create.c. */
 #pragma once
 
 #include "container/bundle.h"
@@ -13,21 +13,22 @@ enum plan_purpose {
 const struct plan *create_plan(const struct runtime *rt, const struct create_options *options,
 			       enum plan_purpose purpose, struct bundle *bundle, struct error *err);
 
+/* A launch for the container's first process, which has no child yet. */
+struct launch create_init_launch(struct container *container, const struct create_options *options,
+				 const struct plan *plan);
+
 /*
- * Fills in the record, which names all that delete will have to remove. Claim its cgroups and save it
- * before any of that is made.
+ * Fills in the record, which names all that delete will have to remove, and prepares for sd_notify. The
+ * caller must claim the record's cgroups and save it before any of what it names is made.
  */
 int create_record(struct launch *launch, const struct create_options *options, const struct bundle *bundle,
 		  const struct plan *plan, struct error *err);
 
-/* Records the launch's child as init. */
+/* Enters the launch's child in the record as init, and saves the record. */
 int create_record_init(const struct launch *launch, struct error *err);
 
-/* Gives init's user its pipes and, if it is to manage them, its cgroups. */
-int create_hand_over(const struct launch *launch, const struct plan *plan, struct error *err);
+/* Makes init's user the owner of its pipes and, if the container is to manage them, of its cgroups. */
+int create_give_to_user(const struct launch *launch, const struct plan *plan, struct error *err);
 
-/* prestart and createRuntime. */
+/* Runs the prestart and createRuntime hooks. */
 int create_run_hooks(const struct container *container, const struct oci_hooks *hooks, struct error *err);
-
-/* Stops the container if a hook fails. */
-int create_run_poststart(struct container *container, struct error *err);

@@ -1,3 +1,14 @@
+/*
+ * exec starts another process in a container that exists. Three processes take part, all in this file:
+ *
+ *   - the runtime finds the container's namespaces and cgroups, plans the process, and clones a child.
+ *   - that first child does all that needs a handle on the host, joins the namespaces, closes those handles
+ *     and forks. Joining a pid namespace affects only later children, so the container never sees it.
+ *   - the second child is in the container's pid namespace. It ends in process_enter, as init does, but has
+ *     no gate to wait at.
+ *
+ * The children's code comes first, up to child_main. The runtime's steps are called from run_process.
+ */
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
@@ -14,24 +25,37 @@ struct exec {
 	int namespaces; /* those to join */
 	int root;       /* init's, if joining does not lead there; or -1 */
 	struct cgroup_entry cgroups;
-	bool moved_in; /* the runtime puts the process in its cgroups: see spawn */
-	sigset_t held; /* the signals that the caller blocks */
+	sigset_t held; /* the signals that our caller had blocked */
 };
 
-/* All that needs a handle on the host happens here, where no process of the container can see us. */
+/* The first child's steps. They leave it inside the container, with no handle on the host but the channel. */
 static int leave_host(const struct exec *exec, struct error *err)
 {
 	const struct launch *launch = &exec->launch;
 	const struct container *container = launch->container;
 	const struct process_plan *plan = launch->process;
 	int proc = container->rt->proc;
-	if (rlimits_raise(&plan->rlimits, proc, 0, err) < 0 || process_hide(false, err) < 0 ||
-	    (!exec->moved_in &&
-	     (cgroup_enter(&exec->cgroups, err) < 0 || scheduling_apply(&plan->scheduling, err) < 0)) ||
-	    lsm_label_keyring(&plan->lsm, proc, err) < 0 || lsm_label_exec(&plan->lsm, proc, err) < 0)
+
+	/* This takes the host's privilege, which joining a user namespace gives up. */
+	if (rlimits_raise(&plan->rlimits, proc, 0, err) < 0)
+		return -1;
+	if (process_set_traceable(false, err) < 0)
+		return -1;
+	/* The second child could not do this itself: the container can see it, and a cgroup file is a handle.
+	 */
+	if (!launch->starts_outside) {
+		if (cgroup_enter(&exec->cgroups, err) < 0)
+			return -1;
+		if (scheduling_apply(&plan->scheduling, err) < 0)
+			return -1;
+	}
+	/* The labels are set through the host's /proc, as the container's cannot be trusted. */
+	if (lsm_label_keyring(&plan->lsm, proc, err) < 0)
+		return -1;
+	if (lsm_label_exec(&plan->lsm, proc, err) < 0)
 		return -1;
 
-	/* All at once, and through the pidfd, so they are init's own whatever has become of its pid. */
+	/* Through the pidfd, the namespaces are init's own, whatever has become of its pid. */
 	if (exec->namespaces && setns(container->pidfd, exec->namespaces) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot join the namespaces of container %s",
 				  container->id);
@@ -41,14 +65,16 @@ static int leave_host(const struct exec *exec, struct error *err)
 		return fail_errno(err, ERROR_SYSTEM, "cannot close the runtime's descriptors");
 	if (launch->in_user_namespace && user_become_owner(&plan->user, err) < 0)
 		return -1;
-	return process_hide(false, err);
+	/* A change of user resets this. */
+	return process_set_traceable(false, err);
 }
 
 static int open_session(const struct launch *launch, struct error *err)
 {
 	scoped_fd root = open("/", O_PATH | O_CLOEXEC);
-	return root < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot open the container's root")
-			: process_open_session(launch, root, err);
+	if (root < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot open the container's root");
+	return process_open_session(launch, root, err);
 }
 
 /*
@@ -65,23 +91,38 @@ static bool runtime_sets_priorities(const struct launch *launch)
 static int finish_scheduling(const struct exec *exec, struct error *err)
 {
 	const struct scheduling_plan *plan = &exec->launch.process->scheduling;
-	if (exec->moved_in && scheduling_apply(plan, err) < 0)
+	if (exec->launch.starts_outside && scheduling_apply(plan, err) < 0)
 		return -1;
 	return runtime_sets_priorities(&exec->launch) ? 0 : scheduling_set_priorities(plan, 0, err);
 }
 
-static _Noreturn void exec_main(const struct exec *exec)
+static int enter_container(const struct exec *exec, struct error *err)
 {
 	const struct launch *launch = &exec->launch;
-	struct error err = { 0 };
-	if (leave_host(exec, &err) < 0 ||
-	    (!launch->container->record.keeps_keyring && user_new_keyring(&err) < 0) ||
-	    process_fork_over(launch, &err) < 0 || process_await_go(launch, &err) < 0 ||
-	    finish_scheduling(exec, &err) < 0 || open_session(launch, &err) < 0)
-		process_fail(launch, &err);
-	process_enter(&(struct process_entry){ .launch = launch, .gate = -1 });
+	if (leave_host(exec, err) < 0)
+		return -1;
+	if (!launch->container->record.keeps_keyring && user_new_keyring(err) < 0)
+		return -1;
+	if (process_fork_again(launch, err) < 0)
+		return -1;
+
+	/* From here on this is the second child. */
+	if (process_await_go(launch, err) < 0)
+		return -1;
+	if (finish_scheduling(exec, err) < 0)
+		return -1;
+	return open_session(launch, err);
 }
 
+static _Noreturn void child_main(const struct exec *exec)
+{
+	struct error err = { 0 };
+	if (enter_container(exec, &err) < 0)
+		process_fail(&exec->launch, &err);
+	process_enter(&(struct process_entry){ .launch = &exec->launch, .gate = -1 });
+}
+
+/* Finds the namespaces, the root and the cgroups that the child is to enter. */
 static int find_way_in(struct exec *exec, const struct exec_options *options, struct error *err)
 {
 	const struct container *container = exec->launch.container;
@@ -93,14 +134,17 @@ static int find_way_in(struct exec *exec, const struct exec_options *options, st
 		return -1;
 	exec->launch.in_user_namespace = exec->namespaces & CLONE_NEWUSER;
 
-	if (record->chrooted &&
-	    (exec->root = procfs_follow(rt->proc, oci_format(rt->arena, "%d/root", record->pid), O_PATH)) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot open the root of container %s", container->id);
+	if (record->chrooted) {
+		exec->root = procfs_follow(rt->proc, oci_format(rt->arena, "%d/root", record->pid), O_PATH);
+		if (exec->root < 0)
+			return fail_errno(err, ERROR_SYSTEM, "cannot open the root of container %s",
+					  container->id);
+	}
 	if (cgroup_open(rt->arena, rt->proc, &record->cgroup, record->pid, &options->cgroups, &exec->cgroups,
 			err) < 0)
 		return -1;
 
-	/* All of that went by the pid, which was init's as long as init still lives now. */
+	/* All of that was looked up by pid. If init still lives now, the pid was init's throughout. */
 	if (fd_wait(container->pidfd, POLLIN, 0) != 0)
 		return status_refuse(container, STATUS_STOPPED, "exec in", err);
 	return 0;
@@ -113,64 +157,74 @@ static int make_plan(const struct launch *launch, const struct exec_options *opt
 	const struct runtime *rt = container->rt;
 	struct oci_config *config = oci_new(rt->arena, struct oci_config, 1);
 	struct plan_request request = { rt->arena, config, &rt->host, rt->log };
-	if (store_load_config(container, config, err) < 0 ||
-	    exec_choose_process(rt->arena, options, config, err) < 0 ||
-	    plan_process(&request, launch->in_user_namespace, plan, err) < 0 ||
-	    lsm_prepare(&plan->lsm, rt->proc, err) < 0)
+	if (store_load_config(container, config, err) < 0)
+		return -1;
+	if (exec_choose_process(rt->arena, options, config, err) < 0)
+		return -1;
+	if (plan_process(&request, launch->in_user_namespace, plan, err) < 0)
+		return -1;
+	if (lsm_prepare(&plan->lsm, rt->proc, err) < 0)
 		return -1;
 	return launch_check(launch, err);
 }
 
-static int fork_twice(struct exec *exec, struct error *err)
+/* A launch_attempt. It succeeds once the second child exists. */
+static int clone_children(void *context, int cgroup, struct error *err)
 {
-	pid_t pid = launch_clone(&exec->launch, 0, exec->moved_in ? -1 : exec->cgroups.unified, err);
-	if (pid == 0)
-		exec_main(exec);
-	return pid < 0 ? -1 : launch_adopt(&exec->launch, err);
-}
-
-/*
- * The quick way is for the first child to enter the cgroups, and for the second to inherit them. That takes
- * two of the container's pids for a moment. Without that room, both start outside and we move the second in,
- * which the kernel allows even at the limit. The second child cannot move itself: the container can see it,
- * and a descriptor of a cgroup is a handle on the host.
- */
-static int spawn(struct exec *exec, struct error *err)
-{
-	struct launch *launch = &exec->launch;
-	if (fork_twice(exec, err) == 0)
-		return 0;
-	if (err->number != EAGAIN)
+	struct exec *exec = context;
+	pid_t pid = launch_clone(&exec->launch, 0, cgroup, err);
+	if (pid < 0)
 		return -1;
-	launch_abort(launch);
-	*err = (struct error){ 0 };
-	exec->moved_in = true;
-	return fork_twice(exec, err) < 0 ? -1 : launch_move_in(launch, &exec->cgroups, err);
+	if (pid == 0)
+		child_main(exec);
+	return launch_follow_fork(&exec->launch, err);
 }
 
-static int prepare(struct exec *exec, struct error *err)
+static int spawn_process(struct exec *exec, struct error *err)
 {
 	struct launch *launch = &exec->launch;
 	const struct container *container = launch->container;
 	const struct process_plan *plan = launch->process;
-	struct oci_arena *arena = container->rt->arena;
-	scoped_message message = { 0 };
-	uid_t owner = 0;
-	if (seccomp_build(arena, &plan->seccomp, container->root, &launch->filter, err) < 0 ||
-	    scheduling_set_initial_cpus(&plan->scheduling, err) < 0 || spawn(exec, err) < 0 ||
-	    store_unlock(container, err) < 0 ||
-	    rdt_add(arena, &container->record.rdt, launch->child.pid, err) < 0 ||
-	    (runtime_sets_priorities(launch) &&
-	     scheduling_set_priorities(&plan->scheduling, launch->child.pid, err) < 0) ||
-	    launch_find_owner(launch, &owner, err) < 0 || launch_give_pipes(launch, owner, err) < 0 ||
-	    launch_go(launch, &CGROUP_ENTRY_NONE, err) < 0 || launch_receive(launch, &message, err) < 0)
+	if (seccomp_build(container->rt->arena, &plan->seccomp, container->root, &launch->filter, err) < 0)
 		return -1;
-	return launch_expect(&message, MESSAGE_READY, err);
+	/* We set this affinity on ourselves, so that the children have it from their first instruction. */
+	if (scheduling_set_initial_cpus(&plan->scheduling, err) < 0)
+		return -1;
+	if (launch_spawn(launch, &exec->cgroups, clone_children, exec, err) < 0)
+		return -1;
+	/* The first child is gone, and the second dies with the container, so delete need no longer wait. */
+	return store_unlock(container, err);
 }
 
-/* execve closes the channel. If it fails, its error comes first. */
-static int await_execve(const struct launch *launch, struct error *err)
+/* Does for the second child what it cannot do for itself, and lets it go on until it is fully confined. */
+static int equip_process(struct launch *launch, struct error *err)
 {
+	const struct container *container = launch->container;
+	pid_t pid = launch->child.pid;
+	uid_t owner = 0;
+	scoped_message ready = { 0 };
+	if (rdt_add(container->rt->arena, &container->record.rdt, pid, err) < 0)
+		return -1;
+	if (runtime_sets_priorities(launch) &&
+	    scheduling_set_priorities(&launch->process->scheduling, pid, err) < 0)
+		return -1;
+	if (launch_find_owner(launch, &owner, err) < 0)
+		return -1;
+	if (launch_give_pipes(launch, owner, err) < 0)
+		return -1;
+	if (launch_go(launch, &CGROUP_ENTRY_NONE, err) < 0)
+		return -1;
+	return launch_await(launch, MESSAGE_READY, &ready, err);
+}
+
+static int execute_program(struct launch *launch, struct error *err)
+{
+	if (interrupt_check(err) < 0)
+		return -1;
+	if (launch_answer(launch, -1, err) < 0)
+		return -1;
+
+	/* An execve that succeeds closes the channel. After one that fails, the child sends its error. */
 	scoped_message end = { 0 };
 	if (interrupt_wait(launch->channel, POLLIN) < 0)
 		return fail_wait(err, "cannot wait for the container's process");
@@ -184,12 +238,40 @@ static int commit(struct exec *exec, struct error *err)
 	interrupt_restore(&exec->held);
 	if (launch_publish(launch, err) < 0)
 		return -1;
-	if (interrupt_check(err) == 0 && launch_send(launch, MESSAGE_DONE, NULL, 0, err) == 0 &&
-	    await_execve(launch, err) == 0)
+	if (execute_program(launch, err) == 0)
 		return 0;
-	if (launch->options->pid_file)
-		unlink(launch->options->pid_file);
+	launch_unpublish(launch);
 	return -1;
+}
+
+/* plan is where the launch's process points, and is filled in here. */
+static int run_process(struct exec *exec, const struct exec_options *options, struct process_plan *plan,
+		       struct error *err)
+{
+	/* The plan depends on whether there is a user namespace to join. */
+	if (find_way_in(exec, options, err) < 0)
+		return -1;
+	if (make_plan(&exec->launch, options, plan, err) < 0)
+		return -1;
+	if (spawn_process(exec, err) < 0)
+		return -1;
+	if (equip_process(&exec->launch, err) < 0)
+		return -1;
+	return commit(exec, err);
+}
+
+static int open_container(struct container *container, bool ignore_paused, enum status *status,
+			  struct error *err)
+{
+	/* The first child is in the cgroup but not in the pid namespace, so delete must wait for it. */
+	if (container_open_live(container, STORE_HOLD, "exec in", status, err) < 0)
+		return -1;
+	if (*status != STATUS_PAUSED)
+		return 0;
+	if (!ignore_paused)
+		return status_refuse(container, *status, "exec in", err);
+	/* The child will be frozen until a resume, and resume needs the lock. */
+	return store_unlock(container, err);
 }
 
 int container_exec(struct runtime *rt, const struct exec_options *options, struct child *process,
@@ -197,14 +279,10 @@ int container_exec(struct runtime *rt, const struct exec_options *options, struc
 {
 	scoped_container container = CONTAINER(rt, options->id);
 	enum status status = STATUS_STOPPED;
-	/* Until the commit a signal may simply end us, wherever we wait: the child ends when we do. */
+	/* Until the commit a signal may simply end us, wherever we wait, because the child ends when we do.
+	 */
 	sigset_t held = interrupt_allow();
-	/* Our first child is in the cgroup but not in the pid namespace, so delete must wait for it. */
-	if (container_open_live(&container, STORE_HOLD, "exec in", &status, err) < 0)
-		return -1;
-	if (status == STATUS_PAUSED && !options->ignore_paused)
-		return status_refuse(&container, status, "exec in", err);
-	if (status == STATUS_PAUSED && store_unlock(&container, err) < 0) /* it will freeze, until a resume */
+	if (open_container(&container, options->ignore_paused, &status, err) < 0)
 		return -1;
 
 	struct process_plan plan;
@@ -214,16 +292,14 @@ int container_exec(struct runtime *rt, const struct exec_options *options, struc
 		.held = held,
 		.cgroups = CGROUP_ENTRY_NONE,
 	};
-	bool failed = find_way_in(&exec, options, err) < 0 ||
-		      make_plan(&exec.launch, options, &plan, err) < 0 || prepare(&exec, err) < 0 ||
-		      commit(&exec, err) < 0;
-	if (failed)
-		launch_abort(&exec.launch);
-	else
+	int result = run_process(&exec, options, &plan, err);
+	if (result == 0) {
 		launch_finish(&exec.launch, process);
-	if (failed)
+	} else {
+		launch_abort(&exec.launch);
 		dying_explain(&container, "exec in", err);
+	}
 	cgroup_entry_close(&exec.cgroups);
 	fd_drop(&exec.root);
-	return failed ? -1 : 0;
+	return result;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "container/launch/launch.h"
+#include "libocispec/list.h"
 #include "libocispec/schema.h"
 #include "sys/json_file.h"
 #include "sys/text/strings.h"
@@ -12,20 +13,21 @@ static bool is_given(const char *text)
 	return text && *text;
 }
 
+static bool has_rlimit(const struct oci_rlimits *limits, const char *type)
+{
+	for_each(limit, *limits)
+		if (strcmp(limit->type, type) == 0)
+			return true;
+	return false;
+}
+
 static void inherit_rlimits(struct oci_arena *arena, const struct oci_rlimits *container,
 			    struct oci_rlimits *own)
 {
-	struct oci_rlimits all = { oci_new(arena, struct oci_rlimit, own->count + container->count), 0 };
-	for_each(limit, *own)
-		all.items[all.count++] = *limit;
-	for_each(limit, *container) {
-		bool named = false;
-		for_each(other, *own)
-			named |= strcmp(other->type, limit->type) == 0;
-		if (!named)
-			all.items[all.count++] = *limit;
-	}
-	*own = all;
+	struct oci_rlimits named = *own;
+	for_each(limit, *container)
+		if (!has_rlimit(&named, limit->type))
+			list_add(arena, own, *limit);
 }
 
 /* A process file that is silent about a restriction does not lift it. */
@@ -82,7 +84,7 @@ static int read_process(struct oci_arena *arena, const char *path, const struct 
 	return 0;
 }
 
-/* Never to the inheritable set, through which a file's capabilities would grant them to any user. */
+/* The inheritable set gets none, as a file's capabilities would grant them from there to any user. */
 static void add_capabilities(struct oci_arena *arena, struct oci_strings names, struct oci_capabilities *sets)
 {
 	sets->bounding = strings_join(arena, sets->bounding, names);
@@ -98,14 +100,8 @@ static void change_user(struct oci_arena *arena, const struct exec_options *opti
 		user->uid = options->uid;
 		user->gid = (struct oci_u32){ true, options->gid.set ? options->gid.value : user->gid.value };
 	}
-	struct oci_u32s groups = {
-		oci_new(arena, uint32_t, user->additional_gids.count + options->additional_gids.count), 0
-	};
-	for_each(gid, user->additional_gids)
-		groups.items[groups.count++] = *gid;
 	for_each(gid, options->additional_gids)
-		groups.items[groups.count++] = *gid;
-	user->additional_gids = groups;
+		list_add(arena, &user->additional_gids, *gid);
 }
 
 int exec_choose_process(struct oci_arena *arena, const struct exec_options *options,
@@ -131,7 +127,7 @@ int exec_choose_process(struct oci_arena *arena, const struct exec_options *opti
 	process.env = strings_join(arena, process.env, options->env);
 	add_capabilities(arena, options->capabilities, &process.capabilities);
 	change_user(arena, options, &process.user);
-	launch_announce_fds(arena, &options->launch, &process);
+	launch_add_listen_variables(arena, &options->launch, &process);
 	config->process = process;
 	return 0;
 }

@@ -6,7 +6,7 @@ void rescue_undo(struct rescue *rescue, const struct error *err)
 {
 	if (rescue->in_child)
 		process_fail(rescue->launch, err);
-	/* Without a pidfd, the child may have been reaped and its pid be another's. */
+	/* Without a pidfd the child may have been reaped already, and its pid may be another process's. */
 	if (rescue->launch && rescue->launch->child.pidfd >= 0)
 		launch_abort(rescue->launch);
 

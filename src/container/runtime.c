@@ -20,7 +20,7 @@ static int use_private_tmp(struct runtime *rt, struct error *err)
 	return fail(err, ERROR_STATE_FOLDER, "the state folder %s is not yours alone", rt->root);
 }
 
-/* Engines call each command with another environment, so as little of it as possible may count. */
+/* Engines give each command a different environment, so the choice depends on as little of it as it can. */
 static int choose_root(struct runtime *rt, struct error *err)
 {
 	if (!rt->root || !*rt->root) {

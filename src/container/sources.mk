@@ -18,6 +18,7 @@ libcontainer_a_SOURCES = \
 	%D%/runtime.c \
 	%D%/runtime.h \
 	%D%/start.c \
+	%D%/start.h \
 	%D%/update.c
 
 include %D%/child/sources.mk

@@ -42,8 +42,9 @@ static int run(const struct call *call, struct error *err)
 	bool detach = args->create.launch.detach;
 	scoped_container container = CONTAINER(call->rt, args->create.id);
 	struct child init = CHILD_NONE;
-	if ((!detach && !foreground_begin(call, !args->no_subreaper, err)) ||
-	    container_restore(&container, &args->create, &args->restore, &init, err) < 0)
+	if (!detach && !foreground_begin(call, !args->no_subreaper, err))
+		return -1;
+	if (container_restore(&container, &args->create, &args->restore, &init, err) < 0)
 		return -1;
 	int status = detach ? 0 : foreground_wait(call, &init, err);
 	if (!detach)

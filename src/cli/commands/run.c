@@ -15,8 +15,9 @@ static int create_and_start(const struct call *call, struct ending *ending, stru
 	bool detach = args->create.launch.detach;
 	scoped_container container = CONTAINER(call->rt, call->operands.items[0]);
 	struct child init = CHILD_NONE;
-	if ((!detach && !foreground_begin(call, !args->no_subreaper, err)) ||
-	    create_from_call(call, &container, &init, err) < 0)
+	if (!detach && !foreground_begin(call, !args->no_subreaper, err))
+		return -1;
+	if (create_from_call(call, &container, &init, err) < 0)
 		return -1;
 
 	int status = detach ? container_start_own(&container, err)

@@ -8,11 +8,13 @@
 #include "container/child/process.h"
 #include "sys/fd.h"
 
-bool init_forks_over(const struct plan *plan)
+bool init_forks_again(const struct plan *plan)
 {
 	/*
-	 * Joined pid and time namespaces hold only later children, and a new user namespace must come
-	 * after those to join.
+	 * A time namespace, or a pid namespace that is joined, takes in only the children of whoever enters
+	 * it. A new pid namespace has to be made after the user namespace that is to own it, which the clone
+	 * cannot do if that one is joined. Nor can it make a user namespace when others are to be joined, as
+	 * the child would lose the privilege to join them.
 	 */
 	const struct namespaces_plan *namespaces = &plan->namespaces;
 	return namespaces_has(namespaces, CLONE_NEWTIME) ||
@@ -20,14 +22,9 @@ bool init_forks_over(const struct plan *plan)
 	       (namespaces->created & CLONE_NEWUSER && namespaces->joined);
 }
 
-int init_born_in(const struct plan *plan)
+int init_clone_flags(const struct plan *plan)
 {
-	return init_forks_over(plan) ? 0 : plan->namespaces.created & (CLONE_NEWUSER | CLONE_NEWPID);
-}
-
-bool init_reports_placed(const struct plan *plan)
-{
-	return scheduling_has_priorities(&plan->process.scheduling) || plan->config->linux_.net_devices.count;
+	return init_forks_again(plan) ? 0 : plan->namespaces.created & (CLONE_NEWUSER | CLONE_NEWPID);
 }
 
 static const struct runtime *runtime_of(const struct init *init)
@@ -35,55 +32,88 @@ static const struct runtime *runtime_of(const struct init *init)
 	return init->launch.container->rt;
 }
 
-/* Nobody else is in namespaces that we made. */
+/*
+ * An unprivileged runtime could not look into /proc/PID of an init that cannot be traced. Staying traceable
+ * is safe as long as no stranger can be in the user or pid namespace, which holds for those that are new.
+ */
 static bool stays_traceable(const struct init *init)
 {
 	return runtime_of(init)->host.uid != 0 &&
 	       !(init->plan->namespaces.joined & (CLONE_NEWUSER | CLONE_NEWPID));
 }
 
-/*
- * The id maps and clock offsets of a hidden process belong to root, so an unprivileged one shows
- * itself for them.
- */
-static int enter_user_and_time(const struct init *init, struct error *err)
+static int ask_for_id_maps(const struct init *init, struct error *err)
+{
+	return channel_ask(init->launch.channel, MESSAGE_MAP_IDS, 0, -1, NULL, err);
+}
+
+/* Makes the namespaces that could not come with the clone, for the second child to be born in. */
+static int create_user_pid_and_time(const struct init *init, struct error *err)
 {
 	const struct namespaces_plan *namespaces = &init->plan->namespaces;
 	const struct runtime *rt = runtime_of(init);
-	bool new_users = namespaces->created & CLONE_NEWUSER;
-	if (namespaces_create(namespaces, CLONE_NEWUSER, err) < 0 ||
-	    ((new_users || namespaces->time_offsets) && process_hide(rt->host.uid != 0, err) < 0) ||
-	    (new_users && channel_ask(init->launch.channel, MESSAGE_MAP_IDS, 0, -1, NULL, err) < 0) ||
-	    namespaces_create(namespaces, CLONE_NEWPID | CLONE_NEWTIME, err) < 0 ||
-	    namespaces_set_clocks(namespaces, rt->proc, err) < 0)
+	bool has_new_users = namespaces->created & CLONE_NEWUSER;
+	if (namespaces_create(namespaces, CLONE_NEWUSER, err) < 0)
 		return -1;
-	return process_hide(stays_traceable(init), err);
+	/*
+	 * The files for the id maps and clock offsets of an untraceable process belong to root, so an
+	 * unprivileged one has to be traceable while they are written.
+	 */
+	if ((has_new_users || namespaces->time_offsets) && process_set_traceable(rt->host.uid != 0, err) < 0)
+		return -1;
+	if (has_new_users && ask_for_id_maps(init, err) < 0)
+		return -1;
+	if (namespaces_create(namespaces, CLONE_NEWPID | CLONE_NEWTIME, err) < 0)
+		return -1;
+	if (namespaces_set_clocks(namespaces, rt->proc, err) < 0)
+		return -1;
+	return process_set_traceable(stays_traceable(init), err);
 }
 
-/* Where the child is born without the host's privilege, the runtime raises its limits for it. */
+/* Afterwards this process has its user, pid and time namespaces, and all those that are joined. */
 static int enter_first_namespaces(const struct init *init, struct error *err)
 {
 	const struct plan *plan = init->plan;
-	if (init_born_in(plan) & CLONE_NEWUSER)
-		return process_hide(stays_traceable(init), err) < 0
-			       ? -1
-			       : channel_ask(init->launch.channel, MESSAGE_MAP_IDS, 0, -1, NULL, err);
-	if (rlimits_raise(&plan->process.rlimits, runtime_of(init)->proc, 0, err) < 0 ||
-	    process_hide(stays_traceable(init), err) < 0 || namespaces_join(&plan->namespaces, err) < 0)
+	bool born_in_users = init_clone_flags(plan) & CLONE_NEWUSER;
+
+	/* This takes the host's privilege. For a child that was born without it, the runtime does it. */
+	if (!born_in_users && rlimits_raise(&plan->process.rlimits, runtime_of(init)->proc, 0, err) < 0)
 		return -1;
-	if (!init_forks_over(plan))
+	if (process_set_traceable(stays_traceable(init), err) < 0)
+		return -1;
+	if (born_in_users)
+		return ask_for_id_maps(init, err);
+
+	if (namespaces_join(&plan->namespaces, err) < 0)
+		return -1;
+	if (!init_forks_again(plan))
 		return 0;
-	return enter_user_and_time(init, err) < 0 ? -1 : process_fork_over(&init->launch, err);
+	if (create_user_pid_and_time(init, err) < 0)
+		return -1;
+	return process_fork_again(&init->launch, err);
 }
 
-/* Side by side with the runtime's work on the cgroups: the network namespace is the slowest step of all. */
-static int enter_namespaces(const struct init *init, struct error *err)
+static int create_other_namespaces(const struct init *init, struct error *err)
+{
+	const struct namespaces_plan *namespaces = &init->plan->namespaces;
+	/* In a user namespace, the ipc namespace has to wait for become_owner. */
+	int ipc = init->launch.in_user_namespace ? 0 : CLONE_NEWIPC;
+	if (namespaces_create(namespaces, CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWNS | ipc, err) < 0)
+		return -1;
+	return namespaces_raise_loopback(namespaces, err);
+}
+
+/* Lets the runtime set our priorities and move our network devices, for which we may lack the privilege. */
+static int report_placed(const struct init *init, struct error *err)
 {
 	const struct plan *plan = init->plan;
-	int ipc = init->launch.in_user_namespace ? 0 : CLONE_NEWIPC; /* see take_ownership */
-	if (namespaces_create(&plan->namespaces, CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWNS | ipc, err) < 0)
+	bool has_devices = plan->config->linux_.net_devices.count;
+	if (!has_devices && !scheduling_has_priorities(&plan->process.scheduling))
+		return 0;
+	scoped_fd routes = has_devices ? net_devices_open(err) : -1;
+	if (has_devices && routes < 0)
 		return -1;
-	return namespaces_raise_loopback(&plan->namespaces, err);
+	return channel_ask(init->launch.channel, MESSAGE_PLACED, 0, routes, NULL, err);
 }
 
 static int enter_cgroups(const struct init *init, struct error *err)
@@ -93,34 +123,39 @@ static int enter_cgroups(const struct init *init, struct error *err)
 	if (process_await_go(launch, err) < 0)
 		return -1;
 
-	/* Until now our copy of the lock made delete wait for us. From here on, the record has our pid. */
+	/*
+	 * Among these is our copy of the lock on the state folder. Until now it has made a delete wait for
+	 * us, even if the runtime was killed. From here on delete finds our pid in the record.
+	 */
 	const int keep[] = { launch->channel, init->gate, runtime_of(init)->proc };
 	if (fd_close_others(launch_first_own_fd(launch), keep, COUNT(keep)) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot close the runtime's descriptors");
 
-	/* A cgroup namespace is rooted where its maker sits. */
-	if (namespaces_create(&plan->namespaces, CLONE_NEWCGROUP, err) < 0 ||
-	    scheduling_apply(&plan->process.scheduling, err) < 0)
+	/* The root of a cgroup namespace is the cgroup that its maker is in, so it could not come sooner. */
+	if (namespaces_create(&plan->namespaces, CLONE_NEWCGROUP, err) < 0)
 		return -1;
-	if (!init_reports_placed(plan))
-		return 0;
-	scoped_fd routes = -1;
-	if (plan->config->linux_.net_devices.count && (routes = net_devices_open(err)) < 0)
+	if (scheduling_apply(&plan->process.scheduling, err) < 0)
 		return -1;
-	return channel_ask(launch->channel, MESSAGE_PLACED, 0, routes, NULL, err);
+	return report_placed(init, err);
 }
 
-static int take_ownership(const struct init *init, struct error *err)
+/* Takes ids that the user namespace maps, so that what we make from here on belongs to the container. */
+static int become_owner(const struct init *init, struct error *err)
 {
-	const struct process_plan *process = &init->plan->process;
-	/* The folder of an ipc namespace's message queues belongs to whoever makes the namespace. */
-	if (init->launch.in_user_namespace &&
-	    (user_become_owner(&process->user, err) < 0 || process_hide(stays_traceable(init), err) < 0 ||
-	     namespaces_create(&init->plan->namespaces, CLONE_NEWIPC, err) < 0))
+	if (user_become_owner(&init->plan->process.user, err) < 0)
 		return -1;
-	if (init->launch.container->record.keeps_keyring)
-		return 0;
-	return lsm_label_keyring(&process->lsm, runtime_of(init)->proc, err) < 0 ? -1 : user_new_keyring(err);
+	/* A change of user resets this. */
+	if (process_set_traceable(stays_traceable(init), err) < 0)
+		return -1;
+	/* The folder of an ipc namespace's message queues belongs to whoever makes the namespace. */
+	return namespaces_create(&init->plan->namespaces, CLONE_NEWIPC, err);
+}
+
+static int replace_keyring(const struct init *init, struct error *err)
+{
+	if (lsm_label_keyring(&init->plan->process.lsm, runtime_of(init)->proc, err) < 0)
+		return -1;
+	return user_new_keyring(err);
 }
 
 static int ask_for_source(void *context, struct rootfs_request request, struct error *err)
@@ -149,10 +184,12 @@ static int ask_for_output(void *context, int stream, struct error *err)
 {
 	const struct launch *launch = context;
 	int file = -1;
-	return channel_ask(launch->channel, MESSAGE_OPEN_OUTPUT, stream, -1, &file, err) < 0 ? -1 : file;
+	if (channel_ask(launch->channel, MESSAGE_OPEN_OUTPUT, stream, -1, &file, err) < 0)
+		return -1;
+	return file;
 }
 
-/* With the mounts in place, the root still writable and the host's files still in reach. */
+/* The runtime runs the prestart and createRuntime hooks, and then we run the createContainer hooks. */
 static int run_create_hooks(struct init *init, int root, struct error *err)
 {
 	const struct oci_hooks *hooks = &init->plan->config->hooks;
@@ -172,7 +209,7 @@ static int run_create_hooks(struct init *init, int root, struct error *err)
 	return hooks_run(hooks, HOOK_CREATE_CONTAINER, &call, err);
 }
 
-static int build_root(struct init *init, struct error *err)
+static int build_and_enter_root(struct init *init, struct error *err)
 {
 	const struct plan *plan = init->plan;
 	const struct runtime *rt = runtime_of(init);
@@ -190,28 +227,61 @@ static int build_root(struct init *init, struct error *err)
 	bool has_console = plan->process.terminal.enabled && plan->rootfs.entry != ROOT_KEEP;
 
 	umask(022);
-	if (rootfs_open(&root, err) < 0 || rootfs_populate(&root, err) < 0 ||
-	    run_create_hooks(init, root.fd, err) < 0 ||
-	    /* As in runc, the hooks still see the host's name. */
-	    namespaces_set_names(&plan->namespaces, err) < 0 ||
-	    /* After the hooks, which may have added the interface that a setting names. */
-	    sysctl_apply(&plan->sysctl, rt->proc, err) < 0 ||
-	    process_open_session(&init->launch, root.fd, err) < 0 ||
-	    (has_console && devices_bind_console(&plan->rootfs.devices, root.fd, STDIN_FILENO, err) < 0) ||
-	    rootfs_restrict(&root, err) < 0)
+	if (rootfs_open(&root, err) < 0)
+		return -1;
+	if (rootfs_populate(&root, err) < 0)
+		return -1;
+	/* The hooks need the mounts in place, the root still writable, and the host's files still in reach.
+	 */
+	if (run_create_hooks(init, root.fd, err) < 0)
+		return -1;
+	/* The names follow the hooks, which see the host's name, as they do under runc. */
+	if (namespaces_set_names(&plan->namespaces, err) < 0)
+		return -1;
+	/* A hook may have added the network interface that one of these settings names. */
+	if (sysctl_apply(&plan->sysctl, rt->proc, err) < 0)
+		return -1;
+	/* The terminal comes from the container's /dev/pts. It is then on descriptors 0 to 2. */
+	if (process_open_session(&init->launch, root.fd, err) < 0)
+		return -1;
+	if (has_console && devices_bind_console(&plan->rootfs.devices, root.fd, STDIN_FILENO, err) < 0)
+		return -1;
+	/* This masks paths and makes them read-only, so it follows all that writes to the root. */
+	if (rootfs_restrict(&root, err) < 0)
 		return -1;
 	return rootfs_enter(&root, err);
 }
 
+static int set_up(struct init *init, struct error *err)
+{
+	if (enter_first_namespaces(init, err) < 0)
+		return -1;
+	/* A network namespace is the slowest step of all, so it overlaps with the runtime's work on cgroups.
+	 */
+	if (create_other_namespaces(init, err) < 0)
+		return -1;
+	if (enter_cgroups(init, err) < 0)
+		return -1;
+	if (init->launch.in_user_namespace && become_owner(init, err) < 0)
+		return -1;
+	if (!init->launch.container->record.keeps_keyring && replace_keyring(init, err) < 0)
+		return -1;
+	if (build_and_enter_root(init, err) < 0)
+		return -1;
+	/* The labels apply at the next execve. If they were set sooner, the createContainer hooks would get
+	 * them. */
+	return lsm_label_exec(&init->plan->process.lsm, runtime_of(init)->proc, err);
+}
+
 void init_main(struct init *init)
 {
-	const struct plan *plan = init->plan;
 	struct error err = { 0 };
-	if (enter_first_namespaces(init, &err) < 0 || enter_namespaces(init, &err) < 0 ||
-	    enter_cgroups(init, &err) < 0 || take_ownership(init, &err) < 0 || build_root(init, &err) < 0 ||
-	    /* After the createContainer hooks, or they would take the labels on. */
-	    lsm_label_exec(&plan->process.lsm, runtime_of(init)->proc, &err) < 0)
+	if (set_up(init, &err) < 0)
 		process_fail(&init->launch, &err);
-	process_enter(&(struct process_entry){ &init->launch, init->gate, &plan->config->hooks,
-					       stays_traceable(init) });
+	process_enter(&(struct process_entry){
+		.launch = &init->launch,
+		.gate = init->gate,
+		.hooks = &init->plan->config->hooks,
+		.traceable = stays_traceable(init),
+	});
 }

@@ -1,4 +1,7 @@
-/* A container's first process, from the clone to its program. */
+/*
+ * A container's first process, from the clone to its program. init_main runs in the child that create has
+ * cloned; create.c shows what the runtime does meanwhile.
+ */
 #pragma once
 
 #include "container/launch/launch.h"
@@ -6,17 +9,14 @@
 struct init {
 	struct launch launch;
 	const struct plan *plan;
-	int gate;
+	int gate;                     /* the FIFO at which init will wait for start */
 	const char *root_mount_point; /* as in struct rootfs */
 };
 
-/* Whether the first child hands over to a second one. */
-bool init_forks_over(const struct plan *plan);
+/* Whether the child has to fork once more, so that a second child becomes init. */
+bool init_forks_again(const struct plan *plan);
 
-/* The namespaces that the first child is cloned into. */
-int init_born_in(const struct plan *plan);
-
-/* Whether the runtime has work to do at MESSAGE_PLACED. */
-bool init_reports_placed(const struct plan *plan);
+/* The namespaces that the child is cloned into. It makes or joins the others itself. */
+int init_clone_flags(const struct plan *plan);
 
 _Noreturn void init_main(struct init *init);

@@ -12,6 +12,7 @@
 #include "container/child/tiny_init.h"
 #include "container/state/gate.h"
 #include "sys/fd.h"
+#include "sys/interrupt.h"
 #include "sys/root.h"
 #include "sys/task.h"
 
@@ -23,16 +24,16 @@ void process_fail(const struct launch *launch, const struct error *err)
 	_exit(1);
 }
 
-int process_hide(bool traceable, struct error *err)
+int process_set_traceable(bool traceable, struct error *err)
 {
 	if (prctl(PR_SET_DUMPABLE, (long)traceable, 0L, 0L, 0L) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot hide the process from the container");
 	return 0;
 }
 
-int process_fork_over(const struct launch *launch, struct error *err)
+int process_fork_again(const struct launch *launch, struct error *err)
 {
-	/* As our sibling, so that it is the runtime's child and later its subreaper's. */
+	/* The new process is our sibling, so that it is the runtime's child, and later its subreaper's. */
 	pid_t pid = task_clone(CLONE_PARENT, -1, NULL);
 	if (pid < 0) {
 		if (errno == EAGAIN)
@@ -51,7 +52,9 @@ int process_fork_over(const struct launch *launch, struct error *err)
 int process_await_go(const struct launch *launch, struct error *err)
 {
 	scoped_message go = { 0 };
-	if (channel_receive(launch->channel, true, &go, err) < 0 || launch_expect(&go, MESSAGE_GO, err) < 0)
+	if (channel_receive(launch->channel, true, &go, err) < 0)
+		return -1;
+	if (message_expect(&go, MESSAGE_GO, err) < 0)
 		return -1;
 	struct cgroup_entry entry = { .unified = -1, .count = go.fd_count };
 	memcpy(entry.tasks, go.fds, sizeof(entry.tasks));
@@ -71,10 +74,16 @@ int process_open_session(const struct launch *launch, int root, struct error *er
 		return left_to_us ? terminal_give_pipes(STREAMS_STANDARD.fds, plan->user.uid, err) : 0;
 	}
 	scoped_fd master = terminal_open(&plan->terminal, root, plan->user.uid, err);
-	return master < 0 ? -1 : channel_send(launch->channel, MESSAGE_TERMINAL, 0, &master, 1, err);
+	if (master < 0)
+		return -1;
+	return channel_send(launch->channel, MESSAGE_TERMINAL, 0, &master, 1, err);
 }
 
-/* Closed, not just marked: /proc/self/fd/N would still serve as a program's path until execve is over. */
+/*
+ * Drops the runtime's descriptors, and wipes its environment, which /proc/PID/environ would show. The
+ * descriptors are closed, not just marked: /proc/self/fd/N would still serve as a program's path until execve
+ * is over.
+ */
 static int forget_host(const struct process_entry *entry, struct error *err)
 {
 	const int keep[] = { entry->launch->channel, entry->gate };
@@ -91,14 +100,18 @@ static int enter_cwd(int root, const char *cwd)
 	return fd < 0 ? -1 : fchdir(fd);
 }
 
-/* Without no_new_privs, a filter takes CAP_SYS_ADMIN. Keeping that long enough lets the filter come last. */
+/*
+ * Without no_new_privs, loading a filter takes CAP_SYS_ADMIN. The process keeps that until then, so that the
+ * filter can come last and need not allow the calls of the set-up.
+ */
 static uint64_t needed_for_seccomp(const struct process_plan *plan)
 {
-	return plan->seccomp.enabled && !plan->no_new_privileges
-		       ? UINT64_C(1) << CAP_SYS_ADMIN & ~plan->capabilities.effective
-		       : 0;
+	if (!plan->seccomp.enabled || plan->no_new_privileges)
+		return 0;
+	return (UINT64_C(1) << CAP_SYS_ADMIN) & ~plan->capabilities.effective;
 }
 
+/* A tiny init keeps TINY_INIT_SHIELD only where the program is sure to lose it at execve. */
 static uint64_t needed_for_init(const struct process_plan *plan)
 {
 	bool keeps_none = !plan->capabilities.bounding && !plan->capabilities.inheritable;
@@ -108,15 +121,25 @@ static uint64_t needed_for_init(const struct process_plan *plan)
 static int drop_privilege(const struct process_entry *entry, struct error *err)
 {
 	const struct process_plan *plan = entry->launch->process;
-	if (capabilities_limit(&plan->capabilities, err) < 0 || user_become(&plan->user, err) < 0 ||
-	    process_hide(entry->traceable, err) < 0 ||
-	    capabilities_set(&plan->capabilities, needed_for_seccomp(plan) | needed_for_init(plan), err) <
-		    0 ||
-	    capabilities_set_ambient(&plan->capabilities, err) < 0)
+	uint64_t kept_for_now = needed_for_seccomp(plan) | needed_for_init(plan);
+	/* Narrowing the bounding set takes CAP_SETPCAP, which is lost with the change of user. */
+	if (capabilities_limit(&plan->capabilities, err) < 0)
+		return -1;
+	if (user_become(&plan->user, err) < 0)
+		return -1;
+	if (process_set_traceable(entry->traceable, err) < 0)
+		return -1;
+	if (capabilities_set(&plan->capabilities, kept_for_now, err) < 0)
+		return -1;
+	/* A capability can become ambient only once it is both permitted and inheritable. */
+	if (capabilities_set_ambient(&plan->capabilities, err) < 0)
 		return -1;
 	if (plan->no_new_privileges && prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, "process.noNewPrivileges", "cannot set it");
-	/* Only now, as a change of user clears it. A caller that is gone already will not answer READY. */
+	/*
+	 * A change of user would clear the parent-death signal, so it is set only now. If the caller has died
+	 * before this, nobody will answer MESSAGE_READY, and we exit then.
+	 */
 	if (plan->supervision.die_with_caller && prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot tie the container to its caller");
 	return 0;
@@ -135,28 +158,38 @@ static struct oci_strings complete_environment(const struct launch *launch, int 
 	return environment;
 }
 
-/* Returns the program's path, or null. */
-static const char *become_user(const struct process_entry *entry, struct oci_strings *environment,
-			       struct error *err)
-{
-	const struct process_plan *plan = entry->launch->process;
-	scoped_fd root = open("/", O_PATH | O_CLOEXEC);
-	if (root < 0) {
-		error_set(err, ERROR_SYSTEM, errno, NULL, "cannot open the container's root");
-		return NULL;
-	}
+/* What execve will be given, beside the planned arguments. */
+struct executable {
+	const char *path;
+	struct oci_strings environment;
+};
 
-	/* Root may enter a folder that the user may not, and on NFS or FUSE it is the other way round. */
+/* The program is looked up last, so that it is found as its own user would find it. */
+static int become_user_and_find_program(const struct process_entry *entry, struct executable *program,
+					struct error *err)
+{
+	const struct launch *launch = entry->launch;
+	const struct process_plan *plan = launch->process;
+	scoped_fd root = open("/", O_PATH | O_CLOEXEC);
+	if (root < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot open the container's root");
+
+	/*
+	 * The working folder is tried before the change of user and, failing that, after it. Root may enter a
+	 * folder that the user may not, and on NFS or FUSE it is the other way round.
+	 */
 	bool in_cwd = enter_cwd(root, plan->cwd) == 0;
-	if (drop_privilege(entry, err) < 0 || terminal_replace_null(root, err) < 0)
-		return NULL;
-	if (!in_cwd && enter_cwd(root, plan->cwd) < 0) {
-		error_set(err, ERROR_PATH_UNUSABLE, errno, "process.cwd", "cannot enter %s", plan->cwd);
-		return NULL;
-	}
-	*environment = complete_environment(entry->launch, root);
-	return program_find(entry->launch->container->rt->arena, plan->args.items[0],
-			    environment_get(environment, "PATH"), err);
+	if (drop_privilege(entry, err) < 0)
+		return -1;
+	if (terminal_replace_null(root, err) < 0)
+		return -1;
+	if (!in_cwd && enter_cwd(root, plan->cwd) < 0)
+		return fail_errno_at(err, ERROR_PATH_UNUSABLE, "process.cwd", "cannot enter %s", plan->cwd);
+
+	program->environment = complete_environment(launch, root);
+	program->path = program_find(launch->container->rt->arena, plan->args.items[0],
+				     environment_get(&program->environment, "PATH"), err);
+	return program->path ? 0 : -1;
 }
 
 static void end_by_signal(int number)
@@ -164,16 +197,16 @@ static void end_by_signal(int number)
 	_exit(EXIT_BY_SIGNAL + number);
 }
 
-static int reset_signals(bool waits, struct error *err)
+/*
+ * The first process of a pid namespace gets only the signals that it handles. So that a created container can
+ * be asked to end, a process that will wait at the gate handles those signals. execve removes the handlers.
+ */
+static int reset_signals(bool waits_at_gate, struct error *err)
 {
-	/*
-	 * The first process of a pid namespace gets only the signals that it handles. execve removes
-	 * these again.
-	 */
-	static const int ending[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 	int result = task_reset_signals();
-	for (size_t i = 0; waits && result == 0 && i < COUNT(ending); i++)
-		result = sigaction(ending[i], &(struct sigaction){ .sa_handler = end_by_signal }, NULL);
+	for (int number = 1; waits_at_gate && result == 0 && number < NSIG; number++)
+		if (interrupt_asks_to_end(number))
+			result = sigaction(number, &(struct sigaction){ .sa_handler = end_by_signal }, NULL);
 	return result < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot reset the signals") : 0;
 }
 
@@ -190,9 +223,10 @@ static int load_filter(const struct launch *launch, struct error *err)
 	scoped_fd listener = -1;
 	if (seccomp_install(&plan->seccomp, &launch->filter, &listener, err) < 0)
 		return -1;
-	/* At once: any other call might wait for the very agent that has not got the descriptor yet. */
+	/* This comes at once, as any other call might wait for the agent, which has no listener yet. */
 	if (listener >= 0 && hand_over_listener(launch, listener, err) < 0)
 		return -1;
+	/* If CAP_SYS_ADMIN was kept only to load the filter, it goes now. */
 	if (!needed_for_seccomp(plan) ||
 	    capabilities_set(&plan->capabilities, needed_for_init(plan), err) == 0)
 		return 0;
@@ -209,14 +243,33 @@ static int report_ready(const struct launch *launch, struct error *err)
 	return -1;
 }
 
-static int await_start(const struct process_entry *entry, const struct oci_strings *environment,
-		       struct error *err)
+/* Afterwards the process has no more privilege than its program is to have. */
+static int confine(const struct process_entry *entry, struct executable *program, struct error *err)
+{
+	const struct process_plan *plan = entry->launch->process;
+	umask(plan->user.umask);
+	if (forget_host(entry, err) < 0)
+		return -1;
+	if (become_user_and_find_program(entry, program, err) < 0)
+		return -1;
+	/* Landlock needs no_new_privs, which has just been set. */
+	if (landlock_apply(&plan->landlock, err) < 0)
+		return -1;
+	if (reset_signals(entry->gate >= 0, err) < 0)
+		return -1;
+	/*
+	 * The limits follow the change of user. At that change the kernel holds RLIMIT_NPROC against all of
+	 * the user's processes, those of other containers too, and if there are too many it fails the execve.
+	 */
+	if (rlimits_set(&plan->rlimits, err) < 0)
+		return -1;
+	return load_filter(entry->launch, err);
+}
+
+static int run_start_hooks(const struct process_entry *entry, const struct oci_strings *environment,
+			   struct error *err)
 {
 	const struct launch *launch = entry->launch;
-	if (!launch->process->supervision.init)
-		close(launch->channel);
-	if (gate_wait(entry->gate, err) < 0)
-		return -1;
 	if (!hooks_has(entry->hooks, HOOK_START_CONTAINER))
 		return 0;
 	struct hook_call call = {
@@ -229,33 +282,50 @@ static int await_start(const struct process_entry *entry, const struct oci_strin
 	return hooks_run(entry->hooks, HOOK_START_CONTAINER, &call, err);
 }
 
+/* Under a tiny init, this returns in a new process, and the old one stays behind as that init. */
+static int await_start(const struct process_entry *entry, const struct oci_strings *environment,
+		       struct error *err)
+{
+	const struct launch *launch = entry->launch;
+	const struct process_plan *plan = launch->process;
+	/* Only a tiny init has more to say to the runtime. */
+	if (!plan->supervision.init)
+		close(launch->channel);
+	if (gate_wait(entry->gate, err) < 0)
+		return -1;
+	if (run_start_hooks(entry, environment, err) < 0)
+		return -1;
+	if (!plan->supervision.init)
+		return 0;
+	/* A tiny init never executes anything, so it stays a copy of the runtime beside the program. */
+	if (process_set_traceable(false, err) < 0)
+		return -1;
+	return tiny_init_fork(launch->channel, plan->terminal.enabled, err);
+}
+
 void process_enter(const struct process_entry *entry)
 {
 	const struct launch *launch = entry->launch;
 	const struct process_plan *plan = launch->process;
+	bool has_gate = entry->gate >= 0;
+	struct executable program = { 0 };
 	struct error err = { 0 };
-	const char *program = NULL;
-	struct oci_strings environment = { 0 };
 
-	umask(plan->user.umask);
-	if (forget_host(entry, &err) < 0 || !(program = become_user(entry, &environment, &err)) ||
-	    landlock_apply(&plan->landlock, &err) < 0 || reset_signals(entry->gate >= 0, &err) < 0 ||
-	    /* After the change of user, or a low RLIMIT_NPROC would fail execve for what other containers
-	       run. */
-	    rlimits_set(&plan->rlimits, &err) < 0 || load_filter(launch, &err) < 0 ||
-	    report_ready(launch, &err) < 0)
+	if (confine(entry, &program, &err) < 0)
+		process_fail(launch, &err);
+	if (report_ready(launch, &err) < 0)
 		process_fail(launch, &err);
 
-	if (entry->gate < 0 || (await_start(entry, &environment, &err) == 0 &&
-				(!plan->supervision.init ||
-				 (process_hide(false, &err) == 0 &&
-				  tiny_init_fork(launch->channel, plan->terminal.enabled, &err) == 0)))) {
-		execve(program, (char *const *)plan->args.items, (char *const *)environment.items);
-		program_fail(launch->container->rt->arena, program, plan->cwd, &err);
+	if (!has_gate || await_start(entry, &program.environment, &err) == 0) {
+		execve(program.path, (char *const *)plan->args.items,
+		       (char *const *)program.environment.items);
+		program_fail(launch->container->rt->arena, program.path, plan->cwd, &err);
 	}
-	if (entry->gate < 0)
-		channel_send_error(launch->channel, &err);
-	else
+
+	/* With a gate, the runtime may be long gone, and it is start that waits to hear what went wrong. */
+	if (has_gate)
 		gate_report(entry->gate, &err);
+	else
+		channel_send_error(launch->channel, &err);
 	_exit(err.number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
 }

@@ -8,26 +8,31 @@
 
 enum { EXIT_BY_SIGNAL = 128 };
 
-/* What a terminal sends to a whole job. */
-static bool is_for_job(int number)
+/* A terminal sends these signals to a whole process group, so we do the same. */
+static bool is_for_group(int number)
 {
 	return number == SIGINT || number == SIGQUIT || number == SIGHUP || number == SIGWINCH;
 }
 
-/* Whether the program was among the dead. */
+/* Reaps the children that have ended. Returns true, with its *status, once the program is among them. */
 static bool reap(pid_t program, int *status)
 {
-	for (pid_t pid = 0; (pid = waitpid(-1, status, WNOHANG | WUNTRACED)) > 0;) {
+	for (;;) {
+		pid_t pid = waitpid(-1, status, WNOHANG | WUNTRACED);
+		if (pid <= 0)
+			return false;
 		if (pid == program && !WIFSTOPPED(*status))
 			return true;
-		/* No shell is there to resume it after Ctrl-Z. */
+		/* There is no shell that could resume the program after Ctrl-Z. */
 		if (pid == program && WSTOPSIG(*status) == SIGTSTP)
 			kill(-program, SIGCONT);
 	}
-	return false;
 }
 
-/* The lowest signal is handed out first, so a flood of others would starve this one. Anyone may send it. */
+/*
+ * The kernel hands out the lowest signal first, so a flood of others would starve TINY_INIT_END unless we
+ * looked among the pending ones. Its sender is not checked, as the program can only end itself with it.
+ */
 static bool is_told_to_end(int taken)
 {
 	sigset_t pending;
@@ -45,17 +50,18 @@ static int await_program(pid_t program, const sigset_t *all)
 			kill(-1, SIGKILL);
 		if (reap(program, &status))
 			return status;
-		/* A sender in this namespace has a pid, and may signal the program itself. */
+		/* Only signals from outside are forwarded. A sender inside, which has a pid here, needs no
+		 * help. */
 		if (number < 0 || number == SIGCHLD || info.si_code != SI_USER || info.si_pid != 0)
 			continue;
-		if (!is_for_job(number) || kill(-program, number) < 0)
+		if (!is_for_group(number) || kill(-program, number) < 0)
 			kill(program, number);
 	}
 }
 
 static _Noreturn void serve(pid_t program, int channel, const sigset_t *all)
 {
-	/* The gate goes too, so that start waits only for the program's execve. */
+	/* The gate is closed too, so that start waits only for the program's execve. */
 	if (fd_close_others(0, &channel, 1) < 0)
 		_exit(1);
 	slice_shorten();
@@ -80,13 +86,15 @@ int tiny_init_fork(int channel, bool has_terminal, struct error *err)
 	sigset_t all;
 	sigset_t before;
 	sigfillset(&all);
-	pid_t program = sigprocmask(SIG_BLOCK, &all, &before) < 0 ? -1 : fork();
+	pid_t program = -1;
+	if (sigprocmask(SIG_BLOCK, &all, &before) == 0)
+		program = fork();
 	if (program < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot start the program under the tiny init");
 	if (program > 0)
 		serve(program, held, &all);
 
-	/* A job of its own, as under a shell. */
+	/* The program gets a process group of its own and the terminal, as it would from a shell. */
 	if (setpgid(0, 0) < 0 || (has_terminal && tcsetpgrp(STDIN_FILENO, getpid()) < 0) ||
 	    sigprocmask(SIG_SETMASK, &before, NULL) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make the program a job of its own");

@@ -12,14 +12,19 @@
 
 #include "sys/error.h"
 
-/* Asks it to kill everything. Unlike after SIGKILL, their CPU time is then added to its own. */
+/* Asks the tiny init to kill and reap all other processes. Unlike SIGKILL, that keeps their CPU time. */
 #define TINY_INIT_END SIGRTMAX
 
 /*
- * The kernel lets no process renice, pin or trace one with a capability that it lacks, so the program cannot
- * slow down its own end. This one gives next to nothing, and the program loses it at execve.
+ * A capability that the tiny init keeps. The kernel lets no process renice, pin or trace one that has a
+ * capability which it lacks, so the program cannot slow down its own end. CAP_LEASE allows next to nothing,
+ * and the program loses it at execve.
  */
 #define TINY_INIT_SHIELD (UINT64_C(1) << CAP_LEASE)
 
-/* Call once confined. Returns only in the program's process, or on failure. Both close the channel. */
+/*
+ * The container's first process calls this once it is confined and untraceable, and becomes the tiny init.
+ * The call returns only in the new process that is to execute the program, or on failure. Either way it has
+ * closed the channel.
+ */
 int tiny_init_fork(int channel, bool has_terminal, struct error *err);

@@ -23,11 +23,20 @@ int message_fd(const struct message *message)
 	return message->fd_count == 1 ? message->fds[0] : -1;
 }
 
+int message_expect(const struct message *message, enum message_type type, struct error *err)
+{
+	if (message->type == type)
+		return 0;
+	return fail(err, ERROR_SYSTEM, "the container's process sent message %d in place of %d",
+		    message->type, type);
+}
+
 static int send_packet(int channel, const struct packet *packet, const int *fds, size_t count,
 		       struct error *err)
 {
-	if ((count ? socket_send(channel, packet, HEADER_SIZE, fds, count)
-		   : fd_write_all(channel, packet, HEADER_SIZE)) < 0)
+	int result = count ? socket_send(channel, packet, HEADER_SIZE, fds, count)
+			   : fd_write_all(channel, packet, HEADER_SIZE);
+	if (result < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot talk to the other half of the runtime");
 	return 0;
 }
@@ -61,8 +70,9 @@ int channel_receive(int channel, bool with_fds, struct message *message, struct 
 static int ask(int channel, const struct packet *request, int fd, int *answer, struct error *err)
 {
 	scoped_message reply = { 0 };
-	if (send_packet(channel, request, &fd, fd >= 0, err) < 0 ||
-	    channel_receive(channel, answer, &reply, err) < 0)
+	if (send_packet(channel, request, &fd, fd >= 0, err) < 0)
+		return -1;
+	if (channel_receive(channel, answer != NULL, &reply, err) < 0)
 		return -1;
 	if (reply.type != MESSAGE_DONE || (answer && reply.fd_count != 1))
 		return fail(err, ERROR_SYSTEM, "the runtime has given up");

@@ -1,21 +1,23 @@
 /*
- * The one line between the runtime and a process that it is setting up. The child asks and the runtime
- * answers; a failure at any point is MESSAGE_ERROR, and if the runtime dies the child's next read ends it.
+ * The socket between the runtime and a child that it is setting up. Mostly the child asks and the runtime
+ * answers. A child that fails sends MESSAGE_ERROR, and one that finds the runtime gone exits. The messages
+ * come in this order, each only if it is needed, except for GO and READY:
  *
  *   child                           runtime
- *   MAP_IDS          ->  <- DONE    for a new user namespace
- *   FORKED(pid)      ->             if another process carries on, in a pid or time namespace
- *                        <- GO      the pid is recorded and the limits are set; v1 cgroup files attached
- *   PLACED           ->  <- DONE    if priorities or network devices wait for that; a routing socket attached
- *   OPEN_SOURCE(n)   ->  <- DONE    a mount's source that the child may not reach, attached to the answer
- *   IDMAP(n)         ->  <- DONE    a detached mount attached
- *   KEPT_FLAGS(n)    ->  <- DONE    for a warning: a mount has flags that its options could not change
- *   RUN_HOOKS        ->  <- DONE    prestart and createRuntime
- *   OPEN_OUTPUT(n)   ->  <- DONE    the createContainer hooks' file for that stream, attached to the answer
- *   TERMINAL         ->             the master side attached
- *   LISTENER         ->             seccomp's notify descriptor attached
- *   LISTENER(fd)     ->  <- DONE    in place of that, if sendmsg would itself notify: the runtime fetches it
- *   READY            ->  <- DONE    fully confined; the answer is the commit
+ *   MAP_IDS          ->  <- DONE    write the id maps of the child's new user namespace
+ *   FORKED(pid)      ->             the child exits, and this process carries on in its place
+ *                        <- GO      the pid is recorded and the limits are set; v1 cgroup files are attached
+ *   PLACED           ->  <- DONE    the child is in its cgroups: set its priorities, and move its network
+ *                                   devices; a routing socket is attached for those
+ *   OPEN_SOURCE(n)   ->  <- DONE    open what the child may not reach for its root; attached to the answer
+ *   IDMAP(n)         ->  <- DONE    map the ids of the attached mount
+ *   KEPT_FLAGS(n)    ->  <- DONE    warn that a mount has flags that its options could not change
+ *   RUN_HOOKS        ->  <- DONE    run the prestart and createRuntime hooks
+ *   OPEN_OUTPUT(n)   ->  <- DONE    open the createContainer hooks' file for stream n; attached to the answer
+ *   TERMINAL         ->             the terminal's master side is attached
+ *   LISTENER         ->             seccomp's notify descriptor is attached
+ *   LISTENER(fd)     ->  <- DONE    in place of that, if the filter would stop sendmsg: fetch the descriptor
+ *   READY            ->  <- DONE    the child is fully confined; once answered, it outlives the runtime
  */
 #pragma once
 
@@ -55,6 +57,9 @@ void message_close(struct message *message);
 
 /* The one descriptor of a message, or -1. */
 int message_fd(const struct message *message);
+
+/* Fails unless the message is of this type. */
+int message_expect(const struct message *message, enum message_type type, struct error *err);
 
 /* With no descriptors these use only write and read, which is all that a seccomp filter need allow. */
 int channel_send(int channel, enum message_type type, int value, const int *fds, size_t count,

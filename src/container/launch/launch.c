@@ -13,6 +13,7 @@
 
 #include "cgroup/stats/usage.h"
 #include "config/process/terminal.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/interrupt.h"
@@ -34,19 +35,18 @@ void child_close(struct child *child)
 	pipes_close(&child->pipes);
 }
 
-void launch_announce_fds(struct oci_arena *arena, const struct launch_options *options,
-			 struct oci_process *process)
+void launch_add_listen_variables(struct oci_arena *arena, const struct launch_options *options,
+				 struct oci_process *process)
 {
 	if (!options->listen_fds)
 		return;
-	/* LISTEN_PID follows in the child, which alone knows its pid. */
-	const char *variables[] = {
-		oci_format(arena, "LISTEN_FDS=%u", options->listen_fds),
-		"LISTEN_PID=",
-		oci_format(arena, "LISTEN_FDNAMES=%s", options->listen_names ? options->listen_names : ""),
-	};
-	process->env = strings_join(arena, process->env,
-				    (struct oci_strings){ variables, options->listen_names ? 3 : 2 });
+	struct oci_strings variables = { 0 };
+	list_add(arena, &variables, oci_format(arena, "LISTEN_FDS=%u", options->listen_fds));
+	/* The child fills in the value, as it alone knows its pid. */
+	list_add(arena, &variables, "LISTEN_PID=");
+	if (options->listen_names)
+		list_add(arena, &variables, oci_format(arena, "LISTEN_FDNAMES=%s", options->listen_names));
+	process->env = strings_join(arena, process->env, variables);
 }
 
 int launch_first_own_fd(const struct launch *launch)
@@ -54,7 +54,7 @@ int launch_first_own_fd(const struct launch *launch)
 	return 3 + (int)(launch->options->listen_fds + launch->options->preserve_fds);
 }
 
-/* The pid file is renamed into place, which would cost the host a /dev/null or a /dev/stdout. */
+/* The pid file is renamed into place, which would destroy a /dev/null or a /dev/stdout of the host. */
 static bool is_irreplaceable(struct oci_arena *arena, const char *path)
 {
 	struct stat st;
@@ -84,10 +84,10 @@ int launch_check(const struct launch *launch, struct error *err)
 	if (options->pid_file && is_irreplaceable(launch->container->rt->arena, options->pid_file))
 		return fail_at(err, ERROR_UNSAFE, "--pid-file", "%s exists, and is not a regular file",
 			       options->pid_file);
-	const char *watched = launch->process->supervision.needs_caller;
-	if (watched && options->detach) {
+	const char *annotation = launch->process->supervision.needs_caller;
+	if (annotation && options->detach) {
 		suggest(err, "use `cleat run` without --detach, or remove the annotation");
-		return fail_at(err, ERROR_CONFLICT, FIELD("annotations[\"%s\"]", watched),
+		return fail_at(err, ERROR_CONFLICT, FIELD("annotations[\"%s\"]", annotation),
 			       "nobody would stay to honour it");
 	}
 	if (launch->process->supervision.output_limit.set && has_terminal && has_console_socket(options))
@@ -113,27 +113,8 @@ static int prepare_supervision(struct launch *launch, struct pipes *theirs, stru
 	return pipes_make(&child->supervision, &child->streams, &child->pipes, theirs, err);
 }
 
-pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct error *err)
+static int fail_clone(int namespaces, struct error *err)
 {
-	scoped_pipes theirs = PIPES_NONE;
-	if (prepare_supervision(launch, &theirs, err) < 0)
-		return -1;
-	int ends[2];
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot make a socket pair");
-	pid_t pid = task_clone((unsigned)namespaces, cgroup, &launch->child.pidfd);
-	launch->channel = ends[pid == 0];
-	fd_drop(&ends[pid != 0]);
-	launch->container->rt->rescue->launch = launch;
-	launch->container->rt->rescue->in_child = pid == 0;
-	if (pid == 0)
-		fd_drop(&launch->container->rt->deferred_close);
-	if (pid == 0 && streams_install(pipes_substitute(&theirs, launch->options->streams)) < 0)
-		_exit(1);
-	if (pid >= 0)
-		return launch->child.pid = pid;
-
-	launch->child.pidfd = -1;
 	if (errno == ENOSPC || (namespaces & CLONE_NEWUSER && (errno == EPERM || errno == EINVAL)))
 		return namespaces_fail_create(namespaces, err);
 	if (errno == EAGAIN)
@@ -143,6 +124,72 @@ pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct err
 	return fail_errno(err, ERROR_SYSTEM, "cannot start the container's process");
 }
 
+pid_t launch_clone(struct launch *launch, int namespaces, int cgroup, struct error *err)
+{
+	struct runtime *rt = launch->container->rt;
+	scoped_pipes theirs = PIPES_NONE;
+	if (prepare_supervision(launch, &theirs, err) < 0)
+		return -1;
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a socket pair");
+
+	pid_t pid = task_clone((unsigned)namespaces, cgroup, &launch->child.pidfd);
+	bool in_child = pid == 0;
+	launch->channel = ends[in_child ? 1 : 0];
+	fd_drop(&ends[in_child ? 0 : 1]);
+	rt->rescue->launch = launch;
+	rt->rescue->in_child = in_child;
+	if (pid < 0) {
+		launch->child.pidfd = -1;
+		return fail_clone(namespaces, err);
+	}
+	launch->child.pid = pid;
+	if (!in_child)
+		return pid;
+
+	/* Only the last close of this descriptor is slow, and that one is left to launch_go. */
+	fd_drop(&rt->deferred_close);
+	if (streams_install(pipes_substitute(&theirs, launch->options->streams)) < 0) {
+		error_set(err, ERROR_SYSTEM, errno, NULL, "cannot give the container's process its streams");
+		channel_send_error(launch->channel, err);
+		_exit(1);
+	}
+	return 0;
+}
+
+static int move_into_cgroups(const struct launch *launch, const struct cgroup_entry *cgroups,
+			     struct error *err)
+{
+	const char *pid = oci_format(launch->container->rt->arena, "%d", launch->child.pid);
+	int result = cgroups->unified < 0 ? 0 : file_set(cgroups->unified, "cgroup.procs", pid);
+	for (size_t i = 0; result == 0 && i < cgroups->count; i++)
+		result = file_set_fd(cgroups->tasks[i], pid);
+	return result < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot enter the container's cgroups") : 0;
+}
+
+int launch_spawn(struct launch *launch, const struct cgroup_entry *cgroups, launch_attempt *attempt,
+		 void *context, struct error *err)
+{
+	if (attempt(context, cgroups->unified, err) == 0)
+		return 0;
+	bool has_cgroups = cgroups->unified >= 0 || cgroups->count;
+	if (err->number != EAGAIN || !has_cgroups)
+		return -1;
+
+	/* The notify socket was made before the first attempt, and has to survive for the second. */
+	int notify = fd_take(&launch->child.notify);
+	launch_abort(launch);
+	launch->child.notify = notify;
+	*err = (struct error){ 0 };
+
+	launch->starts_outside = true;
+	if (attempt(context, -1, err) < 0)
+		return -1;
+	return move_into_cgroups(launch, cgroups, err);
+}
+
+/* The child has gone without sending an error. This finds out what it can about why. */
 static int fail_died(const struct launch *launch, struct error *err)
 {
 	siginfo_t info = { 0 };
@@ -163,10 +210,10 @@ static int fail_died(const struct launch *launch, struct error *err)
 		    task_describe(status).text);
 }
 
-static int send_to(const char *what, const char *path, struct oci_text text, int fd, struct error *err)
+static int send_to(const char *field, const char *path, struct oci_text text, int fd, struct error *err)
 {
 	if (socket_deliver(path, text.bytes, text.length, fd) < 0)
-		return fail_wait_at(err, what, "cannot reach %s", path);
+		return fail_wait_at(err, field, "cannot reach %s", path);
 	return 0;
 }
 
@@ -196,6 +243,7 @@ static int pass_listener(const struct launch *launch, int listener, struct error
 	return send_to("linux.seccomp.listenerPath", seccomp->listener_path, text, listener, err);
 }
 
+/* If the filter would stop sendmsg, the child cannot send its listener, and waits while we fetch it. */
 static int take_listener(const struct launch *launch, const struct message *message, struct error *err)
 {
 	if (!launch->process->seccomp.notifies_sendmsg)
@@ -206,84 +254,85 @@ static int take_listener(const struct launch *launch, const struct message *mess
 		return fail_errno_at(err, ERROR_SYSTEM, "linux.seccomp",
 				     "cannot fetch the listener from the container's process");
 	}
-	return pass_listener(launch, listener, err) < 0
-		       ? -1
-		       : channel_send(launch->channel, MESSAGE_DONE, 0, NULL, 0, err);
+	if (pass_listener(launch, listener, err) < 0)
+		return -1;
+	return channel_send(launch->channel, MESSAGE_DONE, 0, NULL, 0, err);
 }
 
 int launch_receive(struct launch *launch, struct message *message, struct error *err)
 {
-	for (int result = 0; result == 0;) {
+	for (;;) {
 		message_close(message);
 		if (interrupt_wait(launch->channel, POLLIN) < 0)
 			return fail_wait(err, "cannot wait for the container's process");
 		if (channel_receive(launch->channel, true, message, err) < 0)
-			break;
+			return -1;
 		if (message->type == MESSAGE_CLOSED)
-			result = fail_died(launch, err);
-		else if (message->type == MESSAGE_TERMINAL && message->fd_count == 1)
-			result = launch_take_terminal(launch, &message->fds[0], err);
-		else if (message->type == MESSAGE_LISTENER && launch->process->seccomp.notifies)
-			result = take_listener(launch, message, err);
-		else
+			return fail_died(launch, err);
+
+		if (message->type == MESSAGE_TERMINAL && message->fd_count == 1) {
+			if (launch_take_terminal(launch, &message->fds[0], err) < 0)
+				return -1;
+		} else if (message->type == MESSAGE_LISTENER && launch->process->seccomp.notifies) {
+			if (take_listener(launch, message, err) < 0)
+				return -1;
+		} else {
 			return 0;
+		}
 	}
-	return -1;
 }
 
-int launch_expect(const struct message *message, enum message_type type, struct error *err)
+int launch_await(struct launch *launch, enum message_type type, struct message *message, struct error *err)
 {
-	if (message->type == type)
-		return 0;
-	return fail(err, ERROR_SYSTEM, "the container's process sent message %d in place of %d",
-		    message->type, type);
+	if (launch_receive(launch, message, err) < 0)
+		return -1;
+	return message_expect(message, type, err);
 }
 
-int launch_adopt(struct launch *launch, struct error *err)
+int launch_follow_fork(struct launch *launch, struct error *err)
 {
-	/* If the first child is killed, the second keeps the channel open, so its end would never come. */
+	/* If the first child is killed, the second keeps the channel open, so only the pidfd would tell us.
+	 */
 	struct pollfd events[] = { { launch->channel, POLLIN }, { launch->child.pidfd, POLLIN } };
 	if (interrupt_poll(events, COUNT(events), -1, NULL) < 0)
 		return fail_wait(err, "cannot wait for the container's process");
 	if (!events[0].revents && fd_wait(launch->channel, POLLIN, 0) <= 0)
 		return fail_died(launch, err);
 
-	scoped_message message = { 0 };
-	if (launch_receive(launch, &message, err) < 0 || launch_expect(&message, MESSAGE_FORKED, err) < 0)
+	scoped_message forked = { 0 };
+	if (launch_await(launch, MESSAGE_FORKED, &forked, err) < 0)
 		return -1;
 	/* Both are our children, so neither pid can be reused before we reap it. */
 	task_reap(launch->child.pid);
 	fd_drop(&launch->child.pidfd);
-	launch->child.pid = message.value;
+	launch->child.pid = forked.value;
 	launch->child.pidfd = pidfd_open(launch->child.pid, 0);
-	return launch->child.pidfd < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot watch the container's process")
-				       : 0;
+	if (launch->child.pidfd < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot watch the container's process");
+	return 0;
 }
 
-int launch_send(struct launch *launch, enum message_type type, const int *fds, size_t count,
-		struct error *err)
+static int send_to_child(struct launch *launch, enum message_type type, const int *fds, size_t count,
+			 struct error *err)
 {
 	if (channel_send(launch->channel, type, 0, fds, count, err) == 0)
 		return 0;
-	/* The child's last words are a better error than our broken pipe. */
+	/* If the child has gone, its own error or its manner of death says more than our broken pipe. */
 	scoped_message last = { 0 };
 	if (err->number == EPIPE || err->number == ECONNRESET)
 		launch_receive(launch, &last, err);
 	return -1;
 }
 
-int launch_move_in(const struct launch *launch, const struct cgroup_entry *cgroups, struct error *err)
+int launch_answer(struct launch *launch, int fd, struct error *err)
 {
-	const char *pid = oci_format(launch->container->rt->arena, "%d", launch->child.pid);
-	int result = cgroups->unified < 0 ? 0 : file_set(cgroups->unified, "cgroup.procs", pid);
-	for (size_t i = 0; result == 0 && i < cgroups->count; i++)
-		result = file_set_fd(cgroups->tasks[i], pid);
-	return result < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot enter the container's cgroups") : 0;
+	return send_to_child(launch, MESSAGE_DONE, &fd, fd >= 0 ? 1 : 0, err);
 }
 
 int launch_go(struct launch *launch, const struct cgroup_entry *cgroups, struct error *err)
 {
-	int result = launch_send(launch, MESSAGE_GO, cgroups->tasks, cgroups->count, err);
+	int result = send_to_child(launch, MESSAGE_GO, cgroups->tasks, cgroups->count, err);
+	/* This close is slow, and costs nothing now that we have to wait for the child anyway. */
 	fd_drop(&launch->container->rt->deferred_close);
 	return result;
 }
@@ -292,9 +341,9 @@ int launch_find_owner(const struct launch *launch, uid_t *owner, struct error *e
 {
 	const struct runtime *rt = launch->container->rt;
 	*owner = launch->process->user.uid;
-	return launch->in_user_namespace
-		       ? idmap_find_uid(rt->arena, rt->proc, launch->child.pid, *owner, owner, err)
-		       : 0;
+	if (!launch->in_user_namespace)
+		return 0;
+	return idmap_find_uid(rt->arena, rt->proc, launch->child.pid, *owner, owner, err);
 }
 
 int launch_give_pipes(const struct launch *launch, uid_t owner, struct error *err)
@@ -308,7 +357,7 @@ int launch_give_pipes(const struct launch *launch, uid_t owner, struct error *er
 	return terminal_give_pipes(streams.fds, owner, err);
 }
 
-/* Whole or not at all, and with no newline, which containerd would not take. */
+/* The file appears whole or not at all. It has no newline, because containerd would not accept one. */
 static int write_pid_file(struct oci_arena *arena, const char *path, pid_t pid, struct error *err)
 {
 	const char *name = basename(path);
@@ -323,12 +372,13 @@ static int write_pid_file(struct oci_arena *arena, const char *path, pid_t pid, 
 	return -1;
 }
 
-static int send_pidfd(const struct launch *launch, const char *what, const char *path, struct error *err)
+static int send_pidfd(const struct launch *launch, const char *field, const char *path, struct error *err)
 {
-	const char *kind = launch->status == STATUS_CREATING ? "standard" : "setns"; /* as receivers expect */
+	/* Receivers expect these two words, for a container's init and for a process from exec. */
+	const char *kind = launch->status == STATUS_CREATING ? "standard" : "setns";
 	if (!path || !*path)
 		return 0;
-	return send_to(what, path, (struct oci_text){ kind, strlen(kind) }, launch->child.pidfd, err);
+	return send_to(field, path, (struct oci_text){ kind, strlen(kind) }, launch->child.pidfd, err);
 }
 
 int launch_publish(const struct launch *launch, struct error *err)
@@ -337,8 +387,9 @@ int launch_publish(const struct launch *launch, struct error *err)
 	bool is_init = launch->status == STATUS_CREATING;
 	const char *receiver =
 		is_init ? oci_map_get(&launch->container->record.annotations, PIDFD_RECEIVER) : NULL;
-	if (send_pidfd(launch, "--pidfd-socket", options->pidfd_socket, err) < 0 ||
-	    send_pidfd(launch, "annotations[\"" PIDFD_RECEIVER "\"]", receiver, err) < 0)
+	if (send_pidfd(launch, "--pidfd-socket", options->pidfd_socket, err) < 0)
+		return -1;
+	if (send_pidfd(launch, "annotations[\"" PIDFD_RECEIVER "\"]", receiver, err) < 0)
 		return -1;
 	if (options->pid_file && *options->pid_file)
 		return write_pid_file(launch->container->rt->arena, options->pid_file, launch->child.pid,
@@ -346,8 +397,15 @@ int launch_publish(const struct launch *launch, struct error *err)
 	return 0;
 }
 
+void launch_unpublish(const struct launch *launch)
+{
+	if (launch->options->pid_file)
+		unlink(launch->options->pid_file);
+}
+
 void launch_finish(struct launch *launch, struct child *child)
 {
+	/* A tiny init keeps its end of the channel, to report how the program has ended. */
 	if (launch->process->supervision.init)
 		launch->child.init_channel = fd_take(&launch->channel);
 	fd_drop(&launch->channel);
@@ -359,8 +417,8 @@ void launch_finish(struct launch *launch, struct child *child)
 void launch_abort(struct launch *launch)
 {
 	/*
-	 * A second child that we have not heard of ends when it finds the channel shut, and we see the end of
-	 * the channel once it has. A frozen one cannot die yet, so no wait here is for ever.
+	 * The child may have forked again without our hearing of it. That process exits when it finds the
+	 * channel shut, and the channel then hangs up. The waits are bounded, as a frozen process cannot die.
 	 */
 	if (launch->child.pid > 0) {
 		kill(launch->child.pid, SIGKILL);

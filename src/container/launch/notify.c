@@ -7,9 +7,9 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/interrupt.h"
-#include "sys/text/strings.h"
 #include "sys/unix_socket.h"
 
 #define SOCKET NOTIFY_FOLDER "/notify.sock"
@@ -17,42 +17,38 @@
 
 enum { MESSAGE_SIZE = 4096, BARRIER_WAIT_MS = 5000 };
 
-void notify_announce(const struct runtime *rt, const char *id, struct oci_config *config)
+void notify_add_to_config(const struct runtime *rt, const char *id, struct oci_config *config)
 {
 	const char **options = oci_new(rt->arena, const char *, 1);
 	options[0] = "bind,ro,nosuid,nodev,noexec";
-	struct oci_mount *mounts = oci_new(rt->arena, struct oci_mount, config->mounts.count + 1);
-	for_each(mount, config->mounts)
-		mounts[index_of(mount, config->mounts)] = *mount;
-	mounts[config->mounts.count] = (struct oci_mount){
+	struct oci_mount mount = {
 		.destination = MOUNT_POINT "/" NOTIFY_FOLDER,
 		.source = oci_format(rt->arena, "%s/%s/" NOTIFY_FOLDER, rt->root, id),
 		.options = { options, 1 },
 	};
-	config->mounts = (struct oci_mounts){ mounts, config->mounts.count + 1 };
+	list_add(rt->arena, &config->mounts, mount);
 
-	const char *variable = "NOTIFY_SOCKET=" MOUNT_POINT "/" SOCKET;
-	config->process.env =
-		strings_join(rt->arena, config->process.env, (struct oci_strings){ &variable, 1 });
+	list_add(rt->arena, &config->process.env, "NOTIFY_SOCKET=" MOUNT_POINT "/" SOCKET);
 }
 
 int notify_listen(const struct container *container, struct error *err)
 {
-	/* A start that was killed may have left one. The container's user may be anyone. */
+	/* A start that was killed may have left a socket behind. */
 	unlinkat(container->dir, SOCKET, 0);
 	scoped_fd socket = socket_bind(container->dir, SOCKET);
+	/* The container's user may be anyone, so anyone may write to it. */
 	if (socket < 0 || fchmodat(container->dir, SOCKET, 0666, 0) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make the container's notify socket");
 	return fd_take(&socket);
 }
 
-int notify_create(const struct container *container, int *socket, struct error *err)
+int notify_make_folder(const struct container *container, struct error *err)
 {
 	if (mkdirat(container->dir, NOTIFY_FOLDER, 0755) < 0 ||
 	    fchmodat(container->dir, NOTIFY_FOLDER, 0755, 0) < 0)
 		return fail_errno(err, ERROR_SYSTEM,
 				  "cannot make the folder for the container's notify socket");
-	return socket && (*socket = notify_listen(container, err)) < 0 ? -1 : 0;
+	return 0;
 }
 
 static bool is_harmless(const char *line)
@@ -88,7 +84,10 @@ bool notify_forward(int socket, const char *path, pid_t main_pid)
 	return ready;
 }
 
-/* systemd drops a message whose sender has exited. It closes this pipe once it has read all before it. */
+/*
+ * systemd drops a message whose sender has exited, so we must stay until it has read ours. It closes the pipe
+ * that comes with a barrier once it has read all earlier messages.
+ */
 static void await_delivery(const char *path)
 {
 	static const char barrier[] = "BARRIER=1";

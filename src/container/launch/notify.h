@@ -6,14 +6,16 @@
 
 #include "container/state/store.h"
 
-/* Adds the mount and the variable, before the config is planned. */
-void notify_announce(const struct runtime *rt, const char *id, struct oci_config *config);
+/* Adds $NOTIFY_SOCKET and a mount of the socket's folder to a config that has not been planned yet. */
+void notify_add_to_config(const struct runtime *rt, const char *id, struct oci_config *config);
 
-/* Makes the folder for that mount. With socket, also listens at once; otherwise start does. */
-int notify_create(const struct container *container, int *socket, struct error *err);
+/* Makes the source of that mount, in the container's state folder. */
+int notify_make_folder(const struct container *container, struct error *err);
+
+/* Makes the socket in that folder, and returns it. Whoever will pass the messages on calls this. */
 int notify_listen(const struct container *container, struct error *err);
 
-/* Passes one message on to the socket at path. Returns whether it said READY=1. */
+/* Passes one message on to path. Returns whether it said READY=1, with which goes main_pid, unless 0. */
 bool notify_forward(int socket, const char *path, pid_t main_pid);
 
 /* Passes messages on until the container is ready or has ended. */
