@@ -76,6 +76,7 @@ unit_tests = \
 	tests/unit/test_seccomp \
 	tests/unit/test_seccomp_cache \
 	tests/unit/test_seccomp_filter \
+	tests/unit/test_supervise \
 	tests/unit/test_timestamp \
 	tests/unit/test_units
 
