@@ -56,7 +56,7 @@ struct oci_process {
 	const char *cwd;
 	struct oci_capabilities capabilities;
 	struct oci_rlimits rlimits;
-	bool no_new_privileges;
+	struct oci_bool no_new_privileges;
 	const char *apparmor_profile;
 	struct oci_i32 oom_score_adj;
 	struct oci_scheduler scheduler;

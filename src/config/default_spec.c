@@ -24,7 +24,7 @@ static struct oci_process default_process(struct oci_arena *arena)
 		.capabilities.effective = strings_split(arena, capabilities, " "),
 		.capabilities.permitted = strings_split(arena, capabilities, " "),
 		.rlimits = { open_files, 1 },
-		.no_new_privileges = true,
+		.no_new_privileges = { true, true },
 	};
 }
 

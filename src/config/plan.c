@@ -74,7 +74,7 @@ static bool plan_process_sections(struct planner *planner, bool for_exec, bool i
 
 	leniency_warn_process(spec, request->log);
 	plan->environment = environment_plan(arena, &spec->env);
-	plan->no_new_privileges = spec->no_new_privileges;
+	plan->no_new_privileges = spec->no_new_privileges.value;
 	capabilities_plan(&spec->capabilities, request->host, in_user_namespace, request->log,
 			  &plan->capabilities);
 

@@ -4,7 +4,6 @@
 
 #include "container/launch/launch.h"
 #include "libocispec/list.h"
-#include "libocispec/schema.h"
 #include "sys/json_file.h"
 #include "sys/text/strings.h"
 
@@ -41,6 +40,8 @@ static void inherit(struct oci_arena *arena, const struct oci_process *container
 		process->user.umask = container->user.umask;
 	if (!process->capabilities.set)
 		process->capabilities = container->capabilities;
+	if (!process->no_new_privileges.set)
+		process->no_new_privileges = container->no_new_privileges;
 	inherit_rlimits(arena, &container->rlimits, &process->rlimits);
 	if (!process->oom_score_adj.set)
 		process->oom_score_adj = container->oom_score_adj;
@@ -56,31 +57,16 @@ static void inherit(struct oci_arena *arena, const struct oci_process *container
 		process->selinux_label = container->selinux_label;
 }
 
-/* The process schema reads a missing noNewPrivileges as false. This one tells the two apart. */
-struct explicit_fields {
-	struct oci_bool no_new_privileges;
-};
-static const struct oci_field explicit_fields[] = {
-	{ "noNewPrivileges", OCI_VALUE(struct explicit_fields, no_new_privileges) },
-};
-static const struct oci_schema explicit_schema = OCI_SCHEMA(struct explicit_fields, explicit_fields);
-
 static int read_process(struct oci_arena *arena, const char *path, const struct oci_process *container,
 			struct oci_process *process, struct error *err)
 {
 	struct oci_text text;
-	struct explicit_fields given = { 0 };
-	const char *name = json_file_name(path);
 	*process = (struct oci_process){ 0 };
-	if (json_file_load(arena, path, &text, err) < 0 ||
-	    json_file_parse(arena, name, text, &oci_process_schema, process, err) < 0)
+	if (json_file_load(arena, path, &text, err) < 0)
+		return -1;
+	if (json_file_parse(arena, json_file_name(path), text, &oci_process_schema, process, err) < 0)
 		return -1;
 	inherit(arena, container, process);
-	if (process->no_new_privileges || !container->no_new_privileges)
-		return 0;
-	if (json_file_parse(arena, name, text, &explicit_schema, &given, err) < 0)
-		return -1;
-	process->no_new_privileges = !given.no_new_privileges.set;
 	return 0;
 }
 
@@ -122,7 +108,7 @@ int exec_choose_process(struct oci_arena *arena, const struct exec_options *opti
 	if (is_given(options->selinux_label))
 		process.selinux_label = options->selinux_label;
 	if (options->no_new_privileges.set)
-		process.no_new_privileges = options->no_new_privileges.value;
+		process.no_new_privileges = options->no_new_privileges;
 	process.terminal |= options->terminal;
 	process.env = strings_join(arena, process.env, options->env);
 	add_capabilities(arena, options->capabilities, &process.capabilities);

@@ -146,7 +146,7 @@ static void field_names_match_in_any_case_and_map_keys_exactly(void **state)
 	const struct oci_config *config = support_config(
 		&arena, "{'PROCESS':{'nonewprivileges':true},'linux':{'ma\\u017f\\u212aedPaths':['/a']},"
 			"'hostnam':'short','hostnames':'long','annotations':{'k':'1','K':'2'}}");
-	assert_true(config->process.no_new_privileges);
+	assert_true(config->process.no_new_privileges.value);
 	assert_int_equal(config->linux_.masked_paths.count, 1);
 	assert_null(config->hostname);
 	assert_string_equal(oci_map_get(&config->annotations, "k"), "1");

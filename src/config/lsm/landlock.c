@@ -52,7 +52,7 @@ int landlock_plan(struct oci_arena *arena, const struct oci_config *config, stru
 		return fail_at(err, ERROR_INVALID_VALUE, "annotations[\"" ANNOTATION_LANDLOCK "\"]",
 			       "invalid value \"%s\"", text);
 	}
-	if (!config->process.no_new_privileges)
+	if (!config->process.no_new_privileges.value)
 		return fail_at(err, ERROR_CONFLICT, "annotations[\"" ANNOTATION_LANDLOCK "\"]",
 			       "needs process.noNewPrivileges");
 

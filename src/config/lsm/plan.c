@@ -20,7 +20,7 @@ static int plan_label(const char *field, const char *text, const char **label, s
 int lsm_plan(const struct oci_process *process, const char *mount_label, struct lsm_plan *plan,
 	     struct error *err)
 {
-	*plan = (struct lsm_plan){ .no_new_privileges = process->no_new_privileges };
+	*plan = (struct lsm_plan){ .no_new_privileges = process->no_new_privileges.value };
 	if (plan_label("process.apparmorProfile", process->apparmor_profile, &plan->apparmor_profile, err) <
 	    0)
 		return -1;

@@ -38,7 +38,8 @@ static struct oci_text write_config(const struct runtime *rt, const struct trial
 	struct oci_config config = {
 		.oci_version = OCI_VERSION_MAX,
 		.root = { true, "/", .readonly = true },
-		.process = { true, .args = { args, COUNT(args) }, .cwd = "/", .no_new_privileges = true },
+		.process = { true, .args = { args, COUNT(args) }, .cwd = "/",
+			     .no_new_privileges = { true, true } },
 		.mounts = { mounts, mount_count },
 		.linux_ = { true, .namespaces = { namespaces, COUNT(namespaces) - !users },
 			    .resources = trial->resources },

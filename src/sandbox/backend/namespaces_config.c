@@ -277,7 +277,7 @@ int sandbox_spec(const struct sandbox_request *request, struct oci_config *confi
 			.args = request->command,
 			.cwd = view.cwd,
 			.rlimits = { no_core, 1 },
-			.no_new_privileges = true,
+			.no_new_privileges = { true, true },
 		},
 		/* The first mount covers it. It only has to exist on every host, and to hold no source of a bind. */
 		.root = { true, "/dev/pts", .readonly = true },
