@@ -163,7 +163,7 @@ static void cancel(struct criu *criu)
 {
 	struct error ignored = { 0 };
 	for (bool accept = false;; accept = true) {
-		struct rpc_reply reply;
+		struct rpc_reply reply = { 0 };
 		scoped_fd fd = -1;
 		if (send_request(criu, rpc_answer(criu->arena, accept), &ignored) < 0)
 			return;
