@@ -1,15 +1,28 @@
-/* What a command is, and what it is given. commands.c lists them. */
+/* What a command is, and what it is given when it runs. Each has a file in commands/, and commands.c lists
+ * them. */
 #pragma once
 
 #include "cli/options/options.h"
 #include "cli/output/logger.h"
 #include "container/container.h"
 
+struct command;
+
+/* One run of a command. */
 struct call {
-	struct runtime *rt; /* of a standalone command, it has not been opened */
+	struct runtime *rt; /* open, unless the command is standalone */
 	struct logger *logger;
-	struct oci_strings operands;
-	void *args; /* as the command's options filled it */
+	struct oci_strings operands;           /* a null pointer follows the last */
+	void *args;                            /* the command's own struct, filled in from its options */
+	const struct command *const *commands; /* all of them, for help and completion */
+};
+
+/* An operand that the user is typing. */
+struct completion {
+	struct runtime *rt; /* configured, but not open */
+	const struct command *const *commands;
+	size_t index; /* among the operands */
+	const char *prefix;
 };
 
 struct command {
@@ -19,20 +32,21 @@ struct command {
 	unsigned min_operands, max_operands;
 	const struct opt *options;
 	size_t args_size;
-	bool options_end_at_id; /* what follows the first operand is not ours to interpret */
-	bool standalone;        /* needs neither the state folder nor a kernel that can run containers */
-	bool output_is_parsed;  /* by engines that merge stderr into it, so no warning may go there */
-	const bool *built;      /* if configure can leave the command out */
-	int failure_status;     /* 0 stands for 1 */
-	int usage_status;       /* for a wrong command line; likewise */
+	bool options_end_at_id; /* the words after the first operand are operands, even with a dash */
+	bool standalone;        /* it needs neither the state folder nor a kernel that can run containers */
+	bool output_is_parsed;  /* engines parse its output with stderr merged in, so no warning may go there
+				 */
+	const bool *built;      /* null, unless configure can leave the command out */
+	int failure_status;     /* the exit status if it fails; 0 stands for 1 */
+	int usage_status;       /* the exit status for a wrong command line; 0 stands for 1 */
 
 	/*
-	 * Finds the launch options in args. Given by exactly the commands that start a process in a
-	 * container.
+	 * Finds the launch options in args. Every command that starts a process in a container must give it,
+	 * because it is what makes main protect cleat's executable from that container.
 	 */
 	struct launch_options *(*launch)(void *args);
-	/* Prints the candidates for the operand at index. */
-	void (*complete)(struct runtime *rt, size_t index, const char *prefix);
+	/* Prints the candidates for an operand. It may be null. */
+	void (*complete)(const struct completion *completion);
 	/* Returns the exit status, or -1 with err filled. */
 	int (*run)(const struct call *call, struct error *err);
 };
@@ -42,8 +56,6 @@ struct command {
 
 enum { STATUS_UNKNOWN_COMMAND = 3 };
 
-/* Ends with a null. */
-extern const struct command *const commands[];
-
-/* Null, with err filled, for an unknown name. */
-const struct command *command_find(const char *name, struct error *err);
+/* commands ends with a null pointer. Returns null, with err filled, if this build has no such command. */
+const struct command *command_find(const struct command *const *commands, const char *name,
+				   struct error *err);

@@ -1,8 +1,6 @@
-#include <string.h>
+#include "cli/commands.h"
 
-#include "cli/command.h"
-
-/* Each is NAME_command in cmd_NAME.c. Help lists them in this order. */
+/* Each NAME stands for NAME_command in commands/NAME.c. Help lists them in this order. */
 /* clang-format off */
 #define COMMANDS(X) \
 	X(run) \
@@ -33,21 +31,4 @@
 #define ADDRESS(name) &name##_command,
 
 COMMANDS(DECLARE)
-const struct command *const commands[] = { COMMANDS(ADDRESS) NULL };
-
-const struct command *command_find(const char *name, struct error *err)
-{
-	for (const struct command *const *command = commands; *command; command++) {
-		if (strcmp((*command)->name, name) != 0)
-			continue;
-		if (!(*command)->built || *(*command)->built)
-			return *command;
-		/* Also for --help, whose success engines take for support. */
-		error_set(err, ERROR_NOT_BUILT_IN, 0, NULL, "this cleat was built without %s", name);
-		suggest(err, "see cleat --version for what configure left out");
-		return NULL;
-	}
-	error_set(err, ERROR_BAD_USAGE, 0, NULL, "unknown command \"%s\"", name);
-	suggest(err, "see cleat --help");
-	return NULL;
-}
+const struct command *const commands_table[] = { COMMANDS(ADDRESS) NULL };

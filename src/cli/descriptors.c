@@ -13,13 +13,16 @@
 
 struct fd_list OCI_LIST(int);
 
-/* The variables may be meant for an ancestor, such as an engine that passes the sockets as preserved ones. */
 static int read_socket_activation(struct launch_options *launch, struct error *err)
 {
 	const char *owner = getenv("LISTEN_PID");
 	const char *count = getenv("LISTEN_FDS");
+	if (!owner || !count)
+		return 0;
+	/* The variables may be meant for an ancestor, such as an engine that passes the sockets with
+	 * --preserve-fds. */
 	uint64_t pid = 0;
-	if (!owner || !count || !number_parse(owner, INT_MAX, &pid) || (pid_t)pid != getpid())
+	if (!number_parse(owner, INT_MAX, &pid) || (pid_t)pid != getpid())
 		return 0;
 	if (!opt_count(&(struct opt_value){ .text = count }, &launch->listen_fds, err))
 		return fail(err, ERROR_BAD_USAGE, "invalid value \"%s\" for LISTEN_FDS", count);
@@ -27,9 +30,15 @@ static int read_socket_activation(struct launch_options *launch, struct error *e
 	return 0;
 }
 
-static void keep(struct oci_arena *arena, struct fd_list *kept, int fd)
+/* The path that a FILE or FD option was given, or null. For an FD option that is /dev/fd/N. */
+static const char *option_path(struct oci_arena *arena, const struct opt *opt, const void *args)
 {
-	list_add(arena, kept, fd);
+	if (!opt->value || (strcmp(opt->value, "FILE") != 0 && strcmp(opt->value, "FD") != 0))
+		return NULL;
+	const void *member = (const char *)args + opt->offset;
+	if (opt->parse == opt_count)
+		return oci_format(arena, "/dev/fd/%u", *(const unsigned *)member);
+	return *(const char *const *)member;
 }
 
 /* Adds to kept the descriptors from first on that the table's FILE and FD options name. */
@@ -37,27 +46,25 @@ static int keep_named(struct oci_arena *arena, const struct opt *table, const vo
 		      struct fd_list *kept, struct error *err)
 {
 	for (const struct opt *opt = table; opt && opt->name; opt++) {
-		if (!opt->value || (strcmp(opt->value, "FILE") != 0 && strcmp(opt->value, "FD") != 0))
-			continue;
-		const void *member = (const char *)args + opt->offset;
-		const char *path = opt->parse == opt_count
-					   ? oci_format(arena, "/dev/fd/%u", *(const unsigned *)member)
-					   : *(const char *const *)member;
-		int fd = path_descriptor(path);
+		const char *path = option_path(arena, opt, args);
+		int fd = path ? path_descriptor(path) : -1;
 		if (fd < first)
 			continue;
-		if (fd == *own) /* so the caller has not opened it */
+		/* If we got this number, the caller passed no such descriptor. Closing ours makes that an
+		 * error. */
+		if (fd == *own)
 			fd_drop(own);
 		if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
 			return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot use %s for --%s", path,
 					  opt->name);
-		keep(arena, kept, fd);
+		list_add(arena, kept, fd);
 	}
 	return 0;
 }
 
 int descriptors_settle(const struct command_line *line, int *own, struct error *err)
 {
+	struct oci_arena *arena = line->reader.arena;
 	const struct command *command = line->command;
 	unsigned passed = 0;
 	if (command->launch) {
@@ -67,14 +74,16 @@ int descriptors_settle(const struct command_line *line, int *own, struct error *
 		passed = launch->listen_fds + launch->preserve_fds;
 	}
 
+	/* The container's descriptors have the numbers from 3 up to first. */
 	int first = 3 + (int)passed;
 	if (*own < first)
 		fd_drop(own);
 	struct fd_list kept = { 0 };
-	if (keep_named(line->reader.arena, global_options, &line->global, first, own, &kept, err) < 0 ||
-	    keep_named(line->reader.arena, command->options, line->args, first, own, &kept, err) < 0)
+	if (keep_named(arena, global_options, &line->global, first, own, &kept, err) < 0)
 		return -1;
-	keep(line->reader.arena, &kept, *own);
+	if (keep_named(arena, command->options, line->args, first, own, &kept, err) < 0)
+		return -1;
+	list_add(arena, &kept, *own);
 	if (self_fill_fds(passed, err) < 0)
 		return -1;
 	if (fd_close_others(first, kept.items, kept.count) < 0)

@@ -4,8 +4,11 @@
 #include "cli/options/command_line.h"
 
 /*
- * Closes what engines leak to us. Only these stay: 0 to 2, those that the container is to get, and those
- * that an FD or FILE option names, as a shell's <(...) does. Also fills in the command's socket activation.
- * *own, if it is open, stays too, unless it has taken one of the container's numbers.
+ * Closes the descriptors that engines leak to us. Only these stay open: 0 to 2, those that the container is
+ * to get, and those that an FD or FILE option names, as a shell's <(...) does. It also reads the variables of
+ * socket activation into the command's launch options.
+ *
+ * *own is the one descriptor that cleat has opened so far, or -1. It stays open too, unless it has a number
+ * that the container or an option lays claim to.
  */
 int descriptors_settle(const struct command_line *line, int *own, struct error *err);

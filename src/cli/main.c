@@ -1,8 +1,11 @@
+/* Parses the command line, prepares the process, runs the command, and turns its outcome into an exit status.
+ */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/commands.h"
 #include "cli/descriptors.h"
 #include "cli/foreground.h"
 #include "cli/memory.h"
@@ -34,14 +37,18 @@ static int execute(char *const argv[], const struct command_line *line, struct l
 	const struct command *command = line->command;
 	struct runtime rt = { .deferred_close = -1 };
 
-	/* This may start us over, so nothing costly or visible may come before it. */
+	/* self_protect may execute cleat again from a copy, so nothing costly or visible may come before it.
+	 */
 	if (command->launch && self_protect(argv, &rt.deferred_close, err) < 0)
 		return -1;
-	/* In this order, or the log could take the number of a descriptor that the container gets. */
-	if (descriptors_settle(line, &rt.deferred_close, err) < 0 || logger_open(logger, err) < 0)
+	if (descriptors_settle(line, &rt.deferred_close, err) < 0)
 		return -1;
-	/* A closed pipe must not end us half-way, and with SIGCHLD ignored no child could be waited for. */
+	/* Opened any earlier, the log could take the number of a descriptor that the container is to get. */
+	if (logger_open(logger, err) < 0)
+		return -1;
+	/* A closed pipe must not end us half-way through an operation. */
 	signal(SIGPIPE, SIG_IGN);
+	/* If our caller left SIGCHLD ignored, we could wait for no child. */
 	signal(SIGCHLD, SIG_DFL);
 
 	struct log log = logger_log(logger);
@@ -52,42 +59,63 @@ static int execute(char *const argv[], const struct command_line *line, struct l
 		  line->operands.count ? line->operands.items[0] : "");
 	if (!command->standalone && runtime_open(&rt, err) < 0)
 		return -1;
-	int status = command->run(&(struct call){ &rt, logger, line->operands, line->args }, err);
+	int status =
+		command->run(&(struct call){ &rt, logger, line->operands, line->args, commands_table }, err);
 	foreground_end();
 	if (!command->standalone)
 		runtime_close(&rt);
 	return status;
 }
 
-static int failed(struct logger *logger, const struct error *err, int status)
+/* Prints the error. Returns the exit status, which is status unless that is 0. */
+static int report_failure(struct logger *logger, const struct error *err, int status)
 {
 	logger_error(logger, err);
 	return status ? status : EXIT_FAILURE;
+}
+
+static int usage_status(const struct command_line *line)
+{
+	if (line->command)
+		return line->command->usage_status;
+	return line->name ? STATUS_UNKNOWN_COMMAND : EXIT_FAILURE;
+}
+
+/* Prints the version or the help, if the command line asks for it or names no command. Returns whether it
+ * did. */
+static bool print_information(struct oci_arena *arena, const struct command_line *line)
+{
+	if (line->global.version)
+		help_print_version();
+	else if (!line->command)
+		help_print_overview(arena, commands_table);
+	else if (line->reader.help)
+		help_print_command(arena, line->command);
+	else
+		return false;
+	return true;
 }
 
 static int run(struct oci_arena *arena, int argc, char *argv[])
 {
 	struct error err = { 0 };
 	struct command_line line;
-	int status = command_line_parse(arena, (const char *const *)argv + (argc > 0), &line, &err);
+	/* A caller can leave out even the program's name. */
+	const char *const *words = (const char *const *)argv + (argc > 0);
+	int status = command_line_parse(arena, commands_table, words, &line, &err);
 	struct logger logger = logger_for(&line);
-	int usage_status = line.command ? line.command->usage_status : line.name ? STATUS_UNKNOWN_COMMAND : 0;
 	if (status < 0)
-		return failed(&logger, &err, usage_status);
+		return report_failure(&logger, &err, usage_status(&line));
 
-	if (line.global.version)
-		help_print_version();
-	else if (line.reader.help || !line.command)
-		help_print(arena, line.command);
-	else if (command_line_check(&line, &err) < 0)
-		return failed(&logger, &err, usage_status);
-	else
+	if (!print_information(arena, &line)) {
+		if (command_line_check(&line, &err) < 0)
+			return report_failure(&logger, &err, usage_status(&line));
 		status = execute(argv, &line, &logger, &err);
-
-	if (status < 0)
-		return failed(&logger, &err, line.command->failure_status);
+		if (status < 0)
+			return report_failure(&logger, &err, line.command->failure_status);
+	}
 	if (output_flush(&err) < 0)
-		return failed(&logger, &err, EXIT_FAILURE);
+		return report_failure(&logger, &err, EXIT_FAILURE);
 	logger_flush_warnings(&logger);
 	return status;
 }

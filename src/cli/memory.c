@@ -8,8 +8,9 @@
 #include "sys/fd.h"
 
 /*
- * The reserve is never touched, so it costs only address space. It is given back in two shares, as the
- * poststop hooks may use the first one up.
+ * Undoing and reporting need memory themselves, so we map a reserve at the start and unmap it when memory
+ * runs out. It is never touched, and costs only address space. It comes in two shares, because running the
+ * poststop hooks may use up the first one, and the error has yet to be printed.
  */
 enum { SHARES = 2, SHARE_SIZE = 1024 * 1024 };
 
@@ -33,13 +34,16 @@ struct rescue *memory_reserve(struct logger *logger, int failure_status)
 	return &last_resort.rescue;
 }
 
+/* This replaces the default in libocispec, which aborts. It may be entered again while it undoes or prints.
+ */
 void oci_out_of_memory(void)
 {
 	static const char plain[] = "cleat: out of memory\n";
 	foreground_end();
 	if (last_resort.shares) {
 		struct error err = { ERROR_OUT_OF_MEMORY, ENOMEM, .message = "out of memory" };
-		munmap(last_resort.reserve + --last_resort.shares * SHARE_SIZE, SHARE_SIZE);
+		last_resort.shares--;
+		munmap(last_resort.reserve + last_resort.shares * SHARE_SIZE, SHARE_SIZE);
 		rescue_undo(&last_resort.rescue, &err);
 		logger_error(last_resort.logger, &err);
 	} else {

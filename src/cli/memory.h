@@ -4,5 +4,5 @@
 #include "cli/output/logger.h"
 #include "container/rescue.h"
 
-/* Sets memory aside for that. Returns the place in which the command notes what there is to undo. */
+/* Sets memory aside for those steps. Returns the struct in which the command notes what there is to undo. */
 struct rescue *memory_reserve(struct logger *logger, int failure_status);

@@ -1,6 +1,8 @@
 cleat_SOURCES = \
+	%D%/command.c \
 	%D%/command.h \
 	%D%/commands.c \
+	%D%/commands.h \
 	%D%/descriptors.c \
 	%D%/descriptors.h \
 	%D%/foreground.c \

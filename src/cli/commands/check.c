@@ -49,6 +49,7 @@ static void print_check(struct oci_arena *arena, const struct check *check)
 	print_with_remedy(arena, check->verdict.reason, check->verdict.remedy);
 }
 
+/* check has no launch options, but it starts containers, and so has to protect the executable. */
 static struct launch_options *launch(void *args)
 {
 	return &((struct check_args *)args)->create.launch;
@@ -60,6 +61,7 @@ static int run(const struct call *call, struct error *err)
 	struct check check;
 	(void)err;
 	check_host(call->rt, &check);
+	/* A plan needs an id, which names the cgroups that are looked at. */
 	args->create.id = "cleat-check";
 	if (args->create.bundle)
 		check_bundle(call->rt, &args->create, &check);

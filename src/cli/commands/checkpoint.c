@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "checkpoint/criu/criu.h"
-#include "cli/commands/complete.h"
+#include "cli/output/completion.h"
 
 struct checkpoint_args {
 	struct checkpoint_options checkpoint;
@@ -45,6 +45,6 @@ const struct command checkpoint_command = {
 	.options = options,
 	.args_size = sizeof(struct checkpoint_args),
 	.built = &criu_built,
-	.complete = complete_id,
+	.complete = completion_offer_ids,
 	.run = run,
 };

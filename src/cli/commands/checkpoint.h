@@ -10,7 +10,7 @@ extern const struct name empty_namespaces[];
 
 /* clang-format off */
 
-/* ARG(member) is OPT for the struct image_options in the command's arguments. */
+/* ARG(member) and EMPTY_NS give the OPT for a member of the command's struct image_options, and for --empty-ns. */
 #define IMAGE_OPTIONS(ARG, EMPTY_NS) \
 	{ "image-path", 0, "DIR", "the checkpoint's folder (default: ./checkpoint)", ARG(image_path) }, \
 	{ "work-path", 0, "DIR", "where CRIU's log goes (default: with the images)", ARG(work_path) }, \

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/commands/complete.h"
+#include "cli/output/completion.h"
 
 struct delete_args {
 	bool force;
@@ -23,6 +23,6 @@ const struct command delete_command = {
 	TAKES_ID,
 	.options = options,
 	.args_size = sizeof(struct delete_args),
-	.complete = complete_id,
+	.complete = completion_offer_ids,
 	.run = run,
 };

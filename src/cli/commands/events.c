@@ -4,7 +4,7 @@
 
 #include "cgroup/stats/stats.h"
 #include "cli/command.h"
-#include "cli/commands/complete.h"
+#include "cli/output/completion.h"
 #include "cli/output/output.h"
 #include "libocispec/writer.h"
 #include "sys/fd.h"
@@ -34,14 +34,18 @@ static int write_stats(struct oci_writer *out, const struct record *record, stru
 	if (record->rdt.set)
 		cgroup_stats_write_rdt(out, record->rdt.class, record->rdt.monitor);
 	oci_write_end_object(out);
-	/* runc lists only the interfaces that it has made itself, and no config makes it do that. */
+	/* runc writes null too: it lists only interfaces that it has made, and no config asks it to make one.
+	 */
 	oci_write_key(out, "network_interfaces");
 	oci_write_null(out);
 	oci_write_end_object(out);
 	return 0;
 }
 
-/* A stats event for record, or an oom event without one. Each has its own arena, as we may run for months. */
+/*
+ * Prints a stats event for record, or an oom event if that is null. Each event has an arena of its own,
+ * because this command may run for months.
+ */
 static int print_event(const struct call *call, const struct record *record, struct error *err)
 {
 	scoped_arena arena = { 0 };
@@ -62,12 +66,35 @@ static int timer_open(uint64_t nanoseconds, struct error *err)
 {
 	struct timespec period = { (time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND) };
 	scoped_fd timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	if (timer < 0 || timerfd_settime(timer, 0, &(struct itimerspec){ period, period }, NULL) < 0)
+	if (timer < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot start a timer");
+	if (timerfd_settime(timer, 0, &(struct itimerspec){ period, period }, NULL) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot start a timer");
 	return fd_take(&timer);
 }
 
-/* Until the container stops. */
+static int print_oom_if_any(const struct call *call, struct cgroup_oom_watch *oom, struct error *err)
+{
+	int ran_out = cgroup_oom_watch_read(oom, err);
+	if (ran_out <= 0)
+		return ran_out;
+	return print_event(call, NULL, err);
+}
+
+static int print_stats_if_due(const struct call *call, const struct record *record, int pidfd, int timer,
+			      struct error *err)
+{
+	uint64_t ticks = 0;
+	if (read(timer, &ticks, sizeof(ticks)) <= 0)
+		return 0;
+	if (print_event(call, record, err) == 0)
+		return 0;
+	/* It is no error if the container has ended and taken its statistics along. The next poll sees that.
+	 */
+	return fd_wait(pidfd, POLLIN, 0) == 1 ? 0 : -1;
+}
+
+/* Prints events until the container stops. */
 static int follow(const struct call *call, const struct record *record, int pidfd, int timer,
 		  struct cgroup_oom_watch *oom, struct error *err)
 {
@@ -76,17 +103,12 @@ static int follow(const struct call *call, const struct record *record, int pidf
 		if (poll(fds, COUNT(fds), -1) < 0 && errno != EINTR)
 			return fail_errno(err, ERROR_SYSTEM, "cannot wait for events");
 		bool stopped = fds[0].revents;
-
-		int ran_out = stopped || fds[2].revents ? cgroup_oom_watch_read(oom, err) : 0;
-		if (ran_out < 0 || (ran_out && print_event(call, NULL, err) < 0))
+		/* Running out of memory may be what has stopped it, so that is looked at once more. */
+		if ((stopped || fds[2].revents) && print_oom_if_any(call, oom, err) < 0)
 			return -1;
 		if (stopped)
 			return 0;
-
-		/* Statistics vanish with a container deleted meanwhile; the next round sees its end. */
-		uint64_t ticks = 0;
-		if (read(timer, &ticks, sizeof(ticks)) > 0 && print_event(call, record, err) < 0 &&
-		    fd_wait(pidfd, POLLIN, 0) != 1)
+		if (print_stats_if_due(call, record, pidfd, timer, err) < 0)
 			return -1;
 	}
 }
@@ -102,8 +124,10 @@ static int run(const struct call *call, struct error *err)
 		return print_event(call, &record, err);
 
 	scoped_fd timer = timer_open(args->interval.set ? args->interval.value : 5 * SECOND, err);
+	if (timer < 0)
+		return -1;
 	struct cgroup_oom_watch oom;
-	if (timer < 0 || cgroup_oom_watch_open(&record.cgroup, &oom, err) < 0)
+	if (cgroup_oom_watch_open(&record.cgroup, &oom, err) < 0)
 		return -1;
 	int status = follow(call, &record, pidfd, timer, &oom, err);
 	cgroup_oom_watch_close(&oom);
@@ -117,6 +141,6 @@ const struct command events_command = {
 	.options = options,
 	.args_size = sizeof(struct events_args),
 	.output_is_parsed = true,
-	.complete = complete_id,
+	.complete = completion_offer_ids,
 	.run = run,
 };

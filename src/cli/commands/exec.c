@@ -1,6 +1,6 @@
-#include "cli/commands/complete.h"
 #include "cli/foreground.h"
 #include "cli/options/launch.h"
+#include "cli/output/completion.h"
 #include "sys/text/number.h"
 
 struct exec_user {
@@ -94,6 +94,6 @@ const struct command exec_command = {
 	.options_end_at_id = true,
 	.failure_status = 255, /* callers tell it from the program's own 1 */
 	.launch = launch,
-	.complete = complete_id,
+	.complete = completion_offer_ids,
 	.run = run,
 };

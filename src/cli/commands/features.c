@@ -15,6 +15,7 @@
 #include "config/process/scheduling.h"
 #include "config/seccomp/plan.h"
 #include "libocispec/features.h"
+#include "libocispec/list.h"
 
 static struct oci_bool known(bool value)
 {
@@ -26,16 +27,18 @@ static struct oci_feature feature(bool enabled)
 	return (struct oci_feature){ .set = true, .enabled = known(enabled) };
 }
 
-/* The kernel checks the flags first, and only then finds that there is no filter to load. */
+/* The kernel checks the flags before it reads the filter, so with a null filter EFAULT means that they are
+ * valid. */
 static struct oci_strings supported_seccomp_flags(struct oci_arena *arena)
 {
-	struct oci_strings names = { .items = names_list(arena, seccomp_flags).items };
+	/* If the kernel supports none, the list is written as empty, and not left out as unknown. */
+	struct oci_strings names = { oci_new(arena, const char *, 0) };
 	for (const struct name *flag = seccomp_flags; flag->name; flag++) {
 		/* Some flags are valid only together with a listener. */
 		unsigned long flags =
 			flag->value | SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_TSYNC_ESRCH;
 		if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, NULL) < 0 && errno == EFAULT)
-			names.items[names.count++] = flag->name;
+			list_add(arena, &names, flag->name);
 	}
 	return names;
 }

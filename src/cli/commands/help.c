@@ -1,20 +1,16 @@
 #include "cli/output/help.h"
-#include "cli/commands/complete.h"
-
-static void complete(struct runtime *rt, size_t index, const char *prefix)
-{
-	(void)rt;
-	if (index == 0)
-		complete_command_name(prefix);
-}
+#include "cli/output/completion.h"
 
 static int run(const struct call *call, struct error *err)
 {
-	const char *name = call->operands.items[0];
-	const struct command *command = name ? command_find(name, err) : NULL;
-	if (name && !command)
+	if (!call->operands.count) {
+		help_print_overview(call->rt->arena, call->commands);
+		return 0;
+	}
+	const struct command *command = command_find(call->commands, call->operands.items[0], err);
+	if (!command)
 		return -1;
-	help_print(call->rt->arena, command);
+	help_print_command(call->rt->arena, command);
 	return 0;
 }
 
@@ -25,6 +21,6 @@ const struct command help_command = {
 	.max_operands = 1,
 	.standalone = true,
 	.failure_status = STATUS_UNKNOWN_COMMAND,
-	.complete = complete,
+	.complete = completion_offer_commands,
 	.run = run,
 };

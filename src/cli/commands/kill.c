@@ -1,8 +1,8 @@
 #include <signal.h>
 
 #include "cli/command.h"
-#include "cli/commands/complete.h"
 #include "cli/options/signal_name.h"
+#include "cli/output/completion.h"
 
 struct kill_args {
 	bool all;
@@ -13,12 +13,12 @@ static const struct opt options[] = {
 	{ 0 },
 };
 
-static void complete(struct runtime *rt, size_t index, const char *prefix)
+static void complete(const struct completion *completion)
 {
-	if (index == 1)
-		complete_names(signal_names, prefix);
+	if (completion->index == 1)
+		completion_offer_names(signal_names, completion->prefix);
 	else
-		complete_id(rt, index, prefix);
+		completion_offer_ids(completion);
 }
 
 static int run(const struct call *call, struct error *err)

@@ -1,9 +1,9 @@
 #include <stdio.h>
-#include <string.h>
 
 #include "cli/command.h"
 #include "cli/output/output.h"
 #include "cli/output/text.h"
+#include "libocispec/list.h"
 
 struct list_args {
 	const struct name *format;
@@ -28,15 +28,17 @@ static void print_json(struct oci_arena *arena, const struct container_states *s
 static void print_table(struct oci_arena *arena, const struct container_states *states)
 {
 	static const char *const heading[] = { "ID", "PID", "STATUS", "BUNDLE", "CREATED", "OWNER" };
-	const char **cells = oci_alloc(arena, states->count + 1, sizeof(heading));
-	const char **next = mempcpy(cells, heading, sizeof(heading));
+	struct oci_strings cells = { 0 };
+	for (size_t i = 0; i < COUNT(heading); i++)
+		list_add(arena, &cells, heading[i]);
 	for_each(state, *states) {
 		const char *pid = oci_format(arena, "%d", state->pid);
 		const char *row[COUNT(heading)] = { state->id,      pid,         state->status, state->bundle,
 						    state->created, state->owner };
-		next = mempcpy(next, row, sizeof(row));
+		for (size_t i = 0; i < COUNT(row); i++)
+			list_add(arena, &cells, row[i]);
 	}
-	output_table(arena, cells, states->count + 1, COUNT(heading));
+	output_table(arena, cells, COUNT(heading));
 }
 
 static int run(const struct call *call, struct error *err)
@@ -58,7 +60,8 @@ static int run(const struct call *call, struct error *err)
 	return 0;
 }
 
-/* Its output is parsed too, but its one warning, of a damaged record, says that the list is incomplete. */
+/* Engines parse this output too, but output_is_parsed is not set: a warning here says that the list is
+ * incomplete. */
 const struct command list_command = {
 	.name = "list",
 	.summary = "List the containers in the state folder",

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/commands/complete.h"
+#include "cli/output/completion.h"
 
 static int run(const struct call *call, struct error *err)
 {
@@ -10,6 +10,6 @@ const struct command pause_command = {
 	.name = "pause",
 	.summary = "Freeze every process in a container",
 	TAKES_ID,
-	.complete = complete_id,
+	.complete = completion_offer_ids,
 	.run = run,
 };

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
-#include "cli/commands/complete.h"
+#include "cli/output/completion.h"
 #include "cli/output/output.h"
 #include "cli/output/ps_table.h"
 
@@ -42,6 +42,6 @@ const struct command ps_command = {
 	.args_size = sizeof(struct ps_args),
 	.options_end_at_id = true,
 	.output_is_parsed = true,
-	.complete = complete_id,
+	.complete = completion_offer_ids,
 	.run = run,
 };

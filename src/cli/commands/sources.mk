@@ -3,7 +3,6 @@ cleat_SOURCES += \
 	%D%/checkpoint.c \
 	%D%/checkpoint.h \
 	%D%/complete.c \
-	%D%/complete.h \
 	%D%/create.c \
 	%D%/delete.c \
 	%D%/events.c \

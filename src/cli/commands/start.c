@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/commands/complete.h"
+#include "cli/output/completion.h"
 
 static int run(const struct call *call, struct error *err)
 {
@@ -10,6 +10,6 @@ const struct command start_command = {
 	.name = "start",
 	.summary = "Start the program of a created container",
 	TAKES_ID,
-	.complete = complete_id,
+	.complete = completion_offer_ids,
 	.run = run,
 };

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
-#include "cli/commands/complete.h"
+#include "cli/output/completion.h"
 
 static int run(const struct call *call, struct error *err)
 {
@@ -17,6 +17,6 @@ const struct command state_command = {
 	.summary = "Print a container's state as JSON",
 	TAKES_ID,
 	.output_is_parsed = true,
-	.complete = complete_id,
+	.complete = completion_offer_ids,
 	.run = run,
 };

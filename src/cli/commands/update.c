@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/commands/complete.h"
+#include "cli/output/completion.h"
 #include "sys/json_file.h"
 
 struct update_args {
@@ -36,12 +36,14 @@ static const struct opt options[] = {
 	{ 0 },
 };
 
-/* Where the options and the file both name a limit, the option wins. */
-static void apply_options(const struct update_args *args, struct oci_resources *resources)
-{
+/* If the option was given, puts its value in resources and marks the section as present. */
 #define APPLY(section, member, given, value) \
 	((given) ? (void)(resources->section.set = true, resources->section.member = (value)) : (void)0)
 #define NUMBER(section, member) APPLY(section, member, args->section.member.set, args->section.member)
+
+/* Where the options and the file both name a limit, the option wins. */
+static void apply_options(const struct update_args *args, struct oci_resources *resources)
+{
 	NUMBER(memory, limit);
 	NUMBER(memory, reservation);
 	NUMBER(memory, swap);
@@ -79,6 +81,6 @@ const struct command update_command = {
 	TAKES_ID,
 	.options = options,
 	.args_size = sizeof(struct update_args),
-	.complete = complete_id,
+	.complete = completion_offer_ids,
 	.run = run,
 };

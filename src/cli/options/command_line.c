@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libocispec/list.h"
+
 static const struct name log_formats[] = { { "text", LOGGER_TEXT }, { "json", LOGGER_JSON }, { 0 } };
 static const struct name log_levels[] = {
 	{ "error", LOGGER_ERROR },
@@ -41,81 +43,95 @@ const struct opt global_options[] = {
 	{ 0 },
 };
 
-/* For the unknown option that was read last. */
-static void guess_option(const struct command_line *line, struct error *err)
+static void suggest_help(const struct command_line *line, struct error *err)
 {
-	const char *word = line->reader.words[-1];
+	if (line->command)
+		suggest(err, "see cleat %s --help", line->command->name);
+	else
+		suggest(err, "see cleat --help");
+}
+
+static void suggest_for_unknown(const struct command_line *line, const struct opt *table, const char *word,
+				struct error *err)
+{
 	const struct opt *global = options_find(global_options, word);
-	const char *closest = options_closest(line->reader.arena,
-					      line->command ? line->command->options : global_options, word);
+	const char *closest = options_closest(line->reader.arena, table, word);
 	/* Whoever writes -v after a command does not mean the version. */
 	if (global && global->letter != 'v')
 		suggest(err, "put this global option before \"%s\"", line->name);
 	else if (closest)
 		suggest(err, "did you mean --%s?", closest);
+	else
+		suggest_help(line, err);
 }
 
-static int refer_to_help(const struct command_line *line, struct error *err)
+static int read_options(struct command_line *line, const struct opt *table, void *args, struct error *err)
 {
-	if (!*err->remedy && !line->reader.unfinished)
-		guess_option(line, err);
-	if (*err->remedy)
-		return -1;
-	if (line->command)
-		suggest(err, "see cleat %s --help", line->name);
-	else
-		suggest(err, "see cleat --help");
+	if (options_read(&line->reader, table, args, err) == 0)
+		return 0;
+	/* Any other fault is a wrong value, for which the option's parser has suggested a right one. */
+	if (line->reader.unknown)
+		suggest_for_unknown(line, table, line->reader.unknown, err);
+	else if (line->reader.unfinished)
+		suggest_help(line, err);
 	return -1;
 }
 
+/* Reads what follows the command's name. Options and operands may alternate. */
 static int read_arguments(struct command_line *line, struct error *err)
 {
 	struct option_reader *reader = &line->reader;
 	const struct command *command = line->command;
-	size_t count = 0;
-	while (reader->words[count])
-		count++;
-	line->operands.items = oci_new(reader->arena, const char *, count + 1);
 	line->args = oci_alloc(reader->arena, 1, command->args_size);
+	/* Even with no operands, there is a null pointer to end them. */
+	line->operands.items = oci_new(reader->arena, const char *, 1);
+	/* A "--" before the command's name has ended only the global options. */
+	reader->ended = false;
 
-	for (reader->ended = false;;) {
-		if (options_read(reader, command->options, line->args, err) < 0)
-			return refer_to_help(line, err);
+	for (;;) {
+		if (read_options(line, command->options, line->args, err) < 0)
+			return -1;
 		if (!*reader->words)
 			return 0;
-		line->operands.items[line->operands.count++] = *reader->words++;
-		/* A "--" after an ID is ours. After a program's name it is the program's. */
-		if (command->options_end_at_id && strncmp(command->operands, "ID", 2) == 0)
+		list_add(reader->arena, &line->operands, *reader->words++);
+		if (!command->options_end_at_id)
+			continue;
+		/* A "--" after an ID is meant for cleat. After a program's name, it is meant for that
+		 * program. */
+		if (strncmp(command->operands, "ID", 2) == 0)
 			options_end(reader);
-		reader->ended |= command->options_end_at_id;
+		reader->ended = true;
 	}
 }
 
-int command_line_parse(struct oci_arena *arena, const char *const *words, struct command_line *line,
-		       struct error *err)
+int command_line_parse(struct oci_arena *arena, const struct command *const *commands,
+		       const char *const *words, struct command_line *line, struct error *err)
 {
 	*line = (struct command_line){ .reader = { .arena = arena, .words = words } };
-	if (options_read(&line->reader, global_options, &line->global, err) < 0)
-		return refer_to_help(line, err);
+	if (read_options(line, global_options, &line->global, err) < 0)
+		return -1;
 	if (!*line->reader.words)
 		return 0;
 	line->name = *line->reader.words++;
-	line->command = command_find(line->name, err);
-	return line->command ? read_arguments(line, err) : -1;
+	line->command = command_find(commands, line->name, err);
+	if (!line->command)
+		return -1;
+	return read_arguments(line, err);
 }
 
 int command_line_check(const struct command_line *line, struct error *err)
 {
 	const struct command *command = line->command;
-	if (line->operands.count < command->min_operands)
-		error_set(err, ERROR_BAD_USAGE, 0, NULL, "%s needs %s", command->name, command->operands);
-	else if (line->operands.count > command->max_operands)
-		error_set(err, ERROR_BAD_USAGE, 0, NULL, "unexpected argument \"%s\"",
-			  line->operands.items[command->max_operands]);
-	else
-		return 0;
-	suggest(err, "see cleat %s --help", command->name);
-	return -1;
+	if (line->operands.count < command->min_operands) {
+		suggest_help(line, err);
+		return fail(err, ERROR_BAD_USAGE, "%s needs %s", command->name, command->operands);
+	}
+	if (line->operands.count > command->max_operands) {
+		suggest_help(line, err);
+		return fail(err, ERROR_BAD_USAGE, "unexpected argument \"%s\"",
+			    line->operands.items[command->max_operands]);
+	}
+	return 0;
 }
 
 void command_line_configure(const struct command_line *line, struct runtime *rt)
@@ -125,7 +141,8 @@ void command_line_configure(const struct command_line *line, struct runtime *rt)
 	rt->root = global->root;
 	rt->xdg_runtime_dir = getenv("XDG_RUNTIME_DIR");
 	rt->rootless = global->rootless ? (enum rootless_mode)global->rootless->value : ROOTLESS_AUTO;
-	/* Podman sends --systemd-cgroup even with --cgroup-manager disabled. */
+	/* --cgroup-manager wins, because Podman sends --systemd-cgroup even with --cgroup-manager disabled.
+	 */
 	if (global->cgroup_manager)
 		rt->cgroup_manager = (enum cgroup_manager)global->cgroup_manager->value;
 	else

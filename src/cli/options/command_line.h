@@ -1,4 +1,4 @@
-/* cleat [GLOBAL OPTION...] COMMAND [OPTION...] [OPERAND...], taken apart. Parsing has no side effect. */
+/* Parses cleat [GLOBAL OPTION...] COMMAND [OPTION...] [OPERAND...]. Parsing has no side effect. */
 #pragma once
 
 #include "cli/command.h"
@@ -20,12 +20,12 @@ struct command_line {
 	struct oci_strings operands;
 };
 
-/* words come after the program's name and end with a null. */
-int command_line_parse(struct oci_arena *arena, const char *const *words, struct command_line *line,
-		       struct error *err);
+/* words are those after the program's name. They end with a null pointer, as commands does. */
+int command_line_parse(struct oci_arena *arena, const struct command *const *commands,
+		       const char *const *words, struct command_line *line, struct error *err);
 
-/* Whether the command has as many operands as it takes. */
+/* Fails unless the command has as many operands as it takes. */
 int command_line_check(const struct command_line *line, struct error *err);
 
-/* Fills the caller's part of rt, but for the log, from the global options and the environment. */
+/* Sets the members of rt that come from the global options and the environment. It does not set the log. */
 void command_line_configure(const struct command_line *line, struct runtime *rt);

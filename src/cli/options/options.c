@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "libocispec/keys.h"
+#include "libocispec/list.h"
 
 static const struct opt *find_letter(const struct opt *table, char letter)
 {
@@ -32,17 +33,17 @@ const struct opt *options_find(const struct opt *table, const char *word)
 
 const char *options_closest(struct oci_arena *arena, const struct opt *table, const char *word)
 {
-	size_t count = 0;
-	while (table && table[count].name)
-		count++;
-	struct oci_field *fields = oci_new(arena, struct oci_field, count + 1);
-	for (size_t i = 0; i < count; i++)
-		fields[i].key = table[i].name;
 	const char *name = without_dashes(word);
 	size_t length = strcspn(name, "=");
-	if (length <= 2) /* any two letters are close to another two */
+	/* Any two letters are close to any other two. */
+	if (length <= 2)
 		return NULL;
-	return oci_key_closest(&(struct oci_schema){ fields, count }, oci_copy(arena, name, length));
+	/* The search for a misspelt JSON key does the work, given a schema with the options as its keys. */
+	struct OCI_LIST(struct oci_field) fields = { 0 };
+	for (const struct opt *opt = table; opt && opt->name; opt++)
+		list_add(arena, &fields, { .key = opt->name });
+	return oci_key_closest(&(struct oci_schema){ fields.items, fields.count },
+			       oci_copy(arena, name, length));
 }
 
 /* value is what followed "=", or null. */
@@ -80,8 +81,10 @@ static int read_option(struct option_reader *reader, const struct opt *table, co
 		const char *equals = strchr(word, '=');
 		return read_value(reader, opt, equals ? equals + 1 : NULL, args, err);
 	}
-	if (!is_cluster(table, word))
+	if (!is_cluster(table, word)) {
+		reader->unknown = word;
 		return fail(err, ERROR_BAD_USAGE, "unknown option %.*s", (int)strcspn(word, "="), word);
+	}
 	for (const char *letter = word + 1; *letter; letter++)
 		if (read_value(reader, find_letter(table, *letter), NULL, args, err) < 0)
 			return -1;

@@ -14,18 +14,21 @@ struct opt_value {
 	struct oci_arena *arena;
 };
 
-/* Stores the value in member. On failure it only suggests what is expected; the caller words the error. */
+/* Stores the value in member. If it refuses the value, it must suggest a right one; the caller words the
+ * error. */
 typedef bool opt_parser(const struct opt_value *value, void *member, struct error *err);
 
 /* A table ends with a null name. */
 struct opt {
 	const char *name;
-	char letter;       /* or 0 */
-	const char *value; /* what help calls the value; null for a switch, "FILE" for a file */
+	char letter; /* or 0 */
+	/* What help calls the value, or null for a switch. A descriptor named by a "FILE" or an "FD" stays
+	 * open. */
+	const char *value;
 	const char *help;
 	size_t offset;
 	opt_parser *parse;
-	const struct name *choices; /* for a member of type const struct name *, null until chosen */
+	const struct name *choices; /* for opt_choice, which points the member at the chosen row */
 };
 
 opt_parser opt_switch, opt_optional_switch, opt_text, opt_exact_text, opt_texts, opt_choice, opt_count,
@@ -47,7 +50,10 @@ opt_parser opt_switch, opt_optional_switch, opt_text, opt_exact_text, opt_texts,
 /* clang-format on */
 #define OPT_WITH(type, member, parser) .offset = offsetof(type, member), .parse = (parser)
 
-/* For OPT_WITH. A size goes in a struct oci_i64, -1 for unlimited; nanoseconds in a struct oci_u64. */
+/*
+ * These two have to be named with OPT_WITH. opt_size stores bytes in a struct oci_i64, or -1 for no limit.
+ * opt_duration stores nanoseconds in a struct oci_u64.
+ */
 opt_parser opt_size, opt_duration;
 
 struct option_reader {
@@ -56,6 +62,7 @@ struct option_reader {
 	bool help;                    /* -h or --help was seen; every table accepts them */
 	bool ended;                   /* "--" was seen */
 	const struct opt *unfinished; /* the last word was this option, and its value is missing */
+	const char *unknown;          /* reading failed at this word, which is no option in the table */
 };
 
 /* Reads options into args, up to the next operand or the end. A null table has no options. */

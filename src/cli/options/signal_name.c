@@ -23,7 +23,7 @@ static bool skip_prefix(const char **text, const char *prefix)
 	return found;
 }
 
-/* What may follow RTMIN or RTMAX: nothing, or sign and a distance that stays in the realtime range. */
+/* Reads what follows RTMIN or RTMAX: nothing, or the sign and a distance that stays in the realtime range. */
 static bool read_offset(const char *text, char sign, uint64_t *offset)
 {
 	*offset = 0;

@@ -3,8 +3,9 @@
 
 #include "sys/text/names.h"
 
-/* Without "SIG", and without the realtime ones. */
+/* The names lack their "SIG", and the realtime signals are not listed. */
 extern const struct name signal_names[];
 
-/* A number, or a name in any case with or without "SIG", such as term or SIGRTMIN+3. -1 if it is neither. */
+/* Reads a number, or a name such as term or SIGRTMIN+3, in any case and with or without "SIG". Else returns
+ * -1. */
 int signal_name_parse(const char *text);

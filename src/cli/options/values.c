@@ -7,8 +7,8 @@
 #include "sys/text/number.h"
 #include "sys/text/units.h"
 
-/* The kernel's own ceiling on descriptors, unless it has been raised. */
-enum { MAX_COUNT = 1 << 20 };
+/* opt_count reads descriptors and counts of them. This is the kernel's default ceiling on those. */
+enum { LARGEST_COUNT = 1 << 20 };
 
 static bool read_number(const char *text, uint64_t max, uint64_t *number, struct error *err)
 {
@@ -69,13 +69,14 @@ bool opt_choice(const struct opt_value *value, void *member, struct error *err)
 bool opt_count(const struct opt_value *value, void *member, struct error *err)
 {
 	uint64_t number = 0;
-	bool valid = read_number(value->text, MAX_COUNT, &number, err);
+	bool valid = read_number(value->text, LARGEST_COUNT, &number, err);
 	*(unsigned *)member = (unsigned)number;
 	return valid;
 }
 
 bool opt_ids(const struct opt_value *value, void *member, struct error *err)
 {
+	/* To the kernel, the highest id means "leave it as it is". */
 	uint64_t number = 0;
 	if (!read_number(value->text, UINT32_MAX - 1, &number, err))
 		return false;

@@ -30,17 +30,21 @@ static void print_options(struct oci_arena *arena, const char *heading, const st
 	print_option(arena, &(struct opt){ "help", 'h', NULL, "print this help" });
 }
 
-void help_print(struct oci_arena *arena, const struct command *command)
+void help_print_command(struct oci_arena *arena, const struct command *command)
 {
-	if (command) {
-		printf("Usage: cleat [GLOBAL OPTION...] %s%s%s%s\n", command->name,
-		       command->options ? " [OPTION...]" : "", command->operands ? " " : "",
-		       command->operands ? command->operands : "");
-		if (command->summary)
-			printf("\n%s.\n", command->summary);
-		print_options(arena, "Options", command->options);
-		return;
-	}
+	printf("Usage: cleat [GLOBAL OPTION...] %s", command->name);
+	if (command->options)
+		printf(" [OPTION...]");
+	if (command->operands)
+		printf(" %s", command->operands);
+	putchar('\n');
+	if (command->summary)
+		printf("\n%s.\n", command->summary);
+	print_options(arena, "Options", command->options);
+}
+
+void help_print_overview(struct oci_arena *arena, const struct command *const *commands)
+{
 	puts("Usage: cleat [GLOBAL OPTION...] COMMAND [OPTION...] [ARG...]\n\n"
 	     "An OCI container runtime. To try it, put a root file system in ./rootfs, then run\n"
 	     "`cleat spec` (with --rootless, unless you are root) and `cleat run demo`.\n\n"
@@ -57,7 +61,7 @@ static char sign(bool built)
 	return built ? '+' : '-';
 }
 
-/* Docker keeps the last line that has the word "version", so only the first may. */
+/* Docker takes the version from the last line with the word "version", so only the first line may have it. */
 void help_print_version(void)
 {
 	printf("cleat version %s\ncommit: %s\nspec: %s\n", PACKAGE_VERSION, CLEAT_COMMIT, OCI_VERSION_MAX);

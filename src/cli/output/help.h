@@ -1,9 +1,8 @@
-/* --help and --version. */
+/* What --help and --version print. */
 #pragma once
 
 #include "cli/command.h"
 
-/* A null command stands for the program as a whole. */
-void help_print(struct oci_arena *arena, const struct command *command);
-
+void help_print_overview(struct oci_arena *arena, const struct command *const *commands);
+void help_print_command(struct oci_arena *arena, const struct command *command);
 void help_print_version(void);

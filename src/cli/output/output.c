@@ -13,17 +13,17 @@ bool output_is_json(const struct name *choice)
 	return choice && choice->value == OUTPUT_JSON;
 }
 
-void output_table(struct oci_arena *arena, const char *const *cells, size_t rows, size_t columns)
+void output_table(struct oci_arena *arena, struct oci_strings cells, size_t columns)
 {
-	const char **escaped = oci_new(arena, const char *, rows *columns);
+	const char **escaped = oci_new(arena, const char *, cells.count);
 	size_t *widths = oci_new(arena, size_t, columns);
-	for (size_t i = 0; i < rows * columns; i++) {
-		escaped[i] = text_escape(arena, cells[i] ? cells[i] : "");
+	for (size_t i = 0; i < cells.count; i++) {
+		escaped[i] = text_escape(arena, cells.items[i] ? cells.items[i] : "");
 		size_t length = text_length(escaped[i]);
 		if (length > widths[i % columns])
 			widths[i % columns] = length;
 	}
-	for (size_t i = 0; i < rows * columns; i++) {
+	for (size_t i = 0; i < cells.count; i++) {
 		size_t column = i % columns;
 		if (column == columns - 1)
 			puts(escaped[i]);

@@ -1,4 +1,5 @@
-/* Standard output. Single writes go unchecked; output_flush notices any that failed. */
+/* Printing to standard output. Commands need not check each write, because output_flush notices any that
+ * failed. */
 #pragma once
 
 #include "libocispec/document.h"
@@ -12,6 +13,6 @@ extern const struct name output_formats[];
 bool output_is_json(const struct name *choice);
 
 /* cells holds the rows one after another. They are escaped and aligned. */
-void output_table(struct oci_arena *arena, const char *const *cells, size_t rows, size_t columns);
+void output_table(struct oci_arena *arena, struct oci_strings cells, size_t columns);
 
 int output_flush(struct error *err);

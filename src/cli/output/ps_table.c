@@ -8,11 +8,12 @@
 #include <sys/wait.h>
 
 #include "cli/output/text.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/text/number.h"
 
-enum { MAX_OUTPUT = 256 << 20 };
+enum { OUTPUT_LIMIT = 256 << 20 };
 
 /* Without PATH, posix_spawnp looks in the system's standard folders. */
 static int run_to_end(const char *const *argv, int output, int errors, int *status, struct error *err)
@@ -37,21 +38,25 @@ static int run_to_end(const char *const *argv, int output, int errors, int *stat
 static int capture(struct oci_arena *arena, struct oci_strings options, struct oci_text *text,
 		   struct error *err)
 {
-	const char **argv = oci_new(arena, const char *, options.count + 3);
-	argv[0] = "ps";
-	argv[1] = "-ef";
-	memcpy(argv + 1, options.items, options.count * sizeof(*argv));
+	struct oci_strings argv = { 0 };
+	list_add(arena, &argv, "ps");
+	if (!options.count)
+		list_add(arena, &argv, "-ef");
+	for_each(option, options)
+		list_add(arena, &argv, *option);
 
 	scoped_fd output = memfd_create("ps-output", MFD_CLOEXEC);
 	scoped_fd errors = memfd_create("ps-errors", MFD_CLOEXEC);
 	if (output < 0 || errors < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make room for the output of ps");
 	int status = 0;
-	if (run_to_end(argv, output, errors, &status, err) < 0)
+	if (run_to_end(argv.items, output, errors, &status, err) < 0)
 		return -1;
 
 	int wanted = status == 0 ? output : errors;
-	if (lseek(wanted, 0, SEEK_SET) < 0 || file_read_fd(arena, wanted, MAX_OUTPUT, text) < 0)
+	if (lseek(wanted, 0, SEEK_SET) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot read the output of ps");
+	if (file_read_fd(arena, wanted, OUTPUT_LIMIT, text) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot read the output of ps");
 	if (status == 0)
 		return 0;
@@ -74,8 +79,10 @@ static bool find_pid_column(const char *heading, size_t *column)
 {
 	for (*column = 0;; ++*column) {
 		const char *word = word_at(heading, *column);
-		if (!*word || (strcspn(word, " ") == 3 && strncmp(word, "PID", 3) == 0))
-			return *word;
+		if (!*word)
+			return false;
+		if (strcspn(word, " ") == strlen("PID") && strncmp(word, "PID", strlen("PID")) == 0)
+			return true;
 	}
 }
 

@@ -1,4 +1,4 @@
-/* The host's ps, cut down to some processes. */
+/* The table of `cleat ps`: the output of the host's ps, cut down to the processes of a container. */
 #pragma once
 
 #include "cgroup/cgroup.h"

@@ -1,4 +1,6 @@
 cleat_SOURCES += \
+	%D%/completion.c \
+	%D%/completion.h \
 	%D%/help.c \
 	%D%/help.h \
 	%D%/logger.c \
