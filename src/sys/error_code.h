@@ -28,7 +28,7 @@
 	X(PROGRAM_NOT_EXECUTABLE, "program-not-executable", CONFIG, "The program cannot be executed") \
 	X(CHECKPOINT_INVALID, "checkpoint-invalid", CONFIG, "A folder holds no checkpoint that this release can read") \
 	X(CHECKPOINT_MISMATCH, "checkpoint-mismatch", CONFIG, "The config differs from that of the checkpoint") \
-	X(WARNING, "config-warning", CONFIG, "From `check` only: `create` would go on, with this warning") \
+	X(WARNING, "config-warning", CONFIG, "`create` would go on, but warn of this. It is an error only to `check`") \
 	\
 	X(HOST, "host-unsupported", HOST, "The machine lacks or forbids something, and no other code fits") \
 	X(NOT_BUILT_IN, "not-built-in", HOST, "This cleat was built without the feature") \

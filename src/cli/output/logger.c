@@ -6,16 +6,12 @@
 #include <sys/stat.h>
 
 #include "cli/output/text.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/interrupt.h"
 #include "sys/text/error_json.h"
 #include "sys/text/json_member.h"
 #include "sys/text/timestamp.h"
-
-struct held_warning {
-	struct held_warning *next;
-	const char *text;
-};
 
 static const char *const level_names[] = {
 	[LOGGER_ERROR] = "error",
@@ -23,13 +19,16 @@ static const char *const level_names[] = {
 	[LOGGER_DEBUG] = "debug",
 };
 
-struct entry {
-	enum logger_level level;
-	const char *text;          /* escaped */
-	const struct error *error; /* null for the lesser levels */
-};
+static void write_error_members(struct oci_writer *out, const struct logger *logger, const struct error *err)
+{
+	/* Engines show the remedy and the path to people, so they are escaped as the message is. */
+	struct error shown = *err;
+	snprintf(shown.remedy, sizeof(shown.remedy), "%s", text_escape(logger->arena, err->remedy));
+	snprintf(shown.path, sizeof(shown.path), "%s", text_escape(logger->arena, err->path));
+	error_json_members(out, &shown, logger->operation);
+}
 
-static const char *json_line(const struct logger *logger, const struct entry *entry)
+static const char *json_line(const struct logger *logger, const struct logger_entry *entry)
 {
 	struct oci_writer out = { .arena = logger->arena, .style = OCI_COMPACT };
 	oci_write_begin_object(&out);
@@ -37,19 +36,16 @@ static const char *json_line(const struct logger *logger, const struct entry *en
 	member_text(&out, "msg", entry->text);
 	member_text(&out, "time", timestamp_now(logger->arena));
 	if (entry->error) {
-		/* Engines show these to people, so they are escaped as the message is. */
-		struct error shown = *entry->error;
-		snprintf(shown.remedy, sizeof(shown.remedy), "%s",
-			 text_escape(logger->arena, entry->error->remedy));
-		snprintf(shown.path, sizeof(shown.path), "%s",
-			 text_escape(logger->arena, entry->error->path));
-		error_json_members(&out, &shown, logger->operation);
+		write_error_members(&out, logger, entry->error);
+	} else if (entry->level == LOGGER_WARNING) {
+		member_text(&out, "path", entry->path);
+		member_text(&out, "code", entry->path ? error_code_name(ERROR_WARNING) : NULL);
 	}
 	oci_write_end_object(&out);
 	return oci_writer_text(&out).bytes;
 }
 
-static const char *text_line(const struct logger *logger, const struct entry *entry)
+static const char *text_line(const struct logger *logger, const struct logger_entry *entry)
 {
 	struct oci_writer quoted = { .arena = logger->arena };
 	oci_write_string(&quoted, entry->text);
@@ -57,31 +53,33 @@ static const char *text_line(const struct logger *logger, const struct entry *en
 			  level_names[entry->level], oci_writer_text(&quoted).bytes);
 }
 
-static const char *plain_line(const struct logger *logger, const struct entry *entry)
+static const char *plain_line(const struct logger *logger, const struct logger_entry *entry)
 {
 	if (entry->level == LOGGER_ERROR)
 		return oci_format(logger->arena, "cleat: %s", entry->text);
 	return oci_format(logger->arena, "cleat: %s: %s", level_names[entry->level], entry->text);
 }
 
-/* One write, as several calls may share a log. If it fails there is nowhere left to say so. */
+/* The line goes out in one write, because several commands may share a log. A failure has nowhere to be
+ * reported. */
 static void write_line(const struct logger *logger, int fd, const char *line)
 {
 	const char *ended = oci_format(logger->arena, "%s\n", line);
-	/* It may be a full pipe that nobody reads. */
+	/* fd may be a full pipe that nobody reads, so a signal must be able to end the wait. */
 	if (interrupt_wait(fd, POLLOUT) == 0 || errno != EINTR)
 		fd_write_all(fd, ended, strlen(ended));
 }
 
-/* To the log file, or to stderr in its place. */
-static void write_entry(const struct logger *logger, const struct entry *entry)
+/* Writes to the log file, or to stderr if there is none. */
+static void write_entry(const struct logger *logger, const struct logger_entry *entry)
 {
 	int fd = logger->fd >= 0 ? logger->fd : STDERR_FILENO;
 	if (logger->format == LOGGER_JSON)
 		write_line(logger, fd, json_line(logger, entry));
+	else if (logger->fd >= 0)
+		write_line(logger, fd, text_line(logger, entry));
 	else
-		write_line(logger, fd,
-			   logger->fd >= 0 ? text_line(logger, entry) : plain_line(logger, entry));
+		write_line(logger, fd, plain_line(logger, entry));
 }
 
 int logger_open(struct logger *logger, struct error *err)
@@ -97,20 +95,20 @@ int logger_open(struct logger *logger, struct error *err)
 static void take_line(void *context, const struct log_entry *line)
 {
 	struct logger *logger = context;
-	struct entry entry = { .level = line->level == LOG_LEVEL_DEBUG ? LOGGER_DEBUG : LOGGER_WARNING };
+	struct logger_entry entry = { .level = line->level == LOG_LEVEL_DEBUG ? LOGGER_DEBUG
+									      : LOGGER_WARNING };
 	if (entry.level > logger->level)
 		return;
 	const char *text =
 		line->field ? oci_format(logger->arena, "%s: %s", line->field, line->text) : line->text;
 	entry.text = text_escape(logger->arena, text);
-	if (logger->level == LOGGER_DEBUG) {
+	/* As in an error, a flag such as --pid-file is not a path. */
+	if (line->field && *line->field != '-')
+		entry.path = text_escape(logger->arena, line->field);
+	if (logger->level == LOGGER_DEBUG)
 		write_entry(logger, &entry);
-		return;
-	}
-	struct held_warning *warning = oci_new(logger->arena, struct held_warning, 1);
-	warning->text = entry.text;
-	*(logger->last ? &logger->last->next : &logger->first) = warning;
-	logger->last = warning;
+	else
+		list_add(logger->arena, &logger->held_warnings, entry);
 }
 
 struct log logger_log(struct logger *logger)
@@ -121,9 +119,9 @@ struct log logger_log(struct logger *logger)
 void logger_flush_warnings(struct logger *logger)
 {
 	if (logger->fd >= 0 || !logger->quiet_stderr)
-		for (const struct held_warning *warning = logger->first; warning; warning = warning->next)
-			write_entry(logger, &(struct entry){ LOGGER_WARNING, warning->text });
-	logger->first = logger->last = NULL;
+		for_each(warning, logger->held_warnings)
+			write_entry(logger, warning);
+	logger->held_warnings.count = 0;
 }
 
 static bool is_stderr(int fd)
@@ -141,7 +139,7 @@ void logger_error(struct logger *logger, const struct error *err)
 
 	const char *text =
 		oci_format(logger->arena, "%s%s%s", err->message, *err->remedy ? "; " : "", err->remedy);
-	struct entry entry = { LOGGER_ERROR, text_escape(logger->arena, text), err };
+	struct logger_entry entry = { LOGGER_ERROR, text_escape(logger->arena, text), err };
 	write_entry(logger, &entry);
 	if (logger->fd >= 0 && !is_stderr(logger->fd))
 		write_line(logger, STDERR_FILENO, plain_line(logger, &entry));

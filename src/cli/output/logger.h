@@ -1,14 +1,23 @@
-/* Errors, warnings and debug lines: on stderr and in the log, one line each. */
+/* Writes errors, warnings and debug lines to stderr and to the file that --log names, one line each. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "libocispec/arena.h"
+#include "libocispec/types.h"
 #include "sys/error.h"
 #include "sys/log.h"
 
 enum logger_format { LOGGER_TEXT, LOGGER_JSON };
 enum logger_level { LOGGER_ERROR, LOGGER_WARNING, LOGGER_DEBUG };
+
+/* One line of the log. */
+struct logger_entry {
+	enum logger_level level;
+	const char *text;          /* escaped */
+	const struct error *error; /* of an error; otherwise null */
+	const char *path; /* of the config's field that a warning is about, escaped; otherwise null */
+};
 
 struct logger {
 	/* Set by the caller. */
@@ -18,9 +27,9 @@ struct logger {
 	enum logger_level level;
 	const char *operation; /* the command's name, or null */
 	bool quiet_stderr;     /* warnings go to a log file or nowhere */
+	int fd;                /* of the log, or -1 until that is open */
 
-	int fd; /* start from -1 */
-	struct held_warning *first, *last;
+	struct OCI_LIST(struct logger_entry) held_warnings;
 };
 
 int logger_open(struct logger *logger, struct error *err);
@@ -34,5 +43,6 @@ struct log logger_log(struct logger *logger);
 /* Writes the warnings held so far. Call once the operation has succeeded. */
 void logger_flush_warnings(struct logger *logger);
 
-/* Opens the log first, if the failure came before logger_open. */
+/* Writes the error to the log and to stderr. If the failure came before logger_open, it opens the log first.
+ */
 void logger_error(struct logger *logger, const struct error *err);
