@@ -20,11 +20,16 @@ endif
 
 bin_PROGRAMS = cleat
 
-# The layers below src/cli, from the top.
-layers = libdiagnose.a libsandbox.a libsupervise.a libcheckpoint.a libcontainer.a libconfig.a libcgroup.a \
-	libsys.a libocispec.a
-noinst_LIBRARIES = $(layers)
-LDADD = $(layers) $(DEPS_LIBS)
+# The layers, from the top. Each may use only those after it. All but cli are built as archives.
+layers = cli diagnose sandbox supervise checkpoint container config cgroup sys libocispec
+noinst_LIBRARIES = libdiagnose.a libsandbox.a libsupervise.a libcheckpoint.a libcontainer.a libconfig.a \
+	libcgroup.a libsys.a libocispec.a
+LDADD = $(noinst_LIBRARIES) $(DEPS_LIBS)
+
+dist_noinst_SCRIPTS = src/check-layers
+check-layers:
+	@$(srcdir)/src/check-layers $(srcdir) $(layers)
+.PHONY: check-layers
 
 noinst_HEADERS = src/compat/sched.h src/compat/sys/mount.h src/compat/sys/pidfd.h
 include libocispec/sources.mk
@@ -41,13 +46,15 @@ include src/cli/sources.mk
 # `cleat --version` names the commit. A tarball carries it in a file.
 commit = $$(cat $(srcdir)/.commit 2>/dev/null || \
 	git --git-dir=$(srcdir)/.git rev-parse --short=12 HEAD 2>/dev/null || echo unknown)
-BUILT_SOURCES = commit.h
 commit.h: FORCE
 	@line="#define CLEAT_COMMIT \"$(commit)\""; \
 	[ "$$line" = "$$(cat $@ 2>/dev/null)" ] || echo "$$line" >$@
 FORCE:
 .PHONY: FORCE
 CLEANFILES = commit.h
+
+# make does these before it compiles anything.
+BUILT_SOURCES = check-layers commit.h
 
 dist_man1_MANS = docs/cleat.1
 bashcompletiondir = $(datadir)/bash-completion/completions
