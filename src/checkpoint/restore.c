@@ -7,7 +7,7 @@
  *   - init, which CRIU makes as its own sibling, and so as the runtime's child. CRIU pauses once init has its
  *     namespaces, and the runtime then records it and runs the hooks (equip_init).
  *
- * The steps are called from restore_container, near the end of this file.
+ * The steps are called from rebuild_container, near the end of this file.
  */
 #include "checkpoint/checkpoint.h"
 
@@ -349,7 +349,7 @@ static int check_checkpoint(struct restore *restore, struct error *err)
 }
 
 /* The steps that follow the claim of the id. */
-static int restore_container(struct restore *restore, struct error *err)
+static int rebuild_container(struct restore *restore, struct error *err)
 {
 	struct container *container = restore->init.container;
 	struct session *session = restore->worker.session;
@@ -391,7 +391,7 @@ static int restore_or_roll_back(struct restore *restore, struct child *child, st
 		return -1;
 	if (store_claim(restore->init.container, err) < 0)
 		return -1;
-	if (restore_container(restore, err) < 0) {
+	if (rebuild_container(restore, err) < 0) {
 		roll_back(restore);
 		return -1;
 	}

@@ -5,10 +5,14 @@
  *   - the runtime, which is this file. It stays on the host and keeps the caller's privilege.
  *   - init, its child, in child/init.c and then child/process.c. It becomes the container's first process.
  *
+ * The record (state/record.h) is what later commands know about the container. The gate (state/gate.h) is a
+ * FIFO at which init waits. Both are in the container's state folder.
+ *
  *   the runtime                                  init
  *   1. reads the bundle and plans; nothing
  *      exists yet (create_plan)
- *   2. claims the id, and works out the record
+ *   2. claims the id, and works out the
+ *      record (create_record)
  *   3. clones init, and writes its id maps       joins or makes the user, pid and time namespaces
  *      (spawn_init)
  *   4. saves the record, makes the cgroups,      meanwhile makes the network, uts, ipc and mount namespaces
@@ -19,14 +23,13 @@
  *   6. writes the pid file, puts the gate in
  *      place, and says DONE (commit)             waits at the gate
  *
- * The container is now "created". Later, start (start.c) opens the gate, a FIFO in the container's state
- * folder (state/gate.h), and init executes the program.
+ * The container is now "created". Later, start (start.c) writes to the gate, and init executes the program.
  *
  * Two rules make it safe to fail, or to be killed, at any step. The stored record names each object on the
  * host before that is made, so rolling back is just deleting. And until the commit, init ends as soon as it
  * finds the channel closed, so it cannot be left behind half-made.
  *
- * The steps are called from create_container, near the end of this file.
+ * The steps are called from set_up_container, near the end of this file.
  */
 #include "container/create.h"
 
@@ -71,8 +74,7 @@ const struct plan *create_plan(const struct runtime *rt, const struct create_opt
 	if (bundle_request_plan(rt, options, bundle, &request, err) < 0)
 		return NULL;
 
-	/* What the caller's options add goes into the config, so that it is planned and checked like the
-	 * rest. */
+	/* What the options add goes into the config, to be planned and checked like the rest. */
 	launch_add_listen_variables(rt->arena, &options->launch, &bundle->config.process);
 	if (wants_notify(options))
 		notify_add_to_config(rt, options->id, &bundle->config);
@@ -392,7 +394,7 @@ static int commit(struct launch *launch, struct error *err)
 }
 
 /* Steps 2 to 6 of the table at the top, once the id has been claimed. */
-static int create_container(struct init *init, const struct create_options *options,
+static int set_up_container(struct init *init, const struct create_options *options,
 			    const struct bundle *bundle, struct error *err)
 {
 	if (create_record(&init->launch, options, bundle, init->plan, err) < 0)
@@ -414,16 +416,13 @@ static int create_or_roll_back(struct container *container, const struct create_
 			       const struct bundle *bundle, const struct plan *plan, struct child *child,
 			       struct error *err)
 {
-	struct init init = { .launch = create_init_launch(container, options, plan),
-			     .plan = plan,
-			     .gate = -1 };
+	struct init init = { create_init_launch(container, options, plan), plan, .gate = -1 };
 	if (launch_check(&init.launch, err) < 0)
 		return -1;
 	if (store_claim(container, err) < 0)
 		return -1;
-	if (create_container(&init, options, bundle, err) < 0) {
-		/* If deleting fails too, the record stays for a later delete, and the first error is
-		 * reported. */
+	if (set_up_container(&init, options, bundle, err) < 0) {
+		/* If deleting fails too, the record stays for a later delete. */
 		launch_abort(&init.launch);
 		container_destroy(container, &plan->config->hooks, &(struct error){ 0 });
 		return -1;

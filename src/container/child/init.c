@@ -268,8 +268,7 @@ static int set_up(struct init *init, struct error *err)
 		return -1;
 	if (build_and_enter_root(init, err) < 0)
 		return -1;
-	/* The labels apply at the next execve. If they were set sooner, the createContainer hooks would get
-	 * them. */
+	/* The labels apply at the next execve, so they must follow the createContainer hooks. */
 	return lsm_label_exec(&init->plan->process.lsm, runtime_of(init)->proc, err);
 }
 

@@ -50,8 +50,7 @@ static int await_program(pid_t program, const sigset_t *all)
 			kill(-1, SIGKILL);
 		if (reap(program, &status))
 			return status;
-		/* Only signals from outside are forwarded. A sender inside, which has a pid here, needs no
-		 * help. */
+		/* Only signals from outside are forwarded. A sender that is inside has a pid here. */
 		if (number < 0 || number == SIGCHLD || info.si_code != SI_USER || info.si_pid != 0)
 			continue;
 		if (!is_for_group(number) || kill(-program, number) < 0)
