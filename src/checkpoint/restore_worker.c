@@ -111,7 +111,7 @@ static int stage_root(struct restore_worker *worker, struct error *err)
 	umask(022);
 	if (rootfs_open(&root, err) < 0)
 		return -1;
-	stage_keep_old_places(&root, &plan->config->mounts, &worker->manifest->mounts);
+	stage_keep_old_places(&root, &staging.plan, &plan->config->mounts, &worker->manifest->mounts);
 	if (rootfs_populate(&root, err) < 0)
 		return -1;
 	if (rootfs_restrict(&root, err) < 0)

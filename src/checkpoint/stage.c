@@ -50,11 +50,11 @@ static bool leads_to_saved(const struct rootfs *root, const char *path, const st
 	return path && mounts_find(saved, *path ? path : "/");
 }
 
-void stage_keep_old_places(const struct rootfs *root, const struct oci_mounts *specs,
-			   const struct saved_mounts *saved)
+void stage_keep_old_places(const struct rootfs *root, struct rootfs_plan *staged,
+			   const struct oci_mounts *specs, const struct saved_mounts *saved)
 {
-	for_each(mount, root->plan->mounts) {
-		const char *given = specs->items[index_of(mount, root->plan->mounts)].destination;
+	for_each(mount, staged->mounts) {
+		const char *given = specs->items[index_of(mount, staged->mounts)].destination;
 		if (!strstr(given, "/..") || leads_to_saved(root, mount->destination, saved))
 			continue;
 		if (strcmp(path_collapse(root->arena, given), mount->destination) == 0)

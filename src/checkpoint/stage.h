@@ -11,10 +11,10 @@
 /*
  * Older releases followed a link before they applied a ".." in a destination, so their mounts may lie
  * elsewhere than ours would. Where the checkpoint shows this, the destination gets its ".." back. Call it
- * after rootfs_open. It changes the mounts in root's plan, which must be the worker's own copy.
+ * after rootfs_open. staged is the worker's own copy of the plan, which root is built from.
  */
-void stage_keep_old_places(const struct rootfs *root, const struct oci_mounts *specs,
-			   const struct saved_mounts *saved);
+void stage_keep_old_places(const struct rootfs *root, struct rootfs_plan *staged,
+			   const struct oci_mounts *specs, const struct saved_mounts *saved);
 
 /* Refuses a checkpoint whose mounts differ from root's. Then stages root and each external mount. */
 int stage_mounts(const struct rootfs *root, const struct saved_mounts *saved, struct error *err);
