@@ -283,7 +283,7 @@ static bool bind_member(struct reader *r, const struct oci_path *path, const str
 	}
 }
 
-/* Parsers disagree on which of two values counts, so a policy checker may have seen the other one. */
+/* Parsers disagree on which of two values counts, so an admission check may have seen the other one. */
 static void refuse_duplicate(struct reader *r, const struct oci_path *path, const char *first,
 			     const char *second)
 {

@@ -6,7 +6,7 @@
  *		const char *name;
  *		uint64_t max;
  *	};
- *	struct policy {
+ *	struct profile {
  *		uint32_t version;
  *		struct oci_process process;
  *		struct OCI_LIST(struct limit) limits;
@@ -18,12 +18,12 @@
  *	};
  *	static const struct oci_schema limit_schema = OCI_SCHEMA(struct limit, limit_fields);
  *
- *	static const struct oci_field policy_fields[] = {
- *		{ "version", OCI_VALUE(struct policy, version), .required = true },
- *		{ "process", OCI_OBJECT(struct policy, process, oci_process_schema) },
- *		{ "limits", OCI_OBJECT_LIST(struct policy, limits, limit_schema) },
+ *	static const struct oci_field profile_fields[] = {
+ *		{ "version", OCI_VALUE(struct profile, version), .required = true },
+ *		{ "process", OCI_OBJECT(struct profile, process, oci_process_schema) },
+ *		{ "limits", OCI_OBJECT_LIST(struct profile, limits, limit_schema) },
  *	};
- *	const struct oci_schema policy_schema = OCI_SCHEMA(struct policy, policy_fields);
+ *	const struct oci_schema profile_schema = OCI_SCHEMA(struct profile, profile_fields);
  */
 #pragma once
 
