@@ -171,7 +171,7 @@ int cgroup_freeze(const struct cgroup_record *record, bool frozen, struct error 
 /* Returns 1 if the container is frozen, 0 if it is not, has no freezer or its cgroup is gone, or -1. */
 int cgroup_is_frozen(const struct cgroup_record *record, struct error *err);
 
-/* The functions below cover sub-cgroups too. A cgroup that is gone counts as empty. */
+/* The next three functions cover sub-cgroups too. A cgroup that is gone counts as empty. */
 struct cgroup_pids OCI_LIST(pid_t);
 int cgroup_list_pids(struct oci_arena *arena, const struct cgroup_record *record, struct cgroup_pids *pids,
 		     struct error *err);

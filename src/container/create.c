@@ -41,6 +41,7 @@
 #include "config/rootfs/helper.h"
 #include "container/child/init.h"
 #include "container/destroy.h"
+#include "container/host_hooks.h"
 #include "container/launch/notify.h"
 #include "container/state/gate.h"
 #include "sys/fd.h"

@@ -7,6 +7,7 @@
 
 #include "cgroup/fs/wait.h"
 #include "container/container.h"
+#include "container/host_hooks.h"
 #include "container/state/hold.h"
 #include "container/state/status.h"
 #include "sys/fd.h"

@@ -12,6 +12,8 @@ libcontainer_a_SOURCES = \
 	%D%/exec.c \
 	%D%/exec_spec.c \
 	%D%/exec_spec.h \
+	%D%/host_hooks.c \
+	%D%/host_hooks.h \
 	%D%/query.c \
 	%D%/rescue.c \
 	%D%/rescue.h \

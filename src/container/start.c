@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "container/destroy.h"
+#include "container/host_hooks.h"
 #include "container/launch/notify.h"
 #include "container/state/gate.h"
 #include "container/state/status.h"

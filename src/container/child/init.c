@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/stat.h>
 
+#include "config/hooks.h"
 #include "config/namespace/net_devices.h"
 #include "config/rootfs/rootfs.h"
 #include "container/child/process.h"

@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
+#include "config/hooks.h"
 #include "config/process/environment.h"
 #include "config/process/program.h"
 #include "container/child/tiny_init.h"

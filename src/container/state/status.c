@@ -1,6 +1,5 @@
 #include "container/state/status.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/pidfd.h>
@@ -157,7 +156,7 @@ int container_open_live(struct container *container, enum store_access access, c
 	return 0;
 }
 
-const char *status_name(enum status status)
+static const char *status_name(enum status status)
 {
 	static const char *const names[] = {
 		[STATUS_CREATING] = "creating", [STATUS_CREATED] = "created", [STATUS_RUNNING] = "running",
@@ -192,20 +191,4 @@ struct oci_state container_describe(const struct container *container, enum stat
 		.created = record->created,
 		.annotations = record->annotations,
 	};
-}
-
-int container_run_hooks(const struct container *container, const struct oci_hooks *hooks, enum hook_kind kind,
-			enum status status, struct error *err)
-{
-	if (!hooks_has(hooks, kind))
-		return 0;
-	/* By poststop the bundle may be gone, which must not keep a hook from cleaning up. */
-	scoped_fd bundle = open(container->record.bundle, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	struct hook_call call = {
-		.arena = container->rt->arena,
-		.state = container_describe(container, status),
-		.dir = bundle,
-		.log = container->rt->log,
-	};
-	return hooks_run(hooks, kind, &call, err);
 }

@@ -1,7 +1,6 @@
 /* Works out a container's status. It is never stored, but read from the kernel each time. */
 #pragma once
 
-#include "config/hooks.h"
 #include "container/state/store.h"
 #include "libocispec/state.h"
 
@@ -23,8 +22,6 @@ int container_may_have_leftovers(const struct container *container, struct error
 int container_open_live(struct container *container, enum store_access access, const char *action,
 			enum status *status, struct error *err);
 
-const char *status_name(enum status status);
-
 /*
  * Says that the container is in the wrong status for action, and returns -1. If it is paused, the remedy is
  * to resume it. A caller that has a better one calls suggest afterwards.
@@ -33,7 +30,3 @@ int status_refuse(const struct container *container, enum status status, const c
 		  struct error *err);
 
 struct oci_state container_describe(const struct container *container, enum status status);
-
-/* Runs the hooks of one kind on the host, in the bundle's folder. They are told that the status is status. */
-int container_run_hooks(const struct container *container, const struct oci_hooks *hooks, enum hook_kind kind,
-			enum status status, struct error *err);
