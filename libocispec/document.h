@@ -1,4 +1,5 @@
-/* JSON text to a typed document and back. A schema (schema.h) says which members a struct has. */
+/* Reads JSON text into a typed document, and writes one as text. A schema (schema.h) says which members a
+ * struct has. */
 #pragma once
 
 #include "libocispec/arena.h"
@@ -25,19 +26,24 @@ struct oci_observer {
 	/* closest is the known key that was probably meant, or null. */
 	void (*unknown_key)(void *context, const char *path, const char *closest);
 	/*
-	 * If given, reading goes on past a wrong value, which is left absent, and fails at the end with the
-	 * first. A list or map with a wrong item is absent too, as is an object without a required member.
+	 * If this is given, reading goes on past a wrong value and leaves it absent. oci_read still fails in
+	 * the end, with the first error. A list or a map with a wrong item is left absent as a whole, and so
+	 * is an object that lacks a required member.
 	 */
 	void (*wrong_value)(void *context, const struct oci_error *error);
 	void *context;
 };
 
-/* Fills document, which must be zeroed, from the arena; text is not kept. observer may be null. 0 or -1. */
+/*
+ * Fills document, which must be zeroed. Its values live in the arena, and none points into text. observer may
+ * be null. Returns 0, or -1 with error filled.
+ */
 int oci_read(struct oci_arena *arena, const struct oci_schema *schema, struct oci_text text, void *document,
 	     const struct oci_observer *observer, struct oci_error *error);
 
 enum oci_style { OCI_COMPACT, OCI_INDENTED };
 
-/* Always valid JSON, terminated, with no control character in a string and no final newline. */
+/* The text is always valid JSON. It is terminated, and has no final newline and no control character in a
+ * string. */
 struct oci_text oci_write(struct oci_arena *arena, const struct oci_schema *schema, const void *document,
 			  enum oci_style style);

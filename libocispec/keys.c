@@ -12,7 +12,10 @@ static int lower(char letter)
 	return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : (unsigned char)letter;
 }
 
-/* Takes one character off key. Unicode folds two letters into ASCII: the long s and the Kelvin sign. */
+/*
+ * Takes one character off key, and returns it in lower case. As in Go, two letters outside ASCII count as
+ * ASCII ones: the long s and the Kelvin sign.
+ */
 static int fold_next(const char **key)
 {
 	const char *at = *key;
@@ -49,7 +52,7 @@ static size_t least(size_t a, size_t b)
 	return a < b ? a : b;
 }
 
-/* Edits that turn a into b, ignoring case. Swapping two neighbours counts as one. */
+/* How many edits turn a into b, ignoring case. Swapping two neighbours counts as one. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
 	uint8_t edits[LONGEST_GUESS + 1][LONGEST_GUESS + 1] = { 0 };

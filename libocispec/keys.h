@@ -16,5 +16,5 @@ struct oci_path {
 	size_t index;
 };
 
-/* Such as mounts[2].options or annotations["a.b"]. Steps that do not fit give way to "...". */
+/* Writes the path as mounts[2].options or annotations["a.b"]. Steps that do not fit are replaced by "...". */
 void oci_path_format(const struct oci_path *path, char *text, size_t size);

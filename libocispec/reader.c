@@ -1,4 +1,5 @@
-/* Binds a tree to a typed document. Each bind function tells whether it stored a value. */
+/* Fills a typed document from a tree of JSON values. Each bind function returns whether it has stored a
+ * value. */
 #include "libocispec/document.h"
 
 #include <errno.h>
@@ -11,6 +12,7 @@
 
 #include "libocispec/keys.h"
 #include "libocispec/layout.h"
+#include "libocispec/list.h"
 #include "libocispec/tree.h"
 #include "libocispec/unicode.h"
 
@@ -73,7 +75,7 @@ static bool refuse_missing(struct reader *r, const struct oci_path *path, bool i
 	return false;
 }
 
-/* The environment of a process or a hook, or one of its entries. */
+/* Whether path is the environment of a process or a hook, or an entry in it. No message may quote those. */
 static bool may_be_secret(const struct oci_path *path)
 {
 	if (path && !path->key)
@@ -102,7 +104,7 @@ static bool refuse_node(struct reader *r, const struct oci_path *path, const str
 	return refuse(r, path, "expected %s, found %s", expected, names[node->type]);
 }
 
-/* Gives the number in two's complement. Like Go, it takes neither 1.0 nor 1e3 for an integer. */
+/* Stores the number in two's complement. Like Go's decoder, it takes neither 1.0 nor 1e3 for an integer. */
 static bool integer_parse(const char *text, struct range range, uint64_t *bits)
 {
 	bool negative = *text == '-';
@@ -176,20 +178,21 @@ static int compare_keys(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* By sorting, whose cost no choice of keys can drive up, as it can that of a hash table. */
+/* Finds duplicate keys by sorting. A hash table would let a hostile choice of keys drive up the cost. */
 static bool check_unique(struct reader *r, const struct oci_path *path, const struct oci_node *map)
 {
-	const char **keys = oci_new(r->arena, const char *, map->count);
-	size_t count = 0;
+	struct oci_strings keys = { 0 };
 	for (const struct oci_node *member = map->first; member; member = member->next)
 		if (!member->key_flaw)
-			keys[count++] = member->key;
-	qsort(keys, count, sizeof(*keys), compare_keys);
+			list_add(r->arena, &keys, member->key);
+	if (!keys.count)
+		return true;
+	qsort(keys.items, keys.count, sizeof(*keys.items), compare_keys);
 
 	bool unique = true;
-	for (size_t i = 1; i < count && !reader_stopped(r); i++)
-		if (strcmp(keys[i - 1], keys[i]) == 0)
-			unique = refuse(r, &(struct oci_path){ path, keys[i] }, "duplicate key");
+	for (size_t i = 1; i < keys.count && !reader_stopped(r); i++)
+		if (strcmp(keys.items[i - 1], keys.items[i]) == 0)
+			unique = refuse(r, &(struct oci_path){ path, keys.items[i] }, "duplicate key");
 	return unique;
 }
 
@@ -318,8 +321,10 @@ static bool bind_object(struct reader *r, const struct oci_path *path, const str
 			continue;
 		}
 		*first = member;
-		if (member->type != OCI_NODE_NULL &&
-		    !bind_member(r, &step, member, field, object + field->offset) && field->required)
+		if (member->type == OCI_NODE_NULL)
+			continue;
+		bool stored = bind_member(r, &step, member, field, object + field->offset);
+		if (!stored && field->required)
 			whole = false;
 	}
 

@@ -111,7 +111,8 @@ static size_t escape_length(struct oci_text text, size_t offset)
 	return 6;
 }
 
-/* For a string in a place where one is welcome, so that the fault lies inside. */
+/* A string is allowed at start, so the parser must have stopped at a fault inside it. This finds the fault.
+ */
 static int fail_string(struct oci_text text, size_t start, struct oci_error *error)
 {
 	for (size_t at = start + 1; at < text.length;) {
@@ -140,7 +141,8 @@ static int fail_token(struct oci_text text, size_t offset, const char *expected,
 
 static int fail_value(struct oci_text text, size_t offset, struct oci_error *error)
 {
-	/* A number is only known to be whole once something follows it. */
+	/* The parser accepts a number only once something follows it, so here the number itself may be fine.
+	 */
 	size_t end = offset;
 	while (is_digit(byte_at(text, end)))
 		end++;
@@ -195,7 +197,9 @@ static const char *wide_encoding(struct oci_text text)
 	if (text.length < 4)
 		return NULL;
 	const char *b = text.bytes;
-	if ((b[0] && !b[2] && !b[3] && (!b[1] || has_at(text, 0, "\xff\xfe"))) || (!b[0] && !b[1] && b[3]))
+	bool little_endian_32 = b[0] && !b[2] && !b[3] && (!b[1] || has_at(text, 0, "\xff\xfe"));
+	bool big_endian_32 = !b[0] && !b[1] && b[3];
+	if (little_endian_32 || big_endian_32)
 		return "UTF-32";
 	if (has_at(text, 0, "\xff\xfe") || has_at(text, 0, "\xfe\xff") || !b[0] != !b[1])
 		return "UTF-16";

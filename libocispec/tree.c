@@ -23,12 +23,12 @@ struct level {
 struct builder {
 	struct oci_arena *arena;
 	struct oci_text text;
-	bool all_utf8; /* spares checking each string */
+	bool all_utf8; /* the whole text is valid, so no string needs checking */
 	struct oci_error *error;
 	yajl_handle parser;
 
 	size_t accepted; /* where the last good token ends */
-	const char *key; /* that waits for its value */
+	const char *key; /* the key whose value comes next, or null */
 	enum oci_flaw key_flaw;
 
 	struct oci_node *batch;
@@ -95,7 +95,8 @@ static bool has_lone_surrogate(const char *at, const char *end)
 
 static enum oci_flaw string_flaw(const struct builder *b, const char *decoded, size_t length)
 {
-	/* Without an escape, yajl points into the text itself. */
+	/* Only an escape can make these two flaws. For a string with none, yajl points into the text itself.
+	 */
 	if ((uintptr_t)decoded - (uintptr_t)b->text.bytes >= b->text.length) {
 		if (has_lone_surrogate(b->text.bytes + b->accepted,
 				       b->text.bytes + yajl_get_bytes_consumed(b->parser)))
@@ -193,7 +194,8 @@ static int on_array(void *context)
 	return container_open(context, OCI_NODE_ARRAY);
 }
 
-/* Stops with the document: yajl would overlook an unclosed string after it. */
+/* Stops yajl when the document closes. We check what follows, because yajl would overlook an unclosed string.
+ */
 static int on_close(void *context)
 {
 	struct builder *b = context;

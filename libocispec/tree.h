@@ -16,7 +16,7 @@ enum oci_node_type {
 /* Why a string cannot be used. It is only noted here, so that the refusal can name the JSON path. */
 enum oci_flaw { OCI_FLAW_NONE, OCI_FLAW_NUL, OCI_FLAW_ENCODING, OCI_FLAW_SURROGATE };
 
-/* The enums are kept in bytes: the tree's size is paid in page faults at every start. */
+/* The enums are kept in single bytes, because a larger tree costs page faults at every start. */
 struct oci_node {
 	const char *key; /* in an object */
 	union {
@@ -24,10 +24,10 @@ struct oci_node {
 		const struct oci_node *first;
 	};
 	const struct oci_node *next;
-	uint32_t count; /* of an array or object */
-	uint8_t type;
-	uint8_t flaw, key_flaw;
+	uint32_t count;         /* of an array or object */
+	uint8_t type;           /* an enum oci_node_type */
+	uint8_t flaw, key_flaw; /* each an enum oci_flaw */
 };
 
-/* The object that text holds, or null and the error. */
+/* Returns the object that text holds, or null with error filled. */
 const struct oci_node *oci_tree_parse(struct oci_arena *arena, struct oci_text text, struct oci_error *error);

@@ -41,7 +41,7 @@ struct command {
 	int usage_status;       /* the exit status for a wrong command line; 0 stands for 1 */
 
 	/*
-	 * Finds the launch options in args. Every command that starts a process in a container must give it,
+	 * Finds the launch options in args. Every command that clones itself into a container must give it,
 	 * because it is what makes main protect cleat's executable from that container.
 	 */
 	struct launch_options *(*launch)(void *args);

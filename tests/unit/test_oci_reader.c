@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "libocispec/member.h"
+
 #define check_refusals(cases) check_each(cases, sizeof(cases) / sizeof(*(cases)))
 
 /* "path: message". */
@@ -280,6 +282,31 @@ static void an_observer_hears_every_wrong_value(void **state)
 	assert_null(config.linux_.sysctl.items);
 }
 
+static void a_member_is_removed_from_a_copy_alone(void **state)
+{
+	(void)state;
+	scoped_arena arena = { 0 };
+	const struct oci_config *config = support_config(
+		&arena, "{'process':{'env':['a','b','c','d'],'oomScoreAdj':-1,'cwd':'/'},"
+			"'linux':{'sysctl':{'x':'1','y':'2'},'resources':{'pids':{'limit':3}}}}");
+	struct oci_config copy = *config;
+	oci_member_remove(&arena, oci_member_find(&oci_config_schema, &copy, "process.env"), 1, 2);
+	oci_member_remove(&arena, oci_member_find(&oci_config_schema, &copy, "linux.sysctl"), 0, 1);
+	oci_member_clear(oci_member_find(&oci_config_schema, &copy, "process.oomScoreAdj"));
+	oci_member_clear(oci_member_find(&oci_config_schema, &copy, "linux.resources"));
+
+	const char *expected = "{'process':{'env':['a','d'],'cwd':'/'},'linux':{'sysctl':{'y':'2'}}}";
+	assert_string_equal(oci_write(&arena, &oci_config_schema, &copy, OCI_COMPACT).bytes,
+			    support_json(&arena, expected).bytes);
+	assert_null(copy.process.env.items[2]);
+	assert_int_equal(copy.process.oom_score_adj.value, 0);
+	assert_string_equal(config->process.env.items[1], "b");
+	assert_string_equal(config->linux_.sysctl.items[0].key, "x");
+
+	assert_null(oci_member_find(&oci_config_schema, &copy, "process.en").field);
+	assert_null(oci_member_find(&oci_config_schema, &copy, "mounts.type").field);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -296,6 +323,7 @@ int main(void)
 		cmocka_unit_test(messages_are_short_and_safe_to_print),
 		cmocka_unit_test(unknown_keys_are_reported_with_a_guess),
 		cmocka_unit_test(an_observer_hears_every_wrong_value),
+		cmocka_unit_test(a_member_is_removed_from_a_copy_alone),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
