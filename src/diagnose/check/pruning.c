@@ -130,14 +130,16 @@ static void note_refusal(void *context, const struct error *err)
 	trial->refused = true;
 }
 
-/* Whether the planner refuses the map when it has only its first entries. If so, err says why. */
-static bool refuses_first_entries(const struct pruning *pruning, const char *part, size_t count,
-				  struct error *err)
+/* Whether the planner refuses the map when it has only the entries from first up to end. If so, err says why.
+ */
+static bool refuses_entries(const struct pruning *pruning, const char *part, size_t first, size_t end,
+			    struct error *err)
 {
 	scoped_arena arena = { 0 };
 	struct oci_config config = pruning->config;
 	struct oci_member map = find_part(&config, part);
-	oci_member_remove(&arena, map, count, oci_member_count(map) - count);
+	oci_member_remove(&arena, map, end, oci_member_count(map) - end);
+	oci_member_remove(&arena, map, 0, first);
 
 	struct map_trial trial = { part, err };
 	struct plan_request request = pruning->request;
@@ -157,18 +159,18 @@ static bool refuses_first_entries(const struct pruning *pruning, const char *par
 static bool prune_map(struct pruning *pruning, const char *part, struct error *err)
 {
 	struct oci_member map = find_part(&pruning->next, part);
-	size_t accepted = 0;
-	size_t refused = oci_member_count(map);
-	if (!refused)
+	size_t first = 0;
+	size_t end = oci_member_count(map);
+	if (!end)
 		return false;
-	while (refused - accepted > 1) {
-		size_t count = accepted + (refused - accepted) / 2;
-		if (refuses_first_entries(pruning, part, count, err))
-			refused = count;
+	while (end - first > 1) {
+		size_t middle = first + (end - first) / 2;
+		if (refuses_entries(pruning, part, first, middle, err))
+			end = middle;
 		else
-			accepted = count;
+			first = middle;
 	}
-	oci_member_remove(pruning->request.arena, map, accepted, 1);
+	oci_member_remove(pruning->request.arena, map, first, 1);
 	return true;
 }
 
