@@ -70,6 +70,7 @@ unit_tests = \
 	tests/unit/test_errors \
 	tests/unit/test_image \
 	tests/unit/test_list \
+	tests/unit/test_keeper \
 	tests/unit/test_lsm \
 	tests/unit/test_oci_reader \
 	tests/unit/test_oci_round_trip \

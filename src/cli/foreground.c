@@ -63,14 +63,14 @@ void foreground_discard(struct container *container)
 			    err.message);
 }
 
-int foreground_account(const struct call *call, const struct result_file *file, const struct ending *ending,
+int foreground_account(const struct call *call, const struct report *report, const struct ending *ending,
 		       int status, struct error *err)
 {
 	const char *operation = call->logger->operation;
 	foreground_end(); /* the report may go to the terminal */
 	if (status >= 0)
-		return result_write(call->rt->arena, file, ending, operation, NULL, err) < 0 ? -1 : status;
-	result_write(call->rt->arena, file, ending, operation, err, &(struct error){ 0 });
+		return report_write(call->rt->arena, report, ending, operation, NULL, err) < 0 ? -1 : status;
+	report_write(call->rt->arena, report, ending, operation, err, &(struct error){ 0 });
 	return -1;
 }
 

@@ -23,7 +23,7 @@ int foreground_status(const struct ending *ending);
 void foreground_discard(struct container *container);
 
 /* Writes the report, if any, on a command that has come to status. Returns the status to end with. */
-int foreground_account(const struct call *call, const struct result_file *file, const struct ending *ending,
+int foreground_account(const struct call *call, const struct report *report, const struct ending *ending,
 		       int status, struct error *err);
 
 /* Gives the caller's terminal back, if it was taken. main does so before it prints. */

@@ -9,26 +9,34 @@
 #include "sys/text/json_member.h"
 #include "sys/text/path.h"
 
-int result_open(const char *path, struct result_file *file, struct error *err)
+/* The descriptor that a path such as /dev/fd/3 names, or -1. */
+static int find_stream(const char *path)
 {
-	*file = (struct result_file){ -1, false, path };
+	if (strcmp(path, "/dev/stdout") == 0)
+		return STDOUT_FILENO;
+	if (strcmp(path, "/dev/stderr") == 0)
+		return STDERR_FILENO;
+	return path_descriptor(path);
+}
+
+int report_open(const char *path, struct report *report, struct error *err)
+{
+	*report = (struct report){ .fd = -1, .path = path };
 	if (!path)
 		return 0;
 	if (strcmp(path, "-") == 0) {
 		suggest(err, "name a file, or a descriptor of its own: --report /dev/fd/3 3>&1");
 		return fail_at(err, ERROR_BAD_USAGE, "--report", "\"-\" does not stand for standard output");
 	}
-	/* Such a name could not be opened again if it stood for a socket, or for another user's pipe. */
-	int given = strcmp(path, "/dev/stdout") == 0   ? STDOUT_FILENO
-		    : strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO
-						       : path_descriptor(path);
-	file->is_stream = given >= 0;
-	if (file->is_stream && (fcntl(given, F_GETFL) & O_ACCMODE) == O_RDONLY)
+	/* A stream is duplicated, because a socket or another user's pipe cannot be opened again by name. */
+	int stream = find_stream(path);
+	report->is_stream = stream >= 0;
+	if (report->is_stream && (fcntl(stream, F_GETFL) & O_ACCMODE) == O_RDONLY)
 		return fail_at(err, ERROR_PATH_UNUSABLE, "--report", "\"%s\" is not open for writing", path);
-	/* An earlier payload may have left a link there, or a FIFO that nobody reads. */
+	/* An earlier command may have left a link at the path, or a FIFO that nobody reads. */
 	int flags = O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
-	file->fd = file->is_stream ? fcntl(given, F_DUPFD_CLOEXEC, 0) : open(path, flags, 0644);
-	if (file->fd >= 0)
+	report->fd = report->is_stream ? fcntl(stream, F_DUPFD_CLOEXEC, 0) : open(path, flags, 0644);
+	if (report->fd >= 0)
 		return 0;
 	if (errno == ENXIO)
 		suggest(err, "name a file, or a pipe that has a reader");
@@ -37,9 +45,15 @@ int result_open(const char *path, struct result_file *file, struct error *err)
 	return fail_errno_at(err, ERROR_PATH_UNUSABLE, "--report", "cannot open \"%s\"", path);
 }
 
-void result_close(struct result_file *file)
+/* The command may have reached the file by another name. EINVAL says that it is not a regular file. */
+static int empty_again(const struct report *report)
 {
-	fd_drop(&file->fd);
+	return report->is_stream || ftruncate(report->fd, 0) == 0 || errno == EINVAL ? 0 : -1;
+}
+
+void report_close(struct report *report)
+{
+	fd_drop(&report->fd);
 }
 
 static void write_seconds(struct oci_writer *out, const char *key, uint64_t nanoseconds)
@@ -64,13 +78,15 @@ static const char *outcome_of(const struct ending *ending)
 		[LIMIT_MEMORY] = "memory-limit",
 		[LIMIT_OUTPUT] = "output-limit",
 	};
-	return ending->limit ? limits[ending->limit] : WIFSIGNALED(ending->status) ? "signaled" : "exited";
+	if (ending->limit)
+		return limits[ending->limit];
+	return WIFSIGNALED(ending->status) ? "signaled" : "exited";
 }
 
-int result_write(struct oci_arena *arena, const struct result_file *file, const struct ending *ending,
+int report_write(struct oci_arena *arena, const struct report *report, const struct ending *ending,
 		 const char *operation, const struct error *failure, struct error *err)
 {
-	if (file->fd < 0)
+	if (report->fd < 0)
 		return 0;
 	int status = ending->status;
 	struct oci_writer out = { .arena = arena, .style = OCI_COMPACT };
@@ -81,16 +97,14 @@ int result_write(struct oci_arena *arena, const struct result_file *file, const 
 	write_seconds(&out, "wallSeconds", ending->wall_time);
 	write_seconds(&out, "cpuSeconds", ending->cpu_time);
 	member_number(&out, "peakMemoryBytes", ending->peak_memory.set, ending->peak_memory.value);
-	member_text(&out, "isolation", "namespaces");
+	member_text(&out, "isolation", names_text(sandbox_isolations, report->isolation));
 	member_object(&out, "error", failure);
 	if (failure)
 		write_failure(&out, operation, failure);
 	oci_write_end_object(&out);
 
-	/* Emptied again, in case the program reached it by another name. EINVAL: it is no regular file. */
 	const char *line = oci_format(arena, "%s\n", oci_writer_text(&out).bytes);
-	if ((!file->is_stream && ftruncate(file->fd, 0) < 0 && errno != EINVAL) ||
-	    fd_write_all(file->fd, line, strlen(line)) < 0)
-		return fail_errno_at(err, ERROR_SYSTEM, "--report", "cannot write \"%s\"", file->path);
+	if (empty_again(report) < 0 || fd_write_all(report->fd, line, strlen(line)) < 0)
+		return fail_errno_at(err, ERROR_SYSTEM, "--report", "cannot write \"%s\"", report->path);
 	return 0;
 }

@@ -1,21 +1,24 @@
-/* The file of --report: one JSON object that says how the program ended. */
+/* The file of --report: one JSON object that says how the command has ended. */
 #pragma once
 
-#include "libocispec/arena.h"
+#include "sandbox/options.h"
 #include "supervise/ending.h"
-#include "sys/error.h"
 
-struct result_file {
+struct report {
 	int fd;         /* -1 for no report */
-	bool is_stream; /* a descriptor of the caller's, which is never emptied */
+	bool is_stream; /* it is a descriptor of the caller's, which is never emptied */
 	const char *path;
+	enum sandbox_isolation isolation; /* that of the backend; it starts as the weakest */
 };
 
-/* Before anything runs, so that only this descriptor decides where the report goes. path may be null. */
-int result_open(const char *path, struct result_file *file, struct error *err);
-void result_close(struct result_file *file);
-#define scoped_result_file __attribute__((cleanup(result_close))) struct result_file
+/*
+ * Call it before anything runs, so that the command cannot send the report elsewhere by replacing its path.
+ * path may be null, for no report.
+ */
+int report_open(const char *path, struct report *report, struct error *err);
+void report_close(struct report *report);
+#define scoped_report __attribute__((cleanup(report_close))) struct report
 
 /* failure is null unless cleat itself has failed at operation. */
-int result_write(struct oci_arena *arena, const struct result_file *file, const struct ending *ending,
+int report_write(struct oci_arena *arena, const struct report *report, const struct ending *ending,
 		 const char *operation, const struct error *failure, struct error *err);

@@ -1,8 +1,18 @@
 libsandbox_a_SOURCES = \
+	%D%/keeper.c \
+	%D%/keeper.h \
+	%D%/locate.c \
+	%D%/locate.h \
+	%D%/options.c \
+	%D%/options.h \
+	%D%/plan.c \
+	%D%/plan.h \
 	%D%/policy.c \
 	%D%/policy.h \
 	%D%/report.c \
 	%D%/report.h \
+	%D%/view.c \
+	%D%/view.h \
 	%D%/view_plan.c \
 	%D%/view_plan.h
 

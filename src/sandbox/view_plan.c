@@ -1,11 +1,9 @@
 #include "sandbox/view_plan.h"
 
 #include <dirent.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "libocispec/list.h"
 #include "sys/text/path.h"
@@ -26,144 +24,198 @@ static const char *const network_paths[] = {
 
 struct builder {
 	struct oci_arena *arena;
+	const struct view_request *request;
 	struct view *view;
-	const char *here; /* the caller's folder, or null if it is gone */
 	struct error *err;
 };
 
-/* A later bind replaces one with its destination. Sorting by length puts each after those that it lies in. */
-static void add_bind(struct builder *builder, struct view_bind bind)
+/* Where a path that value gives leads on the host. */
+static struct location locate_given(const struct builder *builder, const struct sandbox_value *value,
+				    const char *path)
 {
-	struct view *view = builder->view;
-	for_each(other, view->binds)
-		if (strcmp(other->destination, bind.destination) == 0) {
-			*other = bind;
-			return;
-		}
-	size_t at = view->binds.count;
-	list_add(builder->arena, &view->binds, bind);
-	struct view_bind *binds = view->binds.items;
-	for (; at && strlen(binds[at - 1].destination) > strlen(bind.destination); at--)
-		binds[at] = binds[at - 1];
-	binds[at] = bind;
-	view->binds.items = binds;
+	if (value->origin->folder && *path)
+		path = path_from(builder->arena, value->origin->folder, path);
+	return locate_on_host(builder->request->locator, path);
 }
 
-static void add_mask(struct builder *builder, const char *path)
+/* Such a path as one of the sandbox: absolute, with ".." taken as a shell's cd takes it. Or null, with errno.
+ */
+static const char *spell_given(const struct builder *builder, const struct sandbox_value *value,
+			       const char *path)
 {
-	struct oci_strings *masks = &builder->view->masks;
-	for_each(other, *masks)
-		if (path_below(path, *other))
-			return;
-	list_add(builder->arena, masks, path);
-}
-
-/* The bind that a path of the sandbox lies in, or null. */
-static const struct view_bind *bind_holding(const struct view *view, const char *path)
-{
-	const struct view_bind *innermost = NULL;
-	for_each(bind, view->binds)
-		if (path_below(path, bind->destination))
-			innermost = bind;
-	return innermost;
-}
-
-static const char *host_path(struct oci_arena *arena, const struct view_bind *bind, const char *path)
-{
-	return path_tidy(arena,
-			 oci_format(arena, "%s/%s", bind->source, path_below(path, bind->destination)));
-}
-
-/* Where the bind shows a real path of the host, or null. */
-static const char *shown_at(const struct builder *builder, const struct view_bind *bind, const char *real)
-{
-	const char *rest = path_below(real, bind->source);
-	if (!rest)
-		return NULL;
-	const char *path =
-		path_tidy(builder->arena, oci_format(builder->arena, "%s/%s", bind->destination, rest));
-	return bind_holding(builder->view, path) == bind ? path : NULL;
-}
-
-static const char *real_path(struct oci_arena *arena, const char *path)
-{
-	char real[PATH_MAX];
-	return realpath(path, real) ? oci_copy(arena, real, strlen(real)) : NULL;
-}
-
-/* The host's real path for it. Null with errno set. */
-static const char *find_given(const struct builder *builder, const struct sandbox_settings *from,
-			      const char *given)
-{
-	if (from->folder && *given)
-		given = path_from(builder->arena, from->folder, given);
-	return real_path(builder->arena, given);
-}
-
-/* Absolute and tidy, with ".." taken as a shell's cd takes it. Null with errno set. */
-static const char *absolute_path(const struct builder *builder, const struct sandbox_settings *from,
-				 const char *given)
-{
-	const char *start = from->folder ? from->folder : builder->here;
-	if (!*given || (*given != '/' && !start)) {
+	const char *start = *path == '/' ? "/" : value->origin->folder;
+	if (!start)
+		start = locator_here(builder->request->locator);
+	if (!*path || !start) {
 		errno = ENOENT;
 		return NULL;
 	}
-	return path_collapse(builder->arena, path_from(builder->arena, start, given));
+	return path_collapse(builder->arena, path_from(builder->arena, start, path));
 }
 
-static int add_given(struct builder *builder, const struct sandbox_settings *from, const char *text,
-		     bool writable)
+/* The colon that parts SRC from DEST, or null. It is the last one that an absolute path follows. */
+static const char *find_separator(const char *text)
 {
-	const char *flag = writable ? "--rw" : "--ro";
-	const char *colon = NULL;
-	for (const char *next = text; (next = strstr(next, ":/")); next++)
-		colon = next;
-	const char *given = colon ? oci_copy(builder->arena, text, (size_t)(colon - text)) : text;
+	const char *last = NULL;
+	for (const char *next = strstr(text, ":/"); next; next = strstr(next + 1, ":/"))
+		last = next;
+	return last;
+}
+
+static bool is_open_to_all(mode_t mode)
+{
+	mode_t needed = S_ISDIR(mode) || mode & S_IXUSR ? S_IROTH | S_IXOTH : S_IROTH;
+	return (mode & needed) == needed;
+}
+
+static int refuse_missing_source(const struct builder *builder, const struct sandbox_value *value,
+				 const char *source)
+{
+	if (strchr(source, ':'))
+		suggest(builder->err, "in SRC:DEST, DEST must be an absolute path");
+	else if (*source == '~')
+		suggest(builder->err, "write the home folder out: only a shell expands ~");
+	return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, value, "cannot find \"%s\"", source);
+}
+
+static int add_share(struct builder *builder, const struct sandbox_value *value, bool writable)
+{
+	const char *text = value->text;
+	const char *colon = find_separator(text);
 	if (colon && strchr(colon + 1, ':')) {
 		suggest(builder->err, "there are no mount options: choose between --ro and --rw");
-		return fail_at(builder->err, ERROR_INVALID_VALUE, flag,
-			       "the destination in \"%s\" may not hold a colon", text);
+		return fail_value(builder->err, ERROR_INVALID_VALUE, value,
+				  "the destination in \"%s\" may not hold a colon", text);
 	}
 
+	const char *written = colon ? oci_copy(builder->arena, text, (size_t)(colon - text)) : text;
+	struct location source = locate_given(builder, value, written);
 	struct stat st;
-	struct view_bind bind = { .source = find_given(builder, from, given), .writable = writable };
-	if (!bind.source || stat(bind.source, &st) < 0 ||
-	    !(bind.destination = absolute_path(builder, from, colon ? colon + 1 : given))) {
-		if (strchr(given, ':'))
-			suggest(builder->err, "in SRC:DEST, DEST must be an absolute path");
-		else if (*given == '~')
-			suggest(builder->err, "write the home folder out: only a shell expands ~");
-		return fail_errno_at(builder->err, ERROR_PATH_UNUSABLE, flag, "cannot find \"%s\"", given);
+	if (!location_exists(&source) || stat(source.path, &st) < 0)
+		return refuse_missing_source(builder, value, written);
+	const char *destination = spell_given(builder, value, colon ? colon + 1 : written);
+	if (!destination)
+		return refuse_missing_source(builder, value, written);
+	if (strcmp(destination, "/") == 0) {
+		suggest(builder->err, "use --rootfs, or give a destination: %s %s:/host",
+			sandbox_option_find(value->key)->flag, written);
+		return fail_value(builder->err, ERROR_UNSAFE, value, "cannot replace the sandbox's root");
 	}
-	if (strcmp(bind.destination, "/") == 0) {
-		suggest(builder->err, "use --rootfs, or give a destination: %s %s:/host", flag, given);
-		return fail_at(builder->err, ERROR_UNSAFE, flag, "cannot replace the sandbox's root");
-	}
-	mode_t open_to_all = S_ISDIR(st.st_mode) || st.st_mode & S_IXUSR ? S_IROTH | S_IXOTH : S_IROTH;
-	bind.as_caller = writable || (st.st_mode & open_to_all) != open_to_all;
-	add_bind(builder, bind);
+
+	struct view_bind bind = {
+		.source = source.path,
+		.destination = destination,
+		.writable = writable,
+		.as_caller = writable || !is_open_to_all(st.st_mode),
+		.given = value,
+		.links = source.links,
+	};
+	view_add_bind(builder->arena, builder->view, bind);
 	return 0;
 }
 
-/* For one destination, read-only wins over writable. */
-static int add_all_given(struct builder *builder, const struct sandbox_settings *from)
+/* For one destination a later origin wins, and within one origin read-only wins over writable. */
+static int add_shares(struct builder *builder)
 {
-	for_each(text, from->rw)
-		if (add_given(builder, from, *text, true) < 0)
-			return -1;
-	for_each(text, from->ro)
-		if (add_given(builder, from, *text, false) < 0)
-			return -1;
+	const struct sandbox_choices *choices = builder->request->choices;
+	for_each(origin, choices->origins) {
+		for_each(value, choices->rw)
+			if (value->origin == *origin && add_share(builder, value, true) < 0)
+				return -1;
+		for_each(value, choices->ro)
+			if (value->origin == *origin && add_share(builder, value, false) < 0)
+				return -1;
+	}
 	return 0;
 }
 
-/* What the caller has asked for goes before a default. */
+/* Whether a writable share shows this path of the host. */
+static bool is_writable(const struct builder *builder, const char *host_path)
+{
+	for_each(bind, builder->view->binds)
+		if (bind->writable && view_from_host(builder->arena, builder->view, bind, host_path))
+			return true;
+	return false;
+}
+
+/*
+ * The first of the links that lies in a writable share, or null. An earlier command may have planted such a
+ * link. And as a mount goes on a link's target, nothing would keep this command from replacing it.
+ */
+static const char *find_replaceable(const struct builder *builder, struct oci_strings links)
+{
+	for_each(link, links)
+		for_each(bind, builder->view->binds)
+			if (bind->writable && path_below(*link, bind->source))
+				return *link;
+	return NULL;
+}
+
+static int refuse_replaceable(const struct builder *builder, const struct sandbox_value *value,
+			      struct oci_strings links)
+{
+	const char *link = find_replaceable(builder, links);
+	if (!link)
+		return 0;
+	suggest(builder->err, "remove the link; or check where it leads, and name that path instead");
+	return fail_value(builder->err, ERROR_UNSAFE, value,
+			  "\"%s\" goes through the link %s, which is in a writable share", value->text, link);
+}
+
+/* Whether the command could read this path of the host even if no replaceable link led to it. */
+static bool is_shared_anyway(const struct builder *builder, const char *host_path)
+{
+	for_each(bind, builder->view->binds)
+		if (strcmp(bind->source, host_path) == 0 && !find_replaceable(builder, bind->links))
+			return true;
+	return is_writable(builder, host_path);
+}
+
+/* Whoever chose a link's target must gain nothing by it. A writable share could undo a read-only one. */
+static int check_source(const struct builder *builder, const struct view_bind *bind)
+{
+	if (!bind->writable && is_shared_anyway(builder, bind->source))
+		return 0;
+	return refuse_replaceable(builder, bind->given, bind->links);
+}
+
+/* Where a bind will be mounted. Its destination is looked up among the binds that are mounted before it. */
+static struct location locate_mount_point(const struct builder *builder, const struct view_bind *bind)
+{
+	struct view earlier = { .binds = { builder->view->binds.items,
+					   (size_t)(bind - builder->view->binds.items) } };
+	return locate_in_view(builder->arena, &earlier, bind->destination);
+}
+
+/* Checks the links on both sides of each share, and lists the shares' mount points. */
+static int check_shares(const struct builder *builder, struct oci_strings *mount_points)
+{
+	for_each(bind, builder->view->binds) {
+		if (!bind->given)
+			continue;
+		if (check_source(builder, bind) < 0)
+			return -1;
+		struct location place = locate_mount_point(builder, bind);
+		if (refuse_replaceable(builder, bind->given, place.links) < 0)
+			return -1;
+		/* An earlier command may have closed a folder in order to hide a link in it. */
+		errno = place.error;
+		if (place.error == EACCES && place.host_path && is_writable(builder, place.host_path))
+			return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, bind->given,
+						"cannot find \"%s\"", bind->destination);
+		list_add(builder->arena, mount_points, place.path);
+	}
+	return 0;
+}
+
+/* A default is left out if the host lacks it, or if one of the caller's shares holds its destination. */
 static void add_default(struct builder *builder, const char *source, const char *destination, bool keeps_link)
 {
 	struct stat st;
-	if (!bind_holding(builder->view, destination) && (keeps_link ? lstat : stat)(source, &st) == 0)
-		add_bind(builder, (struct view_bind){ source, destination, .keeps_link = keeps_link });
+	if (view_bind_holding(builder->view, destination) || (keeps_link ? lstat : stat)(source, &st) < 0)
+		return;
+	view_add_bind(builder->arena, builder->view,
+		      (struct view_bind){ source, destination, .keeps_link = keeps_link });
 }
 
 static void add_defaults(struct builder *builder, const char *const *paths, bool keeps_links)
@@ -172,66 +224,110 @@ static void add_defaults(struct builder *builder, const char *const *paths, bool
 		add_default(builder, *paths, *paths, keeps_links);
 }
 
-/* Entry by entry onto the sandbox's own root, so that no mount point is ever made in the folder. */
-static int add_rootfs(struct builder *builder, const struct sandbox_settings *from)
+static int is_from_image(const struct dirent *entry)
 {
-	const char *root = find_given(builder, from, from->rootfs);
+	static const struct name sandboxes_own[] = { { "proc" }, { "sys" }, { "dev" }, { "tmp" }, { 0 } };
+	return path_is_name(entry->d_name) && !names_find(sandboxes_own, entry->d_name);
+}
+
+/* Each entry of the folder gets a bind of its own, so that no mount point is ever made in the folder. */
+static int add_rootfs(struct builder *builder, const struct sandbox_value *value)
+{
+	struct location root = locate_given(builder, value, value->text);
 	struct dirent **entries = NULL;
-	int count = root ? scandir(root, &entries, NULL, alphasort) : -1;
+	if (!is_writable(builder, root.path) && refuse_replaceable(builder, value, root.links) < 0)
+		return -1;
+	int count = location_exists(&root) ? scandir(root.path, &entries, is_from_image, alphasort) : -1;
 	if (count < 0)
-		return fail_errno_at(builder->err, ERROR_PATH_UNUSABLE, "--rootfs", "cannot list \"%s\"",
-				     from->rootfs);
+		return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, value, "cannot list \"%s\"",
+					value->text);
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
-		if (path_is_name(name) && strcmp(name, "proc") != 0 && strcmp(name, "sys") != 0 &&
-		    strcmp(name, "dev") != 0 && strcmp(name, "tmp") != 0)
-			add_default(builder, path_from(builder->arena, root, name),
-				    path_tidy(builder->arena, name), true);
+		add_default(builder, path_from(builder->arena, root.path, name),
+			    path_tidy(builder->arena, name), true);
 		free(entries[i]);
 	}
 	free(entries);
 	return 0;
 }
 
-/* Wherever it shows. */
-static void hide_host_path(struct builder *builder, const char *real)
+static int add_system(struct builder *builder)
+{
+	struct sandbox_values rootfs = builder->request->choices->rootfs;
+	if (rootfs.count)
+		return add_rootfs(builder, list_last(&rootfs));
+	add_defaults(builder, system_paths, true);
+	add_defaults(builder, etc_paths, false);
+	if (builder->request->host_network)
+		add_defaults(builder, network_paths, false);
+	return 0;
+}
+
+/* Hides a path of the host in every bind that shows it or a part of it. */
+static void hide_host_path(struct builder *builder, const char *host_path)
 {
 	for_each(bind, builder->view->binds) {
-		const char *path =
-			path_below(bind->source, real) ? bind->destination : shown_at(builder, bind, real);
+		const char *path = path_below(bind->source, host_path)
+					   ? bind->destination
+					   : view_from_host(builder->arena, builder->view, bind, host_path);
 		if (path)
-			add_mask(builder, path);
+			view_add_mask(builder->arena, builder->view, path);
 	}
 }
 
-/* The path may be the host's or the sandbox's. Both are hidden. */
-static int add_denied(struct builder *builder, const struct sandbox_settings *from, const char *given)
+static int refuse_missing_denied(const struct builder *builder, const struct sandbox_value *value)
 {
-	const char *path = absolute_path(builder, from, given);
-	const struct view_bind *bind = path ? bind_holding(builder->view, path) : NULL;
-	const char *inside = bind ? real_path(builder->arena, host_path(builder->arena, bind, path)) : NULL;
-	const char *outside = find_given(builder, from, given);
-	if (!path || (!inside && !outside)) {
-		suggest(builder->err, "only what exists can be hidden: check the name, or create it first");
-		return fail_errno_at(builder->err, ERROR_PATH_UNUSABLE, "--deny", "cannot find \"%s\"",
-				     given);
-	}
+	suggest(builder->err, "only what exists can be hidden: check the name, or create it first");
+	return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, value, "cannot find \"%s\"", value->text);
+}
+
+/* The caller may mean a path of the host or one of the sandbox, so both are hidden. */
+static int add_denied(struct builder *builder, const struct sandbox_value *value)
+{
+	const char *path = spell_given(builder, value, value->text);
+	if (!path)
+		return refuse_missing_denied(builder, value);
+	struct location inside = locate_in_view(builder->arena, builder->view, path);
+	struct location outside = locate_given(builder, value, value->text);
+	if (refuse_replaceable(builder, value, inside.links) < 0)
+		return -1;
+	if (refuse_replaceable(builder, value, outside.links) < 0)
+		return -1;
+	if (!location_exists(&inside) && !location_exists(&outside))
+		return refuse_missing_denied(builder, value);
 	if (strcmp(path, "/") == 0)
-		return fail_at(builder->err, ERROR_UNSAFE, "--deny", "cannot hide the sandbox's root");
-	add_mask(builder, path);
-	if (inside)
-		hide_host_path(builder, inside);
-	if (outside)
-		hide_host_path(builder, outside);
+		return fail_value(builder->err, ERROR_UNSAFE, value, "cannot hide the sandbox's root");
+
+	view_add_mask(builder->arena, builder->view, path);
+	if (location_exists(&inside))
+		hide_host_path(builder, inside.host_path);
+	if (location_exists(&outside))
+		hide_host_path(builder, outside.host_path);
 	return 0;
 }
 
-static int add_all_denied(struct builder *builder, const struct sandbox_settings *from)
+static int add_masks(struct builder *builder)
 {
-	for_each(path, from->deny)
-		if (add_denied(builder, from, *path) < 0)
+	const struct view_request *request = builder->request;
+	/* This file lists the kernel keys of the caller's user. */
+	view_add_mask(builder->arena, builder->view, "/proc/keys");
+	/* Whoever can write to the state folder chooses cleat's next hooks and seccomp filters. */
+	hide_host_path(builder, request->state_folder);
+	if (request->report)
+		hide_host_path(builder, request->report);
+	for_each(value, request->choices->deny)
+		if (add_denied(builder, value) < 0)
 			return -1;
 	return 0;
+}
+
+/* The folders on the way to the state folder count even if they are missing, as the keeper will make them. */
+static bool will_be_folder(const struct builder *builder, const char *host_path)
+{
+	struct stat st;
+	if (path_below(builder->request->state_folder, host_path))
+		return true;
+	return lstat(host_path, &st) == 0 && S_ISDIR(st.st_mode);
 }
 
 /*
@@ -240,109 +336,99 @@ static int add_all_denied(struct builder *builder, const struct sandbox_settings
  */
 static void pin_way_to(struct builder *builder, const char *path)
 {
-	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+	for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
 		const char *folder = oci_copy(builder->arena, path, (size_t)(slash - path));
-		const struct view_bind *bind = bind_holding(builder->view, folder);
+		const struct view_bind *bind = view_bind_holding(builder->view, folder);
 		if (!bind || !bind->writable || strcmp(bind->destination, folder) == 0)
 			continue;
-		struct stat st;
 		struct view_bind pin = *bind;
-		pin.source = host_path(builder->arena, bind, folder);
+		pin.source = view_to_host(builder->arena, bind, folder);
 		pin.destination = folder;
-		if (lstat(pin.source, &st) < 0 || !S_ISDIR(st.st_mode))
+		if (!will_be_folder(builder, pin.source))
 			return;
-		add_bind(builder, pin);
+		view_add_bind(builder->arena, builder->view, pin);
 	}
 }
 
-static void pin_all(struct builder *builder)
-{
-	struct view *view = builder->view;
-	struct oci_strings places = { oci_new(builder->arena, const char *, view->binds.count), 0 };
-	for_each(bind, view->binds)
-		places.items[places.count++] = bind->destination;
-	for_each(path, places)
-		pin_way_to(builder, *path);
-	for_each(path, view->masks)
-		pin_way_to(builder, *path);
-}
-
-/* The runtime would make a missing folder, which would turn a slip into an empty one. */
-static bool has_folder(const struct builder *builder, const char *path)
-{
-	for_each(bind, builder->view->binds)
-		if (path_below(bind->destination, path) && strcmp(bind->destination, path) != 0)
-			return true;
-	const struct view_bind *bind = bind_holding(builder->view, path);
-	if (bind)
-		return access(host_path(builder->arena, bind, path), F_OK) == 0;
-	return path_below(path, "/tmp") || path_below(path, "/dev") || path_below(path, "/proc");
-}
-
-/* Where a real path of the host shows, or null. */
-static const char *first_shown(const struct builder *builder, const char *real)
+/* The first place at which a path of the host shows, or null. */
+static const char *find_shown(const struct builder *builder, const char *host_path)
 {
 	for_each(bind, builder->view->binds) {
-		const char *path = real ? shown_at(builder, bind, real) : NULL;
+		const char *path = view_from_host(builder->arena, builder->view, bind, host_path);
 		if (path)
 			return path;
 	}
 	return NULL;
 }
 
-/* An absolute path is the sandbox's. A relative one is the host's, wherever that is shared. */
-static int choose_cwd(struct builder *builder, const struct sandbox_settings *from)
+/* Call it while the view holds only the caller's shares: a system folder is no place to start by default. */
+static const char *choose_default_cwd(const struct builder *builder)
 {
-	struct view *view = builder->view;
-	const char *given = from->cwd;
-	if (!given)
-		return 0;
-	const char *real = find_given(builder, from, given);
-	const char *shown = first_shown(builder, real);
-	view->cwd = absolute_path(builder, from, given);
-	if (shown && view->cwd && *given != '/' && !bind_holding(view, view->cwd))
-		view->cwd = shown;
-	if (view->cwd && has_folder(builder, view->cwd))
-		return 0;
-	if (shown)
-		suggest(builder->err, "it is shared as \"%s\"", shown);
-	else
-		suggest(builder->err,
-			real ? "share it with --ro or --rw" : "check the name, or create it first");
-	return fail_at(builder->err, ERROR_PATH_UNUSABLE, "--cwd", "the sandbox has no folder \"%s\"", given);
+	const char *here = builder->view->binds.count ? locator_here(builder->request->locator) : NULL;
+	const char *shown = here ? find_shown(builder, here) : NULL;
+	return shown ? shown : "/tmp";
 }
 
-int view_build(struct oci_arena *arena, const struct sandbox_settings *settings, bool host_network,
-	       struct oci_strings reserved, struct view *view, struct error *err)
+/* This is checked because the backend would make a missing folder, and so turn a slip into an empty one. */
+static bool has_folder(const struct builder *builder, const char *path)
 {
-	char here[PATH_MAX];
-	struct builder builder = { arena, view, getcwd(here, sizeof(here)), err };
-	*view = (struct view){ 0 };
-	const struct sandbox_settings none = { 0 };
-	const struct sandbox_settings *policy = settings->policy ? settings->policy : &none;
-	/* For one destination, flags win over the policy. */
-	if (add_all_given(&builder, policy) < 0 || add_all_given(&builder, settings) < 0)
-		return -1;
-	view->cwd = first_shown(&builder, builder.here);
-	if (!view->cwd)
-		view->cwd = "/tmp";
+	struct location folder = locate_in_view(builder->arena, builder->view, path);
+	for_each(bind, builder->view->binds)
+		if (path_below(bind->destination, folder.path) && strcmp(bind->destination, folder.path) != 0)
+			return true;
+	if (folder.host_path)
+		return location_exists(&folder);
+	return path_below(folder.path, "/tmp") || path_below(folder.path, "/dev") ||
+	       path_below(folder.path, "/proc");
+}
 
-	if (settings->rootfs || policy->rootfs) {
-		if (add_rootfs(&builder, settings->rootfs ? settings : policy) < 0)
-			return -1;
-	} else {
-		add_defaults(&builder, system_paths, true);
-		add_defaults(&builder, etc_paths, false);
-		if (host_network)
-			add_defaults(&builder, network_paths, false);
+/* An absolute path is the sandbox's. A relative one is the host's, wherever that is shared. */
+static int choose_cwd(const struct builder *builder, const struct sandbox_value *value, const char **cwd)
+{
+	bool is_absolute = *value->text == '/';
+	*cwd = spell_given(builder, value, value->text);
+	if (is_absolute && has_folder(builder, *cwd))
+		return 0;
+
+	struct location outside = locate_given(builder, value, value->text);
+	const char *shown = location_exists(&outside) ? find_shown(builder, outside.path) : NULL;
+	if (!is_absolute && *cwd) {
+		if (shown && !view_bind_holding(builder->view, *cwd))
+			*cwd = shown;
+		if (has_folder(builder, *cwd))
+			return 0;
 	}
 
-	/* It names the keys of the caller's user. */
-	add_mask(&builder, "/proc/keys");
-	for_each(path, reserved)
-		hide_host_path(&builder, *path);
-	if (add_all_denied(&builder, policy) < 0 || add_all_denied(&builder, settings) < 0)
+	if (shown)
+		suggest(builder->err, "it is shared as \"%s\"", shown);
+	else if (location_exists(&outside))
+		suggest(builder->err, "share it with --ro or --rw");
+	else
+		suggest(builder->err, "check the name, or create it first");
+	return fail_value(builder->err, ERROR_PATH_UNUSABLE, value, "the sandbox has no folder \"%s\"",
+			  value->text);
+}
+
+int view_plan(const struct view_request *request, struct view *view, const char **cwd, struct error *err)
+{
+	struct builder builder = { request->locator->arena, request, view, err };
+	const struct sandbox_values *given_cwd = &request->choices->cwd;
+	struct oci_strings mount_points = { 0 };
+	*view = (struct view){ 0 };
+
+	if (add_shares(&builder) < 0)
 		return -1;
-	pin_all(&builder);
-	return choose_cwd(&builder, settings->cwd ? settings : policy);
+	if (!given_cwd->count)
+		*cwd = choose_default_cwd(&builder);
+	if (add_system(&builder) < 0)
+		return -1;
+	if (check_shares(&builder, &mount_points) < 0)
+		return -1;
+	if (add_masks(&builder) < 0)
+		return -1;
+	for_each(path, mount_points)
+		pin_way_to(&builder, *path);
+	for_each(path, view->masks)
+		pin_way_to(&builder, *path);
+	return given_cwd->count ? choose_cwd(&builder, list_last(given_cwd), cwd) : 0;
 }

@@ -25,6 +25,7 @@
 	X(PATH_UNUSABLE, "path-unusable", CONFIG, "A file or folder is missing, of the wrong type, or out of reach") \
 	X(PROGRAM_NOT_FOUND, "program-not-found", CONFIG, "The program to run does not exist") \
 	X(INTERPRETER_NOT_FOUND, "interpreter-not-found", CONFIG, "The program exists, but its interpreter or dynamic loader does not") \
+	X(SCRIPT_HAS_CRLF, "script-has-crlf", CONFIG, "The program is a script whose CRLF line ends spoil the name of its interpreter") \
 	X(PROGRAM_NOT_EXECUTABLE, "program-not-executable", CONFIG, "The program cannot be executed") \
 	X(CHECKPOINT_INVALID, "checkpoint-invalid", CONFIG, "A folder holds no checkpoint that this release can read") \
 	X(CHECKPOINT_MISMATCH, "checkpoint-mismatch", CONFIG, "The config differs from that of the checkpoint") \
@@ -33,6 +34,7 @@
 	X(HOST, "host-unsupported", HOST, "The machine lacks or forbids something, and no other code fits") \
 	X(NOT_BUILT_IN, "not-built-in", HOST, "This cleat was built without the feature") \
 	X(NO_CGROUP, "cgroup-unavailable", HOST, "A cgroup or controller that is needed cannot be used") \
+	X(NOT_DELEGATED, "controller-not-delegated", HOST, "The caller has a cgroup, but may not enable a controller that a limit needs") \
 	X(NO_NAMESPACE, "namespace-unavailable", HOST, "A namespace cannot be created") \
 	X(ID_MAP_REFUSED, "id-mapping-refused", HOST, "The id mappings of a user namespace were refused") \
 	X(NO_IDMAPPED_MOUNT, "idmapped-mount-unavailable", HOST, "A mount's ids cannot be mapped") \

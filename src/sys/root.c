@@ -13,18 +13,28 @@
 
 enum { MAX_RETRIES = 256, MAX_LINKS = 40 };
 
-static int root_resolve(int root, const char *path, int flags, uint64_t resolve)
+static int open_resolving(int start, const char *path, int flags, uint64_t resolve)
 {
 	struct open_how how = {
 		.flags = (unsigned)(flags | O_CLOEXEC),
-		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS | resolve,
+		.resolve = RESOLVE_NO_MAGICLINKS | resolve,
 	};
 	/* EAGAIN: something on the machine was renamed or mounted while the kernel followed a "..". */
 	for (int tries = 0;; tries++) {
-		int fd = (int)syscall(SYS_openat2, root, *path ? path : "/", &how, sizeof(how));
+		int fd = (int)syscall(SYS_openat2, start, *path ? path : "/", &how, sizeof(how));
 		if (fd >= 0 || errno != EAGAIN || tries == MAX_RETRIES)
 			return fd;
 	}
+}
+
+static int root_resolve(int root, const char *path, int flags, uint64_t resolve)
+{
+	return open_resolving(root, path, flags, RESOLVE_IN_ROOT | resolve);
+}
+
+int root_open_on_host(const char *path, int flags)
+{
+	return open_resolving(AT_FDCWD, path, flags, RESOLVE_NO_SYMLINKS);
 }
 
 int root_open(int root, const char *path, int flags)

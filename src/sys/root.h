@@ -16,6 +16,9 @@ int root_open(int root, const char *path, int flags);
 /* As root_open, but fails with ELOOP if any component is a symbolic link. */
 int root_open_literal(int root, const char *path, int flags);
 
+/* As root_open_literal, in the root of the calling process. */
+int root_open_on_host(const char *path, int flags);
+
 /* As root_open, but fails with EXDEV if the path enters another mount. */
 int root_open_unmounted(int root, const char *path, int flags);
 

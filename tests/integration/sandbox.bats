@@ -345,7 +345,7 @@ other_root() {
 	assert_report '.error | keys_unsorted == ["message", "kind", "operation", "errno", "path", "remedy", "code"] and .path == "cpuTime"'
 	judged --require-isolation hardware -- echo ran
 	assert_status 125
-	assert_report '.outcome == "error" and (.error | .kind == "host" and .operation == "sandbox" and .path == null and .remedy != null)'
+	assert_report '.outcome == "error" and (.error | .kind == "host" and .operation == "sandbox" and .path == "requireIsolation" and .remedy != null)'
 
 	mkdir "$WORK/plain"
 	mount -t ramfs ramfs "$WORK/plain"

@@ -1,17 +1,28 @@
+#include <limits.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "config/lsm/landlock.h"
 #include "config/supervision.h"
+#include "libocispec/list.h"
+#include "sandbox/backend/choose.h"
 #include "sandbox/backend/namespaces_config.h"
+#include "sandbox/backend/namespaces_errors.h"
 #include "sandbox/backend/syscalls.h"
-#include "sys/text/names.h"
+#include "sandbox/locate.h"
+#include "sandbox/policy.h"
+#include "tests/unit/scratch.h"
 #include "tests/unit/support.h"
 
 struct fixture {
 	struct oci_arena arena;
-	struct sandbox_settings flags;
+	struct sandbox_origin policy, flags;
+	const char *state_folder; /* or null */
+	const struct sandbox_plan *plan;
 	struct oci_config config;
 	struct error err;
 };
@@ -22,21 +33,27 @@ static void fixture_free(struct fixture *fixture)
 }
 #define scoped_fixture __attribute__((cleanup(fixture_free))) struct fixture
 
-/* The config for the fixture's flags and a policy, for a caller with this uid. */
+/* The plan and the config for a policy and the fixture's flags, for a caller with this uid. */
 static int build(struct fixture *fixture, const char *policy_json, uint32_t uid)
 {
 	static const char *const environment[] = { "PATHS=other", "LANG=de_DE", "LATIN=\xe4", NULL };
 	static const char *command[] = { "true" };
-	struct sandbox_settings policy;
-	if (sandbox_policy_parse(&fixture->arena, "p.json", support_json(&fixture->arena, policy_json),
-				 &policy, &fixture->err) < 0)
+	struct oci_arena *arena = &fixture->arena;
+	if (sandbox_policy_parse(arena, "p.json", support_json(arena, policy_json), &fixture->policy,
+				 &fixture->err) < 0)
 		return -1;
-	sandbox_settings_merge(&fixture->arena, &policy, &fixture->flags);
-	struct sandbox_request request = {
-		&fixture->arena, &fixture->flags, { command, 1 },       environment,
-		.uid = uid,      .gid = uid,      .is_host_root = !uid,
-	};
-	return sandbox_spec(&request, &fixture->config, &fixture->err);
+	struct runtime rt = { arena, .root = fixture->state_folder ? fixture->state_folder : "/run/cleat" };
+	struct sandbox_request request = { .command = { command, 1 },
+					   .environment = environment,
+					   .report = -1 };
+	list_add(arena, &request.origins, &fixture->policy);
+	list_add(arena, &request.origins, &fixture->flags);
+	fixture->plan = sandbox_plan(&rt, &request, &fixture->err);
+	if (!fixture->plan || backend_choose(&rt, fixture->plan, &(struct sandbox){ 0 }, &fixture->err) < 0)
+		return -1;
+	fixture->config =
+		namespaces_config(arena, fixture->plan, &(struct namespaces_caller){ uid, uid, !uid });
+	return 0;
 }
 
 static const struct oci_mount *mount_at(const struct fixture *fixture, const char *destination)
@@ -55,33 +72,272 @@ static bool has(struct oci_strings list, const char *text)
 	return false;
 }
 
+static void make_link(const char *target, const char *path)
+{
+	assert_int_equal(symlink(target, path), 0);
+}
+
+/* The absolute path of a file in the test's folder. */
+static const char *in_scratch(struct oci_arena *arena, const char *path)
+{
+	char here[PATH_MAX];
+	assert_non_null(getcwd(here, sizeof(here)));
+	return oci_format(arena, "%s/%s", here, path);
+}
+
+#define ROW(member, flag, key, ...) { flag, key },
+static const struct oci_pair flags_and_keys[] = { SANDBOX_OPTIONS(ROW) };
+
+static void test_a_key_is_its_flag_in_camel_case(void **state)
+{
+	(void)state;
+	scoped_arena arena = { 0 };
+	for (size_t i = 0; i < COUNT(flags_and_keys); i++) {
+		const char *key = flags_and_keys[i].value;
+		const char *flag = "--";
+		for (const char *letter = key; *letter; letter++)
+			flag = oci_format(&arena, "%s%s%c", flag, *letter < 'a' ? "-" : "",
+					  *letter | ('a' - 'A'));
+		assert_string_equal(sandbox_option_find(key)->flag, flag);
+	}
+	assert_null(sandbox_option_find("version"));
+}
+
+static void test_a_policy_reads_every_option(void **state)
+{
+	(void)state;
+	for (size_t i = 0; i < COUNT(flags_and_keys); i++) {
+		scoped_fixture fixture = { 0 };
+		const char *key = flags_and_keys[i].value;
+		assert_int_equal(build(&fixture, oci_format(&fixture.arena, "{'%s':{}}", key), 1000), -1);
+		assert_int_equal(fixture.err.code, ERROR_INVALID_VALUE);
+		assert_string_equal(fixture.err.path, key);
+	}
+}
+
 static void test_wrong_policies(void **state)
 {
 	(void)state;
-	static const struct oci_pair cases[] = {
-		{ "{'cpu-time':'1s'}", "unknown key" },
-		{ "{'timeout':5,'version':2,'later':true}", "reads version 1" },
-		{ "{'timeout':2}", "timeout: " },
-		{ "{'timeout':'2'}", "--timeout: invalid value" },
-		{ "{'cpuTime':'0s'}", "--cpu-time: invalid value" },
-		{ "{'memory':'64'}", "--memory: invalid value" },
-		{ "{'outputLimit':'-1'}", "--output-limit: invalid value" },
-		{ "{'pids':0}", "--pids: expected 1" },
-		{ "{'pids':18446744073709551615}", "--pids: expected 1" },
-		{ "{'network':'bridge'}", "--network: unknown value" },
-		{ "{'requireIsolation':'hardware'}", "virtual machine" },
-		{ "{'env':['=x']}", "name is missing" },
-		{ "{'env':['LATIN']}", "LATIN is not valid UTF-8" },
-		{ "{'ro':['']}", "--ro: cannot find" },
-		{ "{'rw':['/usr:relative']}", "--rw: cannot find" },
-		{ "{'ro':['/usr:/a/..']}", "cannot replace the sandbox's root" },
-		{ "{'rw':['/usr:/w:ro']}", "may not hold a colon" },
-		{ "{'deny':['/']}", "cannot hide the sandbox's root" },
+	static const struct {
+		const char *policy, *path, *message;
+		enum error_code code;
+	} cases[] = {
+		{ "{'cputimes':'1s'}", "cputimes", "unknown key", ERROR_UNKNOWN_KEY },
+		{ "{'timeout':5,'version':2,'later':true}", "version", "reads version 1", ERROR_UNSUPPORTED },
+		{ "{'timeout':2}", "timeout", "timeout: ", ERROR_INVALID_VALUE },
+		{ "{'timeout':'2'}", "timeout", "timeout: invalid value", ERROR_INVALID_VALUE },
+		{ "{'cpuTime':'0s'}", "cpuTime", "cpuTime: invalid value", ERROR_INVALID_VALUE },
+		{ "{'memory':'64'}", "memory", "memory: invalid value", ERROR_INVALID_VALUE },
+		{ "{'outputLimit':'-1'}", "outputLimit", "outputLimit: invalid value", ERROR_INVALID_VALUE },
+		{ "{'pids':0}", "pids", "pids: expected 1", ERROR_INVALID_VALUE },
+		{ "{'pids':18446744073709551615}", "pids", "pids: expected 1", ERROR_INVALID_VALUE },
+		{ "{'network':'bridge'}", "network", "network: unknown value", ERROR_INVALID_VALUE },
+		{ "{'requireIsolation':'hardware'}", "requireIsolation", "virtual machine",
+		  ERROR_NO_ISOLATION },
+		{ "{'env':['=x']}", "env", "name is missing", ERROR_MISSING_VALUE },
+		{ "{'env':['LATIN']}", "env", "env: LATIN is not valid UTF-8", ERROR_INVALID_VALUE },
+		{ "{'ro':['']}", "ro", "ro: cannot find", ERROR_PATH_UNUSABLE },
+		{ "{'rw':['/usr:relative']}", "rw", "rw: cannot find", ERROR_PATH_UNUSABLE },
+		{ "{'ro':['/usr:/a/..']}", "ro", "cannot replace the sandbox's root", ERROR_UNSAFE },
+		{ "{'rw':['/usr:/w:ro']}", "rw", "may not hold a colon", ERROR_INVALID_VALUE },
+		{ "{'deny':['/']}", "deny", "cannot hide the sandbox's root", ERROR_UNSAFE },
+		{ "{'rootfs':'/dev/null'}", "rootfs", "cannot list", ERROR_PATH_UNUSABLE },
+		{ "{'cwd':'/absent'}", "cwd", "has no folder", ERROR_PATH_UNUSABLE },
 	};
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		scoped_fixture fixture = { 0 };
-		assert_int_equal(build(&fixture, cases[i].key, 1000), -1);
-		assert_contains(fixture.err.message, cases[i].value);
+		assert_int_equal(build(&fixture, cases[i].policy, 1000), -1);
+		assert_contains(fixture.err.message, cases[i].message);
+		assert_contains(fixture.err.message, " (in p.json)");
+		assert_string_equal(fixture.err.path, cases[i].path);
+		assert_int_equal(fixture.err.code, cases[i].code);
+	}
+}
+
+static void test_the_origin_of_the_wrong_value_is_blamed(void **state)
+{
+	(void)state;
+	const char *good[] = { "/usr" };
+	const char *bad[] = { "/absent" };
+	scoped_fixture in_policy = { .flags.settings.ro = { good, 1 } };
+	assert_int_equal(build(&in_policy, "{'ro':['/absent']}", 1000), -1);
+	assert_string_equal(in_policy.err.message,
+			    "ro: cannot find \"/absent\": no such file or directory (in p.json)");
+	assert_int_equal(in_policy.err.number, ENOENT);
+
+	scoped_fixture in_flags = { .flags.settings.ro = { bad, 1 } };
+	assert_int_equal(build(&in_flags, "{'ro':['/usr']}", 1000), -1);
+	assert_string_equal(in_flags.err.message, "ro: cannot find \"/absent\": no such file or directory");
+}
+
+static void test_the_plan_is_typed(void **state)
+{
+	(void)state;
+	scoped_fixture fixture = { .flags.settings.timeout = "1m30s" };
+	assert_int_equal(build(&fixture,
+			       "{'timeout':'overridden','outputLimit':'0','memory':'1.5G','network':'host'}",
+			       1000),
+			 0);
+	const struct sandbox_limits *limits = &fixture.plan->limits;
+	assert_int_equal(limits->timeout.value, UINT64_C(90000000000));
+	assert_int_equal(limits->memory.value, UINT64_C(3) << 29);
+	assert_int_equal(limits->scratch_size, limits->memory.value);
+	assert_true(limits->output.set && limits->output.value == 0);
+	assert_false(limits->cpu_time.set || limits->pids.set);
+	assert_int_equal(fixture.plan->network, NETWORK_HOST);
+	assert_string_equal(fixture.plan->command.cwd, "/tmp");
+}
+
+static void test_a_missing_state_folder_is_hidden_but_not_made(void **state)
+{
+	(void)state;
+	scoped_fixture fixture = { 0 };
+	fixture.state_folder = in_scratch(&fixture.arena, "new/state");
+	assert_int_equal(build(&fixture, "{'rw':['.:/w']}", 1000), 0);
+	assert_true(fixture.plan->lacks_state_folder);
+	assert_true(has(fixture.plan->view.masks, "/w/new/state"));
+	assert_non_null(mount_at(&fixture, "/w/new"));
+	assert_int_equal(access("new", F_OK), -1);
+}
+
+static void test_the_host_is_resolved_as_by_realpath(void **state)
+{
+	(void)state;
+	static const char *const paths[] = {
+		".",     "a/b/file", "a/./b//",  "a/b/..",      "down",   "down/..",   "down/up/b/file",
+		"chain", "absolute", "dangling", "loop",        "absent", "a/b/file/", "absent/..",
+		"top",   "top/..",   "/",        "down/absent", "",
+	};
+	scoped_arena arena = { 0 };
+	scratch_write("a/b/file", "");
+	make_link("a/b", "down");
+	make_link("..", "a/b/up");
+	make_link("down/file", "chain");
+	make_link(in_scratch(&arena, "chain"), "absolute");
+	make_link("absent", "dangling");
+	make_link("loop", "loop");
+	make_link("/", "top");
+	for (size_t i = 0; i < COUNT(paths); i++) {
+		char real[PATH_MAX];
+		int expected = realpath(paths[i], real) ? 0 : errno;
+		struct location found = locate_on_host(&(struct locator){ &arena }, paths[i]);
+		assert_int_equal(found.error, expected);
+		if (!expected)
+			assert_string_equal(found.host_path, real);
+	}
+	assert_int_equal(locate_on_host(&(struct locator){ &arena }, "absolute").links.count, 3);
+}
+
+static void make_project(void)
+{
+	scratch_write("project/real/key", "");
+	scratch_write("private/key", "");
+	make_link("real", "project/inward");
+	make_link("../private", "project/outward");
+	make_link("project/outward", "chain");
+	make_link("../../private", "project/real/upward");
+	make_link("project", "alias");
+}
+
+static void test_links_in_a_writable_share_are_refused(void **state)
+{
+	(void)state;
+	static const struct oci_pair cases[] = {
+		{ "ro", "{'rw':['project'],'ro':['project/inward']}" },
+		{ "ro", "{'rw':['project'],'ro':['project/inward/key']}" },
+		{ "ro", "{'rw':['project:/w'],'ro':['private:/w/inward']}" },
+		{ "ro", "{'rw':['project'],'ro':['project/outward:/v']}" },
+		{ "ro", "{'rw':['project'],'ro':['chain:/v']}" },
+		{ "ro", "{'rw':['project'],'ro':['chain:/v','project/outward:/u']}" },
+		{ "ro", "{'rw':['project:/w'],'ro':['project/real:/w/real','project/real/upward:/v']}" },
+		{ "rw", "{'rw':['project','project/inward:/v']}" },
+		{ "rw", "{'rw':['project','project/outward:/v'],'ro':['private']}" },
+		{ "deny", "{'rw':['project'],'deny':['project/inward']}" },
+		{ "deny", "{'rw':['project:/w'],'deny':['project/inward/key']}" },
+		{ "deny", "{'rw':['project:/w'],'deny':['/w/inward/key']}" },
+		{ "rootfs", "{'rw':['project'],'rootfs':'project/outward'}" },
+	};
+	make_project();
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		scoped_fixture fixture = { 0 };
+		assert_int_equal(build(&fixture, cases[i].value, 1000), -1);
+		assert_int_equal(fixture.err.code, ERROR_UNSAFE);
+		assert_string_equal(fixture.err.path, cases[i].key);
+		assert_contains(fixture.err.message, "ward, which is in a writable share");
+	}
+}
+
+static void test_harmless_links_are_followed(void **state)
+{
+	(void)state;
+	static const char *const policies[] = {
+		"{'rw':['alias'],'ro':['alias/real'],'deny':['alias/real/key']}",
+		"{'ro':['project','project/outward:/v'],'deny':['project/inward/key']}",
+		"{'rw':['project'],'ro':['project/inward:/v']}",
+		"{'rw':['project'],'ro':['private','project/outward:/v']}",
+		"{'rw':['project:/w'],'cwd':'/w/inward'}",
+	};
+	make_project();
+	for (size_t i = 0; i < COUNT(policies); i++) {
+		scoped_fixture fixture = { 0 };
+		if (build(&fixture, policies[i], 1000) < 0)
+			fail_msg("%s: %s", policies[i], fixture.err.message);
+	}
+}
+
+static void test_links_of_a_rootfs_lead_into_the_sandbox(void **state)
+{
+	(void)state;
+	scratch_write("image/srv/x/key", "");
+	scratch_write("work/deep/hooks/file", "");
+	make_link("/srv/x", "image/data");
+	make_link("/w", "image/project");
+	make_link("/usr", "image/only-on-host");
+
+	scoped_fixture in_image = { 0 };
+	assert_int_equal(build(&in_image, "{'rootfs':'image','cwd':'/data','deny':['/data/key']}", 1000), 0);
+	assert_true(has(in_image.plan->view.masks, "/srv/x/key"));
+
+	scoped_fixture in_share = { 0 };
+	assert_int_equal(
+		build(&in_share,
+		      "{'rootfs':'image','rw':['work:/w'],'ro':['work/deep/hooks:/project/deep/hooks'],"
+		      "'cwd':'/project/deep'}",
+		      1000),
+		0);
+	assert_non_null(mount_at(&in_share, "/w/deep"));
+
+	scoped_fixture on_host = { 0 };
+	assert_int_equal(build(&on_host, "{'rootfs':'image','cwd':'/only-on-host'}", 1000), -1);
+	assert_string_equal(on_host.err.path, "cwd");
+}
+
+static void test_the_runtimes_errors_name_the_option(void **state)
+{
+	(void)state;
+	static const struct {
+		enum error_code code;
+		const char *field, *path, *message, *remedy;
+	} cases[] = {
+		{ ERROR_NO_CGROUP, "linux.resources.memory.limit", "memory", "memory: no (in p.json)",
+		  "needs a cgroup" },
+		{ ERROR_NO_CGROUP, "linux.resources.memory.swap", "memory", "memory: no (in p.json)",
+		  "its own" },
+		{ ERROR_NOT_DELEGATED, "linux.resources.pids.limit", "pids", "pids: no", "its own" },
+		{ ERROR_NO_IDMAPPED_MOUNT, "mounts[5]", "rw", "no", "as an ordinary user" },
+		{ ERROR_PROC_REFUSED, "mounts[1]", "", "no", "may be covered" },
+		{ ERROR_PROGRAM_NOT_FOUND, "process.args[0]", "", "no", "if it is outside" },
+		{ ERROR_SCRIPT_HAS_CRLF, "process.args[0]", "", "no", "its own" },
+	};
+	scoped_fixture fixture = { .flags.settings.pids = { true, 3 } };
+	assert_int_equal(build(&fixture, "{'memory':'2M','rw':['/usr:/w']}", 1000), 0);
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		struct error err = { .remedy = "its own" };
+		error_set(&err, cases[i].code, 0, cases[i].field, "no");
+		assert_int_equal(namespaces_reword(fixture.plan, &fixture.config, &err), -1);
+		assert_string_equal(err.path, cases[i].path);
+		assert_string_equal(err.message, cases[i].message);
+		assert_contains(err.remedy, cases[i].remedy);
 	}
 }
 
@@ -90,9 +346,10 @@ static void test_flags_win(void **state)
 	(void)state;
 	const char *shared[] = { "/usr/bin:/a" };
 	const char *variables[] = { "A=flag", "LANG", "PATH" };
-	scoped_fixture fixture = {
-		.flags = { .rw = { shared, 1 }, .env = { variables, 3 }, .memory = "2M", .tty.set = true }
-	};
+	scoped_fixture fixture = { .flags.settings = { .rw = { shared, 1 },
+						       .env = { variables, 3 },
+						       .memory = "2M",
+						       .tty.set = true } };
 	assert_int_equal(
 		build(&fixture,
 		      "{'ro':['/usr:/a/b','/usr:/a'],'env':['A=policy'],'memory':'1G','pids':3,'tty':true}",
@@ -172,7 +429,17 @@ static void test_wrong_annotations(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_a_key_is_its_flag_in_camel_case),
+		cmocka_unit_test(test_a_policy_reads_every_option),
 		cmocka_unit_test(test_wrong_policies),
+		cmocka_unit_test(test_the_origin_of_the_wrong_value_is_blamed),
+		cmocka_unit_test(test_the_plan_is_typed),
+		scratch_test(test_a_missing_state_folder_is_hidden_but_not_made),
+		scratch_test(test_the_host_is_resolved_as_by_realpath),
+		scratch_test(test_links_in_a_writable_share_are_refused),
+		scratch_test(test_harmless_links_are_followed),
+		scratch_test(test_links_of_a_rootfs_lead_into_the_sandbox),
+		cmocka_unit_test(test_the_runtimes_errors_name_the_option),
 		cmocka_unit_test(test_flags_win),
 		cmocka_unit_test(test_root_lends_its_files_only_where_needed),
 		cmocka_unit_test(test_only_three_ioctls_are_refused),

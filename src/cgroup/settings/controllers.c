@@ -73,14 +73,15 @@ static int hand_down(struct oci_arena *arena, const char *folder, const struct o
 static int refuse(const struct cgroup_setting *setting, const char *folder, int cause, struct error *err)
 {
 	int length = (int)strcspn(setting->file, ".");
+	bool is_refused = cause == EACCES || cause == EPERM;
 	if (cause == EBUSY)
 		suggest(err,
 			"move that cgroup's processes to a child of it, or choose another linux.cgroupsPath");
-	else if (cause == EACCES || cause == EPERM)
+	else if (is_refused)
 		suggest(err, "have it delegated to you; under systemd, add it to Delegate= of user@.service");
 	else
 		suggest(err, "remove the limit, or make the controller appear in cgroup.controllers there");
-	error_set(err, ERROR_NO_CGROUP, cause, setting->field,
+	error_set(err, is_refused ? ERROR_NOT_DELEGATED : ERROR_NO_CGROUP, cause, setting->field,
 		  "the %.*s controller is not available below %s", length, setting->file, folder);
 	return -1;
 }

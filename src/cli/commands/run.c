@@ -37,8 +37,8 @@ static int run(const struct call *call, struct error *err)
 	if (args->report && args->create.launch.detach)
 		return fail(err, ERROR_BAD_USAGE, "--report is only for a run in the foreground");
 	struct ending ending = { 0 };
-	scoped_result_file report = { .fd = -1 };
-	if (result_open(args->report, &report, err) < 0)
+	scoped_report report = { .fd = -1 };
+	if (report_open(args->report, &report, err) < 0)
 		return -1;
 	int status = create_and_start(call, args->report ? &ending : NULL, err);
 	return foreground_account(call, &report, &ending, status, err);

@@ -1,8 +1,11 @@
+/* `cleat sandbox`: turns the command line into a request, and is then the sandbox's keeper. */
 #include <stdio.h>
-#include <string.h>
+#include <sys/stat.h>
 
 #include "cli/foreground.h"
-#include "sandbox/backend/namespaces.h"
+#include "libocispec/list.h"
+#include "sandbox/keeper.h"
+#include "sandbox/policy.h"
 
 enum { STATUS_OWN_FAILURE = 125, STATUS_CANNOT_EXECUTE = 126, STATUS_NOT_FOUND = 127 };
 
@@ -13,7 +16,7 @@ struct sandbox_args {
 	struct launch_options launch;
 };
 
-/* A later one would drop what an earlier one denies. */
+/* A second policy is refused, because replacing the first would drop what that one denies. */
 static bool opt_policy(const struct opt_value *value, void *member, struct error *err)
 {
 	if (!*(const char **)member)
@@ -22,90 +25,130 @@ static bool opt_policy(const struct opt_value *value, void *member, struct error
 	return false;
 }
 
-static bool opt_pids(const struct opt_value *value, void *member, struct error *err)
+/* Empty text is kept, for the plan to refuse: an unset shell variable must not lift a limit. */
+#define READ_TEXT opt_exact_text
+#define READ_LIST opt_texts
+#define READ_SWITCH opt_optional_switch
+#define READ_NUMBER opt_u64
+
+static bool suggest_form(const struct sandbox_type *type, struct error *err)
 {
-	if (opt_u64(value, member, err))
-		return true;
-	suggest(err, "give a whole number from 1 to %d", SANDBOX_MOST_PIDS);
+	if (type->form_remedy)
+		suggest(err, "%s", type->form_remedy);
 	return false;
 }
 
-#define ARG(member) OPT(struct sandbox_args, member)
-/* An unset shell variable must not lift a limit, so empty text stays, to be refused later. */
-#define TEXT(member) OPT_WITH(struct sandbox_args, member, opt_exact_text)
+/* Each option's flag is read as its form says. If that fails, its type may know a better remedy. */
+#define READER(member, flag, key, form, type, ...) \
+	static bool read_##member(const struct opt_value *value, void *setting, struct error *err) \
+	{ \
+		return READ_##form(value, setting, err) || suggest_form(&(type), err); \
+	}
+SANDBOX_OPTIONS(READER)
+
+#define ARG(member, parser) OPT_WITH(struct sandbox_args, member, parser)
+#define FLAG(member, flag, key, form, type, value, help) \
+	{ flag, 0, value, help, ARG(settings.member, read_##member) },
+/* clang-format off */
 static const struct opt options[] = {
-	{ "ro", 0, "SRC[:DEST]", "share a file or folder, read-only", ARG(settings.ro) },
-	{ "rw", 0, "SRC[:DEST]", "share a file or folder, writable", ARG(settings.rw) },
-	{ "deny", 0, "PATH", "hide a path that would be shared", ARG(settings.deny) },
-	{ "rootfs", 0, "DIR", "show DIR in place of the host's system folders", TEXT(settings.rootfs) },
-	{ "cwd", 0, "DIR", "start there (default: the current folder if shared, or /tmp)",
-	  TEXT(settings.cwd) },
-	{ "env", 0, "NAME[=VALUE]", "set a variable, or pass on the caller's", ARG(settings.env) },
-	{ "network", 0, "none|host", "the network to use (default: none)", TEXT(settings.network) },
-	{ "tty", 0, NULL, "give the command a terminal of its own", ARG(settings.tty) },
-	{ "timeout", 0, "TIME", "end it after this long, such as 0.5s", TEXT(settings.timeout) },
-	{ "cpu-time", 0, "TIME", "limit the CPU time of all its processes", TEXT(settings.cpu_time) },
-	{ "memory", 0, "SIZE", "limit their memory and /tmp, such as 64M", TEXT(settings.memory) },
-	{ "pids", 0, "N", "limit their number, threads included",
-	  OPT_WITH(struct sandbox_args, settings.pids, opt_pids) },
-	{ "output-limit", 0, "SIZE", "limit standard output and error together",
-	  TEXT(settings.output_limit) },
-	{ "require-isolation", 0, "LEVEL", "refuse to run below namespaces or hardware",
-	  TEXT(settings.require_isolation) },
-	{ "policy", 0, "FILE", "read these settings from JSON; flags win",
-	  OPT_WITH(struct sandbox_args, policy, opt_policy) },
-	{ "print-config", 0, NULL, "print the OCI config and run nothing", ARG(print_config) },
-	{ "report", 0, "FILE", "write how it ended to FILE, as JSON", TEXT(report) },
+	SANDBOX_OPTIONS(FLAG)
+	{ "policy", 0, "FILE", "read these settings from JSON; flags win", ARG(policy, opt_policy) },
+	{ "print-config", 0, NULL, "print the OCI config and run nothing", ARG(print_config, opt_switch) },
+	{ "report", 0, "FILE", "write how it ended to FILE, as JSON", ARG(report, opt_exact_text) },
 	{ 0 },
 };
+/* clang-format on */
 
-static int confine(const struct call *call, const struct sandbox_settings *policy, int report,
-		   struct ending *ending, struct error *err)
+/* The sandbox heads an error with a policy key, but this caller wrote the flag. */
+static void name_flag(const struct sandbox_origin *flags, struct error *err)
+{
+	(void)flags;
+	error_relabel(err, sandbox_option_find(err->path)->flag);
+}
+
+static const struct sandbox_plan *make_plan(const struct call *call, int report, struct error *err)
 {
 	const struct sandbox_args *args = call->args;
-	struct sandbox_settings settings = args->settings;
-	struct oci_config config;
-	sandbox_settings_merge(call->rt->arena, policy, &settings);
-	if (sandbox_configure(call->rt, &settings, call->operands, report, &config, err) < 0)
+	struct oci_arena *arena = call->rt->arena;
+	struct sandbox_request request = {
+		.command = call->operands,
+		.environment = (const char *const *)environ,
+		.umask = umask(022), /* the only way to read it is to set it */
+		.report = report,
+	};
+	if (args->policy) {
+		struct sandbox_origin *policy = oci_new(arena, struct sandbox_origin, 1);
+		if (sandbox_policy_load(arena, args->policy, policy, err) < 0)
+			return NULL;
+		list_add(arena, &request.origins, policy);
+	}
+	struct sandbox_origin *flags = oci_new(arena, struct sandbox_origin, 1);
+	*flags = (struct sandbox_origin){ .settings = args->settings, .reword = name_flag };
+	list_add(arena, &request.origins, flags);
+	return sandbox_plan(call->rt, &request, err);
+}
+
+static void flush_warnings(void *logger)
+{
+	logger_flush_warnings(logger);
+}
+
+/* Returns the exit status, or -1. */
+static int confine(const struct call *call, struct report *report, struct ending *ending, struct error *err)
+{
+	const struct sandbox_args *args = call->args;
+	const struct sandbox_plan *plan = make_plan(call, report->fd, err);
+	struct sandbox sandbox;
+	if (!plan || backend_choose(call->rt, plan, &sandbox, err) < 0)
 		return -1;
 	if (args->print_config) {
-		puts(oci_write(call->rt->arena, &oci_config_schema, &config, OCI_INDENTED).bytes);
+		puts(sandbox.backend->describe(sandbox.box));
 		return 0;
 	}
 
-	scoped_container container = CONTAINER(call->rt, NULL);
-	struct child init = CHILD_NONE;
-	if (!foreground_begin(call, false, err) ||
-	    sandbox_create(&container, &config, report >= 0, &init, err) < 0)
+	report->isolation = sandbox.backend->isolation;
+	struct keeper_request request = {
+		.streams = STREAMS_STANDARD,
+		.measures = report->fd >= 0,
+		.started = flush_warnings,
+		.context = call->logger,
+	};
+	struct supervisor *supervisor = foreground_begin(call, false, err);
+	if (!supervisor)
 		return -1;
-	int status = foreground_run(call, &container, &init, report >= 0 ? ending : NULL, err);
-	foreground_discard(&container);
-	child_close(&init);
-	return status;
+	if (keeper_run(supervisor, &sandbox, &request, ending, err) < 0)
+		return -1;
+	return foreground_status(ending);
+}
+
+/* A command that cannot be started gets the status that a shell would give it. */
+static int failure_status(const struct error *err)
+{
+	switch (err->code) {
+	case ERROR_PROGRAM_NOT_FOUND:
+	case ERROR_INTERPRETER_NOT_FOUND:
+	case ERROR_SCRIPT_HAS_CRLF:
+		return STATUS_NOT_FOUND;
+	case ERROR_PROGRAM_NOT_EXECUTABLE:
+		return STATUS_CANNOT_EXECUTE;
+	default:
+		return STATUS_OWN_FAILURE;
+	}
 }
 
 static int run(const struct call *call, struct error *err)
 {
 	const struct sandbox_args *args = call->args;
 	struct ending ending = { 0 };
-	scoped_result_file report = { .fd = -1 };
-	if (result_open(args->print_config ? NULL : args->report, &report, err) < 0)
+	scoped_report report = { .fd = -1 };
+	if (report_open(args->print_config ? NULL : args->report, &report, err) < 0)
 		return -1;
-	struct sandbox_settings policy = { 0 };
-	int status = args->policy ? sandbox_policy_load(call->rt->arena, args->policy, &policy, err) : 0;
-	if (status == 0)
-		status = confine(call, &policy, report.fd, &ending, err);
-
-	bool program_at_fault = status < 0 && strcmp(err->path, "process.args[0]") == 0;
-	if (status < 0) {
-		sandbox_reword(err);
-		sandbox_policy_blame(args->policy, &policy, &args->settings, err);
-	}
+	int status = confine(call, &report, &ending, err);
 	status = foreground_account(call, &report, &ending, status, err);
-	if (!program_at_fault)
+	if (status >= 0 || failure_status(err) == STATUS_OWN_FAILURE)
 		return status;
 	logger_error(call->logger, err);
-	return err->number == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
+	return failure_status(err);
 }
 
 static struct launch_options *launch(void *args)

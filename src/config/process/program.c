@@ -152,8 +152,9 @@ static bool read_head(struct oci_arena *arena, const char *path, struct oci_text
 	return length >= 0;
 }
 
-const char *program_blame(struct oci_arena *arena, const char *path, const char *cwd, int number,
-			  const char *place, struct error *err)
+/* As program_blame. *has_crlf is set if the culprit's name is spoilt by a carriage return. */
+static const char *find_culprit(struct oci_arena *arena, const char *path, const char *cwd, int number,
+				const char *place, bool *has_crlf, struct error *err)
 {
 	struct oci_text head;
 	const char *culprit = path;
@@ -171,24 +172,34 @@ const char *program_blame(struct oci_arena *arena, const char *path, const char 
 		if (program_check(culprit, &is_folder) != number)
 			continue;
 		size_t length = strcspn(culprit, "\r");
-		if (culprit[length])
+		*has_crlf = culprit[length];
+		if (*has_crlf)
 			suggest(err, "the script has CRLF line ends: save it with LF");
 		else if (number == ENOENT)
 			suggest(err, "add the %s to the %s", role, place);
 		return oci_format(arena, ": its %s \"%.*s%s\"", role, (int)length, culprit,
-				  culprit[length] ? "\\r" : "");
+				  *has_crlf ? "\\r" : "");
 	}
 	return "";
+}
+
+const char *program_blame(struct oci_arena *arena, const char *path, const char *cwd, int number,
+			  const char *place, struct error *err)
+{
+	return find_culprit(arena, path, cwd, number, place, &(bool){ false }, err);
 }
 
 int program_fail(struct oci_arena *arena, const char *path, const char *cwd, struct error *err)
 {
 	int number = errno;
-	const char *cause = program_blame(arena, path, cwd, number, "image", err);
+	bool has_crlf = false;
+	const char *cause = find_culprit(arena, path, cwd, number, "image", &has_crlf, err);
 	if (number == E2BIG)
 		suggest(err, "shorten process.args and process.env");
 	enum error_code code = ERROR_PROGRAM_NOT_EXECUTABLE;
-	if (number == ENOENT)
+	if (number == ENOENT && has_crlf)
+		code = ERROR_SCRIPT_HAS_CRLF;
+	else if (number == ENOENT)
 		code = *cause ? ERROR_INTERPRETER_NOT_FOUND : ERROR_PROGRAM_NOT_FOUND;
 	error_set(err, code, number, "process.args[0]", "cannot execute \"%s\"%s", path, cause);
 	return -1;

@@ -2,9 +2,7 @@
 
 #include <fcntl.h>
 
-#include "sandbox/backend/namespaces.h"
-#include "supervise/container_job.h"
-#include "supervise/supervisor.h"
+#include "sandbox/keeper.h"
 #include "sys/fd.h"
 #include "sys/task.h"
 #include "sys/text/names.h"
@@ -103,37 +101,31 @@ int trial_run(const struct runtime *rt, const struct trial *trial, struct error 
 	return trial_in_child(attempt, &(struct attempt){ rt, trial }, err);
 }
 
-static int supervise_to_end(struct supervisor *supervisor, struct container *container, struct child *init,
-			    struct error *err)
-{
-	struct container_job *job = oci_new(container->rt->arena, struct container_job, 1);
-	struct ending ending;
-	if (container_job_begin(job, &supervisor->loop, init, false, err) < 0)
-		return -1;
-	int result = container_start_own(container, err);
-	if (result == 0)
-		result = supervisor_wait(supervisor, &job->job, &ending, err);
-	container_job_close(job);
-	return result < 0 ? -1 : judge_status(ending.status, err);
-}
-
 static int attempt_sandbox(const void *context, struct error *err)
 {
 	struct runtime rt = *(const struct runtime *)context;
 	rt.log = NULL;
 	const char *args[] = { "true" };
-	struct oci_config config;
-	struct supervisor *supervisor = oci_new(rt.arena, struct supervisor, 1);
-	scoped_container container = CONTAINER(&rt, NULL);
-	struct child init = CHILD_NONE;
-	if (sandbox_configure(&rt, &(struct sandbox_settings){ 0 }, (struct oci_strings){ args, COUNT(args) },
-			      -1, &config, err) < 0 ||
-	    supervisor_open(supervisor, rt.arena, false, err) < 0 ||
-	    sandbox_create(&container, &config, false, &init, err) < 0) {
-		sandbox_reword(err);
+	const struct sandbox_origin *no_options = &(struct sandbox_origin){ 0 };
+	struct sandbox_request request = {
+		.origins = { &no_options, 1 },
+		.command = { args, COUNT(args) },
+		.environment = (const char *const *)environ,
+		.report = -1,
+	};
+	const struct sandbox_plan *plan = sandbox_plan(&rt, &request, err);
+	struct sandbox sandbox;
+	if (!plan || backend_choose(&rt, plan, &sandbox, err) < 0)
 		return -1;
-	}
-	return clean_up(&container, &init, supervise_to_end(supervisor, &container, &init, err), err);
+
+	struct supervisor supervisor;
+	struct ending ending;
+	if (supervisor_open(&supervisor, rt.arena, false, err) < 0)
+		return -1;
+	int result =
+		keeper_run(&supervisor, &sandbox, &(struct keeper_request){ STREAMS_STANDARD }, &ending, err);
+	supervisor_close(&supervisor);
+	return result < 0 ? -1 : judge_status(ending.status, err);
 }
 
 int trial_run_sandbox(const struct runtime *rt, struct error *err)

@@ -3,26 +3,32 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "container/state/store.h"
 #include "sandbox/backend/namespaces_config.h"
-#include "sys/file.h"
-#include "sys/procfs.h"
-#include "sys/text/names.h"
+#include "sandbox/backend/namespaces_errors.h"
+#include "supervise/container_job.h"
 #include "sys/text/number.h"
 
-/* The caller's pid and a random number follow. */
+/* A container's id goes on with the keeper's pid, a dash and a random number. */
 #define ID_PREFIX "cleat-sandbox-"
-#define CPU_TIME_FIELD "annotations[\"" ANNOTATION_CPU_TIME "\"]"
 
-enum { OVERFLOW_ID = 65534 };
+enum { OVERFLOW_ID = 65534 }; /* what a user namespace shows for an id that it does not map */
 
-/* Whatever a user namespace calls that user, procfs belongs to the machine's root. */
+struct box {
+	struct runtime *rt;
+	const struct sandbox_plan *plan;
+	struct oci_config config;
+	bool measures;
+	struct container container;
+	struct child init;
+	struct container_job *job; /* null until it has begun */
+};
+
+/* procfs belongs to the machine's root, so its owner is that user's id in whatever user namespace this is. */
 static int find_host_root(const struct runtime *rt, bool *is_host_root, struct error *err)
 {
 	struct stat st = { 0 };
@@ -32,77 +38,41 @@ static int find_host_root(const struct runtime *rt, bool *is_host_root, struct e
 	return 0;
 }
 
-/* Whoever can write to the state folder chooses our next hooks and seccomp filters. */
-static int reserve_state(const struct runtime *rt, struct oci_strings *reserved, struct error *err)
+static void *probe_host(struct runtime *rt, const struct sandbox_plan *plan, struct error *err)
 {
-	char real[PATH_MAX];
-	if (!realpath(rt->root, real) && (file_make_dirs(rt->root, 0700) < 0 || !realpath(rt->root, real))) {
-		suggest(err, "choose another with --root");
-		return fail_errno(err, ERROR_STATE_FOLDER, "cannot make the state folder %s", rt->root);
-	}
-	reserved->items[reserved->count++] = oci_copy(rt->arena, real, strlen(real));
-	return 0;
+	struct namespaces_caller caller = { rt->host.uid, rt->host.gid };
+	if (find_host_root(rt, &caller.is_host_root, err) < 0)
+		return NULL;
+	struct box *box = oci_new(rt->arena, struct box, 1);
+	box->rt = rt;
+	box->plan = plan;
+	box->config = namespaces_config(rt->arena, plan, &caller);
+	return box;
 }
 
-static int reserve_report(const struct runtime *rt, int report, struct oci_strings *reserved,
-			  struct error *err)
+static const char *describe_box(const void *context)
 {
-	char real[PATH_MAX];
-	if (report < 0)
-		return 0;
-	if (procfs_fd_path(rt->proc, report, real, sizeof(real)) < 0)
-		return fail_errno_at(err, ERROR_SYSTEM, "--report", "cannot find where the file is");
-	if (*real == '/')
-		reserved->items[reserved->count++] = oci_copy(rt->arena, real, strlen(real));
-	return 0;
+	const struct box *box = context;
+	return oci_write(box->rt->arena, &oci_config_schema, &box->config, OCI_INDENTED).bytes;
 }
 
-int sandbox_configure(const struct runtime *rt, const struct sandbox_settings *settings,
-		      struct oci_strings command, int report, struct oci_config *config, struct error *err)
-{
-	struct sandbox_request request = {
-		.arena = rt->arena,
-		.settings = settings,
-		.command = command,
-		.environment = (const char *const *)environ,
-		.reserved.items = oci_new(rt->arena, const char *, 2),
-		.uid = rt->host.uid,
-		.gid = rt->host.gid,
-		.umask = umask(022), /* reading it takes setting it */
-	};
-	if (find_host_root(rt, &request.is_host_root, err) < 0 ||
-	    reserve_state(rt, &request.reserved, err) < 0 ||
-	    reserve_report(rt, report, &request.reserved, err) < 0)
-		return -1;
-	return sandbox_spec(&request, config, err);
-}
-
-/* Paths relative to such a descriptor would lead all over the host. */
-static int check_streams(struct error *err)
-{
-	static const char *const names[] = { "input", "output", "error" };
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-		struct stat st;
-		if (fstat(fd, &st) == 0 && S_ISDIR(st.st_mode)) {
-			suggest(err, "share it with --ro or --rw");
-			return fail(err, ERROR_UNSAFE, "standard %s is a folder", names[fd]);
-		}
-	}
-	return 0;
-}
-
+/* An id with this process's own pid is from an earlier process that had the same one. */
 static bool is_abandoned(const char *id)
 {
-	uint64_t caller = 0;
+	uint64_t keeper = 0;
 	if (strncmp(id, ID_PREFIX, strlen(ID_PREFIX)) != 0)
 		return false;
 	id += strlen(ID_PREFIX);
-	return number_scan(&id, INT_MAX, &caller) && *id == '-' &&
-	       ((pid_t)caller == getpid() || (kill((pid_t)caller, 0) < 0 && errno == ESRCH));
+	if (!number_scan(&id, INT_MAX, &keeper) || *id != '-')
+		return false;
+	return (pid_t)keeper == getpid() || (kill((pid_t)keeper, 0) < 0 && errno == ESRCH);
 }
 
-/* A killed caller's processes die with it; its state and cgroups stay. What resists is tried next time. */
-static void sweep(struct runtime *rt)
+/*
+ * When a keeper is killed its sandbox's processes die with it, but the state and the cgroups stay. Whatever
+ * cannot be deleted now is tried again by the next sandbox.
+ */
+static void delete_abandoned(struct runtime *rt)
 {
 	struct oci_strings ids = { 0 };
 	struct error err = { 0 };
@@ -112,98 +82,99 @@ static void sweep(struct runtime *rt)
 			log_debug(rt->log, "the abandoned sandbox %s stays: %s", *id, err.message);
 }
 
-static bool lacks_cgroup(const struct error *err)
+/* Even root does without a cgroup that no limit needs, as it must inside a container that may make none. */
+static void choose_cgroup_manager(const struct box *box)
 {
-	static const char resources[] = "linux.resources.";
-	return error_kind(err) == ERROR_KIND_HOST && (strncmp(err->path, resources, strlen(resources)) == 0 ||
-						      strcmp(err->path, CPU_TIME_FIELD) == 0);
+	const struct sandbox_limits *limits = &box->plan->limits;
+	if (box->rt->cgroup_manager == CGROUP_MANAGER_CGROUPFS)
+		box->rt->rootless = ROOTLESS_YES;
+	if (!limits->memory.set && !limits->pids.set && !limits->cpu_time.set && !box->measures)
+		box->rt->cgroup_manager = CGROUP_MANAGER_DISABLED;
 }
 
-static bool has_user_manager(const struct runtime *rt)
+static bool has_user_systemd(const struct runtime *rt)
 {
 	return cgroup_systemd_built && rt->host.uid != 0 && rt->xdg_runtime_dir &&
 	       access(oci_format(rt->arena, "%s/systemd/private", rt->xdg_runtime_dir), F_OK) == 0;
 }
 
-int sandbox_create(struct container *container, const struct oci_config *config, bool measured,
-		   struct child *init, struct error *err)
+static int create_container(struct box *box, const struct create_options *options, struct error *err)
 {
-	struct runtime *rt = container->rt;
-	uint32_t unique = 0;
-	if (check_streams(err) < 0)
-		return -1;
-	if (getrandom(&unique, sizeof(unique), GRND_INSECURE) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot draw an id for the sandbox");
-	container->id = oci_format(rt->arena, ID_PREFIX "%d-%08" PRIx32, getpid(), unique);
-	struct create_options options = {
-		.id = container->id,
-		.bundle = "/",
-		.launch.streams = STREAMS_STANDARD,
-		.text = oci_write(rt->arena, &oci_config_schema, config, OCI_COMPACT),
-	};
-
-	/* Even root does without a cgroup that no limit needs, as inside a container that may make none. */
-	const struct oci_resources *resources = &config->linux_.resources;
-	bool limited = resources->memory.set || resources->pids.set ||
-		       oci_map_get(&config->annotations, ANNOTATION_CPU_TIME);
-	if (rt->cgroup_manager == CGROUP_MANAGER_CGROUPFS)
-		rt->rootless = ROOTLESS_YES;
-	if (!limited && !measured)
-		rt->cgroup_manager = CGROUP_MANAGER_DISABLED;
-	sweep(rt);
-	if (container_create(container, &options, init, err) == 0)
+	box->container = CONTAINER(box->rt, options->id);
+	box->init = CHILD_NONE;
+	if (container_create(&box->container, options, &box->init, err) == 0)
 		return 0;
+	container_close(&box->container);
+	return -1;
+}
 
-	if (rt->cgroup_manager != CGROUP_MANAGER_CGROUPFS || !lacks_cgroup(err) || !has_user_manager(rt))
+/* A user who has no cgroup of their own for a limit may still get one from their systemd. */
+static int create_with_any_cgroup(struct box *box, const struct create_options *options, struct error *err)
+{
+	struct runtime *rt = box->rt;
+	if (create_container(box, options, err) == 0)
+		return 0;
+	if (rt->cgroup_manager != CGROUP_MANAGER_CGROUPFS || !namespaces_lacks_cgroup(err) ||
+	    !has_user_systemd(rt))
 		return -1;
 	*err = (struct error){ 0 };
 	rt->cgroup_manager = CGROUP_MANAGER_SYSTEMD;
-	container_close(container);
-	*container = CONTAINER(rt, options.id);
-	return container_create(container, &options, init, err);
+	return create_container(box, options, err);
 }
 
-void sandbox_reword(struct error *err)
+static int open_box(void *context, struct streams streams, bool measures, struct error *err)
 {
-	static const struct {
-		const char *field, *words;
-	} rows[] = {
-		{ "process.args[", "" },
-		{ "process.cwd", "--cwd: " },
-		{ "linux.resources.memory.", "--memory: " },
-		{ "linux.resources.pids.", "--pids: " },
-		{ CPU_TIME_FIELD, "--cpu-time: " },
-		{ "linux.maskedPaths[", "--deny: " },
-		{ "mounts[", "" },
-		{ "linux.uidMappings", "" },
+	struct box *box = context;
+	struct oci_arena *arena = box->rt->arena;
+	uint32_t unique = 0;
+	if (getrandom(&unique, sizeof(unique), GRND_INSECURE) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot draw an id for the sandbox");
+	struct create_options options = {
+		.id = oci_format(arena, ID_PREFIX "%d-%08" PRIx32, getpid(), unique),
+		.bundle = "/",
+		.launch.streams = streams,
+		.text = oci_write(arena, &oci_config_schema, &box->config, OCI_COMPACT),
 	};
-	if (lacks_cgroup(err) && !strstr(err->path, "swap") && !strstr(err->remedy, "Delegate="))
-		suggest(err,
-			"this limit needs a cgroup that you may use: a writable one as root, or else a delegated "
-			"one, such as a systemd login session gets on cgroup v2");
-	else if (strstr(err->message, "cannot map the ids of"))
-		suggest(err,
-			"root can share it only from a filesystem with idmapped mounts, such as ext4, xfs or "
-			"btrfs; or run cleat as an ordinary user");
-	else if (strcmp(err->path, "process.args[0]") == 0 && err->number == ENOENT &&
-		 !strstr(err->remedy, "CRLF"))
-		suggest(err, "if %s is outside the system folders, share it with --ro",
-			strstr(err->message, ": its interpreter") ? "the interpreter" : "it");
-	else if (strstr(err->message, "cannot mount proc") && err->number == EPERM)
-		suggest(err, "parts of /proc may be covered, as inside another container: run `cleat check`");
-	else if (strstr(err->message, "cannot make the mount point"))
-		suggest(err,
-			"inside a read-only folder, the DEST of --ro or --rw must exist: choose another");
-	else if (strcmp(err->path, "linux.uidMappings") == 0)
-		suggest(err, "the payload may not be the machine's root: run cleat as another user");
 
-	for (size_t i = 0; i < COUNT(rows); i++) {
-		if (strncmp(err->path, rows[i].field, strlen(rows[i].field)) != 0)
-			continue;
-		struct error old = *err;
-		error_set(err, old.code, 0, NULL, "%s%s", rows[i].words,
-			  old.message + strlen(old.path) + strlen(": "));
-		err->number = old.number;
-		return;
-	}
+	box->measures = measures;
+	choose_cgroup_manager(box);
+	delete_abandoned(box->rt);
+	if (create_with_any_cgroup(box, &options, err) < 0)
+		return namespaces_reword(box->plan, &box->config, err);
+	return 0;
 }
+
+static struct job *spawn_command(void *context, struct loop *loop, struct error *err)
+{
+	struct box *box = context;
+	struct container_job *job = oci_new(box->rt->arena, struct container_job, 1);
+	if (container_job_begin(job, loop, &box->init, box->measures, err) < 0)
+		return NULL;
+	box->job = job;
+	if (container_start_own(&box->container, err) < 0) {
+		namespaces_reword(box->plan, &box->config, err);
+		return NULL;
+	}
+	return &job->job;
+}
+
+static void close_box(void *context)
+{
+	struct box *box = context;
+	struct error err = { 0 };
+	if (box->job)
+		container_job_close(box->job);
+	if (container_discard(&box->container, &err) < 0)
+		log_warning(box->rt->log, "container %s was not deleted: %s", box->container.id, err.message);
+	child_close(&box->init);
+	container_close(&box->container);
+}
+
+const struct sandbox_backend namespaces_backend = {
+	.isolation = ISOLATION_NAMESPACES,
+	.probe = probe_host,
+	.describe = describe_box,
+	.open = open_box,
+	.spawn = spawn_command,
+	.close = close_box,
+};

@@ -1,17 +1,13 @@
-/* From a sandbox's settings to the OCI config that carries them all. */
+/* From a sandbox's plan to the OCI config that carries it out. Nothing here looks at the host. */
 #pragma once
 
 #include "libocispec/config.h"
-#include "sandbox/policy.h"
+#include "sandbox/plan.h"
 
-struct sandbox_request {
-	struct oci_arena *arena;
-	const struct sandbox_settings *settings;
-	struct oci_strings command;
-	const char *const *environment; /* the caller's, for --env NAME; ends with a null */
-	struct oci_strings reserved;    /* as for view_build */
-	uint32_t uid, gid, umask;       /* the caller's */
-	bool is_host_root;
+struct namespaces_caller {
+	uint32_t uid, gid;
+	bool is_host_root; /* the machine's root, not just the root of a user namespace */
 };
 
-int sandbox_spec(const struct sandbox_request *request, struct oci_config *config, struct error *err);
+struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbox_plan *plan,
+				    const struct namespaces_caller *caller);

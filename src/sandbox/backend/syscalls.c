@@ -8,10 +8,11 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "libocispec/list.h"
 #include "sys/text/names.h"
 #include "sys/text/strings.h"
 
-/* Names that an architecture lacks are skipped there. */
+/* A name that the machine's architecture does not have is skipped when the filter is compiled. */
 static const char *const allowed[] = {
 	/* descriptors */
 	"read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek _llseek close close_range "
@@ -62,16 +63,19 @@ static const char *const allowed[] = {
 	"uname sysinfo getcpu getrandom riscv_hwprobe",
 };
 
-/* A filter cannot see into their arguments. On ENOSYS, libraries fall back to calls where it can. */
+/*
+ * These calls fail with ENOSYS, so that libraries fall back to older calls whose arguments the filter checks.
+ * All but fchmodat2 keep their arguments in memory, which a filter cannot read.
+ */
 static const char absent[] = "clone3 openat2 fchmodat2 io_uring_setup";
 
 /*
- * These wait with a pipe's lock held, which would stop cleat where it relays that pipe, and the time limits
- * with it. On EINVAL, programs fall back to read and write.
+ * These calls can wait while they hold a pipe's lock. That would block the keeper when it relays the pipe,
+ * and it would then no longer enforce the time limits. They fail with EINVAL, so programs use read and write.
  */
 static const char unsuitable[] = "splice sendfile sendfile64";
 
-enum { MOST_RULES = 160, SET_ID = S_ISUID | S_ISGID };
+enum { SET_ID = S_ISUID | S_ISGID };
 
 #ifdef __s390__
 enum { CLONE_FLAGS_ARGUMENT = 1 };
@@ -84,12 +88,12 @@ struct profile {
 	struct oci_seccomp seccomp;
 };
 
+/* Returns the new rule, which stays at that address only until the next one is added. */
 static struct oci_syscall *allow(struct profile *profile, const char *names)
 {
-	struct oci_syscall *rule = &profile->seccomp.syscalls.items[profile->seccomp.syscalls.count++];
-	rule->names = strings_split(profile->arena, names, " ");
-	rule->action = "SCMP_ACT_ALLOW";
-	return rule;
+	list_add(profile->arena, &profile->seccomp.syscalls,
+		 { .names = strings_split(profile->arena, names, " "), .action = "SCMP_ACT_ALLOW" });
+	return list_last(&profile->seccomp.syscalls);
 }
 
 static void refuse(struct profile *profile, const char *names, uint32_t number)
@@ -108,8 +112,7 @@ static struct oci_syscall_arg bits(uint32_t index, uint32_t mask, uint32_t value
 static struct oci_syscall *allow_if(struct profile *profile, const char *names, struct oci_syscall_arg test)
 {
 	struct oci_syscall *rule = allow(profile, names);
-	rule->args.items = oci_new(profile->arena, struct oci_syscall_arg, 2);
-	rule->args.items[rule->args.count++] = test;
+	list_add(profile->arena, &rule->args, test);
 	return rule;
 }
 
@@ -131,12 +134,13 @@ static void allow_common_sockets(struct profile *profile)
 	allow_if(profile, "socket", bits(0, UINT32_MAX, AF_INET));
 	allow_if(profile, "socket", bits(0, UINT32_MAX, AF_INET6));
 	struct oci_syscall *routes = allow_if(profile, "socket", bits(0, UINT32_MAX, AF_NETLINK));
-	routes->args.items[routes->args.count++] = bits(2, UINT32_MAX, NETLINK_ROUTE);
+	list_add(profile->arena, &routes->args, bits(2, UINT32_MAX, NETLINK_ROUTE));
 }
 
 /*
- * Allows every second argument below 2^width but the refused ones. A profile has no "unless", so this names
- * each way to part from them: a prefix that a refused value has, followed by a bit that none has there.
+ * Allows every second argument below 2^width but the refused ones. A profile cannot say "all except", so
+ * there is a rule for each way in which a value can first differ from them: it starts with the top bits of a
+ * refused value, and goes on with a bit that no refused value has after those.
  */
 static void allow_except(struct profile *profile, const char *names, unsigned width, const uint32_t *refused,
 			 size_t count)
@@ -154,7 +158,7 @@ static void allow_except(struct profile *profile, const char *names, unsigned wi
 		}
 }
 
-/* The caller's terminal is not to be typed into, nor made to signal the caller's job about its input. */
+/* The command may not type into the caller's terminal, nor make that terminal send signals to the caller. */
 static void allow_descriptor_controls(struct profile *profile)
 {
 	enum { COMMAND_BITS = 11 };
@@ -163,7 +167,7 @@ static void allow_descriptor_controls(struct profile *profile)
 	allow_except(profile, "ioctl", 32, requests, COUNT(requests));
 	allow_except(profile, "fcntl fcntl64", COMMAND_BITS, commands, COUNT(commands));
 	struct oci_syscall *flags = allow_if(profile, "fcntl fcntl64", bits(1, UINT32_MAX, F_SETFL));
-	flags->args.items[flags->args.count++] = bits(2, O_ASYNC, 0);
+	list_add(profile->arena, &flags->args, bits(2, O_ASYNC, 0));
 }
 
 struct oci_seccomp sandbox_syscalls(struct oci_arena *arena)
@@ -171,12 +175,11 @@ struct oci_seccomp sandbox_syscalls(struct oci_arena *arena)
 	const uint32_t namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC |
 				    CLONE_NEWUTS | CLONE_NEWCGROUP;
 	struct profile profile = { arena, { .set = true, .default_action = "SCMP_ACT_ERRNO" } };
-	profile.seccomp.syscalls.items = oci_new(arena, struct oci_syscall, MOST_RULES);
 	for (size_t i = 0; i < COUNT(allowed); i++)
 		allow(&profile, allowed[i]);
 	allow_if(&profile, "clone", bits(CLONE_FLAGS_ARGUMENT, namespaces, 0));
 	allow_if(&profile, "personality", bits(0, ~(uint32_t)ADDR_NO_RANDOMIZE, PER_LINUX));
-	allow_if(&profile, "personality", bits(0, UINT32_MAX, UINT32_MAX)); /* only asks */
+	allow_if(&profile, "personality", bits(0, UINT32_MAX, UINT32_MAX)); /* this value changes nothing */
 	allow_plain_modes(&profile);
 	allow_common_sockets(&profile);
 	allow_descriptor_controls(&profile);

@@ -1,0 +1,16 @@
+/* The table of backends, and the choice of one for a plan. */
+#pragma once
+
+#include "sandbox/backend/backend.h"
+
+/* A plan, with the backend that will carry it out. */
+struct sandbox {
+	struct runtime *rt;
+	const struct sandbox_plan *plan;
+	const struct sandbox_backend *backend;
+	void *box;
+};
+
+/* Takes the weakest backend that gives the plan's isolation, and probes it. Nothing is created. */
+int backend_choose(struct runtime *rt, const struct sandbox_plan *plan, struct sandbox *sandbox,
+		   struct error *err);

@@ -1,0 +1,61 @@
+#include "sandbox/keeper.h"
+
+#include <sys/stat.h>
+
+#include "sys/file.h"
+#include "sys/interrupt.h"
+
+/* With the descriptor of a folder, the command could open paths relative to it, all over the host. */
+static int check_streams(const struct streams *streams, struct error *err)
+{
+	static const char *const names[STREAM_COUNT] = { "input", "output", "error" };
+	for (size_t i = 0; i < STREAM_COUNT; i++) {
+		struct stat st;
+		if (fstat(streams->fds[i], &st) == 0 && S_ISDIR(st.st_mode)) {
+			suggest(err, "share it with --ro or --rw");
+			return fail(err, ERROR_UNSAFE, "standard %s is a folder", names[i]);
+		}
+	}
+	return 0;
+}
+
+/* The plan hides this folder from the command, and only what exists can be hidden. */
+static int make_state_folder(const struct sandbox *sandbox, struct error *err)
+{
+	const char *folder = sandbox->rt->root;
+	if (!sandbox->plan->lacks_state_folder)
+		return 0;
+	/* The name may be taken by something that leads nowhere, which file_make_dirs accepts. */
+	if (file_make_dirs(folder, 0700) == 0 && access(folder, F_OK) == 0)
+		return 0;
+	suggest(err, "choose another with --root");
+	return fail_errno(err, ERROR_STATE_FOLDER, "cannot make the state folder %s", folder);
+}
+
+static int run_command(struct supervisor *supervisor, const struct sandbox *sandbox,
+		       const struct keeper_request *request, struct ending *ending, struct error *err)
+{
+	/* Signals have been blocked while the sandbox was built. One that asks cleat to end counts now. */
+	if (interrupt_check(err) < 0)
+		return -1;
+	struct job *job = sandbox->backend->spawn(sandbox->box, &supervisor->loop, err);
+	if (!job)
+		return -1;
+	if (request->started)
+		request->started(request->context);
+	return supervisor_wait(supervisor, job, ending, err);
+}
+
+int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
+	       const struct keeper_request *request, struct ending *ending, struct error *err)
+{
+	if (check_streams(&request->streams, err) < 0)
+		return -1;
+	if (make_state_folder(sandbox, err) < 0)
+		return -1;
+	if (sandbox->backend->open(sandbox->box, request->streams, request->measures, err) < 0)
+		return -1;
+	int result = run_command(supervisor, sandbox, request, ending, err);
+	sandbox->backend->close(sandbox->box);
+	return result;
+}

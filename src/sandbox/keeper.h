@@ -1,0 +1,29 @@
+/*
+ * The keeper is the process that holds one sandbox and stays with its command. For `cleat sandbox` that is
+ * the caller's own process. To run a command, it makes these calls:
+ *
+ *   sandbox_plan       checks the options and resolves the paths
+ *   backend_choose     finds the backend for that plan
+ *   supervisor_open    takes charge of the signals; from here on things are created
+ *   keeper_run         builds the sandbox, runs the command on the supervisor's loop, and removes the sandbox
+ *   supervisor_close
+ */
+#pragma once
+
+#include "sandbox/backend/choose.h"
+#include "supervise/supervisor.h"
+
+struct keeper_request {
+	struct streams streams; /* the command's; any three descriptors, which stay the caller's */
+	bool measures;          /* the ending is to have the CPU time and the peak of memory */
+	/* Called once the command has started, before any of its output is relayed. It may be null. */
+	void (*started)(void *context);
+	void *context;
+};
+
+/*
+ * Returns 0 if the command has run, however it has ended. If it has ended, *ending is filled in even on
+ * failure. Nothing of the sandbox is left either way. The process must have called self_protect.
+ */
+int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
+	       const struct keeper_request *request, struct ending *ending, struct error *err);

@@ -1,0 +1,207 @@
+#include "sandbox/options.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+#include "libocispec/list.h"
+#include "sys/text/units.h"
+
+/* The kernel's ceiling of 2^22, less one for the tiny init. */
+#define MOST_PIDS 4194303
+#define QUOTE(number) #number
+#define TEXT_OF(macro) QUOTE(macro)
+
+enum { LEAST_MEMORY = 1 << 20 };
+
+static int parse_name(const struct name *names, struct sandbox_value *value, struct error *err)
+{
+	const struct name *found = names_convert(names, value->text, err, "%s", value->key);
+	if (!found)
+		return -1;
+	value->number = found->value;
+	return 0;
+}
+
+static int parse_network(struct sandbox_value *value, struct error *err)
+{
+	static const struct name names[] = { { "none", NETWORK_NONE }, { "host", NETWORK_HOST }, { 0 } };
+	return parse_name(names, value, err);
+}
+
+const struct name sandbox_isolations[] = {
+	{ "namespaces", ISOLATION_NAMESPACES },
+	{ "hardware", ISOLATION_HARDWARE },
+	{ 0 },
+};
+
+static int parse_isolation(struct sandbox_value *value, struct error *err)
+{
+	return parse_name(sandbox_isolations, value, err);
+}
+
+static int parse_variable(struct sandbox_value *value, struct error *err)
+{
+	if (!*value->text || *value->text == '=')
+		return fail(err, ERROR_MISSING_VALUE, "the variable's name is missing");
+	return 0;
+}
+
+static int refuse_text(const struct sandbox_value *value, struct error *err)
+{
+	return fail(err, ERROR_INVALID_VALUE, "invalid value \"%s\"", value->text);
+}
+
+static int parse_duration(struct sandbox_value *value, struct error *err)
+{
+	if (!units_parse_duration(value->text, &value->number) || value->number == 0)
+		return refuse_text(value, err);
+	return 0;
+}
+
+static int parse_size(struct sandbox_value *value, struct error *err)
+{
+	return units_parse_size(value->text, &value->number) ? 0 : refuse_text(value, err);
+}
+
+static int parse_memory(struct sandbox_value *value, struct error *err)
+{
+	if (!units_parse_size(value->text, &value->number) || value->number < LEAST_MEMORY)
+		return refuse_text(value, err);
+	return 0;
+}
+
+static int parse_pids(struct sandbox_value *value, struct error *err)
+{
+	if (value->number == 0 || value->number > MOST_PIDS)
+		return fail(err, ERROR_INVALID_VALUE, "expected 1 to %d", MOST_PIDS);
+	return 0;
+}
+
+const struct sandbox_type sandbox_type_plain = { 0 };
+const struct sandbox_type sandbox_type_variable = { .parse = parse_variable };
+const struct sandbox_type sandbox_type_network = { .parse = parse_network };
+const struct sandbox_type sandbox_type_isolation = { .parse = parse_isolation };
+const struct sandbox_type sandbox_type_duration = {
+	.parse = parse_duration,
+	.remedy = "give a duration greater than 0 with its unit, such as 100ms, 0.5s or 1m30s",
+	.form_remedy = "write it as a string with its unit, such as \"2s\"",
+};
+const struct sandbox_type sandbox_type_size = {
+	.parse = parse_size,
+	.remedy = "give a size, such as 64M or 1.5G",
+	.form_remedy = "write it as a string, such as \"64M\"",
+};
+const struct sandbox_type sandbox_type_memory = {
+	.parse = parse_memory,
+	.remedy = "give a size of at least 1M, such as 64M or 1.5G",
+	.form_remedy = "write it as a string, such as \"64M\"",
+};
+const struct sandbox_type sandbox_type_pids = {
+	.parse = parse_pids,
+	.form_remedy = "give a whole number from 1 to " TEXT_OF(MOST_PIDS),
+};
+
+#define OPTION(member, flag, key, form, type, ...) \
+	{ { key, OCI_VALUE(struct sandbox_settings, member) }, \
+	  offsetof(struct sandbox_choices, member), \
+	  "--" flag, \
+	  &(type) },
+static const struct sandbox_option options[] = { SANDBOX_OPTIONS(OPTION) };
+
+const struct sandbox_option *sandbox_option_find(const char *key)
+{
+	for (size_t i = 0; i < COUNT(options); i++)
+		if (strcasecmp(options[i].setting.key, key) == 0)
+			return &options[i];
+	return NULL;
+}
+
+/* Reads a member that holds a text, a switch or a number. Returns whether it was given. */
+static bool read_single(const struct oci_field *setting, const void *member, struct sandbox_value *value)
+{
+	if (setting->kind == OCI_KIND_STRING) {
+		value->text = *(const char *const *)member;
+		return value->text;
+	}
+	if (setting->kind == OCI_KIND_BOOL) {
+		const struct oci_bool *on = member;
+		value->number = on->value;
+		return on->set;
+	}
+	const struct oci_u64 *number = member;
+	value->number = number->value;
+	return number->set;
+}
+
+static void merge_origin(struct oci_arena *arena, const struct oci_field *setting,
+			 const struct sandbox_origin *origin, struct sandbox_values *values)
+{
+	const void *member = (const char *)&origin->settings + setting->offset;
+	struct sandbox_value value = { .origin = origin, .key = setting->key };
+	if (setting->shape == OCI_SHAPE_LIST) {
+		for_each(text, *(const struct oci_strings *)member) {
+			value.text = *text;
+			list_add(arena, values, value);
+		}
+	} else if (read_single(setting, member, &value)) {
+		*values = (struct sandbox_values){ 0 };
+		list_add(arena, values, value);
+	}
+}
+
+static int parse_values(const struct sandbox_type *type, struct sandbox_values *values, struct error *err)
+{
+	for_each(value, *values) {
+		if (!type->parse || type->parse(value, err) == 0)
+			continue;
+		if (type->remedy)
+			suggest(err, "%s", type->remedy);
+		return sandbox_blame(value, err);
+	}
+	return 0;
+}
+
+int sandbox_choose(struct oci_arena *arena, struct sandbox_origins origins, struct sandbox_choices *choices,
+		   struct error *err)
+{
+	*choices = (struct sandbox_choices){ .origins = origins };
+	for (const struct sandbox_option *option = options; option < options + COUNT(options); option++) {
+		struct sandbox_values *values = (void *)((char *)choices + option->choice);
+		for_each(origin, origins)
+			merge_origin(arena, &option->setting, *origin, values);
+		if (parse_values(option->type, values, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+struct sandbox_value sandbox_chosen(struct sandbox_values values)
+{
+	return values.count ? *list_last(&values) : (struct sandbox_value){ 0 };
+}
+
+int sandbox_blame(const struct sandbox_value *value, struct error *err)
+{
+	sandbox_blame_quietly(value->key, err);
+	error_relabel(err, value->key);
+	if (value->origin->reword)
+		value->origin->reword(value->origin, err);
+	return -1;
+}
+
+int sandbox_blame_option(const struct sandbox_choices *choices, const char *key, struct error *err)
+{
+	const struct sandbox_option *option = sandbox_option_find(key);
+	const struct sandbox_values *values = (const void *)((const char *)choices + option->choice);
+	if (values->count)
+		return sandbox_blame(list_last(values), err);
+	/* A default is at fault, and the last origin is the place to override it. */
+	return sandbox_blame(&(struct sandbox_value){ *list_last(&choices->origins), key }, err);
+}
+
+int sandbox_blame_quietly(const char *key, struct error *err)
+{
+	error_relabel(err, NULL);
+	snprintf(err->path, sizeof(err->path), "%s", key ? key : "");
+	return -1;
+}

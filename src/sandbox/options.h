@@ -1,0 +1,139 @@
+/*
+ * The one table of the sandbox's options. The flags, the help, the policy file's keys, the merging of the two
+ * and the labels of errors are all made from it. To add an option, add a row here and use it in plan.c.
+ */
+#pragma once
+
+#include "libocispec/schema.h"
+#include "sys/text/names.h"
+
+/*
+ * A row gives the member's name, the flag, the policy key, the form, the type, what the help calls the value,
+ * and the help. The form says how the option is written. The type holds its parser.
+ */
+/* clang-format off */
+#define SANDBOX_OPTIONS(ROW) \
+	ROW(ro, "ro", "ro", LIST, sandbox_type_plain, \
+	    "SRC[:DEST]", "share a file or folder, read-only") \
+	ROW(rw, "rw", "rw", LIST, sandbox_type_plain, \
+	    "SRC[:DEST]", "share a file or folder, writable") \
+	ROW(deny, "deny", "deny", LIST, sandbox_type_plain, \
+	    "PATH", "hide a path that would be shared") \
+	ROW(rootfs, "rootfs", "rootfs", TEXT, sandbox_type_plain, \
+	    "DIR", "show DIR in place of the host's system folders") \
+	ROW(cwd, "cwd", "cwd", TEXT, sandbox_type_plain, \
+	    "DIR", "start there (default: the current folder if shared, or /tmp)") \
+	ROW(env, "env", "env", LIST, sandbox_type_variable, \
+	    "NAME[=VALUE]", "set a variable, or pass on the caller's") \
+	ROW(network, "network", "network", TEXT, sandbox_type_network, \
+	    "none|host", "the network to use (default: none)") \
+	ROW(tty, "tty", "tty", SWITCH, sandbox_type_plain, \
+	    NULL, "give the command a terminal of its own") \
+	ROW(timeout, "timeout", "timeout", TEXT, sandbox_type_duration, \
+	    "TIME", "end it after this long, such as 0.5s") \
+	ROW(cpu_time, "cpu-time", "cpuTime", TEXT, sandbox_type_duration, \
+	    "TIME", "limit the CPU time of all its processes") \
+	ROW(memory, "memory", "memory", TEXT, sandbox_type_memory, \
+	    "SIZE", "limit their memory and /tmp, such as 64M") \
+	ROW(pids, "pids", "pids", NUMBER, sandbox_type_pids, \
+	    "N", "limit their number, threads included") \
+	ROW(output_limit, "output-limit", "outputLimit", TEXT, sandbox_type_size, \
+	    "SIZE", "limit standard output and error together") \
+	ROW(require_isolation, "require-isolation", "requireIsolation", TEXT, sandbox_type_isolation, \
+	    "LEVEL", "refuse to run below namespaces or hardware")
+/* clang-format on */
+
+/* The forms. A list is a flag that can be repeated, and an array of strings in a policy. */
+#define SANDBOX_FORM_LIST struct oci_strings
+#define SANDBOX_FORM_TEXT const char *
+#define SANDBOX_FORM_SWITCH struct oci_bool
+#define SANDBOX_FORM_NUMBER struct oci_u64
+
+/* The options as the command line or one policy file wrote them. Nothing here has been checked. */
+#define SANDBOX_SETTING(member, flag, key, form, ...) SANDBOX_FORM_##form member;
+struct sandbox_settings {
+	SANDBOX_OPTIONS(SANDBOX_SETTING)
+};
+
+/* One place that settings come from: the command line, or a policy file. */
+struct sandbox_origin {
+	struct sandbox_settings settings;
+	const char *file;   /* what messages call the policy file, or null */
+	const char *folder; /* where relative paths start, or null for the current folder */
+	/* Rewords an error that names a policy key in the terms of this origin. Null leaves it as it is. */
+	void (*reword)(const struct sandbox_origin *origin, struct error *err);
+};
+
+/* A later origin wins over an earlier one. */
+struct sandbox_origins OCI_LIST(const struct sandbox_origin *);
+
+/* One checked value of an option. All its members are zero if nobody gave one. */
+struct sandbox_value {
+	const struct sandbox_origin *origin; /* who gave it */
+	const char *key;                     /* the option's policy key */
+	const char *text;                    /* as it was written, unless it is a number or a switch */
+	uint64_t number;                     /* nanoseconds, bytes, a count, an enum's value, or 1 for true */
+};
+struct sandbox_values OCI_LIST(struct sandbox_value);
+
+struct sandbox_type {
+	/* Checks value->text or value->number, and sets the number. Null accepts anything. */
+	int (*parse)(struct sandbox_value *value, struct error *err);
+	const char *remedy; /* for a value that parse refuses, or null */
+	const char
+		*form_remedy; /* for one that does not have the option's form, such as 2 for "2s"; or null */
+};
+extern const struct sandbox_type sandbox_type_plain, sandbox_type_variable, sandbox_type_network,
+	sandbox_type_isolation, sandbox_type_duration, sandbox_type_size, sandbox_type_memory,
+	sandbox_type_pids;
+
+enum sandbox_network { NETWORK_NONE, NETWORK_HOST };
+
+/* From the weakest to the strongest. The option and the report use the same names. */
+enum sandbox_isolation { ISOLATION_NAMESPACES, ISOLATION_HARDWARE };
+extern const struct name sandbox_isolations[];
+
+/*
+ * What all the origins come to. A list has the values of every origin, in order. Any other option has at most
+ * one value, from the last origin that gave it.
+ */
+#define SANDBOX_CHOICE(member, ...) struct sandbox_values member;
+struct sandbox_choices {
+	struct sandbox_origins origins;
+	SANDBOX_OPTIONS(SANDBOX_CHOICE)
+};
+
+/* A row of the table, for code that handles every option alike. */
+struct sandbox_option {
+	struct oci_field setting; /* the policy key, and the member of struct sandbox_settings */
+	size_t choice;            /* the offset of the member of struct sandbox_choices */
+	const char *flag;         /* with its dashes */
+	const struct sandbox_type *type;
+};
+
+/* The option with this policy key, or null. Case is ignored, as it is in a policy file. */
+const struct sandbox_option *sandbox_option_find(const char *key);
+
+/* Merges the origins, of which there is at least one, and parses each value that is not overridden. */
+int sandbox_choose(struct oci_arena *arena, struct sandbox_origins origins, struct sandbox_choices *choices,
+		   struct error *err);
+
+/* The last of an option's values, or a zeroed one. */
+struct sandbox_value sandbox_chosen(struct sandbox_values values);
+
+/*
+ * These make an error that has just been set into one about an option, and return -1. The policy key becomes
+ * err->path. It also heads the message, in place of any other field, and the origin then rewords it.
+ * sandbox_blame_option is for when the value is not known: it takes the last origin that gave the option.
+ */
+int sandbox_blame(const struct sandbox_value *value, struct error *err);
+int sandbox_blame_option(const struct sandbox_choices *choices, const char *key, struct error *err);
+
+/* As fail_at and fail_errno_at, for an error about one value. */
+#define fail_value(err, code, value, ...) \
+	(error_set(err, code, 0, NULL, __VA_ARGS__), sandbox_blame(value, err), -1)
+#define fail_errno_value(err, code, value, ...) \
+	(error_set(err, code, errno, NULL, __VA_ARGS__), sandbox_blame(value, err), -1)
+
+/* For a message that needs no label: drops the field that heads it, and sets err->path to key, or to none. */
+int sandbox_blame_quietly(const char *key, struct error *err);

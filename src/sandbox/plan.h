@@ -1,0 +1,52 @@
+/*
+ * What a sandbox is to be, with every option checked and every path resolved. The plan is the same for every
+ * backend. Planning looks at the host but creates nothing, and nothing changes the plan afterwards.
+ */
+#pragma once
+
+#include "container/runtime.h"
+#include "sandbox/options.h"
+#include "sandbox/view.h"
+
+struct sandbox_request {
+	struct sandbox_origins origins; /* at least one; they must outlive the plan */
+	struct oci_strings command;
+	const char *const *environment; /* the caller's, ending with a null */
+	uint32_t umask;                 /* the caller's */
+	int report;                     /* the descriptor of a report to hide from the command, or -1 */
+};
+
+struct sandbox_command {
+	struct oci_strings args;
+	struct oci_strings env; /* NAME=VALUE, each name once */
+	const char *cwd;        /* a path of the sandbox */
+	uint32_t umask;
+	bool tty;
+};
+
+struct sandbox_limit {
+	bool set;
+	uint64_t value;
+	const char *text; /* as the caller wrote it, or null for a plain number */
+};
+
+struct sandbox_limits {
+	struct sandbox_limit timeout, cpu_time; /* in nanoseconds */
+	struct sandbox_limit memory, output;    /* in bytes */
+	struct sandbox_limit pids;              /* the command's processes and threads */
+	uint64_t scratch_size;                  /* of /tmp and of /dev/shm, in bytes */
+};
+
+struct sandbox_plan {
+	struct sandbox_command command;
+	struct view view;
+	struct sandbox_limits limits;
+	enum sandbox_network network;
+	enum sandbox_isolation isolation; /* the weakest that will do */
+	bool lacks_state_folder;          /* the keeper has to make it first */
+	struct sandbox_choices choices; /* what all this was made from, so that an error can say who asked */
+};
+
+/* Returns null if the request cannot be met. err->path is then the policy key of the option at fault. */
+const struct sandbox_plan *sandbox_plan(const struct runtime *rt, const struct sandbox_request *request,
+					struct error *err);

@@ -1,0 +1,56 @@
+#include "sandbox/view.h"
+
+#include <string.h>
+
+#include "libocispec/list.h"
+#include "sys/text/path.h"
+
+void view_add_bind(struct oci_arena *arena, struct view *view, struct view_bind bind)
+{
+	for_each(other, view->binds)
+		if (strcmp(other->destination, bind.destination) == 0) {
+			*other = bind;
+			return;
+		}
+
+	/* Sorting by the length of the destination puts each bind after those that it lies in. */
+	size_t at = view->binds.count;
+	list_add(arena, &view->binds, bind);
+	struct view_bind *binds = view->binds.items;
+	for (; at && strlen(binds[at - 1].destination) > strlen(bind.destination); at--)
+		binds[at] = binds[at - 1];
+	binds[at] = bind;
+}
+
+void view_add_mask(struct oci_arena *arena, struct view *view, const char *path)
+{
+	for_each(other, view->masks)
+		if (path_below(path, *other))
+			return;
+	list_add(arena, &view->masks, path);
+}
+
+const struct view_bind *view_bind_holding(const struct view *view, const char *path)
+{
+	const struct view_bind *innermost = NULL;
+	for_each(bind, view->binds)
+		if (path_below(path, bind->destination))
+			innermost = bind;
+	return innermost;
+}
+
+const char *view_to_host(struct oci_arena *arena, const struct view_bind *bind, const char *path)
+{
+	return path_tidy(arena,
+			 oci_format(arena, "%s/%s", bind->source, path_below(path, bind->destination)));
+}
+
+const char *view_from_host(struct oci_arena *arena, const struct view *view, const struct view_bind *bind,
+			   const char *host_path)
+{
+	const char *rest = path_below(host_path, bind->source);
+	if (!rest)
+		return NULL;
+	const char *path = path_tidy(arena, oci_format(arena, "%s/%s", bind->destination, rest));
+	return view_bind_holding(view, path) == bind ? path : NULL;
+}

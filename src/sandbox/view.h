@@ -1,0 +1,38 @@
+/* Which of the host's files a sandbox sees, and where. Paths are only text here: see locate.h for links. */
+#pragma once
+
+#include "libocispec/arena.h"
+#include "sandbox/options.h"
+
+struct view_bind {
+	const char *source; /* on the host; if the caller gave it, it has no link in it */
+	const char *destination;
+	bool writable;
+	bool keeps_link; /* a source that is a link is copied, not followed */
+	bool as_caller;  /* the command needs the caller's own rights to use it */
+
+	const struct sandbox_value *given; /* the value of ro or rw that asked for it, or null */
+	struct oci_strings links;          /* the host's paths of the links that led from that to source */
+};
+
+struct view {
+	struct OCI_LIST(
+		struct view_bind) binds; /* in the order of mounting: each after those that it lies in */
+	struct oci_strings masks;        /* paths of the sandbox that look empty */
+};
+
+/* A bind replaces an earlier one with the same destination. Pointers to binds lapse. */
+void view_add_bind(struct oci_arena *arena, struct view *view, struct view_bind bind);
+
+/* Does nothing if the path is hidden already. */
+void view_add_mask(struct oci_arena *arena, struct view *view, const char *path);
+
+/* The innermost bind that a path of the sandbox lies in, or null. */
+const struct view_bind *view_bind_holding(const struct view *view, const char *path);
+
+/* The host's path for a path of the sandbox that lies in bind. */
+const char *view_to_host(struct oci_arena *arena, const struct view_bind *bind, const char *path);
+
+/* Where bind shows a path of the host. Null if it lies elsewhere, or if another bind covers it. */
+const char *view_from_host(struct oci_arena *arena, const struct view *view, const struct view_bind *bind,
+			   const char *host_path);
