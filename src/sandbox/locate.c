@@ -84,6 +84,8 @@ struct location locate_on_host(struct locator *locator, const char *path)
 	struct oci_arena *arena = locator->arena;
 	if (!*path || (*path != '/' && !locator_here(locator)))
 		return (struct location){ .path = "/", .error = ENOENT };
+	if (strcmp(path, ".") == 0) /* the kernel has just resolved it, in getcwd */
+		return (struct location){ .path = locator->here, .host_path = locator->here };
 	if (*path != '/')
 		path = oci_format(arena, "%s/%s", locator_here(locator), path);
 

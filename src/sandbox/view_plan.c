@@ -90,8 +90,8 @@ static int add_share(struct builder *builder, const struct sandbox_value *value,
 
 	const char *written = colon ? oci_copy(builder->arena, text, (size_t)(colon - text)) : text;
 	struct location source = locate_given(builder, value, written);
-	struct stat st;
-	if (!location_exists(&source) || stat(source.path, &st) < 0)
+	struct stat st = { 0 };
+	if (!location_exists(&source) || (!writable && stat(source.path, &st) < 0))
 		return refuse_missing_source(builder, value, written);
 	const char *destination = spell_given(builder, value, colon ? colon + 1 : written);
 	if (!destination)
