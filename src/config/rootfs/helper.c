@@ -124,6 +124,8 @@ int rootfs_helper_idmap(struct oci_arena *arena, const struct rootfs_plan *plan,
 			"keep the source on a filesystem that supports idmapped mounts, such as ext4 or xfs");
 	else if (errno == EPERM)
 		suggest(err, "run as root, with a source that is not idmapped already");
-	return fail_errno(err, ERROR_NO_IDMAPPED_MOUNT, "cannot map the ids of %s",
-			  mount->source ? mount->source : mount->type);
+	error_set(err, ERROR_NO_IDMAPPED_MOUNT, errno, mount->field, "cannot map the ids of %s",
+		  mount->source ? mount->source : mount->type);
+	error_relabel(err, NULL); /* the source names the mount well enough, and err->path stays */
+	return -1;
 }
