@@ -26,7 +26,13 @@ time_out() {
 	# Signals for init, which must not keep it from hearing of the end.
 	judged --timeout 0.5s -- sh -c 'for _ in 1 2 3 4; do while :; do kill -34 1; done & done; wait'
 	assert_status 124
+}
 
+@test "sandbox: --timeout ends the whole tree" {
+	for_both time_out
+}
+
+stalled_output() {
 	# Nobody reads this pipe.
 	mkfifo "$DIR/stalled"
 	status=0
@@ -34,8 +40,8 @@ time_out() {
 	assert_status 124
 }
 
-@test "sandbox: --timeout ends the whole tree, also when its output is stalled" {
-	for_both time_out
+@test "sandbox: --timeout holds when the output is stalled" {
+	for_both stalled_output
 }
 
 @test "sandbox: a write that blocks although poll allowed it does not hold up --timeout" {
@@ -128,16 +134,23 @@ output_flood() {
 	assert_success
 	box --tty --output-limit 3 -- echo abc </dev/null
 	assert_status 137
+}
 
-	# Without --memory, /tmp has a size of its own.
+@test "sandbox: output is cut at exactly the limit" {
+	require controller memory pids
+	for_both output_flood delegated
+}
+
+full_tmp() {
+	bound_floods
 	box -- sh -c 'fallocate -l 1M /tmp/small && ! fallocate -l 257M /tmp/large && ! fallocate -l 257M /dev/shm/large'
 	assert_success
 	assert_stderr_has "No space left"
 }
 
-@test "sandbox: output is cut at exactly the limit, and /tmp fills up" {
+@test "sandbox: without --memory, /tmp and /dev/shm have a size of their own" {
 	require controller memory pids
-	for_both output_flood delegated
+	for_both full_tmp delegated
 }
 
 @test "sandbox: a limit that needs a cgroup is refused where the caller has none" {
@@ -149,12 +162,11 @@ output_flood() {
 		assert_error "${limit%=*}: " "delegated"
 		assert_equal "$output" ''
 	done
-	assert_report '.outcome == "error" and .error.kind == "host"'
+	assert_report '.outcome == "error" and .error.kind == "host" and .error.path == "cpuTime"'
 	judged -- true
 	assert_report '.outcome == "exited" and .peakMemoryBytes == null'
 }
 
-# The next sandbox has to remove the cgroups of one whose cleat was killed.
 nothing_outlives() {
 	box -- sh -c '(setsid sleep 7001 </dev/null >/dev/null 2>&1 &); echo done'
 	assert_output "done"
@@ -165,7 +177,13 @@ nothing_outlives() {
 	kill -TERM $!
 	wait_exit $!
 	assert_status 5
+}
 
+@test "sandbox: nothing outlives the command, whether it ends by itself or on a forwarded signal" {
+	for_both nothing_outlives
+}
+
+killed_keeper() {
 	background cleat sandbox --report "$WORK/report" -- sh -c 'setsid sleep 7003 & exec sleep 7003'
 	wait_for pgrep -f '^sleep 7003$'
 	kill -KILL $!
@@ -176,8 +194,8 @@ nothing_outlives() {
 	assert_nothing_left
 }
 
-@test "sandbox: signals are forwarded, and nothing outlives the command or a killed cleat" {
-	for_both nothing_outlives
+@test "sandbox: nothing outlives a killed cleat, and the next sandbox removes its cgroups and state" {
+	for_both killed_keeper
 }
 
 @test "run --report tells an exit from an OOM kill and from a failure" {

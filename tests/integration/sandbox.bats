@@ -1,4 +1,4 @@
-# cleat sandbox: ordinary work, and what is closed. The limits are in sandbox-limits.bats.
+# cleat sandbox: ordinary work, and what is closed by default. The other sandbox-*.bats have the rest.
 # shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2154 # scripts for the sandbox; variables of the harness
 
 load helpers
@@ -21,9 +21,9 @@ m.Lock(); os.openpty(); x = t.Thread(target=print, args=[6 * 7]); x.start(); x.j
 	for_both ordinary_work
 }
 
-closed_by_default() {
+private_files() {
 	echo canary >"$DIR/secret"
-	SECRET=canary KEPT=yes box --env KEPT --env ABSENT --env 'SET=a b' -- sh -c '
+	box -- sh -c '
 		for path in "$0/secret" /etc/shadow /root /home /run /sys /proc/1/root/; do
 			[ ! -e "$path" ] || echo "sees $path"
 		done
@@ -33,70 +33,45 @@ closed_by_default() {
 		(: </proc/1/environ) && echo "reads init"
 		(: </proc/1/mem) && echo "reads init"
 		cat /proc/keys
-		echo "$$ $PWD $HOME [$SECRET] [$KEPT] [${ABSENT-unset}] [$SET]"
-		cd /proc/self/fd && echo *
-		read -r _ host count </proc/self/uid_map && echo "$host $count"
-		grep -E "^(Cap|NoNewPrivs|Seccomp:)" /proc/self/status | tr -d "\t0\n"' "$DIR" 7</
-	# 3 is the folder that the shell lists.
-	assert_output '2 /tmp /tmp [] [yes] [unset] [a b]' '0 1 2 3' "$((CALLER ? CALLER : 0x70000000)) 1" \
-		'CapInh:CapPrm:CapEff:CapBnd:CapAmb:NoNewPrivs:1Seccomp:2'
+		echo "$PWD"' "$DIR"
+	assert_output /tmp
+}
+
+@test "sandbox: by default no file of the caller or of the host can be read or changed" {
+	for_both private_files
+}
+
+environment() {
+	SECRET=canary KEPT=yes box --env KEPT --env ABSENT --env 'SET=a b' -- \
+		sh -c 'echo "$HOME [$SECRET] [$KEPT] [${ABSENT-unset}] [$SET]"'
+	assert_output '/tmp [] [yes] [unset] [a b]'
+}
+
+@test "sandbox: only the variables that are named get in" {
+	for_both environment
+}
+
+descriptors() {
+	box -- sh -c 'cd /proc/self/fd && echo *' 7</
+	assert_output '0 1 2 3' # 3 is the folder that the shell lists
 	box -- true <"$DIR"
 	assert_status 125
 	assert_error "standard input is a folder"
 }
 
-@test "sandbox: by default no secret, variable, descriptor or privilege gets in" {
-	for_both closed_by_default
+@test "sandbox: no further descriptor gets in, and no folder as a stream" {
+	for_both descriptors
 }
 
-shared_folders() {
-	mkdir -m 700 "$DIR/out" "$DIR/in"
-	echo canary >"$DIR/secret"
-	echo given >"$DIR/in/file"
-	ln -s "$DIR/secret" "$DIR/out/absolute"
-	ln -s ../secret "$DIR/out/relative"
-	chown -hR "$CALLER:$CALLER" "$DIR"
-	cd "$DIR/out" || return
-	box --rw . --ro ../in:/in -- sh -c 'cat /in/file absolute relative
-		for path in absolute relative /in/file /in/new; do (echo spoilt >"$path") && echo "writes $path"; done
-		ln /in/file linked && echo links
-		cp /bin/sh made && chmod u+s made || chmod g+s made || echo plain'
-	assert_output given plain
-	assert_file "$DIR/secret" canary
-	assert_file "$DIR/in/file" given
-	assert_equal "$(stat -c '%u:%g %a' made)" "$CALLER:$CALLER 755"
+identity() {
+	box -- sh -c 'echo $$
+		read -r _ host count </proc/self/uid_map && echo "$host $count"
+		grep -E "^(Cap|NoNewPrivs|Seccomp:)" /proc/self/status | tr -d "\t0\n"'
+	assert_output 2 "$((CALLER ? CALLER : 0x70000000)) 1" 'CapInh:CapPrm:CapEff:CapBnd:CapAmb:NoNewPrivs:1Seccomp:2'
 }
 
-@test "sandbox: --rw writes as the caller, with no way out by a link and no set-id file" {
-	for_both shared_folders
-}
-
-hidden_paths() {
-	mkdir -p "$DIR/a/b" "$DIR/git/hooks" "$DIR/deep"
-	echo canary | tee "$DIR/a/b/key" >"$DIR/env"
-	chown -R "$CALLER:$CALLER" "$DIR"
-	STATE=$DIR/deep/state box --rw "$DIR:/w" --ro "$DIR/git/hooks:/w/git/hooks" --ro "$DIR/a:/again" --cwd /w \
-		--deny "$DIR/a/b" --deny /w/env --report "$DIR/deep/report" -- sh -c '
-		cat env a/b/key /again/b/key; ls deep/state
-		echo "{\"outcome\": \"forged\"}" >deep/report
-		for path in env a a/b git deep deep/state deep/report; do mv "$path" moved && echo "moves $path"; done
-		for path in git/hooks/new deep/state/new; do (: >"$path") && echo "writes $path"; done
-		: >a/new && exit 3'
-	assert_status 3
-	assert_equal "$output" ''
-	assert_equal "$(jq -c '[.outcome, .exitCode]' "$DIR/deep/report")" '["exited",3]'
-
-	ln -s env "$DIR/planted"
-	box --report "$DIR/planted" -- true
-	assert_error "--report: cannot open" "not a link"
-	assert_file "$DIR/env" canary
-	mkfifo -m 666 "$DIR/unread"
-	box --report "$DIR/unread" -- true
-	assert_error "has a reader"
-}
-
-@test "sandbox: denied paths, the report and the state stay out of reach under --rw" {
-	for_both hidden_paths
+@test "sandbox: the command is not init, is not root on the host, and has no privilege" {
+	for_both identity
 }
 
 reach_listener() {
@@ -144,7 +119,14 @@ subprocess.run(sys.argv[1:], stdin=slave, check=True)
 print("typed" if select.select([slave], [], [], 0)[0] else "untouched")' \
 		"${RUN_AS[@]}" "$CLEAT" --root "$STATE" sandbox --ro "$HELPERS:/helpers" -- /helpers/type-into
 	assert_output EPERM EPERM EPERM untouched
+}
 
+@test "sandbox: nothing can be typed into the caller's terminal" {
+	require tool python3
+	for_both type_into_terminal
+}
+
+own_terminal() {
 	box --tty -- sh -c 'tty; read -r _ _ _ _ job _ _ front _ </proc/self/stat; [ "$job" = "$front" ]' </dev/null
 	assert_success
 	assert_output /dev/pts/0
@@ -155,69 +137,8 @@ print("typed" if select.select([slave], [], [], 0)[0] else "untouched")' \
 	assert_output_has 42
 }
 
-@test "sandbox: nothing can be typed into the caller's terminal, and --tty gives one of its own" {
-	require tool python3
-	for_both type_into_terminal
-}
-
-second_wall() {
-	echo canary >"$WORK/input"
-	chmod 666 "$WORK/input"
-	mkfifo -m 666 "$DIR/fifo"
-	chmod 755 "$DIR"
-	box --ro "$DIR:/in" -- sh -c 'cat /dev/stdin; (: <>/in/fifo) && echo "opens it"; echo spoilt >/proc/self/fd/0' <"$WORK/input"
-	assert_failure
-	assert_output canary
-	assert_file "$WORK/input" canary
-}
-
-@test "sandbox: Landlock stops a write that the mounts would let through" {
-	(($("$HELPERS/syscall-probe" 444,0,0,1 | grep -c ok))) || skip "needs Landlock"
-	require kernel 6.2
-	for_both second_wall
-}
-
-endings() {
-	judged -- sh -c 'exit 137'
-	assert_status 137
-	assert_report 'keys_unsorted == ["outcome", "exitCode", "signal", "wallSeconds", "cpuSeconds", "peakMemoryBytes",
-		"isolation", "error"] and .outcome == "exited" and .exitCode == 137 and .signal == null and
-		.wallSeconds > 0 and .cpuSeconds >= 0 and .isolation == "namespaces" and .error == null'
-	judged -- sh -c 'kill -KILL 1; kill -TERM 1; kill -ABRT $$'
-	assert_status 134
-	assert_report '.outcome == "signaled" and .exitCode == null and .signal == 6'
-	box --report /dev/fd/7 -- sh -c 'echo forged >&7' 7>"$WORK/report"
-	assert_report '.outcome == "exited" and .exitCode != 0'
-	judged -- no-such-program
-	assert_status 127
-	assert_error '"no-such-program"' "not found"
-	assert_report '.outcome == "error" and .exitCode == null and .error.kind == "config" and .error.errno == 2'
-
-	echo 'not a program' >"$DIR/text"
-	chmod 755 "$DIR/text"
-	box --ro "$DIR/text:/text" -- /text
-	assert_status 126
-	assert_error "exec format error"
-}
-
-@test "sandbox: the exit status and the report tell an exit, a signal and a failure to start apart" {
-	for_both endings
-}
-
-@test "sandbox: a script's CRLF line ends and its missing interpreter are named" {
-	printf '#!/bin/sh\r\n' >crlf
-	printf '#!/opt/absent\n' >lost
-	ln -s lost link
-	chmod 755 crlf lost
-	box --ro . -- ./crlf
-	assert_error 'its interpreter "/bin/sh\r"' CRLF
-	box --ro . -- ./link
-	assert_error 'its interpreter "/opt/absent"' "if the interpreter is outside"
-
-	# A magic link leads out of the root, so what it names is not read.
-	box -- /proc/self/fd/0 <lost
-	assert_error 'cannot execute "/proc/self/fd/0"'
-	[[ $stderr != */opt/absent* ]]
+@test "sandbox: --tty gives a terminal of its own, which passes on the end of the input" {
+	for_both own_terminal
 }
 
 @test "sandbox: the caller's umask is passed on, and the hostname and protocols resolve" {
@@ -226,136 +147,4 @@ endings() {
 	umask 027
 	box --network host -- sh -c 'umask; getent hosts "$(uname -n)" >/dev/null && echo host; getent protocols tcp >/dev/null && echo tcp'
 	assert_output 0027 host tcp
-}
-
-@test "sandbox: a signal that comes before the start undoes it" {
-	capture env --block-signal=TERM bash -c 'kill -TERM $$; exec "$@"' - "$CLEAT" --root "$STATE" sandbox -- echo ran
-	assert_status 125
-	assert_error "interrupted by SIGTERM"
-	assert_equal "$output" ''
-	assert_nothing_left
-}
-
-# Sets $! to a sandbox that writes each signal's name to the file NAME, and ends on none.
-start_stubborn() { # NAME [ENV-OPTION]
-	background env --default-signal "${@:2}" "$CLEAT" --root "$STATE" sandbox -- sh -c '
-		for name in HUP INT TERM USR1; do trap "echo $name" $name; done
-		setsid sleep 7004 & echo ready; while :; do wait; done' >"$WORK/$1"
-	wait_output ready "$WORK/$1"
-}
-
-deliver() { # SIGNAL PID NAME
-	local before
-	before=$(<"$WORK/$3")
-	kill "-$1" "$2"
-	wait_output "$before"$'\n'"$1" "$WORK/$3"
-}
-
-@test "sandbox: a hang-up or a second SIGTERM ends a command that ignores them, and SIGINT never does" {
-	local spared termed hung_up name
-	start_stubborn spared --ignore-signal=HUP && spared=$!
-	start_stubborn termed && termed=$!
-	start_stubborn hung_up && hung_up=$!
-	kill -HUP "$spared"
-	for name in INT INT INT TERM; do deliver "$name" "$spared" spared; done
-	deliver TERM "$termed" termed
-	kill -TERM "$termed"
-	kill -HUP "$hung_up"
-	for name in "$termed" "$hung_up"; do
-		wait_exit "$name"
-		assert_status 137
-	done
-
-	# Its time would have run out before theirs.
-	deliver USR1 "$spared" spared
-	kill -QUIT "$spared"
-	wait_exit "$spared"
-	assert_file "$WORK/spared" $'ready\nINT\nINT\nINT\nTERM\nUSR1'
-}
-
-other_root() {
-	local before
-	before=$(ls -A "$ROOTFS")
-	box --rootfs "$ROOTFS" --ro "$DIR:/new/place" -- sh -c 'readlink /proc/$$/exe; ls -d /new/place /usr/lib; : >/mnt/file'
-	assert_failure
-	assert_output /bin/busybox /new/place
-	assert_stderr_has "Read-only file system"
-	assert_equal "$(ls -A "$ROOTFS")" "$before"
-}
-
-@test "sandbox: --rootfs replaces the system folders, and is not changed" {
-	for_both other_root
-}
-
-@test "sandbox: flags win over a policy, and run does the same with the printed config" {
-	printf '\xef\xbb\xbf{"env": ["A=policy", "B=policy"],\r\n "timeout": "1h", "outputLimit": "12", "cwd": "/usr"}' >policy.json
-	local call=(--policy policy.json --env B=flag --cwd /etc -- sh -c 'echo $A $B $$ $PWD')
-	box "${call[@]}"
-	assert_status 137
-	assert_output 'policy flag '
-
-	cleat sandbox --output-limit 1K --print-config "${call[@]}" >config.json
-	run_container --report "$WORK/report"
-	assert_output 'policy flag 2 /etc'
-	assert_report '.outcome == "exited" and .exitCode == 0'
-	run_container --detach
-	assert_error 'annotations["run.cleat.' "nobody would stay"
-}
-
-@test "sandbox: a relative path starts at the policy's folder, or for a flag at the caller's" {
-	mkdir -p project/sub/inner
-	echo canary | tee project/key >project/sub/key
-	echo '{"ro": [".:/w"], "deny": ["key"], "cwd": "sub"}' >project/policy.json
-	cd project/sub
-	box --policy ../policy.json -- sh -c 'pwd; grep -l canary /w/key /w/sub/key'
-	assert_output /w/sub /w/sub/key
-	box --policy - --cwd inner -- sh -c 'pwd; ls /w; cat /w/key' <../policy.json
-	assert_output /w/inner inner key
-}
-
-@test "sandbox: a wrong request exits with 125 and one line, and nothing runs" {
-	local words expected
-	echo '{"memroy": "64M"}' >policy.json
-	echo '{"timeout": 2}' >number.json
-	echo '{"cpuTime": "2"}' >unit.json
-	while IFS='|' read -r words expected; do
-		# shellcheck disable=SC2086 # several words
-		box $words -- echo ran 7</dev/null
-		assert_status 125
-		assert_error "$expected"
-		assert_equal "$output" ''
-	done <<-'EOF'
-		--policy policy.json|memroy: unknown key (in policy.json); did you mean "memory"?
-		--policy number.json|such as "2s"
-		--policy unit.json|cleat: cpuTime: invalid value "2" (in unit.json)
-		--policy unit.json --cpu-time 3|cleat: --cpu-time: invalid value "3"
-		--policy unit.json --policy number.json|give only one policy
-		--report -|name a file
-		--report /dev/fd/7|is not open for writing
-		--timout=1s|did you mean --timeout?
-		-v .:/w|unknown option -v; see cleat sandbox --help
-		--pids -1|from 1 to
-		--timeout=|--timeout: invalid value ""
-		--no-such-option|--no-such-option
-		--ro missing|--ro: cannot find "missing"
-		--deny missing|--deny: cannot find "missing"
-		--cwd /missing|--cwd: the sandbox has no folder "/missing"
-	EOF
-	judged --policy unit.json -- echo ran
-	assert_report '.error | keys_unsorted == ["message", "kind", "operation", "errno", "path", "remedy", "code"] and .path == "cpuTime"'
-	judged --require-isolation hardware -- echo ran
-	assert_status 125
-	assert_report '.outcome == "error" and (.error | .kind == "host" and .operation == "sandbox" and .path == "requireIsolation" and .remedy != null)'
-
-	mkdir "$WORK/plain"
-	mount -t ramfs ramfs "$WORK/plain"
-	defer umount "$WORK/plain"
-	box --rw "$WORK/plain" -- echo ran
-	assert_status 125
-	assert_error "cannot map the ids" "as an ordinary user"
-}
-
-@test "sandbox: a /proc that is partly covered gets a remedy" {
-	capture unshare --mount sh -ec 'mount --bind /dev/null /proc/uptime; exec "$@"' - "$CLEAT" --root "$STATE" sandbox -- true
-	assert_error "cannot mount proc" "parts of /proc may be covered"
 }

@@ -1,0 +1,91 @@
+# cleat sandbox: flags and policies, and the requests that are refused.
+# shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2154 # scripts for the sandbox; variables of the harness
+
+load helpers
+load sandbox
+
+@test "sandbox: flags win over a policy, and run does the same with the printed config" {
+	printf '\xef\xbb\xbf{"env": ["A=policy", "B=policy"],\r\n "timeout": "1h", "outputLimit": "12", "cwd": "/usr"}' >policy.json
+	local call=(--policy policy.json --env B=flag --cwd /etc -- sh -c 'echo $A $B $$ $PWD')
+	box "${call[@]}"
+	assert_status 137
+	assert_output 'policy flag '
+
+	cleat sandbox --output-limit 1K --print-config "${call[@]}" >config.json
+	run_container --report "$WORK/report"
+	assert_output 'policy flag 2 /etc'
+	assert_report '.outcome == "exited" and .exitCode == 0'
+	run_container --detach
+	assert_error 'annotations["run.cleat.' "nobody would stay"
+}
+
+@test "sandbox: a relative path starts at the policy's folder, or for a flag at the caller's" {
+	mkdir -p project/sub/inner
+	echo canary | tee project/key >project/sub/key
+	echo '{"ro": [".:/w"], "deny": ["key"], "cwd": "sub"}' >project/policy.json
+	cd project/sub
+	box --policy ../policy.json -- sh -c 'pwd; grep -l canary /w/key /w/sub/key'
+	assert_output /w/sub /w/sub/key
+	box --policy - --cwd inner -- sh -c 'pwd; ls /w; cat /w/key' <../policy.json
+	assert_output /w/inner inner key
+}
+
+# Each line of the input is ARGUMENTS|TEXT, where TEXT is a part of the error.
+assert_each_refused() {
+	local words expected
+	while IFS='|' read -r words expected; do
+		# shellcheck disable=SC2086 # several words
+		box $words -- echo ran 7</dev/null
+		assert_status 125
+		assert_error "$expected"
+		assert_equal "$output" ''
+	done
+	[[ ! -e $STATE ]] || fail "a wrong request has made the state folder"
+}
+
+@test "sandbox: a wrong flag exits with 125 and one line, and nothing is made" {
+	assert_each_refused <<-'EOF'
+		--report -|name a file
+		--report /dev/fd/7|is not open for writing
+		--timout=1s|did you mean --timeout?
+		-v .:/w|unknown option -v; see cleat sandbox --help
+		--pids -1|from 1 to
+		--timeout=|--timeout: invalid value ""
+		--no-such-option|--no-such-option
+		--ro missing|--ro: cannot find "missing"
+		--deny missing|--deny: cannot find "missing"
+		--cwd /missing|--cwd: the sandbox has no folder "/missing"
+		--require-isolation hardware|--require-isolation: hardware isolation needs
+	EOF
+}
+
+@test "sandbox: a wrong policy exits with 125 and one line, and nothing is made" {
+	echo '{"memroy": "64M"}' >policy.json
+	echo '{"timeout": 2}' >number.json
+	echo '{"cpuTime": "2"}' >unit.json
+	echo '{"ro": ["missing"]}' >share.json
+	assert_each_refused <<-'EOF'
+		--policy policy.json|memroy: unknown key (in policy.json); did you mean "memory"?
+		--policy number.json|such as "2s"
+		--policy unit.json|cleat: cpuTime: invalid value "2" (in unit.json)
+		--policy unit.json --cpu-time 3|cleat: --cpu-time: invalid value "3"
+		--policy unit.json --policy number.json|give only one policy
+		--policy share.json --ro /usr|cleat: ro: cannot find "missing": no such file or directory (in share.json)
+	EOF
+}
+
+@test "sandbox: the report of a wrong request has a code, and the policy key as its path" {
+	echo '{"cpuTime": "2"}' >unit.json
+	judged --policy unit.json -- echo ran
+	assert_report '.error | keys_unsorted == ["message", "kind", "operation", "errno", "path", "remedy", "code"] and .path == "cpuTime"'
+	judged --require-isolation hardware -- echo ran
+	assert_status 125
+	assert_report '.outcome == "error" and (.error | .kind == "host" and .operation == "sandbox" and .path == "requireIsolation" and .remedy != null)'
+	judged --cpu-time 2 -- echo ran
+	assert_report '.error | .code == "invalid-value" and .path == "cpuTime" and (.message | startswith("--cpu-time: "))'
+}
+
+@test "sandbox: a /proc that is partly covered gets a remedy" {
+	capture unshare --mount sh -ec 'mount --bind /dev/null /proc/uptime; exec "$@"' - "$CLEAT" --root "$STATE" sandbox -- true
+	assert_error "cannot mount proc" "parts of /proc may be covered"
+}
