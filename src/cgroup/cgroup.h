@@ -2,13 +2,14 @@
  * A container's cgroups, on v1, v2 and hybrid hosts. create calls these in this order, all but the last in
  * the runtime's process:
  *
- *   cgroup_host_probe   finds the mounted hierarchies, and the caller's cgroup in each
- *   cgroup_plan         turns the config into folders, files and values, without touching the host
- *   cgroup_choose       writes the folders that the container gets into the record
- *   cgroup_claim        checks that they are free; the record is then stored before anything is made
- *   cgroup_create       before the clone, makes only what CLONE_INTO_CGROUP needs
- *   cgroup_complete     after the clone, while the child makes its namespaces, makes the rest and sets limits
- *   cgroup_enter        in the child, moves it into the v1 cgroups
+ *   cgroup_host_probe          finds the mounted hierarchies, and the caller's cgroup in each
+ *   cgroup_plan                turns the config into folders, files and values, without touching the host
+ *   cgroup_choose              writes the folders that the container gets into the record
+ *   cgroup_claim               checks that they are free, and notes in the record which are ours to make.
+ *                              It reserves nothing: of two creates, the first to make and lock them wins
+ *   cgroup_make_before_clone   makes only the v2 folder that CLONE_INTO_CGROUP needs
+ *   cgroup_make_after_clone    makes the rest and sets the limits, while the child makes its namespaces
+ *   cgroup_enter               in the child, moves it into the v1 cgroups
  *
  * Every later command works from the record alone. Here and in the other headers of this layer, "pure" marks
  * code that neither looks at the host nor changes it.
@@ -134,14 +135,15 @@ int cgroup_choose(struct oci_arena *arena, const struct cgroup_plan *plan, struc
  */
 int cgroup_claim(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
 		 struct error *err);
-/* Whether cgroup_create has anything to make. */
-bool cgroup_is_made_early(const struct cgroup_record *record);
+/* Whether cgroup_make_before_clone has anything to make. */
+bool cgroup_precedes_clone(const struct cgroup_record *record);
 /* If another create wins the cgroup, these two fail and empty the record, so that a rollback spares it. */
-int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
-		  struct cgroup_entry *entry, struct error *err);
+int cgroup_make_before_clone(struct oci_arena *arena, const struct cgroup_plan *plan,
+			     struct cgroup_record *record, struct cgroup_entry *entry, struct error *err);
 /* pid is the container's first process, which must do nothing that needs a limit until this returns. */
-int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
-		    pid_t pid, struct cgroup_entry *entry, struct error *err);
+int cgroup_make_after_clone(struct oci_arena *arena, const struct cgroup_plan *plan,
+			    struct cgroup_record *record, pid_t pid, struct cgroup_entry *entry,
+			    struct error *err);
 
 /*
  * Moves the calling process, which must have one thread, into the v1 cgroups. A thread that moves itself is

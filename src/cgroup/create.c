@@ -111,15 +111,15 @@ static int make_v1(struct oci_arena *arena, const struct cgroup_record *record,
 	return inherit_cpuset(arena, cpuset, "cpuset.mems", err);
 }
 
-bool cgroup_is_made_early(const struct cgroup_record *record)
+bool cgroup_precedes_clone(const struct cgroup_record *record)
 {
 	return cgroup_dir_v2(&record->dirs) && !record->unit;
 }
 
-int cgroup_create(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
-		  struct cgroup_entry *entry, struct error *err)
+int cgroup_make_before_clone(struct oci_arena *arena, const struct cgroup_plan *plan,
+			     struct cgroup_record *record, struct cgroup_entry *entry, struct error *err)
 {
-	if (!cgroup_is_made_early(record))
+	if (!cgroup_precedes_clone(record))
 		return 0;
 	const struct cgroup_dir *dir = cgroup_dir_v2(&record->dirs);
 	entry->lock = make_and_lock(arena, record, err);
@@ -157,15 +157,16 @@ static int restrict_devices(struct oci_arena *arena, const struct cgroup_plan *p
 	return cgroup_devices_v1_set(arena, dir->path, &plan->devices, err);
 }
 
-int cgroup_complete(struct oci_arena *arena, const struct cgroup_plan *plan, struct cgroup_record *record,
-		    pid_t pid, struct cgroup_entry *entry, struct error *err)
+int cgroup_make_after_clone(struct oci_arena *arena, const struct cgroup_plan *plan,
+			    struct cgroup_record *record, pid_t pid, struct cgroup_entry *entry,
+			    struct error *err)
 {
 	/*
 	 * On a host with only v1, the locked file is also the one by which the child enters that cgroup. It
 	 * is sent to the child with the others, so the lock lasts until the child has entered.
 	 */
 	const struct cgroup_dir *locked = NULL;
-	if (record->dirs.count && !record->unit && !cgroup_is_made_early(record)) {
+	if (record->dirs.count && !record->unit && !cgroup_precedes_clone(record)) {
 		locked = cgroup_dir_tracking(&record->dirs);
 		int lock = make_and_lock(arena, record, err);
 		if (lock < 0)

@@ -203,7 +203,7 @@ static int start_worker(struct restore_worker *worker, struct error *err)
 	struct oci_arena *arena = launch->container->rt->arena;
 
 	__attribute__((cleanup(cgroup_entry_close))) struct cgroup_entry cgroups = CGROUP_ENTRY_NONE;
-	if (cgroup_create(arena, &plan->cgroup, &record->cgroup, &cgroups, err) < 0)
+	if (cgroup_make_before_clone(arena, &plan->cgroup, &record->cgroup, &cgroups, err) < 0)
 		return -1;
 	pid_t pid = launch_clone(launch, 0, cgroups.unified, err);
 	if (pid < 0)
@@ -212,7 +212,7 @@ static int start_worker(struct restore_worker *worker, struct error *err)
 		restore_worker_main(worker);
 
 	/* The restored processes will inherit these groups from the worker. */
-	if (cgroup_complete(arena, &plan->cgroup, &record->cgroup, pid, &cgroups, err) < 0)
+	if (cgroup_make_after_clone(arena, &plan->cgroup, &record->cgroup, pid, &cgroups, err) < 0)
 		return -1;
 	if (rdt_create(arena, &plan->rdt, &record->rdt, err) < 0)
 		return -1;

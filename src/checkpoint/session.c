@@ -36,7 +36,7 @@ static const char *unrestorable_annotation(const struct oci_map *annotations,
 {
 	if (oci_map_get(annotations, ANNOTATION_LANDLOCK))
 		return ANNOTATION_LANDLOCK;
-	return supervision->init ? ANNOTATION_INIT : supervision->needs_caller;
+	return supervision->tiny_init ? ANNOTATION_INIT : supervision->needs_caller;
 }
 
 static int check_annotations(const struct oci_map *annotations, int namespaces, struct error *err)

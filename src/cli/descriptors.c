@@ -42,8 +42,8 @@ static const char *option_path(struct oci_arena *arena, const struct opt *opt, c
 }
 
 /* Adds to kept the descriptors from first on that the table's FILE and FD options name. */
-static int keep_named(struct oci_arena *arena, const struct opt *table, const void *args, int first, int *own,
-		      struct fd_list *kept, struct error *err)
+static int keep_named(struct oci_arena *arena, const struct opt *table, const void *args, int first,
+		      int *deferred_close, struct fd_list *kept, struct error *err)
 {
 	for (const struct opt *opt = table; opt && opt->name; opt++) {
 		const char *path = option_path(arena, opt, args);
@@ -52,8 +52,8 @@ static int keep_named(struct oci_arena *arena, const struct opt *table, const vo
 			continue;
 		/* If we got this number, the caller passed no such descriptor. Closing ours makes that an
 		 * error. */
-		if (fd == *own)
-			fd_drop(own);
+		if (fd == *deferred_close)
+			fd_drop(deferred_close);
 		if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
 			return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot use %s for --%s", path,
 					  opt->name);
@@ -62,7 +62,7 @@ static int keep_named(struct oci_arena *arena, const struct opt *table, const vo
 	return 0;
 }
 
-int descriptors_settle(const struct command_line *line, int *own, struct error *err)
+int descriptors_settle(const struct command_line *line, int *deferred_close, struct error *err)
 {
 	struct oci_arena *arena = line->reader.arena;
 	const struct command *command = line->command;
@@ -76,14 +76,14 @@ int descriptors_settle(const struct command_line *line, int *own, struct error *
 
 	/* The container's descriptors have the numbers from 3 up to first. */
 	int first = 3 + (int)passed;
-	if (*own < first)
-		fd_drop(own);
+	if (*deferred_close < first)
+		fd_drop(deferred_close);
 	struct fd_list kept = { 0 };
-	if (keep_named(arena, global_options, &line->global, first, own, &kept, err) < 0)
+	if (keep_named(arena, global_options, &line->global, first, deferred_close, &kept, err) < 0)
 		return -1;
-	if (keep_named(arena, command->options, line->args, first, own, &kept, err) < 0)
+	if (keep_named(arena, command->options, line->args, first, deferred_close, &kept, err) < 0)
 		return -1;
-	list_add(arena, &kept, *own);
+	list_add(arena, &kept, *deferred_close);
 	if (self_fill_fds(passed, err) < 0)
 		return -1;
 	if (fd_close_others(first, kept.items, kept.count) < 0)

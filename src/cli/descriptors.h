@@ -8,7 +8,7 @@
  * to get, and those that an FD or FILE option names, as a shell's <(...) does. It also reads the variables of
  * socket activation into the command's launch options.
  *
- * *own is the one descriptor that cleat has opened so far, or -1. It stays open too, unless it has a number
- * that the container or an option lays claim to.
+ * *deferred_close is the one descriptor that cleat has opened so far, or -1. It stays open too, unless it has
+ * a number that the container or an option lays claim to.
  */
-int descriptors_settle(const struct command_line *line, int *own, struct error *err);
+int descriptors_settle(const struct command_line *line, int *deferred_close, struct error *err);

@@ -31,7 +31,7 @@ static int start_and_wait(const struct call *call, struct container *container, 
 {
 	if (container && interrupt_check(err) < 0)
 		return -1;
-	if (container && container_start_own(container, err) < 0)
+	if (container && container_start_locked(container, err) < 0)
 		return -1;
 	logger_flush_warnings(call->logger);
 	if (supervisor_wait(&supervisor, &job.job, ending, err) < 0)

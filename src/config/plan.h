@@ -1,6 +1,7 @@
 /*
- * Turns a config into a plan, in the runtime. Planning makes no system call, and it is also the validation: a
- * value is valid exactly when it converts. So bad input fails before anything is made.
+ * Turns a config into a plan, in the runtime. The draft that is made here takes no system call, and it is
+ * also the validation: a value is valid exactly when it converts. resolve.h then adds what depends on the
+ * host. So bad input fails before anything is made.
  *
  * Each section of the config has a module in this folder, with a function that plans it and others that apply
  * the plan. container/ calls those in the right order and process.

@@ -74,7 +74,7 @@ int supervision_plan(const struct oci_map *annotations, int namespaces, struct s
 {
 	if (check_keys(annotations, err) < 0)
 		return -1;
-	if (read_switch(annotations, ANNOTATION_INIT, &plan->init, err) < 0)
+	if (read_switch(annotations, ANNOTATION_INIT, &plan->tiny_init, err) < 0)
 		return -1;
 	if (read_switch(annotations, ANNOTATION_DIE_WITH_CALLER, &plan->die_with_caller, err) < 0)
 		return -1;
@@ -91,14 +91,14 @@ int supervision_plan(const struct oci_map *annotations, int namespaces, struct s
 	plan->needs_caller = first_to_need_caller(plan);
 
 	/* Each of these relies on all processes ending with the first, which only a pid namespace ensures. */
-	const char *key = plan->init ? ANNOTATION_INIT : plan->needs_caller;
+	const char *key = plan->tiny_init ? ANNOTATION_INIT : plan->needs_caller;
 	if (key && !(namespaces & CLONE_NEWPID)) {
 		suggest(err, "add a pid entry without a path to linux.namespaces");
 		return fail_at(err, ERROR_CONFLICT, FIELD("annotations[\"%s\"]", key),
 			       "needs a new pid namespace");
 	}
 	/* The parent-death signal has to be the tiny init's, as the program could clear its own. */
-	if (plan->die_with_caller && !plan->init)
+	if (plan->die_with_caller && !plan->tiny_init)
 		return fail_at(err, ERROR_CONFLICT, "annotations[\"" ANNOTATION_DIE_WITH_CALLER "\"]",
 			       "needs " ANNOTATION_INIT);
 	return 0;

@@ -16,7 +16,7 @@
 #define ANNOTATION_OUTPUT_LIMIT "run.cleat.output-limit"
 
 struct supervision_plan {
-	bool init; /* a tiny init is PID 1, and the program its child */
+	bool tiny_init; /* PID 1 stays a small part of cleat, and the program is its child */
 	bool die_with_caller;
 	bool relay_files; /* output that goes to a file passes through a pipe */
 	bool end_on_oom;

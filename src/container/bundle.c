@@ -32,8 +32,8 @@ int bundle_load(const struct runtime *rt, const struct create_options *options, 
 	return -1;
 }
 
-int bundle_request_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
-			struct plan_request *request, struct error *err)
+int bundle_gather_request(const struct runtime *rt, const struct create_options *options,
+			  struct bundle *bundle, struct plan_request *request, struct error *err)
 {
 	for_each(entry, bundle->config.linux_.namespaces)
 		if (entry->path && *entry->path && *entry->path != '/')

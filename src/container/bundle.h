@@ -19,5 +19,5 @@ int bundle_load(const struct runtime *rt, const struct create_options *options, 
  * Fills request, once bundle->config has been parsed. It makes the config's namespace paths absolute, and
  * probes the host's cgroups.
  */
-int bundle_request_plan(const struct runtime *rt, const struct create_options *options, struct bundle *bundle,
-			struct plan_request *request, struct error *err);
+int bundle_gather_request(const struct runtime *rt, const struct create_options *options,
+			  struct bundle *bundle, struct plan_request *request, struct error *err);

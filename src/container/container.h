@@ -51,15 +51,15 @@ struct create_options {
  * goes on to start it need not look it up again. On failure nothing is left. The caller has called
  * self_protect.
  */
-int container_create(struct container *container, const struct create_options *options, struct child *init,
+int container_create(struct container *container, const struct create_options *options, struct child *child,
 		     struct error *err);
 
 /*
- * Both succeed once the program has been executed and the poststart hooks have run. The second is for the
- * caller of container_create, who still has the container open and locked.
+ * Both let the program be executed (see gate_release), and run the poststart hooks. The first opens and locks
+ * the container, and then calls the second, which the caller of container_create can call at once.
  */
 int container_start(struct runtime *rt, const char *id, struct error *err);
-int container_start_own(struct container *container, struct error *err);
+int container_start_locked(struct container *container, struct error *err);
 
 struct exec_options {
 	const char *id;

@@ -2,8 +2,12 @@
  * create sets a container up, and leaves its first process waiting just short of the program. Two processes
  * share the work, and talk over the channel (launch/channel.h):
  *
- *   - the runtime, which is this file. It stays on the host and keeps the caller's privilege.
- *   - init, its child, in child/init.c and then child/process.c. It becomes the container's first process.
+ *   - the runtime, which runs this file. It stays on the host and keeps the caller's privilege.
+ *   - init, its child, which runs child/init.c and then child/process.c. It becomes the container's first
+ *     process. It has copies of the runtime's structures, and sees no change made to them after the clone.
+ *
+ * These files hold only the order of the steps. The steps themselves, such as mounting and pivot_root, are in
+ * config/, each beside the code that plans it.
  *
  * The record (state/record.h) is what later commands know about the container. The gate (state/gate.h) is a
  * FIFO at which init waits. Both are in the container's state folder.
@@ -13,21 +17,26 @@
  *      exists yet (create_plan)
  *   2. claims the id, and works out the
  *      record (create_record)
- *   3. clones init, and writes its id maps       joins or makes the user, pid and time namespaces
- *      (spawn_init)
- *   4. saves the record, makes the cgroups,      meanwhile makes the network, uts, ipc and mount namespaces
- *      and says GO (equip_init)                  enters the cgroups, and closes the host's descriptors
- *   5. does for init what needs the host,        builds the root, runs the createContainer hooks, and enters
+ *   3. builds the seccomp filter; for a v2
+ *      cgroup, saves the record and makes the
+ *      cgroup (prepare_for_clone)
+ *   4. makes the gate, clones init, and          joins or makes the user, pid and time namespaces
+ *      writes its id maps (spawn_init)
+ *   5. saves the record with init's pid,         meanwhile makes the network, uts, ipc and mount namespaces
+ *      makes the other cgroups, sets the
+ *      limits, and says GO                       enters the v1 cgroups, and closes the host's descriptors
+ *      (record_and_send_go)
+ *   6. does for init what needs the host,        builds the root, runs the createContainer hooks, and enters
  *      such as the prestart hooks                the root
  *      (serve_until_ready)                       becomes the user, loads the seccomp filter, and says READY
- *   6. writes the pid file, puts the gate in
- *      place, and says DONE (commit)             waits at the gate
+ *   7. writes the pid file, gives the gate
+ *      its real name, and says DONE (commit)     waits at the gate
  *
  * The container is now "created". Later, start (start.c) writes to the gate, and init executes the program.
  *
- * Two rules make it safe to fail, or to be killed, at any step. The stored record names each object on the
- * host before that is made, so rolling back is just deleting. And until the commit, init ends as soon as it
- * finds the channel closed, so it cannot be left behind half-made.
+ * A create that fails deletes what it has made. One that is killed leaves a stopped container, with its id
+ * and cgroups, and two rules make sure that delete can remove it. The stored record names each object on the
+ * host before that is made. And until the commit, init ends as soon as it finds the channel closed.
  *
  * The steps are called from set_up_container, near the end of this file.
  */
@@ -72,7 +81,7 @@ const struct plan *create_plan(const struct runtime *rt, const struct create_opt
 		return NULL;
 	if (json_file_parse(rt->arena, name, bundle->text, &oci_config_schema, &bundle->config, err) < 0)
 		return NULL;
-	if (bundle_request_plan(rt, options, bundle, &request, err) < 0)
+	if (bundle_gather_request(rt, options, bundle, &request, err) < 0)
 		return NULL;
 
 	/* What the options add goes into the config, to be planned and checked like the rest. */
@@ -166,7 +175,7 @@ int create_record(struct launch *launch, const struct create_options *options, c
 }
 
 /* Only a process outside a new user namespace may give it maps of more than one id. */
-static int write_id_maps(struct init *init, struct error *err)
+static int write_id_maps(struct init_setup *init, struct error *err)
 {
 	struct launch *launch = &init->launch;
 	const struct runtime *rt = launch->container->rt;
@@ -178,10 +187,13 @@ static int write_id_maps(struct init *init, struct error *err)
 	return launch_answer(launch, -1, err);
 }
 
-/* A launch_attempt. It succeeds once init has its user and pid namespaces, and so its final pid. */
-static int clone_init(void *context, int cgroup, struct error *err)
+/*
+ * launch_spawn calls this, and calls it again if a pids limit was in the way. It succeeds once init has its
+ * user and pid namespaces, and so its final pid.
+ */
+static int try_clone_init(void *context, int cgroup, struct error *err)
 {
-	struct init *init = context;
+	struct init_setup *init = context;
 	struct launch *launch = &init->launch;
 	const struct plan *plan = init->plan;
 	const struct runtime *rt = launch->container->rt;
@@ -191,11 +203,14 @@ static int clone_init(void *context, int cgroup, struct error *err)
 	if (pid < 0)
 		return -1;
 	if (pid == 0)
-		init_main(init);
+		init_main(init); /* in the child; it never returns */
 
-	/* Init is about to make its namespaces while we make its cgroups, so it should have another CPU. */
+	/*
+	 * Init is about to make its namespaces while we make its cgroups, so it should have another CPU. It
+	 * undoes this in scheduling_apply.
+	 */
 	if (launch->container->record.cgroup.dirs.count && !init_forks_again(plan))
-		task_send_aside(pid);
+		task_move_off_our_cpu(pid);
 	/* A process that is born in a user namespace never has the privilege to raise its own hard limits. */
 	if (init_clone_flags(plan) & CLONE_NEWUSER &&
 	    rlimits_raise(&plan->process.rlimits, rt->proc, pid, err) < 0)
@@ -209,32 +224,35 @@ static int clone_init(void *context, int cgroup, struct error *err)
 	return idmap_check_joined(rt->arena, &plan->config->linux_, rt->proc, launch->child.pid, err);
 }
 
-/* Makes what init has to inherit or be born in, and then init. *cgroups gets the ways into its cgroups. */
-static int spawn_init(struct init *init, bool claims_first, struct cgroup_entry *cgroups, struct error *err)
+/* Makes what init has to inherit or be born in. *cgroups gets the way into a v2 cgroup, if one is made. */
+static int prepare_for_clone(struct init_setup *init, bool cgroup_first, struct cgroup_entry *cgroups,
+			     struct error *err)
 {
-	struct launch *launch = &init->launch;
-	struct container *container = launch->container;
+	struct container *container = init->launch.container;
 	struct cgroup_record *cgroup = &container->record.cgroup;
 	const struct plan *plan = init->plan;
 	struct oci_arena *arena = container->rt->arena;
 
-	if (seccomp_build(arena, &plan->process.seccomp, container->root, &launch->filter, err) < 0)
+	if (seccomp_build(arena, &plan->process.seccomp, container->root, &init->launch.filter, err) < 0)
 		return -1;
-	/* A v2 cgroup for init to be born in is made now, so the stored record has to name it first. */
-	if (claims_first) {
-		if (cgroup_claim(arena, &plan->cgroup, cgroup, err) < 0)
-			return -1;
-		if (store_save(container, err) < 0)
-			return -1;
-	}
-	if (cgroup_create(arena, &plan->cgroup, cgroup, cgroups, err) < 0)
+	if (!cgroup_first)
+		return 0;
+	if (cgroup_claim(arena, &plan->cgroup, cgroup, err) < 0)
 		return -1;
+	/* The stored record has to name the cgroup before it is made. */
+	if (store_save(container, err) < 0)
+		return -1;
+	return cgroup_make_before_clone(arena, &plan->cgroup, cgroup, cgroups, err);
+}
 
-	init->gate = gate_create(container->dir, err);
+/* v2_cgroup is a folder for init to be born in, or -1. The v1 cgroups do not exist yet: they go with GO. */
+static int spawn_init(struct init_setup *init, int v2_cgroup, struct error *err)
+{
+	init->gate = gate_create(init->launch.container->dir, err);
 	if (init->gate < 0)
 		return -1;
-	int result = launch_spawn(launch, &(struct cgroup_entry){ .unified = cgroups->unified }, clone_init,
-				  init, err);
+	struct cgroup_entry birthplace = { .unified = v2_cgroup };
+	int result = launch_spawn(&init->launch, &birthplace, try_clone_init, init, err);
 	/* Init alone may hold the gate open, because a gate with a reader means "created". */
 	fd_drop(&init->gate);
 	return result;
@@ -273,8 +291,8 @@ int create_give_to_user(const struct launch *launch, const struct plan *plan, st
 }
 
 /* Whatever need not precede the clone is done here, while init is busy making its namespaces. */
-static int equip_init(struct init *init, const struct bundle *bundle, struct cgroup_entry *cgroups,
-		      bool cgroups_claimed, struct error *err)
+static int record_and_send_go(struct init_setup *init, const struct bundle *bundle,
+			      struct cgroup_entry *cgroups, bool cgroup_first, struct error *err)
 {
 	struct launch *launch = &init->launch;
 	struct container *container = launch->container;
@@ -284,12 +302,12 @@ static int equip_init(struct init *init, const struct bundle *bundle, struct cgr
 
 	if (store_save_config(container, bundle->text, err) < 0)
 		return -1;
-	if (!cgroups_claimed && cgroup_claim(arena, &plan->cgroup, &record->cgroup, err) < 0)
+	if (!cgroup_first && cgroup_claim(arena, &plan->cgroup, &record->cgroup, err) < 0)
 		return -1;
 	/* This saves the record, which has to name the cgroups and the RDT group before they are made. */
 	if (create_record_init(launch, err) < 0)
 		return -1;
-	if (cgroup_complete(arena, &plan->cgroup, &record->cgroup, record->pid, cgroups, err) < 0)
+	if (cgroup_make_after_clone(arena, &plan->cgroup, &record->cgroup, record->pid, cgroups, err) < 0)
 		return -1;
 	if (rdt_create(arena, &plan->rdt, &record->rdt, err) < 0)
 		return -1;
@@ -300,18 +318,20 @@ static int equip_init(struct init *init, const struct bundle *bundle, struct cgr
 	return launch_go(launch, cgroups, err);
 }
 
-/* The entry holds a lock on the cgroup, which is released as soon as init has been sent into it. */
-static int spawn_and_equip(struct init *init, const struct bundle *bundle, struct error *err)
+/* Steps 3 to 5. The entry holds a lock on the cgroup, which ends as soon as init has been sent into it. */
+static int launch_init(struct init_setup *init, const struct bundle *bundle, struct error *err)
 {
 	__attribute__((cleanup(cgroup_entry_close))) struct cgroup_entry cgroups = CGROUP_ENTRY_NONE;
-	bool claims_first = cgroup_is_made_early(&init->launch.container->record.cgroup);
-	if (spawn_init(init, claims_first, &cgroups, err) < 0)
+	bool cgroup_first = cgroup_precedes_clone(&init->launch.container->record.cgroup);
+	if (prepare_for_clone(init, cgroup_first, &cgroups, err) < 0)
 		return -1;
-	return equip_init(init, bundle, &cgroups, claims_first, err);
+	if (spawn_init(init, cgroups.unified, err) < 0)
+		return -1;
+	return record_and_send_go(init, bundle, &cgroups, cgroup_first, err);
 }
 
 /* Init is in its namespaces and cgroups. routes is its routing socket, if there are devices to move. */
-static int place_init(const struct init *init, int routes, struct error *err)
+static int set_priorities_and_move_devices(const struct init_setup *init, int routes, struct error *err)
 {
 	const struct oci_net_devices *devices = &init->plan->config->linux_.net_devices;
 	if (scheduling_set_priorities(&init->plan->process.scheduling, init->launch.child.pid, err) < 0)
@@ -327,14 +347,14 @@ int create_run_hooks(const struct container *container, const struct oci_hooks *
 }
 
 /* Does for init what it lacks the privilege or the view for. *answer may get a descriptor to send back. */
-static int serve(const struct init *init, const struct message *message, int *answer, struct error *err)
+static int serve(const struct init_setup *init, const struct message *message, int *answer, struct error *err)
 {
 	const struct runtime *rt = init->launch.container->rt;
 	const struct rootfs_plan *rootfs = &init->plan->rootfs;
 	pid_t pid = init->launch.child.pid;
 	switch (message->type) {
 	case MESSAGE_PLACED:
-		return place_init(init, message_fd(message), err);
+		return set_priorities_and_move_devices(init, message_fd(message), err);
 	case MESSAGE_OPEN_SOURCE: {
 		struct rootfs_request request = { (enum rootfs_need)message->detail, (size_t)message->value };
 		*answer = rootfs_helper_open(rootfs, request, rt->proc, pid, err);
@@ -359,7 +379,7 @@ static int serve(const struct init *init, const struct message *message, int *an
 }
 
 /* MESSAGE_READY itself is left for commit to answer. */
-static int serve_until_ready(struct init *init, struct error *err)
+static int serve_until_ready(struct init_setup *init, struct error *err)
 {
 	for (;;) {
 		scoped_message request = { 0 };
@@ -376,7 +396,7 @@ static int serve_until_ready(struct init *init, struct error *err)
 }
 
 /* With the gate in place other commands see the container as created, and once answered init outlives us. */
-static int release_init(struct launch *launch, struct error *err)
+static int commit_gate_and_answer(struct launch *launch, struct error *err)
 {
 	if (gate_commit(launch->container->dir, err) < 0)
 		return -1;
@@ -388,14 +408,14 @@ static int commit(struct launch *launch, struct error *err)
 {
 	if (launch_publish(launch, err) < 0)
 		return -1;
-	if (release_init(launch, err) == 0)
+	if (commit_gate_and_answer(launch, err) == 0)
 		return 0;
 	launch_unpublish(launch);
 	return -1;
 }
 
-/* Steps 2 to 6 of the table at the top, once the id has been claimed. */
-static int set_up_container(struct init *init, const struct create_options *options,
+/* Steps 2 to 7 of the table at the top, once the id has been claimed. */
+static int set_up_container(struct init_setup *init, const struct create_options *options,
 			    const struct bundle *bundle, struct error *err)
 {
 	if (create_record(&init->launch, options, bundle, init->plan, err) < 0)
@@ -406,7 +426,7 @@ static int set_up_container(struct init *init, const struct create_options *opti
 		if (!init->root_mount_point)
 			return -1;
 	}
-	if (spawn_and_equip(init, bundle, err) < 0)
+	if (launch_init(init, bundle, err) < 0)
 		return -1;
 	if (serve_until_ready(init, err) < 0)
 		return -1;
@@ -417,7 +437,7 @@ static int create_or_roll_back(struct container *container, const struct create_
 			       const struct bundle *bundle, const struct plan *plan, struct child *child,
 			       struct error *err)
 {
-	struct init init = { create_init_launch(container, options, plan), plan, .gate = -1 };
+	struct init_setup init = { create_init_launch(container, options, plan), plan, .gate = -1 };
 	if (launch_check(&init.launch, err) < 0)
 		return -1;
 	if (store_claim(container, err) < 0)
@@ -433,14 +453,14 @@ static int create_or_roll_back(struct container *container, const struct create_
 	return 0;
 }
 
-int container_create(struct container *container, const struct create_options *options, struct child *init,
+int container_create(struct container *container, const struct create_options *options, struct child *child,
 		     struct error *err)
 {
 	struct bundle bundle;
 	const struct plan *plan = create_plan(container->rt, options, PLAN_TO_RUN, &bundle, err);
 	if (!plan)
 		return -1;
-	int result = create_or_roll_back(container, options, &bundle, plan, init, err);
+	int result = create_or_roll_back(container, options, &bundle, plan, child, err);
 	plan_close(plan);
 	return result;
 }

@@ -4,8 +4,8 @@
  *   - the runtime finds the container's namespaces and cgroups, plans the process, and clones a child.
  *   - that first child does all that needs a handle on the host, joins the namespaces, closes those handles
  *     and forks. Joining a pid namespace affects only later children, so the container never sees it.
- *   - the second child is in the container's pid namespace. It ends in process_enter, as init does, but has
- *     no gate to wait at.
+ *   - the second child is in the container's pid namespace. It ends in process_confine_and_exec, as init
+ * does, but has no gate to wait at.
  *
  * The children's code comes first, up to child_main. The runtime's steps are called from run_process.
  */
@@ -119,7 +119,7 @@ static _Noreturn void child_main(const struct exec *exec)
 	struct error err = { 0 };
 	if (enter_container(exec, &err) < 0)
 		process_fail(&exec->launch, &err);
-	process_enter(&(struct process_entry){ .launch = &exec->launch, .gate = -1 });
+	process_confine_and_exec(&(struct process_entry){ .launch = &exec->launch, .gate = -1 });
 }
 
 /* Finds the namespaces, the root and the cgroups that the child is to enter. */
@@ -264,7 +264,7 @@ static int open_container(struct container *container, bool ignore_paused, enum 
 			  struct error *err)
 {
 	/* The first child is in the cgroup but not in the pid namespace, so delete must wait for it. */
-	if (container_open_live(container, STORE_HOLD, "exec in", status, err) < 0)
+	if (container_open_live(container, STORE_LOCK_SHARED, "exec in", status, err) < 0)
 		return -1;
 	if (*status != STATUS_PAUSED)
 		return 0;

@@ -1,4 +1,7 @@
-/* What every operation needs: where state lives, who we are, and where memory and warnings go. */
+/*
+ * What every operation needs: where state lives, who we are, and where memory and warnings go. In comments,
+ * "the runtime" is the cleat process on the host; its children have copies of its struct runtime.
+ */
 #pragma once
 
 #include "cgroup/cgroup.h"
@@ -28,7 +31,7 @@ struct runtime {
 	const char *xdg_runtime_dir; /* $XDG_RUNTIME_DIR, from which a rootless default comes */
 	enum cgroup_manager cgroup_manager;
 	enum rootless_mode rootless;
-	int deferred_close;    /* from self_protect, or -1 */
+	int deferred_close;    /* is slow to close, so a launch does that at an idle moment; or -1 */
 	struct rescue *rescue; /* never null */
 
 	/* Set by runtime_open. */

@@ -29,7 +29,7 @@ int start_run_poststart(struct container *container, struct error *err)
 	return -1;
 }
 
-int container_start_own(struct container *container, struct error *err)
+int container_start_locked(struct container *container, struct error *err)
 {
 	/* The socket has to be there before the program runs, as that may say READY=1 at once. */
 	const char *notify_socket = container->record.notify_socket;
@@ -42,7 +42,7 @@ int container_start_own(struct container *container, struct error *err)
 			return -1;
 	}
 
-	if (gate_open(container->dir, err) < 0) {
+	if (gate_release(container->dir, err) < 0) {
 		/* Init may still be on its way out, and a caller who asks next must find it stopped. */
 		container_terminate(container, true, &(struct error){ 0 });
 		return -1;
@@ -69,7 +69,7 @@ int container_start(struct runtime *rt, const char *id, struct error *err)
 		return -1;
 	if (status != STATUS_CREATED)
 		return status_refuse(&container, status, "start", err);
-	if (container_start_own(&container, err) == 0)
+	if (container_start_locked(&container, err) == 0)
 		return 0;
 
 	/* After a failed hook, the specification has the container destroyed and its poststop hooks run. */

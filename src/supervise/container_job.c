@@ -38,7 +38,7 @@ static void read_usage(struct container_job *container)
  * systemd removes a scope, figures and all, as soon as it is empty. So in a scope the tiny init waits after
  * its report, and the figures are read here before it is let go or killed.
  */
-static void release_init(struct container_job *container)
+static void let_tiny_init_exit(struct container_job *container)
 {
 	if (container->child->cgroup.unit)
 		read_usage(container);
@@ -64,11 +64,11 @@ static int kill_all(void *context, struct error *err)
 {
 	struct container_job *container = context;
 	const struct child *child = container->child;
-	release_init(container);
+	let_tiny_init_exit(container);
 
 	/* Without a cgroup, only the tiny init can add up the CPU time, and SIGKILL would lose that sum. */
 	bool init_counts =
-		child->supervision.init && container->job.request.measures && !child->cgroup.dirs.count;
+		child->supervision.tiny_init && container->job.request.measures && !child->cgroup.dirs.count;
 	if (init_counts && ask_init_to_end(child))
 		return 0;
 
@@ -154,7 +154,7 @@ static int take_report(void *context, short revents, struct error *err)
 {
 	(void)revents;
 	(void)err;
-	release_init(context);
+	let_tiny_init_exit(context);
 	return 0;
 }
 

@@ -5,7 +5,7 @@
  *   supervisor_open         before any process is created
  *   container_create
  *   container_job_begin     makes the container's process a job, and starts its clocks
- *   container_start_own
+ *   container_start_locked
  *   supervisor_wait
  *   container_job_close     before the container is deleted
  *   supervisor_close

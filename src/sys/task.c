@@ -25,7 +25,7 @@ pid_t task_clone(uint64_t flags, int cgroup, int *pidfd)
 	return (pid_t)syscall(SYS_clone3, &args, sizeof(args));
 }
 
-void task_send_aside(pid_t pid)
+void task_move_off_our_cpu(pid_t pid)
 {
 	cpu_set_t others;
 	int cpu = sched_getcpu();

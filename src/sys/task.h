@@ -16,7 +16,7 @@ pid_t task_clone(uint64_t flags, int cgroup, int *pidfd);
  * a virtual machine, and the two would then take turns instead of working at once. The child has to widen its
  * affinity again.
  */
-void task_send_aside(pid_t pid);
+void task_move_off_our_cpu(pid_t pid);
 
 /* Reaps a child; returns its status as from waitpid. */
 int task_reap(pid_t pid);

@@ -77,9 +77,15 @@ background() {
 	BACKGROUND+=($!)
 }
 
+# A child that has ended stays a zombie until bash reaps it, which only `wait` is sure to do.
+child_ended() {
+	local stat
+	! read -r stat 2>/dev/null <"/proc/$1/stat" || [[ ${stat##*) } == Z* ]]
+}
+
 wait_exit() {
 	local i
-	wait_gone "$1" || return
+	wait_for child_ended "$1" || fail "$(cat "/proc/$1/"{stat,wchan})" || return
 	status=0
 	wait "$1" || status=$?
 	for i in "${!BACKGROUND[@]}"; do [[ ${BACKGROUND[i]} != "$1" ]] || unset 'BACKGROUND[i]'; done

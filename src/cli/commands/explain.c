@@ -121,10 +121,10 @@ static const char *seconds_text(struct oci_arena *arena, uint64_t nanoseconds)
 
 static void print_supervision(struct oci_arena *arena, const struct supervision_plan *plan)
 {
-	if (!plan->init && !plan->needs_caller)
+	if (!plan->tiny_init && !plan->needs_caller)
 		return;
 	puts("\nSupervision");
-	print_row(arena, "tiny init", plan->init ? "yes" : NULL);
+	print_row(arena, "tiny init", plan->tiny_init ? "yes" : NULL);
 	print_row(arena, "dies with its caller", plan->die_with_caller ? "yes" : NULL);
 	print_row(arena, "relays output files", plan->relay_files ? "yes" : NULL);
 	print_row(arena, "ends on an OOM kill", plan->end_on_oom ? "yes" : NULL);

@@ -20,7 +20,7 @@ static int create_and_start(const struct call *call, struct ending *ending, stru
 	if (create_from_call(call, &container, &init, err) < 0)
 		return -1;
 
-	int status = detach ? container_start_own(&container, err)
+	int status = detach ? container_start_locked(&container, err)
 			    : foreground_run(call, &container, &init, ending, err);
 	if (status < 0 || (!detach && !args->keep))
 		foreground_discard(&container);

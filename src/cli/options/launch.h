@@ -15,7 +15,8 @@
 /* What create and run are given. */
 struct create_args {
 	struct create_options create;
-	bool no_subreaper, keep;
+	bool no_subreaper; /* create accepts this too, but only a foreground run adopts orphans */
+	bool keep;
 	const char *report;
 };
 

@@ -44,7 +44,8 @@ bool scheduling_has_priorities(const struct scheduling_plan *plan);
 int scheduling_set_priorities(const struct scheduling_plan *plan, pid_t pid, struct error *err);
 
 /*
- * In the child: the final CPU affinity, the memory policy and the personality. It must be in its cgroup, and
+ * In the child: the final CPU affinity, which undoes task_move_off_our_cpu, the memory policy and the
+ * personality. It must be in its cgroup, and
  * have no seccomp filter yet.
  */
 int scheduling_apply(const struct scheduling_plan *plan, struct error *err);

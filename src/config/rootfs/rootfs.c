@@ -112,8 +112,8 @@ int rootfs_populate(struct rootfs *root, struct error *err)
 		return -1;
 
 	/*
-	 * EACCES is no failure yet. The container's user may be allowed where we are not, and process_enter
-	 * tries the folder again as that user.
+	 * EACCES is no failure yet. The container's user may be allowed where we are not, and
+	 * process_confine_and_exec tries the folder again as that user.
 	 */
 	scoped_fd cwd = root_make(root->fd, plan->cwd, S_IFDIR);
 	if (cwd < 0 && errno != EACCES)

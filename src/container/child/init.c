@@ -28,7 +28,7 @@ int init_clone_flags(const struct plan *plan)
 	return init_forks_again(plan) ? 0 : plan->namespaces.created & (CLONE_NEWUSER | CLONE_NEWPID);
 }
 
-static const struct runtime *runtime_of(const struct init *init)
+static const struct runtime *runtime_of(const struct init_setup *init)
 {
 	return init->launch.container->rt;
 }
@@ -37,19 +37,19 @@ static const struct runtime *runtime_of(const struct init *init)
  * An unprivileged runtime could not look into /proc/PID of an init that cannot be traced. Staying traceable
  * is safe as long as no stranger can be in the user or pid namespace, which holds for those that are new.
  */
-static bool stays_traceable(const struct init *init)
+static bool stays_traceable(const struct init_setup *init)
 {
 	return runtime_of(init)->host.uid != 0 &&
 	       !(init->plan->namespaces.joined & (CLONE_NEWUSER | CLONE_NEWPID));
 }
 
-static int ask_for_id_maps(const struct init *init, struct error *err)
+static int ask_for_id_maps(const struct init_setup *init, struct error *err)
 {
 	return channel_ask(init->launch.channel, MESSAGE_MAP_IDS, 0, -1, NULL, err);
 }
 
 /* Makes the namespaces that could not come with the clone, for the second child to be born in. */
-static int create_user_pid_and_time(const struct init *init, struct error *err)
+static int create_user_pid_and_time(const struct init_setup *init, struct error *err)
 {
 	const struct namespaces_plan *namespaces = &init->plan->namespaces;
 	const struct runtime *rt = runtime_of(init);
@@ -72,7 +72,7 @@ static int create_user_pid_and_time(const struct init *init, struct error *err)
 }
 
 /* Afterwards this process has its user, pid and time namespaces, and all those that are joined. */
-static int enter_first_namespaces(const struct init *init, struct error *err)
+static int enter_first_namespaces(const struct init_setup *init, struct error *err)
 {
 	const struct plan *plan = init->plan;
 	bool born_in_users = init_clone_flags(plan) & CLONE_NEWUSER;
@@ -94,10 +94,10 @@ static int enter_first_namespaces(const struct init *init, struct error *err)
 	return process_fork_again(&init->launch, err);
 }
 
-static int create_other_namespaces(const struct init *init, struct error *err)
+static int create_other_namespaces(const struct init_setup *init, struct error *err)
 {
 	const struct namespaces_plan *namespaces = &init->plan->namespaces;
-	/* In a user namespace, the ipc namespace has to wait for become_owner. */
+	/* In a user namespace, the ipc namespace has to wait: see set_up. */
 	int ipc = init->launch.in_user_namespace ? 0 : CLONE_NEWIPC;
 	if (namespaces_create(namespaces, CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWNS | ipc, err) < 0)
 		return -1;
@@ -105,7 +105,7 @@ static int create_other_namespaces(const struct init *init, struct error *err)
 }
 
 /* Lets the runtime set our priorities and move our network devices, for which we may lack the privilege. */
-static int report_placed(const struct init *init, struct error *err)
+static int ask_for_priorities_and_devices(const struct init_setup *init, struct error *err)
 {
 	const struct plan *plan = init->plan;
 	bool has_devices = plan->config->linux_.net_devices.count;
@@ -117,7 +117,7 @@ static int report_placed(const struct init *init, struct error *err)
 	return channel_ask(init->launch.channel, MESSAGE_PLACED, 0, routes, NULL, err);
 }
 
-static int enter_cgroups(const struct init *init, struct error *err)
+static int enter_cgroups(const struct init_setup *init, struct error *err)
 {
 	const struct plan *plan = init->plan;
 	const struct launch *launch = &init->launch;
@@ -137,22 +137,19 @@ static int enter_cgroups(const struct init *init, struct error *err)
 		return -1;
 	if (scheduling_apply(&plan->process.scheduling, err) < 0)
 		return -1;
-	return report_placed(init, err);
+	return ask_for_priorities_and_devices(init, err);
 }
 
 /* Takes ids that the user namespace maps, so that what we make from here on belongs to the container. */
-static int become_owner(const struct init *init, struct error *err)
+static int take_mapped_ids(const struct init_setup *init, struct error *err)
 {
 	if (user_become_owner(&init->plan->process.user, err) < 0)
 		return -1;
 	/* A change of user resets this. */
-	if (process_set_traceable(stays_traceable(init), err) < 0)
-		return -1;
-	/* The folder of an ipc namespace's message queues belongs to whoever makes the namespace. */
-	return namespaces_create(&init->plan->namespaces, CLONE_NEWIPC, err);
+	return process_set_traceable(stays_traceable(init), err);
 }
 
-static int replace_keyring(const struct init *init, struct error *err)
+static int replace_keyring(const struct init_setup *init, struct error *err)
 {
 	if (lsm_label_keyring(&init->plan->process.lsm, runtime_of(init)->proc, err) < 0)
 		return -1;
@@ -191,7 +188,7 @@ static int ask_for_output(void *context, int stream, struct error *err)
 }
 
 /* The runtime runs the prestart and createRuntime hooks, and then we run the createContainer hooks. */
-static int run_create_hooks(struct init *init, int root, struct error *err)
+static int run_create_hooks(struct init_setup *init, int root, struct error *err)
 {
 	const struct oci_hooks *hooks = &init->plan->config->hooks;
 	if ((hooks_has(hooks, HOOK_PRESTART) || hooks_has(hooks, HOOK_CREATE_RUNTIME)) &&
@@ -210,7 +207,7 @@ static int run_create_hooks(struct init *init, int root, struct error *err)
 	return hooks_run(hooks, HOOK_CREATE_CONTAINER, &call, err);
 }
 
-static int build_and_enter_root(struct init *init, struct error *err)
+static int build_and_enter_root(struct init_setup *init, struct error *err)
 {
 	const struct plan *plan = init->plan;
 	const struct runtime *rt = runtime_of(init);
@@ -232,8 +229,7 @@ static int build_and_enter_root(struct init *init, struct error *err)
 		return -1;
 	if (rootfs_populate(&root, err) < 0)
 		return -1;
-	/* The hooks need the mounts in place, the root still writable, and the host's files still in reach.
-	 */
+	/* The hooks need the mounts in place, the root still writable, and the host's files in reach. */
 	if (run_create_hooks(init, root.fd, err) < 0)
 		return -1;
 	/* The names follow the hooks, which see the host's name, as they do under runc. */
@@ -253,18 +249,22 @@ static int build_and_enter_root(struct init *init, struct error *err)
 	return rootfs_enter(&root, err);
 }
 
-static int set_up(struct init *init, struct error *err)
+static int set_up(struct init_setup *init, struct error *err)
 {
 	if (enter_first_namespaces(init, err) < 0)
 		return -1;
-	/* A network namespace is the slowest step of all, so it overlaps with the runtime's work on cgroups.
-	 */
+	/* A network namespace is the slowest step, so it overlaps with the runtime's work on cgroups. */
 	if (create_other_namespaces(init, err) < 0)
 		return -1;
 	if (enter_cgroups(init, err) < 0)
 		return -1;
-	if (init->launch.in_user_namespace && become_owner(init, err) < 0)
-		return -1;
+	if (init->launch.in_user_namespace) {
+		if (take_mapped_ids(init, err) < 0)
+			return -1;
+		/* The folder of an ipc namespace's message queues belongs to whoever makes the namespace. */
+		if (namespaces_create(&init->plan->namespaces, CLONE_NEWIPC, err) < 0)
+			return -1;
+	}
 	if (!init->launch.container->record.keeps_keyring && replace_keyring(init, err) < 0)
 		return -1;
 	if (build_and_enter_root(init, err) < 0)
@@ -273,12 +273,12 @@ static int set_up(struct init *init, struct error *err)
 	return lsm_label_exec(&init->plan->process.lsm, runtime_of(init)->proc, err);
 }
 
-void init_main(struct init *init)
+void init_main(struct init_setup *init)
 {
 	struct error err = { 0 };
 	if (set_up(init, &err) < 0)
 		process_fail(&init->launch, &err);
-	process_enter(&(struct process_entry){
+	process_confine_and_exec(&(struct process_entry){
 		.launch = &init->launch,
 		.gate = init->gate,
 		.hooks = &init->plan->config->hooks,

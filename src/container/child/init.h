@@ -6,7 +6,8 @@
 
 #include "container/launch/launch.h"
 
-struct init {
+/* What init needs to set itself up. The runtime fills it in, and init gets a copy with the clone. */
+struct init_setup {
 	struct launch launch;
 	const struct plan *plan;
 	int gate;                     /* the FIFO at which init will wait for start */
@@ -19,4 +20,4 @@ bool init_forks_again(const struct plan *plan);
 /* The namespaces that the child is cloned into. It makes or joins the others itself. */
 int init_clone_flags(const struct plan *plan);
 
-_Noreturn void init_main(struct init *init);
+_Noreturn void init_main(struct init_setup *init);

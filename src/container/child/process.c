@@ -116,7 +116,7 @@ static uint64_t needed_for_seccomp(const struct process_plan *plan)
 static uint64_t needed_for_init(const struct process_plan *plan)
 {
 	bool keeps_none = !plan->capabilities.bounding && !plan->capabilities.inheritable;
-	return plan->supervision.init && keeps_none ? TINY_INIT_SHIELD : 0;
+	return plan->supervision.tiny_init && keeps_none ? TINY_INIT_SHIELD : 0;
 }
 
 static int drop_privilege(const struct process_entry *entry, struct error *err)
@@ -283,20 +283,23 @@ static int run_start_hooks(const struct process_entry *entry, const struct oci_s
 	return hooks_run(entry->hooks, HOOK_START_CONTAINER, &call, err);
 }
 
-/* Under a tiny init, this returns in a new process, and the old one stays behind as that init. */
-static int await_start(const struct process_entry *entry, const struct oci_strings *environment,
-		       struct error *err)
+/*
+ * Waits for start, and runs the startContainer hooks. If the plan has a tiny init, this returns in a new
+ * process, and the old one stays behind as that init.
+ */
+static int pass_gate(const struct process_entry *entry, const struct oci_strings *environment,
+		     struct error *err)
 {
 	const struct launch *launch = entry->launch;
 	const struct process_plan *plan = launch->process;
 	/* Only a tiny init has more to say to the runtime. */
-	if (!plan->supervision.init)
+	if (!plan->supervision.tiny_init)
 		close(launch->channel);
 	if (gate_wait(entry->gate, err) < 0)
 		return -1;
 	if (run_start_hooks(entry, environment, err) < 0)
 		return -1;
-	if (!plan->supervision.init)
+	if (!plan->supervision.tiny_init)
 		return 0;
 	/* A tiny init never executes anything, so it stays a copy of the runtime beside the program. */
 	if (process_set_traceable(false, err) < 0)
@@ -304,7 +307,7 @@ static int await_start(const struct process_entry *entry, const struct oci_strin
 	return tiny_init_fork(launch->channel, plan->terminal.enabled, err);
 }
 
-void process_enter(const struct process_entry *entry)
+void process_confine_and_exec(const struct process_entry *entry)
 {
 	const struct launch *launch = entry->launch;
 	const struct process_plan *plan = launch->process;
@@ -317,7 +320,7 @@ void process_enter(const struct process_entry *entry)
 	if (report_ready(launch, &err) < 0)
 		process_fail(launch, &err);
 
-	if (!has_gate || await_start(entry, &program.environment, &err) == 0) {
+	if (!has_gate || pass_gate(entry, &program.environment, &err) == 0) {
 		execve(program.path, (char *const *)plan->args.items,
 		       (char *const *)program.environment.items);
 		program_fail(launch->container->rt->arena, program.path, plan->cwd, &err);

@@ -32,4 +32,4 @@ int process_open_session(const struct launch *launch, int root, struct error *er
  * The last steps, inside the container's root. The process gives up all that it is not to have, says
  * MESSAGE_READY, waits at the gate if there is one, and executes the program.
  */
-_Noreturn void process_enter(const struct process_entry *entry);
+_Noreturn void process_confine_and_exec(const struct process_entry *entry);

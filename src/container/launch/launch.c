@@ -406,7 +406,7 @@ void launch_unpublish(const struct launch *launch)
 void launch_finish(struct launch *launch, struct child *child)
 {
 	/* A tiny init keeps its end of the channel, to report how the program has ended. */
-	if (launch->process->supervision.init)
+	if (launch->process->supervision.tiny_init)
 		launch->child.init_channel = fd_take(&launch->channel);
 	fd_drop(&launch->channel);
 	*child = launch->child;

@@ -25,9 +25,11 @@ struct gate_failure {
 enum { OLDEST_FAILURE_SIZE = offsetof(struct gate_failure, code) };
 static_assert(sizeof(struct gate_failure) <= PIPE_BUF, "an error must cross the FIFO in one piece");
 
-/* The first release sent no code, so this gives the nearest that the kind and the errno allow. */
+/* The first release sent no code, so this gives the nearest that the other members allow. */
 static enum error_code guess_code(const struct gate_failure *failure)
 {
+	if (failure->kind == ERROR_KIND_SYSTEM && strncmp(failure->path, "hooks.", strlen("hooks.")) == 0)
+		return ERROR_HOOK_FAILED;
 	if (failure->kind == ERROR_KIND_CONFIG)
 		return failure->number == ENOENT ? ERROR_PROGRAM_NOT_FOUND : ERROR_PROGRAM_NOT_EXECUTABLE;
 	return ERROR_SYSTEM;
@@ -87,7 +89,7 @@ int gate_look(int dir, enum gate_state *state, struct error *err)
  * Writes the byte that init waits for, and waits until init has closed the FIFO. Returns how many bytes are
  * left in it, or -1 with errno set. None are left if init took the byte and reported no error.
  */
-static int release_init(int gate)
+static int write_start_byte(int gate)
 {
 	if (write(gate, "", 1) < 0)
 		return -1;
@@ -98,10 +100,10 @@ static int release_init(int gate)
 	return ioctl(gate, FIONREAD, &left) < 0 ? -1 : left;
 }
 
-int gate_open(int dir, struct error *err)
+int gate_release(int dir, struct error *err)
 {
 	scoped_fd gate = open_writer(dir);
-	int left = gate < 0 ? -1 : release_init(gate);
+	int left = gate < 0 ? -1 : write_start_byte(gate);
 	if (left == 0)
 		return 0;
 	/* ENXIO and EPIPE mean that init has ended already. */

@@ -27,8 +27,11 @@ int gate_commit(int dir, struct error *err);
 enum gate_state { GATE_MISSING, GATE_WAITING, GATE_PASSED };
 int gate_look(int dir, enum gate_state *state, struct error *err);
 
-/* For start. Lets init go on, and succeeds once it has executed the program. */
-int gate_open(int dir, struct error *err);
+/*
+ * For start. Lets init go on, and succeeds once it has taken the byte and closed the gate without leaving an
+ * error. That means that it has executed the program, unless it was killed on the way.
+ */
+int gate_release(int dir, struct error *err);
 
 /* These two run in init. gate_wait blocks until start, and gate_report leaves an error for start to read. */
 int gate_wait(int gate, struct error *err);

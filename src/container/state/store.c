@@ -262,7 +262,8 @@ int store_open(struct container *container, enum store_access access, struct err
 {
 	if (container->dir < 0 && open_existing(container, access, err) < 0)
 		return -1;
-	if (access >= STORE_HOLD && store_lock(container, access == STORE_LOCK ? LOCK_EX : LOCK_SH, err) < 0)
+	if (access >= STORE_LOCK_SHARED &&
+	    store_lock(container, access == STORE_LOCK ? LOCK_EX : LOCK_SH, err) < 0)
 		return -1;
 	return store_read(container, err);
 }
@@ -354,7 +355,7 @@ int store_remove(const struct container *container, struct error *err)
 	if (remove_root_mount_point(container) < 0)
 		return fail_store(container, "unmount the root in", err);
 
-	/* The record goes first: a folder without one is an unfinished container that owns nothing. */
+	/* Of the folder's files the record goes first: without one, a container owns nothing on the host. */
 	if (unlinkat(container->dir, RECORD, 0) < 0 && errno != ENOENT && errno != EISDIR)
 		return fail_store(container, "remove", err);
 	/* Usually these two are the only other files, and then the folder need not be listed. */

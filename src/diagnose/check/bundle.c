@@ -217,7 +217,7 @@ static int review_bundle(struct review *review, const struct create_options *opt
 	if (!read_config(review, name, &bundle))
 		return 0;
 	struct plan_request request;
-	if (bundle_request_plan(review->rt, options, &bundle, &request, err) < 0)
+	if (bundle_gather_request(review->rt, options, &bundle, &request, err) < 0)
 		return -1;
 
 	struct plan plan;

@@ -63,7 +63,7 @@ static int judge_status(int status, struct error *err)
 
 static int run_to_end(struct container *container, pid_t init, struct error *err)
 {
-	return container_start_own(container, err) < 0 ? -1 : judge_status(task_reap(init), err);
+	return container_start_locked(container, err) < 0 ? -1 : judge_status(task_reap(init), err);
 }
 
 static int clean_up(struct container *container, struct child *init, int result, struct error *err)

@@ -117,7 +117,7 @@ static void write_seconds(struct oci_writer *out, const char *key, uint64_t nano
 static void write_supervision(struct oci_writer *out, const struct supervision_plan *plan)
 {
 	member_object(out, "supervision", true);
-	member_bool(out, "init", plan->init);
+	member_bool(out, "init", plan->tiny_init);
 	member_bool(out, "dieWithCaller", plan->die_with_caller);
 	member_bool(out, "relayFiles", plan->relay_files);
 	member_bool(out, "endOnOom", plan->end_on_oom);

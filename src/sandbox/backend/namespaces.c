@@ -152,7 +152,7 @@ static struct job *spawn_command(void *context, struct loop *loop, struct error 
 	if (container_job_begin(&job, loop, &box->init, box->measures, err) < 0)
 		return NULL;
 	box->job = &job;
-	if (container_start_own(&box->container, err) < 0) {
+	if (container_start_locked(&box->container, err) < 0) {
 		namespaces_reword(box->plan, &box->config, err);
 		return NULL;
 	}
