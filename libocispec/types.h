@@ -46,8 +46,17 @@ struct oci_map OCI_LIST(struct oci_pair);
 /* Returns null if the key is not there. */
 const char *oci_map_get(const struct oci_map *map, const char *key);
 
+/* The items of an OCI_LIST, which are const if the list is. That keeps loops from changing a constant plan.
+ */
+/* clang-format off */
+#define items_of(list) \
+	_Generic(&(list).count, \
+		 const size_t *: (const __typeof__(*(list).items) *)(list).items, \
+		 default: (list).items)
+/* clang-format on */
+
 /* Loops over an OCI_LIST, with item pointing at each item in turn. list is evaluated more than once. */
 #define for_each(item, list) \
-	for (__typeof__ (&*(list).items)(item) = (list).items; \
+	for (__typeof__(items_of(list))(item) = (list).items; \
 	     (item) && (item) != (list).items + (list).count; (item)++)
 #define index_of(item, list) ((size_t)((item) - (list).items))
