@@ -14,18 +14,19 @@
 
 /*
  * The layout of init's error in the FIFO. Init may have been created by an earlier release than the one that
- * starts it, so members are only ever added at the end. The first release wrote only the members above code.
+ * starts it, so members are only ever added at the end. Version 1 ends before the member version.
  */
 struct gate_failure {
 	int32_t kind, number;
 	char path[256], message[1024], remedy[512];
+	uint32_t version;
 	char code[32]; /* by name, as the codes' numbers may change */
 	uint32_t cause;
 };
-enum { OLDEST_FAILURE_SIZE = offsetof(struct gate_failure, code) };
+enum { FAILURE_VERSION = 2, OLDEST_FAILURE_SIZE = offsetof(struct gate_failure, version) };
 static_assert(sizeof(struct gate_failure) <= PIPE_BUF, "an error must cross the FIFO in one piece");
 
-/* The first release sent no code, so this gives the nearest that the other members allow. */
+/* Version 1 has no code, and a later one may have a code that is new to us. This gives the nearest. */
 static enum error_code guess_code(const struct gate_failure *failure)
 {
 	if (failure->kind == ERROR_KIND_SYSTEM && strncmp(failure->path, "hooks.", strlen("hooks.")) == 0)
@@ -131,6 +132,7 @@ void gate_report(int gate, const struct error *err)
 	struct gate_failure failure = {
 		.kind = (int32_t)error_kind(err),
 		.number = err->number,
+		.version = FAILURE_VERSION,
 		.cause = (uint32_t)err->cause,
 	};
 	snprintf(failure.path, sizeof(failure.path), "%s", err->path);
