@@ -2,9 +2,9 @@
  * The sandbox's one resolver: where a path leads, on the host or in a view that is not mounted yet, and
  * through which links. Nothing is created or read.
  *
- * The kernel resolves a path of the host that has no link in it in one step, through sys/root.h. But it
- * cannot say which links it would follow, and it knows nothing of the view. So any other path
- * is put to the kernel one name at a time.
+ * A path of the host with no link in it is resolved by the kernel in one step, through sys/root.h. But the
+ * kernel cannot say which links it would follow, and it knows nothing of the view. So any other path is put
+ * to it one name at a time.
  */
 #pragma once
 

@@ -60,7 +60,7 @@ struct sandbox_origin {
 	struct sandbox_settings settings;
 	const char *file;   /* what messages call the policy file, or null */
 	const char *folder; /* where relative paths start, or null for the current folder */
-	/* Rewords an error that names a policy key in the terms of this origin. Null leaves it as it is. */
+	/* Puts an error that a policy key heads in this origin's own terms. Null leaves it as it is. */
 	void (*reword)(const struct sandbox_origin *origin, struct error *err);
 };
 

@@ -148,8 +148,7 @@ static int check_paths(struct oci_arena *arena, const struct sandbox_plan *plan,
 	for_each(bind, plan->view.binds)
 		if (!is_utf8(bind->source) || !is_utf8(bind->destination)) {
 			refuse_bytes(oci_format(arena, "the path \"%s\"", bind->source), err);
-			/* The paths of the defaults are ASCII, so a bind that nobody gave is from the rootfs.
-			 */
+			/* Of the binds that nobody gave, only those of a rootfs can be at fault. */
 			return sandbox_blame_quietly(bind->given ? bind->given->key : "rootfs", err);
 		}
 	for_each(path, plan->view.masks)

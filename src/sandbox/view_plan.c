@@ -38,7 +38,9 @@ static struct location locate_given(const struct builder *builder, const struct 
 	return locate_on_host(builder->request->locator, path);
 }
 
-/* Such a path as one of the sandbox: absolute, with ".." taken as a shell's cd takes it. Or null, with errno.
+/*
+ * The same path as one of the sandbox: absolute, with ".." taken as a shell's cd takes it. Returns null with
+ * errno set if it is empty, or starts at a current folder that has been removed.
  */
 static const char *spell_given(const struct builder *builder, const struct sandbox_value *value,
 			       const char *path)

@@ -7,8 +7,7 @@ struct view_request {
 	struct locator *locator;
 	const struct sandbox_choices *choices;
 	bool host_network;
-	/* cleat's own files, which are hidden like those of the deny option. The paths have no link in them.
-	 */
+	/* cleat's own files are hidden like those of the deny option. These paths hold no link. */
 	const char *state_folder; /* it may not exist yet */
 	const char *report;       /* or null */
 };

@@ -9,8 +9,8 @@
 #include "supervise/job.h"
 
 /*
- * The functions are called in this order. box is what probe has returned. An error about an option has that
- * option's policy key as its path (see sandbox_blame_option), and no error speaks of a backend's own formats.
+ * probe comes first. It is followed by describe, or by open, spawn and close. box is what probe has returned.
+ * An error about an option has that option's policy key as its path: see sandbox_blame_option.
  */
 struct sandbox_backend {
 	enum sandbox_isolation isolation;
