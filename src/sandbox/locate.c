@@ -50,13 +50,15 @@ static const char *look_up(struct oci_arena *arena, const struct view *view, str
 	return NULL;
 }
 
-struct location locate_in_view(struct oci_arena *arena, const struct view *view, const char *path)
+/* Follows path name by name, from the folder start, which has no link in it. */
+static struct location walk(struct oci_arena *arena, const struct view *view, const char *start,
+			    const char *path)
 {
-	struct location at = { .path = "/" };
+	struct location at = { .path = start };
 	for (char *rest = oci_copy(arena, path, strlen(path)); rest;) {
 		const char *folder = at.path;
 		const char *name = strsep(&rest, "/");
-		if (!*name)
+		if (!*name || strcmp(name, ".") == 0)
 			continue;
 		at.path = path_collapse(arena, oci_format(arena, "%s/%s", folder, name));
 		if (strlen(at.path) >= PATH_MAX) {
@@ -79,27 +81,36 @@ struct location locate_in_view(struct oci_arena *arena, const struct view *view,
 	return at;
 }
 
+struct location locate_in_view(struct oci_arena *arena, const struct view *view, const char *path)
+{
+	return walk(arena, view, "/", path);
+}
+
+/* The host is a view that shows everything in its own place. */
+static struct location walk_host(struct oci_arena *arena, const char *start, const char *path)
+{
+	struct view_bind everything = { .source = "/", .destination = "/" };
+	return walk(arena, &(struct view){ .binds = { &everything, 1 } }, start, path);
+}
+
 struct location locate_on_host(struct locator *locator, const char *path)
 {
 	struct oci_arena *arena = locator->arena;
-	if (!*path || (*path != '/' && !locator_here(locator)))
+	const char *start = *path == '/' ? "/" : locator_here(locator);
+	if (!*path || !start)
 		return (struct location){ .path = "/", .error = ENOENT };
-	if (strcmp(path, ".") == 0) /* the kernel has just resolved it, in getcwd */
-		return (struct location){ .path = locator->here, .host_path = locator->here };
-	if (*path != '/')
-		path = oci_format(arena, "%s/%s", locator_here(locator), path);
+	/* Looking up a single name takes one system call, where opening and closing it would take two. */
+	if (!strchr(path + 1, '/'))
+		return walk_host(arena, start, path);
 
 	scoped_fd fd = root_open_on_host(path, O_PATH);
 	if (fd >= 0) {
 		/* The kernel has met no link, so the text of the path says where it leads. */
-		path = path_collapse(arena, path);
+		path = path_collapse(arena, path_from(arena, start, path));
 		return (struct location){ .path = path, .host_path = path };
 	}
-
-	/* The host is a view that shows everything in its own place. */
 	int error = errno;
-	struct view_bind everything = { .source = "/", .destination = "/" };
-	struct location found = locate_in_view(arena, &(struct view){ .binds = { &everything, 1 } }, path);
+	struct location found = walk_host(arena, start, path);
 	if (error != ELOOP)
 		found.error = error;
 	return found;
