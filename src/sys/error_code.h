@@ -36,7 +36,7 @@
 	X(NO_CGROUP, "cgroup-unavailable", HOST, "A cgroup or controller that is needed cannot be used") \
 	X(NOT_DELEGATED, "controller-not-delegated", HOST, "The caller has a cgroup, but may not enable a controller that a limit needs") \
 	X(NO_NAMESPACE, "namespace-unavailable", HOST, "A namespace cannot be created") \
-	X(ID_MAP_REFUSED, "id-mapping-refused", HOST, "The id mappings of a user namespace were refused") \
+	X(ID_MAP_REFUSED, "id-mapping-refused", HOST, "`newuidmap` or `newgidmap` cannot be run, or refused the id mappings") \
 	X(NO_IDMAPPED_MOUNT, "idmapped-mount-unavailable", HOST, "A mount's ids cannot be mapped") \
 	X(PROC_REFUSED, "proc-refused", HOST, "The kernel did not permit a new `/proc`") \
 	X(NO_LSM, "lsm-unavailable", HOST, "An AppArmor profile or SELinux label cannot be applied") \

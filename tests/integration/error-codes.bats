@@ -48,7 +48,9 @@ assert_each_command() {
 		.linux.namespaces[0].type = "bogus" => invalid-value config linux.namespaces[0].type
 		del(.mounts[0].destination) => missing-value config mounts[0].destination
 		.process.args = [] => missing-value config process.args
-		.linux.sysctl = {"kernel.hostname": "a"} => conflicting-values config linux.sysctl
+		.linux.maskedPaths = ["/"] => invalid-value config linux.maskedPaths[0]
+		.linux.namespaces = [{type: "mount"}, {type: "mount"}] => conflicting-values config linux.namespaces[1]
+		.linux.sysctl = {"kernel.hostname": "a"} => unsupported-value config linux.sysctl
 		.vm = {kernel: {path: "/kernel"}} => unsupported-value config vm
 		.linux.sysctl = {"vm.swappiness": "1"} => unsafe-request config linux.sysctl
 		.linux.cgroupsPath = "/" => unsafe-request config linux.cgroupsPath

@@ -58,7 +58,7 @@ int sysctl_plan(struct oci_arena *arena, const struct oci_map *spec, const struc
 		while (owner->name && !path_below(path, owner->name))
 			owner++;
 		if (strcmp(path, "sys/kernel/hostname") == 0)
-			return fail_at(err, ERROR_CONFLICT, "linux.sysctl", "set hostname instead of %s",
+			return fail_at(err, ERROR_UNSUPPORTED, "linux.sysctl", "set hostname instead of %s",
 				       pair->key);
 		if (!owner->name) {
 			suggest(err, "set it on the host");

@@ -159,7 +159,7 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 	plan->entry = choose_entry(config, namespaces, plan, no_pivot);
 	for_each(path, spec->masked_paths)
 		if (**path && strcmp(path_tidy(arena, *path), "/") == 0)
-			return fail_at(err, ERROR_UNSAFE,
+			return fail_at(err, ERROR_INVALID_VALUE,
 				       FIELD("linux.maskedPaths[%zu]", index_of(path, spec->masked_paths)),
 				       "masking the root would leave no program to run");
 	plan->masked = plan_paths(arena, &spec->masked_paths);
