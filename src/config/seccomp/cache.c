@@ -13,7 +13,7 @@
 #include "sys/file.h" /* NOLINT(readability-duplicate-include): ours, not the system's */
 
 /* Raise the number when the layout of an entry changes, or the filter that a plan compiles to. */
-#define FORMAT "cleat seccomp 1"
+#define FORMAT "cleat seccomp 2"
 #define DRAFT SECCOMP_CACHE_PREFIX "draft"
 #define OLD_FOLDER "@seccomp" /* where earlier releases kept the entries */
 
