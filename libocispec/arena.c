@@ -42,8 +42,10 @@ void *oci_alloc(struct oci_arena *arena, size_t count, size_t size)
 	if (__builtin_mul_overflow(count, size, &wanted) || wanted > PTRDIFF_MAX / 2)
 		oci_out_of_memory();
 
-	/* Even an aligned size is rounded up, so that AddressSanitizer has a gap to guard after each
-	 * allocation. */
+	/*
+	 * Even an aligned size is rounded up, so that AddressSanitizer has a gap to guard after each
+	 * allocation.
+	 */
 	size_t padded = (wanted | (alignof(max_align_t) - 1)) + 1;
 	struct oci_block *block = arena->blocks;
 	if (!block || block->size - block->used < padded)

@@ -1,5 +1,7 @@
-/* Reads JSON text into a typed document, and writes one as text. A schema (schema.h) says which members a
- * struct has. */
+/*
+ * Reads JSON text into a typed document, and writes one as text. A schema (schema.h) says which members a
+ * struct has.
+ */
 #pragma once
 
 #include "libocispec/arena.h"
@@ -43,7 +45,9 @@ int oci_read(struct oci_arena *arena, const struct oci_schema *schema, struct oc
 
 enum oci_style { OCI_COMPACT, OCI_INDENTED };
 
-/* The text is always valid JSON. It is terminated, and has no final newline and no control character in a
- * string. */
+/*
+ * The text is always valid JSON. It is terminated, and has no final newline and no control character in a
+ * string.
+ */
 struct oci_text oci_write(struct oci_arena *arena, const struct oci_schema *schema, const void *document,
 			  enum oci_style style);

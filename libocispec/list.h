@@ -6,7 +6,8 @@
 
 /*
  * Appends an item to *list, which may be zeroed or hold items from anywhere. The item is an expression or an
- * initialiser in braces. A zeroed item always follows the last, so a list of strings suits execve.
+ * initialiser in braces. A zeroed item follows the last, so a list of strings suits execve. That holds only
+ * if nobody has lowered count, which leaves the old items in place.
  *
  * The items may move, so earlier pointers to them go stale. Two copies of one list share their spare room, so
  * only one of them may be added to.

@@ -1,5 +1,7 @@
-/* Fills a typed document from a tree of JSON values. Each bind function returns whether it has stored a
- * value. */
+/*
+ * Fills a typed document from a tree of JSON values. Each bind function returns whether it has stored a
+ * value.
+ */
 #include "libocispec/document.h"
 
 #include <errno.h>

@@ -111,7 +111,8 @@ static size_t escape_length(struct oci_text text, size_t offset)
 	return 6;
 }
 
-/* A string is allowed at start, so the parser must have stopped at a fault inside it. This finds the fault.
+/*
+ * A string is allowed at start, so the parser must have stopped at a fault inside it. This finds the fault.
  */
 static int fail_string(struct oci_text text, size_t start, struct oci_error *error)
 {
@@ -141,7 +142,8 @@ static int fail_token(struct oci_text text, size_t offset, const char *expected,
 
 static int fail_value(struct oci_text text, size_t offset, struct oci_error *error)
 {
-	/* The parser accepts a number only once something follows it, so here the number itself may be fine.
+	/*
+	 * The parser accepts a number only once something follows it, so here the number itself may be fine.
 	 */
 	size_t end = offset;
 	while (is_digit(byte_at(text, end)))

@@ -95,7 +95,8 @@ static bool has_lone_surrogate(const char *at, const char *end)
 
 static enum oci_flaw string_flaw(const struct builder *b, const char *decoded, size_t length)
 {
-	/* Only an escape can make these two flaws. For a string with none, yajl points into the text itself.
+	/*
+	 * Only an escape can make these two flaws. For a string with none, yajl points into the text itself.
 	 */
 	if ((uintptr_t)decoded - (uintptr_t)b->text.bytes >= b->text.length) {
 		if (has_lone_surrogate(b->text.bytes + b->accepted,
@@ -194,7 +195,8 @@ static int on_array(void *context)
 	return container_open(context, OCI_NODE_ARRAY);
 }
 
-/* Stops yajl when the document closes. We check what follows, because yajl would overlook an unclosed string.
+/*
+ * Stops yajl when the document closes. We check what follows, because yajl would overlook an unclosed string.
  */
 static int on_close(void *context)
 {

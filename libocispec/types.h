@@ -46,7 +46,8 @@ struct oci_map OCI_LIST(struct oci_pair);
 /* Returns null if the key is not there. */
 const char *oci_map_get(const struct oci_map *map, const char *key);
 
-/* The items of an OCI_LIST, which are const if the list is. That keeps loops from changing a constant plan.
+/*
+ * The items of an OCI_LIST, which are const if the list is. That keeps loops from changing a constant plan.
  */
 /* clang-format off */
 #define items_of(list) \

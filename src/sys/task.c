@@ -18,7 +18,8 @@ pid_t task_clone(uint64_t flags, int cgroup, int *pidfd)
 		.flags = flags | (cgroup >= 0 ? CLONE_INTO_CGROUP : 0) | (pidfd ? CLONE_PIDFD : 0),
 		.pidfd = (uintptr_t)pidfd,
 		.cgroup = cgroup >= 0 ? (unsigned)cgroup : 0,
-		/* With CLONE_PARENT the child gets our own exit signal, and clone3 refuses to take another.
+		/*
+		 * With CLONE_PARENT the child gets our own exit signal, and clone3 refuses to take another.
 		 */
 		.exit_signal = flags & CLONE_PARENT ? 0 : SIGCHLD,
 	};

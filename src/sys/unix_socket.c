@@ -86,7 +86,8 @@ static int connect_interruptibly(const char *path)
 
 int socket_deliver(const char *path, const char *bytes, size_t length, int fd)
 {
-	/* A socket that polls as writable has room for a piece of this size, so sending one does not block.
+	/*
+	 * A socket that polls as writable has room for a piece of this size, so sending one does not block.
 	 */
 	enum { PIECE = 32 * 1024 };
 	scoped_fd peer = connect_interruptibly(path);

@@ -22,6 +22,7 @@ int socket_send(int socket, const void *bytes, size_t length, const int *fds, si
  */
 ssize_t socket_receive(int socket, void *bytes, size_t size, int *fds, size_t *count);
 
-/* Connects to a stream socket, and sends it the bytes with fd. A signal can end its waits (sys/interrupt.h).
+/*
+ * Connects to a stream socket, and sends it the bytes with fd. A signal can end its waits (sys/interrupt.h).
  */
 int socket_deliver(const char *path, const char *bytes, size_t length, int fd);

@@ -5,6 +5,7 @@
 
 #include "config/mount/plan.h"
 #include "libocispec/list.h"
+#include "sys/text/strings.h"
 
 enum effect {
 	FLAG_SET,
@@ -127,7 +128,7 @@ static bool is_in_force(const struct option *option, bool recursive, const struc
 
 struct oci_strings mount_option_words(struct oci_arena *arena, const struct mount_plan *plan)
 {
-	struct oci_strings words = { .items = oci_new(arena, const char *, 1) }; /* empty, not absent */
+	struct oci_strings words = strings_empty(arena);
 	for (const struct option *option = options; option < options + COUNT(options); option++) {
 		if (is_in_force(option, false, plan))
 			list_add(arena, &words, option->word);

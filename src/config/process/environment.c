@@ -7,6 +7,7 @@
 #include "libocispec/list.h"
 #include "sys/root.h"
 #include "sys/text/number.h"
+#include "sys/text/strings.h"
 
 enum { MAX_PASSWD_SIZE = 4 * 1024 * 1024, UID_FIELD = 2, HOME_FIELD = 5 };
 
@@ -43,7 +44,7 @@ struct oci_strings environment_plan(struct oci_arena *arena, const struct oci_st
 		if (compare_names(*places[i - 1], *places[i]) == 0)
 			*places[i - 1] = NULL;
 
-	struct oci_strings plan = { .items = oci_new(arena, const char *, 1) }; /* empty, not absent */
+	struct oci_strings plan = strings_empty(arena);
 	for_each(entry, valid)
 		if (*entry)
 			list_add(arena, &plan, *entry);

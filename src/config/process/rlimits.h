@@ -23,8 +23,8 @@ struct rlimits_plan {
 int rlimits_plan(const struct oci_process *spec, struct rlimits_plan *plan, struct error *err);
 
 /*
- * Raises hard limits and sets the OOM score, which take the host's privilege. The child calls this first of
- * all, with a pid of 0. For a child that is born in a user namespace, the runtime calls it.
+ * Raises hard limits and sets the OOM score, which take the host's privilege. The child calls this with a pid
+ * of 0, before it enters a user namespace. For a child that is born in one, the runtime calls it.
  */
 int rlimits_raise(const struct rlimits_plan *plan, int proc, pid_t pid, struct error *err);
 

@@ -44,8 +44,7 @@ bool scheduling_has_priorities(const struct scheduling_plan *plan);
 int scheduling_set_priorities(const struct scheduling_plan *plan, pid_t pid, struct error *err);
 
 /*
- * In the child: the final CPU affinity, which undoes task_move_off_our_cpu, the memory policy and the
- * personality. It must be in its cgroup, and
- * have no seccomp filter yet.
+ * In the child, once it is in its cgroup and before it has a seccomp filter. Sets the memory policy, the
+ * personality and the final CPU affinity. The last undoes task_move_off_our_cpu.
  */
 int scheduling_apply(const struct scheduling_plan *plan, struct error *err);

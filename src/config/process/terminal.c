@@ -71,8 +71,10 @@ static int take_peer(const struct terminal_plan *plan, int peer, uid_t owner)
 {
 	if (ioctl(peer, TIOCSWINSZ, &plan->size) < 0)
 		return -1;
-	/* The host's devpts may be read-only, or beyond a user namespace's rights. The descriptor still
-	 * works. */
+	/*
+	 * The host's devpts may be read-only, or beyond a user namespace's rights. The descriptor still
+	 * works.
+	 */
 	if (fchown(peer, owner, (gid_t)-1) < 0 && errno != EPERM && errno != EROFS)
 		return -1;
 	return ioctl(peer, TIOCSCTTY, 0);

@@ -103,13 +103,13 @@ static int device_create(const struct devices_plan *plan, size_t index, const st
 {
 	const struct device_plan *device = devices_at(plan, index);
 	if (mknodat(dir, name, device->mode, device->number) == 0) {
-		/* chown also clears the set-id bits, so root too is given a node that has them. */
+		/* chown also clears any set-id bits, so a node with those gets it even if root owns it. */
 		if ((device->uid || device->gid || device->mode & (S_ISUID | S_ISGID)) &&
 		    fchownat(dir, name, device->uid, device->gid, AT_SYMLINK_NOFOLLOW) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot set the owner of %s", device->path);
 		return 0;
 	}
-	/* After EPERM, a file is made to bind on: a user namespace may make no device, but may bind one. */
+	/* EPERM: a user namespace may make no device. It may bind one, so we make a file to bind it on. */
 	struct statx st;
 	scoped_fd target = errno == EEXIST || errno == EPERM ? open_mount_point(dir, name, 0, &st) : -1;
 	if (target < 0)

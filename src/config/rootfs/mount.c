@@ -173,8 +173,10 @@ static int bind_host_sysfs(const struct mount_plan *mount, struct error *err)
 	return tree;
 }
 
-/* Adds the code and the remedy for a proc, sysfs or mqueue that the kernel has refused with EPERM. Returns
- * -1. */
+/*
+ * Adds the code and the remedy for a proc, sysfs or mqueue that the kernel has refused with EPERM. Returns
+ * -1.
+ */
 static int explain_refusal(const struct mount_plan *mount, struct error *err)
 {
 	err->code = is_type(mount, "proc") ? ERROR_PROC_REFUSED : ERROR_HOST;

@@ -153,7 +153,6 @@ static int open_hierarchy(const struct rootfs *root, const struct cgroup_hierarc
 	 */
 	if (root->namespaces->joined & CLONE_NEWCGROUP && *hierarchy->controllers) {
 		struct filesystem fs = { "cgroup", "cgroup", .flags = flags.set };
-
 		for (char *rest = oci_format(root->arena, "%s", hierarchy->controllers); rest;) {
 			char *value = strsep(&rest, ",");
 			const char *key = strsep(&value, "=");

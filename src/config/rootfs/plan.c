@@ -6,11 +6,12 @@
 
 #include "libocispec/list.h"
 #include "sys/text/path.h"
+#include "sys/text/strings.h"
 
 /* Leaves out empty paths, and takes a relative one from the root. */
 static struct rootfs_paths plan_paths(struct oci_arena *arena, const struct oci_strings *paths)
 {
-	struct rootfs_paths tidy = { .list.items = oci_new(arena, const char *, 1), /* empty, not absent */
+	struct rootfs_paths tidy = { .list = strings_empty(arena),
 				     .indexes = oci_new(arena, size_t, paths->count) };
 	for_each(path, *paths) {
 		if (!**path)

@@ -10,8 +10,7 @@
 #include "sys/procfs.h"
 #include "sys/root.h"
 
-/* The mount that holds the root's folder must be private, or the host would see every mount of the container.
- */
+/* The mount that holds root.path must be private, or the host would see every mount of the container. */
 static int make_holder_private(const struct rootfs *root, int source, struct error *err)
 {
 	scoped_fd holder = tree_find_top(source);

@@ -11,7 +11,8 @@
 struct seccomp_filter {
 	struct sock_filter *code;
 	uint16_t length;
-	/* What the filter leaves out, or null. It is kept here so that a cached filter gives the warning too.
+	/*
+	 * What the filter leaves out, or null. It is kept here so that a cached filter gives the warning too.
 	 */
 	const char *warning;
 };

@@ -71,7 +71,8 @@ static int restore_relro(char *base, const ElfW(Phdr) * segment)
 	return mprotect(base + start, (segment->p_vaddr + segment->p_memsz) / page * page - start, PROT_READ);
 }
 
-/* PR_SET_MM_MAP sets the executable only together with the whole memory layout, so we pass the current one.
+/*
+ * PR_SET_MM_MAP sets the executable only together with the whole memory layout, so we pass the current one.
  */
 static int read_layout(struct prctl_mm_map *layout)
 {
