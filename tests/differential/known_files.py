@@ -173,6 +173,12 @@ def _at_most_slave(scene: Scene) -> bool:
     return is_cgroup and scene.matches(r"mount \S+ propagation", r"(?!shared\().*", r"shared\(.*")
 
 
+def _covers_host_cgroups(scene: Scene) -> bool:
+    has_host_sys = any(mount.get("source") == "/sys" for mount in scene.get("config.mounts", []))
+    is_v2 = scene.all_ours.get(f"mount {_path(scene)} source", "").startswith("cgroup2")
+    return has_host_sys and is_v2 and scene.matches(r"mount \S+ propagation", "private|shared", "(shared )?master")
+
+
 def _in_user_namespace(scene: Scene) -> bool:
     return bool(scene.get("caller")) or scene.all_ours.get("namespace user") != "the host's"
 
@@ -209,6 +215,7 @@ ROWS: Rules = {
     "A read-only cgroup mount on v1; the host's `/sys` bound read-only on `/sys`": _flags_differ_for("throughout"),
     "A writable sysfs beside a read-only one": _second_sysfs,
     "A cgroup mount, or a mount in `root.path`, when the root's propagation keeps peers": _at_most_slave,
+    "A cgroup mount on v2 that covers the host's, as on a bound `/sys`": _covers_host_cgroups,
     "A bind mount or read-only path in a volume that is shared with the host": _copy_for_peers,
     "A mask and a read-only path, one inside the other, in such a volume": _masks_first,
     "A masked file": _masked_file,

@@ -464,11 +464,15 @@ make_layers() { # COUNT NAME
 	assert_output "$(stat -c %i "/sys/fs/cgroup$(cut -d : -f 3 /proc/self/cgroup)")"
 }
 
-@test "on cgroup v2, a cgroup mount without a cgroup namespace follows the host's" {
+@test "on cgroup v2, a cgroup mount without a cgroup namespace follows the host's only in a user namespace" {
 	require cgroup v2
 	mount --make-shared /sys/fs/cgroup
 	defer mount --make-private /sys/fs/cgroup
 	drop_namespace cgroup
+	create_container
+	assert_mount /sys/fs/cgroup ro -master -shared
+	cleat delete --force "$ID"
+	use_userns
 	create_container
 	assert_mount /sys/fs/cgroup ro master -shared
 }

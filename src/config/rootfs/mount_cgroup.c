@@ -23,6 +23,12 @@ static uint64_t implied_flags(const struct rootfs *root)
 	return root->for_restore ? 0 : MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC;
 }
 
+/* That may be the container's own, or one that the runtime itself is in. */
+static bool in_user_namespace(const struct rootfs *root)
+{
+	return namespaces_has(root->namespaces, CLONE_NEWUSER) || !root->plan->runtime_is_host_root;
+}
+
 /* Where the container is in this hierarchy. Without a cgroup of its own it stays in the caller's. */
 static const char *find_cgroup(const struct rootfs *root, const struct cgroup_hierarchy *hierarchy)
 {
@@ -109,7 +115,9 @@ int mount_cgroup_create(const struct rootfs *root, const struct mount_plan *moun
 
 	if (host_has_none || (may_mount_v2(root) && fs.f_type == CGROUP2_SUPER_MAGIC))
 		return mount_v2_or_own(root, mount, err);
-	return bind_cgroup(hybrid_v2 ? HOST_CGROUPS "/unified" : HOST_CGROUPS, true,
+	/* runc makes a new mount here, which is private. Only in a user namespace does it bind, as a slave.
+	 */
+	return bind_cgroup(hybrid_v2 ? HOST_CGROUPS "/unified" : HOST_CGROUPS, in_user_namespace(root),
 			   mount_restrictions(mount), err);
 }
 
@@ -141,8 +149,7 @@ static int open_hierarchy(const struct rootfs *root, const struct cgroup_hierarc
 	if (in_namespace)
 		flags.set |= implied_flags(root);
 	/* Only the host's root may change the atime mode. On a restore, CRIU sets the saved one. */
-	if (!root->for_restore && !namespaces_has(root->namespaces, CLONE_NEWUSER) &&
-	    root->plan->runtime_is_host_root) {
+	if (!root->for_restore && !in_user_namespace(root)) {
 		flags.set |= mount->top.set;
 		flags.clear = mount->top.clear & MOUNT_ATTR__ATIME;
 	}
