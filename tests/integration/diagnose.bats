@@ -144,6 +144,23 @@ check_in_container() {
 	assert_output_has 'vm.a belongs' ': a belongs' 'instead of kernel.hostname' '\"a b\"' '\"a b c\"'
 }
 
+@test "check --bundle lists a warning once, however often it comes up" {
+	config '.process.capabilities.bounding = ["CAP_X", "CAP_X", "CAP_Y"]'
+	run_cleat check --json --bundle "$BUNDLE"
+	assert_json '[.problems[].path] == ["process.capabilities.bounding", "process.capabilities.bounding"]'
+	assert_output_has CAP_X CAP_Y
+}
+
+@test "check --bundle warns of items that follow a wrong one, and numbers them as the file does" {
+	mkdir "$BUNDLE/volume"
+	config '.linux.rootfsPropagation = "rshared" | .mounts = [{destination: "/a"},
+		{destination: "/b", source: "volume", type: "bind", options: ["nonsense"]},
+		{destination: "/c", source: "volume", type: "bind", options: ["rbind", "rshared"]}]'
+	run_cleat check --json --bundle "$BUNDLE"
+	assert_json '[.problems[] | [.path, .code]] == [["mounts[0].type", "missing-value"],
+		["mounts[1].options", "config-warning"], ["mounts[2]", "config-warning"]]'
+}
+
 @test "check --bundle does not call a value missing that it has refused" {
 	config '.process.args = ["sh", 1] | .process.cwd = 2 | .hooks.poststop = [{}]'
 	run_cleat check --json --bundle "$BUNDLE"

@@ -181,8 +181,7 @@ static void check_requirements(struct review *review, const struct plan *plan)
 		if (mount->idmap != REACH_NONE)
 			require(review, mount->field, "idmapped-mounts");
 
-	/* The trials ran in other cgroups, and the one that the config names may be delegated all the same.
-	 */
+	/* The trials ran in other cgroups, and the one that the config names may still be delegated. */
 	if (plan->cgroup.path_given && !plan->cgroup.scope)
 		return;
 	if (resources->memory.limit.value > 0)
@@ -229,6 +228,7 @@ static int review_bundle(struct review *review, const struct create_options *opt
 
 	request.problem = add_plan_problem;
 	request.context = review;
+	request.log = pruning_log(review->pruning);
 	plan_resolve(&request, review->rt->proc, &plan, &(struct error){ 0 });
 	plan_close(&plan);
 	check_plan(review, &plan);

@@ -45,16 +45,30 @@ void problems_add_once(struct problems *problems, const struct error *err)
 	problems_add(problems, err);
 }
 
-static void add_warning(void *problems, const struct log_entry *entry)
+void problems_add_warning(struct problems *problems, const struct log_entry *entry)
 {
-	if (entry->level != LOG_LEVEL_WARNING)
+	if (entry->level != LOG_LEVEL_WARNING || problems->list.count == PROBLEMS_LIMIT)
 		return;
+	/* Different warnings may share a field, so only the whole line shows a repeat. */
+	const char *field = entry->field ? entry->field : "";
+	for_each(known, problems->warnings)
+		if (strcmp(known->field, field) == 0 && strcmp(known->text, entry->text) == 0)
+			return;
+	struct oci_arena *arena = problems->arena;
+	list_add(arena, &problems->warnings,
+		 { entry->level, oci_format(arena, "%s", field), oci_format(arena, "%s", entry->text) });
+
 	struct error err = { 0 };
 	error_set(&err, ERROR_WARNING, 0, entry->field, "%s", entry->text);
 	problems_add(problems, &err);
 }
 
+static void take_entry(void *problems, const struct log_entry *entry)
+{
+	problems_add_warning(problems, entry);
+}
+
 struct log problems_log(struct problems *problems)
 {
-	return (struct log){ .write = add_warning, .context = problems };
+	return (struct log){ .write = take_entry, .context = problems };
 }

@@ -55,12 +55,13 @@ struct pruning {
 	struct OCI_LIST(struct removal) removals;
 	bool changed; /* next differs from config */
 	unsigned round;
+	struct log log;
 };
 
-static const char *part_at_fault(const struct error *err)
+static const char *part_holding(const char *path)
 {
 	for (size_t i = 0; i < COUNT(parts); i++)
-		if (problems_path_within(err->path, parts[i]))
+		if (problems_path_within(path, parts[i]))
 			return parts[i];
 	return NULL;
 }
@@ -76,13 +77,14 @@ static const char *read_index(const char *path, const char *part, size_t *index)
 	return *end == ']' ? end + 1 : NULL;
 }
 
-void pruning_renumber(const struct pruning *pruning, struct error *err)
+/* Returns whether a path in the pruned config has another index in the file. If so, it fills *in_file. */
+static bool find_path_in_file(const struct pruning *pruning, const char *path, struct error_field *in_file)
 {
-	const char *part = part_at_fault(err);
+	const char *part = part_holding(path);
 	size_t index = 0;
-	const char *rest = part ? read_index(err->path, part, &index) : NULL;
+	const char *rest = part ? read_index(path, part, &index) : NULL;
 	if (!rest)
-		return;
+		return false;
 
 	/* Undo the removals, the latest first. */
 	size_t original = index;
@@ -90,8 +92,16 @@ void pruning_renumber(const struct pruning *pruning, struct error *err)
 		if (pruning->removals.items[i].part == part && pruning->removals.items[i].index <= original)
 			original++;
 	if (original == index)
+		return false;
+	*in_file = error_format_field("%s[%zu]%s", part, original, rest);
+	return true;
+}
+
+void pruning_renumber(const struct pruning *pruning, struct error *err)
+{
+	struct error_field field;
+	if (!find_path_in_file(pruning, err->path, &field))
 		return;
-	struct error_field field = error_format_field("%s[%zu]%s", part, original, rest);
 	error_relabel(err, NULL);
 	error_blame(err, field.text);
 }
@@ -130,8 +140,7 @@ static void note_refusal(void *context, const struct error *err)
 	trial->refused = true;
 }
 
-/* Whether the planner refuses the map when it has only the entries from first up to end. If so, err says why.
- */
+/* Whether the planner refuses the map with only its entries from first up to end. If so, err says why. */
 static bool refuses_entries(const struct pruning *pruning, const char *part, size_t first, size_t end,
 			    struct error *err)
 {
@@ -202,7 +211,7 @@ static bool prune_command(struct pruning *pruning, const struct error *err)
 
 static bool prune(struct pruning *pruning, struct error *err)
 {
-	const char *part = part_at_fault(err);
+	const char *part = part_holding(err->path);
 	if (!part)
 		return prune_command(pruning, err);
 	const struct oci_field *field = find_part(&pruning->next, part).field;
@@ -216,7 +225,7 @@ static bool prune(struct pruning *pruning, struct error *err)
 /* Whether err counts the items of a list or a map that has already lost one in this round. */
 static bool is_outdated(struct pruning *pruning, const struct error *err)
 {
-	const char *part = part_at_fault(err);
+	const char *part = part_holding(err->path);
 	if (!part)
 		return false;
 	struct oci_member next = find_part(&pruning->next, part);
@@ -240,6 +249,21 @@ static void take_problem(void *context, const struct error *given)
 		problems_add_once(pruning->problems, &err);
 }
 
+static void take_warning(void *context, const struct log_entry *entry)
+{
+	const struct pruning *pruning = context;
+	struct log_entry renumbered = *entry;
+	struct error_field field;
+	if (entry->field && find_path_in_file(pruning, entry->field, &field))
+		renumbered.field = field.text;
+	problems_add_warning(pruning->problems, &renumbered);
+}
+
+const struct log *pruning_log(const struct pruning *pruning)
+{
+	return &pruning->log;
+}
+
 struct pruning *pruning_new(const struct plan_request *request, struct problems *problems)
 {
 	struct pruning *pruning = oci_new(request->arena, struct pruning, 1);
@@ -247,18 +271,35 @@ struct pruning *pruning_new(const struct plan_request *request, struct problems 
 	pruning->request.config = &pruning->config;
 	pruning->request.problem = take_problem;
 	pruning->request.context = pruning;
+	pruning->log = (struct log){ .write = take_warning, .context = pruning };
 	return pruning;
+}
+
+/* Returns whether the config has a plan. The plan is freed, so that the rounds do not add up in memory. */
+static bool plan_round(struct pruning *pruning, const struct log *log)
+{
+	scoped_arena arena = { 0 };
+	struct plan_request request = pruning->request;
+	request.arena = &arena;
+	request.log = log;
+	pruning->config = pruning->next;
+	pruning->changed = false;
+	return plan_container(&request, &(struct plan){ 0 }, &(struct error){ 0 }) == 0;
 }
 
 bool pruning_plan(struct pruning *pruning, struct plan *draft)
 {
-	for (;; pruning->round++) {
-		pruning->config = pruning->next;
-		pruning->changed = false;
-		int result = plan_container(&pruning->request, draft, &(struct error){ 0 });
-		if (!pruning->changed || pruning->round == PROBLEMS_LIMIT)
-			return result == 0;
-		/* The planner would repeat its warnings, with shifted indexes. */
-		pruning->request.log = NULL;
+	/* The warnings of later rounds would have shifted indexes, so only the first has a log. */
+	bool planned = plan_round(pruning, pruning->request.log);
+	while (pruning->changed && pruning->round < PROBLEMS_LIMIT) {
+		pruning->round++;
+		planned = plan_round(pruning, NULL);
 	}
+	if (!planned)
+		return false;
+
+	/* This adds the warnings about items that came after a fault, which the first round did not reach. */
+	struct plan_request request = pruning->request;
+	request.log = &pruning->log;
+	return plan_container(&request, draft, &(struct error){ 0 }) == 0;
 }

@@ -16,3 +16,6 @@ bool pruning_plan(struct pruning *pruning, struct plan *draft);
 
 /* For an error about the pruned config: gives the list item in its path the index that it has in the file. */
 void pruning_renumber(const struct pruning *pruning, struct error *err);
+
+/* A log for warnings about the pruned config. It renumbers each, and adds it to the problems. */
+const struct log *pruning_log(const struct pruning *pruning);
