@@ -9,8 +9,7 @@ const struct command *command_find(const struct command *const *commands, const 
 			continue;
 		if (!(*command)->built || *(*command)->built)
 			return *command;
-		/* Even its --help has to fail, because engines run that to see whether a runtime has the
-		 * command. */
+		/* Even its --help must fail, as engines run that to see whether the command exists. */
 		error_set(err, ERROR_NOT_BUILT_IN, 0, NULL, "this cleat was built without %s", name);
 		suggest(err, "see cleat --version for what configure left out");
 		return NULL;

@@ -1,5 +1,4 @@
-/* What a command is, and what it is given when it runs. Each has a file in commands/, and commands.c lists
- * them. */
+/* What a command is, and what it is given. Each has a file in commands/, and commands.c lists them. */
 #pragma once
 
 #include "cli/options/options.h"
@@ -34,8 +33,7 @@ struct command {
 	size_t args_size;
 	bool options_end_at_id; /* the words after the first operand are operands, even with a dash */
 	bool standalone;        /* it needs neither the state folder nor a kernel that can run containers */
-	bool output_is_parsed;  /* engines parse its output with stderr merged in, so no warning may go there
-				 */
+	bool output_is_parsed;  /* engines parse stdout and stderr as one, so no warning may go there */
 	const bool *built;      /* null, unless configure can leave the command out */
 	int failure_status;     /* the exit status if it fails; 0 stands for 1 */
 	int usage_status;       /* the exit status for a wrong command line; 0 stands for 1 */

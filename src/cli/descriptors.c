@@ -19,8 +19,7 @@ static int read_socket_activation(struct launch_options *launch, struct error *e
 	const char *count = getenv("LISTEN_FDS");
 	if (!owner || !count)
 		return 0;
-	/* The variables may be meant for an ancestor, such as an engine that passes the sockets with
-	 * --preserve-fds. */
+	/* The variables may be for an ancestor, such as an engine that passes sockets by --preserve-fds. */
 	uint64_t pid = 0;
 	if (!number_parse(owner, INT_MAX, &pid) || (pid_t)pid != getpid())
 		return 0;
@@ -50,8 +49,7 @@ static int keep_named(struct oci_arena *arena, const struct opt *table, const vo
 		int fd = path ? path_descriptor(path) : -1;
 		if (fd < first)
 			continue;
-		/* If we got this number, the caller passed no such descriptor. Closing ours makes that an
-		 * error. */
+		/* If this number is ours, the caller passed none. Closing ours makes that an error. */
 		if (fd == *deferred_close)
 			fd_drop(deferred_close);
 		if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)

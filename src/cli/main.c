@@ -1,5 +1,4 @@
-/* Parses the command line, prepares the process, runs the command, and turns its outcome into an exit status.
- */
+/* Parses the command line, prepares the process, runs the command, and chooses the exit status. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,8 +36,7 @@ static int execute(char *const argv[], const struct command_line *line, struct l
 	const struct command *command = line->command;
 	struct runtime rt = { .deferred_close = -1 };
 
-	/* self_protect may execute cleat again from a copy, so nothing costly or visible may come before it.
-	 */
+	/* self_protect may execute a copy of cleat, so nothing costly or visible may come before it. */
 	if (command->launch && self_protect(argv, &rt.deferred_close, err) < 0)
 		return -1;
 	if (descriptors_settle(line, &rt.deferred_close, err) < 0)
@@ -81,8 +79,7 @@ static int usage_status(const struct command_line *line)
 	return line->name ? STATUS_UNKNOWN_COMMAND : EXIT_FAILURE;
 }
 
-/* Prints the version or the help, if the command line asks for it or names no command. Returns whether it
- * did. */
+/* Prints the version or the help if asked to, or if there is no command. Returns whether it did. */
 static bool print_information(struct oci_arena *arena, const struct command_line *line)
 {
 	if (line->global.version)

@@ -34,8 +34,7 @@ static int write_stats(struct oci_writer *out, const struct record *record, stru
 	if (record->rdt.set)
 		cgroup_stats_write_rdt(out, record->rdt.class, record->rdt.monitor);
 	oci_write_end_object(out);
-	/* runc writes null too: it lists only interfaces that it has made, and no config asks it to make one.
-	 */
+	/* runc writes null too: it lists only the interfaces that it makes, and no config asks for any. */
 	oci_write_key(out, "network_interfaces");
 	oci_write_null(out);
 	oci_write_end_object(out);
@@ -89,8 +88,7 @@ static int print_stats_if_due(const struct call *call, const struct record *reco
 		return 0;
 	if (print_event(call, record, err) == 0)
 		return 0;
-	/* It is no error if the container has ended and taken its statistics along. The next poll sees that.
-	 */
+	/* A container that has ended may have taken its statistics along. The next poll sees its end. */
 	return fd_wait(pidfd, POLLIN, 0) == 1 ? 0 : -1;
 }
 

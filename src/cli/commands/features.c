@@ -16,6 +16,7 @@
 #include "config/seccomp/plan.h"
 #include "libocispec/features.h"
 #include "libocispec/list.h"
+#include "sys/text/strings.h"
 
 static struct oci_bool known(bool value)
 {
@@ -27,12 +28,11 @@ static struct oci_feature feature(bool enabled)
 	return (struct oci_feature){ .set = true, .enabled = known(enabled) };
 }
 
-/* The kernel checks the flags before it reads the filter, so with a null filter EFAULT means that they are
- * valid. */
+/* The kernel checks the flags before it reads the filter, so EFAULT for a null one means valid flags. */
 static struct oci_strings supported_seccomp_flags(struct oci_arena *arena)
 {
 	/* If the kernel supports none, the list is written as empty, and not left out as unknown. */
-	struct oci_strings names = { oci_new(arena, const char *, 0) };
+	struct oci_strings names = strings_empty(arena);
 	for (const struct name *flag = seccomp_flags; flag->name; flag++) {
 		/* Some flags are valid only together with a listener. */
 		unsigned long flags =

@@ -60,8 +60,7 @@ static int run(const struct call *call, struct error *err)
 	return 0;
 }
 
-/* Engines parse this output too, but output_is_parsed is not set: a warning here says that the list is
- * incomplete. */
+/* Engines parse this output too, but its warnings are shown: they say that the list is incomplete. */
 const struct command list_command = {
 	.name = "list",
 	.summary = "List the containers in the state folder",

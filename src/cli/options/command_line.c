@@ -96,8 +96,7 @@ static int read_arguments(struct command_line *line, struct error *err)
 		list_add(reader->arena, &line->operands, *reader->words++);
 		if (!command->options_end_at_id)
 			continue;
-		/* A "--" after an ID is meant for cleat. After a program's name, it is meant for that
-		 * program. */
+		/* A "--" after an ID is for cleat. After a program's name, it is for that program. */
 		if (strncmp(command->operands, "ID", 2) == 0)
 			options_end(reader);
 		reader->ended = true;
@@ -141,8 +140,7 @@ void command_line_configure(const struct command_line *line, struct runtime *rt)
 	rt->root = global->root;
 	rt->xdg_runtime_dir = getenv("XDG_RUNTIME_DIR");
 	rt->rootless = global->rootless ? (enum rootless_mode)global->rootless->value : ROOTLESS_AUTO;
-	/* --cgroup-manager wins, because Podman sends --systemd-cgroup even with --cgroup-manager disabled.
-	 */
+	/* --cgroup-manager wins, because Podman sends --systemd-cgroup even when that is disabled. */
 	if (global->cgroup_manager)
 		rt->cgroup_manager = (enum cgroup_manager)global->cgroup_manager->value;
 	else

@@ -14,16 +14,14 @@ struct opt_value {
 	struct oci_arena *arena;
 };
 
-/* Stores the value in member. If it refuses the value, it must suggest a right one; the caller words the
- * error. */
+/* Stores the value in member. If it refuses, it must suggest a right value; the caller words the error. */
 typedef bool opt_parser(const struct opt_value *value, void *member, struct error *err);
 
 /* A table ends with a null name. */
 struct opt {
 	const char *name;
 	char letter; /* or 0 */
-	/* What help calls the value, or null for a switch. A descriptor named by a "FILE" or an "FD" stays
-	 * open. */
+	/* What help calls the value, or null for a switch. The descriptor of a "FILE" or "FD" is kept. */
 	const char *value;
 	const char *help;
 	size_t offset;

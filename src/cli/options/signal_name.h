@@ -6,6 +6,5 @@
 /* The names lack their "SIG", and the realtime signals are not listed. */
 extern const struct name signal_names[];
 
-/* Reads a number, or a name such as term or SIGRTMIN+3, in any case and with or without "SIG". Else returns
- * -1. */
+/* Reads a number, or a name such as term or SIGRTMIN+3, in any case. Returns -1 for anything else. */
 int signal_name_parse(const char *text);

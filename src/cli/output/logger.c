@@ -60,8 +60,7 @@ static const char *plain_line(const struct logger *logger, const struct logger_e
 	return oci_format(logger->arena, "cleat: %s: %s", level_names[entry->level], entry->text);
 }
 
-/* The line goes out in one write, because several commands may share a log. A failure has nowhere to be
- * reported. */
+/* The line goes out in one write, because commands may share a log. A failure cannot be reported. */
 static void write_line(const struct logger *logger, int fd, const char *line)
 {
 	const char *ended = oci_format(logger->arena, "%s\n", line);

@@ -43,6 +43,5 @@ struct log logger_log(struct logger *logger);
 /* Writes the warnings held so far. Call once the operation has succeeded. */
 void logger_flush_warnings(struct logger *logger);
 
-/* Writes the error to the log and to stderr. If the failure came before logger_open, it opens the log first.
- */
+/* Writes the error to the log and to stderr. It opens the log if logger_open has not been called yet. */
 void logger_error(struct logger *logger, const struct error *err);

@@ -1,5 +1,4 @@
-/* Printing to standard output. Commands need not check each write, because output_flush notices any that
- * failed. */
+/* Standard output. Commands need not check each write, because output_flush notices any that failed. */
 #pragma once
 
 #include "libocispec/document.h"

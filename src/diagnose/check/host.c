@@ -106,8 +106,7 @@ static void check_user_namespaces(const struct survey *survey)
 	}
 }
 
-/* This is tried even if no container starts: the sandbox needs a user namespace even as root, but no cgroup.
- */
+/* This is tried even if no container starts. The sandbox always needs a user namespace, but no cgroup. */
 static void check_sandbox(const struct survey *survey)
 {
 	struct error err;

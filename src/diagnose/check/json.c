@@ -1,4 +1,4 @@
-/* `cleat check --json`. Programs rely on these keys and on their order, so a new key goes last. */
+/* `cleat check --json`. Programs rely on these keys, so none may be renamed or removed. */
 #include "diagnose/check/check.h"
 
 #include "sys/text/error_json.h"

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <linux/magic.h>
 #include <net/if.h>
 #include <sched.h>
@@ -22,8 +21,6 @@
 #include "sys/procfs.h"
 #include "sys/text/number.h"
 #include "sys/text/path.h"
-
-enum { MOST_CPUS = 8192 };
 
 /* Runs a probe that has to change its process, such as by entering a namespace, in a child. */
 static int probe_in_child(int (*probe)(const void *context, struct error *err), const void *context,
@@ -75,8 +72,7 @@ int probe_hook(const struct oci_hook *hook, const char *field, struct error *err
 	return probe_access(field, hook->path, X_OK, 0, err);
 }
 
-/* Whether a mount option is one such as uid or gid, whose value is valid only under the container's id maps.
- */
+/* Whether a mount option is one such as uid, whose value is valid only under the container's id maps. */
 static bool names_an_id(const char *key)
 {
 	return strlen(key) >= 2 && strcmp(key + strlen(key) - 2, "id") == 0;
@@ -175,17 +171,17 @@ int probe_cgroup(struct oci_arena *arena, const struct cgroup_plan *plan, struct
 /* The file "possible" in folder lists the CPUs or the memory nodes that the machine could ever have. */
 static int probe_cpuset(const struct cgroup_setting *setting, const char *folder, struct error *err)
 {
-	unsigned long wanted[MOST_CPUS / LONG_BIT] = { 0 };
-	unsigned long possible[MOST_CPUS / LONG_BIT] = { 0 };
+	struct cgroup_cpuset wanted;
+	struct cgroup_cpuset possible;
 	char list[256];
 	if (cgroup_file_get(folder, "possible", list, sizeof(list)) < 0)
 		return 0;
-	if (!number_parse_list(list, possible, MOST_CPUS))
+	if (!cgroup_text_cpuset(list, &possible))
 		return 0;
-	if (!number_parse_list(setting->value, wanted, MOST_CPUS))
+	if (!cgroup_text_cpuset(setting->value, &wanted))
 		return 0;
-	for (size_t i = 0; i < COUNT(wanted); i++)
-		if (wanted[i] & ~possible[i])
+	for (size_t i = 0; i < COUNT(wanted.mask); i++)
+		if (wanted.mask[i] & ~possible.mask[i])
 			return fail_at(err, ERROR_INVALID_VALUE, setting->field,
 				       "\"%s\" goes beyond this machine's %s", setting->value, list);
 	return 0;

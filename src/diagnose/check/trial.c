@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "libocispec/list.h"
 #include "sandbox/keeper.h"
 #include "sys/fd.h"
 #include "sys/task.h"
@@ -23,25 +24,24 @@ static struct oci_text write_config(const struct runtime *rt, const struct trial
 					      { "ipc" },   { "uts" }, { "user" } };
 	bool users = trial->user_namespace || !host_can(&rt->host, CAP_SYS_ADMIN);
 
-	struct oci_mount mounts[3] = { { "/dev", "tmpfs" } };
-	size_t mount_count = 1;
-	if (!trial->without_proc)
-		mounts[mount_count++] = (struct oci_mount){ "/proc", "proc" };
-	if (trial->idmap)
-		mounts[mount_count++] =
-			(struct oci_mount){ "/dev/mapped",      NULL,
-					    TRIAL_IDMAP_SOURCE, { idmap_options, COUNT(idmap_options) },
-					    { &shift, 1 },      { &shift, 1 } };
-
 	struct oci_config config = {
 		.oci_version = OCI_VERSION_MAX,
 		.root = { true, "/", .readonly = true },
 		.process = { true, .args = { args, COUNT(args) }, .cwd = "/",
 			     .no_new_privileges = { true, true } },
-		.mounts = { mounts, mount_count },
 		.linux_ = { true, .namespaces = { namespaces, COUNT(namespaces) - !users },
 			    .resources = trial->resources },
 	};
+	list_add(rt->arena, &config.mounts, { "/dev", "tmpfs" });
+	if (!trial->without_proc)
+		list_add(rt->arena, &config.mounts, { "/proc", "proc" });
+	if (trial->idmap)
+		list_add(rt->arena, &config.mounts,
+			 { .destination = "/dev/mapped",
+			   .source = TRIAL_IDMAP_SOURCE,
+			   .options = { idmap_options, COUNT(idmap_options) },
+			   .uid_mappings = { &shift, 1 },
+			   .gid_mappings = { &shift, 1 } });
 	if (trial->needs_cgroup)
 		config.linux_.cgroups_path = id;
 	if (users) {

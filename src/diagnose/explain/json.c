@@ -1,4 +1,4 @@
-/* `cleat explain --json`. Programs rely on these keys and on their order, so a new key goes last. */
+/* `cleat explain --json`. Programs rely on these keys, so none may be renamed or removed. */
 #include "diagnose/explain/explain.h"
 
 #include <sys/sysmacros.h>

@@ -47,8 +47,7 @@ static void find_in_namespaces(struct search *search)
 		    "the root is entered by chroot, so the host's files stay in its mount namespace");
 }
 
-/* Finds the uid that the machine's root has in the container. Returns false if it has none that we know of.
- */
+/* Finds the uid that the machine's root has in the container. Returns false if we know of none. */
 static bool find_host_root(const struct search *search, uid_t *uid)
 {
 	const struct plan *plan = search->plan;
@@ -280,8 +279,7 @@ static void find_in_device_rules(struct search *search)
 	}
 }
 
-/* Finds the listed character devices that the container may open, apart from those that every container has.
- */
+/* Finds the listed character devices that the container may open, apart from the default ones. */
 static void find_in_device_nodes(struct search *search)
 {
 	struct oci_arena *arena = search->arena;
