@@ -173,6 +173,20 @@ load helpers
 	wait_output "remembered on /dev/pts/0" "$CONSOLE_OUT"
 }
 
+@test "a restore in the foreground relays the terminal to the caller's own streams" {
+	config '.process.terminal = true'
+	# shellcheck disable=SC2016 # for the container's shell
+	set_script 'echo waiting; read -r word; echo "got $word"; exit 3'
+	console_listen
+	start_container --console-socket "$CONSOLE_SOCKET"
+	wait_output waiting "$CONSOLE_OUT"
+	checkpoint
+
+	run_cleat restore --image-path "$IMAGES" "$ID" <<<typed
+	assert_status 3
+	assert_match "$output" 'got typed'
+}
+
 @test "a TCP connection survives in a new network namespace, or comes back closed" {
 	require guest
 	config '.linux.sysctl = {"net.ipv4.ip_default_ttl": "77"}'

@@ -102,7 +102,6 @@ static int prepare_supervision(struct launch *launch, struct pipes *theirs, stru
 	struct child *child = &launch->child;
 	child->supervision = launch->process->supervision;
 	child->cgroup = launch->container->record.cgroup;
-	child->streams = launch->options->streams;
 	if (child->supervision.cpu_time && !cgroup_counts_cpu(&child->cgroup)) {
 		suggest(err, "give the container a cgroup: see docs/cgroups.md");
 		return fail_at(err, ERROR_NO_CGROUP, "annotations[\"" ANNOTATION_CPU_TIME "\"]",
@@ -110,7 +109,7 @@ static int prepare_supervision(struct launch *launch, struct pipes *theirs, stru
 	}
 	if (launch->process->terminal.enabled)
 		return 0;
-	return pipes_make(&child->supervision, &child->streams, &child->pipes, theirs, err);
+	return pipes_make(&child->supervision, &launch->options->streams, &child->pipes, theirs, err);
 }
 
 static int fail_clone(int namespaces, struct error *err)
@@ -410,6 +409,7 @@ void launch_finish(struct launch *launch, struct child *child)
 		launch->child.init_channel = fd_take(&launch->channel);
 	fd_drop(&launch->channel);
 	*child = launch->child;
+	child->streams = launch->options->streams;
 	launch->child = CHILD_NONE;
 	launch->container->rt->rescue->launch = NULL;
 }
