@@ -13,8 +13,9 @@ void loop_add(struct loop *loop, const struct loop_source *source)
 			return;
 		}
 	}
-	list_add(loop->arena, &loop->sources, source);
+	/* If memory runs out between these two, loop_remove is called, and needs an event for each source. */
 	list_add(loop->arena, &loop->events, { .fd = -1 });
+	list_add(loop->arena, &loop->sources, source);
 }
 
 void loop_remove(struct loop *loop, const struct loop_source *source)
