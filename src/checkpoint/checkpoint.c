@@ -238,8 +238,7 @@ int container_checkpoint(struct runtime *rt, const struct checkpoint_options *op
 		return -1;
 	if (request_dump(&dump, err) < 0)
 		return -1;
-	/* The manifest of an earlier checkpoint in this folder would make half-written images look complete.
-	 */
+	/* A manifest left by an earlier checkpoint would make half-written images look complete. */
 	if (manifest_remove(session.images, session.image_path, err) < 0)
 		return -1;
 	if (run_criu(&dump, err) < 0)

@@ -90,8 +90,10 @@ static int check_external(const struct mount_row *row, const struct saved_mounts
 			    "cannot checkpoint the mount on %s: its source was removed or replaced",
 			    row->point);
 	}
-	/* CRIU knows an external mount only by its mount point, so the topmost one there must be external
-	 * too. */
+	/*
+	 * CRIU knows an external mount only by its mount point, so the topmost mount there must be external
+	 * too.
+	 */
 	const struct saved_mount *top = mounts_find(visible, row->point);
 	if (top && top->external)
 		return 0;

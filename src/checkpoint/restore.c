@@ -297,8 +297,7 @@ static int run_criu(struct restore *restore, struct error *err)
 	child_close(&worker->launch.child);
 	if (result == 0 && !restore->init.child.pid)
 		result = fail(err, ERROR_CRIU_FAILED, "CRIU did not name the container's process");
-	/* A CRIU that has failed may leave helpers behind, which are outside the container's pid namespace.
-	 */
+	/* A failed CRIU may leave helpers behind, outside the container's pid namespace. */
 	if (result < 0)
 		cgroup_kill(session->criu.arena, &restore->init.container->record.cgroup, SIGKILL,
 			    &(struct error){ 0 });

@@ -46,8 +46,7 @@ int session_open_work(struct session *session, const char *log_name, struct erro
  */
 int session_share_images(const struct session *session, const struct idmap_plan *idmap, struct error *err);
 
-/* Adds the options that both directions take. The request names the folders' descriptors, so open them first.
- */
+/* Adds the options that dump and restore share. Open the folders first: it names their descriptors. */
 void session_request(struct session *session, const struct image_options *options, bool has_cgroups);
 
 /* Names the file of further options that CRIU is to read, if there is one. Its options override ours. */

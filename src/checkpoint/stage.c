@@ -99,8 +99,7 @@ static bool will_be_restored(const struct rootfs *root, const struct saved_mount
 	return strcmp(saved->type, row->type) == 0 && !is_volume(root, row, table, top);
 }
 
-/* CRIU restores only the saved mounts, so a mount or a mask that only the config has would be silently lost.
- */
+/* CRIU restores only the saved mounts, and would silently leave out any other mount or mask. */
 static int check_configured(const struct rootfs *root, const struct saved_mounts *saved, struct error *err)
 {
 	char top[PATH_MAX];

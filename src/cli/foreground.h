@@ -11,8 +11,7 @@ struct supervisor *foreground_begin(const struct call *call, bool subreaper, str
 /* Waits for a process whose program has started. Returns its exit status as a shell gives it, or -1. */
 int foreground_wait(const struct call *call, struct child *child, struct error *err);
 
-/* The same for a created container, which it starts. If ending is given, it is filled in, with its figures.
- */
+/* Starts a created container and waits likewise. If ending is given, it is filled in with the figures. */
 int foreground_run(const struct call *call, struct container *container, struct child *init,
 		   struct ending *ending, struct error *err);
 

@@ -34,8 +34,7 @@ struct rescue *memory_reserve(struct logger *logger, int failure_status)
 	return &last_resort.rescue;
 }
 
-/* This replaces the default in libocispec, which aborts. It may be entered again while it undoes or prints.
- */
+/* This replaces libocispec's default, which aborts. Undoing or printing may enter it again. */
 void oci_out_of_memory(void)
 {
 	static const char plain[] = "cleat: out of memory\n";

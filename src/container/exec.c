@@ -4,8 +4,8 @@
  *   - the runtime finds the container's namespaces and cgroups, plans the process, and clones a child.
  *   - that first child does all that needs a handle on the host, joins the namespaces, closes those handles
  *     and forks. Joining a pid namespace affects only later children, so the container never sees it.
- *   - the second child is in the container's pid namespace. It ends in process_confine_and_exec, as init
- * does, but has no gate to wait at.
+ *   - the second child is in the container's pid namespace. Like init, it ends in process_confine_and_exec,
+ *     but it has no gate to wait at.
  *
  * The children's code comes first, up to child_main. The runtime's steps are called from run_process.
  */
@@ -41,7 +41,9 @@ static int leave_host(const struct exec *exec, struct error *err)
 		return -1;
 	if (process_set_traceable(false, err) < 0)
 		return -1;
-	/* The second child could not do this itself: the container can see it, and a cgroup file is a handle.
+	/*
+	 * The second child cannot enter the cgroups itself, because the container can see it, and an open
+	 * cgroup file is a handle on the host.
 	 */
 	if (!launch->starts_outside) {
 		if (cgroup_enter(&exec->cgroups, err) < 0)
@@ -279,8 +281,7 @@ int container_exec(struct runtime *rt, const struct exec_options *options, struc
 {
 	scoped_container container = CONTAINER(rt, options->id);
 	enum status status = STATUS_STOPPED;
-	/* Until the commit a signal may simply end us, wherever we wait, because the child ends when we do.
-	 */
+	/* Until the commit, a signal may simply end us at any wait, as the child ends when we do. */
 	sigset_t held = interrupt_allow();
 	if (open_container(&container, options->ignore_paused, &status, err) < 0)
 		return -1;

@@ -15,10 +15,9 @@ struct container_job {
 	struct loop_source oom_source, report_source, notify_source;
 
 	struct cgroup_oom_watch oom;
-	uint64_t
-		oom_checks_end; /* by clock_now_ns; until then, the count of OOM kills is read in each turn */
-	bool holds_init;        /* the tiny init stays after its report, until we let it go */
-	struct usage usage;     /* the last figures that could be read from the cgroup */
+	uint64_t oom_checks_end; /* by clock_now_ns; until then, each turn reads the count of OOM kills */
+	bool holds_init;         /* the tiny init stays after its report, until we let it go */
+	struct usage usage;      /* the last figures that could be read from the cgroup */
 
 	struct job job;
 };

@@ -81,8 +81,8 @@ int loop_run(struct loop *loop, struct error *err)
 			return -1;
 		if (loop->stopping)
 			return 0;
-		if (TEMP_FAILURE_RETRY(poll(loop->events.items, loop->events.count, timeout_ms(deadline))) <
-		    0)
+		int timeout = timeout_ms(deadline);
+		if (TEMP_FAILURE_RETRY(poll(loop->events.items, loop->events.count, timeout)) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot wait for the container");
 		if (call_ready_sources(loop, err) < 0)
 			return -1;

@@ -35,6 +35,5 @@ int supervisor_open(struct supervisor *supervisor, struct oci_arena *arena, bool
  */
 int supervisor_wait(struct supervisor *supervisor, struct job *job, struct ending *ending, struct error *err);
 
-/* Call it after a successful supervisor_open. If a wait was cut short, this restores the caller's terminal.
- */
+/* Call it only if supervisor_open succeeded. It restores the caller's terminal if a wait was cut short. */
 void supervisor_close(struct supervisor *supervisor);

@@ -33,8 +33,7 @@ int criu_find(struct criu *criu, const char *search_path, struct error *err)
 	struct oci_strings folders = strings_split(criu->arena, all, ":");
 	for_each(item, folders) {
 		const char *folder = *item;
-		/* A relative folder would be searched from CRIU's working folder, perhaps the container's
-		 * root. */
+		/* CRIU would search a relative folder from where it stands, perhaps the container's root. */
 		if (*folder != '/')
 			continue;
 		criu->search_path = criu->search_path
@@ -120,8 +119,10 @@ static int fail_in_criu(struct criu *criu, struct error *err)
 
 static int send_request(const struct criu *criu, struct oci_text request, struct error *err)
 {
-	/* EPIPE means that CRIU has died. The next receive_reply finds that too, and takes the cause from the
-	 * log. */
+	/*
+	 * EPIPE means that CRIU has died. The next receive_reply finds that too, and takes the cause from the
+	 * log.
+	 */
 	if (socket_send(criu->socket, request.bytes, request.length, NULL, 0) < 0 && errno != EPIPE)
 		return fail_errno(err, ERROR_SYSTEM, "cannot talk to CRIU");
 	return 0;

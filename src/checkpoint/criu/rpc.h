@@ -1,5 +1,4 @@
-/* The messages of CRIU's RPC, whose numbers are fixed by its images/rpc.proto. No system call is made here.
- */
+/* The messages of CRIU's RPC, numbered as in its images/rpc.proto. No system call is made here. */
 #pragma once
 
 #include <sys/types.h>

@@ -290,8 +290,7 @@ int launch_await(struct launch *launch, enum message_type type, struct message *
 
 int launch_follow_fork(struct launch *launch, struct error *err)
 {
-	/* If the first child is killed, the second keeps the channel open, so only the pidfd would tell us.
-	 */
+	/* If the first child is killed, the second keeps the channel open. Only the pidfd shows it. */
 	struct pollfd events[] = { { launch->channel, POLLIN }, { launch->child.pidfd, POLLIN } };
 	if (interrupt_poll(events, COUNT(events), -1, NULL) < 0)
 		return fail_wait(err, "cannot wait for the container's process");

@@ -43,8 +43,7 @@ int streams_fit_terminal(const struct streams *streams, int terminal, struct err
 	if (!configured.ws_row)
 		streams_resize_terminal(streams, terminal);
 
-	/* Only a terminal that the relay makes raw needs carriage returns. A file or a pipe should get none.
-	 */
+	/* Only a terminal that the relay makes raw needs carriage returns, not a file or a pipe. */
 	if (isatty(streams->fds[STREAM_INPUT]) && isatty(streams->fds[STREAM_OUTPUT]))
 		return 0;
 	modes.c_oflag &= ~(tcflag_t)ONLCR;

@@ -40,8 +40,7 @@ int store_claim(struct container *container, struct error *err);
 enum store_access {
 	STORE_LOOK,        /* only read the record */
 	STORE_ACT,         /* act on what the record says, so the folder must be the caller's own */
-	STORE_LOCK_SHARED, /* the same, with a shared lock, so that no command changes the container meanwhile
-			    */
+	STORE_LOCK_SHARED, /* the same, with a shared lock, so that no command can change it */
 	STORE_LOCK,        /* the same, with an exclusive lock, in order to change it */
 };
 
