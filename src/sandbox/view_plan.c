@@ -8,6 +8,8 @@
 #include "libocispec/list.h"
 #include "sys/text/path.h"
 
+enum { MAX_ROUNDS = 8 }; /* of settle_shares; links that need more are taken for a loop */
+
 static const char *const system_paths[] = {
 	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc/localtime", NULL,
 };
@@ -181,33 +183,73 @@ static int check_source(const struct builder *builder, const struct view_bind *b
 	return refuse_replaceable(builder, bind->given, bind->links);
 }
 
-/* Where a bind will be mounted. Its destination is looked up among the binds that are mounted before it. */
-static struct location locate_mount_point(const struct builder *builder, const struct view_bind *bind)
+static int check_sources(const struct builder *builder)
 {
-	struct view earlier = { .binds = { builder->view->binds.items,
-					   (size_t)(bind - builder->view->binds.items) } };
-	return locate_in_view(builder->arena, &earlier, bind->destination);
+	for_each(bind, builder->view->binds)
+		if (bind->given && check_source(builder, bind) < 0)
+			return -1;
+	return 0;
 }
 
-/* Checks the links on both sides of each share, and lists the shares' mount points. */
-static int check_shares(const struct builder *builder, struct oci_strings *mount_points)
+/* Finds where a share would be mounted if only the earlier binds were there. */
+static int find_mount_point(const struct builder *builder, const struct view *earlier,
+			    const struct view_bind *share, const char **mount_point)
 {
-	for_each(bind, builder->view->binds) {
-		if (!bind->given)
-			continue;
-		if (check_source(builder, bind) < 0)
-			return -1;
-		struct location place = locate_mount_point(builder, bind);
-		if (refuse_replaceable(builder, bind->given, place.links) < 0)
-			return -1;
-		/* An earlier command may have closed a folder in order to hide a link in it. */
-		errno = place.error;
-		if (place.error == EACCES && place.host_path && is_writable(builder, place.host_path))
-			return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, bind->given,
-						"cannot find \"%s\"", bind->destination);
-		list_add(builder->arena, mount_points, place.path);
-	}
+	struct location place = locate_in_view(builder->arena, earlier, share->destination);
+	if (refuse_replaceable(builder, share->given, place.links) < 0)
+		return -1;
+	/* An earlier command may have closed a folder in order to hide a link in it. */
+	bool may_hide_link =
+		place.error == EACCES && place.host_path && is_writable(builder, place.host_path);
+	errno = place.error;
+	if (may_hide_link || place.error == ELOOP || place.error == ENAMETOOLONG)
+		return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, share->given, "cannot find \"%s\"",
+					share->destination);
+	if (strcmp(place.path, "/") == 0)
+		return fail_value(builder->err, ERROR_UNSAFE, share->given,
+				  "cannot replace the sandbox's root");
+	*mount_point = place.path;
 	return 0;
+}
+
+/* Moves each share to where the links in its destination lead. *moved is the last that moves, or null. */
+static int move_shares(struct builder *builder, const struct view_bind **moved)
+{
+	struct view next = { 0 };
+	*moved = NULL;
+	for_each(bind, builder->view->binds) {
+		struct view_bind placed = *bind;
+		if (bind->given && find_mount_point(builder, &next, bind, &placed.destination) < 0)
+			return -1;
+		if (strcmp(placed.destination, bind->destination) != 0)
+			*moved = bind;
+		view_add_bind(builder->arena, &next, placed);
+	}
+
+	/* As in add_default, a default gives way to a share that now holds it. */
+	*builder->view = (struct view){ 0 };
+	for_each(bind, next.binds)
+		if (bind->given || !view_bind_holding(builder->view, bind->destination))
+			view_add_bind(builder->arena, builder->view, *bind);
+	return 0;
+}
+
+/*
+ * The order of mounting, the masks and the pins all compare destinations as text, so none may hold a link. A
+ * share that has moved may lie in another one, whose links the next round finds.
+ */
+static int settle_shares(struct builder *builder)
+{
+	const struct view_bind *moved = NULL;
+	for (int round = 0; round < MAX_ROUNDS; round++) {
+		if (move_shares(builder, &moved) < 0)
+			return -1;
+		if (!moved)
+			return 0;
+	}
+	errno = ELOOP;
+	return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, moved->given, "cannot find \"%s\"",
+				moved->destination);
 }
 
 /* A default is left out if the host lacks it, or if one of the caller's shares holds its destination. */
@@ -352,6 +394,18 @@ static void pin_way_to(struct builder *builder, const char *path)
 	}
 }
 
+static void add_pins(struct builder *builder)
+{
+	/* The destinations are listed first, because each pin moves the binds. */
+	struct oci_strings mount_points = { 0 };
+	for_each(bind, builder->view->binds)
+		list_add(builder->arena, &mount_points, bind->destination);
+	for_each(path, mount_points)
+		pin_way_to(builder, *path);
+	for_each(path, builder->view->masks)
+		pin_way_to(builder, *path);
+}
+
 /* The first place at which a path of the host shows, or null. */
 static const char *find_shown(const struct builder *builder, const char *host_path)
 {
@@ -415,7 +469,6 @@ int view_plan(const struct view_request *request, struct view *view, const char 
 {
 	struct builder builder = { request->locator->arena, request, view, err };
 	const struct sandbox_values *given_cwd = &request->choices->cwd;
-	struct oci_strings mount_points = { 0 };
 	*view = (struct view){ 0 };
 
 	if (add_shares(&builder) < 0)
@@ -424,13 +477,12 @@ int view_plan(const struct view_request *request, struct view *view, const char 
 		*cwd = choose_default_cwd(&builder);
 	if (add_system(&builder) < 0)
 		return -1;
-	if (check_shares(&builder, &mount_points) < 0)
+	if (check_sources(&builder) < 0)
+		return -1;
+	if (settle_shares(&builder) < 0)
 		return -1;
 	if (add_masks(&builder) < 0)
 		return -1;
-	for_each(path, mount_points)
-		pin_way_to(&builder, *path);
-	for_each(path, view->masks)
-		pin_way_to(&builder, *path);
+	add_pins(&builder);
 	return given_cwd->count ? choose_cwd(&builder, list_last(given_cwd), cwd) : 0;
 }

@@ -91,6 +91,25 @@ planted_link() {
 	for_both planted_link
 }
 
+linked_destination() {
+	mkdir -p "$DIR/home" "$DIR/data/project/.git/hooks"
+	ln -s ../data/project "$DIR/home/p"
+	chmod 755 "$DIR"
+	chown -hR "$CALLER:$CALLER" "$DIR"
+	local project
+	for project in home/p data/project; do
+		box --ro "$DIR/home" --rw "$DIR/$project" --ro "$DIR/home/p/.git/hooks" --cwd "$DIR/home/p" -- sh -c '
+			(: >.git/hooks/pre-commit) && echo writes
+			mv .git moved && echo moves
+			: >.git/index && echo ran'
+		assert_output ran
+	done
+}
+
+@test "sandbox: --ro holds inside a share that is reached through a link" {
+	for_both linked_destination
+}
+
 second_wall() {
 	echo canary >"$WORK/input"
 	chmod 666 "$WORK/input"
