@@ -49,6 +49,7 @@ static int plan_view(const struct runtime *rt, int report, struct sandbox_plan *
 	plan->lacks_state_folder = !location_exists(&state_folder);
 	struct view_request request = {
 		.locator = &locator,
+		.log = rt->log,
 		.choices = &plan->choices,
 		.host_network = plan->network == NETWORK_HOST,
 		.state_folder = state_folder.path,

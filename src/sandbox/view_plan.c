@@ -307,16 +307,27 @@ static int add_system(struct builder *builder)
 	return 0;
 }
 
-/* Hides a path of the host in every bind that shows it or a part of it. */
-static void hide_host_path(struct builder *builder, const char *host_path)
+/* Where a bind shows a path of the host or a part of it, or null. */
+static const char *find_part_shown(const struct builder *builder, const struct view_bind *bind,
+				   const char *host_path)
 {
+	if (path_below(bind->source, host_path))
+		return bind->destination;
+	return view_from_host(builder->arena, builder->view, bind, host_path);
+}
+
+/* Hides a path of the host wherever it shows. Returns whether it does show. */
+static bool hide_host_path(struct builder *builder, const char *host_path)
+{
+	bool shows = false;
 	for_each(bind, builder->view->binds) {
-		const char *path = path_below(bind->source, host_path)
-					   ? bind->destination
-					   : view_from_host(builder->arena, builder->view, bind, host_path);
-		if (path)
-			view_add_mask(builder->arena, builder->view, path);
+		const char *path = find_part_shown(builder, bind, host_path);
+		if (!path)
+			continue;
+		view_add_mask(builder->arena, builder->view, path);
+		shows = true;
 	}
+	return shows;
 }
 
 static int refuse_missing_denied(const struct builder *builder, const struct sandbox_value *value)
@@ -325,29 +336,64 @@ static int refuse_missing_denied(const struct builder *builder, const struct san
 	return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, value, "cannot find \"%s\"", value->text);
 }
 
-/* The caller may mean a path of the host or one of the sandbox, so both are hidden. */
+/* Where a path of the sandbox leads if the links in its share are followed on the host. */
+static struct location locate_behind_share(const struct builder *builder, const char *path)
+{
+	const struct view_bind *bind = view_bind_holding(builder->view, path);
+	if (!bind || !bind->given)
+		return (struct location){ .path = path, .error = ENOENT };
+	return locate_on_host(builder->request->locator, view_to_host(builder->arena, bind, path));
+}
+
+/*
+ * A command that aims a replaceable link elsewhere would uncover its old target for the next one. If the
+ * sandbox does not show the target, nothing can be uncovered, and only the link's own name is unprotected.
+ */
+static int check_denied_links(const struct builder *builder, const struct sandbox_value *value,
+			      struct oci_strings links, bool shows)
+{
+	if (shows)
+		return refuse_replaceable(builder, value, links);
+	const char *link = find_replaceable(builder, links);
+	if (link)
+		log_warning(builder->request->log,
+			    "the command cannot read \"%s\", but it can replace the link %s; "
+			    "deny the link's target to accept that",
+			    value->text, link);
+	return 0;
+}
+
+/* The caller may mean a path of the host or one of the sandbox, so every reading of it is hidden. */
 static int add_denied(struct builder *builder, const struct sandbox_value *value)
 {
 	const char *path = spell_given(builder, value, value->text);
 	if (!path)
 		return refuse_missing_denied(builder, value);
-	struct location inside = locate_in_view(builder->arena, builder->view, path);
-	struct location outside = locate_given(builder, value, value->text);
-	if (refuse_replaceable(builder, value, inside.links) < 0)
-		return -1;
-	if (refuse_replaceable(builder, value, outside.links) < 0)
-		return -1;
-	if (!location_exists(&inside) && !location_exists(&outside))
-		return refuse_missing_denied(builder, value);
 	if (strcmp(path, "/") == 0)
 		return fail_value(builder->err, ERROR_UNSAFE, value, "cannot hide the sandbox's root");
-
 	view_add_mask(builder->arena, builder->view, path);
-	if (location_exists(&inside))
-		hide_host_path(builder, inside.host_path);
-	if (location_exists(&outside))
-		hide_host_path(builder, outside.host_path);
-	return 0;
+
+	struct location inside = locate_in_view(builder->arena, builder->view, path);
+	const struct location readings[] = {
+		inside,
+		inside.links.count ? locate_behind_share(builder, path) : inside,
+		locate_given(builder, value, value->text),
+	};
+	struct oci_strings links = { 0 };
+	bool exists = false;
+	bool shows = false;
+	for (size_t i = 0; i < COUNT(readings); i++) {
+		for_each(link, readings[i].links)
+			list_add(builder->arena, &links, *link);
+		if (!location_exists(&readings[i]))
+			continue;
+		exists = true;
+		if (hide_host_path(builder, readings[i].host_path))
+			shows = true;
+	}
+	if (!exists)
+		return refuse_missing_denied(builder, value);
+	return check_denied_links(builder, value, links, shows);
 }
 
 static int add_masks(struct builder *builder)

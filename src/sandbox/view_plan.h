@@ -2,9 +2,11 @@
 #pragma once
 
 #include "sandbox/locate.h"
+#include "sys/log.h"
 
 struct view_request {
 	struct locator *locator;
+	const struct log *log;
 	const struct sandbox_choices *choices;
 	bool host_network;
 	/* cleat's own files are hidden like those of the deny option. These paths hold no link. */

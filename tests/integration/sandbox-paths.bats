@@ -69,6 +69,29 @@ replaceable_links() {
 	for_both replaceable_links
 }
 
+denied_links() {
+	mkdir "$DIR/project"
+	echo canary | tee "$DIR/secret" >"$DIR/project/key"
+	ln -s ../secret "$DIR/project/.env"
+	ln -s "$DIR/project/key" "$DIR/project/absolute"
+	chown -hR "$CALLER:$CALLER" "$DIR"
+	cd "$DIR/project" || return
+	box --rw . --deny .env -- sh -c 'cat .env; echo ran'
+	assert_output ran
+	assert_stderr_has "it can replace the link $DIR/project/.env"
+
+	box --rw . --ro ../secret:/secret --deny .env -- echo ran
+	assert_status 125
+	assert_error "the link $DIR/project/.env, which is in a writable share"
+
+	box --ro .:/w --deny /w/absolute -- sh -c 'cat /w/key; echo ran'
+	assert_output ran
+}
+
+@test "sandbox: --deny follows a link, unless aiming it elsewhere would uncover its target" {
+	for_both denied_links
+}
+
 planted_link() {
 	mkdir -m 700 "$DIR/project" "$DIR/private"
 	echo canary >"$DIR/private/key"
