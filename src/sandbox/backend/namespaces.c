@@ -147,16 +147,15 @@ static int open_box(void *context, struct streams streams, bool measures, struct
 static struct job *spawn_command(void *context, struct loop *loop, struct error *err)
 {
 	struct box *box = context;
-	/* A keeper runs one command. The job is so large that in the arena it would cost a call to mmap. */
-	static struct container_job job;
-	if (container_job_begin(&job, loop, &box->init, box->measures, err) < 0)
+	struct container_job *job = oci_new(box->rt->arena, struct container_job, 1);
+	if (container_job_begin(job, loop, &box->init, box->measures, err) < 0)
 		return NULL;
-	box->job = &job;
+	box->job = job;
 	if (container_start_locked(&box->container, err) < 0) {
 		namespaces_reword(box->plan, &box->config, err);
 		return NULL;
 	}
-	return &job.job;
+	return &job->job;
 }
 
 static void close_box(void *context)
