@@ -33,6 +33,7 @@ struct command {
 	size_t args_size;
 	bool options_end_at_id; /* the words after the first operand are operands, even with a dash */
 	bool standalone;        /* it needs neither the state folder nor a kernel that can run containers */
+	bool claims_root_later; /* see struct runtime */
 	bool output_is_parsed;  /* engines parse stdout and stderr as one, so no warning may go there */
 	const bool *built;      /* null, unless configure can leave the command out */
 	int failure_status;     /* the exit status if it fails; 0 stands for 1 */

@@ -52,6 +52,7 @@ static int execute(char *const argv[], const struct command_line *line, struct l
 	struct log log = logger_log(logger);
 	rt.log = &log;
 	rt.rescue = memory_reserve(logger, command->failure_status);
+	rt.claims_root_later = command->claims_root_later;
 	command_line_configure(line, &rt);
 	log_debug(&log, "cleat %s: %s %s", PACKAGE_VERSION, command->name,
 		  line->operands.count ? line->operands.items[0] : "");

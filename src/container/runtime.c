@@ -8,16 +8,35 @@
 #include "sys/text/path.h"
 
 /* Anyone can make names in /tmp, and whoever controls a state folder chooses which hooks we run. */
+static int check_private(const struct runtime *rt, const struct stat *st, struct error *err)
+{
+	if (S_ISDIR(st->st_mode) && st->st_uid == rt->host.uid && !(st->st_mode & (S_IWGRP | S_IWOTH)))
+		return 0;
+	suggest(err, "set XDG_RUNTIME_DIR, or use --root");
+	return fail(err, ERROR_STATE_FOLDER, "the state folder %s is not yours alone", rt->root);
+}
+
+int runtime_claim_root(struct runtime *rt, struct error *err)
+{
+	struct stat st;
+	if (!rt->root_is_unclaimed)
+		return 0;
+	if ((mkdir(rt->root, 0700) < 0 && errno != EEXIST) || lstat(rt->root, &st) < 0)
+		return fail_errno(err, ERROR_STATE_FOLDER, "cannot make the state folder %s", rt->root);
+	if (check_private(rt, &st, err) < 0)
+		return -1;
+	rt->root_is_unclaimed = false;
+	return 0;
+}
+
 static int use_private_tmp(struct runtime *rt, struct error *err)
 {
 	struct stat st;
 	rt->root = oci_format(rt->arena, "/tmp/cleat-%u", rt->host.uid);
-	if ((mkdir(rt->root, 0700) < 0 && errno != EEXIST) || lstat(rt->root, &st) < 0)
-		return fail_errno(err, ERROR_STATE_FOLDER, "cannot make the state folder %s", rt->root);
-	if (S_ISDIR(st.st_mode) && st.st_uid == rt->host.uid && !(st.st_mode & (S_IWGRP | S_IWOTH)))
-		return 0;
-	suggest(err, "set XDG_RUNTIME_DIR, or use --root");
-	return fail(err, ERROR_STATE_FOLDER, "the state folder %s is not yours alone", rt->root);
+	if (lstat(rt->root, &st) == 0)
+		return check_private(rt, &st, err);
+	rt->root_is_unclaimed = true;
+	return rt->claims_root_later ? 0 : runtime_claim_root(rt, err);
 }
 
 /* Engines give each command a different environment, so the choice depends on as little of it as it can. */

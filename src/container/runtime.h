@@ -31,16 +31,22 @@ struct runtime {
 	const char *xdg_runtime_dir; /* $XDG_RUNTIME_DIR, from which a rootless default comes */
 	enum cgroup_manager cgroup_manager;
 	enum rootless_mode rootless;
-	int deferred_close;    /* is slow to close, so a launch does that at an idle moment; or -1 */
-	struct rescue *rescue; /* never null */
+	int deferred_close;     /* is slow to close, so a launch does that at an idle moment; or -1 */
+	struct rescue *rescue;  /* never null */
+	bool claims_root_later; /* runtime_open creates nothing, and the caller will call runtime_claim_root
+				 */
 
 	/* Set by runtime_open. */
 	int proc;
 	struct host host;
+	bool root_is_unclaimed; /* it is a missing folder in /tmp, which anyone could still make */
 };
 
 int runtime_open(struct runtime *rt, struct error *err);
 void runtime_close(struct runtime *rt);
+
+/* Makes an unclaimed state folder, and checks that it is the caller's alone. Nothing may use it before. */
+int runtime_claim_root(struct runtime *rt, struct error *err);
 
 /* Whether cgroups that cannot be made may be done without. */
 bool runtime_is_rootless(const struct runtime *rt);

@@ -1,7 +1,9 @@
 #include "sandbox/keeper.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
+#include "sandbox/locate.h"
 #include "sys/file.h"
 #include "sys/interrupt.h"
 
@@ -19,17 +21,26 @@ static int check_streams(const struct streams *streams, struct error *err)
 	return 0;
 }
 
-/* The plan hides this folder from the command, and only what exists can be hidden. */
-static int make_state_folder(const struct sandbox *sandbox, struct error *err)
+int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err)
 {
-	const char *folder = sandbox->rt->root;
-	if (!sandbox->plan->lacks_state_folder)
+	struct runtime *rt = sandbox->rt;
+	if (!sandbox->plan->lacks_state_folder && !rt->root_is_unclaimed)
 		return 0;
+	if (runtime_claim_root(rt, err) < 0)
+		return -1;
+
 	/* The name may be taken by something that leads nowhere, which file_make_dirs accepts. */
-	if (file_make_dirs(folder, 0700) == 0 && access(folder, F_OK) == 0)
+	if (file_make_dirs(rt->root, 0700) < 0 || access(rt->root, F_OK) < 0) {
+		suggest(err, "choose another with --root");
+		return fail_errno(err, ERROR_STATE_FOLDER, "cannot make the state folder %s", rt->root);
+	}
+	/* While the name was free, a link may have come or gone, and the plan would then hide another path.
+	 */
+	struct location made = locate_on_host(&(struct locator){ rt->arena }, rt->root);
+	if (strcmp(made.path, sandbox->plan->state_folder) == 0)
 		return 0;
 	suggest(err, "choose another with --root");
-	return fail_errno(err, ERROR_STATE_FOLDER, "cannot make the state folder %s", folder);
+	return fail(err, ERROR_STATE_FOLDER, "the state folder %s has moved", rt->root);
 }
 
 static int run_command(struct supervisor *supervisor, const struct sandbox *sandbox,
@@ -51,7 +62,7 @@ int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
 {
 	if (check_streams(&request->streams, err) < 0)
 		return -1;
-	if (make_state_folder(sandbox, err) < 0)
+	if (keeper_make_state_folder(sandbox, err) < 0)
 		return -1;
 	if (sandbox->backend->open(sandbox->box, request->streams, request->measures, err) < 0)
 		return -1;

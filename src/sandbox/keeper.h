@@ -21,6 +21,10 @@ struct keeper_request {
 	void *context;
 };
 
+/* The plan hides the state folder from the command, and only what exists can be hidden. keeper_run calls
+ * this. */
+int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err);
+
 /*
  * Returns 0 if the command has run, however it has ended. If it has ended, *ending is filled in even on
  * failure. Nothing of the sandbox is left either way. The process must have called self_protect.

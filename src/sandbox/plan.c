@@ -46,6 +46,7 @@ static int plan_view(const struct runtime *rt, int report, struct sandbox_plan *
 {
 	struct locator locator = { rt->arena };
 	struct location state_folder = locate_on_host(&locator, rt->root);
+	plan->state_folder = state_folder.path;
 	plan->lacks_state_folder = !location_exists(&state_folder);
 	struct view_request request = {
 		.locator = &locator,

@@ -43,6 +43,7 @@ struct sandbox_plan {
 	struct sandbox_limits limits;
 	enum sandbox_network network;
 	enum sandbox_isolation isolation; /* the weakest that will do */
+	const char *state_folder;         /* where it is or will be, with no link in the path */
 	bool lacks_state_folder;          /* the keeper has to make it first */
 	struct sandbox_choices choices; /* what all this was made from, so that an error can say who asked */
 };

@@ -19,6 +19,7 @@ struct view {
 	struct OCI_LIST(
 		struct view_bind) binds; /* in the order of mounting: each after those that it lies in */
 	struct oci_strings masks;        /* paths of the sandbox that look empty */
+	bool hides_state_folder;         /* a bind would show it, so it has a mask */
 };
 
 /* A bind replaces an earlier one with the same destination. Pointers to binds lapse. */

@@ -402,7 +402,7 @@ static int add_masks(struct builder *builder)
 	/* This file lists the kernel keys of the caller's user. */
 	view_add_mask(builder->arena, builder->view, "/proc/keys");
 	/* Whoever can write to the state folder chooses cleat's next hooks and seccomp filters. */
-	hide_host_path(builder, request->state_folder);
+	builder->view->hides_state_folder = hide_host_path(builder, request->state_folder);
 	if (request->report)
 		hide_host_path(builder, request->report);
 	for_each(value, request->choices->deny)

@@ -74,6 +74,39 @@ assert_each_refused() {
 	EOF
 }
 
+# As the user, with no XDG_RUNTIME_DIR, and with the folder $DIR in place of /tmp.
+box_in_tmp() {
+	user_command
+	capture unshare --mount sh -ec 'exec 8<"$1"; mount --bind "$0" /tmp; shift; cd /; exec "$@"' "$DIR" "$CLEAT" \
+		"${USER_COMMAND[@]}" env -u XDG_RUNTIME_DIR /proc/self/fd/8 sandbox "$@"
+}
+
+@test "sandbox: the state folder in /tmp is made only for a good request, and must be private" {
+	CALLER=0 make_shared_dir
+	chmod 1777 "$DIR"
+	local folder=$DIR/cleat-$TEST_UID
+	box_in_tmp --ro /missing -- true
+	assert_error 'cannot find "/missing"'
+	box_in_tmp --print-config -- true
+	assert_success
+	[[ ! -e $folder ]]
+
+	box_in_tmp --rw /tmp:/w -- sh -c "mkdir /w/cleat-$TEST_UID/planted || exit 3"
+	assert_status 3
+	assert_equal "$(stat -c '%u %a' "$folder")" "$TEST_UID 700"
+	chown 0 "$folder"
+	box_in_tmp -- true
+	assert_error "is not yours alone"
+}
+
+@test "sandbox: a printed config hides a state folder that was missing, under any --root" {
+	CALLER=0 make_shared_dir
+	STATE=$DIR/deep/state cleat sandbox --rw "$DIR:/w" --print-config -- \
+		sh -c 'mkdir -p /w/deep/state/planted || echo hidden' >config.json
+	run_container
+	assert_output hidden
+}
+
 @test "sandbox: the report of a wrong request has a code, and the policy key as its path" {
 	echo '{"cpuTime": "2"}' >unit.json
 	judged --policy unit.json -- echo ran

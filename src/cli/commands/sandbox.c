@@ -93,6 +93,15 @@ static void flush_warnings(void *logger)
 	logger_flush_warnings(logger);
 }
 
+static int print_config(const struct sandbox *sandbox, struct error *err)
+{
+	/* The config may be run with another --root, and its mask would not hide a folder that is missing. */
+	if (sandbox->plan->view.hides_state_folder && keeper_make_state_folder(sandbox, err) < 0)
+		return -1;
+	puts(sandbox->backend->describe(sandbox->box));
+	return 0;
+}
+
 /* Returns the exit status, or -1. */
 static int confine(const struct call *call, struct report *report, struct ending *ending, struct error *err)
 {
@@ -101,10 +110,8 @@ static int confine(const struct call *call, struct report *report, struct ending
 	struct sandbox sandbox;
 	if (!plan || backend_choose(call->rt, plan, &sandbox, err) < 0)
 		return -1;
-	if (args->print_config) {
-		puts(sandbox.backend->describe(sandbox.box));
-		return 0;
-	}
+	if (args->print_config)
+		return print_config(&sandbox, err);
 
 	report->isolation = sandbox.backend->isolation;
 	struct keeper_request request = {
@@ -165,6 +172,7 @@ const struct command sandbox_command = {
 	.options = options,
 	.args_size = sizeof(struct sandbox_args),
 	.options_end_at_id = true,
+	.claims_root_later = true,
 	.failure_status = STATUS_OWN_FAILURE,
 	.usage_status = STATUS_OWN_FAILURE,
 	.launch = launch,
