@@ -49,8 +49,10 @@ static int check_keys(const struct oci_map *annotations, struct error *err)
 	};
 	for_each(annotation, *annotations)
 		if (strncmp(annotation->key, prefix, strlen(prefix)) == 0 &&
-		    !names_convert(known, annotation->key, err, "annotations"))
+		    !names_convert(known, annotation->key, err, "annotations")) {
+			err->code = ERROR_UNKNOWN_KEY;
 			return -1;
+		}
 	return 0;
 }
 

@@ -120,7 +120,21 @@ def _no_pids(scene: Scene) -> bool:
     return 0 in _asked(scene, "pids.limit") and scene.matches(r"(update: )?cgroup \w*/pids.max", "max", "[01]")
 
 
+def _delegated(scene: Scene) -> bool:
+    mounts = (mount for mount in scene.get("config.mounts", []) if mount.get("type") == "cgroup")
+    if not any("ro" not in mount.get("options", []) for mount in mounts):
+        return False
+    if {"type": "cgroup"} not in scene.get("config.linux.namespaces", []):
+        return False
+    return (
+        scene.matches("(update: )?cgroup  owner", "[1-9][0-9]*", "0")
+        or scene.matches("access /sys/fs/cgroup", "read=ok write=ok", "read=ok write=denied")
+        or scene.matches("file /sys/fs/cgroup", "mode=40755 owner=.*", "mode=40755 owner=(0|65534):.*")
+    )
+
+
 ROWS: Rules = {
+    "A writable cgroup mount in a new cgroup namespace, on v2 without systemd": _delegated,
     "`memory.kernel`, or `kernelTCP` on v2, with no `memory.limit`": lambda scene: scene.matches(
         STEPS, r".*memory\.kernel(TCP)?: .*; set memory\.limit.*"
     ),

@@ -72,6 +72,18 @@ assert_each_command() {
 	END
 }
 
+@test "codes: a sandbox's flag, and a misspelt annotation" {
+	assert_each_command <<-'END'
+		sandbox --pids abc -- true => invalid-value config pids
+		sandbox --tty=yes -- true => invalid-value config tty
+		sandbox --cpu-time 2 -- true => invalid-value config cpuTime
+		sandbox --absent -- true => bad-usage config
+	END
+	assert_each_config <<-'END'
+		.annotations["run.cleat.timout"] = "1s" => unknown-key config annotations
+	END
+}
+
 @test "codes: what a user namespace or the caller's privilege does not allow" {
 	use_userns
 	assert_each_config <<-'END'

@@ -32,6 +32,11 @@ build_with() { # FILE LINE
 	[[ $output == *'"../config/plan.h" is in no layer'* ]]
 }
 
+@test "nor are angle brackets" {
+	build_with src/sys/clock.c '#include <src/cli/command.h>'
+	[[ $output == *'<src/cli/command.h> is a header of ours'* ]]
+}
+
 @test "modules may not include each other" {
 	build_with src/sys/error.c '#include "sys/procfs.h"'
 	[[ $output == *sys/procfs*'these modules include each other'* ]]

@@ -47,8 +47,8 @@ static bool suggest_form(const struct sandbox_type *type, struct error *err)
 SANDBOX_OPTIONS(READER)
 
 #define ARG(member, parser) OPT_WITH(struct sandbox_args, member, parser)
-#define FLAG(member, flag, key, form, type, value, help) \
-	{ flag, 0, value, help, ARG(settings.member, read_##member) },
+#define FLAG(member, flag, policy_key, form, type, value, help) \
+	{ flag, 0, value, help, ARG(settings.member, read_##member), .key = (policy_key) },
 /* clang-format off */
 static const struct opt options[] = {
 	SANDBOX_OPTIONS(FLAG)

@@ -57,9 +57,13 @@ static int read_value(struct option_reader *reader, const struct opt *opt, const
 	if (!value)
 		value = opt->value ? *reader->words++ : "true";
 	struct opt_value given = { value, opt->choices, reader->arena };
-	if (!opt->parse(&given, (char *)args + opt->offset, err))
-		return fail(err, ERROR_BAD_USAGE, "invalid value \"%s\" for --%s", value, opt->name);
-	return 0;
+	if (opt->parse(&given, (char *)args + opt->offset, err))
+		return 0;
+	/* A flag that has a key gives the code and the path that the key would, under its own message. */
+	error_set(err, opt->key ? ERROR_INVALID_VALUE : ERROR_BAD_USAGE, 0, opt->key,
+		  "invalid value \"%s\" for --%s", value, opt->name);
+	error_relabel(err, NULL);
+	return -1;
 }
 
 /* Whether word is several short options in one, such as -td. Only the last may take a value. */

@@ -27,6 +27,7 @@ struct opt {
 	size_t offset;
 	opt_parser *parse;
 	const struct name *choices; /* for opt_choice, which points the member at the chosen row */
+	const char *key; /* the JSON key that says the same, as the path of an error in the value; or null */
 };
 
 opt_parser opt_switch, opt_optional_switch, opt_text, opt_exact_text, opt_texts, opt_choice, opt_count,
