@@ -1,8 +1,8 @@
 # cleat sandbox: flags and policies, and the requests that are refused.
 # shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2154 # scripts for the sandbox; variables of the harness
 
-load helpers
-load sandbox
+load ../integration/helpers
+load ../integration/sandbox
 
 @test "sandbox: flags win over a policy, and run does the same with the printed config" {
 	printf '\xef\xbb\xbf{"env": ["A=policy", "B=policy"],\r\n "timeout": "1h", "outputLimit": "12", "cwd": "/usr"}' >policy.json

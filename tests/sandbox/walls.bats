@@ -1,8 +1,8 @@
-# cleat sandbox: ordinary work, and what is closed by default. The other sandbox-*.bats have the rest.
+# cleat sandbox: ordinary work, and what is closed by default. The files beside this one have the rest.
 # shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2154 # scripts for the sandbox; variables of the harness
 
-load helpers
-load sandbox
+load ../integration/helpers
+load ../integration/sandbox
 
 ordinary_work() {
 	echo 'int main(void) { return __builtin_puts("from c") < 0; }' >"$DIR/a.c"

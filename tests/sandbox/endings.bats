@@ -1,8 +1,8 @@
 # cleat sandbox: how a command ends, the signals that end it, and the report.
 # shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2154 # scripts for the sandbox; variables of the harness
 
-load helpers
-load sandbox
+load ../integration/helpers
+load ../integration/sandbox
 
 exit_or_signal() {
 	judged -- sh -c 'exit 137'

@@ -1,8 +1,8 @@
 # cleat sandbox: what is shared, what is hidden, and where links lead.
 # shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2154 # scripts for the sandbox; variables of the harness
 
-load helpers
-load sandbox
+load ../integration/helpers
+load ../integration/sandbox
 
 shared_folders() {
 	mkdir -m 700 "$DIR/out" "$DIR/in"
