@@ -17,3 +17,4 @@ libsandbox_a_SOURCES = \
 	%D%/view_plan.h
 
 include %D%/backend/sources.mk
+include %D%/view/sources.mk

@@ -1,61 +1,13 @@
 #include "sandbox/view_plan.h"
 
-#include <dirent.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "libocispec/list.h"
+#include "sandbox/view/system.h"
 #include "sys/text/path.h"
 
 enum { MAX_ROUNDS = 8 }; /* of settle_shares; links that need more are taken for a loop */
-
-static const char *const system_paths[] = {
-	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc/localtime", NULL,
-};
-
-/* Links among these lead to places that the sandbox lacks, such as /run, so they are followed. */
-static const char *const etc_paths[] = {
-	"/etc/alternatives", "/etc/ld.so.cache", "/etc/passwd", "/etc/group", "/etc/hosts", NULL,
-};
-static const char *const network_paths[] = {
-	"/etc/resolv.conf",      "/etc/services",        "/etc/protocols",       "/etc/ssl/certs",
-	"/etc/ssl/cert.pem",     "/etc/ssl/openssl.cnf", "/etc/pki/ca-trust",    "/etc/pki/tls/certs",
-	"/etc/pki/tls/cert.pem", "/etc/ca-certificates", "/etc/crypto-policies", NULL,
-};
-
-struct builder {
-	struct oci_arena *arena;
-	const struct view_request *request;
-	struct view *view;
-	struct error *err;
-};
-
-/* Where a path that value gives leads on the host. */
-static struct location locate_given(const struct builder *builder, const struct sandbox_value *value,
-				    const char *path)
-{
-	if (value->origin->folder && *path)
-		path = path_from(builder->arena, value->origin->folder, path);
-	return locate_on_host(builder->request->locator, path);
-}
-
-/*
- * The same path as one of the sandbox: absolute, with ".." taken as a shell's cd takes it. Returns null with
- * errno set if it is empty, or starts at a current folder that has been removed.
- */
-static const char *spell_given(const struct builder *builder, const struct sandbox_value *value,
-			       const char *path)
-{
-	const char *start = *path == '/' ? "/" : value->origin->folder;
-	if (!start)
-		start = locator_here(builder->request->locator);
-	if (!*path || !start) {
-		errno = ENOENT;
-		return NULL;
-	}
-	return path_collapse(builder->arena, path_from(builder->arena, start, path));
-}
 
 /* The colon that parts SRC from DEST, or null. It is the last one that an absolute path follows. */
 static const char *find_separator(const char *text)
@@ -72,7 +24,7 @@ static bool is_open_to_all(mode_t mode)
 	return (mode & needed) == needed;
 }
 
-static int refuse_missing_source(const struct builder *builder, const struct sandbox_value *value,
+static int refuse_missing_source(const struct view_builder *builder, const struct sandbox_value *value,
 				 const char *source)
 {
 	if (strchr(source, ':'))
@@ -82,7 +34,7 @@ static int refuse_missing_source(const struct builder *builder, const struct san
 	return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, value, "cannot find \"%s\"", source);
 }
 
-static int add_share(struct builder *builder, const struct sandbox_value *value, bool writable)
+static int add_share(struct view_builder *builder, const struct sandbox_value *value, bool writable)
 {
 	const char *text = value->text;
 	const char *colon = find_separator(text);
@@ -93,11 +45,11 @@ static int add_share(struct builder *builder, const struct sandbox_value *value,
 	}
 
 	const char *written = colon ? oci_copy(builder->arena, text, (size_t)(colon - text)) : text;
-	struct location source = locate_given(builder, value, written);
+	struct location source = builder_locate_given(builder, value, written);
 	struct stat st = { 0 };
 	if (!location_exists(&source) || (!writable && stat(source.path, &st) < 0))
 		return refuse_missing_source(builder, value, written);
-	const char *destination = spell_given(builder, value, colon ? colon + 1 : written);
+	const char *destination = builder_spell_given(builder, value, colon ? colon + 1 : written);
 	if (!destination)
 		return refuse_missing_source(builder, value, written);
 	if (strcmp(destination, "/") == 0) {
@@ -119,7 +71,7 @@ static int add_share(struct builder *builder, const struct sandbox_value *value,
 }
 
 /* For one destination a later origin wins, and within one origin read-only wins over writable. */
-static int add_shares(struct builder *builder)
+static int add_shares(struct view_builder *builder)
 {
 	const struct sandbox_choices *choices = builder->request->choices;
 	for_each(origin, choices->origins) {
@@ -133,57 +85,24 @@ static int add_shares(struct builder *builder)
 	return 0;
 }
 
-/* Whether a writable share shows this path of the host. */
-static bool is_writable(const struct builder *builder, const char *host_path)
-{
-	for_each(bind, builder->view->binds)
-		if (bind->writable && view_from_host(builder->arena, builder->view, bind, host_path))
-			return true;
-	return false;
-}
-
-/*
- * The first of the links that lies in a writable share, or null. An earlier command may have planted such a
- * link. And as a mount goes on a link's target, nothing would keep this command from replacing it.
- */
-static const char *find_replaceable(const struct builder *builder, struct oci_strings links)
-{
-	for_each(link, links)
-		for_each(bind, builder->view->binds)
-			if (bind->writable && path_below(*link, bind->source))
-				return *link;
-	return NULL;
-}
-
-static int refuse_replaceable(const struct builder *builder, const struct sandbox_value *value,
-			      struct oci_strings links)
-{
-	const char *link = find_replaceable(builder, links);
-	if (!link)
-		return 0;
-	suggest(builder->err, "remove the link; or check where it leads, and name that path instead");
-	return fail_value(builder->err, ERROR_UNSAFE, value,
-			  "\"%s\" goes through the link %s, which is in a writable share", value->text, link);
-}
-
 /* Whether the command could read this path of the host even if no replaceable link led to it. */
-static bool is_shared_anyway(const struct builder *builder, const char *host_path)
+static bool is_shared_anyway(const struct view_builder *builder, const char *host_path)
 {
 	for_each(bind, builder->view->binds)
-		if (strcmp(bind->source, host_path) == 0 && !find_replaceable(builder, bind->links))
+		if (strcmp(bind->source, host_path) == 0 && !builder_find_replaceable(builder, bind->links))
 			return true;
-	return is_writable(builder, host_path);
+	return builder_is_writable(builder, host_path);
 }
 
 /* Whoever chose a link's target must gain nothing by it. A writable share could undo a read-only one. */
-static int check_source(const struct builder *builder, const struct view_bind *bind)
+static int check_source(const struct view_builder *builder, const struct view_bind *bind)
 {
 	if (!bind->writable && is_shared_anyway(builder, bind->source))
 		return 0;
-	return refuse_replaceable(builder, bind->given, bind->links);
+	return builder_refuse_replaceable(builder, bind->given, bind->links);
 }
 
-static int check_sources(const struct builder *builder)
+static int check_sources(const struct view_builder *builder)
 {
 	for_each(bind, builder->view->binds)
 		if (bind->given && check_source(builder, bind) < 0)
@@ -192,15 +111,15 @@ static int check_sources(const struct builder *builder)
 }
 
 /* Finds where a share would be mounted if only the earlier binds were there. */
-static int find_mount_point(const struct builder *builder, const struct view *earlier,
+static int find_mount_point(const struct view_builder *builder, const struct view *earlier,
 			    const struct view_bind *share, const char **mount_point)
 {
 	struct location place = locate_in_view(builder->arena, earlier, share->destination);
-	if (refuse_replaceable(builder, share->given, place.links) < 0)
+	if (builder_refuse_replaceable(builder, share->given, place.links) < 0)
 		return -1;
 	/* An earlier command may have closed a folder in order to hide a link in it. */
 	bool may_hide_link =
-		place.error == EACCES && place.host_path && is_writable(builder, place.host_path);
+		place.error == EACCES && place.host_path && builder_is_writable(builder, place.host_path);
 	errno = place.error;
 	if (may_hide_link || place.error == ELOOP || place.error == ENAMETOOLONG)
 		return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, share->given, "cannot find \"%s\"",
@@ -213,7 +132,7 @@ static int find_mount_point(const struct builder *builder, const struct view *ea
 }
 
 /* Moves each share to where the links in its destination lead. *moved is the last that moves, or null. */
-static int move_shares(struct builder *builder, const struct view_bind **moved)
+static int move_shares(struct view_builder *builder, const struct view_bind **moved)
 {
 	struct view next = { 0 };
 	*moved = NULL;
@@ -238,7 +157,7 @@ static int move_shares(struct builder *builder, const struct view_bind **moved)
  * The order of mounting, the masks and the pins all compare destinations as text, so none may hold a link. A
  * share that has moved may lie in another one, whose links the next round finds.
  */
-static int settle_shares(struct builder *builder)
+static int settle_shares(struct view_builder *builder)
 {
 	const struct view_bind *moved = NULL;
 	for (int round = 0; round < MAX_ROUNDS; round++) {
@@ -252,63 +171,8 @@ static int settle_shares(struct builder *builder)
 				moved->destination);
 }
 
-/* A default is left out if the host lacks it, or if one of the caller's shares holds its destination. */
-static void add_default(struct builder *builder, const char *source, const char *destination, bool keeps_link)
-{
-	struct stat st;
-	if (view_bind_holding(builder->view, destination) || (keeps_link ? lstat : stat)(source, &st) < 0)
-		return;
-	view_add_bind(builder->arena, builder->view,
-		      (struct view_bind){ source, destination, .keeps_link = keeps_link });
-}
-
-static void add_defaults(struct builder *builder, const char *const *paths, bool keeps_links)
-{
-	for (; *paths; paths++)
-		add_default(builder, *paths, *paths, keeps_links);
-}
-
-static int is_from_image(const struct dirent *entry)
-{
-	static const struct name sandboxes_own[] = { { "proc" }, { "sys" }, { "dev" }, { "tmp" }, { 0 } };
-	return path_is_name(entry->d_name) && !names_find(sandboxes_own, entry->d_name);
-}
-
-/* Each entry of the folder gets a bind of its own, so that no mount point is ever made in the folder. */
-static int add_rootfs(struct builder *builder, const struct sandbox_value *value)
-{
-	struct location root = locate_given(builder, value, value->text);
-	struct dirent **entries = NULL;
-	if (!is_writable(builder, root.path) && refuse_replaceable(builder, value, root.links) < 0)
-		return -1;
-	int count = location_exists(&root) ? scandir(root.path, &entries, is_from_image, alphasort) : -1;
-	if (count < 0)
-		return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, value, "cannot list \"%s\"",
-					value->text);
-	for (int i = 0; i < count; i++) {
-		const char *name = entries[i]->d_name;
-		add_default(builder, path_from(builder->arena, root.path, name),
-			    path_tidy(builder->arena, name), true);
-		free(entries[i]);
-	}
-	free(entries);
-	return 0;
-}
-
-static int add_system(struct builder *builder)
-{
-	struct sandbox_values rootfs = builder->request->choices->rootfs;
-	if (rootfs.count)
-		return add_rootfs(builder, list_last(&rootfs));
-	add_defaults(builder, system_paths, true);
-	add_defaults(builder, etc_paths, false);
-	if (builder->request->host_network)
-		add_defaults(builder, network_paths, false);
-	return 0;
-}
-
 /* Where a bind shows a path of the host or a part of it, or null. */
-static const char *find_part_shown(const struct builder *builder, const struct view_bind *bind,
+static const char *find_part_shown(const struct view_builder *builder, const struct view_bind *bind,
 				   const char *host_path)
 {
 	if (path_below(bind->source, host_path))
@@ -317,7 +181,7 @@ static const char *find_part_shown(const struct builder *builder, const struct v
 }
 
 /* Hides a path of the host wherever it shows. Returns whether it does show. */
-static bool hide_host_path(struct builder *builder, const char *host_path)
+static bool hide_host_path(struct view_builder *builder, const char *host_path)
 {
 	bool shows = false;
 	for_each(bind, builder->view->binds) {
@@ -330,14 +194,14 @@ static bool hide_host_path(struct builder *builder, const char *host_path)
 	return shows;
 }
 
-static int refuse_missing_denied(const struct builder *builder, const struct sandbox_value *value)
+static int refuse_missing_denied(const struct view_builder *builder, const struct sandbox_value *value)
 {
 	suggest(builder->err, "only what exists can be hidden: check the name, or create it first");
 	return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, value, "cannot find \"%s\"", value->text);
 }
 
 /* Where a path of the sandbox leads if the links in its share are followed on the host. */
-static struct location locate_behind_share(const struct builder *builder, const char *path)
+static struct location locate_behind_share(const struct view_builder *builder, const char *path)
 {
 	const struct view_bind *bind = view_bind_holding(builder->view, path);
 	if (!bind || !bind->given)
@@ -349,12 +213,12 @@ static struct location locate_behind_share(const struct builder *builder, const 
  * A command that aims a replaceable link elsewhere would uncover its old target for the next one. If the
  * sandbox does not show the target, nothing can be uncovered, and only the link's own name is unprotected.
  */
-static int check_denied_links(const struct builder *builder, const struct sandbox_value *value,
+static int check_denied_links(const struct view_builder *builder, const struct sandbox_value *value,
 			      struct oci_strings links, bool shows)
 {
 	if (shows)
-		return refuse_replaceable(builder, value, links);
-	const char *link = find_replaceable(builder, links);
+		return builder_refuse_replaceable(builder, value, links);
+	const char *link = builder_find_replaceable(builder, links);
 	if (link)
 		log_warning(builder->request->log,
 			    "the command cannot read \"%s\", but it can replace the link %s; "
@@ -364,9 +228,9 @@ static int check_denied_links(const struct builder *builder, const struct sandbo
 }
 
 /* The caller may mean a path of the host or one of the sandbox, so every reading of it is hidden. */
-static int add_denied(struct builder *builder, const struct sandbox_value *value)
+static int add_denied(struct view_builder *builder, const struct sandbox_value *value)
 {
-	const char *path = spell_given(builder, value, value->text);
+	const char *path = builder_spell_given(builder, value, value->text);
 	if (!path)
 		return refuse_missing_denied(builder, value);
 	if (strcmp(path, "/") == 0)
@@ -377,7 +241,7 @@ static int add_denied(struct builder *builder, const struct sandbox_value *value
 	const struct location readings[] = {
 		inside,
 		inside.links.count ? locate_behind_share(builder, path) : inside,
-		locate_given(builder, value, value->text),
+		builder_locate_given(builder, value, value->text),
 	};
 	struct oci_strings links = { 0 };
 	bool exists = false;
@@ -396,7 +260,7 @@ static int add_denied(struct builder *builder, const struct sandbox_value *value
 	return check_denied_links(builder, value, links, shows);
 }
 
-static int add_masks(struct builder *builder)
+static int add_masks(struct view_builder *builder)
 {
 	const struct view_request *request = builder->request;
 	/* This file lists the kernel keys of the caller's user. */
@@ -412,7 +276,7 @@ static int add_masks(struct builder *builder)
 }
 
 /* The folders on the way to the state folder count even if they are missing, as the keeper will make them. */
-static bool will_be_folder(const struct builder *builder, const char *host_path)
+static bool will_be_folder(const struct view_builder *builder, const char *host_path)
 {
 	struct stat st;
 	if (path_below(builder->request->state_folder, host_path))
@@ -424,7 +288,7 @@ static bool will_be_folder(const struct builder *builder, const char *host_path)
  * Renaming a folder would take the mounts below it along, and free the name on the host for a forgery. A
  * mount point cannot be renamed, so each writable folder on the way becomes one.
  */
-static void pin_way_to(struct builder *builder, const char *path)
+static void pin_way_to(struct view_builder *builder, const char *path)
 {
 	for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
 		const char *folder = oci_copy(builder->arena, path, (size_t)(slash - path));
@@ -440,7 +304,7 @@ static void pin_way_to(struct builder *builder, const char *path)
 	}
 }
 
-static void add_pins(struct builder *builder)
+static void add_pins(struct view_builder *builder)
 {
 	/* The destinations are listed first, because each pin moves the binds. */
 	struct oci_strings mount_points = { 0 };
@@ -453,7 +317,7 @@ static void add_pins(struct builder *builder)
 }
 
 /* The first place at which a path of the host shows, or null. */
-static const char *find_shown(const struct builder *builder, const char *host_path)
+static const char *find_shown(const struct view_builder *builder, const char *host_path)
 {
 	for_each(bind, builder->view->binds) {
 		const char *path = view_from_host(builder->arena, builder->view, bind, host_path);
@@ -464,7 +328,7 @@ static const char *find_shown(const struct builder *builder, const char *host_pa
 }
 
 /* Call it while the view holds only the caller's shares: a system folder is no place to start by default. */
-static const char *choose_default_cwd(const struct builder *builder)
+static const char *choose_default_cwd(const struct view_builder *builder)
 {
 	const char *here = builder->view->binds.count ? locator_here(builder->request->locator) : NULL;
 	const char *shown = here ? find_shown(builder, here) : NULL;
@@ -472,7 +336,7 @@ static const char *choose_default_cwd(const struct builder *builder)
 }
 
 /* This is checked because the backend would make a missing folder, and so turn a slip into an empty one. */
-static bool has_folder(const struct builder *builder, const char *path)
+static bool has_folder(const struct view_builder *builder, const char *path)
 {
 	struct location folder = locate_in_view(builder->arena, builder->view, path);
 	for_each(bind, builder->view->binds)
@@ -485,14 +349,14 @@ static bool has_folder(const struct builder *builder, const char *path)
 }
 
 /* An absolute path is the sandbox's. A relative one is the host's, wherever that is shared. */
-static int choose_cwd(const struct builder *builder, const struct sandbox_value *value, const char **cwd)
+static int choose_cwd(const struct view_builder *builder, const struct sandbox_value *value, const char **cwd)
 {
 	bool is_absolute = *value->text == '/';
-	*cwd = spell_given(builder, value, value->text);
+	*cwd = builder_spell_given(builder, value, value->text);
 	if (is_absolute && has_folder(builder, *cwd))
 		return 0;
 
-	struct location outside = locate_given(builder, value, value->text);
+	struct location outside = builder_locate_given(builder, value, value->text);
 	const char *shown = location_exists(&outside) ? find_shown(builder, outside.path) : NULL;
 	if (!is_absolute && *cwd) {
 		if (shown && !view_bind_holding(builder->view, *cwd))
@@ -513,7 +377,7 @@ static int choose_cwd(const struct builder *builder, const struct sandbox_value 
 
 int view_plan(const struct view_request *request, struct view *view, const char **cwd, struct error *err)
 {
-	struct builder builder = { request->locator->arena, request, view, err };
+	struct view_builder builder = { request->locator->arena, request, view, err };
 	const struct sandbox_values *given_cwd = &request->choices->cwd;
 	*view = (struct view){ 0 };
 
@@ -521,7 +385,7 @@ int view_plan(const struct view_request *request, struct view *view, const char 
 		return -1;
 	if (!given_cwd->count)
 		*cwd = choose_default_cwd(&builder);
-	if (add_system(&builder) < 0)
+	if (view_add_system(&builder) < 0)
 		return -1;
 	if (check_sources(&builder) < 0)
 		return -1;

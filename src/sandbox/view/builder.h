@@ -1,0 +1,45 @@
+/* What the steps of view_plan share: the view so far, and how a path that the caller gave is read. */
+#pragma once
+
+#include "sandbox/locate.h"
+#include "sys/log.h"
+
+struct view_request {
+	struct locator *locator;
+	const struct log *log;
+	const struct sandbox_choices *choices;
+	bool host_network;
+	/* cleat's own files are hidden like those of the deny option. These paths hold no link. */
+	const char *state_folder; /* it may not exist yet */
+	const char *report;       /* or null */
+};
+
+struct view_builder {
+	struct oci_arena *arena;
+	const struct view_request *request;
+	struct view *view;
+	struct error *err;
+};
+
+/* Where a path that value gives leads on the host. */
+struct location builder_locate_given(const struct view_builder *builder, const struct sandbox_value *value,
+				     const char *path);
+
+/*
+ * The same path as one of the sandbox: absolute, with ".." taken as a shell's cd takes it. Returns null with
+ * errno set if it is empty, or starts at a current folder that has been removed.
+ */
+const char *builder_spell_given(const struct view_builder *builder, const struct sandbox_value *value,
+				const char *path);
+
+/* Whether a writable share shows this path of the host. */
+bool builder_is_writable(const struct view_builder *builder, const char *host_path);
+
+/*
+ * The first of the links that lies in a writable share, or null. An earlier command may have planted such a
+ * link. And as a mount goes on a link's target, nothing would keep this command from replacing it.
+ */
+const char *builder_find_replaceable(const struct view_builder *builder, struct oci_strings links);
+
+int builder_refuse_replaceable(const struct view_builder *builder, const struct sandbox_value *value,
+			       struct oci_strings links);
