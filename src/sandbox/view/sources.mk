@@ -1,5 +1,13 @@
 libsandbox_a_SOURCES += \
 	%D%/builder.c \
 	%D%/builder.h \
+	%D%/cwd.c \
+	%D%/cwd.h \
+	%D%/masks.c \
+	%D%/masks.h \
+	%D%/pins.c \
+	%D%/pins.h \
+	%D%/shares.c \
+	%D%/shares.h \
 	%D%/system.c \
 	%D%/system.h
