@@ -9,6 +9,7 @@
 
 enum { OCI_MAX_SIZE = 16 * 1024 * 1024, OCI_MAX_DEPTH = 64, OCI_MAX_VALUES = 1000000 };
 
+struct oci_node;
 struct oci_schema;
 
 struct oci_text {
@@ -42,6 +43,10 @@ struct oci_observer {
  */
 int oci_read(struct oci_arena *arena, const struct oci_schema *schema, struct oci_text text, void *document,
 	     const struct oci_observer *observer, struct oci_error *error);
+
+/* The same for text that has been parsed already (tree.h). The values then point into the tree. */
+int oci_read_tree(struct oci_arena *arena, const struct oci_schema *schema, const struct oci_node *root,
+		  void *document, const struct oci_observer *observer, struct oci_error *error);
 
 enum oci_style { OCI_COMPACT, OCI_INDENTED };
 

@@ -350,9 +350,12 @@ int oci_read(struct oci_arena *arena, const struct oci_schema *schema, struct oc
 {
 	*error = (struct oci_error){ 0 };
 	const struct oci_node *root = oci_tree_parse(arena, text, error);
-	if (!root)
-		return -1;
+	return root ? oci_read_tree(arena, schema, root, document, observer, error) : -1;
+}
 
+int oci_read_tree(struct oci_arena *arena, const struct oci_schema *schema, const struct oci_node *root,
+		  void *document, const struct oci_observer *observer, struct oci_error *error)
+{
 	struct reader r = { .arena = arena, .error = error };
 	if (observer)
 		r.observer = *observer;

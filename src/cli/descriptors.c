@@ -29,15 +29,20 @@ static int read_socket_activation(struct launch_options *launch, struct error *e
 	return 0;
 }
 
-/* The path that a FILE or FD option was given, or null. For an FD option that is /dev/fd/N. */
-static const char *option_path(struct oci_arena *arena, const struct opt *opt, const void *args)
+/* The paths that a FILE or FD option was given. For an FD option that is /dev/fd/N. */
+static struct oci_strings option_paths(struct oci_arena *arena, const struct opt *opt, const void *args)
 {
+	struct oci_strings paths = { 0 };
 	if (!opt->value || (strcmp(opt->value, "FILE") != 0 && strcmp(opt->value, "FD") != 0))
-		return NULL;
+		return paths;
 	const void *member = (const char *)args + opt->offset;
+	if (opt->parse == opt_texts)
+		return *(const struct oci_strings *)member;
 	if (opt->parse == opt_count)
-		return oci_format(arena, "/dev/fd/%u", *(const unsigned *)member);
-	return *(const char *const *)member;
+		list_add(arena, &paths, oci_format(arena, "/dev/fd/%u", *(const unsigned *)member));
+	else if (*(const char *const *)member)
+		list_add(arena, &paths, *(const char *const *)member);
+	return paths;
 }
 
 /* Adds to kept the descriptors from first on that the table's FILE and FD options name. */
@@ -45,17 +50,20 @@ static int keep_named(struct oci_arena *arena, const struct opt *table, const vo
 		      int *deferred_close, struct fd_list *kept, struct error *err)
 {
 	for (const struct opt *opt = table; opt && opt->name; opt++) {
-		const char *path = option_path(arena, opt, args);
-		int fd = path ? path_descriptor(path) : -1;
-		if (fd < first)
-			continue;
-		/* If this number is ours, the caller passed none. Closing ours makes that an error. */
-		if (fd == *deferred_close)
-			fd_drop(deferred_close);
-		if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
-			return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot use %s for --%s", path,
-					  opt->name);
-		list_add(arena, kept, fd);
+		struct oci_strings paths = option_paths(arena, opt, args);
+		for_each(path, paths) {
+			int fd = path_descriptor(*path);
+			if (fd < first)
+				continue;
+			/* If this number is ours, the caller passed none. Closing ours makes that an error.
+			 */
+			if (fd == *deferred_close)
+				fd_drop(deferred_close);
+			if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
+				return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot use %s for --%s", *path,
+						  opt->name);
+			list_add(arena, kept, fd);
+		}
 	}
 	return 0;
 }

@@ -78,41 +78,48 @@ static int parse_pids(struct sandbox_value *value, struct error *err)
 }
 
 const struct sandbox_type sandbox_type_plain = { 0 };
-const struct sandbox_type sandbox_type_variable = { .parse = parse_variable };
+const struct sandbox_type sandbox_type_variable = {
+	.parse = parse_variable,
+	.form_remedy = "write it like {\"MODE\": \"strict\", \"LANG\": true}",
+};
 const struct sandbox_type sandbox_type_network = { .parse = parse_network };
 const struct sandbox_type sandbox_type_isolation = { .parse = parse_isolation };
 const struct sandbox_type sandbox_type_duration = {
 	.parse = parse_duration,
 	.remedy = "give a duration greater than 0 with its unit, such as 100ms, 0.5s or 1m30s",
-	.form_remedy = "write it as a string with its unit, such as \"2s\"",
+	.form_remedy = "give a number of seconds, or a string such as \"100ms\"",
+	.number_unit = "s",
 };
 const struct sandbox_type sandbox_type_size = {
 	.parse = parse_size,
 	.remedy = "give a size, such as 64M or 1.5G",
-	.form_remedy = "write it as a string, such as \"64M\"",
+	.form_remedy = "give a number of bytes, or a string such as \"64M\"",
+	.number_unit = "",
 };
 const struct sandbox_type sandbox_type_memory = {
 	.parse = parse_memory,
 	.remedy = "give a size of at least 1M, such as 64M or 1.5G",
-	.form_remedy = "write it as a string, such as \"64M\"",
+	.form_remedy = "give a number of bytes, or a string such as \"64M\"",
+	.number_unit = "",
 };
 const struct sandbox_type sandbox_type_pids = {
 	.parse = parse_pids,
 	.form_remedy = "give a whole number from 1 to " TEXT_OF(MOST_PIDS),
 };
 
-#define OPTION(member, flag, key, form, type, ...) \
+#define OPTION(member, flag, key, form, type, value, ...) \
 	{ { key, OCI_VALUE(struct sandbox_settings, member) }, \
 	  offsetof(struct sandbox_choices, member), \
 	  "--" flag, \
-	  &(type) },
-static const struct sandbox_option options[] = { SANDBOX_OPTIONS(OPTION) };
+	  &(type), \
+	  value },
+const struct sandbox_option sandbox_options[] = { SANDBOX_OPTIONS(OPTION){ .flag = NULL } };
 
 const struct sandbox_option *sandbox_option_find(const char *key)
 {
-	for (size_t i = 0; i < COUNT(options); i++)
-		if (strcasecmp(options[i].setting.key, key) == 0)
-			return &options[i];
+	for (const struct sandbox_option *option = sandbox_options; option->flag; option++)
+		if (strcasecmp(option->setting.key, key) == 0)
+			return option;
 	return NULL;
 }
 
@@ -165,7 +172,7 @@ int sandbox_choose(struct oci_arena *arena, struct sandbox_origins origins, stru
 		   struct error *err)
 {
 	*choices = (struct sandbox_choices){ .origins = origins };
-	for (const struct sandbox_option *option = options; option < options + COUNT(options); option++) {
+	for (const struct sandbox_option *option = sandbox_options; option->flag; option++) {
 		struct sandbox_values *values = (void *)((char *)choices + option->choice);
 		for_each(origin, origins)
 			merge_origin(arena, &option->setting, *origin, values);

@@ -9,7 +9,8 @@
 
 /*
  * A row gives the member's name, the flag, the policy key, the form, the type, what the help calls the value,
- * and the help. The form says how the option is written. The type holds its parser.
+ * and the help. The form says how the option is written. The type holds its parser. A value that is called
+ * PATH, DIR or SRC[:DEST] may start with "~" in a policy.
  */
 /* clang-format off */
 #define SANDBOX_OPTIONS(ROW) \
@@ -58,8 +59,9 @@ struct sandbox_settings {
 /* One place that settings come from: the command line, or a policy file. */
 struct sandbox_origin {
 	struct sandbox_settings settings;
-	const char *file;   /* what messages call the policy file, or null */
-	const char *folder; /* where relative paths start, or null for the current folder */
+	struct oci_strings command; /* a policy's, for a request that has none */
+	const char *file;           /* what messages call the policy file, or null */
+	const char *folder;         /* where relative paths start, or null for the current folder */
 	/* Puts an error that a policy key heads in this origin's own terms. Null leaves it as it is. */
 	void (*reword)(const struct sandbox_origin *origin, struct error *err);
 };
@@ -79,9 +81,9 @@ struct sandbox_values OCI_LIST(struct sandbox_value);
 struct sandbox_type {
 	/* Checks value->text or value->number, and sets the number. Null accepts anything. */
 	int (*parse)(struct sandbox_value *value, struct error *err);
-	const char *remedy; /* for a value that parse refuses, or null */
-	const char
-		*form_remedy; /* for one that does not have the option's form, such as 2 for "2s"; or null */
+	const char *remedy;      /* for a value that parse refuses, or null */
+	const char *form_remedy; /* for one that does not have the option's form, or null */
+	const char *number_unit; /* what follows a policy's number to make it text, or null if none will do */
 };
 extern const struct sandbox_type sandbox_type_plain, sandbox_type_variable, sandbox_type_network,
 	sandbox_type_isolation, sandbox_type_duration, sandbox_type_size, sandbox_type_memory,
@@ -109,7 +111,9 @@ struct sandbox_option {
 	size_t choice;            /* the offset of the member of struct sandbox_choices */
 	const char *flag;         /* with its dashes */
 	const struct sandbox_type *type;
+	const char *value; /* what the help calls the value, or null */
 };
+extern const struct sandbox_option sandbox_options[]; /* ends with a null flag */
 
 /* The option with this policy key, or null. Case is ignored, as it is in a policy file. */
 const struct sandbox_option *sandbox_option_find(const char *key);

@@ -123,11 +123,25 @@ static int refuse_bytes(const char *what, struct error *err)
 	return fail(err, ERROR_INVALID_VALUE, "%s is not valid UTF-8", what);
 }
 
+/* The request's own command wins, and then that of the last policy that has one. */
+static struct oci_strings choose_command(const struct sandbox_request *request)
+{
+	struct oci_strings command = { 0 };
+	for_each(origin, request->origins)
+		if ((*origin)->command.count)
+			command = (*origin)->command;
+	return request->command.count ? request->command : command;
+}
+
 static int plan_command(struct oci_arena *arena, const struct sandbox_request *request,
 			struct sandbox_plan *plan, struct error *err)
 {
 	struct sandbox_command *command = &plan->command;
-	command->args = request->command;
+	command->args = choose_command(request);
+	if (!command->args.count) {
+		suggest(err, "give one after --, or as \"command\" in a policy");
+		return fail(err, ERROR_BAD_USAGE, "there is no command to run");
+	}
 	command->umask = request->umask;
 	command->tty = sandbox_chosen(plan->choices.tty).number;
 	for_each(word, command->args)

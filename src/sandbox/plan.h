@@ -10,7 +10,7 @@
 
 struct sandbox_request {
 	struct sandbox_origins origins; /* at least one; they must outlive the plan */
-	struct oci_strings command;
+	struct oci_strings command;     /* empty for that of a policy */
 	const char *const *environment; /* the caller's, ending with a null */
 	uint32_t umask;                 /* the caller's */
 	int report;                     /* the descriptor of a report to hide from the command, or -1 */

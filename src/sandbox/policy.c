@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "sandbox/locate.h"
+#include "sandbox/policy/forms.h"
+#include "sandbox/policy/paths.h"
 #include "sys/json_file.h"
 #include "sys/text/path.h"
 
@@ -11,21 +13,27 @@ enum { POLICY_VERSION = 1 };
 
 struct document {
 	struct oci_u32 version;
+	const char *schema; /* only editors use it */
+	struct oci_strings command;
 	struct sandbox_settings settings;
 };
 
 #define KEY(member, flag, key, ...) { key, OCI_VALUE(struct document, settings.member) },
 static const struct oci_field fields[] = { { "version", OCI_VALUE(struct document, version) },
+					   { "$schema", OCI_VALUE(struct document, schema) },
+					   { "command", OCI_VALUE(struct document, command) },
 					   SANDBOX_OPTIONS(KEY) };
 static const struct oci_schema schema = OCI_SCHEMA(struct document, fields);
 static const struct oci_schema only_version = { fields, 1, sizeof(struct document) };
 
 /* The version is read by itself first, because another version may give the other keys other types. */
-static int check_version(struct oci_arena *arena, const char *name, struct oci_text text, struct error *err)
+static int check_version(struct oci_arena *arena, const char *name, const struct oci_node *tree,
+			 struct error *err)
 {
 	struct document document = { 0 };
-	if (json_file_parse(arena, name, text, &only_version, &document, err) < 0)
-		return -1;
+	struct oci_error cause = { 0 };
+	if (oci_read_tree(arena, &only_version, tree, &document, NULL, &cause) < 0)
+		return json_file_fail(err, name, &cause);
 	if (document.version.set && document.version.value != POLICY_VERSION)
 		return fail_at(err, ERROR_UNSUPPORTED, "version",
 			       "this release reads version %d, not %u (in %s)", POLICY_VERSION,
@@ -64,6 +72,8 @@ static int refuse_form(const char *name, const struct oci_error *cause, struct e
 	const struct sandbox_option *option = sandbox_option_find(cause->path);
 	if (option && option->type->form_remedy)
 		suggest(err, "%s", option->type->form_remedy);
+	else if (strcmp(cause->path, "command") == 0)
+		suggest(err, "list the program and its arguments, such as [\"make\", \"check\"]");
 	return json_file_fail(err, name, cause);
 }
 
@@ -76,22 +86,45 @@ static void name_file(const struct sandbox_origin *policy, struct error *err)
 	err->number = old.number;
 }
 
-int sandbox_policy_parse(struct oci_arena *arena, const char *name, struct oci_text text,
-			 struct sandbox_origin *policy, struct error *err)
+static int read_document(struct oci_arena *arena, const char *name, struct oci_text text,
+			 struct document *document, struct error *err)
 {
-	if (check_version(arena, name, text, err) < 0)
+	struct oci_error cause = { 0 };
+	const struct oci_node *tree = oci_tree_parse(arena, text, &cause);
+	if (!tree)
+		return json_file_fail(err, name, &cause);
+	if (check_version(arena, name, tree, err) < 0)
 		return -1;
 
-	struct document document = { 0 };
 	struct unknown_key unknown = { 0 };
 	struct oci_observer observer = { .unknown_key = note_first_unknown, .context = &unknown };
-	struct oci_error cause = { 0 };
-	if (oci_read(arena, &schema, text, &document, &observer, &cause) < 0)
+	tree = policy_unify_forms(arena, tree, &cause);
+	if (!tree || oci_read_tree(arena, &schema, tree, document, &observer, &cause) < 0)
 		return refuse_form(name, &cause, err);
 	if (unknown.found)
 		return refuse_unknown(name, &unknown, err);
-	*policy = (struct sandbox_origin){ .settings = document.settings, .file = name, .reword = name_file };
+	if (document->command.items && !document->command.count)
+		return refuse_form(name,
+				   &(struct oci_error){ .path = "command",
+							.message = "the program is missing",
+							.missing = true },
+				   err);
 	return 0;
+}
+
+int sandbox_policy_parse(struct oci_arena *arena, const char *const *environment, const char *name,
+			 struct oci_text text, struct sandbox_origin *policy, struct error *err)
+{
+	struct document document = { 0 };
+	if (read_document(arena, name, text, &document, err) < 0)
+		return -1;
+	*policy = (struct sandbox_origin){
+		.settings = document.settings,
+		.command = document.command,
+		.file = name,
+		.reword = name_file,
+	};
+	return policy_expand_paths(arena, environment, policy, err);
 }
 
 static bool is_stream(const char *path)
@@ -99,13 +132,13 @@ static bool is_stream(const char *path)
 	return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0 || path_descriptor(path) >= 0;
 }
 
-int sandbox_policy_load(struct oci_arena *arena, const char *path, struct sandbox_origin *policy,
-			struct error *err)
+int sandbox_policy_load(struct oci_arena *arena, const char *const *environment, const char *path,
+			struct sandbox_origin *policy, struct error *err)
 {
 	struct oci_text text;
 	if (json_file_load(arena, path, &text, err) < 0)
 		return fail_within_field(err, "--policy");
-	if (sandbox_policy_parse(arena, json_file_name(path), text, policy, err) < 0)
+	if (sandbox_policy_parse(arena, environment, json_file_name(path), text, policy, err) < 0)
 		return -1;
 	if (is_stream(path))
 		return 0;

@@ -4,10 +4,13 @@
 #include "libocispec/document.h"
 #include "sandbox/options.h"
 
-/* name is what messages call the file. An unknown key is an error. The plan checks the values later. */
-int sandbox_policy_parse(struct oci_arena *arena, const char *name, struct oci_text text,
-			 struct sandbox_origin *policy, struct error *err);
+/*
+ * environment is the caller's, and says what "~" means. name is what messages call the file. An unknown key
+ * is an error. The plan checks the values later.
+ */
+int sandbox_policy_parse(struct oci_arena *arena, const char *const *environment, const char *name,
+			 struct oci_text text, struct sandbox_origin *policy, struct error *err);
 
 /* Also finds the folder at which the policy's relative paths start. path may be "-", for standard input. */
-int sandbox_policy_load(struct oci_arena *arena, const char *path, struct sandbox_origin *policy,
-			struct error *err);
+int sandbox_policy_load(struct oci_arena *arena, const char *const *environment, const char *path,
+			struct sandbox_origin *policy, struct error *err);

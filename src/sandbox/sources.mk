@@ -17,4 +17,5 @@ libsandbox_a_SOURCES = \
 	%D%/view_plan.h
 
 include %D%/backend/sources.mk
+include %D%/policy/sources.mk
 include %D%/view/sources.mk

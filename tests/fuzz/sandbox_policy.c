@@ -32,18 +32,21 @@ static void check_config(struct oci_arena *arena, const struct sandbox_plan *pla
 
 static void fuzz(struct oci_arena *arena, struct oci_text input)
 {
-	static const char *const environment[] = { "TERM=dumb", "LATIN=\xe4", NULL };
+	static const char *const environment[] = { "TERM=dumb", "HOME=/usr/share", "TOOL=/usr/lib",
+						   "LATIN=\xe4", NULL };
 	struct sandbox_origin policy;
 	struct error err = { 0 };
-	if (sandbox_policy_parse(arena, "policy.json", input, &policy, &err) < 0) {
-		assert(*err.message && error_kind(&err) == ERROR_KIND_CONFIG);
+	if (sandbox_policy_parse(arena, environment, "policy.json", input, &policy, &err) < 0) {
+		assert(*err.message &&
+		       (error_kind(&err) == ERROR_KIND_CONFIG || sandbox_option_find(err.path)));
 		return;
 	}
 
 	policy.folder = "/usr";
 	struct sandbox_request request = { .environment = environment, .report = -1 };
 	list_add(arena, &request.origins, &policy);
-	list_add(arena, &request.command, "true");
+	if (!policy.command.count)
+		list_add(arena, &request.command, "true");
 	const struct sandbox_plan *plan =
 		sandbox_plan(&(struct runtime){ arena, .root = "/run/cleat" }, &request, &err);
 	if (!plan) {

@@ -61,15 +61,15 @@ assert_each_refused() {
 
 @test "sandbox: a wrong policy exits with 125 and one line, and nothing is made" {
 	echo '{"memroy": "64M"}' >policy.json
-	echo '{"timeout": 2}' >number.json
+	echo '{"timeout": true}' >switch.json
 	echo '{"cpuTime": "2"}' >unit.json
 	echo '{"ro": ["missing"]}' >share.json
 	assert_each_refused <<-'EOF'
 		--policy policy.json|memroy: unknown key (in policy.json); did you mean "memory"?
-		--policy number.json|such as "2s"
+		--policy switch.json|give a number of seconds
 		--policy unit.json|cleat: cpuTime: invalid value "2" (in unit.json)
 		--policy unit.json --cpu-time 3|cleat: --cpu-time: invalid value "3"
-		--policy unit.json --policy number.json|give only one policy
+		--policy unit.json --policy share.json|(in unit.json)
 		--policy share.json --ro /usr|cleat: ro: cannot find "missing": no such file or directory (in share.json)
 	EOF
 }

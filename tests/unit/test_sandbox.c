@@ -39,8 +39,8 @@ static int build(struct fixture *fixture, const char *policy_json, uint32_t uid)
 	static const char *const environment[] = { "PATHS=other", "LANG=de_DE", "LATIN=\xe4", NULL };
 	static const char *command[] = { "true" };
 	struct oci_arena *arena = &fixture->arena;
-	if (sandbox_policy_parse(arena, "p.json", support_json(arena, policy_json), &fixture->policy,
-				 &fixture->err) < 0)
+	if (sandbox_policy_parse(arena, environment, "p.json", support_json(arena, policy_json),
+				 &fixture->policy, &fixture->err) < 0)
 		return -1;
 	struct runtime rt = { arena, .root = fixture->state_folder ? fixture->state_folder : "/run/cleat" };
 	struct sandbox_request request = { .command = { command, 1 },
@@ -109,7 +109,11 @@ static void test_a_policy_reads_every_option(void **state)
 	for (size_t i = 0; i < COUNT(flags_and_keys); i++) {
 		scoped_fixture fixture = { 0 };
 		const char *key = flags_and_keys[i].value;
-		assert_int_equal(build(&fixture, oci_format(&fixture.arena, "{'%s':{}}", key), 1000), -1);
+		assert_int_equal(build(&fixture,
+				       oci_format(&fixture.arena, "{'%s':%s}", key,
+						  strcmp(key, "env") == 0 ? "1" : "{}"),
+				       1000),
+				 -1);
 		assert_int_equal(fixture.err.code, ERROR_INVALID_VALUE);
 		assert_string_equal(fixture.err.path, key);
 	}
@@ -124,7 +128,17 @@ static void test_wrong_policies(void **state)
 	} cases[] = {
 		{ "{'cputimes':'1s'}", "cputimes", "unknown key", ERROR_UNKNOWN_KEY },
 		{ "{'timeout':5,'version':2,'later':true}", "version", "reads version 1", ERROR_UNSUPPORTED },
-		{ "{'timeout':2}", "timeout", "timeout: ", ERROR_INVALID_VALUE },
+		{ "{'timeout':true}", "timeout", "timeout: ", ERROR_INVALID_VALUE },
+		{ "{'timeout':-1}", "timeout", "timeout: invalid value", ERROR_INVALID_VALUE },
+		{ "{'timeout':1e999}", "timeout", "timeout: invalid value", ERROR_INVALID_VALUE },
+		{ "{'memory':64}", "memory", "memory: invalid value", ERROR_INVALID_VALUE },
+		{ "{'outputLimit':1.5}", "outputLimit", "outputLimit: invalid value", ERROR_INVALID_VALUE },
+		{ "{'command':[]}", "command", "program is missing", ERROR_MISSING_VALUE },
+		{ "{'env':{'A':null}}", "env.A", "or true", ERROR_INVALID_VALUE },
+		{ "{'env':{'A=B':true}}", "env[\"A=B\"]", "may not hold", ERROR_INVALID_VALUE },
+		{ "{'env':{'A':'1','A':true}}", "env.A", "duplicate key", ERROR_INVALID_VALUE },
+		{ "{'env':{'':'x'}}", "env", "name is missing", ERROR_MISSING_VALUE },
+		{ "{'deny':['~/.ssh']}", "deny", "HOME is not set", ERROR_PATH_UNUSABLE },
 		{ "{'timeout':'2'}", "timeout", "timeout: invalid value", ERROR_INVALID_VALUE },
 		{ "{'cpuTime':'0s'}", "cpuTime", "cpuTime: invalid value", ERROR_INVALID_VALUE },
 		{ "{'memory':'64'}", "memory", "memory: invalid value", ERROR_INVALID_VALUE },

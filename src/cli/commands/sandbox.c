@@ -11,19 +11,11 @@ enum { STATUS_OWN_FAILURE = 125, STATUS_CANNOT_EXECUTE = 126, STATUS_NOT_FOUND =
 
 struct sandbox_args {
 	struct sandbox_settings settings;
-	const char *policy, *report;
+	struct oci_strings policies;
+	const char *report;
 	bool print_config;
 	struct launch_options launch;
 };
-
-/* A second policy is refused, because replacing the first would drop what that one denies. */
-static bool opt_policy(const struct opt_value *value, void *member, struct error *err)
-{
-	if (!*(const char **)member)
-		return opt_exact_text(value, member, err);
-	suggest(err, "give only one policy, and add to it with flags");
-	return false;
-}
 
 /* Empty text is kept, for the plan to refuse: an unset shell variable must not lift a limit. */
 #define READ_TEXT opt_exact_text
@@ -52,7 +44,7 @@ SANDBOX_OPTIONS(READER)
 /* clang-format off */
 static const struct opt options[] = {
 	SANDBOX_OPTIONS(FLAG)
-	{ "policy", 0, "FILE", "read these settings from JSON; flags win", ARG(policy, opt_policy) },
+	{ "policy", 0, "FILE", "read settings from JSON; later files and flags win", ARG(policies, opt_texts) },
 	{ "print-config", 0, NULL, "print the OCI config and run nothing", ARG(print_config, opt_switch) },
 	{ "report", 0, "FILE", "write how it ended to FILE, as JSON", ARG(report, opt_exact_text) },
 	{ 0 },
@@ -76,9 +68,9 @@ static const struct sandbox_plan *make_plan(const struct call *call, int report,
 		.umask = umask(022), /* the only way to read it is to set it */
 		.report = report,
 	};
-	if (args->policy) {
+	for_each(path, args->policies) {
 		struct sandbox_origin *policy = oci_new(arena, struct sandbox_origin, 1);
-		if (sandbox_policy_load(arena, args->policy, policy, err) < 0)
+		if (sandbox_policy_load(arena, request.environment, *path, policy, err) < 0)
 			return NULL;
 		list_add(arena, &request.origins, policy);
 	}
@@ -146,6 +138,10 @@ static int failure_status(const struct error *err)
 static int run(const struct call *call, struct error *err)
 {
 	const struct sandbox_args *args = call->args;
+	if (!call->operands.count && !args->policies.count) {
+		suggest(err, "see cleat sandbox --help");
+		return fail(err, ERROR_BAD_USAGE, "sandbox needs -- COMMAND [ARG...]");
+	}
 	struct ending ending = { 0 };
 	scoped_report report = { .fd = -1 };
 	if (report_open(args->print_config ? NULL : args->report, &report, err) < 0)
@@ -166,8 +162,7 @@ static struct launch_options *launch(void *args)
 const struct command sandbox_command = {
 	.name = "sandbox",
 	.summary = "Confine a command, with no image or bundle",
-	.operands = "-- COMMAND [ARG...]",
-	.min_operands = 1,
+	.operands = "[-- COMMAND [ARG...]]",
 	.max_operands = ANY_NUMBER,
 	.options = options,
 	.args_size = sizeof(struct sandbox_args),
