@@ -20,6 +20,12 @@
 	    "SRC[:DEST]", "share a file or folder, writable") \
 	ROW(deny, "deny", "deny", LIST, sandbox_type_plain, \
 	    "PATH", "hide a path that would be shared") \
+	ROW(ro_try, "ro-try", "roTry", LIST, sandbox_type_plain, \
+	    "SRC[:DEST]", "as --ro, but skip it if SRC is absent") \
+	ROW(rw_try, "rw-try", "rwTry", LIST, sandbox_type_plain, \
+	    "SRC[:DEST]", "as --rw, but skip it if SRC is absent") \
+	ROW(deny_try, "deny-try", "denyTry", LIST, sandbox_type_plain, \
+	    "PATH", "as --deny, but skip it if it is absent") \
 	ROW(rootfs, "rootfs", "rootfs", TEXT, sandbox_type_plain, \
 	    "DIR", "show DIR in place of the host's system folders") \
 	ROW(cwd, "cwd", "cwd", TEXT, sandbox_type_plain, \

@@ -1,8 +1,15 @@
 /* Which of the host's files a sandbox sees, and where. Paths are only text here: see locate.h for links. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "libocispec/arena.h"
 #include "sandbox/options.h"
+
+struct view_owner {
+	uid_t uid;
+	gid_t gid;
+};
 
 struct view_bind {
 	const char *source; /* on the host; if the caller gave it, it has no link in it */
@@ -10,8 +17,13 @@ struct view_bind {
 	bool writable;
 	bool keeps_link; /* a source that is a link is copied, not followed */
 	bool as_caller;  /* the command needs the caller's own rights to use it */
+	/*
+	 * Root may use any file, but its command has the rights of only one user. If the source is another
+	 * user's, and closed to root's ids, these are its owner's. Otherwise they are zero.
+	 */
+	struct view_owner owner;
 
-	const struct sandbox_value *given; /* the value of ro or rw that asked for it, or null */
+	const struct sandbox_value *given; /* the value that asked for it, or null */
 	struct oci_strings links;          /* the host's paths of the links that led from that to source */
 };
 

@@ -55,8 +55,10 @@ static struct oci_mount make_bind(struct oci_arena *arena, const struct view_bin
 	struct oci_mount mount = make_mount(arena, "bind", bind->destination, options);
 	mount.source = bind->source;
 	if (mapped) {
-		mount.uid_mappings = lend_to_stand_in(arena, caller->uid);
-		mount.gid_mappings = lend_to_stand_in(arena, caller->gid);
+		struct view_owner owner =
+			bind->owner.uid ? bind->owner : (struct view_owner){ caller->uid, caller->gid };
+		mount.uid_mappings = lend_to_stand_in(arena, owner.uid);
+		mount.gid_mappings = lend_to_stand_in(arena, owner.gid);
 	}
 	return mount;
 }

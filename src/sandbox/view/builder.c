@@ -52,3 +52,34 @@ int builder_refuse_replaceable(const struct view_builder *builder, const struct 
 	return fail_value(builder->err, ERROR_UNSAFE, value,
 			  "\"%s\" goes through the link %s, which is in a writable share", value->text, link);
 }
+
+/* A "~" that nobody has expanded is a slip, and so is an empty path. Skipping one could drop a protection. */
+bool builder_is_absent(const char *written, int error)
+{
+	return *written && *written != '~' && (error == ENOENT || error == ENOTDIR);
+}
+
+const struct sandbox_value *builder_choose(const struct view_builder *builder,
+					   const struct sandbox_value *strict,
+					   const struct sandbox_value *other, const char *path)
+{
+	if (strict->origin != other->origin) {
+		const struct sandbox_value *later = NULL;
+		for_each(origin, builder->request->choices->origins)
+			if (*origin == strict->origin || *origin == other->origin)
+				later = *origin == strict->origin ? strict : other;
+		return later;
+	}
+	/* A policy file that worked with one release has to work with the next. */
+	if (strict->origin->file) {
+		log_warning(builder->request->log,
+			    "%s and %s both name %s in %s, so %s wins; remove one of them", strict->key,
+			    other->key, path, strict->origin->file, strict->key);
+		return strict;
+	}
+	suggest(builder->err, "remove one of them");
+	error_set(builder->err, ERROR_CONFLICT, 0, NULL, "%s is also given to %s", path,
+		  sandbox_option_find(other->key)->flag);
+	sandbox_blame(strict, builder->err);
+	return NULL;
+}

@@ -43,3 +43,14 @@ const char *builder_find_replaceable(const struct view_builder *builder, struct 
 
 int builder_refuse_replaceable(const struct view_builder *builder, const struct sandbox_value *value,
 			       struct oci_strings links);
+
+/* Whether the look-up of a path, as it was written, failed only because there is no such file. */
+bool builder_is_absent(const char *written, int error);
+
+/*
+ * Chooses between two values that give one path different meanings. The one from the later origin wins. Two
+ * flags are refused, and null is returned. Within one policy file strict wins, with a warning.
+ */
+const struct sandbox_value *builder_choose(const struct view_builder *builder,
+					   const struct sandbox_value *strict,
+					   const struct sandbox_value *other, const char *path);

@@ -62,14 +62,13 @@ static int check_denied_links(const struct view_builder *builder, const struct s
 }
 
 /* The caller may mean a path of the host or one of the sandbox, so every reading of it is hidden. */
-static int add_denied(struct view_builder *builder, const struct sandbox_value *value)
+static int add_denied(struct view_builder *builder, const struct sandbox_value *value, bool skips_absent)
 {
 	const char *path = builder_spell_given(builder, value, value->text);
 	if (!path)
 		return refuse_missing_denied(builder, value);
 	if (strcmp(path, "/") == 0)
 		return fail_value(builder->err, ERROR_UNSAFE, value, "cannot hide the sandbox's root");
-	view_add_mask(builder->arena, builder->view, path);
 
 	struct location inside = locate_in_view(builder->arena, builder->view, path);
 	const struct location readings[] = {
@@ -80,17 +79,25 @@ static int add_denied(struct view_builder *builder, const struct sandbox_value *
 	struct oci_strings links = { 0 };
 	bool exists = false;
 	bool shows = false;
+	int error = ENOENT;
 	for (size_t i = 0; i < COUNT(readings); i++) {
 		for_each(link, readings[i].links)
 			list_add(builder->arena, &links, *link);
-		if (!location_exists(&readings[i]))
+		if (!location_exists(&readings[i])) {
+			if (errno != ENOENT)
+				error = errno;
 			continue;
+		}
 		exists = true;
 		if (hide_host_path(builder, readings[i].host_path))
 			shows = true;
 	}
+	errno = error;
 	if (!exists)
-		return refuse_missing_denied(builder, value);
+		return skips_absent && builder_is_absent(value->text, error)
+			       ? 0
+			       : refuse_missing_denied(builder, value);
+	view_add_mask(builder->arena, builder->view, path);
 	return check_denied_links(builder, value, links, shows);
 }
 
@@ -104,7 +111,10 @@ int view_add_masks(struct view_builder *builder)
 	if (request->report)
 		hide_host_path(builder, request->report);
 	for_each(value, request->choices->deny)
-		if (add_denied(builder, value) < 0)
+		if (add_denied(builder, value, false) < 0)
+			return -1;
+	for_each(value, request->choices->deny_try)
+		if (add_denied(builder, value, true) < 0)
 			return -1;
 	return 0;
 }

@@ -33,7 +33,72 @@ static int refuse_missing_source(const struct view_builder *builder, const struc
 	return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, value, "cannot find \"%s\"", source);
 }
 
-static int add_share(struct view_builder *builder, const struct sandbox_value *value, bool writable)
+/* The ids that root's command needs in order to use a source, if root's own will not do. */
+static struct view_owner choose_owner(const struct stat *st, bool writable)
+{
+	mode_t needed = writable ? S_IWOTH : S_IROTH;
+	mode_t granted = st->st_gid == 0 ? st->st_mode >> 3 : st->st_mode;
+	if (S_ISDIR(st->st_mode) || (!writable && st->st_mode & S_IXUSR))
+		needed |= S_IXOTH;
+	if (st->st_uid == 0 || (granted & needed) == needed)
+		return (struct view_owner){ 0 };
+	return (struct view_owner){ st->st_uid, st->st_gid };
+}
+
+/* Of two shares with one destination, returns the one that stays. Returns null if they are refused. */
+static const struct view_bind *choose_share(const struct view_builder *builder, const struct view_bind *a,
+					    const struct view_bind *b)
+{
+	/* The values of one option lie in one array, in the order in which they were given. */
+	if (strcmp(a->given->key, b->given->key) == 0)
+		return a->given > b->given ? a : b;
+	if (a->writable == b->writable && strcmp(a->source, b->source) == 0 &&
+	    a->given->origin == b->given->origin)
+		return a;
+	const struct view_bind *strict = a->writable ? b : a;
+	const struct view_bind *other = a->writable ? a : b;
+	const struct sandbox_value *winner =
+		builder_choose(builder, strict->given, other->given, a->destination);
+	if (!winner)
+		return NULL;
+	return winner == a->given ? a : b;
+}
+
+static int place_bind(const struct view_builder *builder, struct view *view, const struct view_bind *bind)
+{
+	const struct view_bind *rival = view_bind_holding(view, bind->destination);
+	if (rival && rival->given && strcmp(rival->destination, bind->destination) == 0)
+		bind = bind->given ? choose_share(builder, rival, bind) : rival;
+	if (!bind)
+		return -1;
+	view_add_bind(builder->arena, view, *bind);
+	return 0;
+}
+
+struct share_option {
+	struct sandbox_values values;
+	bool writable;
+	bool skips_absent;
+};
+
+static int refuse_root(const struct view_builder *builder, const struct sandbox_value *value,
+		       const char *source)
+{
+	suggest(builder->err, "use --rootfs, or give a destination: %s %s:/host",
+		sandbox_option_find(value->key)->flag, source);
+	return fail_value(builder->err, ERROR_UNSAFE, value, "cannot replace the sandbox's root");
+}
+
+static int refuse_device(const struct view_builder *builder, const struct sandbox_value *value,
+			 const char *source)
+{
+	suggest(builder->err, "give it to --device; or use --deny to make a file look empty");
+	return fail_value(builder->err, ERROR_PATH_UNUSABLE, value,
+			  "\"%s\" is a device, which cannot be opened in a share", source);
+}
+
+static int add_share(struct view_builder *builder, const struct share_option *option,
+		     const struct sandbox_value *value)
 {
 	const char *text = value->text;
 	const char *colon = find_separator(text);
@@ -46,41 +111,43 @@ static int add_share(struct view_builder *builder, const struct sandbox_value *v
 	const char *written = colon ? oci_copy(builder->arena, text, (size_t)(colon - text)) : text;
 	struct location source = builder_locate_given(builder, value, written);
 	struct stat st = { 0 };
-	if (!location_exists(&source) || (!writable && stat(source.path, &st) < 0))
+	if (option->skips_absent && builder_is_absent(written, source.error))
+		return 0;
+	if (!location_exists(&source) || stat(source.path, &st) < 0)
 		return refuse_missing_source(builder, value, written);
 	const char *destination = builder_spell_given(builder, value, colon ? colon + 1 : written);
 	if (!destination)
 		return refuse_missing_source(builder, value, written);
-	if (strcmp(destination, "/") == 0) {
-		suggest(builder->err, "use --rootfs, or give a destination: %s %s:/host",
-			sandbox_option_find(value->key)->flag, written);
-		return fail_value(builder->err, ERROR_UNSAFE, value, "cannot replace the sandbox's root");
-	}
+	if (strcmp(destination, "/") == 0)
+		return refuse_root(builder, value, written);
+	if (S_ISCHR(st.st_mode) || S_ISBLK(st.st_mode))
+		return refuse_device(builder, value, written);
 
 	struct view_bind bind = {
 		.source = source.path,
 		.destination = destination,
-		.writable = writable,
-		.as_caller = writable || !is_open_to_all(st.st_mode),
+		.writable = option->writable,
+		.as_caller = option->writable || !is_open_to_all(st.st_mode),
+		.owner = choose_owner(&st, option->writable),
 		.given = value,
 		.links = source.links,
 	};
-	view_add_bind(builder->arena, builder->view, bind);
-	return 0;
+	return place_bind(builder, builder->view, &bind);
 }
 
-/* For one destination a later origin wins, and within one origin read-only wins over writable. */
 int view_add_shares(struct view_builder *builder)
 {
 	const struct sandbox_choices *choices = builder->request->choices;
-	for_each(origin, choices->origins) {
-		for_each(value, choices->rw)
-			if (value->origin == *origin && add_share(builder, value, true) < 0)
+	const struct share_option options[] = {
+		{ choices->rw, .writable = true },
+		{ choices->rw_try, .writable = true, .skips_absent = true },
+		{ choices->ro },
+		{ choices->ro_try, .skips_absent = true },
+	};
+	for (size_t i = 0; i < COUNT(options); i++)
+		for_each(value, options[i].values)
+			if (add_share(builder, &options[i], value) < 0)
 				return -1;
-		for_each(value, choices->ro)
-			if (value->origin == *origin && add_share(builder, value, false) < 0)
-				return -1;
-	}
 	return 0;
 }
 
@@ -141,7 +208,8 @@ static int move_shares(struct view_builder *builder, const struct view_bind **mo
 			return -1;
 		if (strcmp(placed.destination, bind->destination) != 0)
 			*moved = bind;
-		view_add_bind(builder->arena, &next, placed);
+		if (place_bind(builder, &next, &placed) < 0)
+			return -1;
 	}
 
 	/* As in add_default, a default gives way to a share that now holds it. */
