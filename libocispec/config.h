@@ -50,6 +50,7 @@ struct oci_device {
 	struct oci_i64 major, minor;
 	struct oci_u32 file_mode, uid, gid;
 };
+struct oci_devices OCI_LIST(struct oci_device);
 
 struct oci_net_device {
 	const char *key;
@@ -113,7 +114,7 @@ struct oci_linux {
 	struct oci_resources resources;
 	const char *cgroups_path;
 	struct oci_namespaces namespaces;
-	struct OCI_LIST(struct oci_device) devices;
+	struct oci_devices devices;
 	struct oci_net_devices net_devices;
 	struct oci_seccomp seccomp;
 	const char *rootfs_propagation;

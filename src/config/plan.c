@@ -86,8 +86,7 @@ static bool plan_process_sections(struct planner *planner, bool for_exec, bool i
 		return false;
 	if (!planner_proceed(planner, rlimits_plan(spec, &plan->rlimits, err)))
 		return false;
-	if (!planner_proceed(planner,
-			     scheduling_plan(arena, spec, &config->linux_, for_exec, &plan->scheduling, err)))
+	if (!planner_proceed(planner, scheduling_plan(arena, config, for_exec, &plan->scheduling, err)))
 		return false;
 	if (!planner_proceed(planner, landlock_plan(arena, config, &plan->landlock, err)))
 		return false;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "config/lsm/landlock.h"
+#include "config/process/scheduling.h"
 #include "sys/text/names.h"
 #include "sys/text/units.h"
 
@@ -14,7 +15,7 @@ static int refuse(const char *key, const char *text, const char *expected, struc
 		       text);
 }
 
-static int read_switch(const struct oci_map *annotations, const char *key, bool *on, struct error *err)
+int supervision_read_switch(const struct oci_map *annotations, const char *key, bool *on, struct error *err)
 {
 	const char *text = oci_map_get(annotations, key);
 	*on = text && strcmp(text, "true") == 0;
@@ -43,9 +44,17 @@ static int check_keys(const struct oci_map *annotations, struct error *err)
 {
 	static const char prefix[] = "run.cleat.";
 	static const struct name known[] = {
-		{ ANNOTATION_INIT },        { ANNOTATION_LANDLOCK },     { ANNOTATION_DIE_WITH_CALLER },
-		{ ANNOTATION_RELAY_FILES }, { ANNOTATION_END_ON_OOM },   { ANNOTATION_TIMEOUT },
-		{ ANNOTATION_CPU_TIME },    { ANNOTATION_OUTPUT_LIMIT }, { 0 },
+		{ ANNOTATION_INIT },
+		{ ANNOTATION_LANDLOCK },
+		{ ANNOTATION_DIE_WITH_CALLER },
+		{ ANNOTATION_RELAY_FILES },
+		{ ANNOTATION_END_ON_OOM },
+		{ ANNOTATION_TIMEOUT },
+		{ ANNOTATION_CPU_TIME },
+		{ ANNOTATION_OUTPUT_LIMIT },
+		{ ANNOTATION_CPUS },
+		{ ANNOTATION_OWN_DEVICES },
+		{ 0 },
 	};
 	for_each(annotation, *annotations)
 		if (strncmp(annotation->key, prefix, strlen(prefix)) == 0 &&
@@ -76,13 +85,13 @@ int supervision_plan(const struct oci_map *annotations, int namespaces, struct s
 {
 	if (check_keys(annotations, err) < 0)
 		return -1;
-	if (read_switch(annotations, ANNOTATION_INIT, &plan->tiny_init, err) < 0)
+	if (supervision_read_switch(annotations, ANNOTATION_INIT, &plan->tiny_init, err) < 0)
 		return -1;
-	if (read_switch(annotations, ANNOTATION_DIE_WITH_CALLER, &plan->die_with_caller, err) < 0)
+	if (supervision_read_switch(annotations, ANNOTATION_DIE_WITH_CALLER, &plan->die_with_caller, err) < 0)
 		return -1;
-	if (read_switch(annotations, ANNOTATION_RELAY_FILES, &plan->relay_files, err) < 0)
+	if (supervision_read_switch(annotations, ANNOTATION_RELAY_FILES, &plan->relay_files, err) < 0)
 		return -1;
-	if (read_switch(annotations, ANNOTATION_END_ON_OOM, &plan->end_on_oom, err) < 0)
+	if (supervision_read_switch(annotations, ANNOTATION_END_ON_OOM, &plan->end_on_oom, err) < 0)
 		return -1;
 	if (read_duration(annotations, ANNOTATION_TIMEOUT, &plan->timeout, err) < 0)
 		return -1;

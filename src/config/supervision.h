@@ -15,6 +15,9 @@
 #define ANNOTATION_CPU_TIME "run.cleat.cpu-time"
 #define ANNOTATION_OUTPUT_LIMIT "run.cleat.output-limit"
 
+/* In a user namespace, a listed device that has a mode or an owner gets them, on a node of its own. */
+#define ANNOTATION_OWN_DEVICES "run.cleat.own-devices"
+
 struct supervision_plan {
 	bool tiny_init; /* PID 1 stays a small part of cleat, and the program is its child */
 	bool die_with_caller;
@@ -24,6 +27,9 @@ struct supervision_plan {
 	struct oci_u64 output_limit;
 	const char *needs_caller; /* an annotation that a detached container could not honour, or null */
 };
+
+/* Reads an annotation that is true or false. If it is absent, *on is false. */
+int supervision_read_switch(const struct oci_map *annotations, const char *key, bool *on, struct error *err);
 
 /* namespaces holds the CLONE_NEW* flags of those that the container creates. */
 int supervision_plan(const struct oci_map *annotations, int namespaces, struct supervision_plan *plan,

@@ -248,6 +248,8 @@ static int prepare_for_clone(struct init_setup *init, bool cgroup_first, struct 
 /* v2_cgroup is a folder for init to be born in, or -1. The v1 cgroups do not exist yet: they go with GO. */
 static int spawn_init(struct init_setup *init, int v2_cgroup, struct error *err)
 {
+	if (scheduling_set_initial_cpus(&init->plan->process.scheduling, err) < 0)
+		return -1;
 	init->gate = gate_create(init->launch.container->dir, err);
 	if (init->gate < 0)
 		return -1;

@@ -3,7 +3,9 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "config/process/scheduling.h"
 #include "libocispec/list.h"
+#include "sys/text/number.h"
 #include "sys/text/units.h"
 
 /* The kernel's ceiling of 2^22, less one for the tiny init. */
@@ -77,6 +79,20 @@ static int parse_pids(struct sandbox_value *value, struct error *err)
 	return 0;
 }
 
+/* Beside the three streams, the dynamic loader needs one descriptor to start a program. */
+static int parse_open_files(struct sandbox_value *value, struct error *err)
+{
+	if (value->number < 4 || value->number > INT_MAX)
+		return fail(err, ERROR_INVALID_VALUE, "expected 4 to %d", INT_MAX);
+	return 0;
+}
+
+static int parse_cpus(struct sandbox_value *value, struct error *err)
+{
+	unsigned long mask[MAX_CPUS / LONG_BIT] = { 0 };
+	return number_parse_list(value->text, mask, MAX_CPUS) ? 0 : refuse_text(value, err);
+}
+
 const struct sandbox_type sandbox_type_plain = { 0 };
 const struct sandbox_type sandbox_type_variable = {
 	.parse = parse_variable,
@@ -105,6 +121,15 @@ const struct sandbox_type sandbox_type_memory = {
 const struct sandbox_type sandbox_type_pids = {
 	.parse = parse_pids,
 	.form_remedy = "give a whole number from 1 to " TEXT_OF(MOST_PIDS),
+};
+const struct sandbox_type sandbox_type_open_files = {
+	.parse = parse_open_files,
+	.form_remedy = "give a whole number, such as 1024",
+};
+const struct sandbox_type sandbox_type_cpus = {
+	.parse = parse_cpus,
+	.remedy = "list the processors by their numbers, such as 2 or 0-3,7",
+	.form_remedy = "write it as a string, such as \"0-3,7\"",
 };
 
 #define OPTION(member, flag, key, form, type, value, ...) \

@@ -26,6 +26,8 @@
 	    "SRC[:DEST]", "as --rw, but skip it if SRC is absent") \
 	ROW(deny_try, "deny-try", "denyTry", LIST, sandbox_type_plain, \
 	    "PATH", "as --deny, but skip it if it is absent") \
+	ROW(device, "device", "device", LIST, sandbox_type_plain, \
+	    "PATH", "let it use a device, or a folder of them") \
 	ROW(rootfs, "rootfs", "rootfs", TEXT, sandbox_type_plain, \
 	    "DIR", "show DIR in place of the host's system folders") \
 	ROW(cwd, "cwd", "cwd", TEXT, sandbox_type_plain, \
@@ -46,6 +48,16 @@
 	    "N", "limit their number, threads included") \
 	ROW(output_limit, "output-limit", "outputLimit", TEXT, sandbox_type_size, \
 	    "SIZE", "limit standard output and error together") \
+	ROW(stack, "stack", "stack", TEXT, sandbox_type_memory, \
+	    "SIZE", "set the size that each process's stack may reach") \
+	ROW(file_size, "file-size", "fileSize", TEXT, sandbox_type_size, \
+	    "SIZE", "limit the size of each file that it writes") \
+	ROW(open_files, "open-files", "openFiles", NUMBER, sandbox_type_open_files, \
+	    "N", "limit the descriptors of each process") \
+	ROW(tmp_size, "tmp-size", "tmpSize", TEXT, sandbox_type_memory, \
+	    "SIZE", "set the size of /tmp, and of /dev/shm") \
+	ROW(cpus, "cpus", "cpus", TEXT, sandbox_type_cpus, \
+	    "LIST", "run only on these processors, such as 0-3,7") \
 	ROW(require_isolation, "require-isolation", "requireIsolation", TEXT, sandbox_type_isolation, \
 	    "LEVEL", "refuse to run below namespaces or hardware")
 /* clang-format on */
@@ -94,6 +106,7 @@ struct sandbox_type {
 extern const struct sandbox_type sandbox_type_plain, sandbox_type_variable, sandbox_type_network,
 	sandbox_type_isolation, sandbox_type_duration, sandbox_type_size, sandbox_type_memory,
 	sandbox_type_pids;
+extern const struct sandbox_type sandbox_type_open_files, sandbox_type_cpus;
 
 enum sandbox_network { NETWORK_NONE, NETWORK_HOST };
 

@@ -19,13 +19,18 @@ static struct sandbox_limit plan_limit(struct sandbox_values values)
 static struct sandbox_limits plan_limits(const struct sandbox_choices *choices)
 {
 	struct sandbox_limit memory = plan_limit(choices->memory);
+	struct sandbox_limit scratch = choices->tmp_size.count ? plan_limit(choices->tmp_size) : memory;
 	return (struct sandbox_limits){
 		.timeout = plan_limit(choices->timeout),
 		.cpu_time = plan_limit(choices->cpu_time),
 		.memory = memory,
 		.output = plan_limit(choices->output_limit),
 		.pids = plan_limit(choices->pids),
-		.scratch_size = memory.set ? memory.value : DEFAULT_SCRATCH_SIZE,
+		.stack = plan_limit(choices->stack),
+		.file_size = plan_limit(choices->file_size),
+		.open_files = plan_limit(choices->open_files),
+		.cpus = sandbox_chosen(choices->cpus).text,
+		.scratch_size = scratch.set ? scratch.value : DEFAULT_SCRATCH_SIZE,
 	};
 }
 

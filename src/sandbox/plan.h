@@ -34,7 +34,10 @@ struct sandbox_limits {
 	struct sandbox_limit timeout, cpu_time; /* in nanoseconds */
 	struct sandbox_limit memory, output;    /* in bytes */
 	struct sandbox_limit pids;              /* the command's processes and threads */
-	uint64_t scratch_size;                  /* of /tmp and of /dev/shm, in bytes */
+	struct sandbox_limit stack, file_size;  /* in bytes, for each process */
+	struct sandbox_limit open_files;        /* for each process */
+	const char *cpus;      /* a list such as 0-3,7, or null for those that the caller runs on */
+	uint64_t scratch_size; /* of /tmp and of /dev/shm, in bytes */
 };
 
 struct sandbox_plan {

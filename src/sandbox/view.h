@@ -27,11 +27,20 @@ struct view_bind {
 	struct oci_strings links;          /* the host's paths of the links that led from that to source */
 };
 
+struct view_device {
+	const char *path; /* the same on the host and in the sandbox */
+	bool is_block;
+	dev_t number;
+	const struct sandbox_value *given;
+};
+struct view_devices OCI_LIST(struct view_device);
+
 struct view {
 	struct OCI_LIST(
 		struct view_bind) binds; /* in the order of mounting: each after those that it lies in */
 	struct oci_strings masks;        /* paths of the sandbox that look empty */
-	bool hides_state_folder;         /* a bind would show it, so it has a mask */
+	struct view_devices devices;
+	bool hides_state_folder; /* a bind would show it, so it has a mask */
 };
 
 /* A bind replaces an earlier one with the same destination. Pointers to binds lapse. */

@@ -2,6 +2,7 @@
 
 #include "libocispec/list.h"
 #include "sandbox/view/cwd.h"
+#include "sandbox/view/devices.h"
 #include "sandbox/view/masks.h"
 #include "sandbox/view/pins.h"
 #include "sandbox/view/shares.h"
@@ -20,6 +21,8 @@ int view_plan(const struct view_request *request, struct view *view, const char 
 	if (view_add_system(&builder) < 0)
 		return -1;
 	if (view_settle_shares(&builder) < 0)
+		return -1;
+	if (view_add_devices(&builder) < 0)
 		return -1;
 	if (view_add_masks(&builder) < 0)
 		return -1;

@@ -62,6 +62,9 @@ int landlock_plan(struct oci_arena *arena, const struct oci_config *config, stru
 	for_each(mount, config->mounts)
 		if (is_writable(arena, mount))
 			list_add(arena, &plan->writable, path_collapse(arena, mount->destination));
+	for_each(device, config->linux_.devices)
+		if (device->path)
+			list_add(arena, &plan->writable, path_collapse(arena, device->path));
 	return 0;
 }
 

@@ -154,9 +154,25 @@ static int plan_personality(const struct oci_personality *spec, struct oci_u32 *
 	return 0;
 }
 
-int scheduling_plan(struct oci_arena *arena, const struct oci_process *process, const struct oci_linux *spec,
-		    bool for_exec, struct scheduling_plan *plan, struct error *err)
+static int plan_cpus(struct oci_arena *arena, const struct oci_map *annotations, struct scheduling_plan *plan,
+		     struct error *err)
 {
+	const char *text = oci_map_get(annotations, ANNOTATION_CPUS);
+	if (!text)
+		return 0;
+	plan->cpus = oci_alloc(arena, MAX_CPUS / CHAR_BIT, 1);
+	plan->inherits_cpus = strcmp(text, CPUS_INHERIT) == 0;
+	if (plan->inherits_cpus || number_parse_list(text, plan->cpus, MAX_CPUS))
+		return 0;
+	suggest(err, "give a list such as 0-3,7, or " CPUS_INHERIT);
+	return fail_at(err, ERROR_INVALID_VALUE, CPUS_FIELD, "invalid value \"%s\"", text);
+}
+
+int scheduling_plan(struct oci_arena *arena, const struct oci_config *config, bool for_exec,
+		    struct scheduling_plan *plan, struct error *err)
+{
+	const struct oci_process *process = &config->process;
+	const struct oci_linux *spec = &config->linux_;
 	const struct oci_cpu_affinity *cpus = &process->exec_cpu_affinity;
 	*plan = (struct scheduling_plan){ 0 };
 	if (plan_mask(arena, "process.execCPUAffinity.initial", cpus->initial, MAX_CPUS, &plan->initial_cpus,
@@ -164,6 +180,8 @@ int scheduling_plan(struct oci_arena *arena, const struct oci_process *process, 
 		return -1;
 	if (plan_mask(arena, "process.execCPUAffinity.final", cpus->final, MAX_CPUS, &plan->final_cpus, err) <
 	    0)
+		return -1;
+	if (plan_cpus(arena, &config->annotations, plan, err) < 0)
 		return -1;
 	if (plan_scheduler(&process->scheduler, &plan->scheduler, err) < 0)
 		return -1;
@@ -187,6 +205,8 @@ static int set_cpus(const unsigned long *mask, const char *which, struct error *
 
 int scheduling_set_initial_cpus(const struct scheduling_plan *plan, struct error *err)
 {
+	if (plan->inherits_cpus && syscall(SYS_sched_getaffinity, 0, MAX_CPUS / CHAR_BIT, plan->cpus) < 0)
+		return fail_errno_at(err, ERROR_SYSTEM, CPUS_FIELD, "cannot read the caller's CPU affinity");
 	return set_cpus(plan->initial_cpus, "initial", err);
 }
 
@@ -210,17 +230,44 @@ int scheduling_set_priorities(const struct scheduling_plan *plan, pid_t pid, str
 	return 0;
 }
 
-int scheduling_apply(const struct scheduling_plan *plan, struct error *err)
+/* The kernel silently leaves out the CPUs that it cannot give, so the result is read back. */
+static int set_listed_cpus(const unsigned long *mask, struct error *err)
 {
+	unsigned long given[MAX_CPUS / LONG_BIT] = { 0 };
+	if (syscall(SYS_sched_setaffinity, 0, sizeof(given), mask) == 0 &&
+	    syscall(SYS_sched_getaffinity, 0, sizeof(given), given) < 0)
+		return fail_errno_at(err, ERROR_SYSTEM, CPUS_FIELD, "cannot read the CPU affinity");
+	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
+		if ((mask[cpu / LONG_BIT] & ~given[cpu / LONG_BIT]) >> cpu % LONG_BIT & 1) {
+			suggest(err,
+				"name only processors that are online and in your cpuset; they count from 0");
+			return fail_at(err, ERROR_HOST, CPUS_FIELD, "processor %zu is not available", cpu);
+		}
+	return 0;
+}
+
+static int set_default_cpus(const struct scheduling_plan *plan, struct error *err)
+{
+	if (plan->cpus && !plan->inherits_cpus)
+		return set_listed_cpus(plan->cpus, err);
+	/* This fails if the new cpuset has none of the caller's CPUs, and then all of its own will do. */
+	if (plan->cpus && syscall(SYS_sched_setaffinity, 0, MAX_CPUS / CHAR_BIT, plan->cpus) == 0)
+		return 0;
 	/*
 	 * The affinity of cleat's caller would survive the move to a cgroup. So we ask for all CPUs, which
 	 * the kernel cuts down to the cpuset.
 	 */
 	unsigned long all[MAX_CPUS / LONG_BIT];
 	memset(all, UCHAR_MAX, sizeof(all));
-	if (!plan->initial_cpus && !plan->final_cpus &&
-	    syscall(SYS_sched_setaffinity, 0, sizeof(all), all) < 0)
+	if (syscall(SYS_sched_setaffinity, 0, sizeof(all), all) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot reset the CPU affinity");
+	return 0;
+}
+
+int scheduling_apply(const struct scheduling_plan *plan, struct error *err)
+{
+	if (!plan->initial_cpus && !plan->final_cpus && set_default_cpus(plan, err) < 0)
+		return -1;
 	if (set_cpus(plan->final_cpus, "final", err) < 0)
 		return -1;
 

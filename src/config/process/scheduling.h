@@ -7,6 +7,11 @@
 #include "libocispec/config.h"
 #include "sys/text/names.h"
 
+/* The processors to start on: a list, or CPUS_INHERIT for those of cleat's caller. */
+#define ANNOTATION_CPUS "run.cleat.cpus"
+#define CPUS_INHERIT "inherit"
+#define CPUS_FIELD "annotations[\"" ANNOTATION_CPUS "\"]"
+
 enum { MAX_CPUS = 8192, MAX_NODES = 1024 };
 
 extern const struct name memory_policy_modes[], memory_policy_flags[];
@@ -24,16 +29,18 @@ struct scheduling_plan {
 	struct scheduler_plan scheduler; /* a size of 0 leaves the scheduler as it is */
 	struct oci_i32 io_priority;
 	unsigned long *initial_cpus, *final_cpus; /* MAX_CPUS bits each, or null */
+	unsigned long *cpus;                      /* the same, from ANNOTATION_CPUS */
+	bool inherits_cpus; /* cpus is empty until scheduling_set_initial_cpus fills it */
 	struct oci_i32 memory_mode;
 	unsigned long *memory_nodes; /* MAX_NODES bits, or null */
 	struct oci_u32 personality;
 };
 
 /* Pure, in the runtime. process.execCPUAffinity is always checked, but planned only if for_exec is set. */
-int scheduling_plan(struct oci_arena *arena, const struct oci_process *process, const struct oci_linux *spec,
-		    bool for_exec, struct scheduling_plan *plan, struct error *err);
+int scheduling_plan(struct oci_arena *arena, const struct oci_config *config, bool for_exec,
+		    struct scheduling_plan *plan, struct error *err);
 
-/* In the runtime, before the clone, so that the child inherits the affinity. */
+/* In the runtime, before the clone, so that the child inherits the affinity. It notes the caller's too. */
 int scheduling_set_initial_cpus(const struct scheduling_plan *plan, struct error *err);
 
 /*

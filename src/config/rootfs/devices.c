@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 
 #include "config/mount/tree.h"
+#include "config/supervision.h"
 #include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/root.h"
@@ -67,15 +68,20 @@ static int plan_device(struct oci_arena *arena, const struct oci_device *spec, s
 	return 0;
 }
 
-int devices_plan(struct oci_arena *arena, const struct oci_linux *spec, const struct host *host,
+int devices_plan(struct oci_arena *arena, const struct oci_config *config, const struct host *host,
 		 struct devices_plan *plan, struct error *err)
 {
+	const struct oci_linux *spec = &config->linux_;
+	bool own_nodes = false;
+	if (supervision_read_switch(&config->annotations, ANNOTATION_OWN_DEVICES, &own_nodes, err) < 0)
+		return -1;
 	plan->runtime_makes_nodes =
 		!host->rootless && host_can(host, CAP_MKNOD) && host_can(host, CAP_SYS_ADMIN);
 	for_each(device, spec->devices) {
 		struct device_plan planned;
 		if (plan_device(arena, device, index_of(device, spec->devices), &planned, err) < 0)
 			return -1;
+		planned.wants_own_node = own_nodes && planned.has_mode_or_owner;
 		list_add(arena, &plan->listed, planned);
 	}
 	return 0;

@@ -20,6 +20,7 @@ struct device_plan {
 	gid_t gid;
 	bool listed;            /* in linux.devices, as against a default device */
 	bool has_mode_or_owner; /* the config gives one of them */
+	bool wants_own_node;    /* the host's node would not have them: see ANNOTATION_OWN_DEVICES */
 	bool in_foreign_dev;    /* a node made there would outlive the container */
 };
 
@@ -30,7 +31,7 @@ struct devices_plan {
 	bool runtime_makes_nodes; /* the runtime can make nodes for a user namespace, which cannot */
 };
 
-int devices_plan(struct oci_arena *arena, const struct oci_linux *spec, const struct host *host,
+int devices_plan(struct oci_arena *arena, const struct oci_config *config, const struct host *host,
 		 struct devices_plan *plan, struct error *err);
 
 /* The listed devices and then the default ones. Null past the end. */

@@ -138,6 +138,12 @@ static bool container_could_change(int node)
 	return utimensat(node, "", times, AT_EMPTY_PATH) == 0 || errno != EPERM;
 }
 
+static bool is_open_to_all(int node)
+{
+	struct stat st;
+	return fstat(node, &st) == 0 && st.st_mode & S_IROTH && st.st_mode & S_IWOTH;
+}
+
 int devices_bind(const struct devices_plan *plan, size_t index, const struct device_site *site, int dir,
 		 int target, struct error *err)
 {
@@ -152,7 +158,8 @@ int devices_bind(const struct devices_plan *plan, size_t index, const struct dev
 	if (source < 0 && !device->has_mode_or_owner)
 		source = devices_open_host(device->path, type, device->number, &absent);
 	bool changeable = source >= 0 && container_could_change(source);
-	int made = source < 0 || changeable ? bind_made_node(plan, index, site, dir, target, err) : 0;
+	bool makes = source < 0 || changeable || device->wants_own_node;
+	int made = makes ? bind_made_node(plan, index, site, dir, target, err) : 0;
 	if (made != 0)
 		return made < 0 ? -1 : 0;
 	if (source < 0) {
@@ -160,6 +167,11 @@ int devices_bind(const struct devices_plan *plan, size_t index, const struct dev
 		if (source < 0)
 			return -1;
 		changeable = container_could_change(source);
+	}
+	if (device->wants_own_node && site->in_user_namespace && !is_open_to_all(source)) {
+		suggest(err, "run cleat with CAP_MKNOD, or as a user who may open the device");
+		return fail(err, ERROR_HOST, "cannot make a node for %s, and the host's is not open to all",
+			    device->path);
 	}
 
 	/* A read-only mount stops chmod and chown on the host's node. Writes to the device still work. */

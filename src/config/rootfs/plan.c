@@ -170,7 +170,7 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 		return -1;
 	if (plan_mounts(arena, &config->mounts, request, plan, err) < 0)
 		return -1;
-	if (devices_plan(arena, spec, request->host, &plan->devices, err) < 0)
+	if (devices_plan(arena, config, request->host, &plan->devices, err) < 0)
 		return -1;
 	mark_foreign_devices(plan);
 	return 0;

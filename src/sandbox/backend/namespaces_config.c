@@ -1,8 +1,10 @@
 #include "sandbox/backend/namespaces_config.h"
 
 #include <inttypes.h>
+#include <sys/sysmacros.h>
 
 #include "config/lsm/landlock.h"
+#include "config/process/scheduling.h"
 #include "config/supervision.h"
 #include "sandbox/backend/syscalls.h"
 #include "sys/text/strings.h"
@@ -92,8 +94,9 @@ static struct oci_namespaces list_namespaces(struct oci_arena *arena, enum sandb
 	return namespaces;
 }
 
-static struct oci_map list_annotations(struct oci_arena *arena, const struct sandbox_limits *limits)
+static struct oci_map list_annotations(struct oci_arena *arena, const struct sandbox_plan *plan)
 {
+	const struct sandbox_limits *limits = &plan->limits;
 	const struct oci_pair all[] = {
 		{ ANNOTATION_INIT, "true" },
 		{ ANNOTATION_DIE_WITH_CALLER, "true" },
@@ -103,6 +106,8 @@ static struct oci_map list_annotations(struct oci_arena *arena, const struct san
 		{ ANNOTATION_TIMEOUT, limits->timeout.text },
 		{ ANNOTATION_CPU_TIME, limits->cpu_time.text },
 		{ ANNOTATION_OUTPUT_LIMIT, limits->output.text },
+		{ ANNOTATION_CPUS, limits->cpus ? limits->cpus : CPUS_INHERIT },
+		{ ANNOTATION_OWN_DEVICES, plan->view.devices.count ? "true" : NULL },
 	};
 	struct oci_map annotations = { 0 };
 	for (size_t i = 0; i < COUNT(all); i++)
@@ -111,12 +116,38 @@ static struct oci_map list_annotations(struct oci_arena *arena, const struct san
 	return annotations;
 }
 
-static struct oci_resources make_resources(struct oci_arena *arena, const struct sandbox_limits *limits)
+/* Root's stand-in could not open the host's nodes, so it gets its own. A user gets the host's as they are. */
+static struct oci_devices list_devices(struct oci_arena *arena, const struct view *view,
+				       const struct namespaces_caller *caller)
+{
+	struct oci_devices devices = { 0 };
+	for_each(device, view->devices)
+		list_add(arena, &devices,
+			 {
+				 .path = device->path,
+				 .type = device->is_block ? "b" : "c",
+				 .major = { true, major(device->number) },
+				 .minor = { true, minor(device->number) },
+				 .uid = { caller->is_host_root, NOBODY },
+				 .gid = { caller->is_host_root, NOBODY },
+			 });
+	return devices;
+}
+
+static struct oci_resources make_resources(struct oci_arena *arena, const struct sandbox_limits *limits,
+					   struct oci_devices devices)
 {
 	struct oci_resources resources = { .set = true };
 	/* A container may open the tun device unless a rule names it, and a sandbox has no use for it. */
 	list_add(arena, &resources.devices,
 		 { .type = "c", .major = { true, 10 }, .minor = { true, 200 }, .access = "rw" });
+	for_each(device, devices)
+		list_add(arena, &resources.devices,
+			 { .allow = true,
+			   .type = device->type,
+			   .major = device->major,
+			   .minor = device->minor,
+			   .access = "rw" });
 	/* The limit on swap counts memory too, so the same number for both allows no swap. */
 	struct oci_i64 bytes = { true, (int64_t)limits->memory.value };
 	if (limits->memory.set)
@@ -127,9 +158,19 @@ static struct oci_resources make_resources(struct oci_arena *arena, const struct
 	return resources;
 }
 
-static struct oci_process make_process(struct oci_arena *arena, const struct sandbox_command *command,
+/* The hard limit is the same as the soft one, so that the command cannot raise it. */
+static void add_rlimit(struct oci_arena *arena, struct oci_process *process, const char *type,
+		       struct sandbox_limit limit)
+{
+	if (limit.set)
+		list_add(arena, &process->rlimits,
+			 { .type = type, .soft = limit.value, .hard = limit.value });
+}
+
+static struct oci_process make_process(struct oci_arena *arena, const struct sandbox_plan *plan,
 				       const struct namespaces_caller *caller)
 {
+	const struct sandbox_command *command = &plan->command;
 	struct oci_process process = {
 		.set = true,
 		.terminal = command->tty,
@@ -145,15 +186,19 @@ static struct oci_process make_process(struct oci_arena *arena, const struct san
 		.no_new_privileges = { true, true },
 	};
 	list_add(arena, &process.rlimits, { .type = "RLIMIT_CORE", .soft = 0, .hard = 0 });
+	add_rlimit(arena, &process, "RLIMIT_STACK", plan->limits.stack);
+	add_rlimit(arena, &process, "RLIMIT_FSIZE", plan->limits.file_size);
+	add_rlimit(arena, &process, "RLIMIT_NOFILE", plan->limits.open_files);
 	return process;
 }
 
 struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbox_plan *plan,
 				    const struct namespaces_caller *caller)
 {
+	struct oci_devices devices = list_devices(arena, &plan->view, caller);
 	return (struct oci_config){
 		.oci_version = OCI_VERSION_MAX,
-		.process = make_process(arena, &plan->command, caller),
+		.process = make_process(arena, plan, caller),
 		/*
 		 * The first mount covers the root. So the root only has to be a folder that every host has, and
 		 * that holds no source of a bind.
@@ -161,14 +206,15 @@ struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbo
 		.root = { true, "/dev/pts", .readonly = true },
 		.hostname = "localhost", /* the one name that every /etc/hosts resolves */
 		.mounts = list_mounts(arena, plan, caller),
-		.annotations = list_annotations(arena, &plan->limits),
+		.annotations = list_annotations(arena, plan),
 		.linux_ = {
 			.set = true,
 			.uid_mappings = map_command(arena, caller, caller->uid),
 			.gid_mappings = map_command(arena, caller, caller->gid),
-			.resources = make_resources(arena, &plan->limits),
+			.resources = make_resources(arena, &plan->limits, devices),
+			.devices = devices,
 			.namespaces = list_namespaces(arena, plan->network),
-			.seccomp = sandbox_syscalls(arena),
+			.seccomp = sandbox_syscalls(arena, plan->limits.cpus),
 			/* Otherwise a mount that the host makes later would appear inside, and be writable. */
 			.rootfs_propagation = "rprivate",
 			.masked_paths = plan->view.masks,

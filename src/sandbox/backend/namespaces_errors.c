@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "config/process/scheduling.h"
 #include "config/supervision.h"
 
 #define CPU_TIME_FIELD "annotations[\"" ANNOTATION_CPU_TIME "\"]"
@@ -59,6 +60,24 @@ static const char *find_mount_key(const struct sandbox_plan *plan, const struct 
 	return NULL;
 }
 
+/* The policy key of the option that asked for the resource limit at fault, or null. */
+static const char *find_rlimit_key(const struct oci_config *config, const struct error *err)
+{
+	static const struct oci_pair keys[] = {
+		{ "RLIMIT_STACK", "stack" },
+		{ "RLIMIT_FSIZE", "fileSize" },
+		{ "RLIMIT_NOFILE", "openFiles" },
+	};
+	for_each(limit, config->process.rlimits) {
+		if (!is_about(err, FIELD("process.rlimits[%zu]", index_of(limit, config->process.rlimits))))
+			continue;
+		for (size_t i = 0; i < COUNT(keys); i++)
+			if (strcmp(limit->type, keys[i].key) == 0)
+				return keys[i].value;
+	}
+	return NULL;
+}
+
 int namespaces_reword(const struct sandbox_plan *plan, const struct oci_config *config, struct error *err)
 {
 	static const struct {
@@ -66,7 +85,8 @@ int namespaces_reword(const struct sandbox_plan *plan, const struct oci_config *
 	} options[] = {
 		{ "process.cwd", "cwd" },           { "linux.resources.memory", "memory" },
 		{ "linux.resources.pids", "pids" }, { CPU_TIME_FIELD, "cpuTime" },
-		{ "linux.maskedPaths", "deny" },
+		{ "linux.maskedPaths", "deny" },    { CPUS_FIELD, "cpus" },
+		{ "linux.devices", "device" },
 	};
 	replace_remedy(err);
 	/* To a config an empty name of a program is a wrong value. To the caller it cannot be executed. */
@@ -76,6 +96,9 @@ int namespaces_reword(const struct sandbox_plan *plan, const struct oci_config *
 	for (size_t i = 0; i < COUNT(options); i++)
 		if (is_about(err, options[i].field))
 			return sandbox_blame_option(&plan->choices, options[i].key, err);
+	const char *rlimit_key = find_rlimit_key(config, err);
+	if (rlimit_key)
+		return sandbox_blame_option(&plan->choices, rlimit_key, err);
 	if (is_about(err, "mounts"))
 		return sandbox_blame_quietly(find_mount_key(plan, config, err), err);
 	if (is_about(err, "process.args") || is_about(err, "linux.uidMappings"))

@@ -35,7 +35,7 @@ static const char *const allowed[] = {
 	"fork vfork execve execveat exit exit_group wait4 waitid waitpid getpid getppid gettid getpgid getpgrp "
 	"setpgid getsid setsid set_tid_address set_robust_list rseq arch_prctl set_thread_area get_thread_area "
 	"set_tls prctl getrlimit ugetrlimit setrlimit prlimit64 getrusage times getpriority setpriority "
-	"ioprio_get ioprio_set sched_yield sched_getaffinity sched_setaffinity sched_getparam sched_setparam "
+	"ioprio_get ioprio_set sched_yield sched_getaffinity sched_getparam sched_setparam "
 	"sched_getscheduler sched_setscheduler sched_getattr sched_setattr sched_get_priority_max "
 	"sched_get_priority_min sched_rr_get_interval pidfd_open",
 	/* identity, which can only stay as it is or shrink */
@@ -170,7 +170,7 @@ static void allow_descriptor_controls(struct profile *profile)
 	list_add(profile->arena, &flags->args, bits(2, O_ASYNC, 0));
 }
 
-struct oci_seccomp sandbox_syscalls(struct oci_arena *arena)
+struct oci_seccomp sandbox_syscalls(struct oci_arena *arena, bool keeps_cpus)
 {
 	const uint32_t namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC |
 				    CLONE_NEWUTS | CLONE_NEWCGROUP;
@@ -183,6 +183,14 @@ struct oci_seccomp sandbox_syscalls(struct oci_arena *arena)
 	allow_plain_modes(&profile);
 	allow_common_sockets(&profile);
 	allow_descriptor_controls(&profile);
+	/*
+	 * A filter cannot read the new mask, and a user may have no cpuset to cut it down. The call reports
+	 * success without being made, because runtimes that pin their threads give up if that fails.
+	 */
+	if (keeps_cpus)
+		refuse(&profile, "sched_setaffinity", 0);
+	else
+		allow(&profile, "sched_setaffinity");
 	refuse(&profile, absent, ENOSYS);
 	refuse(&profile, unsuitable, EINVAL);
 	return profile.seccomp;

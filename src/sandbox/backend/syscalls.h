@@ -4,4 +4,5 @@
 #include "libocispec/arena.h"
 #include "libocispec/config.h"
 
-struct oci_seccomp sandbox_syscalls(struct oci_arena *arena);
+/* With keeps_cpus, the command cannot change the processors that it runs on. */
+struct oci_seccomp sandbox_syscalls(struct oci_arena *arena, bool keeps_cpus);

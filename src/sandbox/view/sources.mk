@@ -3,6 +3,8 @@ libsandbox_a_SOURCES += \
 	%D%/builder.h \
 	%D%/cwd.c \
 	%D%/cwd.h \
+	%D%/devices.c \
+	%D%/devices.h \
 	%D%/masks.c \
 	%D%/masks.h \
 	%D%/pins.c \

@@ -1,0 +1,110 @@
+# cleat sandbox: the limits that need no cgroup, and devices.
+# shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2154 # scripts for the sandbox; variables of the harness
+
+load ../integration/helpers
+load ../integration/sandbox
+
+check_process_limits() {
+	box --stack 64M --file-size 1M --open-files 20 -- bash -c '
+		ulimit -s; ulimit -f; ulimit -n
+		ulimit -s 65537 || ulimit -f 1025 || ulimit -n 21 || echo held
+		head -c 2M /dev/zero >/tmp/big; kill -l $?; stat -c %s /tmp/big'
+	assert_output 65536 1024 20 held XFSZ 1048576
+
+	box --stack 1M --file-size 0 --open-files 4 -- echo ran
+	assert_success
+	assert_output ran
+
+	box --memory 1G --tmp-size 1M --print-config -- true
+	assert_json '.mounts[] | select(.destination == "/tmp") | .options | index("size=1048576")'
+	box --tmp-size 1M -- sh -c 'for f in /tmp/f /dev/shm/f; do head -c 2M /dev/zero >$f; stat -c %s $f; done'
+	assert_output 1048576 1048576
+}
+
+@test "sandbox: the stack, the files and /tmp have limits that the command cannot raise" {
+	for_both check_process_limits
+}
+
+@test "sandbox: a limit above the caller's hard one is refused, with the most that can be had" {
+	use_user
+	RUN_AS=(prlimit --stack=16777216 --fsize=16777216 --nofile=500 "${RUN_AS[@]}")
+	judged --stack 17M -- true
+	assert_error --stack: 'at most 16777216'
+	assert_report '.error.path == "stack"'
+	box --stack 16M --file-size 17M -- true
+	assert_error --file-size: 'at most 16777216'
+	box --open-files 501 -- true
+	assert_error --open-files: 'at most 500'
+	assert_nothing_left
+}
+
+@test "sandbox: a limit that makes no sense is refused" {
+	local words
+	for words in '--stack 4K' '--file-size big' '--open-files 3' '--tmp-size 0' '--cpus 3-1' '--cpus inherit' \
+		'--cpus 8191' '--cpus 0,8191'; do
+		# shellcheck disable=SC2086 # two words
+		box $words -- echo ran
+		assert_status 125
+		assert_error "${words% *}:"
+	done
+	assert_nothing_left
+}
+
+check_cpus() {
+	local as=("${RUN_AS[@]}")
+	RUN_AS=(taskset -c "$LAST" "${as[@]}")
+	box -- nproc
+	assert_output 1
+	judged -- grep Cpus_allowed_list /proc/self/status
+	assert_output $'Cpus_allowed_list:\t'"$LAST"
+
+	box --cpus "$FIRST" -- taskset -c "$FIRST,$LAST" grep Cpus_allowed_list /proc/self/status
+	assert_output $'Cpus_allowed_list:\t'"$FIRST"
+	RUN_AS=("${as[@]}")
+}
+
+@test "sandbox: the command starts on the caller's processors, and cannot leave those of --cpus" {
+	local list
+	list=$(awk '/Cpus_allowed_list/ { print $2 }' /proc/self/status)
+	FIRST=${list%%[-,]*} LAST=${list##*[-,]}
+	((FIRST != LAST)) || skip "needs two processors"
+	for_both check_cpus
+}
+
+# The nodes have the numbers of /dev/zero, /dev/full and /dev/fuse. No container may open the last by default.
+check_devices() {
+	mkdir -p "$DIR/nodes/inner"
+	mknod -m 600 "$DIR/nodes/zero" c 1 5
+	mknod -m 600 "$DIR/nodes/inner/full" c 1 7
+	mknod -m 600 "$DIR/nodes/hidden" c 1 5
+	mknod -m 600 "$DIR/fuse" c 10 229
+	ln -s nodes/zero "$DIR/link"
+	chown -R "$CALLER" "$DIR"
+
+	judged --device "$DIR/nodes" --device "$DIR/link" --deny "$DIR/nodes/hidden" -- sh -ec '
+		cd "$0"; find . -type c -o -type f | sort; echo >nodes/zero; head -c 3 link | wc -c' "$DIR"
+	assert_output ./link ./nodes/inner/full ./nodes/zero 3
+	if (: <>"$DIR/fuse") 2>/dev/null; then
+		judged --device "$DIR/fuse" -- sh -c ': <>"$0"' "$DIR/fuse"
+		assert_success
+	fi
+	box --device "$DIR/link" -- chmod 666 "$DIR/link"
+	assert_equal "$(stat -c %a "$DIR/nodes/zero")" 600
+
+	box --device "$DIR/nodes/zero" --ro "$DIR" -- true
+	assert_error --device: 'is shared as a file'
+	ln -s /dev/zero "$DIR/planted"
+	box --device "$DIR/planted" --rw "$DIR" -- true
+	assert_error --device: 'goes through the link'
+	box --device /etc/passwd -- true
+	assert_error --device: 'there is no device'
+	box --device "$DIR/absent" -- true
+	assert_error --device: 'cannot find'
+}
+
+@test "sandbox: --device gives the command a node, or a folder of them" {
+	for_both check_devices
+	chown 0 "$DIR/nodes/zero"
+	box --device "$DIR/nodes/zero" -- true
+	assert_error --device: 'you may not open'
+}
