@@ -21,7 +21,7 @@
 struct supervision_plan {
 	bool tiny_init; /* PID 1 stays a small part of cleat, and the program is its child */
 	bool die_with_caller;
-	bool relay_files; /* output that goes to a file passes through a pipe */
+	bool relay_files; /* the program gets stand-ins for its caller's streams: see launch/pipes.h */
 	bool end_on_oom;
 	uint64_t timeout, cpu_time; /* nanoseconds; 0 for no limit */
 	struct oci_u64 output_limit;

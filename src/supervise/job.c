@@ -1,19 +1,55 @@
 #include "supervise/job.h"
 
+#include <sys/param.h>
+#include <sys/wait.h>
+
+#include "sys/clock.h"
 #include "sys/interrupt.h"
+
+/* How long the last output may still take once the command's time is up. */
+#define LAST_OUTPUT_NS (500 * MILLISECOND_NS)
 
 void job_begin(struct job *job, const struct job_request *request)
 {
 	job->request = *request;
-	job->asked_to_end = job->ended = job->terminal_is_raw = false;
+	job->asked_to_end = job->ended = job->terminal_is_raw = job->told_of_broken_terminal = false;
 	limits_begin(&job->limits, &job->request.plan, &job->request.workload, request->measures);
+}
+
+/* What has bounded the command bounds the wait for its reader too. */
+static void limit_last_output(struct job *job, struct loop_wait *wait)
+{
+	uint64_t time_ends = limits_time_ends(&job->limits);
+	uint64_t due = MAX(job->ended_at, MIN(time_ends, job->limits.notice_ends));
+	if (job->relay.finished || due > LOOP_NEVER - LAST_OUTPUT_NS)
+		return;
+	wait->deadline = due + LAST_OUTPUT_NS;
+	if (clock_now_ns() < wait->deadline)
+		return;
+	/* Output is being dropped, so the run must not pass for a success. */
+	if (!job->ending.limit && time_ends <= due)
+		job->ending.limit = LIMIT_TIMEOUT;
+	relay_finish(&job->relay);
+}
+
+/* Writes to a terminal do not break as those to a pipe do, so the signal has to come from us. */
+static void tell_of_broken_terminal(struct job *job)
+{
+	const struct workload *workload = &job->request.workload;
+	job->told_of_broken_terminal = true;
+	workload->signal(workload->context, SIGPIPE);
+	limits_give_notice(&job->limits);
 }
 
 static int enforce_limits(void *context, struct loop_wait *wait, struct error *err)
 {
 	struct job *job = context;
-	if (job->ended)
+	if (job->ended) {
+		limit_last_output(job, wait);
 		return 0;
+	}
+	if (job->relay.terminal_is_broken && !job->told_of_broken_terminal)
+		tell_of_broken_terminal(job);
 	if (job->relay.cut)
 		return limits_reach(&job->limits, LIMIT_OUTPUT, err);
 	return limits_check(&job->limits, &wait->deadline, err);
@@ -41,8 +77,7 @@ int job_attach(struct job *job, struct loop *loop, struct error *err)
 	const struct job_request *request = &job->request;
 	job->limits_source = (struct loop_source){ .prepare = enforce_limits, .context = job };
 	loop_add(loop, &job->limits_source);
-	relay_begin(&job->relay, loop, &request->streams, request->terminal, request->pipes,
-		    request->plan.output_limit);
+	relay_begin(&job->relay, loop, &request->streams, request->terminal, request->pipes, &request->plan);
 	return request->terminal >= 0 ? make_terminal_raw(job, err) : 0;
 }
 
@@ -77,9 +112,11 @@ void job_take_signal(struct job *job, int number)
 void job_take_end(struct job *job, int status, const struct rusage *rusage)
 {
 	job->ended = true;
+	job->ended_at = clock_now_ns();
 	job->ending = limits_account(&job->limits, status, rusage);
-	/* A slow reader is waited for, unless it may be the very reason that time ran out. */
-	relay_drain(&job->relay, job->ending.limit == LIMIT_TIMEOUT);
+	/* A reader that stalls is waited for, unless the caller has asked for the end. */
+	bool interrupted = WIFSIGNALED(job->ending.status) && WTERMSIG(job->ending.status) == SIGINT;
+	relay_drain(&job->relay, job->asked_to_end || (interrupted && job->request.plan.relay_files));
 }
 
 bool job_is_done(const struct job *job)
@@ -103,6 +140,7 @@ void job_detach(struct job *job, struct loop *loop)
 {
 	loop_remove(loop, &job->limits_source);
 	relay_close(&job->relay, loop);
+	pipes_give_back(job->request.pipes, &job->request.streams);
 	if (job->terminal_is_raw)
 		tcsetattr(job->request.streams.fds[STREAM_INPUT], TCSANOW, &job->saved_modes);
 	job->terminal_is_raw = false;

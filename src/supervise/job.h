@@ -28,6 +28,8 @@ struct job {
 	struct loop_source limits_source;
 	bool asked_to_end; /* a signal that asks for that has been forwarded */
 	bool ended;        /* the process has been reaped, and ending is filled in */
+	uint64_t ended_at; /* by clock_now_ns */
+	bool told_of_broken_terminal;
 	struct ending ending;
 
 	bool terminal_is_raw; /* the caller's terminal, whose modes were saved_modes */

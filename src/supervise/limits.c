@@ -76,13 +76,18 @@ static int check_cpu(struct limits *limits, uint64_t now, struct error *err)
 	return 0;
 }
 
+uint64_t limits_time_ends(const struct limits *limits)
+{
+	uint64_t timeout = limits->plan->timeout;
+	return timeout ? time_after(limits->started, timeout) : LOOP_NEVER;
+}
+
 int limits_check(struct limits *limits, uint64_t *deadline, struct error *err)
 {
 	if (limits->has_killed)
 		return 0;
 	uint64_t now = clock_now_ns();
-	uint64_t timeout = limits->plan->timeout;
-	uint64_t time_ends = timeout ? time_after(limits->started, timeout) : LOOP_NEVER;
+	uint64_t time_ends = limits_time_ends(limits);
 	if (now >= limits->next_cpu_check && check_cpu(limits, now, err) < 0)
 		return -1;
 	if (now >= time_ends)

@@ -55,5 +55,8 @@ int limits_reach(struct limits *limits, enum limit limit, struct error *err);
 /* Leaves the program a moment to end by itself, after which limits_check kills it. Only one call counts. */
 void limits_give_notice(struct limits *limits);
 
+/* When the time-out comes, by clock_now_ns; or LOOP_NEVER. */
+uint64_t limits_time_ends(const struct limits *limits);
+
 /* Call it once the command's first process has been reaped, with what wait4 has returned. */
 struct ending limits_account(const struct limits *limits, int status, const struct rusage *rusage);

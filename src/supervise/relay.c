@@ -1,5 +1,6 @@
 #include "supervise/relay.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/time.h>
@@ -24,6 +25,37 @@ static bool is_exhausted(const struct relay_stream *stream)
 	return stream->from < 0 && !is_holding(stream);
 }
 
+static bool is_input(const struct relay_stream *stream)
+{
+	return stream == &stream->relay->streams[STREAM_INPUT];
+}
+
+static bool is_lent(const struct relay_stream *stream)
+{
+	return is_input(stream) && stream->relay->loan.kind != LOAN_NONE;
+}
+
+/* The number stays in use, so that no later descriptor is taken for a standard stream. */
+static void let_go(struct relay_stream *stream)
+{
+	if (stream->to_let_go < 0)
+		return;
+	scoped_fd null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (null >= 0)
+		dup2(null, stream->to_let_go);
+	stream->to_let_go = -1;
+}
+
+/* Closes our end of the command's pipe, which then breaks or ends as it would without us. */
+static void close_pipe(struct relay_stream *stream)
+{
+	if (is_lent(stream))
+		loan_close(&stream->relay->loan);
+	fd_drop(stream->pipe);
+	stream->sent = stream->held;
+	stream->from = -1;
+}
+
 static void stream_read(struct relay_stream *stream)
 {
 	ssize_t length = read(stream->from, stream->bytes, sizeof(stream->bytes));
@@ -43,14 +75,19 @@ static void stream_write(struct relay_stream *stream, short revents)
 	if ((errno == EAGAIN || errno == EINTR) && !(revents & POLLHUP))
 		return;
 
-	/* With a terminal, what cannot be written is dropped. A pipe breaks, as it would without us. */
+	struct relay *relay = stream->relay;
+	bool reader_is_gone = errno == EPIPE || errno == ECONNRESET;
+	/* A caller's terminal that has hung up sends SIGHUP, which ends the command in its own way. */
+	bool hung_up = errno == EIO && revents & POLLHUP;
 	stream->sent = stream->held;
-	if (!stream->pipe)
+	if (!stream->pipe && (is_input(stream) || !relay->is_strict || hung_up))
 		return;
-	if (errno != EPIPE)
-		stream->relay->failure = errno;
-	fd_drop(stream->pipe);
-	stream->from = -1;
+	if (!reader_is_gone)
+		relay->failure = errno;
+	if (stream->pipe)
+		close_pipe(stream);
+	else
+		relay->terminal_is_broken = true;
 }
 
 /* The only way to tell a terminal's reader that the input has ended is to type the end-of-file key. */
@@ -70,7 +107,7 @@ static void read_input(struct relay_stream *input)
 	if (input->from >= 0)
 		return;
 	if (input->pipe)
-		fd_drop(input->pipe);
+		close_pipe(input);
 	else
 		type_end_of_file(input);
 }
@@ -118,35 +155,66 @@ static void alarm_end(const struct itimerval *before)
 	sigprocmask(SIG_BLOCK, &all, NULL);
 }
 
-/* A stream first writes all that it holds, and only then reads again. */
+/* A stream first gets rid of all that it has read, and only then reads again. */
+static bool needs_room(const struct relay_stream *stream)
+{
+	return is_lent(stream) ? stream->relay->loan.is_out : is_holding(stream);
+}
+
 static int next_fd(const struct relay_stream *stream)
 {
-	return is_holding(stream) ? stream->to : stream->from;
+	return needs_room(stream) ? stream->to : stream->from;
 }
 
 static void await_stream(const struct relay_stream *stream, struct loop_wait *wait)
 {
 	wait->fd = next_fd(stream);
-	wait->events = is_holding(stream) ? POLLOUT : POLLIN;
+	wait->events = needs_room(stream) ? POLLOUT : POLLIN;
 }
 
 static int move_bytes(void *context, short revents, struct error *err)
 {
 	(void)err;
 	struct relay_stream *stream = context;
+	if (is_exhausted(stream))
+		return 0; /* Its reader was found gone earlier in this turn. */
+	if (is_lent(stream)) {
+		if (revents & POLLERR || !loan_advance(&stream->relay->loan))
+			close_pipe(stream);
+		return 0;
+	}
+
 	struct itimerval before;
 	bool may_block = next_fd(stream) == stream->may_block;
 	if (may_block)
 		alarm_begin(&before);
 	if (is_holding(stream))
 		stream_write(stream, revents);
-	else if (stream == &stream->relay->streams[STREAM_INPUT])
+	else if (is_input(stream))
 		read_input(stream);
 	else
 		read_output(stream);
 	if (may_block)
 		alarm_end(&before);
 	stream->relay->last_active = clock_now_ns();
+	return 0;
+}
+
+/* Even with nothing to write, we have to notice that the reader has gone, so that the writer can. */
+static int await_reader_gone(void *context, struct loop_wait *wait, struct error *err)
+{
+	(void)err;
+	const struct relay_stream *stream = context;
+	if (stream->from >= 0 && !needs_room(stream))
+		wait->fd = stream->to; /* poll reports an error or a hang-up without being asked */
+	return 0;
+}
+
+static int take_reader_gone(void *context, short revents, struct error *err)
+{
+	(void)revents;
+	(void)err;
+	close_pipe(context);
 	return 0;
 }
 
@@ -157,6 +225,8 @@ static int prepare_input(void *context, struct loop_wait *wait, struct error *er
 	struct relay *relay = input->relay;
 	if (relay->draining)
 		return 0;
+	if (is_exhausted(input))
+		let_go(input);
 
 	/*
 	 * The end-of-file key is typed again whenever the terminal falls silent. The last one may only have
@@ -201,6 +271,8 @@ static int prepare_output(void *context, struct loop_wait *wait, struct error *e
 		return 0;
 	if (output->relay->draining)
 		drain_output(output, wait);
+	else if (is_exhausted(output))
+		let_go(output);
 	await_stream(output, wait);
 	return 0;
 }
@@ -209,26 +281,43 @@ static int prepare_output(void *context, struct loop_wait *wait, struct error *e
 static void stream_begin(struct relay *relay, enum stream which, int from, int to, int *pipe)
 {
 	struct relay_stream *stream = &relay->streams[which];
-	bool is_input = which == STREAM_INPUT;
-	int callers = is_input ? from : to;
-	struct stat st;
 	stream->relay = relay;
+	int callers = is_input(stream) ? from : to;
+	struct stat st;
+	bool is_used = from >= 0 && fstat(callers, &st) == 0;
+	bool has_other_end = is_used && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
 	stream->source =
-		(struct loop_source){ is_input ? prepare_input : prepare_output, move_bytes, stream };
+		(struct loop_source){ is_input(stream) ? prepare_input : prepare_output, move_bytes, stream };
+	stream->reader_source = (struct loop_source){ await_reader_gone, take_reader_gone, stream };
 	stream->from = from;
 	stream->to = to;
-	stream->may_block = from >= 0 && fstat(callers, &st) == 0 && !S_ISREG(st.st_mode) ? callers : -1;
+	stream->may_block = is_used && !S_ISREG(st.st_mode) ? callers : -1;
+	stream->to_let_go = has_other_end && relay->is_strict ? callers : -1;
 	stream->pipe = pipe;
 	stream->sent = stream->held = 0;
 	loop_add(relay->loop, &stream->source);
+	if (pipe && (has_other_end || is_input(stream)))
+		loop_add(relay->loop, &stream->reader_source);
+}
+
+/* Standard error is kept, and so is a descriptor that serves as two streams. */
+static void keep_needed_streams(struct relay *relay, const int *callers)
+{
+	relay->streams[STREAM_ERRORS].to_let_go = -1;
+	for (size_t i = 0; i < STREAM_COUNT; i++)
+		for (size_t other = 0; other < STREAM_COUNT; other++)
+			if (other != i && callers[other] == callers[i])
+				relay->streams[i].to_let_go = -1;
 }
 
 void relay_begin(struct relay *relay, struct loop *loop, const struct streams *callers, int terminal,
-		 struct pipes *pipes, struct oci_u64 output_limit)
+		 struct pipes *pipes, const struct supervision_plan *plan)
 {
 	relay->loop = loop;
-	relay->allowance = output_limit;
-	relay->cut = relay->draining = relay->impatient = relay->finished = false;
+	relay->allowance = plan->output_limit;
+	relay->is_strict = plan->relay_files;
+	relay->cut = relay->terminal_is_broken = false;
+	relay->draining = relay->impatient = relay->finished = false;
 	relay->failure = 0;
 	relay->last_active = clock_now_ns();
 	relay->drained = 0;
@@ -236,6 +325,7 @@ void relay_begin(struct relay *relay, struct loop *loop, const struct streams *c
 	int *input = &pipes->fds[STREAM_INPUT];
 	int *output = &pipes->fds[STREAM_OUTPUT];
 	int *errors = &pipes->fds[STREAM_ERRORS];
+	relay->loan = *input >= 0 ? loan_open(callers->fds[STREAM_INPUT], *input) : LOAN_EMPTY;
 	if (terminal >= 0) {
 		stream_begin(relay, STREAM_INPUT, callers->fds[STREAM_INPUT], terminal, NULL);
 		stream_begin(relay, STREAM_OUTPUT, terminal, callers->fds[STREAM_OUTPUT], NULL);
@@ -245,6 +335,7 @@ void relay_begin(struct relay *relay, struct loop *loop, const struct streams *c
 		stream_begin(relay, STREAM_OUTPUT, *output, callers->fds[STREAM_OUTPUT], output);
 	}
 	stream_begin(relay, STREAM_ERRORS, *errors, callers->fds[STREAM_ERRORS], errors);
+	keep_needed_streams(relay, callers->fds);
 }
 
 void relay_drain(struct relay *relay, bool impatient)
@@ -262,6 +353,9 @@ void relay_finish(struct relay *relay)
 
 void relay_close(struct relay *relay, struct loop *loop)
 {
-	for (size_t i = 0; i < STREAM_COUNT; i++)
+	loan_close(&relay->loan);
+	for (size_t i = 0; i < STREAM_COUNT; i++) {
 		loop_remove(loop, &relay->streams[i].source);
+		loop_remove(loop, &relay->streams[i].reader_source);
+	}
 }

@@ -5,13 +5,16 @@
 #pragma once
 
 #include "container/launch/pipes.h"
+#include "supervise/loan.h"
 #include "supervise/loop.h"
 
 struct relay_stream {
 	struct relay *relay;
 	struct loop_source source;
-	int from, to;      /* from is -1 once nothing more will be read */
+	struct loop_source reader_source; /* learns that nobody reads `to` any more */
+	int from, to;                     /* from is -1 once nothing more will be read */
 	int may_block;     /* whichever of the two is the caller's, unless it is a regular file; or -1 */
+	int to_let_go;     /* the caller's, if its other end should learn when the stream is over; or -1 */
 	int *pipe;         /* where our end of the command's pipe is kept, to close it; null for a terminal */
 	size_t sent, held; /* bytes[sent] up to bytes[held] wait to be written */
 	char bytes[16384];
@@ -21,7 +24,9 @@ struct relay {
 	struct loop *loop;
 	struct oci_u64 allowance; /* how much more output may pass, if there is a limit */
 	bool cut;                 /* the command has written more than that */
-	int failure;              /* the errno with which output from a pipe was lost, or 0 */
+	int failure;              /* the errno with which output was lost, or 0 */
+	bool is_strict;           /* a terminal's output counts like a pipe's, and is not simply dropped */
+	bool terminal_is_broken;  /* that output can no longer be passed on, which the command cannot tell */
 	uint64_t last_active;     /* when a stream was last ready, by clock_now_ns */
 
 	bool draining;  /* the command has ended, and only the output that it left is passed on */
@@ -29,15 +34,19 @@ struct relay {
 	size_t drained; /* the bytes read while draining */
 	bool finished;  /* nothing more will be passed on */
 
+	struct loan loan; /* takes the place of the input's buffer, unless its kind is LOAN_NONE */
 	struct relay_stream streams[STREAM_COUNT];
 };
 
 /*
  * terminal is the master side of the command's terminal. If it is -1, those of the pipes that exist are
  * relayed. All signals must be blocked while the loop runs.
+ *
+ * With plan->relay_files, /dev/null takes the place of the caller's input or output as soon as the command
+ * has closed its own, so that the other end learns of that. Standard error stays, for cleat's own messages.
  */
 void relay_begin(struct relay *relay, struct loop *loop, const struct streams *callers, int terminal,
-		 struct pipes *pipes, struct oci_u64 output_limit);
+		 struct pipes *pipes, const struct supervision_plan *plan);
 
 /* Call it when the command has ended. The relay passes on what is left, and then calls relay_finish. */
 void relay_drain(struct relay *relay, bool impatient);

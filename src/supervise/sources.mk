@@ -6,6 +6,8 @@ libsupervise_a_SOURCES = \
 	%D%/job.h \
 	%D%/limits.c \
 	%D%/limits.h \
+	%D%/loan.c \
+	%D%/loan.h \
 	%D%/loop.c \
 	%D%/loop.h \
 	%D%/relay.c \

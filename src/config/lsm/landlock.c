@@ -134,6 +134,11 @@ long landlock_abi(void)
 	return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 }
 
+bool landlock_guards_contents(const struct landlock_plan *plan)
+{
+	return plan->enabled && landlock_abi() >= ABI_TRUNCATE;
+}
+
 int landlock_apply(const struct landlock_plan *plan, struct error *err)
 {
 	if (!plan->enabled)

@@ -25,6 +25,9 @@ enum { LANDLOCK_OLDEST_ABI = 2 };
 /* The kernel's version of the interface, or -1 with errno set. */
 long landlock_abi(void);
 
+/* Whether the process will be unable to write or truncate a file outside its writable mounts. */
+bool landlock_guards_contents(const struct landlock_plan *plan);
+
 /*
  * In the child, inside the root and with no_new_privs set. Does nothing if the kernel has no usable Landlock.
  */

@@ -109,7 +109,8 @@ static int prepare_supervision(struct launch *launch, struct pipes *theirs, stru
 	}
 	if (launch->process->terminal.enabled)
 		return 0;
-	return pipes_make(&child->supervision, &launch->options->streams, &child->pipes, theirs, err);
+	return pipes_make(launch->process, launch->container->rt->proc, &launch->options->streams,
+			  &child->pipes, theirs, err);
 }
 
 static int fail_clone(int namespaces, struct error *err)
@@ -346,13 +347,10 @@ int launch_find_owner(const struct launch *launch, uid_t *owner, struct error *e
 
 int launch_give_pipes(const struct launch *launch, uid_t owner, struct error *err)
 {
-	if (launch->process->terminal.enabled)
+	/* The pipes that stand in for the caller's are open to any user already. */
+	if (launch->process->terminal.enabled || launch->process->supervision.relay_files)
 		return 0;
-	/* Both ends of a pipe have one owner. The pipes for the output are open to any user already. */
-	struct streams streams = launch->options->streams;
-	if (launch->child.pipes.fds[STREAM_INPUT] >= 0)
-		streams.fds[STREAM_INPUT] = launch->child.pipes.fds[STREAM_INPUT];
-	return terminal_give_pipes(streams.fds, owner, err);
+	return terminal_give_pipes(launch->options->streams.fds, owner, err);
 }
 
 /* The file appears whole or not at all. It has no newline, because containerd would not accept one. */

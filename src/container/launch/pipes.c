@@ -1,14 +1,28 @@
 #include "container/launch/pipes.h"
 
 #include <fcntl.h>
+#include <linux/major.h>
+#include <stdio.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include "sys/fd.h"
+#include "sys/procfs.h"
+
+/* What pipes_make works with. */
+struct plumbing {
+	const struct process_plan *plan;
+	int proc;
+	const int *callers;
+	struct stat files[STREAM_COUNT]; /* what the caller's streams lead to */
+	struct pipes *ours, *theirs;
+};
 
 void pipes_close(struct pipes *pipes)
 {
 	for (size_t i = 0; i < STREAM_COUNT; i++)
 		fd_drop(&pipes->fds[i]);
+	fd_drop(&pipes->input_file);
 }
 
 struct streams pipes_substitute(const struct pipes *pipes, struct streams streams)
@@ -19,71 +33,163 @@ struct streams pipes_substitute(const struct pipes *pipes, struct streams stream
 	return streams;
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
+void pipes_give_back(const struct pipes *ours, const struct streams *callers)
 {
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+	for (size_t i = 0; i < STREAM_COUNT; i++)
+		if (ours->flags[i] >= 0)
+			fcntl(callers->fds[i], F_SETFL, ours->flags[i]);
+	/* If nothing was read, the position is left alone, as another process may have moved it. */
+	off_t position = ours->input_file < 0 ? -1 : lseek(ours->input_file, 0, SEEK_CUR);
+	if (position >= 0 && position != ours->input_start)
+		lseek(callers->fds[STREAM_INPUT], position, SEEK_SET);
 }
 
-/*
- * If the input leads to the same place as the output, the process could write to it and so get round the
- * output limit. Any terminal counts as that place, because one terminal can be opened under several names.
- */
-static int make_input_pipe(int input, const struct stat *output, const struct stat *errors,
-			   struct pipes *ours, struct pipes *theirs, struct error *err)
+static bool is_same_file(const struct plumbing *work, enum stream a, enum stream b)
 {
-	struct stat st;
-	if (fstat(input, &st) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot examine the standard streams");
-	if (!is_same_file(&st, output) && !is_same_file(&st, errors) && !isatty(input))
-		return 0;
+	return work->files[a].st_dev == work->files[b].st_dev &&
+	       work->files[a].st_ino == work->files[b].st_ino;
+}
 
+static bool input_is_an_output(const struct plumbing *work)
+{
+	return is_same_file(work, STREAM_INPUT, STREAM_OUTPUT) ||
+	       is_same_file(work, STREAM_INPUT, STREAM_ERRORS);
+}
+
+static bool is_terminal(const struct plumbing *work, enum stream which)
+{
+	return S_ISCHR(work->files[which].st_mode) && isatty(work->callers[which]);
+}
+
+static int make_pipe(const struct plumbing *work, enum stream which, struct error *err)
+{
+	bool is_input = which == STREAM_INPUT;
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe for the input");
-	theirs->fds[STREAM_INPUT] = ends[0];
-	ours->fds[STREAM_INPUT] = ends[1];
-	if (fcntl(ends[1], F_SETFL, O_NONBLOCK) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot set up a pipe for the input");
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe for descriptor %d", which);
+	work->ours->fds[which] = ends[is_input ? 1 : 0];
+	work->theirs->fds[which] = ends[is_input ? 0 : 1];
+	/* The mode lets the container's user open /dev/stdin or /dev/stdout. */
+	if (fcntl(work->ours->fds[which], F_SETFL, O_NONBLOCK) < 0 ||
+	    fchmod(ends[0], is_input ? 0644 : 0622) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot set up a pipe for descriptor %d", which);
 	return 0;
 }
 
-static int make_output_pipe(enum stream which, struct pipes *ours, struct pipes *theirs, struct error *err)
+/* Opens a stream's file anew, which gives it flags of its own. It never gains access by that. */
+static int reopen(const struct plumbing *work, enum stream which, int access)
 {
-	int ends[2];
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe for the output");
-	ours->fds[which] = ends[0];
-	theirs->fds[which] = ends[1];
-	/* The mode lets the container's user open /dev/stdout. */
-	if (fcntl(ends[0], F_SETFL, O_NONBLOCK) < 0 || fchmod(ends[1], 0622) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot set up a pipe for the output");
+	int flags = fcntl(work->callers[which], F_GETFL);
+	if (flags < 0 || flags & O_PATH || ((flags & O_ACCMODE) != O_RDWR && (flags & O_ACCMODE) != access))
+		return -1;
+	char path[32];
+	snprintf(path, sizeof(path), "self/fd/%d", work->callers[which]);
+	return procfs_follow(work->proc, path, access | O_NOCTTY);
+}
+
+static void pass_terminal(const struct plumbing *work, enum stream which)
+{
+	/* A terminal that is both input and output stays open both ways, as a pager reads keys from either.
+	 */
+	bool both_ways =
+		which == STREAM_INPUT ? input_is_an_output(work) : is_same_file(work, which, STREAM_INPUT);
+	int flags = fcntl(work->callers[which], F_GETFL);
+	int one_way = which == STREAM_INPUT ? O_RDONLY : O_WRONLY;
+	/* Opening /dev/ptmx or /dev/tty again could give another terminal. */
+	if (major(work->files[which].st_rdev) != TTYAUX_MAJOR)
+		work->theirs->fds[which] = reopen(work, which, both_ways ? flags & O_ACCMODE : one_way);
+	if (work->theirs->fds[which] < 0)
+		work->ours->flags[which] = flags;
+}
+
+/* Whether the process could open its input file for writing, as /proc/self/fd/0. */
+static bool could_write_input(const struct plumbing *work)
+{
+	const struct stat *file = &work->files[STREAM_INPUT];
+	/* Landlock leaves a memfd alone. */
+	bool may_be_memfd = !file->st_nlink && fcntl(work->callers[STREAM_INPUT], F_GET_SEALS) >= 0;
+	if (!may_be_memfd && landlock_guards_contents(&work->plan->landlock))
+		return false;
+	/* The command of a sandbox is never the host's root. */
+	return file->st_uid != 0 || file->st_mode & (S_IWGRP | S_IWOTH);
+}
+
+/* A file stays a file if that is safe, so that the process can seek in it and map it. */
+static bool pass_input_file(const struct plumbing *work)
+{
+	mode_t mode = work->files[STREAM_INPUT].st_mode;
+	if ((!S_ISREG(mode) && !S_ISBLK(mode)) || could_write_input(work))
+		return false;
+	scoped_fd file = reopen(work, STREAM_INPUT, O_RDONLY);
+	off_t start = lseek(work->callers[STREAM_INPUT], 0, SEEK_CUR);
+	if (file < 0 || start < 0 || lseek(file, start, SEEK_SET) < 0)
+		return false;
+	work->ours->input_start = start;
+	work->ours->input_file = fcntl(file, F_DUPFD_CLOEXEC, 0);
+	if (work->ours->input_file < 0)
+		return false;
+	work->theirs->fds[STREAM_INPUT] = fd_take(&file);
+	return true;
+}
+
+static int connect_input(const struct plumbing *work, struct error *err)
+{
+	const struct supervision_plan *plan = &work->plan->supervision;
+	if (streams_is_null(&work->files[STREAM_INPUT]))
+		return 0;
+	/*
+	 * If the input leads to the same place as the output, the process could write to it and so get round
+	 * the output limit. Any terminal counts as that place, because one terminal has several names.
+	 */
+	bool terminal = is_terminal(work, STREAM_INPUT);
+	if (plan->output_limit.set && (terminal || input_is_an_output(work)))
+		return make_pipe(work, STREAM_INPUT, err);
+	if (!plan->relay_files)
+		return 0;
+	if (!terminal)
+		return pass_input_file(work) ? 0 : make_pipe(work, STREAM_INPUT, err);
+	pass_terminal(work, STREAM_INPUT);
 	return 0;
 }
 
-int pipes_make(const struct supervision_plan *plan, const struct streams *callers, struct pipes *ours,
-	       struct pipes *theirs, struct error *err)
+static int connect_output(const struct plumbing *work, enum stream which, struct error *err)
 {
-	bool limited = plan->output_limit.set;
-	struct stat output;
-	struct stat errors;
-	if (!limited && !plan->relay_files)
+	if (work->plan->supervision.output_limit.set)
+		return make_pipe(work, which, err);
+	if (streams_is_null(&work->files[which]))
 		return 0;
-	if (fstat(callers->fds[STREAM_OUTPUT], &output) < 0 ||
-	    fstat(callers->fds[STREAM_ERRORS], &errors) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot examine the standard streams");
+	if (!is_terminal(work, which))
+		return make_pipe(work, which, err);
+	pass_terminal(work, which);
+	return 0;
+}
 
-	if (limited && make_input_pipe(callers->fds[STREAM_INPUT], &output, &errors, ours, theirs, err) < 0)
-		return -1;
-	if ((limited || S_ISREG(output.st_mode)) && make_output_pipe(STREAM_OUTPUT, ours, theirs, err) < 0)
-		return -1;
-	if (!limited && !S_ISREG(errors.st_mode))
-		return 0;
-	if (!is_same_file(&output, &errors))
-		return make_output_pipe(STREAM_ERRORS, ours, theirs, err);
+static int connect_errors(const struct plumbing *work, struct error *err)
+{
+	int *theirs = work->theirs->fds;
+	if (theirs[STREAM_OUTPUT] < 0 || !is_same_file(work, STREAM_OUTPUT, STREAM_ERRORS))
+		return connect_output(work, STREAM_ERRORS, err);
 
 	/* Two streams that go to one place share a pipe, which keeps their order. */
-	theirs->fds[STREAM_ERRORS] = fcntl(theirs->fds[STREAM_OUTPUT], F_DUPFD_CLOEXEC, 0);
-	if (theirs->fds[STREAM_ERRORS] < 0)
+	theirs[STREAM_ERRORS] = fcntl(theirs[STREAM_OUTPUT], F_DUPFD_CLOEXEC, 0);
+	if (theirs[STREAM_ERRORS] < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot share a pipe for the output");
 	return 0;
+}
+
+int pipes_make(const struct process_plan *plan, int proc, const struct streams *callers, struct pipes *ours,
+	       struct pipes *theirs, struct error *err)
+{
+	if (!plan->supervision.output_limit.set && !plan->supervision.relay_files)
+		return 0;
+	struct plumbing work = { plan, proc, callers->fds, .ours = ours, .theirs = theirs };
+	for (size_t i = 0; i < STREAM_COUNT; i++)
+		if (fstat(callers->fds[i], &work.files[i]) < 0)
+			return fail_errno(err, ERROR_SYSTEM, "cannot examine the standard streams");
+
+	if (connect_input(&work, err) < 0)
+		return -1;
+	if (connect_output(&work, STREAM_OUTPUT, err) < 0)
+		return -1;
+	return connect_errors(&work, err);
 }

@@ -9,6 +9,11 @@
 #include <sys/vfs.h>
 #include <termios.h>
 
+bool streams_is_null(const struct stat *file)
+{
+	return S_ISCHR(file->st_mode) && file->st_rdev == makedev(MEM_MAJOR, 3);
+}
+
 int streams_install(struct streams streams)
 {
 	/* A stream that has another's number is copied out of the way first, or it might be overwritten. */

@@ -1,6 +1,7 @@
 /* The standard streams that a caller gives to a container's process. They can be any three descriptors. */
 #pragma once
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "libocispec/arena.h"
@@ -18,6 +19,9 @@ struct streams {
 	int fds[STREAM_COUNT];
 };
 #define STREAMS_STANDARD ((struct streams){ { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO } })
+
+/* Whether a stream's file is /dev/null, which has nothing to protect. */
+bool streams_is_null(const struct stat *file);
 
 /* For the child: makes the streams its descriptors 0 to 2. Returns 0, or -1 with errno set. */
 int streams_install(struct streams streams);
