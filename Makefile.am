@@ -26,7 +26,7 @@ noinst_LIBRARIES = libdiagnose.a libsandbox.a libsupervise.a libcheckpoint.a lib
 	libcgroup.a libsys.a libocispec.a
 LDADD = $(noinst_LIBRARIES) $(DEPS_LIBS)
 
-dist_noinst_SCRIPTS = src/check-layers
+dist_noinst_SCRIPTS = src/check-layers src/embed-presets
 check-layers:
 	@$(srcdir)/src/check-layers $(srcdir) $(layers)
 .PHONY: check-layers
@@ -51,10 +51,16 @@ commit.h: FORCE
 	[ "$$line" = "$$(cat $@ 2>/dev/null)" ] || echo "$$line" >$@
 FORCE:
 .PHONY: FORCE
-CLEANFILES = commit.h
+
+presetsdir = $(pkgdatadir)/presets
+dist_presets_DATA = contrib/presets/dev.json contrib/presets/judge.json
+preset_texts.h: src/embed-presets $(dist_presets_DATA)
+	$(AM_V_GEN)$(srcdir)/src/embed-presets $(srcdir)/contrib/presets >$@.new && mv $@.new $@
+
+CLEANFILES = commit.h preset_texts.h
 
 # make does these before it compiles anything.
-BUILT_SOURCES = check-layers commit.h
+BUILT_SOURCES = check-layers commit.h preset_texts.h
 
 dist_man1_MANS = docs/cleat.1
 bashcompletiondir = $(datadir)/bash-completion/completions

@@ -28,6 +28,8 @@
 	    "PATH", "as --deny, but skip it if it is absent") \
 	ROW(device, "device", "device", LIST, sandbox_type_plain, \
 	    "PATH", "let it use a device, or a folder of them") \
+	ROW(project, "project", "project", SWITCH, sandbox_type_plain, \
+	    NULL, "share the current project, but guard Git's hooks and config") \
 	ROW(rootfs, "rootfs", "rootfs", TEXT, sandbox_type_plain, \
 	    "DIR", "show DIR in place of the host's system folders") \
 	ROW(cwd, "cwd", "cwd", TEXT, sandbox_type_plain, \

@@ -5,6 +5,7 @@
 
 #include "libocispec/list.h"
 #include "libocispec/unicode.h"
+#include "sandbox/policy/project.h"
 #include "sandbox/view_plan.h"
 #include "sys/procfs.h"
 
@@ -189,6 +190,8 @@ const struct sandbox_plan *sandbox_plan(const struct runtime *rt, const struct s
 	struct sandbox_plan *plan = oci_new(rt->arena, struct sandbox_plan, 1);
 	const struct sandbox_choices *choices = &plan->choices;
 	if (sandbox_choose(rt->arena, request->origins, &plan->choices, err) < 0)
+		return NULL;
+	if (project_expand(rt->arena, request->environment, &plan->choices, err) < 0)
 		return NULL;
 
 	plan->network = (enum sandbox_network)sandbox_chosen(choices->network).number;

@@ -15,7 +15,10 @@ $(out)/all.a: $(sources:%.c=$(out)/%.o)
 $(out)/commit.h:
 	mkdir -p $(@D) && echo '#define CLEAT_COMMIT "fuzz"' >$@
 
-$(out)/%.o: %.c $(out)/commit.h
+$(out)/preset_texts.h: src/embed-presets $(wildcard contrib/presets/*.json)
+	mkdir -p $(@D) && src/embed-presets contrib/presets >$@
+
+$(out)/%.o: %.c $(out)/commit.h $(out)/preset_texts.h
 	mkdir -p $(@D) && clang $(flags) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
 
 -include $(wildcard $(out)/*/*.d $(out)/*/*/*.d $(out)/*/*/*/*.d)

@@ -21,7 +21,7 @@ load ../integration/sandbox
 	mkdir project
 	echo canary | tee project/key >project/open
 	echo '{"ro": ["project:/w"], "deny": ["/w/key"], "env": {"A": "1", "B": "1", "C": "1"}, "cwd": "/usr", "command": ["false"]}' >first.json
-	local second='{"deny": [], "env": ["B=2", "C=2"], "cwd": "/w", "command": ["sh", "-c", "echo $A$B$C; grep -l canary *"]}'
+	local second='{"deny": [], "ro": ["'$PWD'/project/key:/w/key"], "env": ["B=2", "C=2"], "cwd": "/w", "command": ["sh", "-c", "echo $A$B$C; grep -l canary *"]}'
 	box --env C=3 --policy first.json --policy /dev/fd/7 --policy /dev/fd/8 7<<<"$second" 8<<<'{}'
 	assert_output 123 open
 	box --policy first.json -- echo mine

@@ -6,16 +6,29 @@
 #include "libocispec/list.h"
 #include "sandbox/keeper.h"
 #include "sandbox/policy.h"
+#include "sandbox/policy/presets.h"
 
 enum { STATUS_OWN_FAILURE = 125, STATUS_CANNOT_EXECUTE = 126, STATUS_NOT_FOUND = 127 };
 
+struct presets OCI_LIST(const struct name *);
+
 struct sandbox_args {
 	struct sandbox_settings settings;
+	struct presets presets;
 	struct oci_strings policies;
 	const char *report;
 	bool print_config;
 	struct launch_options launch;
 };
+
+static bool opt_preset(const struct opt_value *value, void *member, struct error *err)
+{
+	const struct name *preset = NULL;
+	if (!opt_choice(value, &preset, err))
+		return false;
+	list_add(value->arena, (struct presets *)member, preset);
+	return true;
+}
 
 /* Empty text is kept, for the plan to refuse: an unset shell variable must not lift a limit. */
 #define READ_TEXT opt_exact_text
@@ -44,6 +57,8 @@ SANDBOX_OPTIONS(READER)
 /* clang-format off */
 static const struct opt options[] = {
 	SANDBOX_OPTIONS(FLAG)
+	{ "preset", 0, "NAME", "start from a policy that comes with cleat", ARG(presets, opt_preset),
+	  sandbox_presets },
 	{ "policy", 0, "FILE", "read settings from JSON; later files and flags win", ARG(policies, opt_texts) },
 	{ "print-config", 0, NULL, "print the OCI config and run nothing", ARG(print_config, opt_switch) },
 	{ "report", 0, "FILE", "write how it ended to FILE, as JSON", ARG(report, opt_exact_text) },
@@ -68,6 +83,12 @@ static const struct sandbox_plan *make_plan(const struct call *call, int report,
 		.umask = umask(022), /* the only way to read it is to set it */
 		.report = report,
 	};
+	for_each(preset, args->presets) {
+		struct sandbox_origin *policy = oci_new(arena, struct sandbox_origin, 1);
+		if (sandbox_preset_load(arena, request.environment, *preset, policy, err) < 0)
+			return NULL;
+		list_add(arena, &request.origins, policy);
+	}
 	for_each(path, args->policies) {
 		struct sandbox_origin *policy = oci_new(arena, struct sandbox_origin, 1);
 		if (sandbox_policy_load(arena, request.environment, *path, policy, err) < 0)

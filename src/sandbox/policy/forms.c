@@ -11,10 +11,10 @@
 static struct oci_node *copy_children(struct oci_arena *arena, struct oci_node *parent)
 {
 	struct oci_node *copies = oci_new(arena, struct oci_node, parent->count);
-	const struct oci_node *child = parent->first;
-	for (uint32_t i = 0; i < parent->count; i++, child = child->next) {
-		copies[i] = *child;
-		copies[i].next = child->next ? &copies[i + 1] : NULL;
+	struct oci_node *copy = copies;
+	for (const struct oci_node *child = parent->first; child; child = child->next, copy++) {
+		*copy = *child;
+		copy->next = child->next ? copy + 1 : NULL;
 	}
 	parent->first = parent->count ? copies : NULL;
 	return copies;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "libocispec/list.h"
+#include "sandbox/locate.h"
 #include "sys/text/path.h"
 
 struct expander {
@@ -77,6 +78,10 @@ static int expand_variable(const struct expander *expander, const char **path)
 		*path = NULL;
 		return 0;
 	}
+	/* The tools that read such a variable start a relative path at the current folder. */
+	const char *here = *value == '/' ? NULL : locator_here(&(struct locator){ expander->arena });
+	if (here)
+		value = path_from(expander->arena, here, value);
 	const char *folder = tidy_folder(expander->arena, name, value, expander->err);
 	if (!folder)
 		return -1;
