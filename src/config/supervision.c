@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "config/lsm/landlock.h"
+#include "config/mount/contents.h"
 #include "config/process/scheduling.h"
 #include "sys/text/names.h"
 #include "sys/text/units.h"
@@ -58,6 +59,7 @@ static int check_keys(const struct oci_map *annotations, struct error *err)
 	};
 	for_each(annotation, *annotations)
 		if (strncmp(annotation->key, prefix, strlen(prefix)) == 0 &&
+		    !contents_has_key(annotation->key) &&
 		    !names_convert(known, annotation->key, err, "annotations")) {
 			err->code = ERROR_UNKNOWN_KEY;
 			return -1;

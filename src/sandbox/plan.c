@@ -201,6 +201,8 @@ const struct sandbox_plan *sandbox_plan(const struct runtime *rt, const struct s
 		return NULL;
 	if (plan_command(rt->arena, request, plan, err) < 0)
 		return NULL;
+	if (!view_bind_holding(&plan->view, "/etc/passwd"))
+		plan->account = account_plan(rt->arena, rt->host.uid == 0, &plan->command.env);
 	if (check_paths(rt->arena, plan, err) < 0)
 		return NULL;
 	return plan;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "container/runtime.h"
+#include "sandbox/account.h"
 #include "sandbox/options.h"
 #include "sandbox/view.h"
 
@@ -42,6 +43,7 @@ struct sandbox_limits {
 
 struct sandbox_plan {
 	struct sandbox_command command;
+	struct sandbox_account account;
 	struct view view;
 	struct sandbox_limits limits;
 	enum sandbox_network network;

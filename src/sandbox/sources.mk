@@ -1,4 +1,6 @@
 libsandbox_a_SOURCES = \
+	%D%/account.c \
+	%D%/account.h \
 	%D%/keeper.c \
 	%D%/keeper.h \
 	%D%/locate.c \

@@ -262,3 +262,14 @@ verdicts() {
 	assert_status 2
 	assert_error 'judge: --timeout: invalid value "2"'
 }
+
+sees_memory_limit() {
+	box --memory 64M -- sh -c 'cd /sys/fs/cgroup; for file in memory.max memory/memory.limit_in_bytes; do
+		[ ! -e $file ] || { echo 99999999 >$file; cat $file; }; done'
+	assert_output $((64 << 20))
+}
+
+@test "sandbox: the command can read its memory limit, but not change it" {
+	require controller memory
+	for_both sees_memory_limit delegated
+}

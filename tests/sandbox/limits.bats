@@ -16,7 +16,7 @@ check_process_limits() {
 	assert_output ran
 
 	box --memory 1G --tmp-size 1M --print-config -- true
-	assert_json '.mounts[] | select(.destination == "/tmp") | .options | index("size=1048576")'
+	assert_json '.mounts[] | select(.destination == "/tmp" and .type == "tmpfs") | .options | index("size=1048576")'
 	box --tmp-size 1M -- sh -c 'for f in /tmp/f /dev/shm/f; do head -c 2M /dev/zero >$f; stat -c %s $f; done'
 	assert_output 1048576 1048576
 }

@@ -13,7 +13,8 @@ shared_folders() {
 	chown -hR "$CALLER:$CALLER" "$DIR"
 	cd "$DIR/out" || return
 	box --rw . --ro ../in:/in -- sh -c 'cat /in/file absolute relative
-		for path in absolute relative /in/file /in/new; do (echo spoilt >"$path") && echo "writes $path"; done
+		echo spoilt | tee absolute relative >/dev/null
+		for path in /in/file /in/new; do (echo spoilt >"$path") && echo "writes $path"; done
 		ln /in/file linked && echo links
 		cp /bin/sh made && chmod u+s made || chmod g+s made || echo plain'
 	assert_output given plain

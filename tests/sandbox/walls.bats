@@ -24,7 +24,7 @@ m.Lock(); os.openpty(); x = t.Thread(target=print, args=[6 * 7]); x.start(); x.j
 private_files() {
 	echo canary >"$DIR/secret"
 	box -- sh -c '
-		for path in "$0/secret" /etc/shadow /root /home /run /sys /proc/1/root/; do
+		for path in "$0/secret" /etc/shadow /root /home /run /sys/class /proc/1/root/; do
 			[ ! -e "$path" ] || echo "sees $path"
 		done
 		for path in /new /usr/new /etc/new /dev/new /etc/passwd /proc/sys/kernel/core_pattern; do

@@ -338,7 +338,7 @@ static void test_the_runtimes_errors_name_the_option(void **state)
 		{ ERROR_NO_CGROUP, "linux.resources.memory.swap", "memory", "memory: no (in p.json)",
 		  "its own" },
 		{ ERROR_NOT_DELEGATED, "linux.resources.pids.limit", "pids", "pids: no", "its own" },
-		{ ERROR_NO_IDMAPPED_MOUNT, "mounts[5]", "rw", "no", "as an ordinary user" },
+		{ ERROR_NO_IDMAPPED_MOUNT, "mounts[8]", "rw", "no", "as an ordinary user" },
 		{ ERROR_PROC_REFUSED, "mounts[1]", "", "no", "may be covered" },
 		{ ERROR_PROGRAM_NOT_FOUND, "process.args[0]", "", "no", "if it is outside" },
 		{ ERROR_SCRIPT_HAS_CRLF, "process.args[0]", "", "no", "its own" },
@@ -376,7 +376,7 @@ static void test_flags_win(void **state)
 	assert_true(has(mount_at(&fixture, "/a/b")->options, "rro"));
 	assert_true(mount_at(&fixture, "/a") < mount_at(&fixture, "/a/b"));
 	assert_true(has(config->process.env, "A=flag") && has(config->process.env, "LANG=de_DE"));
-	assert_int_equal(config->process.env.count, 4);
+	assert_int_equal(config->process.env.count, 7);
 	assert_false(config->process.terminal);
 	assert_int_equal(config->linux_.resources.memory.swap.value, 2 << 20);
 	assert_true(has(mount_at(&fixture, "/tmp")->options, "size=2097152"));
@@ -392,7 +392,8 @@ static void test_root_lends_its_files_only_where_needed(void **state)
 	assert_int_not_equal(stand_in, 0);
 	assert_int_equal(mount_at(&fixture, "/w")->uid_mappings.items->host_id, stand_in);
 	assert_int_equal(mount_at(&fixture, "/etc")->uid_mappings.count, 0);
-	assert_null(mount_at(&fixture, "/etc/passwd"));
+	assert_null(mount_at(&fixture, "/etc/hosts"));
+	assert_null(fixture.plan->account.name);
 }
 
 static void test_only_three_ioctls_are_refused(void **state)

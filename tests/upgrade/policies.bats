@@ -58,12 +58,16 @@ assert_effects() {
 	for_both with_new_build delegated
 }
 
-# Removes from the output of --print-config what has been changed on purpose since a release. So far that is one rule,
-# which denies the tun device.
+# Keeps of the output of --print-config what a policy decides. The defaults may change between releases: the system's
+# files, the account, and the rules for devices and system calls. tests/sandbox checks those.
 comparable_config() {
-	jq --sort-keys '{allow: false, type: "c", major: 10, minor: 200, access: "rw"} as $tun |
-		del(.linux.resources.devices[]? | select(. == $tun)) |
-		del(.linux.resources.devices | select(. == [])) | del(.linux.resources | select(. == {}))'
+	jq --sort-keys 'del(.mounts[] | select((.destination | test("^/(etc|sys|var/(cache|lib))/")) or
+			(.source | startswith("/dev/pts/")))) |
+		.linux.maskedPaths |= (map(select(startswith("/etc/") | not)) | sort) |
+		del(.annotations["run.cleat.cpus"] | select(. == "inherit")) |
+		del(.process.env[] | select(test("^(USER|LOGNAME|SHELL)="))) |
+		.annotations |= with_entries(select(.key | test("^run.cleat.(file|folder):") | not)) |
+		del(.linux.seccomp.syscalls, .linux.resources.devices) | del(.linux.resources | select(. == {}))'
 }
 
 assert_same_meaning() {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <sys/mount.h>
+#include <sys/types.h>
 
 #include "config/namespace/idmap.h"
 #include "libocispec/config.h"
@@ -31,6 +32,13 @@ struct mount_propagation {
 	bool recursive;
 };
 
+/* A file or folder that a new tmpfs starts with. */
+struct mount_entry {
+	const char *path; /* in the container */
+	const char *text; /* of a file; null for a folder */
+	mode_t mode;      /* of a folder */
+};
+
 struct mount_plan {
 	const char *field; /* mounts[N] */
 	enum mount_kind kind;
@@ -42,6 +50,7 @@ struct mount_plan {
 	/* Applied in order, so "private" and then "shared" gives a new peer group. */
 	struct OCI_LIST(struct mount_propagation) propagation;
 	struct oci_map parameters; /* the filesystem's own; a flag has a null value */
+	struct OCI_LIST(struct mount_entry) contents;
 	bool copy_up, copy_symlink;
 	bool source_nofollow, destination_nofollow; /* mean a symbolic link, not its target */
 	bool remounted;                             /* a later entry remounts this one */
@@ -49,6 +58,8 @@ struct mount_plan {
 	enum mount_reach idmap;
 	struct idmap_plan mappings; /* if empty, those of the container's user namespace are used */
 };
+
+struct mount_plans OCI_LIST(struct mount_plan);
 
 struct mount_request {
 	const char *bundle;

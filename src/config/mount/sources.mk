@@ -1,4 +1,6 @@
 libconfig_a_SOURCES += \
+	%D%/contents.c \
+	%D%/contents.h \
 	%D%/copy_up.c \
 	%D%/copy_up.h \
 	%D%/flags.c \

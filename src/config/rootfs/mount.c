@@ -10,6 +10,7 @@
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 
+#include "config/mount/contents.h"
 #include "config/mount/copy_up.h"
 #include "config/mount/flags.h"
 #include "config/mount/tree.h"
@@ -259,6 +260,8 @@ static int mount_new(struct rootfs *root, const struct mount_plan *mount, struct
 
 	if (mount->copy_up && copy_up(target.fd, tree, err) < 0)
 		return fail_within(err, "cannot copy up %s", mount->destination);
+	if (contents_create(tree, mount, err) < 0)
+		return -1;
 	if (map_ids(root, tree, mount, err) < 0)
 		return -1;
 	return attach(root, mount, tree, &target, err);

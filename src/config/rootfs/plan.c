@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mount.h>
 
+#include "config/mount/contents.h"
 #include "libocispec/list.h"
 #include "sys/text/path.h"
 #include "sys/text/strings.h"
@@ -169,6 +170,8 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 	if (plan_label_option(config, plan, err) < 0)
 		return -1;
 	if (plan_mounts(arena, &config->mounts, request, plan, err) < 0)
+		return -1;
+	if (contents_plan(arena, &config->annotations, plan->mounts, err) < 0)
 		return -1;
 	if (devices_plan(arena, config, request->host, &plan->devices, err) < 0)
 		return -1;

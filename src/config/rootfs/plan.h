@@ -30,7 +30,7 @@ struct rootfs_plan {
 	bool runtime_is_host_root; /* it can then clone a source without the locks of a user namespace */
 	enum root_entry entry;
 	struct mount_propagation propagation;
-	struct OCI_LIST(struct mount_plan) mounts;
+	struct mount_plans mounts;
 	struct devices_plan devices;
 	struct rootfs_paths masked, read_only;
 	const char *label_option; /* the option that gives a new filesystem its SELinux label */

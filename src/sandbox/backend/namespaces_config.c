@@ -4,10 +4,23 @@
 #include <sys/sysmacros.h>
 
 #include "config/lsm/landlock.h"
+#include "config/mount/contents.h"
 #include "config/process/scheduling.h"
 #include "config/supervision.h"
 #include "sandbox/backend/syscalls.h"
+#include "sys/text/path.h"
 #include "sys/text/strings.h"
+
+/*
+ * The first mount covers the root. So the root only has to be a folder that every host has, and that holds no
+ * source of a bind. A source that starts with it is one of the sandbox's own paths.
+ */
+#define ROOT "/dev/pts"
+
+/* /tmp and /var/tmp are two folders of one tmpfs, so that one size limits both. The first covers the tmpfs.
+ */
+#define FOLDER_FOR_TMP "/tmp/tmp"
+#define FOLDER_FOR_VAR_TMP "/tmp/var-tmp"
 
 enum {
 	NOBODY = 65534,
@@ -65,6 +78,28 @@ static struct oci_mount make_bind(struct oci_arena *arena, const struct view_bin
 	return mount;
 }
 
+static bool has_own_var_tmp(const struct sandbox_plan *plan)
+{
+	return !view_bind_holding(&plan->view, "/var/tmp");
+}
+
+static struct oci_mount make_inner_bind(struct oci_arena *arena, const char *source, const char *destination)
+{
+	struct oci_mount mount = make_mount(arena, "bind", destination, "bind");
+	mount.source = oci_format(arena, ROOT "%s", source);
+	return mount;
+}
+
+/* Java, Node.js and .NET size their heaps by what they find in /sys/fs/cgroup. */
+static bool shows_cgroup(const struct sandbox_plan *plan)
+{
+	for_each(bind, plan->view.binds)
+		if (path_below(bind->destination, "/sys/fs/cgroup") ||
+		    path_below("/sys/fs/cgroup", bind->destination))
+			return false;
+	return plan->limits.memory.set;
+}
+
 static struct oci_mounts list_mounts(struct oci_arena *arena, const struct sandbox_plan *plan,
 				     const struct namespaces_caller *caller)
 {
@@ -78,6 +113,13 @@ static struct oci_mounts list_mounts(struct oci_arena *arena, const struct sandb
 	list_add(arena, &mounts, make_mount(arena, "devpts", "/dev/pts", terminals));
 	list_add(arena, &mounts, make_mount(arena, "tmpfs", "/dev/shm", scratch));
 	list_add(arena, &mounts, make_mount(arena, "tmpfs", "/tmp", scratch));
+	if (has_own_var_tmp(plan)) {
+		list_add(arena, &mounts, make_inner_bind(arena, FOLDER_FOR_VAR_TMP, "/var/tmp"));
+		list_add(arena, &mounts, make_inner_bind(arena, FOLDER_FOR_TMP, "/tmp"));
+	}
+	if (shows_cgroup(plan))
+		list_add(arena, &mounts,
+			 make_mount(arena, "cgroup", "/sys/fs/cgroup", "ro nosuid nodev noexec"));
 	for_each(bind, plan->view.binds)
 		list_add(arena, &mounts, make_bind(arena, bind, caller));
 	return mounts;
@@ -192,18 +234,31 @@ static struct oci_process make_process(struct oci_arena *arena, const struct san
 	return process;
 }
 
+static void add_own_files(struct oci_arena *arena, const struct sandbox_plan *plan, struct oci_config *config)
+{
+	struct oci_map *annotations = &config->annotations;
+	uint32_t uid = config->process.user.uid.value;
+	uint32_t gid = config->process.user.gid.value;
+	if (plan->account.name) {
+		list_add(arena, annotations,
+			 { ANNOTATION_FILE "/etc/passwd", account_passwd(arena, &plan->account, uid, gid) });
+		list_add(arena, annotations,
+			 { ANNOTATION_FILE "/etc/group", account_group(arena, &plan->account, gid) });
+	}
+	if (has_own_var_tmp(plan)) {
+		list_add(arena, annotations, { ANNOTATION_FOLDER FOLDER_FOR_TMP, "1777" });
+		list_add(arena, annotations, { ANNOTATION_FOLDER FOLDER_FOR_VAR_TMP, "1777" });
+	}
+}
+
 struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbox_plan *plan,
 				    const struct namespaces_caller *caller)
 {
 	struct oci_devices devices = list_devices(arena, &plan->view, caller);
-	return (struct oci_config){
+	struct oci_config config = {
 		.oci_version = OCI_VERSION_MAX,
 		.process = make_process(arena, plan, caller),
-		/*
-		 * The first mount covers the root. So the root only has to be a folder that every host has, and
-		 * that holds no source of a bind.
-		 */
-		.root = { true, "/dev/pts", .readonly = true },
+		.root = { true, ROOT, .readonly = true },
 		.hostname = "localhost", /* the one name that every /etc/hosts resolves */
 		.mounts = list_mounts(arena, plan, caller),
 		.annotations = list_annotations(arena, plan),
@@ -221,4 +276,6 @@ struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbo
 			.readonly_paths = strings_split(arena, "/proc/sys", " "),
 		},
 	};
+	add_own_files(arena, plan, &config);
+	return config;
 }

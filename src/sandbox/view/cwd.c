@@ -31,8 +31,8 @@ static bool has_folder(const struct view_builder *builder, const char *path)
 			return true;
 	if (folder.host_path)
 		return location_exists(&folder);
-	return path_below(folder.path, "/tmp") || path_below(folder.path, "/dev") ||
-	       path_below(folder.path, "/proc");
+	return path_below(folder.path, "/tmp") || path_below(folder.path, "/var/tmp") ||
+	       path_below(folder.path, "/dev") || path_below(folder.path, "/proc");
 }
 
 int view_choose_cwd(const struct view_builder *builder, const struct sandbox_value *value, const char **cwd)

@@ -213,7 +213,7 @@ static int move_shares(struct view_builder *builder, const struct view_bind **mo
 	}
 
 	/* As in add_default, a default gives way to a share that now holds it. */
-	*builder->view = (struct view){ 0 };
+	*builder->view = (struct view){ .masks = builder->view->masks };
 	for_each(bind, next.binds)
 		if (bind->given || !view_bind_holding(builder->view, bind->destination))
 			view_add_bind(builder->arena, builder->view, *bind);

@@ -11,5 +11,7 @@ libsandbox_a_SOURCES += \
 	%D%/pins.h \
 	%D%/shares.c \
 	%D%/shares.h \
+	%D%/settings.c \
+	%D%/settings.h \
 	%D%/system.c \
 	%D%/system.h

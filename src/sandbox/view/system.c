@@ -5,37 +5,19 @@
 #include <sys/stat.h>
 
 #include "libocispec/list.h"
+#include "sandbox/view/settings.h"
 #include "sys/text/path.h"
 
-static const char *const system_paths[] = {
-	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc/localtime", NULL,
-};
-
-/* Links among these lead to places that the sandbox lacks, such as /run, so they are followed. */
-static const char *const etc_paths[] = {
-	"/etc/alternatives", "/etc/ld.so.cache", "/etc/passwd", "/etc/group", "/etc/hosts", NULL,
-};
-static const char *const network_paths[] = {
-	"/etc/resolv.conf",      "/etc/services",        "/etc/protocols",       "/etc/ssl/certs",
-	"/etc/ssl/cert.pem",     "/etc/ssl/openssl.cnf", "/etc/pki/ca-trust",    "/etc/pki/tls/certs",
-	"/etc/pki/tls/cert.pem", "/etc/ca-certificates", "/etc/crypto-policies", NULL,
-};
+static const char *const system_paths[] = { "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32" };
 
 /* A default is left out if the host lacks it, or if one of the caller's shares holds its destination. */
-static void add_default(struct view_builder *builder, const char *source, const char *destination,
-			bool keeps_link)
+static void add_default(struct view_builder *builder, const char *source, const char *destination)
 {
 	struct stat st;
-	if (view_bind_holding(builder->view, destination) || (keeps_link ? lstat : stat)(source, &st) < 0)
+	if (view_bind_holding(builder->view, destination) || lstat(source, &st) < 0)
 		return;
 	view_add_bind(builder->arena, builder->view,
-		      (struct view_bind){ source, destination, .keeps_link = keeps_link });
-}
-
-static void add_defaults(struct view_builder *builder, const char *const *paths, bool keeps_links)
-{
-	for (; *paths; paths++)
-		add_default(builder, *paths, *paths, keeps_links);
+		      (struct view_bind){ source, destination, .keeps_link = true });
 }
 
 static int is_from_image(const struct dirent *entry)
@@ -59,7 +41,7 @@ static int add_rootfs(struct view_builder *builder, const struct sandbox_value *
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
 		add_default(builder, path_from(builder->arena, root.path, name),
-			    path_tidy(builder->arena, name), true);
+			    path_tidy(builder->arena, name));
 		free(entries[i]);
 	}
 	free(entries);
@@ -69,11 +51,11 @@ static int add_rootfs(struct view_builder *builder, const struct sandbox_value *
 int view_add_system(struct view_builder *builder)
 {
 	struct sandbox_values rootfs = builder->request->choices->rootfs;
+	view_add_processors(builder);
 	if (rootfs.count)
 		return add_rootfs(builder, list_last(&rootfs));
-	add_defaults(builder, system_paths, true);
-	add_defaults(builder, etc_paths, false);
-	if (builder->request->host_network)
-		add_defaults(builder, network_paths, false);
+	for (size_t i = 0; i < COUNT(system_paths); i++)
+		add_default(builder, system_paths[i], system_paths[i]);
+	view_add_settings(builder);
 	return 0;
 }

@@ -1,0 +1,104 @@
+#include "config/mount/contents.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "libocispec/list.h"
+#include "sys/fd.h"
+#include "sys/root.h"
+#include "sys/text/path.h"
+
+/* What follows prefix in key, or null if key starts otherwise. */
+static const char *after(const char *key, const char *prefix)
+{
+	return strncmp(key, prefix, strlen(prefix)) == 0 ? key + strlen(prefix) : NULL;
+}
+
+bool contents_has_key(const char *key)
+{
+	return after(key, ANNOTATION_FILE) || after(key, ANNOTATION_FOLDER);
+}
+
+static struct mount_plan *find_tmpfs_above(struct mount_plans mounts, const char *path)
+{
+	struct mount_plan *last = NULL;
+	for_each(mount, mounts) {
+		const char *rest = path_below(path, mount->destination);
+		if (rest && path_is_name(basename(rest)) && mount->kind == MOUNT_NEW &&
+		    strcmp(mount->type, "tmpfs") == 0)
+			last = mount;
+	}
+	return last;
+}
+
+static bool parse_mode(const char *text, mode_t *mode)
+{
+	size_t digits = strspn(text, "01234567");
+	*mode = (mode_t)strtoul(text, NULL, 8);
+	return !text[digits] && (digits == 3 || digits == 4);
+}
+
+static int plan_entry(struct oci_arena *arena, const struct oci_pair *annotation, struct mount_plans mounts,
+		      struct error *err)
+{
+	const char *field = oci_format(arena, "annotations[\"%s\"]", annotation->key);
+	const char *written = strchr(annotation->key, ':') + 1;
+	if (*written != '/')
+		return fail_at(err, ERROR_INVALID_VALUE, field, "the key must end with an absolute path");
+
+	const char *path = path_collapse(arena, written);
+	struct mount_plan *tmpfs = find_tmpfs_above(mounts, path);
+	if (!tmpfs) {
+		suggest(err, "add a tmpfs to mounts, on a folder above it");
+		return fail_at(err, ERROR_CONFLICT, field, "%s is not in a new tmpfs", path);
+	}
+
+	struct mount_entry entry = { .path = path };
+	if (after(annotation->key, ANNOTATION_FILE)) {
+		entry.text = annotation->value;
+	} else if (!parse_mode(annotation->value, &entry.mode)) {
+		suggest(err, "give an octal mode, such as 755 or 1777");
+		return fail_at(err, ERROR_INVALID_VALUE, field, "invalid value \"%s\"", annotation->value);
+	}
+	list_add(arena, &tmpfs->contents, entry);
+	return 0;
+}
+
+int contents_plan(struct oci_arena *arena, const struct oci_map *annotations, struct mount_plans mounts,
+		  struct error *err)
+{
+	for_each(annotation, *annotations)
+		if (contents_has_key(annotation->key) && plan_entry(arena, annotation, mounts, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int create_file(int tree, const char *path, const char *text)
+{
+	const char *name = NULL;
+	scoped_fd folder = root_make_parent(tree, path, &name);
+	if (folder < 0)
+		return -1;
+	scoped_fd file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	return file < 0 ? -1 : fd_write_all(file, text, strlen(text));
+}
+
+/* The folder may be there already, as an earlier entry may lie in it. */
+static int create_folder(int tree, const char *path, mode_t mode)
+{
+	scoped_fd folder = root_make(tree, path, S_IFDIR);
+	return folder < 0 ? -1 : fchmodat(folder, ".", mode, 0);
+}
+
+int contents_create(int tree, const struct mount_plan *mount, struct error *err)
+{
+	for_each(entry, mount->contents) {
+		const char *path = path_below(entry->path, mount->destination);
+		if ((entry->text ? create_file(tree, path, entry->text)
+				 : create_folder(tree, path, entry->mode)) < 0)
+			return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot make %s", entry->path);
+	}
+	return 0;
+}
