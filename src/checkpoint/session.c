@@ -30,12 +30,17 @@ int session_begin(struct session *session, const struct runtime *rt, const struc
 	return fail(err, ERROR_HOST, "checkpoints need root, outside any user namespace");
 }
 
-/* CRIU cannot save Landlock's rules, and a restore does not supervise the program as `run` does. */
+/*
+ * CRIU cannot save Landlock's rules, nor a mask whose tmpfs is mounted nowhere. And a restore does not
+ * supervise the program as `run` does.
+ */
 static const char *unrestorable_annotation(const struct oci_map *annotations,
 					   const struct supervision_plan *supervision)
 {
 	if (oci_map_get(annotations, ANNOTATION_LANDLOCK))
 		return ANNOTATION_LANDLOCK;
+	if (oci_map_get(annotations, ANNOTATION_REGULAR_MASKS))
+		return ANNOTATION_REGULAR_MASKS;
 	return supervision->tiny_init ? ANNOTATION_INIT : supervision->needs_caller;
 }
 

@@ -45,17 +45,10 @@ static int check_keys(const struct oci_map *annotations, struct error *err)
 {
 	static const char prefix[] = "run.cleat.";
 	static const struct name known[] = {
-		{ ANNOTATION_INIT },
-		{ ANNOTATION_LANDLOCK },
-		{ ANNOTATION_DIE_WITH_CALLER },
-		{ ANNOTATION_RELAY_FILES },
-		{ ANNOTATION_END_ON_OOM },
-		{ ANNOTATION_TIMEOUT },
-		{ ANNOTATION_CPU_TIME },
-		{ ANNOTATION_OUTPUT_LIMIT },
-		{ ANNOTATION_CPUS },
-		{ ANNOTATION_OWN_DEVICES },
-		{ 0 },
+		{ ANNOTATION_INIT },        { ANNOTATION_LANDLOCK },      { ANNOTATION_DIE_WITH_CALLER },
+		{ ANNOTATION_RELAY_FILES }, { ANNOTATION_END_ON_OOM },    { ANNOTATION_TIMEOUT },
+		{ ANNOTATION_CPU_TIME },    { ANNOTATION_OUTPUT_LIMIT },  { ANNOTATION_CPUS },
+		{ ANNOTATION_OWN_DEVICES }, { ANNOTATION_REGULAR_MASKS }, { 0 },
 	};
 	for_each(annotation, *annotations)
 		if (strncmp(annotation->key, prefix, strlen(prefix)) == 0 &&

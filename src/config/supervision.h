@@ -18,6 +18,9 @@
 /* In a user namespace, a listed device that has a mode or an owner gets them, on a node of its own. */
 #define ANNOTATION_OWN_DEVICES "run.cleat.own-devices"
 
+/* A masked file is an empty regular file, not /dev/null. */
+#define ANNOTATION_REGULAR_MASKS "run.cleat.regular-masks"
+
 struct supervision_plan {
 	bool tiny_init; /* PID 1 stays a small part of cleat, and the program is its child */
 	bool die_with_caller;

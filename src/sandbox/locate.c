@@ -33,11 +33,11 @@ static const char *look_up(struct oci_arena *arena, const struct view *view, str
 {
 	const struct view_bind *bind = view_bind_holding(view, at->path);
 	at->host_path = bind ? view_to_host(arena, bind, at->path) : NULL;
-	if (!bind)
+	if (!at->host_path)
 		return NULL;
 	if (strcmp(bind->destination, at->path) == 0) {
 		at->error = 0; /* the backend makes whatever is missing on the way to a mount point */
-		if (!bind->keeps_link)
+		if (!bind->keeps_link && !bind->is_link)
 			return NULL;
 	}
 

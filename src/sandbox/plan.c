@@ -57,6 +57,7 @@ static int plan_view(const struct runtime *rt, int report, struct sandbox_plan *
 	struct view_request request = {
 		.locator = &locator,
 		.log = rt->log,
+		.proc = rt->proc,
 		.choices = &plan->choices,
 		.host_network = plan->network == NETWORK_HOST,
 		.state_folder = state_folder.path,
@@ -167,12 +168,14 @@ static int plan_command(struct oci_arena *arena, const struct sandbox_request *r
 
 static int check_paths(struct oci_arena *arena, const struct sandbox_plan *plan, struct error *err)
 {
-	for_each(bind, plan->view.binds)
-		if (!is_utf8(bind->source) || !is_utf8(bind->destination)) {
-			refuse_bytes(oci_format(arena, "the path \"%s\"", bind->source), err);
-			/* Of the binds that nobody gave, only those of a rootfs can be at fault. */
-			return sandbox_blame_quietly(bind->given ? bind->given->key : "rootfs", err);
-		}
+	for_each(bind, plan->view.binds) {
+		const char *path = bind->source && !is_utf8(bind->source) ? bind->source : bind->destination;
+		if (is_utf8(path))
+			continue;
+		refuse_bytes(oci_format(arena, "the path \"%s\"", path), err);
+		/* Of the binds that nobody gave, only those of a rootfs can be at fault. */
+		return sandbox_blame_quietly(bind->given ? bind->given->key : "rootfs", err);
+	}
 	for_each(path, plan->view.masks)
 		if (!is_utf8(*path)) {
 			refuse_bytes(oci_format(arena, "the path \"%s\"", *path), err);

@@ -22,10 +22,26 @@ void view_add_bind(struct oci_arena *arena, struct view *view, struct view_bind 
 	binds[at] = bind;
 }
 
+bool view_has_writable(const struct view *view)
+{
+	for_each(bind, view->binds)
+		if (bind->writable)
+			return true;
+	return false;
+}
+
+bool view_is_masked(const struct view *view, const char *path)
+{
+	for_each(mask, view->masks)
+		if (path_below(path, *mask))
+			return true;
+	return false;
+}
+
 void view_add_mask(struct oci_arena *arena, struct view *view, const char *path)
 {
 	for_each(other, view->masks)
-		if (path_below(path, *other))
+		if (strcmp(path, *other) == 0)
 			return;
 	list_add(arena, &view->masks, path);
 }
@@ -41,6 +57,8 @@ const struct view_bind *view_bind_holding(const struct view *view, const char *p
 
 const char *view_to_host(struct oci_arena *arena, const struct view_bind *bind, const char *path)
 {
+	if (!bind->source)
+		return NULL;
 	return path_tidy(arena,
 			 oci_format(arena, "%s/%s", bind->source, path_below(path, bind->destination)));
 }
@@ -48,7 +66,7 @@ const char *view_to_host(struct oci_arena *arena, const struct view_bind *bind, 
 const char *view_from_host(struct oci_arena *arena, const struct view *view, const struct view_bind *bind,
 			   const char *host_path)
 {
-	const char *rest = path_below(host_path, bind->source);
+	const char *rest = bind->source ? path_below(host_path, bind->source) : NULL;
 	if (!rest)
 		return NULL;
 	const char *path = path_tidy(arena, oci_format(arena, "%s/%s", bind->destination, rest));

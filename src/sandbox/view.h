@@ -12,10 +12,15 @@ struct view_owner {
 };
 
 struct view_bind {
-	const char *source; /* on the host; if the caller gave it, it has no link in it */
+	/*
+	 * On the host. If the caller gave it, it has no link in it. It is null for a cover: an empty,
+	 * read-only folder that hides what is below it, and in which later binds show again.
+	 */
+	const char *source;
 	const char *destination;
 	bool writable;
 	bool keeps_link; /* a source that is a link is copied, not followed */
+	bool is_link;    /* a link that is mounted on itself, so that it cannot be replaced */
 	bool as_caller;  /* the command needs the caller's own rights to use it */
 	/*
 	 * Root may use any file, but its command has the rights of only one user. If the source is another
@@ -40,19 +45,24 @@ struct view {
 		struct view_bind) binds; /* in the order of mounting: each after those that it lies in */
 	struct oci_strings masks;        /* paths of the sandbox that look empty */
 	struct view_devices devices;
+	bool hides_files;        /* a mask may lie on a file that programs expect to be regular */
 	bool hides_state_folder; /* a bind would show it, so it has a mask */
 };
 
 /* A bind replaces an earlier one with the same destination. Pointers to binds lapse. */
 void view_add_bind(struct oci_arena *arena, struct view *view, struct view_bind bind);
 
-/* Does nothing if the path is hidden already. */
+bool view_has_writable(const struct view *view);
+
+/* Whether a path of the sandbox lies in a mask. */
+bool view_is_masked(const struct view *view, const char *path);
+
 void view_add_mask(struct oci_arena *arena, struct view *view, const char *path);
 
 /* The innermost bind that a path of the sandbox lies in, or null. */
 const struct view_bind *view_bind_holding(const struct view *view, const char *path);
 
-/* The host's path for a path of the sandbox that lies in bind. */
+/* The host's path for a path of the sandbox that lies in bind, or null if bind is a cover. */
 const char *view_to_host(struct oci_arena *arena, const struct view_bind *bind, const char *path);
 
 /* Where bind shows a path of the host. Null if it lies elsewhere, or if another bind covers it. */

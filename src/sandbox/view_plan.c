@@ -1,10 +1,13 @@
 #include "sandbox/view_plan.h"
 
 #include "libocispec/list.h"
+#include "sandbox/view/covers.h"
 #include "sandbox/view/cwd.h"
 #include "sandbox/view/devices.h"
+#include "sandbox/view/hard_links.h"
 #include "sandbox/view/masks.h"
 #include "sandbox/view/pins.h"
+#include "sandbox/view/read_only.h"
 #include "sandbox/view/shares.h"
 #include "sandbox/view/system.h"
 
@@ -25,6 +28,11 @@ int view_plan(const struct view_request *request, struct view *view, const char 
 	if (view_add_devices(&builder) < 0)
 		return -1;
 	if (view_add_masks(&builder) < 0)
+		return -1;
+	view_add_covers(&builder);
+	if (view_spread_read_only(&builder) < 0)
+		return -1;
+	if (view_guard_hard_links(&builder) < 0)
 		return -1;
 	view_add_pins(&builder);
 	return given_cwd->count ? view_choose_cwd(&builder, list_last(given_cwd), cwd) : 0;

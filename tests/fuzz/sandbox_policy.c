@@ -4,6 +4,8 @@
 #include "sandbox/backend/namespaces_config.h"
 #include "sandbox/plan.h"
 #include "sandbox/policy.h"
+#include "sys/fd.h"
+#include "sys/procfs.h"
 #include "sys/text/path.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -11,7 +13,8 @@
 static void check_view(const struct view *view)
 {
 	for_each(bind, view->binds) {
-		assert(*bind->source == '/' && *bind->destination == '/' && bind->destination[1]);
+		assert(!bind->source || *bind->source == '/');
+		assert(*bind->destination == '/' && bind->destination[1]);
 		for (const struct view_bind *earlier = view->binds.items; earlier < bind; earlier++)
 			assert(!path_below(earlier->destination, bind->destination));
 	}
@@ -48,8 +51,9 @@ static void fuzz(struct oci_arena *arena, struct oci_text input)
 	list_add(arena, &request.origins, &policy);
 	if (!policy.command.count)
 		list_add(arena, &request.command, "true");
+	scoped_fd proc = procfs_open_root(&err);
 	const struct sandbox_plan *plan =
-		sandbox_plan(&(struct runtime){ arena, .root = "/run/cleat" }, &request, &err);
+		sandbox_plan(&(struct runtime){ arena, .root = "/run/cleat", .proc = proc }, &request, &err);
 	if (!plan) {
 		assert(*err.message && sandbox_option_find(err.path));
 		return;

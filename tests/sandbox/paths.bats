@@ -37,7 +37,7 @@ hidden_paths() {
 		echo "{\"outcome\": \"forged\"}" >deep/report
 		for path in env a a/b git deep deep/state deep/report; do mv "$path" moved && echo "moves $path"; done
 		for path in git/hooks/new deep/state/new; do (: >"$path") && echo "writes $path"; done
-		: >a/new && exit 3'
+		: >git/new && exit 3'
 	assert_status 3
 	assert_equal "$output" ''
 	assert_equal "$(jq -c '[.outcome, .exitCode]' "$DIR/deep/report")" '["exited",3]'
@@ -77,9 +77,9 @@ denied_links() {
 	ln -s "$DIR/project/key" "$DIR/project/absolute"
 	chown -hR "$CALLER:$CALLER" "$DIR"
 	cd "$DIR/project" || return
-	box --rw . --deny .env -- sh -c 'cat .env; echo ran'
+	box --rw . --deny .env -- sh -c 'cat .env; rm .env || mv .env moved || ln -sf key .env || echo ran'
 	assert_output ran
-	assert_stderr_has "it can replace the link $DIR/project/.env"
+	assert_equal "$(readlink .env)" ../secret
 
 	box --rw . --ro ../secret:/secret --deny .env -- echo ran
 	assert_status 125

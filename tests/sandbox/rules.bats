@@ -102,3 +102,121 @@ two_meanings() {
 	box --rw . -- touch open
 	assert_equal "$(stat -c %u:%g open)" 0:0
 }
+
+specific_paths() {
+	mkdir -p "$DIR/src/app/keys"
+	echo canary | tee "$DIR/src/key" >"$DIR/src/app/keys/key"
+	ln -s src/key "$DIR/planted"
+	enter_project
+	box --ro . --deny src --rw src/app --deny src/app/keys -- sh -c 'find src; : >src/app/new; : >src/new'
+	assert_output src src/app src/app/keys
+	assert_stderr_has "src/new: Read-only file system"
+	[[ -f src/app/new ]]
+
+	box --deny /etc --ro src/key:/etc/key -- sh -c 'cat /etc/key /etc/ld.so.cache'
+	assert_output canary
+
+	box --rw . --deny src --ro planted:/p -- cat /p
+	assert_error "the link $DIR/planted, which is in a writable share"
+	box --ro src --deny src -- echo ran
+	assert_error "--deny: $DIR/src is also given to --ro"
+	box --policy - --ro src -- ls src <<<'{"deny": ["src"]}'
+	assert_equal "$output" ''
+	assert_stderr_has '"src" stays hidden'
+}
+
+@test "sandbox: the more specific path wins" {
+	for_both specific_paths
+}
+
+read_only_elsewhere() {
+	mkdir -p "$DIR/a/sub"
+	enter_project
+	box --rw .:/w --ro a/sub -- sh -c 'touch /w/a/sub/new || mv /w/a /w/moved || touch /w/a/new'
+	assert_success
+	assert_equal "$(find . -name new)" ./a/new
+}
+
+@test "sandbox: --ro holds wherever a larger share shows the path" {
+	for_both read_only_elsewhere
+}
+
+other_names() {
+	mkdir "$DIR"/{keys,hooks,keys-again,hooks-again,deep}
+	echo canary | tee "$DIR"/{.env,keys/key} >/dev/null
+	echo kept >"$DIR/hooks/hook"
+	ln "$DIR/.env" "$DIR/keys/key" "$DIR/hooks/hook" "$DIR/deep"
+	enter_project
+	local name
+	for name in keys hooks; do
+		mount --bind "$name" "$name-again"
+		defer umount "$DIR/$name-again"
+	done
+	box --rw . --deny .env --deny keys --ro hooks -- sh -c 'cat deep/.env deep/key keys-again/key deep/hook
+		for path in deep/.env deep/key deep/hook hooks-again/new; do (echo >>$path) && echo "writes $path"; done
+		: >deep/new'
+	assert_success
+	assert_output kept
+}
+
+@test "sandbox: hard links and bind mounts are hidden or read-only too" {
+	for_both other_names
+}
+
+@test "sandbox: hard links that cannot all be guarded are refused" {
+	CALLER=$TEST_UID
+	make_shared_dir
+	use_user
+	mkdir "$DIR/store" "$DIR/closed"
+	touch "$DIR"/store/{1..1001}
+	cp -al "$DIR/store" "$DIR/copy"
+	enter_project
+	box --rw . --ro store -- echo ran
+	assert_error "more than 1000 hard links in the shares, such as $DIR/copy/" "to --ro too"
+	box --rw . --ro store --ro copy -- echo ran
+	assert_output ran
+
+	chmod 0 closed
+	box --rw . --deny store/1 -- echo ran
+	assert_error "cannot search $DIR/closed for hard links"
+	box --rw . --deny store/1 --deny closed -- echo ran
+	assert_output ran
+}
+
+regular_mask() {
+	echo canary >"$DIR/.env"
+	enter_project
+	box --rw . --deny .env --report report -- sh -ec 'stat -c %F .env report; cp -r . /tmp/copy
+		git init -q; git add .; git cat-file -s :.env'
+	assert_success
+	assert_output 'regular empty file' 'regular empty file' 0
+	assert_file .env canary
+}
+
+@test "sandbox: a denied file is an empty regular file, which git and cp accept" {
+	for_both regular_mask
+}
+
+linked_program() {
+	mkdir -p "$DIR/venv/bin" "$DIR/python"
+	cp /bin/echo "$DIR/python/real"
+	ln -s "$DIR/python/real" "$DIR/venv/bin/snake"
+	ln -s gone "$DIR/venv/bin/dangling"
+	printf '#!%s\n' "$DIR/venv/bin/snake" >"$DIR/venv/bin/script-of-snake"
+	chmod -R a+rx "$DIR"
+	enter_project
+	local program
+	for program in "$DIR/venv/bin/snake" snake script-of-snake; do
+		box --ro venv --env "PATH=/bin:$DIR/venv/bin" -- "$program"
+		assert_status 127
+		assert_error "is a link to $DIR/python/real: share that with --ro"
+	done
+	box --ro venv --cwd venv -- bin/dangling
+	assert_error "is a link to $DIR/venv/bin/gone, which does not exist"
+	box -- /bin/absent
+	assert_error "if it is outside the system folders"
+}
+
+@test "sandbox: a program that is a link to something unshared gets an error that names it" {
+	for_both linked_program
+}

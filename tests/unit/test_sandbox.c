@@ -15,6 +15,8 @@
 #include "sandbox/backend/syscalls.h"
 #include "sandbox/locate.h"
 #include "sandbox/policy.h"
+#include "sys/fd.h"
+#include "sys/procfs.h"
 #include "tests/unit/scratch.h"
 #include "tests/unit/support.h"
 
@@ -43,6 +45,8 @@ static int build(struct fixture *fixture, const char *policy_json, uint32_t uid)
 				 &fixture->policy, &fixture->err) < 0)
 		return -1;
 	struct runtime rt = { arena, .root = fixture->state_folder ? fixture->state_folder : "/run/cleat" };
+	scoped_fd proc = procfs_open_root(&fixture->err);
+	rt.proc = proc;
 	struct sandbox_request request = { .command = { command, 1 },
 					   .environment = environment,
 					   .report = -1 };

@@ -66,7 +66,7 @@ comparable_config() {
 		.linux.maskedPaths |= (map(select(startswith("/etc/") | not)) | sort) |
 		del(.annotations["run.cleat.cpus"] | select(. == "inherit")) |
 		del(.process.env[] | select(test("^(USER|LOGNAME|SHELL)="))) |
-		.annotations |= with_entries(select(.key | test("^run.cleat.(file|folder):") | not)) |
+		.annotations |= with_entries(select(.key | test("^run.cleat.(file:|folder:|regular-masks)") | not)) |
 		del(.linux.seccomp.syscalls, .linux.resources.devices) | del(.linux.resources | select(. == {}))'
 }
 

@@ -5,6 +5,7 @@
 #include <sys/mount.h>
 
 #include "config/mount/contents.h"
+#include "config/supervision.h"
 #include "libocispec/list.h"
 #include "sys/text/path.h"
 #include "sys/text/strings.h"
@@ -167,6 +168,9 @@ int rootfs_plan(struct oci_arena *arena, const struct oci_config *config,
 	plan->masked = plan_paths(arena, &spec->masked_paths);
 	plan->read_only = plan_paths(arena, &spec->readonly_paths);
 
+	if (supervision_read_switch(&config->annotations, ANNOTATION_REGULAR_MASKS, &plan->regular_masks,
+				    err) < 0)
+		return -1;
 	if (plan_label_option(config, plan, err) < 0)
 		return -1;
 	if (plan_mounts(arena, &config->mounts, request, plan, err) < 0)

@@ -33,6 +33,7 @@ struct rootfs_plan {
 	struct mount_plans mounts;
 	struct devices_plan devices;
 	struct rootfs_paths masked, read_only;
+	bool regular_masks;       /* see ANNOTATION_REGULAR_MASKS */
 	const char *label_option; /* the option that gives a new filesystem its SELinux label */
 	const char *cwd;          /* process.cwd, which is made if it is missing */
 };

@@ -27,6 +27,23 @@ static void masks_drop(struct masks *masks)
 	fd_drop(&masks->folder);
 }
 
+/* Older kernels clone only what is attached, so the file's tmpfs lies on the root for a moment. */
+static int make_empty_file(const struct rootfs *root, struct error *err)
+{
+	struct filesystem fs = { .type = "tmpfs",
+				 .extra = { { root->label ? "context" : NULL, root->label } } };
+	scoped_fd holder = tree_create(&fs, err);
+	if (holder < 0)
+		return -1;
+	scoped_fd file = root_make(holder, "/empty", S_IFREG);
+	if (file < 0 || tree_attach(holder, root->fd) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot make an empty file");
+	scoped_fd tree = tree_clone_private(file, false, read_only);
+	if (tree < 0 || tree_detach(holder) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot bind an empty file");
+	return fd_take(&tree);
+}
+
 static int mask_make(const struct rootfs *root, bool folder, struct error *err)
 {
 	if (folder) {
@@ -37,6 +54,8 @@ static int mask_make(const struct rootfs *root, bool folder, struct error *err)
 		};
 		return tree_create(&empty, err);
 	}
+	if (root->plan->regular_masks)
+		return make_empty_file(root, err);
 	/* The mount is read-only, so that chmod and chown cannot reach the host's node. Writes still work. */
 	scoped_fd null = devices_open_host("/dev/null", S_IFCHR, makedev(1, 3), err);
 	if (null < 0)

@@ -64,9 +64,13 @@ static struct oci_mount make_mount(struct oci_arena *arena, const char *type, co
 static struct oci_mount make_bind(struct oci_arena *arena, const struct view_bind *bind,
 				  const struct namespaces_caller *caller)
 {
+	if (!bind->source)
+		return make_mount(arena, "tmpfs", bind->destination, "ro nosuid nodev noexec mode=755");
 	bool mapped = caller->is_host_root && bind->as_caller;
-	const char *options = oci_format(arena, "rbind rnosuid rnodev%s%s%s", bind->writable ? "" : " rro",
-					 bind->keeps_link ? " copy-symlink" : "", mapped ? " ridmap" : "");
+	const char *options =
+		oci_format(arena, "rbind rnosuid rnodev%s%s%s%s", bind->writable ? "" : " rro",
+			   bind->keeps_link ? " copy-symlink" : "",
+			   bind->is_link ? " src-nofollow dest-nofollow" : "", mapped ? " ridmap" : "");
 	struct oci_mount mount = make_mount(arena, "bind", bind->destination, options);
 	mount.source = bind->source;
 	if (mapped) {
@@ -144,6 +148,7 @@ static struct oci_map list_annotations(struct oci_arena *arena, const struct san
 		{ ANNOTATION_DIE_WITH_CALLER, "true" },
 		{ ANNOTATION_RELAY_FILES, "true" },
 		{ ANNOTATION_LANDLOCK, "if-available" },
+		{ ANNOTATION_REGULAR_MASKS, plan->view.hides_files ? "true" : NULL },
 		{ ANNOTATION_END_ON_OOM, limits->memory.set ? "true" : NULL },
 		{ ANNOTATION_TIMEOUT, limits->timeout.text },
 		{ ANNOTATION_CPU_TIME, limits->cpu_time.text },

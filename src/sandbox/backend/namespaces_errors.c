@@ -4,6 +4,7 @@
 
 #include "config/process/scheduling.h"
 #include "config/supervision.h"
+#include "sandbox/view/program.h"
 
 #define CPU_TIME_FIELD "annotations[\"" ANNOTATION_CPU_TIME "\"]"
 
@@ -78,6 +79,15 @@ static const char *find_rlimit_key(const struct oci_config *config, const struct
 	return NULL;
 }
 
+static void explain_link(const struct sandbox_plan *plan, struct error *err)
+{
+	const char *search = "";
+	for_each(variable, plan->command.env)
+		if (strncmp(*variable, "PATH=", strlen("PATH=")) == 0)
+			search = *variable + strlen("PATH=");
+	view_explain_link(&plan->view, plan->command.args.items[0], search, plan->command.cwd, err);
+}
+
 int namespaces_reword(const struct sandbox_plan *plan, const struct oci_config *config, struct error *err)
 {
 	static const struct {
@@ -89,6 +99,8 @@ int namespaces_reword(const struct sandbox_plan *plan, const struct oci_config *
 		{ "linux.devices", "device" },
 	};
 	replace_remedy(err);
+	if (err->code == ERROR_PROGRAM_NOT_FOUND || err->code == ERROR_INTERPRETER_NOT_FOUND)
+		explain_link(plan, err);
 	/* To a config an empty name of a program is a wrong value. To the caller it cannot be executed. */
 	if (is_about(err, "process.args[0]") && err->code == ERROR_INVALID_VALUE)
 		err->code = ERROR_PROGRAM_NOT_EXECUTABLE;

@@ -83,3 +83,11 @@ const struct sandbox_value *builder_choose(const struct view_builder *builder,
 	sandbox_blame(strict, builder->err);
 	return NULL;
 }
+
+bool guard_excepts(const struct view_guard *guard, const char *host_path)
+{
+	for_each(exception, guard->exceptions)
+		if (path_below(host_path, *exception))
+			return true;
+	return false;
+}

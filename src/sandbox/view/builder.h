@@ -3,10 +3,12 @@
 
 #include "sandbox/locate.h"
 #include "sys/log.h"
+#include "sys/text/mount_table.h"
 
 struct view_request {
 	struct locator *locator;
 	const struct log *log;
+	int proc; /* see sys/procfs.h */
 	const struct sandbox_choices *choices;
 	bool host_network;
 	/* cleat's own files are hidden like those of the deny option. These paths hold no link. */
@@ -14,11 +16,21 @@ struct view_request {
 	const char *report;       /* or null */
 };
 
+/* A path of the host that is to be hidden or read-only, under whatever name a share shows it. */
+struct view_guard {
+	const char *path;                  /* it has no link in it, unless it is one */
+	const struct sandbox_value *given; /* the value that asked for it */
+	enum { GUARD_HIDE, GUARD_READ_ONLY, GUARD_LINK } kind;
+	struct oci_strings exceptions; /* the parts of it that a more specific share has taken over */
+};
+
 struct view_builder {
 	struct oci_arena *arena;
 	const struct view_request *request;
 	struct view *view;
 	struct error *err;
+	struct OCI_LIST(struct view_guard) guards;
+	struct mount_table mounts; /* the host's; empty until a guard needs it */
 };
 
 /* Where a path that value gives leads on the host. */
@@ -54,3 +66,6 @@ bool builder_is_absent(const char *written, int error);
 const struct sandbox_value *builder_choose(const struct view_builder *builder,
 					   const struct sandbox_value *strict,
 					   const struct sandbox_value *other, const char *path);
+
+/* Whether a path of the host lies in one of the guard's exceptions. */
+bool guard_excepts(const struct view_guard *guard, const char *host_path);

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "libocispec/list.h"
+#include "sandbox/view/aliases.h"
 #include "sys/text/path.h"
+#include "sys/text/strings.h"
 
 /* Where a bind shows a path of the host or a part of it, or null. */
 static const char *find_part_shown(const struct view_builder *builder, const struct view_bind *bind,
@@ -14,8 +16,8 @@ static const char *find_part_shown(const struct view_builder *builder, const str
 	return view_from_host(builder->arena, builder->view, bind, host_path);
 }
 
-/* Hides a path of the host wherever it shows. Returns whether it does show. */
-static bool hide_host_path(struct view_builder *builder, const char *host_path)
+/* Hides one of cleat's own files, which no share can uncover. Returns whether a share would show it. */
+static bool hide_own_file(struct view_builder *builder, const char *host_path)
 {
 	bool shows = false;
 	for_each(bind, builder->view->binds) {
@@ -43,22 +45,127 @@ static struct location locate_behind_share(const struct view_builder *builder, c
 	return locate_on_host(builder->request->locator, view_to_host(builder->arena, bind, path));
 }
 
-/*
- * A command that aims a replaceable link elsewhere would uncover its old target for the next one. If the
- * sandbox does not show the target, nothing can be uncovered, and only the link's own name is unprotected.
- */
-static int check_denied_links(const struct view_builder *builder, const struct sandbox_value *value,
-			      struct oci_strings links, bool shows)
+/* A denied path stays hidden even if a later origin shares it, but the caller is told. */
+static int overrule(const struct view_builder *builder, const struct view_guard *guard,
+		    const struct sandbox_value *share)
 {
-	if (shows)
-		return builder_refuse_replaceable(builder, value, links);
-	const char *link = builder_find_replaceable(builder, links);
-	if (link)
+	const struct sandbox_value *winner = builder_choose(builder, guard->given, share, guard->path);
+	if (winner == share)
 		log_warning(builder->request->log,
-			    "the command cannot read \"%s\", but it can replace the link %s; "
-			    "deny the link's target to accept that",
-			    value->text, link);
+			    "\"%s\" stays hidden, as %s denies it; share a path inside it instead",
+			    share->text, guard->given->origin->file);
+	return winner ? 0 : -1;
+}
+
+/*
+ * Whether a share whose source lies in the alias still shows: 1 if so, 0 if not, and -1 if the two are
+ * refused. The more specific path wins, unless an earlier command may have chosen it with a link.
+ */
+static int outranks(const struct view_builder *builder, const struct view_bind *bind,
+		    const struct view_guard *guard, const char *original)
+{
+	if (!bind->given)
+		return 0;
+	if (strcmp(original, guard->path) == 0)
+		return overrule(builder, guard, bind->given);
+	return builder_refuse_replaceable(builder, bind->given, bind->links) < 0 ? -1 : 1;
+}
+
+/* Hides each bind that lies wholly in the alias, or else notes it as an exception. */
+static int hide_binds_inside(struct view_builder *builder, struct view_guard *guard,
+			     const struct view_alias *alias)
+{
+	for_each(bind, builder->view->binds) {
+		const char *original = view_alias_original(builder->arena, alias, bind->source);
+		if (!original)
+			continue;
+		int shows = outranks(builder, bind, guard, original);
+		if (shows < 0)
+			return -1;
+		if (shows)
+			list_add(builder->arena, &guard->exceptions, original);
+		else
+			view_add_mask(builder->arena, builder->view, bind->destination);
+	}
 	return 0;
+}
+
+static void hide_in_larger_binds(struct view_builder *builder, const char *host_path)
+{
+	for_each(bind, builder->view->binds) {
+		const char *path = view_from_host(builder->arena, builder->view, bind, host_path);
+		if (path && strcmp(path, bind->destination) != 0)
+			view_add_mask(builder->arena, builder->view, path);
+	}
+}
+
+static int deny_host_path(struct view_builder *builder, const struct sandbox_value *value,
+			  const char *host_path)
+{
+	for_each(known, builder->guards)
+		if (known->given == value && strcmp(known->path, host_path) == 0)
+			return 0;
+
+	struct view_guard guard = { host_path, value, GUARD_HIDE };
+	struct view_aliases aliases;
+	if (view_find_aliases(builder, &guard, &aliases) < 0)
+		return -1;
+	for_each(alias, aliases)
+		if (hide_binds_inside(builder, &guard, alias) < 0)
+			return -1;
+	for_each(alias, aliases)
+		if (alias == aliases.items || !guard_excepts(&guard, alias->original))
+			hide_in_larger_binds(builder, alias->path);
+	list_add(builder->arena, &builder->guards, guard);
+	return 0;
+}
+
+static bool is_shown(const struct view_builder *builder, const struct location *place)
+{
+	for_each(bind, builder->view->binds)
+		if (location_exists(place) && find_part_shown(builder, bind, place->host_path))
+			return true;
+	return false;
+}
+
+/* What a denied path may mean. The first is the path of the sandbox. */
+struct readings {
+	struct location all[3];
+};
+
+/* 0 if one of the readings exists. Otherwise an errno, and one that says "absent" only if all of them do. */
+static int find_error(const struct readings *readings)
+{
+	int error = ENOENT;
+	for (size_t i = 0; i < COUNT(readings->all); i++) {
+		if (location_exists(&readings->all[i]))
+			return 0;
+		if (errno != ENOENT && (error == ENOENT || error == ENOTDIR))
+			error = errno;
+	}
+	return error;
+}
+
+/*
+ * An earlier command may have aimed a replaceable link away from what the caller means to hide, so such a
+ * link is refused. But if the sandbox does not show its target, only the link's own name needs protecting.
+ */
+static int guard_links(struct view_builder *builder, const struct sandbox_value *value,
+		       const struct readings *readings)
+{
+	struct oci_strings links = { 0 };
+	bool shows = false;
+	for (size_t i = 0; i < COUNT(readings->all); i++) {
+		links = strings_join(builder->arena, links, readings->all[i].links);
+		shows |= is_shown(builder, &readings->all[i]);
+	}
+	for_each(link, links)
+		list_add(builder->arena, &builder->guards, { *link, value, GUARD_LINK });
+	if (!shows)
+		return 0;
+	if (view_add_link_aliases(builder, value, &links) < 0)
+		return -1;
+	return builder_refuse_replaceable(builder, value, links);
 }
 
 /* The caller may mean a path of the host or one of the sandbox, so every reading of it is hidden. */
@@ -67,38 +174,32 @@ static int add_denied(struct view_builder *builder, const struct sandbox_value *
 	const char *path = builder_spell_given(builder, value, value->text);
 	if (!path)
 		return refuse_missing_denied(builder, value);
-	if (strcmp(path, "/") == 0)
+	struct location inside = locate_in_view(builder->arena, builder->view, path);
+	if (strcmp(inside.path, "/") == 0)
 		return fail_value(builder->err, ERROR_UNSAFE, value, "cannot hide the sandbox's root");
 
-	struct location inside = locate_in_view(builder->arena, builder->view, path);
-	const struct location readings[] = {
+	const struct readings readings = { {
 		inside,
 		inside.links.count ? locate_behind_share(builder, path) : inside,
 		builder_locate_given(builder, value, value->text),
-	};
-	struct oci_strings links = { 0 };
-	bool exists = false;
-	bool shows = false;
-	int error = ENOENT;
-	for (size_t i = 0; i < COUNT(readings); i++) {
-		for_each(link, readings[i].links)
-			list_add(builder->arena, &links, *link);
-		if (!location_exists(&readings[i])) {
-			if (errno != ENOENT)
-				error = errno;
-			continue;
-		}
-		exists = true;
-		if (hide_host_path(builder, readings[i].host_path))
-			shows = true;
-	}
-	errno = error;
-	if (!exists)
-		return skips_absent && builder_is_absent(value->text, error)
-			       ? 0
-			       : refuse_missing_denied(builder, value);
-	view_add_mask(builder->arena, builder->view, path);
-	return check_denied_links(builder, value, links, shows);
+	} };
+	errno = find_error(&readings);
+	if (skips_absent && builder_is_absent(value->text, errno))
+		return 0;
+	if (errno)
+		return refuse_missing_denied(builder, value);
+	if (guard_links(builder, value, &readings) < 0)
+		return -1;
+
+	builder->view->hides_files = true;
+	/* The path may be one of the sandbox's own, as in /proc. */
+	if (!location_exists(&inside))
+		view_add_mask(builder->arena, builder->view, inside.path);
+	for (size_t i = 0; i < COUNT(readings.all); i++)
+		if (location_exists(&readings.all[i]) &&
+		    deny_host_path(builder, value, readings.all[i].host_path) < 0)
+			return -1;
+	return 0;
 }
 
 int view_add_masks(struct view_builder *builder)
@@ -107,9 +208,8 @@ int view_add_masks(struct view_builder *builder)
 	/* This file lists the kernel keys of the caller's user. */
 	view_add_mask(builder->arena, builder->view, "/proc/keys");
 	/* Whoever can write to the state folder chooses cleat's next hooks and seccomp filters. */
-	builder->view->hides_state_folder = hide_host_path(builder, request->state_folder);
-	if (request->report)
-		hide_host_path(builder, request->report);
+	builder->view->hides_state_folder = hide_own_file(builder, request->state_folder);
+	builder->view->hides_files = request->report && hide_own_file(builder, request->report);
 	for_each(value, request->choices->deny)
 		if (add_denied(builder, value, false) < 0)
 			return -1;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "libocispec/list.h"
+#include "sandbox/view/aliases.h"
 #include "sys/text/path.h"
 
 enum { MAX_ROUNDS = 8 }; /* of view_settle_shares; links that need more are taken for a loop */
@@ -168,8 +169,11 @@ static int check_source(const struct view_builder *builder, const struct view_bi
 	return builder_refuse_replaceable(builder, bind->given, bind->links);
 }
 
-static int check_sources(const struct view_builder *builder)
+static int check_sources(struct view_builder *builder)
 {
+	for_each(bind, builder->view->binds)
+		if (view_add_link_aliases(builder, bind->given, &bind->links) < 0)
+			return -1;
 	for_each(bind, builder->view->binds)
 		if (bind->given && check_source(builder, bind) < 0)
 			return -1;
@@ -177,10 +181,12 @@ static int check_sources(const struct view_builder *builder)
 }
 
 /* Finds where a share would be mounted if only the earlier binds were there. */
-static int find_mount_point(const struct view_builder *builder, const struct view *earlier,
+static int find_mount_point(struct view_builder *builder, const struct view *earlier,
 			    const struct view_bind *share, const char **mount_point)
 {
 	struct location place = locate_in_view(builder->arena, earlier, share->destination);
+	if (view_add_link_aliases(builder, share->given, &place.links) < 0)
+		return -1;
 	if (builder_refuse_replaceable(builder, share->given, place.links) < 0)
 		return -1;
 	/* An earlier command may have closed a folder in order to hide a link in it. */
@@ -220,6 +226,14 @@ static int move_shares(struct view_builder *builder, const struct view_bind **mo
 	return 0;
 }
 
+static void list_guards(struct view_builder *builder)
+{
+	for_each(bind, builder->view->binds)
+		if (bind->given && !bind->writable)
+			list_add(builder->arena, &builder->guards,
+				 { bind->source, bind->given, GUARD_READ_ONLY });
+}
+
 /*
  * The order of mounting, the masks and the pins all compare destinations as text, so none may hold a link. A
  * share that has moved may lie in another one, whose links the next round finds.
@@ -232,8 +246,10 @@ int view_settle_shares(struct view_builder *builder)
 	for (int round = 0; round < MAX_ROUNDS; round++) {
 		if (move_shares(builder, &moved) < 0)
 			return -1;
-		if (!moved)
+		if (!moved) {
+			list_guards(builder);
 			return 0;
+		}
 	}
 	errno = ELOOP;
 	return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, moved->given, "cannot find \"%s\"",
