@@ -182,6 +182,9 @@ int cgroup_list_pids(struct oci_arena *arena, const struct cgroup_record *record
  * SIGKILL it also thaws the container, and waits until all are gone.
  */
 int cgroup_kill(struct oci_arena *arena, const struct cgroup_record *record, int signal, struct error *err);
+
+/* Sends SIGKILL once to each process but spared. It does not wait, and may miss those that are being born. */
+void cgroup_kill_others(const struct cgroup_record *record, pid_t spared);
 /*
  * Call this before a SIGKILL. It brings back the processes that were moved to another v1 freezer cgroup,
  * where a frozen one would never die. init is the first process if it is known to be alive, and otherwise 0.

@@ -8,6 +8,7 @@
 #include "cgroup/fs/dir.h"
 #include "cgroup/fs/tree.h"
 #include "cgroup/fs/wait.h"
+#include "libocispec/list.h"
 #include "sys/fd.h"
 
 enum { BATCH = 256, KILL_TIMEOUT_MS = 30000, ROUND_TIMEOUT_MS = 100 };
@@ -140,4 +141,27 @@ int cgroup_kill(struct oci_arena *arena, const struct cgroup_record *record, int
 		return cgroup_dir_is_v2(dir) ? kill_at_once(record, dir, err) : kill_in_rounds(record, err);
 	scoped_fd last = -1;
 	return signal_each(arena, record, signal, &last, err) < 0 ? -1 : 0;
+}
+
+void cgroup_kill_others(const struct cgroup_record *record, pid_t spared)
+{
+	const struct cgroup_dir *dir = cgroup_dir_tracking(&record->dirs);
+	scoped_arena arena = { 0 };
+	struct error ignored = { 0 };
+	struct cgroup_pids pids;
+	if (!dir || cgroup_tree_pids(&arena, dir->path, &pids, &ignored) < 0)
+		return;
+	/* The oldest go first, even if the pids have wrapped, so that none sees its child die and exits. */
+	struct cgroup_pids others = { 0 };
+	for_each(pid, pids)
+		if (*pid > spared)
+			list_add(&arena, &others, *pid);
+	for_each(pid, pids)
+		if (*pid < spared)
+			list_add(&arena, &others, *pid);
+	scoped_fd last = -1;
+	ssize_t done = 0;
+	for (size_t at = 0; done >= 0 && at < others.count; at += (size_t)done)
+		done = signal_batch(dir->path, others.items + at, others.count - at, SIGKILL, &last,
+				    &ignored);
 }

@@ -149,6 +149,8 @@ int plan_container(const struct plan_request *request, struct plan *plan, struct
 	if (!planner_proceed(&planner, supervision_plan(&config->annotations, namespaces->created,
 							&plan->process.supervision, err)))
 		return -1;
+	plan->process.supervision.mounts = config->mounts;
+	plan->process.supervision.file_size = rlimits_soft(&plan->process.rlimits, RLIMIT_FSIZE);
 	if (!planner_proceed(&planner, hooks_check(&config->hooks, err)))
 		return -1;
 	if (!planner_proceed(&planner, rdt_plan(arena, &spec->intel_rdt, request->id, &plan->rdt, err)))

@@ -29,6 +29,10 @@ struct supervision_plan {
 	uint64_t timeout, cpu_time; /* nanoseconds; 0 for no limit */
 	struct oci_u64 output_limit;
 	const char *needs_caller; /* an annotation that a detached container could not honour, or null */
+
+	/* These are for the report. They come from the rest of the config, so plan_container sets them. */
+	struct oci_mounts mounts;
+	struct oci_u64 file_size;
 };
 
 /* Reads an annotation that is true or false. If it is absent, *on is false. */

@@ -20,6 +20,7 @@ struct launch_options {
 struct child {
 	pid_t pid;
 	int pidfd;
+	int proc; /* the runtime's /proc, which stays the runtime's to close */
 	struct supervision_plan supervision;
 	struct cgroup_record cgroup;
 

@@ -70,6 +70,29 @@ static void write_failure(struct oci_writer *out, const char *operation, const s
 	oci_write_end_object(out);
 }
 
+static void write_denials(struct oci_writer *out, const struct ending *ending)
+{
+	static const struct {
+		const char *target, *remedy;
+	} limits[DENIAL_COUNT] = {
+		[DENIAL_PIDS] = { "pids", "raise --pids, which counts threads too" },
+		[DENIAL_FILE_SIZE] = { "fileSize", "raise --file-size" },
+		[DENIAL_SCRATCH_SIZE] = { "tmpSize", "raise --tmp-size, or share a folder with --rw" },
+	};
+	member_array(out, "denied", true);
+	for (size_t i = 0; i < DENIAL_COUNT; i++) {
+		if (!ending->denials[i])
+			continue;
+		oci_write_begin_object(out);
+		member_text(out, "kind", "limit");
+		member_text(out, "target", limits[i].target);
+		member_number(out, "count", true, ending->denials[i]);
+		member_text(out, "remedy", limits[i].remedy);
+		oci_write_end_object(out);
+	}
+	oci_write_end_array(out);
+}
+
 static const char *outcome_of(const struct ending *ending)
 {
 	static const char *const limits[] = {
@@ -97,6 +120,8 @@ int report_write(struct oci_arena *arena, const struct report *report, const str
 	write_seconds(&out, "wallSeconds", ending->wall_time);
 	write_seconds(&out, "cpuSeconds", ending->cpu_time);
 	member_number(&out, "peakMemoryBytes", ending->peak_memory.set, ending->peak_memory.value);
+	member_number(&out, "maxRssBytes", ending->max_rss.set, ending->max_rss.value);
+	write_denials(&out, ending);
 	member_text(&out, "isolation", names_text(sandbox_isolations, report->isolation));
 	member_object(&out, "error", failure);
 	if (failure)

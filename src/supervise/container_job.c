@@ -13,8 +13,9 @@
 
 #define OOM_CHECKS_NS SECOND_NS
 #define OOM_CHECK_INTERVAL_NS (2 * MILLISECOND_NS)
+#define SOCKET_CHECK_INTERVAL_NS (20 * MILLISECOND_NS)
 
-enum { INIT_PATIENCE_MS = 1000 };
+enum { INIT_PATIENCE_MS = 1000, INIT_TURN_MS = 5 };
 
 /* A figure that can no longer be read keeps its last value. */
 static void read_usage(struct container_job *container)
@@ -32,6 +33,9 @@ static void read_usage(struct container_job *container)
 		usage->cpu_time = time;
 	if (peak.set)
 		usage->peak_memory = peak;
+	uint64_t forks = cgroup_refused_forks(&child->cgroup);
+	if (forks)
+		usage->denials[DENIAL_PIDS] = forks;
 }
 
 /*
@@ -56,8 +60,18 @@ static void send_signal(void *context, int number)
 /* Returns whether the tiny init has ended, after killing and reaping every other process. */
 static bool ask_init_to_end(const struct child *child)
 {
-	return pidfd_send_signal(child->pidfd, TINY_INIT_END, NULL, 0) == 0 &&
-	       fd_wait(child->pidfd, POLLIN, INIT_PATIENCE_MS) > 0;
+	if (cgroup_is_frozen(&child->cgroup, &(struct error){ 0 }) > 0)
+		return false;
+	if (pidfd_send_signal(child->pidfd, TINY_INIT_END, NULL, 0) < 0)
+		return false;
+	/* Amid a crowd of busy processes init may wait long for its turn, so we thin the crowd meanwhile. */
+	uint64_t patience_ends = clock_now_ns() + INIT_PATIENCE_MS * MILLISECOND_NS;
+	while (fd_wait(child->pidfd, POLLIN, INIT_TURN_MS) <= 0) {
+		if (clock_now_ns() >= patience_ends)
+			return false;
+		cgroup_kill_others(&child->cgroup, child->pid);
+	}
+	return true;
 }
 
 static int kill_all(void *context, struct error *err)
@@ -66,9 +80,8 @@ static int kill_all(void *context, struct error *err)
 	const struct child *child = container->child;
 	let_tiny_init_exit(container);
 
-	/* Without a cgroup, only the tiny init can add up the CPU time, and SIGKILL would lose that sum. */
-	bool init_counts =
-		child->supervision.tiny_init && container->job.request.measures && !child->cgroup.dirs.count;
+	/* The tiny init learns what each process has used by reaping it, and SIGKILL would lose all that. */
+	bool init_counts = child->supervision.tiny_init && container->job.request.measures;
 	if (init_counts && ask_init_to_end(child))
 		return 0;
 
@@ -87,22 +100,31 @@ static int read_cpu_time(void *context, struct oci_u64 *total, struct error *err
 	return fail_errno(err, ERROR_SYSTEM, "cannot read the CPU time of the container's cgroup");
 }
 
-/* A tiny init that has reported nothing was killed, and the program with it, so its own status holds. */
-static int program_status(const struct child *child, int child_status)
+/* Returns whether there was one more report. */
+static bool read_report(const struct child *child, struct usage *usage)
 {
 	scoped_message report = { 0 };
 	if (child->init_channel < 0 || fd_wait(child->init_channel, POLLIN, 0) <= 0)
-		return child_status;
-	if (channel_receive(child->init_channel, false, &report, &(struct error){ 0 }) < 0)
-		return child_status;
-	return report.type == MESSAGE_ENDED ? report.value : child_status;
+		return false;
+	if (channel_receive(child->init_channel, false, &report, &(struct error){ 0 }) < 0 ||
+	    report.type != MESSAGE_ENDED)
+		return false;
+	usage->status = report.value;
+	usage->max_rss = (struct oci_u64){ true, report.detail };
+	return true;
 }
 
 static void final_usage(void *context, struct usage *usage)
 {
 	struct container_job *container = context;
-	container->usage.status = program_status(container->child, usage->status);
+	/* A tiny init that has reported nothing was killed, and the program with it, so its own status holds.
+	 */
+	container->usage.status = usage->status;
+	if (read_report(container->child, &container->usage) && container->job.request.measures)
+		read_report(container->child, &container->usage); /* It may have corrected the first. */
 	read_usage(container);
+	denial_watch_count(&container->denials, container->usage.status, container->usage.denials);
+	denial_watch_close(&container->denials, container->loop);
 	*usage = container->usage;
 }
 
@@ -139,6 +161,21 @@ static int take_oom_notice(void *context, short revents, struct error *err)
 	return noticed < 0 ? -1 : 0;
 }
 
+/* On cgroup v1 the kernel never adds the network's buffers to the other memory, so we have to. */
+static int check_sockets(void *context, struct loop_wait *wait, struct error *err)
+{
+	struct container_job *container = context;
+	if (container->job.ended || container->job.limits.has_killed)
+		return 0;
+	if (clock_now_ns() >= container->next_socket_check) {
+		if (cgroup_sockets_exceed_memory(&container->child->cgroup))
+			return limits_reach(&container->job.limits, LIMIT_MEMORY, err);
+		container->next_socket_check = clock_now_ns() + SOCKET_CHECK_INTERVAL_NS;
+	}
+	wait->deadline = container->next_socket_check;
+	return 0;
+}
+
 static int await_report(void *context, struct loop_wait *wait, struct error *err)
 {
 	(void)err;
@@ -149,7 +186,7 @@ static int await_report(void *context, struct loop_wait *wait, struct error *err
 	return 0;
 }
 
-/* The report itself stays in the channel, for program_status. */
+/* The report itself stays in the channel, for final_usage. */
 static int take_report(void *context, short revents, struct error *err)
 {
 	(void)revents;
@@ -183,8 +220,9 @@ int container_job_begin(struct container_job *container, struct loop *loop, stru
 	container->child = child;
 	container->loop = loop;
 	container->oom = (struct cgroup_oom_watch){ .fd = -1 };
-	container->oom_checks_end = 0;
+	container->oom_checks_end = container->next_socket_check = 0;
 	container->usage = (struct usage){ 0 };
+	container->denials = (struct denial_watch){ 0 };
 
 	bool has_init = child->init_channel >= 0;
 	container->holds_init = has_init && child->cgroup.unit;
@@ -194,11 +232,16 @@ int container_job_begin(struct container_job *container, struct loop *loop, stru
 		return -1;
 
 	container->oom_source = (struct loop_source){ await_oom, take_oom_notice, container };
+	container->socket_source = (struct loop_source){ .prepare = check_sockets, .context = container };
 	container->report_source = (struct loop_source){ await_report, take_report, container };
 	container->notify_source = (struct loop_source){ await_notify, take_notify, container };
 	loop_add(loop, &container->oom_source);
+	if (child->supervision.end_on_oom && cgroup_dir_v1(&child->cgroup.dirs, "memory"))
+		loop_add(loop, &container->socket_source);
 	loop_add(loop, &container->report_source);
 	loop_add(loop, &container->notify_source);
+	if (measures && has_init)
+		denial_watch_open(&container->denials, loop, child);
 
 	struct job_request request = {
 		.pid = child->pid,
@@ -216,7 +259,9 @@ int container_job_begin(struct container_job *container, struct loop *loop, stru
 void container_job_close(struct container_job *container)
 {
 	loop_remove(container->loop, &container->oom_source);
+	loop_remove(container->loop, &container->socket_source);
 	loop_remove(container->loop, &container->report_source);
 	loop_remove(container->loop, &container->notify_source);
+	denial_watch_close(&container->denials, container->loop);
 	cgroup_oom_watch_close(&container->oom);
 }

@@ -6,18 +6,21 @@
 
 #include "cgroup/stats/stats.h"
 #include "container/container.h"
+#include "supervise/denials.h"
 #include "supervise/job.h"
 
 /* Like a job, this is large and needs no zeroing. */
 struct container_job {
 	struct child *child;
 	struct loop *loop;
-	struct loop_source oom_source, report_source, notify_source;
+	struct loop_source oom_source, socket_source, report_source, notify_source;
 
 	struct cgroup_oom_watch oom;
-	uint64_t oom_checks_end; /* by clock_now_ns; until then, each turn reads the count of OOM kills */
-	bool holds_init;         /* the tiny init stays after its report, until we let it go */
-	struct usage usage;      /* the last figures that could be read from the cgroup */
+	uint64_t oom_checks_end;    /* by clock_now_ns; until then, each turn reads the count of OOM kills */
+	uint64_t next_socket_check; /* by clock_now_ns */
+	bool holds_init;            /* the tiny init stays after its report, until we let it go */
+	struct usage usage;         /* the last figures that could be read from the cgroup */
+	struct denial_watch denials;
 
 	struct job job;
 };

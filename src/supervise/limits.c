@@ -1,5 +1,6 @@
 #include "supervise/limits.h"
 
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -125,5 +126,7 @@ struct ending limits_account(const struct limits *limits, int status, const stru
 	else
 		ending.cpu_time = nanoseconds(rusage->ru_utime) + nanoseconds(rusage->ru_stime);
 	ending.peak_memory = usage.peak_memory;
+	ending.max_rss = usage.max_rss;
+	memcpy(ending.denials, usage.denials, sizeof(ending.denials));
 	return ending;
 }

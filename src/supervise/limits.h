@@ -12,6 +12,8 @@ struct usage {
 	bool oom_killed;            /* one of its processes was killed for want of memory */
 	struct oci_u64 cpu_time;    /* as from workload.cpu_time */
 	struct oci_u64 peak_memory; /* in bytes */
+	struct oci_u64 max_rss;     /* in bytes, of the largest process */
+	uint64_t denials[DENIAL_COUNT];
 };
 
 /*

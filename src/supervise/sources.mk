@@ -1,6 +1,8 @@
 libsupervise_a_SOURCES = \
 	%D%/container_job.c \
 	%D%/container_job.h \
+	%D%/denials.c \
+	%D%/denials.h \
 	%D%/ending.h \
 	%D%/job.c \
 	%D%/job.h \

@@ -106,10 +106,43 @@ memory_flood() {
 	for_both memory_flood delegated
 }
 
+# Each kind of socket is sent 150 MB that nobody reads, or as much as it takes.
+socket_flood() {
+	local kind
+	bound_floods
+	for kind in tcp udp unix; do
+		judged --memory 32M --open-files 2000 --timeout 2m -- python3 -c 'import socket, sys, time
+server, held = socket.create_server(("127.0.0.1", 0)), []
+for _ in range(900):
+    if sys.argv[1] == "tcp":
+        pair = socket.create_connection(server.getsockname()), server.accept()[0]
+    elif sys.argv[1] == "udp":
+        pair = socket.socket(type=socket.SOCK_DGRAM), socket.socket(type=socket.SOCK_DGRAM)
+        pair[1].bind(("127.0.0.1", 0))
+        pair[0].connect(pair[1].getsockname())
+    else:
+        pair = socket.socketpair()
+    held.append(pair)
+    try:
+        for _ in range(3): pair[0].send(bytes(56000), socket.MSG_DONTWAIT)
+    except OSError: pass
+time.sleep(5)' "$kind"
+		assert_report '.outcome == "memory-limit"'
+	done
+}
+
+@test "sandbox: on cgroup v1, --memory counts unread data in sockets" {
+	require cgroup v1
+	require controller memory pids
+	require tool python3
+	for_both socket_flood delegated
+}
+
 fork_storm() {
 	bound_floods
-	box --pids 3 -- sh -c 'for n in 1 2 3 4; do sleep 7001 & echo $n; done'
+	judged --pids 3 -- sh -c 'for n in 1 2 3 4; do sleep 7001 & echo $n; done'
 	assert_output 1 2
+	assert_report '.denied[0] | .kind == "limit" and .target == "pids" and .count >= 1'
 	judged --pids 20 --timeout 2s -- python3 -c 'import os
 while True:
     try: os.fork()
@@ -272,4 +305,24 @@ sees_memory_limit() {
 @test "sandbox: the command can read its memory limit, but not change it" {
 	require controller memory
 	for_both sees_memory_limit delegated
+}
+
+frozen_keeper() {
+	local keeper state
+	background cleat sandbox --pids 8 -- sleep 7004
+	keeper=$!
+	wait_for pgrep -f '^sleep 7004$'
+	state=$(compgen -G "$STATE/cleat-sandbox-*")
+	cleat pause "${state##*/}"
+	kill -KILL "$keeper"
+	wait_exit "$keeper"
+	box -- true
+	no_new_processes
+	refute test -e "$state"
+}
+
+@test "sandbox: on cgroup v1, the next sandbox removes one that a killed cleat has left frozen" {
+	require cgroup v1
+	require controller freezer pids
+	for_both frozen_keeper delegated
 }

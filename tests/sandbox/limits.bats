@@ -108,3 +108,53 @@ check_devices() {
 	box --device "$DIR/nodes/zero" -- true
 	assert_error --device: 'you may not open'
 }
+
+# dd holds one block in memory.
+check_max_rss() {
+	head -c 64M /dev/zero >"$DIR/input"
+	judged --rw "$DIR" -- sh -c 'cat "$0/input" >/tmp/copy' "$DIR"
+	assert_report '.maxRssBytes > 0 and .maxRssBytes < 16e6 and .denied == []'
+	judged -- sh -c 'dd if=/dev/zero of=/dev/null bs=32M count=1; true'
+	assert_report '.maxRssBytes > 32e6 and .maxRssBytes < 48e6'
+
+	# The large process is still there when the command ends, or when cleat ends the command.
+	local large='dd if=/dev/zero bs=32M count=1 | { head -c 1 >/dev/null; echo full; sleep 600; }'
+	judged -- sh -c "{ $large; } | head -n 1 >/tmp/done & until [ -s /tmp/done ]; do sleep 0.1; done"
+	assert_report '.outcome == "exited" and .maxRssBytes > 32e6'
+	judged --output-limit 1 -- sh -c "$large"
+	assert_report '.outcome == "output-limit" and .maxRssBytes > 32e6'
+}
+
+@test "sandbox: maxRssBytes is that of the largest process, with no cache, however the command ends" {
+	require no-sanitizer
+	for_both check_max_rss
+}
+
+assert_denied() {
+	assert_report "[.denied[] | select(.kind == \"limit\" and .remedy) | [.target, .count]] == $1"
+}
+
+check_denied() {
+	judged --file-size 4K --rw "$DIR" -- sh -c 'mkdir "$0/sub"; yes >"$0/sub/a"; ln "$0/sub/a" "$0/b"
+		trap "" XFSZ; yes >/tmp/c; true' "$DIR"
+	assert_denied '[["fileSize", 2]]'
+	# File times are coarse, and the next command is to find these files older than itself.
+	sleep 0.1
+	judged --file-size 4K --rw "$DIR" -- sh -c 'ln -s "$0/b" /tmp/link; ulimit -f 1; exec yes >/tmp/small' "$DIR"
+	assert_report '.signal == 25 and .denied == []'
+	judged --file-size 0 -- sh -c 'echo >/tmp/a'
+	assert_denied '[["fileSize", 1]]'
+
+	judged --tmp-size 1M -- sh -c 'yes >/tmp/a; sleep 2; rm /tmp/a; cd /dev/shm; seq 300 | xargs touch'
+	assert_denied '[["tmpSize", 2]]'
+}
+
+@test "sandbox: denied lists a file at the limit and a full /tmp, and nothing that is staged" {
+	for_both check_denied
+}
+
+@test "sandbox: a command that only init can end on time is kept out of init's session" {
+	use_user
+	box --timeout 1h -- cut -d ' ' -f 6 /proc/1/stat /proc/self/stat
+	assert_output 1 2
+}

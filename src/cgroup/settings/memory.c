@@ -94,7 +94,9 @@ static int check_kernel_limits(const struct cgroup_limits *limits, const struct 
 		suggest(err, "set memory.limit, which covers socket buffers too, or remove the field");
 		return -1;
 	}
-	if (v2 && memory->kernel_tcp.value > 0)
+	/* A memory limit that is no higher enforces this one too. */
+	bool implied = memory->limit.value > 0 && memory->limit.value <= memory->kernel_tcp.value;
+	if (v2 && memory->kernel_tcp.value > 0 && !implied)
 		cgroup_limits_skip_on_v2(limits, "memory.kernelTCP");
 	return 0;
 }

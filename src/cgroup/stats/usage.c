@@ -1,5 +1,8 @@
 #include "cgroup/stats/usage.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "cgroup/fs/dir.h"
 #include "cgroup/fs/text.h"
 
@@ -38,4 +41,48 @@ struct oci_u64 cgroup_peak_memory(const struct cgroup_record *record)
 	const char *file = cgroup_dir_is_v2(dir) ? "memory.peak" : "memory.max_usage_in_bytes";
 	peak.set = cgroup_file_number(dir->path, file, &peak.value) >= 0;
 	return peak;
+}
+
+uint64_t cgroup_refused_forks(const struct cgroup_record *record)
+{
+	const struct cgroup_dir *dir = cgroup_dir_for(&record->dirs, "pids");
+	char text[128];
+	uint64_t forks = 0;
+	if (!dir || cgroup_file_get(dir->path, "pids.events", text, sizeof(text)) < 0 ||
+	    !cgroup_text_keyed(text, "max", &forks) || !forks)
+		return 0;
+	/* The count may include refusals by a parent's limit. pids.peak, since Linux 6.1, tells them apart.
+	 */
+	uint64_t limit = UINT64_MAX;
+	uint64_t peak = UINT64_MAX;
+	cgroup_file_number(dir->path, "pids.max", &limit);
+	cgroup_file_number(dir->path, "pids.peak", &peak);
+	return limit != UINT64_MAX && peak >= limit ? forks : 0;
+}
+
+static int set_memory_limit(const struct cgroup_dir *dir, uint64_t bytes)
+{
+	char text[32];
+	snprintf(text, sizeof(text), "%" PRIu64, bytes);
+	return cgroup_file_set(dir->path, "memory.limit_in_bytes", text);
+}
+
+bool cgroup_sockets_exceed_memory(const struct cgroup_record *record)
+{
+	const struct cgroup_dir *dir = cgroup_dir_v1(&record->dirs, "memory");
+	uint64_t sockets = 0;
+	uint64_t others = 0;
+	uint64_t limit = 0;
+	if (!dir || cgroup_file_number(dir->path, "memory.kmem.tcp.usage_in_bytes", &sockets) < 0 || !sockets)
+		return false;
+	if (cgroup_file_number(dir->path, "memory.usage_in_bytes", &others) < 0 ||
+	    cgroup_file_number(dir->path, "memory.limit_in_bytes", &limit) < 0 || sockets + others <= limit)
+		return false;
+	if (sockets >= limit)
+		return true;
+	/* Much of the rest may be cache. A lower limit makes the kernel drop that, or fail with EBUSY. */
+	if (set_memory_limit(dir, limit - sockets) < 0)
+		return errno == EBUSY;
+	set_memory_limit(dir, limit);
+	return false;
 }

@@ -13,3 +13,12 @@ struct oci_u64 cgroup_cpu_time(const struct cgroup_record *record);
 
 /* In bytes, with the page cache and the kernel's memory. On v2 this needs Linux 5.19. */
 struct oci_u64 cgroup_peak_memory(const struct cgroup_record *record);
+
+/* How often the container's own limit on processes has made a fork fail. */
+uint64_t cgroup_refused_forks(const struct cgroup_record *record);
+
+/*
+ * Whether the TCP and UDP buffers that v1 counts apart, and the memory that cannot be reclaimed, are together
+ * above the memory limit. v1 counts those buffers only if memory.kernelTCP is set.
+ */
+bool cgroup_sockets_exceed_memory(const struct cgroup_record *record);

@@ -46,6 +46,14 @@ int rlimits_plan(const struct oci_process *spec, struct rlimits_plan *plan, stru
 	return 0;
 }
 
+struct oci_u64 rlimits_soft(const struct rlimits_plan *plan, int resource)
+{
+	for (size_t i = 0; i < plan->count; i++)
+		if (plan->limits[i].resource == resource && plan->limits[i].value.rlim_cur != RLIM_INFINITY)
+			return (struct oci_u64){ true, plan->limits[i].value.rlim_cur };
+	return (struct oci_u64){ 0 };
+}
+
 static int raise_limit(const struct rlimit_plan *limit, pid_t pid, struct error *err)
 {
 	struct rlimit now;

@@ -30,3 +30,6 @@ int rlimits_raise(const struct rlimits_plan *plan, int proc, pid_t pid, struct e
 
 /* In the child. Sets the limits as late as possible, so that a low one does not break the set-up. */
 int rlimits_set(const struct rlimits_plan *plan, struct error *err);
+
+/* The planned soft limit of a resource. It is unset if there is none. */
+struct oci_u64 rlimits_soft(const struct rlimits_plan *plan, int resource);

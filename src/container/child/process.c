@@ -283,6 +283,16 @@ static int run_start_hooks(const struct process_entry *entry, const struct oci_s
 	return hooks_run(entry->hooks, HOOK_START_CONTAINER, &call, err);
 }
 
+/* A terminal belongs to init's session, so a program that has one must stay there. */
+static enum program_place choose_place(const struct launch *launch)
+{
+	if (launch->process->terminal.enabled)
+		return PLACE_FOREGROUND_GROUP;
+	bool init_must_be_prompt =
+		launch->process->supervision.timeout && !launch->container->record.cgroup.dirs.count;
+	return init_must_be_prompt ? PLACE_SESSION : PLACE_GROUP;
+}
+
 /*
  * Waits for start, and runs the startContainer hooks. If the plan has a tiny init, this returns in a new
  * process, and the old one stays behind as that init.
@@ -304,7 +314,7 @@ static int pass_gate(const struct process_entry *entry, const struct oci_strings
 	/* A tiny init never executes anything, so it stays a copy of the runtime beside the program. */
 	if (process_set_traceable(false, err) < 0)
 		return -1;
-	return tiny_init_fork(launch->channel, plan->terminal.enabled, err);
+	return tiny_init_fork(launch->channel, choose_place(launch), err);
 }
 
 void process_confine_and_exec(const struct process_entry *entry)

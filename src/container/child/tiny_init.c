@@ -1,5 +1,6 @@
 #include "container/child/tiny_init.h"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "container/child/slice.h"
@@ -14,11 +15,21 @@ static bool is_for_group(int number)
 	return number == SIGINT || number == SIGQUIT || number == SIGHUP || number == SIGWINCH;
 }
 
+/* As waitpid for any child. *max_rss grows to the bytes of the largest process that has been reaped. */
+static pid_t wait_and_measure(int *status, int options, uint64_t *max_rss)
+{
+	struct rusage usage;
+	pid_t pid = wait4(-1, status, options, &usage);
+	if (pid > 0 && (uint64_t)usage.ru_maxrss * 1024 > *max_rss)
+		*max_rss = (uint64_t)usage.ru_maxrss * 1024;
+	return pid;
+}
+
 /* Reaps the children that have ended. Returns true, with its *status, once the program is among them. */
-static bool reap(pid_t program, int *status)
+static bool reap(pid_t program, int *status, uint64_t *max_rss)
 {
 	for (;;) {
-		pid_t pid = waitpid(-1, status, WNOHANG | WUNTRACED);
+		pid_t pid = wait_and_measure(status, WNOHANG | WUNTRACED, max_rss);
 		if (pid <= 0)
 			return false;
 		if (pid == program && !WIFSTOPPED(*status))
@@ -40,7 +51,7 @@ static bool is_told_to_end(int taken)
 	       (sigpending(&pending) == 0 && sigismember(&pending, TINY_INIT_END) == 1);
 }
 
-static int await_program(pid_t program, const sigset_t *all)
+static int await_program(pid_t program, const sigset_t *all, uint64_t *max_rss)
 {
 	for (;;) {
 		int status = 0;
@@ -48,7 +59,7 @@ static int await_program(pid_t program, const sigset_t *all)
 		int number = sigwaitinfo(all, &info);
 		if (is_told_to_end(number))
 			kill(-1, SIGKILL);
-		if (reap(program, &status))
+		if (reap(program, &status, max_rss))
 			return status;
 		/* Only signals from outside are forwarded. A sender that is inside has a pid here. */
 		if (number < 0 || number == SIGCHLD || info.si_code != SI_USER || info.si_pid != 0)
@@ -64,11 +75,16 @@ static _Noreturn void serve(pid_t program, int channel, const sigset_t *all)
 	if (fd_close_others(0, &channel, 1) < 0)
 		_exit(1);
 	slice_shorten();
-	int status = await_program(program, all);
+	uint64_t max_rss = 0;
+	int status = await_program(program, all, &max_rss);
 	kill(-1, SIGKILL);
-	channel_send(channel, MESSAGE_ENDED, status, NULL, 0, &(struct error){ 0 });
-	while (wait(NULL) > 0)
+	/* The status goes out at once, in case we are killed while we reap the others. */
+	channel_send_ended(channel, status, max_rss);
+	uint64_t reported = max_rss;
+	while (wait_and_measure(NULL, 0, &max_rss) > 0)
 		;
+	if (max_rss > reported)
+		channel_send_ended(channel, status, max_rss);
 	/* Until the runtime shuts its end, we keep the cgroup from being empty, and so from being removed. */
 	char byte = 0;
 	while (read(channel, &byte, 1) > 0)
@@ -76,7 +92,16 @@ static _Noreturn void serve(pid_t program, int channel, const sigset_t *all)
 	_exit(WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status));
 }
 
-int tiny_init_fork(int channel, bool has_terminal, struct error *err)
+static int take_place(enum program_place place)
+{
+	if (place == PLACE_SESSION)
+		return setsid() < 0 ? -1 : 0;
+	if (setpgid(0, 0) < 0)
+		return -1;
+	return place == PLACE_FOREGROUND_GROUP ? tcsetpgrp(STDIN_FILENO, getpid()) : 0;
+}
+
+int tiny_init_fork(int channel, enum program_place place, struct error *err)
 {
 	scoped_fd held = channel;
 	if (getpid() != 1)
@@ -93,9 +118,7 @@ int tiny_init_fork(int channel, bool has_terminal, struct error *err)
 	if (program > 0)
 		serve(program, held, &all);
 
-	/* The program gets a process group of its own and the terminal, as it would from a shell. */
-	if (setpgid(0, 0) < 0 || (has_terminal && tcsetpgrp(STDIN_FILENO, getpid()) < 0) ||
-	    sigprocmask(SIG_SETMASK, &before, NULL) < 0)
+	if (take_place(place) < 0 || sigprocmask(SIG_SETMASK, &before, NULL) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make the program a job of its own");
 	return 0;
 }

@@ -23,8 +23,15 @@
 #define TINY_INIT_SHIELD (UINT64_C(1) << CAP_LEASE)
 
 /*
+ * The program leads a process group, as it would under a shell. Where no cgroup says otherwise, the scheduler
+ * shares the processors among sessions. An init in the session of a busy program then waits long for its
+ * turn, so one that has to end the program on time keeps its session to itself.
+ */
+enum program_place { PLACE_GROUP, PLACE_FOREGROUND_GROUP, PLACE_SESSION };
+
+/*
  * The container's first process calls this once it is confined and untraceable, and becomes the tiny init.
  * The call returns only in the new process that is to execute the program, or on failure. Either way it has
  * closed the channel.
  */
-int tiny_init_fork(int channel, bool has_terminal, struct error *err);
+int tiny_init_fork(int channel, enum program_place place, struct error *err);

@@ -47,6 +47,12 @@ int channel_send(int channel, enum message_type type, int value, const int *fds,
 	return send_packet(channel, &(struct packet){ type, value }, fds, count, err);
 }
 
+void channel_send_ended(int channel, int status, uint64_t max_rss)
+{
+	send_packet(channel, &(struct packet){ MESSAGE_ENDED, status, max_rss }, NULL, 0,
+		    &(struct error){ 0 });
+}
+
 void channel_send_error(int channel, const struct error *err)
 {
 	struct packet packet = { MESSAGE_ERROR, .error = *err };

@@ -41,14 +41,14 @@ enum message_type {
 	MESSAGE_TERMINAL,
 	MESSAGE_LISTENER,
 	MESSAGE_READY,
-	MESSAGE_ENDED, /* from a tiny init, long after: the program's wait status */
+	MESSAGE_ENDED, /* from a tiny init, long after: the program's wait status. It may come twice */
 	MESSAGE_OPEN_OUTPUT,
 };
 
 struct message {
 	enum message_type type;
 	int value;
-	uint64_t detail; /* OPEN_SOURCE: an enum rootfs_need. KEPT_FLAGS: the flags. Otherwise 0 */
+	uint64_t detail; /* OPEN_SOURCE: an enum rootfs_need. KEPT_FLAGS: the flags. ENDED: the largest RSS */
 	size_t fd_count;
 	int fds[CGROUP_MAX_HIERARCHIES];
 };
@@ -65,6 +65,9 @@ int message_expect(const struct message *message, enum message_type type, struct
 int channel_send(int channel, enum message_type type, int value, const int *fds, size_t count,
 		 struct error *err);
 int channel_receive(int channel, bool with_fds, struct message *message, struct error *err);
+
+/* max_rss is in bytes. */
+void channel_send_ended(int channel, int status, uint64_t max_rss);
 
 void channel_send_error(int channel, const struct error *err);
 

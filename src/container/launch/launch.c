@@ -100,6 +100,7 @@ int launch_check(const struct launch *launch, struct error *err)
 static int prepare_supervision(struct launch *launch, struct pipes *theirs, struct error *err)
 {
 	struct child *child = &launch->child;
+	child->proc = launch->container->rt->proc;
 	child->supervision = launch->process->supervision;
 	child->cgroup = launch->container->record.cgroup;
 	if (child->supervision.cpu_time && !cgroup_counts_cpu(&child->cgroup)) {

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "container/state/store.h"
 #include "sandbox/backend/namespaces_config.h"
 #include "sandbox/backend/namespaces_errors.h"
 #include "supervise/container_job.h"
@@ -68,6 +69,15 @@ static bool is_abandoned(const char *id)
 	return (pid_t)keeper == getpid() || (kill((pid_t)keeper, 0) < 0 && errno == ESRCH);
 }
 
+/* In a frozen v1 cgroup even a process that has been killed stays, until a forced delete thaws it. */
+static bool is_frozen(struct runtime *rt, const char *id)
+{
+	scoped_container container = CONTAINER(rt, id);
+	struct error ignored = { 0 };
+	return store_open(&container, STORE_LOOK, &ignored) == 0 &&
+	       cgroup_is_frozen(&container.record.cgroup, &ignored) > 0;
+}
+
 /*
  * When a keeper is killed its sandbox's processes die with it, but the state and the cgroups stay. Whatever
  * cannot be deleted now is tried again by the next sandbox.
@@ -78,7 +88,7 @@ static void delete_abandoned(struct runtime *rt)
 	struct error err = { 0 };
 	store_list(rt, &ids, &err);
 	for_each(id, ids)
-		if (is_abandoned(*id) && container_delete(rt, *id, false, &err) < 0)
+		if (is_abandoned(*id) && container_delete(rt, *id, is_frozen(rt, *id), &err) < 0)
 			log_debug(rt->log, "the abandoned sandbox %s stays: %s", *id, err.message);
 }
 

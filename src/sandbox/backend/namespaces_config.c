@@ -195,10 +195,15 @@ static struct oci_resources make_resources(struct oci_arena *arena, const struct
 			   .major = device->major,
 			   .minor = device->minor,
 			   .access = "rw" });
-	/* The limit on swap counts memory too, so the same number for both allows no swap. */
+	/*
+	 * The limit on swap counts memory too, so the same number for both allows no swap. Cgroup v1 does not
+	 * count the network's buffers at all unless they have a limit of their own.
+	 */
 	struct oci_i64 bytes = { true, (int64_t)limits->memory.value };
 	if (limits->memory.set)
-		resources.memory = (struct oci_memory){ .set = true, .limit = bytes, .swap = bytes };
+		resources.memory = (struct oci_memory){
+			.set = true, .limit = bytes, .swap = bytes, .kernel_tcp = bytes
+		};
 	/* The tiny init is one process more than the command's own. */
 	if (limits->pids.set)
 		resources.pids = (struct oci_pids){ true, { true, (int64_t)limits->pids.value + 1 } };
