@@ -45,7 +45,7 @@ struct runtime {
 int runtime_open(struct runtime *rt, struct error *err);
 void runtime_close(struct runtime *rt);
 
-/* Makes an unclaimed state folder, and checks that it is the caller's alone. Nothing may use it before. */
+/* Makes an unclaimed state folder. Nothing may use it before, and root changes if the name was taken. */
 int runtime_claim_root(struct runtime *rt, struct error *err);
 
 /* Whether cgroups that cannot be made may be done without. */

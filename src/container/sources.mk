@@ -21,6 +21,8 @@ libcontainer_a_SOURCES = \
 	%D%/runtime.h \
 	%D%/start.c \
 	%D%/start.h \
+	%D%/tmp_root.c \
+	%D%/tmp_root.h \
 	%D%/update.c
 
 include %D%/child/sources.mk

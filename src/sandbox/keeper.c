@@ -26,8 +26,13 @@ int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err)
 	struct runtime *rt = sandbox->rt;
 	if (!sandbox->plan->lacks_state_folder && !rt->root_is_unclaimed)
 		return 0;
+	const char *planned = rt->root;
 	if (runtime_claim_root(rt, err) < 0)
 		return -1;
+	/* Someone has just taken the name. A view that would not show that one does not show its spare. */
+	if (rt->root != planned && !sandbox->plan->view.hides_state_folder &&
+	    strcmp(planned, sandbox->plan->state_folder) == 0)
+		return 0;
 
 	/* The name may be taken by something that leads nowhere, which file_make_dirs accepts. */
 	if (file_make_dirs(rt->root, 0700) < 0 || access(rt->root, F_OK) < 0) {

@@ -94,9 +94,37 @@ box_in_tmp() {
 	box_in_tmp --rw /tmp:/w -- sh -c "mkdir /w/cleat-$TEST_UID/planted || exit 3"
 	assert_status 3
 	assert_equal "$(stat -c '%u %a' "$folder")" "$TEST_UID 700"
+	local before
+	before=$(ls -A "$folder")
 	chown 0 "$folder"
 	box_in_tmp -- true
-	assert_error "is not yours alone"
+	assert_success
+	assert_equal "$(ls -A "$folder")" "$before"
+}
+
+@test "sandbox: nobody can stop it by taking the state folder's name in /tmp" {
+	CALLER=0 make_shared_dir
+	chmod 1777 "$DIR"
+	local folder=$DIR/cleat-$TEST_UID
+	ln -s /nowhere "$folder"
+	mkdir -m 777 "$folder.1"
+	box_in_tmp --rw /tmp:/w -- sh -c 'mkdir -m 700 $0.0; chmod u+s $0.0; mkdir $0.2/planted || exit 3' \
+		"/w/cleat-$TEST_UID"
+	assert_status 3
+
+	# The spare stays in use when the name is free again, and the command's own folder is not taken for one.
+	rm "$folder"
+	box_in_tmp --rw /tmp:/w --print-config -- true
+	assert_json ".linux.maskedPaths | index(\"/w/cleat-$TEST_UID.2\")"
+	assert_equal "$(echo "$DIR"/*)" "$folder.0 $folder.1 $folder.2"
+}
+
+@test "check makes no state folder for nobody in a user namespace without ids" {
+	CALLER=0 make_shared_dir
+	capture unshare --mount sh -ec 'exec 8<"$1"; mount --bind "$0" /tmp; cd /
+		exec env -u XDG_RUNTIME_DIR unshare -U /proc/self/fd/8 check' "$DIR" "$CLEAT"
+	assert_equal "$(ls -A "$DIR")" ''
+	assert_output_has 'map your user id'
 }
 
 @test "sandbox: a printed config hides a state folder that was missing, under any --root" {
