@@ -116,6 +116,13 @@ specific_paths() {
 	box --deny /etc --ro src/key:/etc/key -- sh -c 'cat /etc/key /etc/ld.so.cache'
 	assert_output canary
 
+	box --deny /tmp --ro src:/tmp/in -- ls /tmp
+	assert_output in
+	cd src/app || return
+	box --ro ../..:/all --deny .. --rw . -- pwd
+	assert_output "$DIR/src/app"
+	cd ../..
+
 	box --rw . --deny src --ro planted:/p -- cat /p
 	assert_error "the link $DIR/planted, which is in a writable share"
 	box --ro src --deny src -- echo ran
@@ -161,6 +168,21 @@ other_names() {
 
 @test "sandbox: hard links and bind mounts are hidden or read-only too" {
 	for_both other_names
+}
+
+own_files_again() {
+	mkdir "$DIR"/{real,again}
+	enter_project
+	mount --bind real again
+	defer umount "$DIR/again"
+	STATE=$DIR/real/new/state box --rw again --cwd again --report real/report -- sh -c 'ls new/state
+		for path in new/state/planted report; do (echo >$path) && echo "writes $path"; done
+		mv new moved || echo stays'
+	assert_output stays
+}
+
+@test "sandbox: the report and the state are hidden in a bind mount too" {
+	for_both own_files_again
 }
 
 @test "sandbox: hard links that cannot all be guarded are refused" {

@@ -84,7 +84,9 @@ static struct oci_mount make_bind(struct oci_arena *arena, const struct view_bin
 
 static bool has_own_var_tmp(const struct sandbox_plan *plan)
 {
-	return !view_bind_holding(&plan->view, "/var/tmp");
+	/* A cover on /tmp is a later tmpfs there, and would get the two folders. */
+	const struct view_bind *on_tmp = view_bind_holding(&plan->view, "/tmp");
+	return !view_bind_holding(&plan->view, "/var/tmp") && (!on_tmp || on_tmp->source);
 }
 
 static struct oci_mount make_inner_bind(struct oci_arena *arena, const char *source, const char *destination)

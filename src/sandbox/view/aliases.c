@@ -32,14 +32,22 @@ static bool touches_a_bind(const struct view *view, const char *host_path)
 /*
  * The mount table also lists mounts that others have covered, so the files themselves are compared. Where a
  * closed folder prevents that, the table is believed, unless the command could not open that folder either.
+ * The state folder may not exist yet, and is then judged by the folders above it.
  */
-static bool is_same_file(const struct view_builder *builder, const struct view_alias *alias)
+static bool is_same_file(const struct view_builder *builder, struct view_alias alias)
 {
 	struct stat st;
 	struct stat original;
-	if (lstat(alias->path, &st) < 0)
-		return errno == EACCES && builder_is_writable(builder, alias->path);
-	if (lstat(alias->original, &original) < 0)
+	while (lstat(alias.path, &st) < 0) {
+		if (errno != ENOENT)
+			return errno == EACCES && builder_is_writable(builder, alias.path);
+		if (lstat(alias.original, &original) == 0)
+			return false;
+		alias.path = path_collapse(builder->arena, path_from(builder->arena, alias.path, ".."));
+		alias.original =
+			path_collapse(builder->arena, path_from(builder->arena, alias.original, ".."));
+	}
+	if (lstat(alias.original, &original) < 0)
 		return errno == EACCES;
 	return st.st_dev == original.st_dev && st.st_ino == original.st_ino;
 }
@@ -52,7 +60,7 @@ static void add_alias(const struct view_builder *builder, struct view_alias alia
 	for_each(known, *aliases)
 		if (strcmp(known->path, alias.path) == 0 && strcmp(known->original, alias.original) == 0)
 			return;
-	if (is_same_file(builder, &alias))
+	if (is_same_file(builder, alias))
 		list_add(builder->arena, aliases, alias);
 }
 

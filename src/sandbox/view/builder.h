@@ -30,7 +30,8 @@ struct view_builder {
 	struct view *view;
 	struct error *err;
 	struct OCI_LIST(struct view_guard) guards;
-	struct mount_table mounts; /* the host's; empty until a guard needs it */
+	struct oci_strings state_paths; /* the host's paths for the state folder that a bind would show */
+	struct mount_table mounts;      /* the host's; empty until a guard needs it */
 };
 
 /* Where a path that value gives leads on the host. */

@@ -4,15 +4,19 @@
 
 #include "sys/text/path.h"
 
-/* The first place at which a path of the host shows, or null. */
+/* Where the most specific share shows a path of the host, or null. In a larger one it may be hidden. */
 static const char *find_shown(const struct view_builder *builder, const char *host_path)
 {
+	const char *shown = NULL;
+	size_t longest = 0;
 	for_each(bind, builder->view->binds) {
 		const char *path = view_from_host(builder->arena, builder->view, bind, host_path);
-		if (path)
-			return path;
+		if (path && strlen(bind->source) > longest) {
+			shown = path;
+			longest = strlen(bind->source);
+		}
 	}
-	return NULL;
+	return shown;
 }
 
 const char *view_default_cwd(const struct view_builder *builder)

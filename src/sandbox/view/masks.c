@@ -16,18 +16,47 @@ static const char *find_part_shown(const struct view_builder *builder, const str
 	return view_from_host(builder->arena, builder->view, bind, host_path);
 }
 
-/* Hides one of cleat's own files, which no share can uncover. Returns whether a share would show it. */
-static bool hide_own_file(struct view_builder *builder, const char *host_path)
+static const struct sandbox_value *find_any_share(const struct view *view)
 {
-	bool shows = false;
-	for_each(bind, builder->view->binds) {
-		const char *path = find_part_shown(builder, bind, host_path);
-		if (!path)
-			continue;
-		view_add_mask(builder->arena, builder->view, path);
-		shows = true;
-	}
-	return shows;
+	for_each(bind, view->binds)
+		if (bind->given)
+			return bind->given;
+	return NULL;
+}
+
+/*
+ * Hides one of cleat's own files, which no share can uncover. *shown gets those of its paths on the host that
+ * a bind would show. Only a sandbox with a share pays for reading the mount table.
+ */
+static int hide_own_file(struct view_builder *builder, const char *host_path, struct oci_strings *shown)
+{
+	struct view_guard guard = { host_path, find_any_share(builder->view), GUARD_HIDE };
+	struct view_aliases aliases = { &(struct view_alias){ host_path, host_path }, 1 };
+	if (guard.given && view_find_aliases(builder, &guard, &aliases) < 0)
+		return -1;
+	for_each(alias, aliases)
+		for_each(bind, builder->view->binds) {
+			const char *path = find_part_shown(builder, bind, alias->path);
+			if (!path)
+				continue;
+			view_add_mask(builder->arena, builder->view, path);
+			list_add(builder->arena, shown, alias->path);
+		}
+	return 0;
+}
+
+static int hide_own_files(struct view_builder *builder)
+{
+	const struct view_request *request = builder->request;
+	struct oci_strings report_paths = { 0 };
+	/* Whoever can write to the state folder chooses cleat's next hooks and seccomp filters. */
+	if (hide_own_file(builder, request->state_folder, &builder->state_paths) < 0)
+		return -1;
+	if (request->report && hide_own_file(builder, request->report, &report_paths) < 0)
+		return -1;
+	builder->view->hides_state_folder = builder->state_paths.count > 0;
+	builder->view->hides_files = report_paths.count > 0;
+	return 0;
 }
 
 static int refuse_missing_denied(const struct view_builder *builder, const struct sandbox_value *value)
@@ -207,9 +236,8 @@ int view_add_masks(struct view_builder *builder)
 	const struct view_request *request = builder->request;
 	/* This file lists the kernel keys of the caller's user. */
 	view_add_mask(builder->arena, builder->view, "/proc/keys");
-	/* Whoever can write to the state folder chooses cleat's next hooks and seccomp filters. */
-	builder->view->hides_state_folder = hide_own_file(builder, request->state_folder);
-	builder->view->hides_files = request->report && hide_own_file(builder, request->report);
+	if (hide_own_files(builder) < 0)
+		return -1;
 	for_each(value, request->choices->deny)
 		if (add_denied(builder, value, false) < 0)
 			return -1;

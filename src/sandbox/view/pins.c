@@ -10,8 +10,9 @@
 static bool will_be_folder(const struct view_builder *builder, const char *host_path)
 {
 	struct stat st;
-	if (path_below(builder->request->state_folder, host_path))
-		return true;
+	for_each(state_folder, builder->state_paths)
+		if (path_below(*state_folder, host_path))
+			return true;
 	return lstat(host_path, &st) == 0 && S_ISDIR(st.st_mode);
 }
 
