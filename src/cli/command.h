@@ -44,6 +44,8 @@ struct command {
 	 * because it is what makes main protect cleat's executable from that container.
 	 */
 	struct launch_options *(*launch)(void *args);
+	/* Whether it will call descriptors_close_unpassed, so none may be closed yet. It may be null. */
+	bool (*may_pass_fds)(const void *args);
 	/* Prints the candidates for an operand. It may be null. */
 	void (*complete)(const struct completion *completion);
 	/* Returns the exit status, or -1 with err filled. */

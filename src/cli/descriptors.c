@@ -1,5 +1,6 @@
 #include "cli/descriptors.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -7,11 +8,10 @@
 
 #include "libocispec/list.h"
 #include "sys/fd.h"
+#include "sys/procfs.h"
 #include "sys/self/self.h"
 #include "sys/text/number.h"
 #include "sys/text/path.h"
-
-struct fd_list OCI_LIST(int);
 
 static int read_socket_activation(struct launch_options *launch, struct error *err)
 {
@@ -92,7 +92,29 @@ int descriptors_settle(const struct command_line *line, int *deferred_close, str
 	list_add(arena, &kept, *deferred_close);
 	if (self_fill_fds(passed, err) < 0)
 		return -1;
+	if (command->may_pass_fds && command->may_pass_fds(line->args))
+		return 0;
 	if (fd_close_others(first, kept.items, kept.count) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot close inherited descriptors");
+	return 0;
+}
+
+int descriptors_close_unpassed(int proc, struct fd_list passed, struct error *err)
+{
+	scoped_fd folder = procfs_open(proc, "self/fd", O_RDONLY | O_DIRECTORY);
+	DIR *listing = folder < 0 ? NULL : fdopendir(folder);
+	if (!listing)
+		return fail_errno(err, ERROR_SYSTEM, "cannot list the inherited descriptors");
+	fd_take(&folder);
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		uint64_t number = 0;
+		if (!number_parse(entry->d_name, INT_MAX, &number) || number < STREAM_COUNT)
+			continue;
+		/* Every descriptor that cleat has a use for is close-on-exec. */
+		int fd = (int)number;
+		if (!fd_list_has(passed, fd) && !(fcntl(fd, F_GETFD) & FD_CLOEXEC))
+			close(fd);
+	}
+	closedir(listing);
 	return 0;
 }

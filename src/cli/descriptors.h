@@ -12,3 +12,7 @@
  * a number that the container or an option lays claim to.
  */
 int descriptors_settle(const struct command_line *line, int *deferred_close, struct error *err);
+
+/* For a command that learns only later which to pass on: closes the others that descriptors_settle has left.
+ */
+int descriptors_close_unpassed(int proc, struct fd_list passed, struct error *err);

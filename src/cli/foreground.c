@@ -31,6 +31,8 @@ static int start_and_wait(const struct call *call, struct container *container, 
 {
 	if (container && interrupt_check(err) < 0)
 		return -1;
+	if (job.job.request.plan.die_with_parent && supervisor_watch_parent(&supervisor, err) < 0)
+		return -1;
 	if (container && container_start_locked(container, err) < 0)
 		return -1;
 	logger_flush_warnings(call->logger);

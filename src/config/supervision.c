@@ -45,10 +45,20 @@ static int check_keys(const struct oci_map *annotations, struct error *err)
 {
 	static const char prefix[] = "run.cleat.";
 	static const struct name known[] = {
-		{ ANNOTATION_INIT },        { ANNOTATION_LANDLOCK },      { ANNOTATION_DIE_WITH_CALLER },
-		{ ANNOTATION_RELAY_FILES }, { ANNOTATION_END_ON_OOM },    { ANNOTATION_TIMEOUT },
-		{ ANNOTATION_CPU_TIME },    { ANNOTATION_OUTPUT_LIMIT },  { ANNOTATION_CPUS },
-		{ ANNOTATION_OWN_DEVICES }, { ANNOTATION_REGULAR_MASKS }, { 0 },
+		{ ANNOTATION_INIT },
+		{ ANNOTATION_LANDLOCK },
+		{ ANNOTATION_DIE_WITH_CALLER },
+		{ ANNOTATION_DIE_WITH_PARENT },
+		{ ANNOTATION_KILL_AFTER },
+		{ ANNOTATION_RELAY_FILES },
+		{ ANNOTATION_END_ON_OOM },
+		{ ANNOTATION_TIMEOUT },
+		{ ANNOTATION_CPU_TIME },
+		{ ANNOTATION_OUTPUT_LIMIT },
+		{ ANNOTATION_CPUS },
+		{ ANNOTATION_OWN_DEVICES },
+		{ ANNOTATION_REGULAR_MASKS },
+		{ 0 },
 	};
 	for_each(annotation, *annotations)
 		if (strncmp(annotation->key, prefix, strlen(prefix)) == 0 &&
@@ -64,6 +74,10 @@ static const char *first_to_need_caller(const struct supervision_plan *plan)
 {
 	if (plan->die_with_caller)
 		return ANNOTATION_DIE_WITH_CALLER;
+	if (plan->die_with_parent)
+		return ANNOTATION_DIE_WITH_PARENT;
+	if (plan->kill_after)
+		return ANNOTATION_KILL_AFTER;
 	if (plan->relay_files)
 		return ANNOTATION_RELAY_FILES;
 	if (plan->end_on_oom)
@@ -83,6 +97,10 @@ int supervision_plan(const struct oci_map *annotations, int namespaces, struct s
 	if (supervision_read_switch(annotations, ANNOTATION_INIT, &plan->tiny_init, err) < 0)
 		return -1;
 	if (supervision_read_switch(annotations, ANNOTATION_DIE_WITH_CALLER, &plan->die_with_caller, err) < 0)
+		return -1;
+	if (supervision_read_switch(annotations, ANNOTATION_DIE_WITH_PARENT, &plan->die_with_parent, err) < 0)
+		return -1;
+	if (read_duration(annotations, ANNOTATION_KILL_AFTER, &plan->kill_after, err) < 0)
 		return -1;
 	if (supervision_read_switch(annotations, ANNOTATION_RELAY_FILES, &plan->relay_files, err) < 0)
 		return -1;
@@ -108,4 +126,11 @@ int supervision_plan(const struct oci_map *annotations, int namespaces, struct s
 		return fail_at(err, ERROR_CONFLICT, "annotations[\"" ANNOTATION_DIE_WITH_CALLER "\"]",
 			       "needs " ANNOTATION_INIT);
 	return 0;
+}
+
+int supervision_plan_exec(const struct oci_map *annotations, struct supervision_plan *plan, struct error *err)
+{
+	if (supervision_read_switch(annotations, ANNOTATION_RELAY_FILES, &plan->relay_files, err) < 0)
+		return -1;
+	return read_size(annotations, ANNOTATION_OUTPUT_LIMIT, &plan->output_limit, err);
 }

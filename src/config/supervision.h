@@ -9,6 +9,8 @@
 
 #define ANNOTATION_INIT "run.cleat.init"
 #define ANNOTATION_DIE_WITH_CALLER "run.cleat.die-with-caller"
+#define ANNOTATION_DIE_WITH_PARENT "run.cleat.die-with-parent"
+#define ANNOTATION_KILL_AFTER "run.cleat.kill-after"
 #define ANNOTATION_RELAY_FILES "run.cleat.relay-files"
 #define ANNOTATION_END_ON_OOM "run.cleat.end-on-oom"
 #define ANNOTATION_TIMEOUT "run.cleat.timeout"
@@ -22,9 +24,11 @@
 #define ANNOTATION_REGULAR_MASKS "run.cleat.regular-masks"
 
 struct supervision_plan {
-	bool tiny_init; /* PID 1 stays a small part of cleat, and the program is its child */
-	bool die_with_caller;
-	bool relay_files; /* the program gets stand-ins for its caller's streams: see launch/pipes.h */
+	bool tiny_init;       /* PID 1 stays a small part of cleat, and the program is its child */
+	bool die_with_caller; /* the caller is the cleat process that stays with the container */
+	bool die_with_parent; /* the parent of that process */
+	uint64_t kill_after;  /* nanoseconds from a signal that asks for the end; or 0 */
+	bool relay_files;     /* the program gets stand-ins for its caller's streams: see launch/pipes.h */
 	bool end_on_oom;
 	uint64_t timeout, cpu_time; /* nanoseconds; 0 for no limit */
 	struct oci_u64 output_limit;
@@ -41,3 +45,7 @@ int supervision_read_switch(const struct oci_map *annotations, const char *key, 
 /* namespaces holds the CLONE_NEW* flags of those that the container creates. */
 int supervision_plan(const struct oci_map *annotations, int namespaces, struct supervision_plan *plan,
 		     struct error *err);
+
+/* For a process from exec. Of the container's plan it gets what is about streams; the rest holds anyway. */
+int supervision_plan_exec(const struct oci_map *annotations, struct supervision_plan *plan,
+			  struct error *err);

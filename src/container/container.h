@@ -5,15 +5,17 @@
 #include "container/state/store.h"
 #include "libocispec/config.h"
 #include "libocispec/state.h"
+#include "sys/fd.h"
 
 /* How a new process is connected to its caller. */
 struct launch_options {
 	struct streams streams; /* must be set, as zeros would make all three descriptor 0 */
 	bool detach;            /* no supervisor will stay with the process: for create, and for --detach */
 	const char *console_socket, *pidfd_socket, *pid_file;
-	unsigned listen_fds;      /* socket activation: this many descriptors from 3 on */
-	const char *listen_names; /* $LISTEN_FDNAMES, or null */
-	unsigned preserve_fds;    /* and this many after those */
+	unsigned listen_fds;       /* socket activation: this many descriptors from 3 on */
+	const char *listen_names;  /* $LISTEN_FDNAMES, or null */
+	unsigned preserve_fds;     /* and this many after those */
+	struct fd_list passed_fds; /* and these, which are not close-on-exec */
 };
 
 /* A process that we have started, and all that a supervisor needs to stay with it. It is our child. */

@@ -63,7 +63,7 @@ static int leave_host(const struct exec *exec, struct error *err)
 				  container->id);
 	if (exec->root >= 0 && (fchdir(exec->root) < 0 || chroot(".") < 0))
 		return fail_errno(err, ERROR_SYSTEM, "cannot enter the root of container %s", container->id);
-	if (fd_close_others(launch_first_own_fd(launch), &launch->channel, 1) < 0)
+	if (launch_close_own_fds(launch, &launch->channel, 1) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot close the runtime's descriptors");
 	if (launch->in_user_namespace && user_become_owner(&plan->user, err) < 0)
 		return -1;
@@ -152,6 +152,20 @@ static int find_way_in(struct exec *exec, const struct exec_options *options, st
 	return 0;
 }
 
+/* Nobody relays for a detached process, so in a sandbox its streams must be such as need no relay. */
+static int check_detach(const struct launch *launch, struct error *err)
+{
+	const struct process_plan *plan = launch->process;
+	if (!launch->options->detach ||
+	    (!plan->supervision.relay_files && !plan->supervision.output_limit.set))
+		return 0;
+	/* launch_check refuses a terminal that is handed on under an output limit. */
+	if (plan->terminal.enabled || streams_are_null(&launch->options->streams))
+		return 0;
+	suggest(err, "leave it out, or redirect all three streams to /dev/null");
+	return fail_at(err, ERROR_CONFLICT, "--detach", "nobody would stay to relay the process's streams");
+}
+
 static int make_plan(const struct launch *launch, const struct exec_options *options,
 		     struct process_plan *plan, struct error *err)
 {
@@ -164,6 +178,10 @@ static int make_plan(const struct launch *launch, const struct exec_options *opt
 	if (exec_choose_process(rt->arena, options, config, err) < 0)
 		return -1;
 	if (plan_process(&request, launch->in_user_namespace, plan, err) < 0)
+		return -1;
+	if (supervision_plan_exec(&config->annotations, &plan->supervision, err) < 0)
+		return -1;
+	if (check_detach(launch, err) < 0)
 		return -1;
 	if (lsm_prepare(&plan->lsm, rt->proc, err) < 0)
 		return -1;

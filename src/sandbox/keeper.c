@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "sandbox/locate.h"
+#include "sandbox/passed_fds.h"
 #include "sys/file.h"
 #include "sys/interrupt.h"
 
@@ -49,7 +50,8 @@ int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err)
 }
 
 static int run_command(struct supervisor *supervisor, const struct sandbox *sandbox,
-		       const struct keeper_request *request, struct ending *ending, struct error *err)
+		       const struct keeper_request *request, struct relay_sides sides, struct ending *ending,
+		       struct error *err)
 {
 	/* Signals have been blocked while the sandbox was built. One that asks cleat to end counts now. */
 	if (interrupt_check(err) < 0)
@@ -57,6 +59,7 @@ static int run_command(struct supervisor *supervisor, const struct sandbox *sand
 	struct job *job = sandbox->backend->spawn(sandbox->box, &supervisor->loop, err);
 	if (!job)
 		return -1;
+	job->request.sides = sides;
 	if (request->started)
 		request->started(request->context);
 	return supervisor_wait(supervisor, job, ending, err);
@@ -67,11 +70,17 @@ int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
 {
 	if (check_streams(&request->streams, err) < 0)
 		return -1;
+	if (sandbox->plan->die_with_parent && supervisor_watch_parent(supervisor, err) < 0)
+		return sandbox_blame_option(&sandbox->plan->choices, "dieWithParent", err);
 	if (keeper_make_state_folder(sandbox, err) < 0)
+		return -1;
+	__attribute__((cleanup(passed_fds_close))) struct relay_sides sides = { 0 };
+	if (passed_fds_open(sandbox->rt->arena, sandbox->plan->command.passed_fds, &sides, err) < 0)
 		return -1;
 	if (sandbox->backend->open(sandbox->box, request->streams, request->measures, err) < 0)
 		return -1;
-	int result = run_command(supervisor, sandbox, request, ending, err);
+	passed_fds_let_go(sandbox->plan->command.passed_fds);
+	int result = run_command(supervisor, sandbox, request, sides, ending, err);
 	sandbox->backend->close(sandbox->box);
 	return result;
 }

@@ -14,7 +14,7 @@
 #include "supervise/supervisor.h"
 
 struct keeper_request {
-	struct streams streams; /* the command's; any three descriptors, which stay the caller's */
+	struct streams streams; /* the command's; any three descriptors, which relay_begin may empty */
 	bool measures;          /* the ending is to have the CPU time and the peak of memory */
 	/* Called once the command has started, before any of its output is relayed. It may be null. */
 	void (*started)(void *context);
@@ -28,6 +28,7 @@ int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err);
 /*
  * Returns 0 if the command has run, however it has ended. If it has ended, *ending is filled in even on
  * failure. Nothing of the sandbox is left either way. The process must have called self_protect.
+ * The plan's passed descriptors are closed once the sandbox is built.
  */
 int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
 	       const struct keeper_request *request, struct ending *ending, struct error *err);

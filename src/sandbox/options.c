@@ -93,6 +93,13 @@ static int parse_cpus(struct sandbox_value *value, struct error *err)
 	return number_parse_list(value->text, mask, MAX_CPUS) ? 0 : refuse_text(value, err);
 }
 
+static int parse_descriptor(struct sandbox_value *value, struct error *err)
+{
+	if (!number_parse(value->text, INT_MAX, &value->number) || value->number < 3)
+		return refuse_text(value, err);
+	return 0;
+}
+
 const struct sandbox_type sandbox_type_plain = { 0 };
 const struct sandbox_type sandbox_type_variable = {
 	.parse = parse_variable,
@@ -125,6 +132,12 @@ const struct sandbox_type sandbox_type_pids = {
 const struct sandbox_type sandbox_type_open_files = {
 	.parse = parse_open_files,
 	.form_remedy = "give a whole number, such as 1024",
+};
+const struct sandbox_type sandbox_type_descriptor = {
+	.parse = parse_descriptor,
+	.remedy = "give a descriptor's number, from 3 up: the command always gets 0 to 2",
+	.form_remedy = "write it like [3, 4]",
+	.number_unit = "",
 };
 const struct sandbox_type sandbox_type_cpus = {
 	.parse = parse_cpus,

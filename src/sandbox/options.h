@@ -40,6 +40,12 @@
 	    "none|host", "the network to use (default: none)") \
 	ROW(tty, "tty", "tty", SWITCH, sandbox_type_plain, \
 	    NULL, "give the command a terminal of its own") \
+	ROW(pass_fd, "pass-fd", "passFd", LIST, sandbox_type_descriptor, \
+	    "N", "give it this descriptor too, under the same number") \
+	ROW(kill_after, "kill-after", "killAfter", TEXT, sandbox_type_duration, \
+	    "TIME", "kill it this long after cleat gets SIGTERM") \
+	ROW(die_with_parent, "die-with-parent", "dieWithParent", SWITCH, sandbox_type_plain, \
+	    NULL, "kill it when cleat's parent process ends") \
 	ROW(timeout, "timeout", "timeout", TEXT, sandbox_type_duration, \
 	    "TIME", "end it after this long, such as 0.5s") \
 	ROW(cpu_time, "cpu-time", "cpuTime", TEXT, sandbox_type_duration, \
@@ -108,7 +114,7 @@ struct sandbox_type {
 extern const struct sandbox_type sandbox_type_plain, sandbox_type_variable, sandbox_type_network,
 	sandbox_type_isolation, sandbox_type_duration, sandbox_type_size, sandbox_type_memory,
 	sandbox_type_pids;
-extern const struct sandbox_type sandbox_type_open_files, sandbox_type_cpus;
+extern const struct sandbox_type sandbox_type_open_files, sandbox_type_cpus, sandbox_type_descriptor;
 
 enum sandbox_network { NETWORK_NONE, NETWORK_HOST };
 

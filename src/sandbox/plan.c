@@ -5,6 +5,7 @@
 
 #include "libocispec/list.h"
 #include "libocispec/unicode.h"
+#include "sandbox/passed_fds.h"
 #include "sandbox/policy/project.h"
 #include "sandbox/view_plan.h"
 #include "sys/procfs.h"
@@ -24,6 +25,7 @@ static struct sandbox_limits plan_limits(const struct sandbox_choices *choices)
 	return (struct sandbox_limits){
 		.timeout = plan_limit(choices->timeout),
 		.cpu_time = plan_limit(choices->cpu_time),
+		.kill_after = plan_limit(choices->kill_after),
 		.memory = memory,
 		.output = plan_limit(choices->output_limit),
 		.pids = plan_limit(choices->pids),
@@ -200,6 +202,9 @@ const struct sandbox_plan *sandbox_plan(const struct runtime *rt, const struct s
 	plan->network = (enum sandbox_network)sandbox_chosen(choices->network).number;
 	plan->isolation = (enum sandbox_isolation)sandbox_chosen(choices->require_isolation).number;
 	plan->limits = plan_limits(choices);
+	plan->die_with_parent = sandbox_chosen(choices->die_with_parent).number;
+	if (passed_fds_plan(rt->arena, choices->pass_fd, request->report, &plan->command.passed_fds, err) < 0)
+		return NULL;
 	if (plan_view(rt, request->report, plan, err) < 0)
 		return NULL;
 	if (plan_command(rt->arena, request, plan, err) < 0)

@@ -8,6 +8,7 @@
 #include "sandbox/account.h"
 #include "sandbox/options.h"
 #include "sandbox/view.h"
+#include "sys/fd.h"
 
 struct sandbox_request {
 	struct sandbox_origins origins; /* at least one; they must outlive the plan */
@@ -23,6 +24,7 @@ struct sandbox_command {
 	const char *cwd;        /* a path of the sandbox */
 	uint32_t umask;
 	bool tty;
+	struct fd_list passed_fds; /* the keeper's, which the command gets under the same numbers */
 };
 
 struct sandbox_limit {
@@ -33,6 +35,7 @@ struct sandbox_limit {
 
 struct sandbox_limits {
 	struct sandbox_limit timeout, cpu_time; /* in nanoseconds */
+	struct sandbox_limit kill_after;        /* in nanoseconds, from a signal that asks for the end */
 	struct sandbox_limit memory, output;    /* in bytes */
 	struct sandbox_limit pids;              /* the command's processes and threads */
 	struct sandbox_limit stack, file_size;  /* in bytes, for each process */
@@ -46,6 +49,7 @@ struct sandbox_plan {
 	struct sandbox_account account;
 	struct view view;
 	struct sandbox_limits limits;
+	bool die_with_parent;
 	enum sandbox_network network;
 	enum sandbox_isolation isolation; /* the weakest that will do */
 	const char *state_folder;         /* where it is or will be, with no link in the path */

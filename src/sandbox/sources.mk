@@ -7,6 +7,8 @@ libsandbox_a_SOURCES = \
 	%D%/locate.h \
 	%D%/options.c \
 	%D%/options.h \
+	%D%/passed_fds.c \
+	%D%/passed_fds.h \
 	%D%/plan.c \
 	%D%/plan.h \
 	%D%/policy.c \

@@ -9,6 +9,9 @@
 /* How long the last output may still take once the command's time is up. */
 #define LAST_OUTPUT_NS (500 * MILLISECOND_NS)
 
+/* How long a command that has to end may take over it, unless its plan says otherwise. */
+#define NOTICE_NS (2 * SECOND_NS)
+
 void job_begin(struct job *job, const struct job_request *request)
 {
 	job->request = *request;
@@ -32,13 +35,19 @@ static void limit_last_output(struct job *job, struct loop_wait *wait)
 	relay_finish(&job->relay);
 }
 
+static void give_notice(struct job *job)
+{
+	uint64_t planned = job->request.plan.kill_after;
+	limits_give_notice(&job->limits, planned ? planned : NOTICE_NS);
+}
+
 /* Writes to a terminal do not break as those to a pipe do, so the signal has to come from us. */
 static void tell_of_broken_terminal(struct job *job)
 {
 	const struct workload *workload = &job->request.workload;
 	job->told_of_broken_terminal = true;
 	workload->signal(workload->context, SIGPIPE);
-	limits_give_notice(&job->limits);
+	give_notice(job);
 }
 
 static int enforce_limits(void *context, struct loop_wait *wait, struct error *err)
@@ -78,6 +87,7 @@ int job_attach(struct job *job, struct loop *loop, struct error *err)
 	job->limits_source = (struct loop_source){ .prepare = enforce_limits, .context = job };
 	loop_add(loop, &job->limits_source);
 	relay_begin(&job->relay, loop, &request->streams, request->terminal, request->pipes, &request->plan);
+	relay_add_sides(&job->relay, request->sides);
 	return request->terminal >= 0 ? make_terminal_raw(job, err) : 0;
 }
 
@@ -85,15 +95,18 @@ int job_attach(struct job *job, struct loop *loop, struct error *err)
  * A command that dies with its caller may not ignore the caller's signals for ever. After a hang-up, or a
  * second request to end, it gets a short notice and is then killed. The kill does not come at once, because
  * timeout(1) sends two signals together. SIGINT does not count, as interactive programs take any number.
+ * With kill_after, the first request is enough.
  */
 static void forward_signal(struct job *job, int number)
 {
 	const struct workload *workload = &job->request.workload;
-	if (job->request.plan.die_with_caller && interrupt_asks_to_end(number) && number != SIGINT) {
+	const struct supervision_plan *plan = &job->request.plan;
+	if ((plan->die_with_caller || plan->kill_after) && interrupt_asks_to_end(number) &&
+	    number != SIGINT) {
 		if (number == SIGHUP && interrupt_is_ignored(number))
 			return;
-		if (number == SIGHUP || job->asked_to_end)
-			limits_give_notice(&job->limits);
+		if (number == SIGHUP || job->asked_to_end || plan->kill_after)
+			give_notice(job);
 		job->asked_to_end = true;
 	}
 	workload->signal(workload->context, number);
@@ -107,6 +120,11 @@ void job_take_signal(struct job *job, int number)
 		forward_signal(job, number);
 	else if (interrupt_asks_to_end(number))
 		relay_finish(&job->relay);
+}
+
+void job_abandon(struct job *job)
+{
+	limits_give_notice(&job->limits, 0);
 }
 
 void job_take_end(struct job *job, int status, const struct rusage *rusage)

@@ -11,9 +11,10 @@ struct job_request {
 	pid_t pid; /* a child of this process, whose end is the end of the command */
 	struct workload workload;
 
-	struct streams streams; /* the caller's */
-	int terminal;           /* the master side of the command's terminal, or -1 */
-	struct pipes *pipes;    /* those that stand in for the caller's streams; never null */
+	struct streams streams;   /* the caller's */
+	int terminal;             /* the master side of the command's terminal, or -1 */
+	struct pipes *pipes;      /* those that stand in for the caller's streams; never null */
+	struct relay_sides sides; /* may still be set after job_begin, until job_attach */
 
 	struct supervision_plan plan; /* the limits */
 	bool measures;                /* the ending is to have the CPU time and the peak of memory */
@@ -47,6 +48,9 @@ int job_attach(struct job *job, struct loop *loop, struct error *err);
 
 /* Acts on a signal that was sent to the supervising process. */
 void job_take_signal(struct job *job, int number);
+
+/* Nobody waits for the command any more, so it is killed at once. */
+void job_abandon(struct job *job);
 
 /* The job's process has been reaped. The relay goes on until it has passed on the last output. */
 void job_take_end(struct job *job, int status, const struct rusage *rusage);

@@ -9,7 +9,6 @@
 #include "sys/clock.h"
 
 #define SHORTEST_CPU_WAIT_NS (2 * MILLISECOND_NS)
-#define NOTICE_NS (2 * SECOND_NS)
 
 /* A time too far off to be counted never comes. */
 static uint64_t time_after(uint64_t time, uint64_t duration)
@@ -53,10 +52,9 @@ int limits_reach(struct limits *limits, enum limit limit, struct error *err)
 	return limits->workload->kill(limits->workload->context, err);
 }
 
-void limits_give_notice(struct limits *limits)
+void limits_give_notice(struct limits *limits, uint64_t duration)
 {
-	if (limits->notice_ends == LOOP_NEVER)
-		limits->notice_ends = clock_now_ns() + NOTICE_NS;
+	limits->notice_ends = sooner(limits->notice_ends, time_after(clock_now_ns(), duration));
 }
 
 static int check_cpu(struct limits *limits, uint64_t now, struct error *err)

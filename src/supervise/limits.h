@@ -54,8 +54,8 @@ int limits_check(struct limits *limits, uint64_t *deadline, struct error *err);
 /* Kills the command for a limit that the caller has seen it reach, unless it has been killed already. */
 int limits_reach(struct limits *limits, enum limit limit, struct error *err);
 
-/* Leaves the program a moment to end by itself, after which limits_check kills it. Only one call counts. */
-void limits_give_notice(struct limits *limits);
+/* Leaves the program this long to end by itself, before limits_check kills it. The earliest end counts. */
+void limits_give_notice(struct limits *limits, uint64_t duration);
 
 /* When the time-out comes, by clock_now_ns; or LOOP_NEVER. */
 uint64_t limits_time_ends(const struct limits *limits);

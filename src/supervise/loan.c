@@ -79,6 +79,8 @@ bool loan_advance(struct loan *loan)
 void loan_close(struct loan *loan)
 {
 	int unread = 0;
+	if (loan->kind == LOAN_NONE)
+		return;
 	if (loan->lent && ioctl(loan->to, FIONREAD, &unread) == 0 && (size_t)unread < loan->lent)
 		consume(loan, loan->lent - (size_t)unread);
 	fd_drop(&loan->sink);

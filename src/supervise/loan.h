@@ -19,7 +19,7 @@ struct loan {
 	bool is_out; /* the next thing to wait for is room in the command's pipe, and not more input */
 	size_t lent; /* the bytes that have been copied but not consumed */
 };
-#define LOAN_EMPTY ((struct loan){ .sink = -1 })
+#define LOAN_EMPTY ((struct loan){ .kind = LOAN_NONE })
 
 /* to is an empty pipe that does not block. The kind is LOAN_NONE if reading from cannot be put off. */
 struct loan loan_open(int from, int to);

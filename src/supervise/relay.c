@@ -6,6 +6,7 @@
 #include <sys/time.h>
 #include <termios.h>
 
+#include "libocispec/list.h"
 #include "sys/clock.h"
 #include "sys/fd.h"
 
@@ -25,14 +26,9 @@ static bool is_exhausted(const struct relay_stream *stream)
 	return stream->from < 0 && !is_holding(stream);
 }
 
-static bool is_input(const struct relay_stream *stream)
-{
-	return stream == &stream->relay->streams[STREAM_INPUT];
-}
-
 static bool is_lent(const struct relay_stream *stream)
 {
-	return is_input(stream) && stream->relay->loan.kind != LOAN_NONE;
+	return stream->loan.kind != LOAN_NONE;
 }
 
 /* The number stays in use, so that no later descriptor is taken for a standard stream. */
@@ -49,8 +45,7 @@ static void let_go(struct relay_stream *stream)
 /* Closes our end of the command's pipe, which then breaks or ends as it would without us. */
 static void close_pipe(struct relay_stream *stream)
 {
-	if (is_lent(stream))
-		loan_close(&stream->relay->loan);
+	loan_close(&stream->loan);
 	fd_drop(stream->pipe);
 	stream->sent = stream->held;
 	stream->from = -1;
@@ -80,7 +75,7 @@ static void stream_write(struct relay_stream *stream, short revents)
 	/* A caller's terminal that has hung up sends SIGHUP, which ends the command in its own way. */
 	bool hung_up = errno == EIO && revents & POLLHUP;
 	stream->sent = stream->held;
-	if (!stream->pipe && (is_input(stream) || !relay->is_strict || hung_up))
+	if (!stream->pipe && (stream->is_input || !relay->is_strict || hung_up))
 		return;
 	if (!reader_is_gone)
 		relay->failure = errno;
@@ -116,7 +111,7 @@ static void read_output(struct relay_stream *output)
 {
 	struct relay *relay = output->relay;
 	stream_read(output);
-	if (!relay->allowance.set)
+	if (!relay->allowance.set || !output->is_counted)
 		return;
 	if (output->held > relay->allowance.value) {
 		output->held = (size_t)relay->allowance.value;
@@ -158,7 +153,7 @@ static void alarm_end(const struct itimerval *before)
 /* A stream first gets rid of all that it has read, and only then reads again. */
 static bool needs_room(const struct relay_stream *stream)
 {
-	return is_lent(stream) ? stream->relay->loan.is_out : is_holding(stream);
+	return is_lent(stream) ? stream->loan.is_out : is_holding(stream);
 }
 
 static int next_fd(const struct relay_stream *stream)
@@ -179,7 +174,7 @@ static int move_bytes(void *context, short revents, struct error *err)
 	if (is_exhausted(stream))
 		return 0; /* Its reader was found gone earlier in this turn. */
 	if (is_lent(stream)) {
-		if (revents & POLLERR || !loan_advance(&stream->relay->loan))
+		if (revents & POLLERR || !loan_advance(&stream->loan))
 			close_pipe(stream);
 		return 0;
 	}
@@ -190,7 +185,7 @@ static int move_bytes(void *context, short revents, struct error *err)
 		alarm_begin(&before);
 	if (is_holding(stream))
 		stream_write(stream, revents);
-	else if (is_input(stream))
+	else if (stream->is_input)
 		read_input(stream);
 	else
 		read_output(stream);
@@ -244,6 +239,14 @@ static int prepare_input(void *context, struct loop_wait *wait, struct error *er
 	return 0;
 }
 
+static bool all_output_is_exhausted(const struct relay *relay)
+{
+	for_each(side, relay->sides)
+		if (!(*side)->is_input && !is_exhausted(&(*side)->stream))
+			return false;
+	return is_exhausted(&relay->streams[STREAM_OUTPUT]) && is_exhausted(&relay->streams[STREAM_ERRORS]);
+}
+
 /* All that the command wrote is in the pipe or terminal by now, so a read that finds nothing is the end. */
 static void drain_output(struct relay_stream *output, struct loop_wait *wait)
 {
@@ -254,7 +257,7 @@ static void drain_output(struct relay_stream *output, struct loop_wait *wait)
 		if (!output->held || relay->drained > MOST_DRAINED)
 			output->from = -1;
 	}
-	if (is_exhausted(&relay->streams[STREAM_OUTPUT]) && is_exhausted(&relay->streams[STREAM_ERRORS]))
+	if (all_output_is_exhausted(relay))
 		relay_finish(relay);
 	if (!relay->impatient)
 		return;
@@ -278,25 +281,27 @@ static int prepare_output(void *context, struct loop_wait *wait, struct error *e
 }
 
 /* The members are set one by one, as zeroing the buffer would cost page faults where nothing is relayed. */
-static void stream_begin(struct relay *relay, enum stream which, int from, int to, int *pipe)
+static void stream_begin(struct relay *relay, struct relay_stream *stream, bool is_input, int callers,
+			 int commands, int *pipe)
 {
-	struct relay_stream *stream = &relay->streams[which];
-	stream->relay = relay;
-	int callers = is_input(stream) ? from : to;
 	struct stat st;
-	bool is_used = from >= 0 && fstat(callers, &st) == 0;
+	bool is_used = commands >= 0 && fstat(callers, &st) == 0;
 	bool has_other_end = is_used && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
+	stream->relay = relay;
+	stream->is_input = is_input;
+	stream->is_counted = true;
+	stream->loan = is_input && pipe && is_used ? loan_open(callers, commands) : LOAN_EMPTY;
 	stream->source =
-		(struct loop_source){ is_input(stream) ? prepare_input : prepare_output, move_bytes, stream };
+		(struct loop_source){ stream->is_input ? prepare_input : prepare_output, move_bytes, stream };
 	stream->reader_source = (struct loop_source){ await_reader_gone, take_reader_gone, stream };
-	stream->from = from;
-	stream->to = to;
+	stream->from = is_input && commands >= 0 ? callers : commands;
+	stream->to = is_input ? commands : callers;
 	stream->may_block = is_used && !S_ISREG(st.st_mode) ? callers : -1;
 	stream->to_let_go = has_other_end && relay->is_strict ? callers : -1;
 	stream->pipe = pipe;
 	stream->sent = stream->held = 0;
 	loop_add(relay->loop, &stream->source);
-	if (pipe && (has_other_end || is_input(stream)))
+	if (pipe && (has_other_end || stream->is_input))
 		loop_add(relay->loop, &stream->reader_source);
 }
 
@@ -321,21 +326,24 @@ void relay_begin(struct relay *relay, struct loop *loop, const struct streams *c
 	relay->failure = 0;
 	relay->last_active = clock_now_ns();
 	relay->drained = 0;
+	relay->sides = (struct relay_sides){ 0 };
 
-	int *input = &pipes->fds[STREAM_INPUT];
-	int *output = &pipes->fds[STREAM_OUTPUT];
-	int *errors = &pipes->fds[STREAM_ERRORS];
-	relay->loan = *input >= 0 ? loan_open(callers->fds[STREAM_INPUT], *input) : LOAN_EMPTY;
-	if (terminal >= 0) {
-		stream_begin(relay, STREAM_INPUT, callers->fds[STREAM_INPUT], terminal, NULL);
-		stream_begin(relay, STREAM_OUTPUT, terminal, callers->fds[STREAM_OUTPUT], NULL);
-	} else {
-		stream_begin(relay, STREAM_INPUT, *input >= 0 ? callers->fds[STREAM_INPUT] : -1, *input,
-			     input);
-		stream_begin(relay, STREAM_OUTPUT, *output, callers->fds[STREAM_OUTPUT], output);
+	for (size_t i = 0; i < STREAM_COUNT; i++) {
+		int *pipe = terminal >= 0 && i != STREAM_ERRORS ? NULL : &pipes->fds[i];
+		stream_begin(relay, &relay->streams[i], i == STREAM_INPUT, callers->fds[i],
+			     pipe ? *pipe : terminal, pipe);
 	}
-	stream_begin(relay, STREAM_ERRORS, *errors, callers->fds[STREAM_ERRORS], errors);
 	keep_needed_streams(relay, callers->fds);
+}
+
+void relay_add_sides(struct relay *relay, struct relay_sides sides)
+{
+	relay->sides = sides;
+	for_each(entry, sides) {
+		struct relay_side *side = *entry;
+		stream_begin(relay, &side->stream, side->is_input, side->callers, side->pipe, &side->pipe);
+		side->stream.is_counted = false;
+	}
 }
 
 void relay_drain(struct relay *relay, bool impatient)
@@ -351,11 +359,17 @@ void relay_finish(struct relay *relay)
 	loop_stop(relay->loop);
 }
 
+static void stream_close(struct relay_stream *stream, struct loop *loop)
+{
+	loan_close(&stream->loan);
+	loop_remove(loop, &stream->source);
+	loop_remove(loop, &stream->reader_source);
+}
+
 void relay_close(struct relay *relay, struct loop *loop)
 {
-	loan_close(&relay->loan);
-	for (size_t i = 0; i < STREAM_COUNT; i++) {
-		loop_remove(loop, &relay->streams[i].source);
-		loop_remove(loop, &relay->streams[i].reader_source);
-	}
+	for (size_t i = 0; i < STREAM_COUNT; i++)
+		stream_close(&relay->streams[i], loop);
+	for_each(side, relay->sides)
+		stream_close(&(*side)->stream, loop);
 }

@@ -12,13 +12,24 @@ struct relay_stream {
 	struct relay *relay;
 	struct loop_source source;
 	struct loop_source reader_source; /* learns that nobody reads `to` any more */
-	int from, to;                     /* from is -1 once nothing more will be read */
+	bool is_input;
+	bool is_counted;   /* against the output limit */
+	struct loan loan;  /* takes the place of the buffer, unless its kind is LOAN_NONE */
+	int from, to;      /* from is -1 once nothing more will be read */
 	int may_block;     /* whichever of the two is the caller's, unless it is a regular file; or -1 */
 	int to_let_go;     /* the caller's, if its other end should learn when the stream is over; or -1 */
 	int *pipe;         /* where our end of the command's pipe is kept, to close it; null for a terminal */
 	size_t sent, held; /* bytes[sent] up to bytes[held] wait to be written */
 	char bytes[16384];
 };
+
+/* A further pipe that is relayed beside the standard streams. The descriptors stay its maker's. */
+struct relay_side {
+	bool is_input;
+	int callers, pipe; /* the caller's descriptor, and our end of the command's pipe */
+	struct relay_stream stream;
+};
+struct relay_sides OCI_LIST(struct relay_side *);
 
 struct relay {
 	struct loop *loop;
@@ -34,8 +45,8 @@ struct relay {
 	size_t drained; /* the bytes read while draining */
 	bool finished;  /* nothing more will be passed on */
 
-	struct loan loan; /* takes the place of the input's buffer, unless its kind is LOAN_NONE */
 	struct relay_stream streams[STREAM_COUNT];
+	struct relay_sides sides;
 };
 
 /*
@@ -47,6 +58,9 @@ struct relay {
  */
 void relay_begin(struct relay *relay, struct loop *loop, const struct streams *callers, int terminal,
 		 struct pipes *pipes, const struct supervision_plan *plan);
+
+/* Relays these too. Call it at most once, after relay_begin. */
+void relay_add_sides(struct relay *relay, struct relay_sides sides);
 
 /* Call it when the command has ended. The relay passes on what is left, and then calls relay_finish. */
 void relay_drain(struct relay *relay, bool impatient);

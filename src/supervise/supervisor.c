@@ -5,6 +5,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include "supervise/parent.h"
 #include "sys/fd.h"
 
 /* A child that belongs to no job is an orphan that we have adopted. */
@@ -64,9 +65,40 @@ int supervisor_open(struct supervisor *supervisor, struct oci_arena *arena, bool
 	*supervisor = (struct supervisor){
 		.loop.arena = arena,
 		.signals = fd_take(&signals),
+		.parent = -1,
 		.signal_source = { await_signal, take_signal, supervisor },
 	};
 	loop_add(&supervisor->loop, &supervisor->signal_source);
+	return 0;
+}
+
+static int await_parent(void *context, struct loop_wait *wait, struct error *err)
+{
+	(void)err;
+	const struct supervisor *supervisor = context;
+	wait->fd = supervisor->parent;
+	wait->events = POLLIN;
+	return 0;
+}
+
+static int take_parents_end(void *context, short revents, struct error *err)
+{
+	(void)revents;
+	(void)err;
+	struct supervisor *supervisor = context;
+	fd_drop(&supervisor->parent);
+	for (struct job *job = supervisor->jobs; job; job = job->next)
+		job_abandon(job);
+	return 0;
+}
+
+int supervisor_watch_parent(struct supervisor *supervisor, struct error *err)
+{
+	supervisor->parent = parent_open(err);
+	if (supervisor->parent < 0)
+		return -1;
+	supervisor->parent_source = (struct loop_source){ await_parent, take_parents_end, supervisor };
+	loop_add(&supervisor->loop, &supervisor->parent_source);
 	return 0;
 }
 
@@ -111,6 +143,7 @@ void supervisor_close(struct supervisor *supervisor)
 {
 	while (supervisor->jobs)
 		remove_job(supervisor, supervisor->jobs);
+	fd_drop(&supervisor->parent);
 	/* Signals stay blocked: one that was meant for the command must not end us before we clean up. */
 	fd_drop(&supervisor->signals);
 }

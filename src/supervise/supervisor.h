@@ -18,6 +18,8 @@ struct supervisor {
 	struct loop loop;
 	int signals; /* a signalfd */
 	struct loop_source signal_source;
+	int parent; /* a pidfd, if the parent is watched; or -1 */
+	struct loop_source parent_source;
 	struct job *jobs;       /* those on the loop; each is told when its process has been reaped */
 	struct job *foreground; /* the job that gets the signals of this process, or null */
 };
@@ -28,6 +30,9 @@ struct supervisor {
  */
 int supervisor_open(struct supervisor *supervisor, struct oci_arena *arena, bool subreaper,
 		    struct error *err);
+
+/* From here on, the end of our parent process ends every job. Fails if it has come already. */
+int supervisor_watch_parent(struct supervisor *supervisor, struct error *err);
 
 /*
  * Forwards signals to a job whose program has started, relays its streams and enforces its limits, until it

@@ -3,6 +3,14 @@
 #include <limits.h>
 #include <poll.h>
 
+bool fd_list_has(struct fd_list list, int fd)
+{
+	for (size_t i = 0; i < list.count; i++)
+		if (list.items[i] == fd)
+			return true;
+	return false;
+}
+
 int fd_write_all(int fd, const void *bytes, size_t length)
 {
 	for (size_t done = 0; done < length;) {

@@ -8,6 +8,11 @@
 #include <stddef.h>
 #include <unistd.h>
 
+#include "libocispec/types.h"
+
+struct fd_list OCI_LIST(int);
+bool fd_list_has(struct fd_list list, int fd);
+
 /* Closes *fd unless it is negative, and sets it to -1. Preserves errno. */
 static inline void fd_drop(int *fd)
 {

@@ -1,4 +1,4 @@
-# cleat sandbox: its standard streams, as real callers set them up.
+# cleat sandbox: its streams, descriptors and signals, as real callers set them up.
 # shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2154 # scripts for the sandbox; variables of the harness
 
 load ../integration/helpers
@@ -150,4 +150,119 @@ child.stdout.read(1); time.sleep(.2); child.terminate(); print(child.wait(60))'
 @test "sandbox: a slow reader holds cleat up neither past --timeout nor after SIGTERM" {
 	require tool python3
 	for_both slow_reader
+}
+
+passed_descriptors() {
+	echo filed >"$DIR/file"
+	echo '{"passFd": [9]}' >"$DIR/policy"
+	box --policy "$DIR/policy" --pass-fd 7 --pass-fd 7 -- sh -c 'cat /dev/fd/7 /dev/fd/9; cd /proc/self/fd; echo *' \
+		7<"$DIR/file" 8<"$DIR/file" 9< <(echo piped)
+	assert_output filed piped '0 1 2 3 7 9'
+
+	from_python 'given, feed = os.pipe(); drain, taken = os.pipe(); leak_end, leak = os.pipe(); ours, theirs = socket.socketpair()
+os.write(feed, b"a"); fds = given, taken, theirs.fileno()
+script = """exec 2>&-; head -c1 <&$1 >&$2; echo forged >/dev/fd/$1; test -S /dev/fd/$3 && echo socket >&$3
+eval "exec $2>&- $3>&-"; exec sleep 7011"""
+child = Popen(box + [f"--pass-fd={fd}" for fd in fds] + ["--timeout=60s", "--output-limit=0", "bash", "-c", script, "-", *map(str, fds)],
+    pass_fds=fds + (leak,))
+os.close(taken); os.close(leak); theirs.close()
+print(open(drain).read(), ours.makefile().read().strip(), os.read(leak_end, 1), child.poll())
+child.terminate(); child.wait(); os.close(feed); print("forged" in open(given).read())
+drain, taken = os.pipe()
+child = Popen(box + ["--pass-fd", str(taken), "sh", "-c", f"head -c 300000 /dev/zero >/dev/fd/{taken}"], pass_fds=[taken])
+os.close(taken); print(len(open(drain).read()), child.wait())'
+	assert_output "a socket b'' None" False '300000 0'
+}
+
+@test "sandbox: --pass-fd passes the named descriptors alone, and a pipe one way only" {
+	require tool python3
+	for_both passed_descriptors
+}
+
+@test "sandbox: --pass-fd refuses what is closed, standard, the report, or a way out" {
+	require tool python3
+	local fd
+	# The low numbers are cleat's own by then.
+	for fd in 3 4 5 77; do
+		judged --pass-fd "$fd" -- echo ran 3>&- 4>&- 5>&-
+		assert_error "--pass-fd: descriptor $fd is not open"
+		assert_report '.error.path == "passFd"'
+	done
+	box --pass-fd 2 -- echo ran
+	assert_error "always gets 0 to 2"
+	box --pass-fd 7 -- echo ran 7</
+	assert_error "is a folder"
+	box --report /dev/fd/7 --pass-fd 7 -- echo ran 7>"$WORK/report"
+	assert_error "leads to the report"
+	judged --pass-fd 7 -- echo ran 7>>"$WORK/report"
+	assert_error "leads to the report"
+	from_python 'fd = os.open("/etc/passwd", os.O_PATH)
+print(run(box + ["--pass-fd", str(fd), "true"], pass_fds=[fd]).returncode)'
+	assert_output 125
+	assert_stderr_has O_PATH
+}
+
+kill_after() {
+	background cleat sandbox --kill-after 0.3s --report "$DIR/report" -- sh -c '
+		trap "" TERM; echo ready; exec sleep 7012' >"$DIR/out"
+	wait_output ready "$DIR/out"
+	kill -TERM $!
+	wait_exit $!
+	assert_status 137
+	jq -e '.outcome == "signaled" and .signal == 9 and .wallSeconds >= 0.3' "$DIR/report"
+}
+
+@test "sandbox: with --kill-after, one SIGTERM ends a command that ignores it" {
+	for_both kill_after
+}
+
+parent_dies() {
+	# The thread that starts cleat ends long before its process does.
+	from_python 'import threading
+def start():
+    global child
+    child = Popen(box + ["--die-with-parent", "--report", "'"$DIR"'/report", "sh", "-c", "echo; read -r _; echo alive; exec sleep 7013"],
+        stdin=PIPE, stdout=PIPE)
+    child.stdout.readline()
+thread = threading.Thread(target=start); thread.start(); thread.join(); time.sleep(.2)
+child.stdin.close(); print(child.stdout.readline().decode().strip())'
+	assert_output alive
+	wait_output '"signal":9' "$DIR/report"
+	no_process_runs 'sleep 7013'
+	assert_equal "$(cleat list -q)" ''
+
+	from_python 'os.setsid(); parent = os.getpid()
+if os.fork() == 0:
+    while os.getppid() == parent: time.sleep(.01)
+    os.execv(box[0], box + ["--die-with-parent", "--report", "'"$DIR"'/late", "true"])'
+	wait_output '"code":"interrupted"' "$DIR/late"
+}
+
+@test "sandbox: --die-with-parent follows the parent process, not its thread, and minds one that is gone" {
+	require tool python3
+	for_both parent_dies
+}
+
+joining() {
+	background cleat sandbox --output-limit 200 -- sh -c 'echo ready >/tmp/mark; cat /tmp/mark; exec sleep 7014' >"$DIR/out"
+	local keeper=$! id
+	wait_output ready "$DIR/out"
+	id=$(cleat list -q)
+	run_cleat exec "$id" sh -c 'exec 2>&-; cat /tmp/mark; grep -E "^(CapPrm|NoNewPrivs|Seccomp:)" /proc/self/status | tr -d "\t0\n"
+		echo; for part in environ mem exe fd/3 root/tmp/mark; do (: </proc/1/$part) && echo "reached $part"; done; true'
+	assert_output ready CapPrm:NoNewPrivs:1Seccomp:2
+	run_cleat exec "$id" sh -c 'yes abc | head -c 100000'
+	assert_status 137
+	assert_equal "${#lines[@]}" 50
+	run_cleat exec --detach "$id" true
+	assert_error "--detach" /dev/null
+	cleat exec --detach "$id" touch /tmp/detached </dev/null &>/dev/null
+	wait_for cleat exec "$id" test -e /tmp/detached
+	kill "$keeper"
+	wait_exit "$keeper"
+	assert_status 143
+}
+
+@test "sandbox: exec joins it behind the same walls, and within the output limit" {
+	for_both joining
 }

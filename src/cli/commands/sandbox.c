@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "cli/descriptors.h"
 #include "cli/foreground.h"
 #include "libocispec/list.h"
 #include "sandbox/keeper.h"
@@ -115,6 +116,13 @@ static int print_config(const struct sandbox *sandbox, struct error *err)
 	return 0;
 }
 
+/* Which descriptors a policy passes is known only once it has been read. */
+static bool may_pass_fds(const void *context)
+{
+	const struct sandbox_args *args = context;
+	return args->settings.pass_fd.count || args->policies.count;
+}
+
 /* Returns the exit status, or -1. */
 static int confine(const struct call *call, struct report *report, struct ending *ending, struct error *err)
 {
@@ -126,6 +134,9 @@ static int confine(const struct call *call, struct report *report, struct ending
 	if (args->print_config)
 		return print_config(&sandbox, err);
 
+	if (may_pass_fds(args) &&
+	    descriptors_close_unpassed(call->rt->proc, plan->command.passed_fds, err) < 0)
+		return -1;
 	report->isolation = sandbox.backend->isolation;
 	struct keeper_request request = {
 		.streams = STREAMS_STANDARD,
@@ -192,5 +203,6 @@ const struct command sandbox_command = {
 	.failure_status = STATUS_OWN_FAILURE,
 	.usage_status = STATUS_OWN_FAILURE,
 	.launch = launch,
+	.may_pass_fds = may_pass_fds,
 	.run = run,
 };

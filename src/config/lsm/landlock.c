@@ -113,7 +113,8 @@ static int allow_stream(const struct ruleset *rules, int fd, struct error *err)
 	return 0;
 }
 
-static int add_rules(const struct ruleset *rules, const struct landlock_plan *plan, struct error *err)
+static int add_rules(const struct ruleset *rules, const struct landlock_plan *plan, struct fd_list passed,
+		     struct error *err)
 {
 	scoped_fd root = open("/", O_PATH | O_CLOEXEC);
 	if (root < 0 || allow(rules, root, ACCESS_READ) < 0)
@@ -125,6 +126,9 @@ static int add_rules(const struct ruleset *rules, const struct landlock_plan *pl
 			return -1;
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (allow_stream(rules, fd, err) < 0)
+			return -1;
+	for_each(fd, passed)
+		if (allow_stream(rules, *fd, err) < 0)
 			return -1;
 	return 0;
 }
@@ -139,7 +143,7 @@ bool landlock_guards_contents(const struct landlock_plan *plan)
 	return plan->enabled && landlock_abi() >= ABI_TRUNCATE;
 }
 
-int landlock_apply(const struct landlock_plan *plan, struct error *err)
+int landlock_apply(const struct landlock_plan *plan, struct fd_list passed, struct error *err)
 {
 	if (!plan->enabled)
 		return 0;
@@ -155,7 +159,7 @@ int landlock_apply(const struct landlock_plan *plan, struct error *err)
 	scoped_fd fd = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof(attributes), 0);
 	if (fd < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make a Landlock ruleset");
-	if (add_rules(&(struct ruleset){ fd, attributes.handled_files }, plan, err) < 0)
+	if (add_rules(&(struct ruleset){ fd, attributes.handled_files }, plan, passed, err) < 0)
 		return -1;
 	if (syscall(SYS_landlock_restrict_self, fd, 0) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot enforce Landlock");

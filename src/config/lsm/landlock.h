@@ -7,6 +7,7 @@
 #include "libocispec/arena.h"
 #include "libocispec/config.h"
 #include "sys/error.h"
+#include "sys/fd.h"
 
 #define ANNOTATION_LANDLOCK "run.cleat.landlock"
 
@@ -30,5 +31,6 @@ bool landlock_guards_contents(const struct landlock_plan *plan);
 
 /*
  * In the child, inside the root and with no_new_privs set. Does nothing if the kernel has no usable Landlock.
+ * passed are the descriptors that the process gets beside its streams.
  */
-int landlock_apply(const struct landlock_plan *plan, struct error *err);
+int landlock_apply(const struct landlock_plan *plan, struct fd_list passed, struct error *err);

@@ -129,7 +129,7 @@ static int enter_cgroups(const struct init_setup *init, struct error *err)
 	 * us, even if the runtime was killed. From here on delete finds our pid in the record.
 	 */
 	const int keep[] = { launch->channel, init->gate, runtime_of(init)->proc };
-	if (fd_close_others(launch_first_own_fd(launch), keep, COUNT(keep)) < 0)
+	if (launch_close_own_fds(launch, keep, COUNT(keep)) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot close the runtime's descriptors");
 
 	/* The root of a cgroup namespace is the cgroup that its maker is in, so it could not come sooner. */

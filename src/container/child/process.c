@@ -88,7 +88,7 @@ int process_open_session(const struct launch *launch, int root, struct error *er
 static int forget_host(const struct process_entry *entry, struct error *err)
 {
 	const int keep[] = { entry->launch->channel, entry->gate };
-	if (fd_close_others(launch_first_own_fd(entry->launch), keep, COUNT(keep)) < 0)
+	if (launch_close_own_fds(entry->launch, keep, COUNT(keep)) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot close the runtime's descriptors");
 	for (char **variable = environ; variable && *variable; variable++)
 		explicit_bzero(*variable, strlen(*variable));
@@ -254,7 +254,7 @@ static int confine(const struct process_entry *entry, struct executable *program
 	if (become_user_and_find_program(entry, program, err) < 0)
 		return -1;
 	/* Landlock needs no_new_privs, which has just been set. */
-	if (landlock_apply(&plan->landlock, err) < 0)
+	if (landlock_apply(&plan->landlock, entry->launch->options->passed_fds, err) < 0)
 		return -1;
 	if (reset_signals(entry->gate >= 0, err) < 0)
 		return -1;
@@ -311,8 +311,12 @@ static int pass_gate(const struct process_entry *entry, const struct oci_strings
 		return -1;
 	if (!plan->supervision.tiny_init)
 		return 0;
-	/* A tiny init never executes anything, so it stays a copy of the runtime beside the program. */
-	if (process_set_traceable(false, err) < 0)
+	/*
+	 * A tiny init never executes anything, so it stays a copy of the runtime, which the program must not
+	 * trace. If its shield sees to that, it is left as it is: an ordinary user's exec can join the
+	 * namespaces only of a process that the user may trace.
+	 */
+	if (!needed_for_init(plan) && process_set_traceable(false, err) < 0)
 		return -1;
 	return tiny_init_fork(launch->channel, choose_place(launch), err);
 }

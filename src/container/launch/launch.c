@@ -49,9 +49,17 @@ void launch_add_listen_variables(struct oci_arena *arena, const struct launch_op
 	process->env = strings_join(arena, process->env, variables);
 }
 
-int launch_first_own_fd(const struct launch *launch)
+int launch_close_own_fds(const struct launch *launch, const int *keep, size_t count)
 {
-	return 3 + (int)(launch->options->listen_fds + launch->options->preserve_fds);
+	const struct launch_options *options = launch->options;
+	struct oci_arena *arena = launch->container->rt->arena;
+	struct fd_list kept = { 0 };
+	for (size_t i = 0; i < count; i++)
+		list_add(arena, &kept, keep[i]);
+	for_each(fd, options->passed_fds)
+		list_add(arena, &kept, *fd);
+	return fd_close_others(3 + (int)(options->listen_fds + options->preserve_fds), kept.items,
+			       kept.count);
 }
 
 /* The pid file is renamed into place, which would destroy a /dev/null or a /dev/stdout of the host. */
@@ -102,13 +110,15 @@ static int prepare_supervision(struct launch *launch, struct pipes *theirs, stru
 	struct child *child = &launch->child;
 	child->proc = launch->container->rt->proc;
 	child->supervision = launch->process->supervision;
-	child->cgroup = launch->container->record.cgroup;
+	/* A limit that a process from exec reaches must not end the rest of the container. */
+	if (launch->status == STATUS_CREATING)
+		child->cgroup = launch->container->record.cgroup;
 	if (child->supervision.cpu_time && !cgroup_counts_cpu(&child->cgroup)) {
 		suggest(err, "give the container a cgroup: see docs/cgroups.md");
 		return fail_at(err, ERROR_NO_CGROUP, "annotations[\"" ANNOTATION_CPU_TIME "\"]",
 			       "cannot be enforced without a cgroup");
 	}
-	if (launch->process->terminal.enabled)
+	if (launch->process->terminal.enabled || launch->options->detach)
 		return 0;
 	return pipes_make(launch->process, launch->container->rt->proc, &launch->options->streams,
 			  &child->pipes, theirs, err);

@@ -38,8 +38,8 @@ struct launch {
 void launch_add_listen_variables(struct oci_arena *arena, const struct launch_options *options,
 				 struct oci_process *process);
 
-/* The descriptors below this one are those that the caller passes on to the process. */
-int launch_first_own_fd(const struct launch *launch);
+/* For the child: closes all but the count descriptors in keep, and those that the caller passes on. */
+int launch_close_own_fds(const struct launch *launch, const int *keep, size_t count);
 
 /* Checks the options against the process. Makes nothing. */
 int launch_check(const struct launch *launch, struct error *err);

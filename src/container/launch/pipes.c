@@ -61,18 +61,21 @@ static bool is_terminal(const struct plumbing *work, enum stream which)
 	return S_ISCHR(work->files[which].st_mode) && isatty(work->callers[which]);
 }
 
-static int make_pipe(const struct plumbing *work, enum stream which, struct error *err)
+int pipes_make_one(bool is_input, int *ours, int *theirs)
 {
-	bool is_input = which == STREAM_INPUT;
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe for descriptor %d", which);
-	work->ours->fds[which] = ends[is_input ? 1 : 0];
-	work->theirs->fds[which] = ends[is_input ? 0 : 1];
+		return -1;
+	*ours = ends[is_input ? 1 : 0];
+	*theirs = ends[is_input ? 0 : 1];
 	/* The mode lets the container's user open /dev/stdin or /dev/stdout. */
-	if (fcntl(work->ours->fds[which], F_SETFL, O_NONBLOCK) < 0 ||
-	    fchmod(ends[0], is_input ? 0644 : 0622) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot set up a pipe for descriptor %d", which);
+	return fcntl(*ours, F_SETFL, O_NONBLOCK) < 0 ? -1 : fchmod(*ours, is_input ? 0644 : 0622);
+}
+
+static int make_pipe(const struct plumbing *work, enum stream which, struct error *err)
+{
+	if (pipes_make_one(which == STREAM_INPUT, &work->ours->fds[which], &work->theirs->fds[which]) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe for descriptor %d", which);
 	return 0;
 }
 

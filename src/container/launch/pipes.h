@@ -27,6 +27,9 @@ void pipes_close(struct pipes *pipes);
 int pipes_make(const struct process_plan *plan, int proc, const struct streams *callers, struct pipes *ours,
 	       struct pipes *theirs, struct error *err);
 
+/* Makes one such pipe. Returns 0, or -1 with errno set. Ends that are set must be closed either way. */
+int pipes_make_one(bool is_input, int *ours, int *theirs);
+
 /* Returns the streams with each stand-in in the place of the one that it stands in for. */
 struct streams pipes_substitute(const struct pipes *pipes, struct streams streams);
 

@@ -14,6 +14,15 @@ bool streams_is_null(const struct stat *file)
 	return S_ISCHR(file->st_mode) && file->st_rdev == makedev(MEM_MAJOR, 3);
 }
 
+bool streams_are_null(const struct streams *streams)
+{
+	struct stat st;
+	for (size_t i = 0; i < STREAM_COUNT; i++)
+		if (fstat(streams->fds[i], &st) < 0 || !streams_is_null(&st))
+			return false;
+	return true;
+}
+
 int streams_install(struct streams streams)
 {
 	/* A stream that has another's number is copied out of the way first, or it might be overwritten. */

@@ -22,6 +22,7 @@ struct streams {
 
 /* Whether a stream's file is /dev/null, which has nothing to protect. */
 bool streams_is_null(const struct stat *file);
+bool streams_are_null(const struct streams *streams);
 
 /* For the child: makes the streams its descriptors 0 to 2. Returns 0, or -1 with errno set. */
 int streams_install(struct streams streams);

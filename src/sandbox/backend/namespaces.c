@@ -142,7 +142,7 @@ static int open_box(void *context, struct streams streams, bool measures, struct
 	struct create_options options = {
 		.id = oci_format(arena, ID_PREFIX "%d-%08" PRIx32, getpid(), unique),
 		.bundle = "/",
-		.launch.streams = streams,
+		.launch = { .streams = streams, .passed_fds = box->plan->command.passed_fds },
 		.text = oci_write(arena, &oci_config_schema, &box->config, OCI_COMPACT),
 	};
 

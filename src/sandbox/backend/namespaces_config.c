@@ -148,6 +148,8 @@ static struct oci_map list_annotations(struct oci_arena *arena, const struct san
 	const struct oci_pair all[] = {
 		{ ANNOTATION_INIT, "true" },
 		{ ANNOTATION_DIE_WITH_CALLER, "true" },
+		{ ANNOTATION_DIE_WITH_PARENT, plan->die_with_parent ? "true" : NULL },
+		{ ANNOTATION_KILL_AFTER, limits->kill_after.text },
 		{ ANNOTATION_RELAY_FILES, "true" },
 		{ ANNOTATION_LANDLOCK, "if-available" },
 		{ ANNOTATION_REGULAR_MASKS, plan->view.hides_files ? "true" : NULL },
