@@ -216,6 +216,8 @@ regular_mask() {
 }
 
 @test "sandbox: a denied file is an empty regular file, which git and cp accept" {
+	[[ -z ${TEST_GUEST:-} ]] || require path /usr/bin/git # a guest need not have it
+	require tool git
 	for_both regular_mask
 }
 
