@@ -99,13 +99,30 @@ static bool plan_process_sections(struct planner *planner, bool for_exec, bool i
 						     &plan->seccomp, err));
 }
 
+/* Landlock's rules follow the container's mounts. Those are planned anew, with no second round of warnings.
+ */
+static int plan_landlock_for_exec(const struct plan_request *request, bool in_user_namespace,
+				  struct landlock_plan *plan, struct error *err)
+{
+	const struct oci_config *config = request->config;
+	struct mount_request mounts = { request->bundle, in_user_namespace, &config->linux_, request->host };
+	struct namespaces_plan own_mounts = { .created = CLONE_NEWNS };
+	struct rootfs_plan root;
+	if (!plan->enabled)
+		return 0;
+	if (rootfs_plan(request->arena, config, &own_mounts, &mounts, false, &root, err) < 0)
+		return -1;
+	landlock_add_mounts(request->arena, root.mounts, plan);
+	return 0;
+}
+
 int plan_process(const struct plan_request *request, bool in_user_namespace, struct process_plan *plan,
 		 struct error *err)
 {
 	struct planner planner = { request, err };
 	*plan = (struct process_plan){ 0 };
 	plan_process_sections(&planner, true, in_user_namespace, plan);
-	return planner.failed ? -1 : 0;
+	return planner.failed ? -1 : plan_landlock_for_exec(request, in_user_namespace, &plan->landlock, err);
 }
 
 int plan_container(const struct plan_request *request, struct plan *plan, struct error *err)
@@ -140,6 +157,7 @@ int plan_container(const struct plan_request *request, struct plan *plan, struct
 	if (!planner_proceed(&planner, rootfs_plan(arena, config, namespaces, &mounts, request->no_pivot,
 						   &plan->rootfs, err)))
 		return -1;
+	landlock_add_mounts(arena, plan->rootfs.mounts, &plan->process.landlock);
 	if (!planner_proceed(&planner, sysctl_plan(arena, &spec->sysctl, namespaces, &plan->sysctl, err)))
 		return -1;
 	if (!planner_proceed(&planner, net_devices_check(&spec->net_devices, namespaces, err)))

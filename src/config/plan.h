@@ -54,9 +54,10 @@ struct plan_request {
 	const struct oci_config *config;
 	const struct host *host;
 	const struct log *log;
+	const char *bundle;
 
 	/* For a container only. */
-	const char *id, *bundle;
+	const char *id;
 	bool no_pivot;
 	enum cgroup_manager cgroup_manager;
 	bool rootless_cgroups;

@@ -172,7 +172,7 @@ static int make_plan(const struct launch *launch, const struct exec_options *opt
 	const struct container *container = launch->container;
 	const struct runtime *rt = container->rt;
 	struct oci_config *config = oci_new(rt->arena, struct oci_config, 1);
-	struct plan_request request = { rt->arena, config, &rt->host, rt->log };
+	struct plan_request request = { rt->arena, config, &rt->host, rt->log, container->record.bundle };
 	if (store_load_config(container, config, err) < 0)
 		return -1;
 	if (exec_choose_process(rt->arena, options, config, err) < 0)

@@ -30,17 +30,6 @@ enum {
 	ACCESS_WRITE_FILE = LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE,
 };
 
-static bool is_writable(struct oci_arena *arena, const struct oci_mount *mount)
-{
-	bool writable =
-		!mount->type || (strcmp(mount->type, "proc") != 0 && strcmp(mount->type, "sysfs") != 0);
-	for_each(option, mount->options)
-		if (strcmp(*option, "ro") == 0 || strcmp(*option, "rro") == 0)
-			writable = false;
-	/* For a mount on the root, root.readonly has the last word. */
-	return writable && mount->destination && strcmp(path_collapse(arena, mount->destination), "/") != 0;
-}
-
 int landlock_plan(struct oci_arena *arena, const struct oci_config *config, struct landlock_plan *plan,
 		  struct error *err)
 {
@@ -59,13 +48,38 @@ int landlock_plan(struct oci_arena *arena, const struct oci_config *config, stru
 	*plan = (struct landlock_plan){ .enabled = true };
 	if (!config->root.readonly)
 		list_add(arena, &plan->writable, "/");
-	for_each(mount, config->mounts)
-		if (is_writable(arena, mount))
-			list_add(arena, &plan->writable, path_collapse(arena, mount->destination));
 	for_each(device, config->linux_.devices)
 		if (device->path)
 			list_add(arena, &plan->writable, path_collapse(arena, device->path));
 	return 0;
+}
+
+/* Whether later decides in the place of mount: it covers that, or gives it new flags. */
+static bool overrules(const struct mount_plan *later, const struct mount_plan *mount)
+{
+	if (later->kind == MOUNT_REMOUNT)
+		return later->names_flags && strcmp(later->destination, mount->destination) == 0;
+	return path_below(mount->destination, later->destination) != NULL;
+}
+
+/* For a mount on the root, root.readonly has the last word. A sysfs stays closed whatever its options say. */
+static bool is_writable(struct mount_plans mounts, const struct mount_plan *mount)
+{
+	if (strcmp(mount->destination, "/") == 0 || strcmp(mount->type, "sysfs") == 0)
+		return false;
+	if (mount->kind == MOUNT_REMOUNT && !mount->names_flags)
+		return false;
+	for (const struct mount_plan *later = list_last(&mounts); later > mount; later--)
+		if (overrules(later, mount))
+			return false;
+	return !(mount_restrictions(mount).set & MOUNT_ATTR_RDONLY);
+}
+
+void landlock_add_mounts(struct oci_arena *arena, struct mount_plans mounts, struct landlock_plan *plan)
+{
+	for_each(mount, mounts)
+		if (plan->enabled && is_writable(mounts, mount))
+			list_add(arena, &plan->writable, mount->destination);
 }
 
 struct ruleset {

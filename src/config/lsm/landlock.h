@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "config/mount/plan.h"
 #include "libocispec/arena.h"
 #include "libocispec/config.h"
 #include "sys/error.h"
@@ -19,6 +20,9 @@ struct landlock_plan {
 /* Pure, in the runtime. */
 int landlock_plan(struct oci_arena *arena, const struct oci_config *config, struct landlock_plan *plan,
 		  struct error *err);
+
+/* Finishes the plan, once the root has been planned. */
+void landlock_add_mounts(struct oci_arena *arena, struct mount_plans mounts, struct landlock_plan *plan);
 
 /* Before version 2, Landlock forbids every rename from one folder to another. */
 enum { LANDLOCK_OLDEST_ABI = 2 };
