@@ -2,7 +2,9 @@
 #include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
+#include <linux/net.h>
 #include <linux/seccomp.h>
+#include <netinet/in.h>
 #include <seccomp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +13,7 @@
 #include "config/seccomp/cache.h"
 #include "config/seccomp/compile.h"
 #include "config/seccomp/seccomp.h"
+#include "sandbox/backend/syscalls.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "tests/unit/support.h"
@@ -443,6 +446,66 @@ static void test_unknown_call_on_s390(void **state)
 	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_S390X, 0, 0, 0), SCMP_ACT_LOG);
 }
 
+static void test_the_sandboxes_sockets(void **state)
+{
+	enum { SOCKETCALL = 102 };
+	static const struct {
+		uint32_t token, socket;
+		bool has_socketcall;
+	} hosts[] = {
+		{ SCMP_ARCH_X86_64, 41 },
+		{ SCMP_ARCH_AARCH64, 198 },
+		{ SCMP_ARCH_X86, 359, true },
+		{ SCMP_ARCH_PPC64LE, 326, true },
+	};
+	static const struct {
+		uint64_t family, type, protocol;
+		bool allowed;
+	} sockets[] = {
+		{ AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, true },
+		{ AF_INET6, SOCK_DGRAM, IPPROTO_UDP, true },
+		{ AF_INET6, SOCK_DGRAM, IPPROTO_ICMPV6, true },
+		{ AF_UNIX, SOCK_SEQPACKET, 0, true },
+		{ AF_INET, SOCK_STREAM, IPPROTO_SCTP },
+		{ AF_INET6, SOCK_STREAM, IPPROTO_MPTCP },
+		{ AF_INET, SOCK_DGRAM, IPPROTO_UDPLITE },
+		{ AF_INET, SOCK_SEQPACKET, 0 },
+		{ AF_INET, SOCK_DCCP, 0 },
+		{ AF_VSOCK, SOCK_STREAM, 0 },
+	};
+	scoped_arena arena = { 0 };
+	struct error err = { 0 };
+	struct seccomp_plan plan;
+	struct seccomp_filter filter;
+	struct oci_seccomp spec = sandbox_syscalls(&arena, false);
+	(void)state;
+	assert_int_equal(seccomp_plan(&arena, &spec, NULL, &plan, &err), 0);
+	for (size_t i = 0; i < COUNT(hosts); i++) {
+		assert_int_equal(seccomp_compile(&arena, &plan, hosts[i].token, &filter, &err), 0);
+		for (size_t j = 0; j < COUNT(sockets); j++) {
+			struct seccomp_data call = { (int)hosts[i].socket,
+						     hosts[i].token,
+						     0,
+						     { sockets[j].family, sockets[j].type,
+						       sockets[j].protocol } };
+			assert_int_equal(interpret(&filter, &call),
+					 sockets[j].allowed ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(EPERM));
+		}
+		if (!hosts[i].has_socketcall)
+			continue;
+		/* Here the other arguments mean nothing, so the caller can make them look like a harmless
+		 * socket's. */
+		for (uint64_t type = 0; type <= SOCK_DGRAM; type++) {
+			struct seccomp_data call = { SOCKETCALL, hosts[i].token, 0, { SYS_SOCKET, type } };
+			assert_int_equal(interpret(&filter, &call), NOT_IMPLEMENTED);
+		}
+		assert_int_equal(verdict_of(&filter, hosts[i].token, SOCKETCALL, SYS_SOCKETPAIR, 0),
+				 NOT_IMPLEMENTED);
+		assert_int_equal(verdict_of(&filter, hosts[i].token, SOCKETCALL, SYS_SENDMSG, 0),
+				 SCMP_ACT_ALLOW);
+	}
+}
+
 static void test_filter_too_long(void **state)
 {
 	scoped_arena arena = { 0 };
@@ -470,6 +533,7 @@ int main(void)
 		cmocka_unit_test(test_names_that_libseccomp_may_lack),
 		cmocka_unit_test(test_skipped_call_is_not_x32),
 		cmocka_unit_test(test_unknown_call_on_s390),
+		cmocka_unit_test(test_the_sandboxes_sockets),
 		cmocka_unit_test(test_filter_too_long),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

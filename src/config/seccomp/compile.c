@@ -10,7 +10,7 @@
 /* A call that the profile names. */
 struct entry {
 	uint32_t number;
-	enum { BY_DEFAULT, BY_NUMBER, BY_ARGUMENTS } decided;
+	enum { BY_DEFAULT, BY_NUMBER, BY_ARGUMENTS, BY_ARGUMENTS_APART } decided;
 	uint32_t verdict; /* if decided by number */
 };
 
@@ -20,6 +20,8 @@ struct section {
 	const struct seccomp_plan *plan;
 	const struct seccomp_abi *abi;
 	struct seccomp_conditions *conditions;
+	struct seccomp_conditions
+		*apart; /* for the calls of a guarded multiplexer, when they are made directly */
 	struct OCI_LIST(struct entry) entries; /* in order of number */
 	struct OCI_LIST(struct seccomp_range) ranges;
 };
@@ -94,6 +96,21 @@ static bool section_delegate(struct section *section, int number)
 	return true;
 }
 
+/*
+ * A multiplexer keeps a call's arguments in memory, so libseccomp lets the call through if any rule permits
+ * it for some arguments. A profile guards against that with a rule that refuses the multiplexer for that
+ * call.
+ */
+static bool is_guarded(const struct seccomp_plan *plan, const char *multiplexer)
+{
+	for_each(rule, plan->rules)
+		for_each(name, rule->names)
+			if (rule->conditions.count && !verdict_permits(rule->verdict) &&
+			    strcmp(*name, multiplexer) == 0)
+				return true;
+	return false;
+}
+
 static int section_add_conditions(struct section *section, const struct seccomp_rule *rule, const char *name,
 				  struct seccomp_call call, struct error *err)
 {
@@ -110,6 +127,15 @@ static int section_add_conditions(struct section *section, const struct seccomp_
 		suggest(err, "upgrade libseccomp, or remove the rule's args");
 		return fail_at(err, ERROR_HOST, FIELD("linux.seccomp.syscalls[%zu]", index),
 			       "this libseccomp is too old to check the arguments of %s", name);
+	}
+	if (multiplexed && is_guarded(section->plan, call.multiplexer_name)) {
+		if (direct) {
+			section_entry(section, call.number)->decided = BY_ARGUMENTS_APART;
+			if (seccomp_conditions_add(section->apart, rule, index, name, err) < 0)
+				return -1;
+		}
+		if (rule->conditions.count && verdict_permits(rule->verdict))
+			return 0;
 	}
 	/*
 	 * libseccomp adds each rule for the multiplexer too, and would find conflicts among them. So it is
@@ -165,7 +191,7 @@ static uint32_t section_newest(const struct section *section)
 }
 
 static void section_make_ranges(struct section *section, struct seccomp_target by_arguments,
-				struct seccomp_target other_abi)
+				struct seccomp_target apart, struct seccomp_target other_abi)
 {
 	const struct seccomp_abi *abi = section->abi;
 	struct seccomp_target by_default = seccomp_return(section->plan->default_verdict);
@@ -195,6 +221,7 @@ static void section_make_ranges(struct section *section, struct seccomp_target b
 			[BY_DEFAULT] = by_default,
 			[BY_NUMBER] = seccomp_return(entry->verdict),
 			[BY_ARGUMENTS] = by_arguments,
+			[BY_ARGUMENTS_APART] = apart,
 		};
 		if (entry->number == newest)
 			unnamed = seccomp_return(SECCOMP_RET_ERRNO | ENOSYS);
@@ -215,10 +242,12 @@ static int section_compile(const struct seccomp_plan *plan, const struct seccomp
 {
 	scoped_arena scratch = { 0 };
 	scoped_conditions conditions = { .token = abi->token, .default_verdict = plan->default_verdict };
+	scoped_conditions apart = conditions;
 	struct section section = {
 		.plan = plan,
 		.abi = abi,
 		.conditions = &conditions,
+		.apart = &apart,
 		.arena = &scratch,
 	};
 	size_t names = 0;
@@ -233,8 +262,11 @@ static int section_compile(const struct seccomp_plan *plan, const struct seccomp
 	if (conditions.context &&
 	    seccomp_conditions_emit(&scratch, &conditions, program, &by_arguments, err) < 0)
 		return -1;
+	struct seccomp_target by_apart = seccomp_return(plan->default_verdict);
+	if (apart.context && seccomp_conditions_emit(&scratch, &apart, program, &by_apart, err) < 0)
+		return -1;
 
-	section_make_ranges(&section, by_arguments, *start);
+	section_make_ranges(&section, by_arguments, by_apart, *start);
 	*start = seccomp_program_dispatch(program, abi->audit, section.ranges.items, section.ranges.count,
 					  *start);
 	return 0;

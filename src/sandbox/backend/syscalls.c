@@ -1,7 +1,9 @@
 #include "sandbox/backend/syscalls.h"
 
 #include <fcntl.h>
+#include <linux/net.h>
 #include <linux/netlink.h>
+#include <netinet/in.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/personality.h>
@@ -127,12 +129,42 @@ static void allow_plain_modes(struct profile *profile)
 	allow_if(profile, "openat", bits(2, creates, 0));
 }
 
-/* The other families are a large part of the kernel's attack surface, and vsock ignores namespaces. */
+/* Some architectures also make sockets through socketcall, where a filter cannot see their kind. */
+static void refuse_unchecked_sockets(struct profile *profile)
+{
+	static const uint32_t calls[] = { SYS_SOCKET, SYS_SOCKETPAIR };
+	for (size_t i = 0; i < COUNT(calls); i++) {
+		refuse(profile, "socketcall", ENOSYS);
+		list_add(profile->arena, &list_last(&profile->seccomp.syscalls)->args,
+			 { 0, calls[i], 0, "SCMP_CMP_EQ" });
+	}
+}
+
+static void allow_ip_socket(struct profile *profile, uint32_t family, uint32_t type, uint32_t protocol)
+{
+	struct oci_syscall *rule = allow_if(profile, "socket", bits(0, UINT32_MAX, family));
+	list_add(profile->arena, &rule->args, bits(1, ~(uint32_t)(SOCK_CLOEXEC | SOCK_NONBLOCK), type));
+	list_add(profile->arena, &rule->args, bits(2, UINT32_MAX, protocol));
+}
+
+/* The protocol 0 means TCP for a stream and UDP for datagrams. For other types it would mean SCTP or DCCP. */
+static void allow_ip_sockets(struct profile *profile, uint32_t family, uint32_t icmp)
+{
+	allow_ip_socket(profile, family, SOCK_STREAM, 0);
+	allow_ip_socket(profile, family, SOCK_STREAM, IPPROTO_TCP);
+	allow_ip_socket(profile, family, SOCK_DGRAM, 0);
+	allow_ip_socket(profile, family, SOCK_DGRAM, IPPROTO_UDP);
+	allow_ip_socket(profile, family, SOCK_DGRAM, icmp);
+}
+
+/* Other families and protocols are a large part of the kernel's attack surface, and vsock ignores namespaces.
+ */
 static void allow_common_sockets(struct profile *profile)
 {
+	refuse_unchecked_sockets(profile);
 	allow_if(profile, "socket socketpair", bits(0, UINT32_MAX, AF_UNIX));
-	allow_if(profile, "socket", bits(0, UINT32_MAX, AF_INET));
-	allow_if(profile, "socket", bits(0, UINT32_MAX, AF_INET6));
+	allow_ip_sockets(profile, AF_INET, IPPROTO_ICMP);
+	allow_ip_sockets(profile, AF_INET6, IPPROTO_ICMPV6);
 	struct oci_syscall *routes = allow_if(profile, "socket", bits(0, UINT32_MAX, AF_NETLINK));
 	list_add(profile->arena, &routes->args, bits(2, UINT32_MAX, NETLINK_ROUTE));
 }
