@@ -49,7 +49,9 @@ static struct shell *start_shell(struct oci_arena *arena, const char *script, st
 	shell->pipes = PIPES_NONE;
 
 	scoped_pipes theirs = PIPES_NONE;
-	assert_int_equal(pipes_make(&plan, &shell->streams, &shell->pipes, &theirs, &(struct error){ 0 }), 0);
+	struct process_plan process = { .supervision = plan };
+	struct error err = { 0 };
+	assert_int_equal(pipes_make(&process, -1, &shell->streams, &shell->pipes, &theirs, &err), 0);
 	shell->pid = fork();
 	if (shell->pid == 0) {
 		if (streams_install(pipes_substitute(&theirs, shell->streams)) == 0 &&
