@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -12,6 +13,7 @@
 #include "sys/fd.h"
 #include "sys/procfs.h"
 #include "sys/root.h"
+#include "sys/text/units.h"
 
 #define LOOK_INTERVAL_NS (50 * MILLISECOND_NS)
 
@@ -43,36 +45,47 @@ static int look_when_due(void *context, struct loop_wait *wait, struct error *er
 	return 0;
 }
 
-static bool has_option(const struct oci_mount *mount, const char *start)
+static bool has_option(const struct oci_mount *mount, const char *name)
 {
 	for_each(option, mount->options)
-		if (strncmp(*option, start, strlen(start)) == 0)
+		if (strcmp(*option, name) == 0)
 			return true;
 	return false;
 }
 
-static bool is_covered(const struct oci_mounts *mounts, const struct oci_mount *mount)
+/* In bytes, or 0 if the mount is no tmpfs or names no size. */
+static uint64_t scratch_size(const struct oci_mount *mount)
 {
-	for (const struct oci_mount *later = mount + 1; later < mounts->items + mounts->count; later++)
-		if (strcmp(later->destination, mount->destination) == 0)
-			return true;
-	return false;
+	static const char key[] = "size=";
+	uint64_t size = 0;
+	if (!mount->type || strcmp(mount->type, "tmpfs") != 0)
+		return 0;
+	for_each(option, mount->options)
+		if (strncmp(*option, key, strlen(key)) == 0)
+			units_parse_size(*option + strlen(key), &size);
+	return size;
+}
+
+/* A later mount may cover the tmpfs, either with one of its own folders or with something else. */
+static bool is_tmpfs_of_size(int fd, uint64_t size)
+{
+	struct statfs space;
+	return fstatfs(fd, &space) == 0 && space.f_type == TMPFS_MAGIC &&
+	       space.f_blocks == (size - 1) / (uint64_t)space.f_bsize + 1;
 }
 
 static void watch_mounts(struct denial_watch *watch, struct oci_arena *arena, int root,
 			 const struct oci_mounts *mounts)
 {
 	for_each(mount, *mounts) {
-		bool is_scratch =
-			mount->type && strcmp(mount->type, "tmpfs") == 0 && has_option(mount, "size=");
+		uint64_t size = scratch_size(mount);
 		bool is_share = has_option(mount, "rbind") || has_option(mount, "bind");
-		bool is_wanted = is_scratch || (is_share && watch->file_size.set);
-		if (!is_wanted || has_option(mount, "ro") || has_option(mount, "rro") ||
-		    is_covered(mounts, mount))
+		bool is_wanted = size || (is_share && watch->file_size.set);
+		if (!is_wanted || has_option(mount, "ro") || has_option(mount, "rro"))
 			continue;
 		int fd = root_open(root, mount->destination, O_PATH);
 		if (fd >= 0)
-			list_add(arena, &watch->mounts, { fd, is_scratch });
+			list_add(arena, &watch->mounts, { fd, size && is_tmpfs_of_size(fd, size) });
 	}
 }
 

@@ -136,7 +136,7 @@ assert_denied() {
 
 check_denied() {
 	judged --file-size 4K --rw "$DIR" -- sh -c 'mkdir "$0/sub"; yes >"$0/sub/a"; ln "$0/sub/a" "$0/b"
-		trap "" XFSZ; yes >/tmp/c; true' "$DIR"
+		trap "" XFSZ; yes >/var/tmp/c; true' "$DIR"
 	assert_denied '[["fileSize", 2]]'
 	# File times are coarse, and the next command is to find these files older than itself.
 	sleep 0.1
