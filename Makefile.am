@@ -52,6 +52,7 @@ commit.h: FORCE
 FORCE:
 .PHONY: FORCE
 
+dist_pkgdata_DATA = contrib/policy.schema.json
 presetsdir = $(pkgdatadir)/presets
 dist_presets_DATA = contrib/presets/dev.json contrib/presets/judge.json
 preset_texts.h: src/embed-presets $(dist_presets_DATA)
