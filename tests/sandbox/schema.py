@@ -1,6 +1,7 @@
 """Usage: schema.py keys|verdicts CLEAT... Prints each way in which the policy's JSON Schema and cleat disagree."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -14,12 +15,13 @@ CONTRIB = Path(__file__).parents[2] / "contrib"
 SCHEMA = json.loads((CONTRIB / "policy.schema.json").read_text(encoding="utf-8"))
 FLAGS_WITHOUT_KEY = {"help", "policy", "preset", "printConfig", "report"}
 KEYS_WITHOUT_FLAG = {"$schema", "command", "version"}
+DESCRIPTOR = os.open(os.devnull, os.O_RDONLY)  # cleat refuses to pass one that is not open
 
 # Every key is tried with every value, so a new key needs no cases of its own.
 VALUES: list[Any] = [
     *(True, False, -1, 0, 1, 2, 4, 0.5, 1 << 20, 1 << 22, 1 << 64),
     *("", "x", "0", "0-1", "0s", "1.5", ".5s", "1m30s", "2 s", "64M", "1.5GiB", "64Mi", "host", "namespaces"),
-    *([], [""], [1], [3], [True], ["A"], ["A=b"], ["=b"]),
+    *([], [""], [1], [DESCRIPTOR], [str(DESCRIPTOR)], [True], ["A"], ["A=b"], ["=b"]),
     *({}, {"A": "b", "B": True}, {"A": 1}, {"A": False}, {"A": None}, {"A=": "b"}, {"": "b"}),
 ]
 # These codes say that the policy itself is wrong. Any other refusal is about this host, or about its files.
@@ -37,7 +39,9 @@ def check_keys(cleat: list[str]) -> Iterator[str]:
 def cleat_accepts(cleat: list[str], policy: dict[str, Any]) -> bool:
     # The missing file fails the plan once the values have been read, so nothing runs.
     words = ["sandbox", "--policy", "-", "--report", "/dev/stdout", "--rw", "/absent/file", "--", "true"]
-    result = subprocess.run([*cleat, *words], input=json.dumps(policy), check=False, capture_output=True, text=True)
+    result = subprocess.run(
+        [*cleat, *words], input=json.dumps(policy), check=False, pass_fds=[DESCRIPTOR], capture_output=True, text=True
+    )
     error = json.loads(result.stdout)["error"]
     return error["code"] not in WRONG and error["path"] != "version"
 
