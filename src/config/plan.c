@@ -125,6 +125,14 @@ int plan_process(const struct plan_request *request, bool in_user_namespace, str
 	return planner.failed ? -1 : plan_landlock_for_exec(request, in_user_namespace, &plan->landlock, err);
 }
 
+static int check_listener(const struct process_plan *plan, struct error *err)
+{
+	if (!plan->seccomp.init_listens || plan->supervision.tiny_init)
+		return 0;
+	return fail_at(err, ERROR_CONFLICT, "linux.seccomp.listenerPath",
+		       "needs the annotation " ANNOTATION_INIT);
+}
+
 int plan_container(const struct plan_request *request, struct plan *plan, struct error *err)
 {
 	struct planner planner = { request, err };
@@ -169,6 +177,8 @@ int plan_container(const struct plan_request *request, struct plan *plan, struct
 		return -1;
 	plan->process.supervision.mounts = config->mounts;
 	plan->process.supervision.file_size = rlimits_soft(&plan->process.rlimits, RLIMIT_FSIZE);
+	if (!planner_proceed(&planner, check_listener(&plan->process, err)))
+		return -1;
 	if (!planner_proceed(&planner, hooks_check(&config->hooks, err)))
 		return -1;
 	if (!planner_proceed(&planner, rdt_plan(arena, &spec->intel_rdt, request->id, &plan->rdt, err)))

@@ -20,6 +20,44 @@ for kind in [(SOCK_STREAM, 0), (SOCK_STREAM, IPPROTO_TCP), (SOCK_DGRAM, 0), (SOC
 	for_both ip_sockets
 }
 
+group_folders() {
+	chmod 2775 "$DIR"
+	box --rw "$DIR" --cwd "$DIR" -- sh -ec 'umask 022; mkdir -p a/b unpacked; : >a/file
+		chmod -R g+w a; cp -a a copy; tar cf - a | tar xpf - -C unpacked
+		mkdir closed; chmod 2000 closed; chmod 2700 "$PWD/closed"'
+	assert_success
+	cd "$DIR" || return
+	assert_equal "$(stat -c %a {a,copy,unpacked/a}/{b,file} closed | xargs)" \
+		'2775 664 2775 664 2775 664 2700'
+
+	box --rw . -- python3 -c 'import ctypes, errno, os
+os.symlink("a/file", "link")
+file, folder = os.open("a/file", os.O_RDONLY), os.open("a", os.O_RDONLY)
+for path, start in [("a/file", None), ("link", None), ("link/", None), ("file", folder), (file, None),
+                    (f"/proc/self/fd/{file}", None), ("/proc/self/cwd/link", None), ("missing", None), (folder, None)]:
+    try: os.chmod(path, 0o2755, dir_fd=start); print("ok")
+    except OSError as error: print(errno.errorcode[error.errno])'
+	assert_output EPERM EPERM EPERM EPERM EPERM EPERM EPERM ENOENT ok
+	assert_equal "$(find . ! -type d -perm /6000)" ''
+}
+
+@test "sandbox: a folder can be set-group-id, and nothing else can" {
+	require tool python3 tar
+	for_both group_folders
+}
+
+@test "sandbox: the command cannot get a seccomp listener, with which it could approve its own chmod" {
+	local number
+	case $(uname -m) in
+	x86_64) number=317 ;;
+	aarch64) number=277 ;;
+	*) skip "the number of seccomp is not known for this architecture" ;;
+	esac
+	# The filter's address is null, so a call that gets through fails with EFAULT.
+	box --ro "$HELPERS" -- "$HELPERS/syscall-probe" "$number,1,8,0" "$number,1,0,0"
+	[[ ${lines[0]} == *EPERM && ${lines[1]} == *EFAULT ]] || fail "$output"
+}
+
 thread_name() {
 	box -- sh -c 'printf worker >/proc/self/task/$$/comm; cat /proc/$$/comm'
 	assert_output worker

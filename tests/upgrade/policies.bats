@@ -67,7 +67,7 @@ comparable_config() {
 		del(.annotations["run.cleat.cpus"] | select(. == "inherit")) |
 		del(.process.env[] | select(test("^(USER|LOGNAME|SHELL)="))) |
 		.annotations |= with_entries(select(.key | test("^run.cleat.(file:|folder:|regular-masks)") | not)) |
-		del(.linux.seccomp.syscalls, .linux.resources.devices) | del(.linux.resources | select(. == {}))'
+		del(.linux.resources.memory.kernelTCP, .linux.seccomp.syscalls, .linux.seccomp.listenerPath, .linux.resources.devices) | del(.linux.resources | select(. == {}))'
 }
 
 assert_same_meaning() {

@@ -138,6 +138,16 @@ static bool may_notify(const struct seccomp_plan *plan, const char *call)
 	return by_default;
 }
 
+static bool notifies_only_chmod(const struct seccomp_plan *plan)
+{
+	static const struct name calls[] = { { "chmod" }, { "fchmod" }, { "fchmodat" }, { 0 } };
+	for_each(rule, plan->rules)
+		for_each(name, rule->names)
+			if (rule->verdict == SECCOMP_RET_USER_NOTIF && !names_find(calls, *name))
+				return false;
+	return plan->default_verdict != SECCOMP_RET_USER_NOTIF;
+}
+
 static int plan_listener(const struct oci_seccomp *spec, struct seccomp_plan *plan, struct error *err)
 {
 	bool wanted = plan->default_verdict == SECCOMP_RET_USER_NOTIF;
@@ -150,6 +160,12 @@ static int plan_listener(const struct oci_seccomp *spec, struct seccomp_plan *pl
 			       "not set, so calls with SCMP_ACT_NOTIFY fail with ENOSYS");
 		return 0;
 	}
+
+	plan->init_listens = strcmp(spec->listener_path, SECCOMP_LISTENER_INIT) == 0;
+	if (plan->init_listens && (!notifies_only_chmod(plan) || spec->architectures.count))
+		return fail_at(
+			err, ERROR_CONFLICT, "linux.seccomp.listenerPath",
+			"the tiny init answers only chmod, fchmod and fchmodat, in a profile without architectures");
 
 	/*
 	 * The child hands the listener over with sendmsg, or else uses write to ask the runtime to fetch it.

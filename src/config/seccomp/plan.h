@@ -27,9 +27,13 @@ struct seccomp_rule {
 	struct OCI_LIST(struct seccomp_condition) conditions;
 };
 
+/* As listenerPath, this stands for the tiny init. */
+#define SECCOMP_LISTENER_INIT "run.cleat.init"
+
 struct seccomp_plan {
 	bool enabled;
 	bool notifies;         /* loading yields a descriptor, which goes to listener_path */
+	bool init_listens;     /* the tiny init keeps that descriptor instead */
 	bool notifies_sendmsg; /* the child cannot send that descriptor, so the runtime fetches it */
 	const char *listener_path, *listener_metadata;
 	unsigned flags; /* for the seccomp system call */

@@ -42,6 +42,13 @@ int seccomp_install(const struct seccomp_plan *plan, const struct seccomp_filter
 		*listener = plan->notifies ? result : -1;
 		return 0;
 	}
+	/* Linux allows one listener, and the runtime may be under another. The calls then fail with ENOSYS.
+	 */
+	uint32_t unheard =
+		plan->flags & ~(uint32_t)(SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_WAIT_KILLABLE);
+	if (errno == EBUSY && plan->init_listens &&
+	    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, unheard, &program) == 0)
+		return 0;
 	if (errno == EINVAL && (plan->flags & SECCOMP_WAIT_KILLABLE))
 		suggest(err, "SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV needs Linux 5.19");
 	else if (errno == EBUSY)

@@ -218,12 +218,15 @@ static int hand_over_listener(const struct launch *launch, int listener, struct 
 	return channel_send(launch->channel, MESSAGE_LISTENER, 0, &listener, 1, err);
 }
 
-static int load_filter(const struct launch *launch, struct error *err)
+/* *for_init gets the listener if the tiny init is to answer it. It is closed at execve. */
+static int load_filter(const struct launch *launch, int *for_init, struct error *err)
 {
 	const struct process_plan *plan = launch->process;
 	scoped_fd listener = -1;
 	if (seccomp_install(&plan->seccomp, &launch->filter, &listener, err) < 0)
 		return -1;
+	if (plan->seccomp.init_listens)
+		*for_init = fd_take(&listener);
 	/* This comes at once, as any other call might wait for the agent, which has no listener yet. */
 	if (listener >= 0 && hand_over_listener(launch, listener, err) < 0)
 		return -1;
@@ -245,7 +248,8 @@ static int report_ready(const struct launch *launch, struct error *err)
 }
 
 /* Afterwards the process has no more privilege than its program is to have. */
-static int confine(const struct process_entry *entry, struct executable *program, struct error *err)
+static int confine(const struct process_entry *entry, struct executable *program, int *listener,
+		   struct error *err)
 {
 	const struct process_plan *plan = entry->launch->process;
 	umask(plan->user.umask);
@@ -264,7 +268,7 @@ static int confine(const struct process_entry *entry, struct executable *program
 	 */
 	if (rlimits_set(&plan->rlimits, err) < 0)
 		return -1;
-	return load_filter(entry->launch, err);
+	return load_filter(entry->launch, listener, err);
 }
 
 static int run_start_hooks(const struct process_entry *entry, const struct oci_strings *environment,
@@ -297,7 +301,7 @@ static enum program_place choose_place(const struct launch *launch)
  * Waits for start, and runs the startContainer hooks. If the plan has a tiny init, this returns in a new
  * process, and the old one stays behind as that init.
  */
-static int pass_gate(const struct process_entry *entry, const struct oci_strings *environment,
+static int pass_gate(const struct process_entry *entry, const struct oci_strings *environment, int listener,
 		     struct error *err)
 {
 	const struct launch *launch = entry->launch;
@@ -318,7 +322,7 @@ static int pass_gate(const struct process_entry *entry, const struct oci_strings
 	 */
 	if (!needed_for_init(plan) && process_set_traceable(false, err) < 0)
 		return -1;
-	return tiny_init_fork(launch->channel, choose_place(launch), err);
+	return tiny_init_fork(launch->channel, listener, choose_place(launch), err);
 }
 
 void process_confine_and_exec(const struct process_entry *entry)
@@ -327,14 +331,15 @@ void process_confine_and_exec(const struct process_entry *entry)
 	const struct process_plan *plan = launch->process;
 	bool has_gate = entry->gate >= 0;
 	struct executable program = { 0 };
+	int listener = -1;
 	struct error err = { 0 };
 
-	if (confine(entry, &program, &err) < 0)
+	if (confine(entry, &program, &listener, &err) < 0)
 		process_fail(launch, &err);
 	if (report_ready(launch, &err) < 0)
 		process_fail(launch, &err);
 
-	if (!has_gate || pass_gate(entry, &program.environment, &err) == 0) {
+	if (!has_gate || pass_gate(entry, &program.environment, listener, &err) == 0) {
 		execve(program.path, (char *const *)plan->args.items,
 		       (char *const *)program.environment.items);
 		program_fail(launch->container->rt->arena, program.path, plan->cwd, &err);

@@ -1,4 +1,6 @@
 libcontainer_a_SOURCES += \
+	%D%/folder_modes.c \
+	%D%/folder_modes.h \
 	%D%/init.c \
 	%D%/init.h \
 	%D%/process.c \

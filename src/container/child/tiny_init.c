@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "container/child/folder_modes.h"
 #include "container/child/slice.h"
 #include "container/launch/channel.h"
 #include "sys/fd.h"
@@ -51,11 +52,13 @@ static bool is_told_to_end(int taken)
 	       (sigpending(&pending) == 0 && sigismember(&pending, TINY_INIT_END) == 1);
 }
 
-static int await_program(pid_t program, const sigset_t *all, uint64_t *max_rss)
+static int await_program(pid_t program, const struct folder_modes *modes, const sigset_t *all,
+			 uint64_t *max_rss)
 {
 	for (;;) {
 		int status = 0;
 		siginfo_t info;
+		folder_modes_serve(modes);
 		int number = sigwaitinfo(all, &info);
 		if (is_told_to_end(number))
 			kill(-1, SIGKILL);
@@ -69,14 +72,16 @@ static int await_program(pid_t program, const sigset_t *all, uint64_t *max_rss)
 	}
 }
 
-static _Noreturn void serve(pid_t program, int channel, const sigset_t *all)
+static _Noreturn void serve(pid_t program, int channel, int listener, const sigset_t *all)
 {
 	/* The gate is closed too, so that start waits only for the program's execve. */
-	if (fd_close_others(0, &channel, 1) < 0)
+	const int keep[] = { channel, listener };
+	if (fd_close_others(0, keep, COUNT(keep)) < 0)
 		_exit(1);
+	struct folder_modes modes = folder_modes_open(listener, all);
 	slice_shorten();
 	uint64_t max_rss = 0;
-	int status = await_program(program, all, &max_rss);
+	int status = await_program(program, &modes, all, &max_rss);
 	kill(-1, SIGKILL);
 	/* The status goes out at once, in case we are killed while we reap the others. */
 	channel_send_ended(channel, status, max_rss);
@@ -101,7 +106,7 @@ static int take_place(enum program_place place)
 	return place == PLACE_FOREGROUND_GROUP ? tcsetpgrp(STDIN_FILENO, getpid()) : 0;
 }
 
-int tiny_init_fork(int channel, enum program_place place, struct error *err)
+int tiny_init_fork(int channel, int listener, enum program_place place, struct error *err)
 {
 	scoped_fd held = channel;
 	if (getpid() != 1)
@@ -116,7 +121,7 @@ int tiny_init_fork(int channel, enum program_place place, struct error *err)
 	if (program < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot start the program under the tiny init");
 	if (program > 0)
-		serve(program, held, &all);
+		serve(program, held, listener, &all);
 
 	if (take_place(place) < 0 || sigprocmask(SIG_SETMASK, &before, NULL) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make the program a job of its own");

@@ -32,6 +32,6 @@ enum program_place { PLACE_GROUP, PLACE_FOREGROUND_GROUP, PLACE_SESSION };
 /*
  * The container's first process calls this once it is confined and hidden, and becomes the tiny init.
  * The call returns only in the new process that is to execute the program, or on failure. Either way it has
- * closed the channel.
+ * closed the channel. listener is the seccomp filter's, if the tiny init is to answer that, and otherwise -1.
  */
-int tiny_init_fork(int channel, enum program_place place, struct error *err);
+int tiny_init_fork(int channel, int listener, enum program_place place, struct error *err);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/net.h>
 #include <linux/netlink.h>
+#include <linux/seccomp.h>
 #include <netinet/in.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -10,6 +11,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "config/seccomp/plan.h"
 #include "libocispec/list.h"
 #include "sys/text/names.h"
 #include "sys/text/strings.h"
@@ -43,7 +45,7 @@ static const char *const allowed[] = {
 	/* identity, which can only stay as it is or shrink */
 	"getuid getuid32 geteuid geteuid32 getgid getgid32 getegid getegid32 getresuid getresuid32 getresgid "
 	"getresgid32 getgroups getgroups32 setuid setuid32 setgid setgid32 setreuid setreuid32 setregid "
-	"setregid32 setresuid setresuid32 setresgid setresgid32 capget capset seccomp landlock_create_ruleset "
+	"setregid32 setresuid setresuid32 setresgid setresgid32 capget capset landlock_create_ruleset "
 	"landlock_add_rule landlock_restrict_self",
 	/* signals */
 	"kill tkill tgkill pidfd_send_signal rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending "
@@ -127,6 +129,17 @@ static void allow_plain_modes(struct profile *profile)
 	allow_if(profile, "openat", bits(3, SET_ID, 0));
 	allow_if(profile, "open", bits(1, creates, 0));
 	allow_if(profile, "openat", bits(2, creates, 0));
+}
+
+/* A folder may be set-group-id. A filter cannot see what a path is, so the tiny init decides. */
+static void allow_group_folders(struct profile *profile)
+{
+	profile->seccomp.listener_path = SECCOMP_LISTENER_INIT;
+	allow_if(profile, "chmod fchmod", bits(1, SET_ID, S_ISGID))->action = "SCMP_ACT_NOTIFY";
+	allow_if(profile, "fchmodat", bits(2, SET_ID, S_ISGID))->action = "SCMP_ACT_NOTIFY";
+	/* The newest filter's listener gets the call, so with one of its own the command could answer itself.
+	 */
+	allow_if(profile, "seccomp", bits(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, 0));
 }
 
 /* Some architectures also make sockets through socketcall, where a filter cannot see their kind. */
@@ -213,6 +226,7 @@ struct oci_seccomp sandbox_syscalls(struct oci_arena *arena, bool keeps_cpus)
 	allow_if(&profile, "personality", bits(0, ~(uint32_t)ADDR_NO_RANDOMIZE, PER_LINUX));
 	allow_if(&profile, "personality", bits(0, UINT32_MAX, UINT32_MAX)); /* this value changes nothing */
 	allow_plain_modes(&profile);
+	allow_group_folders(&profile);
 	allow_common_sockets(&profile);
 	allow_descriptor_controls(&profile);
 	/*
