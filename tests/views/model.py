@@ -222,10 +222,10 @@ class Model:
 
     def is_guarded(self, kind: str, share: Share, host: str) -> bool:
         """Rules 2 and 3, and the other names for a file."""
-        way = [path for path in self.case.walk(share.source)[1:] if within(host, path)]
+        way = {self.case.real(path) for path in self.case.walk(share.source)[1:] if within(host, path)}
         text = self.case.files.get(self.case.real(host))
         return any(
-            guard.path in way or text in guard.texts or any(self.case.real(path) in guard.parts for path in way)
+            self.case.real(guard.path) in way or text in guard.texts or way & guard.parts
             for guard in self.guards
             if guard.option.kind == kind
         )

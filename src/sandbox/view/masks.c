@@ -143,7 +143,7 @@ static int deny_host_path(struct view_builder *builder, const struct sandbox_val
 		if (hide_binds_inside(builder, &guard, alias) < 0)
 			return -1;
 	for_each(alias, aliases)
-		if (alias == aliases.items || !guard_excepts(&guard, alias->original))
+		if (!guard_excepts(&guard, alias->original))
 			hide_in_larger_binds(builder, alias->path);
 	list_add(builder->arena, &builder->guards, guard);
 	return 0;

@@ -46,7 +46,7 @@ static int spread(struct view_builder *builder, struct view_guard *guard)
 				list_add(builder->arena, &guard->exceptions,
 					 view_alias_original(builder->arena, alias, bind->source));
 	for_each(alias, aliases)
-		if (alias == aliases.items || !guard_excepts(guard, alias->original))
+		if (strcmp(alias->original, guard->path) == 0 || !guard_excepts(guard, alias->original))
 			protect(builder, guard, alias->path);
 	return 0;
 }
