@@ -1,8 +1,9 @@
 # The limits of cleat sandbox, and the reports on them. Times have lower bounds only: the machine may be busy.
-# shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2154 # scripts for the sandbox; variables of the harness
+# shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2034,SC2154 # scripts for the sandbox; variables of the harness
 
 load helpers
 load sandbox
+load judge
 
 # Whatever becomes of the limit under test, a flood ends at this cgroup's. Call it before any flood.
 bound_floods() {
@@ -250,50 +251,18 @@ killed_keeper() {
 	assert_error "foreground"
 }
 
-# Under emulation, filling the memory can take longer than the judge's usual second of CPU time.
-assert_verdict() { # VERDICT SOURCE [CPU-TIME]
-	printf '#include <stdio.h>\n%s\n' "$2" >"$DIR/source.c"
-	capture "${RUN_AS[@]}" env CLEAT="$WORK/runtime" COMPILE_MEMORY_LIMIT=128M COMPILE_TIMEOUT=5m TIMEOUT=5m \
-		TIME_LIMIT="${3:-5m}" "$WORK/judge" "$DIR/source.c" "$WORK/input" "$WORK/expected"
-	assert_output "$1"
-}
-
-verdicts() {
+limits_give_verdicts() {
 	bound_floods
-	assert_verdict accepted 'int main(void) { int a, b; scanf("%d %d", &a, &b); printf("%d\n", a + b);
-		static char noise[2 << 20]; fwrite(noise, 1, sizeof(noise), stderr); }'
-	assert_success
-	assert_verdict "wrong answer" 'int main(void) { puts("6"); }'
-	assert_status 1
-	assert_verdict "runtime error" 'int main(void) { puts("5"); fflush(stdout); __builtin_abort(); }'
-	assert_verdict "time limit exceeded" 'int main(void) { for (;;); }' 1s
-	assert_verdict "memory limit exceeded" \
+	local -x MEMORY_LIMIT=64M COMPILE_MEMORY_LIMIT=128M
+	TIME_LIMIT=1s assert_verdict "time limit exceeded" a.c 'int main(void) { for (;;); }'
+	assert_verdict "memory limit exceeded" a.c \
 		'static volatile char all[1 << 28]; int main(void) { for (int i = 0; i < 1 << 28; i += 4096) all[i] = 1; }'
-	assert_verdict "compile error" 'int main(void) {'
-	assert_verdict "compiler limit exceeded" '#include "/dev/zero"'
+	assert_verdict "compiler limit exceeded" a.c '#include "/dev/zero"'
 }
 
-@test "contrib/judge gives each verdict" {
-	require controller memory pids
-	require tool cc
-	cp "$BATS_TEST_DIRNAME/../../contrib/judge" "$WORK"
-	printf '#!/bin/sh\nexec "%s" --root "%s" "$@"\n' "$CLEAT" "$STATE" >"$WORK/runtime"
-	chmod +x "$WORK/runtime"
-	printf '\xef\xbb\xbf2 3\r\n' >"$WORK/input"
-	printf '\xef\xbb\xbf5\r\n' >"$WORK/expected"
-	for_both verdicts delegated
-}
-
-@test "contrib/judge says why it cannot judge" {
-	local judge=("$BATS_TEST_DIRNAME/../../contrib/judge" /dev/null /dev/null /dev/null)
-	capture env CLEAT=no-such-runtime "${judge[@]}"
-	assert_status 2
-	assert_error "judge: " no-such-runtime
-	printf '#!/bin/sh\nexec "%s" --root "%s" "$@"\n' "$CLEAT" "$STATE" >"$WORK/runtime"
-	chmod +x "$WORK/runtime"
-	capture env CLEAT="$WORK/runtime" COMPILE_TIMEOUT=2 "${judge[@]}"
-	assert_status 2
-	assert_error 'judge: --timeout: invalid value "2"'
+@test "contrib/judge gives the verdicts that rest on a cgroup" {
+	judge_setup cc
+	for_both limits_give_verdicts delegated
 }
 
 sees_memory_limit() {
