@@ -1,5 +1,5 @@
 # The limits of cleat sandbox, and the reports on them. Times have lower bounds only: the machine may be busy.
-# shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2034,SC2154 # scripts for the sandbox; variables of the harness
+# shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2034,SC2153,SC2154 # scripts for the sandbox; variables of the harness
 
 load helpers
 load sandbox
