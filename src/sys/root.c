@@ -138,6 +138,19 @@ int root_make(int root, const char *path, mode_t type)
 	return -1;
 }
 
+int root_make_absent(int root, const char *path, mode_t type)
+{
+	const char *slash = strrchr(path, '/');
+	char parent[PATH_MAX];
+	if (slash && path_is_name(slash + 1) && copy_path(parent, path, (size_t)(slash - path)) == 0) {
+		/* Whatever keeps this short cut from working, root_make mends or reports. */
+		scoped_fd dir = slash == path ? -1 : root_open(root, parent, O_PATH);
+		if (slash == path || dir >= 0)
+			make_entry(dir < 0 ? root : dir, slash + 1, type);
+	}
+	return root_make(root, path, type);
+}
+
 int root_make_parent(int root, const char *path, const char **name)
 {
 	const char *slash = strrchr(path, '/');

@@ -28,6 +28,9 @@ int root_open_unmounted(int root, const char *path, int flags);
  */
 int root_make(int root, const char *path, mode_t type);
 
+/* As root_make, in fewer calls if the path is known to be missing and its folder is there. */
+int root_make_absent(int root, const char *path, mode_t type);
+
 /*
  * Makes and opens the folder that holds path, and points *name at path's last component. Use the two only
  * with calls that do not follow a link, such as mknodat.

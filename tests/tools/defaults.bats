@@ -75,13 +75,15 @@ assert_job_runs() {
 }
 
 # Each program keeps little alive, but makes far more garbage than the limit holds.
-heaps_fit() {
+node_heap_fits() {
 	judged --memory 128M -- node -e 'const kept = [];
 		for (let i = 0; i < 20000; i++) kept[i % 200] = new Array(10000).fill(i);
 		console.log(process.constrainedMemory())'
 	assert_report '.outcome == "exited" and .exitCode == 0'
 	assert_output $((128 << 20))
+}
 
+java_heap_fits() {
 	cat >"$DIR/Main.java" <<-'EOF'
 		public class Main {
 			public static void main(String[] args) {
@@ -100,8 +102,14 @@ heaps_fit() {
 	assert_output true "$(nproc)"
 }
 
-@test "tools: Node.js and Java size their heaps for --memory" {
-	require path /usr/bin/node /usr/bin/javac
+@test "tools: Node.js sizes its heap for --memory" {
+	require path /usr/bin/node
 	require controller memory
-	for_both heaps_fit delegated
+	for_both node_heap_fits delegated
+}
+
+@test "tools: Java sizes its heap for --memory, and counts the processors" {
+	require path /usr/bin/javac
+	require controller memory
+	for_both java_heap_fits delegated
 }

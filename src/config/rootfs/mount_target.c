@@ -128,7 +128,7 @@ int mount_target_open(const struct rootfs *root, const struct mount_plan *mount,
 	target->fd = (literal ? root_open_literal : root_open)(root->fd, path, flags);
 	target->existed = target->fd >= 0;
 	if (target->fd < 0 && errno == ENOENT) {
-		target->fd = root_make(root->fd, path, folder ? S_IFDIR : S_IFREG);
+		target->fd = root_make_absent(root->fd, path, folder ? S_IFDIR : S_IFREG);
 		if (target->fd >= 0 && literal) {
 			fd_drop(&target->fd);
 			target->fd = root_open_literal(root->fd, path, O_PATH);

@@ -45,7 +45,7 @@ static const struct setting settings[] = {
 	/* other languages */
 	{ "R", "Makeconf Renviron ldpaths repositories" },
 	{ "clang*" },
-	{ "fpc*" },
+	{ "fpc.cfg" },
 	{ "gnucobol" },
 	{ "mono", "config 4.5/machine.config" },
 	/* manuals, fonts and typesetting */
