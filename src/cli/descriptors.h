@@ -13,6 +13,5 @@
  */
 int descriptors_settle(const struct command_line *line, int *deferred_close, struct error *err);
 
-/* For a command that learns only later which to pass on: closes the others that descriptors_settle has left.
- */
+/* For a command with may_pass_fds: closes all inherited descriptors but those that it passes on. */
 int descriptors_close_unpassed(int proc, struct fd_list passed, struct error *err);

@@ -1,6 +1,7 @@
 #include "config/plan.h"
 
 #include <sched.h>
+#include <string.h>
 
 #include "config/extensions.h"
 #include "config/hooks.h"
@@ -20,6 +21,14 @@ bool planner_proceed(struct planner *planner, int result)
 	planner->request->problem(planner->request->context, planner->err);
 	*planner->err = (struct error){ 0 };
 	return true;
+}
+
+static bool is_read_only_path(const struct oci_config *config, const char *wanted)
+{
+	for_each(path, config->linux_.readonly_paths)
+		if (strcmp(*path, wanted) == 0)
+			return true;
+	return false;
 }
 
 static const char *other_platform(const struct oci_config *config)
@@ -176,6 +185,7 @@ int plan_container(const struct plan_request *request, struct plan *plan, struct
 							&plan->process.supervision, err)))
 		return -1;
 	plan->process.supervision.mounts = config->mounts;
+	plan->process.supervision.init_is_read_only = is_read_only_path(config, TINY_INIT_IN_PROC);
 	plan->process.supervision.file_size = rlimits_soft(&plan->process.rlimits, RLIMIT_FSIZE);
 	if (!planner_proceed(&planner, check_listener(&plan->process, err)))
 		return -1;

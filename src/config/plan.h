@@ -35,7 +35,7 @@ struct process_plan {
 	struct lsm_plan lsm;
 	struct landlock_plan landlock;
 	struct seccomp_plan seccomp;
-	struct supervision_plan supervision; /* empty for exec */
+	struct supervision_plan supervision; /* for exec, only what is about streams */
 };
 
 struct plan {

@@ -51,6 +51,7 @@ static int check_keys(const struct oci_map *annotations, struct error *err)
 		{ ANNOTATION_DIE_WITH_PARENT },
 		{ ANNOTATION_KILL_AFTER },
 		{ ANNOTATION_RELAY_FILES },
+		{ ANNOTATION_RELAY_STREAMS },
 		{ ANNOTATION_END_ON_OOM },
 		{ ANNOTATION_TIMEOUT },
 		{ ANNOTATION_CPU_TIME },
@@ -80,6 +81,8 @@ static const char *first_to_need_caller(const struct supervision_plan *plan)
 		return ANNOTATION_KILL_AFTER;
 	if (plan->relay_files)
 		return ANNOTATION_RELAY_FILES;
+	if (plan->relay_streams)
+		return ANNOTATION_RELAY_STREAMS;
 	if (plan->end_on_oom)
 		return ANNOTATION_END_ON_OOM;
 	if (plan->timeout)
@@ -103,6 +106,8 @@ int supervision_plan(const struct oci_map *annotations, int namespaces, struct s
 	if (read_duration(annotations, ANNOTATION_KILL_AFTER, &plan->kill_after, err) < 0)
 		return -1;
 	if (supervision_read_switch(annotations, ANNOTATION_RELAY_FILES, &plan->relay_files, err) < 0)
+		return -1;
+	if (supervision_read_switch(annotations, ANNOTATION_RELAY_STREAMS, &plan->relay_streams, err) < 0)
 		return -1;
 	if (supervision_read_switch(annotations, ANNOTATION_END_ON_OOM, &plan->end_on_oom, err) < 0)
 		return -1;
@@ -130,7 +135,9 @@ int supervision_plan(const struct oci_map *annotations, int namespaces, struct s
 
 int supervision_plan_exec(const struct oci_map *annotations, struct supervision_plan *plan, struct error *err)
 {
-	if (supervision_read_switch(annotations, ANNOTATION_RELAY_FILES, &plan->relay_files, err) < 0)
+	if (supervision_read_switch(annotations, ANNOTATION_RELAY_STREAMS, &plan->relay_streams, err) < 0)
 		return -1;
+	if (!plan->relay_streams)
+		return 0;
 	return read_size(annotations, ANNOTATION_OUTPUT_LIMIT, &plan->output_limit, err);
 }

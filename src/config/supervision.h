@@ -12,6 +12,7 @@
 #define ANNOTATION_DIE_WITH_PARENT "run.cleat.die-with-parent"
 #define ANNOTATION_KILL_AFTER "run.cleat.kill-after"
 #define ANNOTATION_RELAY_FILES "run.cleat.relay-files"
+#define ANNOTATION_RELAY_STREAMS "run.cleat.relay-streams"
 #define ANNOTATION_END_ON_OOM "run.cleat.end-on-oom"
 #define ANNOTATION_TIMEOUT "run.cleat.timeout"
 #define ANNOTATION_CPU_TIME "run.cleat.cpu-time"
@@ -23,12 +24,16 @@
 /* A masked file is an empty regular file, not /dev/null. */
 #define ANNOTATION_REGULAR_MASKS "run.cleat.regular-masks"
 
+#define TINY_INIT_IN_PROC "/proc/1"
+
 struct supervision_plan {
-	bool tiny_init;       /* PID 1 stays a small part of cleat, and the program is its child */
-	bool die_with_caller; /* the caller is the cleat process that stays with the container */
-	bool die_with_parent; /* the parent of that process */
-	uint64_t kill_after;  /* nanoseconds from a signal that asks for the end; or 0 */
-	bool relay_files;     /* the program gets stand-ins for its caller's streams: see launch/pipes.h */
+	bool tiny_init;         /* PID 1 stays a small part of cleat, and the program is its child */
+	bool init_is_read_only; /* TINY_INIT_IN_PROC is among the read-only paths */
+	bool die_with_caller;   /* the caller is the cleat process that stays with the container */
+	bool die_with_parent;   /* the parent of that process */
+	uint64_t kill_after;    /* nanoseconds from a signal that asks for the end; or 0 */
+	bool relay_files;       /* output that goes to a file passes through a pipe */
+	bool relay_streams;     /* the program gets stand-ins for its caller's streams: see launch/pipes.h */
 	bool end_on_oom;
 	uint64_t timeout, cpu_time; /* nanoseconds; 0 for no limit */
 	struct oci_u64 output_limit;
@@ -46,6 +51,6 @@ int supervision_read_switch(const struct oci_map *annotations, const char *key, 
 int supervision_plan(const struct oci_map *annotations, int namespaces, struct supervision_plan *plan,
 		     struct error *err);
 
-/* For a process from exec. Of the container's plan it gets what is about streams; the rest holds anyway. */
+/* For a process from exec. With ANNOTATION_RELAY_STREAMS it gets stand-ins, and the output limit. */
 int supervision_plan_exec(const struct oci_map *annotations, struct supervision_plan *plan,
 			  struct error *err);

@@ -152,18 +152,23 @@ static int find_way_in(struct exec *exec, const struct exec_options *options, st
 	return 0;
 }
 
-/* Nobody relays for a detached process, so in a sandbox its streams must be such as need no relay. */
+/* Nobody relays for a detached process, so it gets its caller's streams as they are. */
 static int check_detach(const struct launch *launch, struct error *err)
 {
 	const struct process_plan *plan = launch->process;
-	if (!launch->options->detach ||
-	    (!plan->supervision.relay_files && !plan->supervision.output_limit.set))
+	if (!launch->options->detach || !plan->supervision.relay_streams)
 		return 0;
 	/* launch_check refuses a terminal that is handed on under an output limit. */
 	if (plan->terminal.enabled || streams_are_null(&launch->options->streams))
 		return 0;
-	suggest(err, "leave it out, or redirect all three streams to /dev/null");
-	return fail_at(err, ERROR_CONFLICT, "--detach", "nobody would stay to relay the process's streams");
+	if (plan->supervision.output_limit.set) {
+		suggest(err, "leave it out, or redirect all three streams to /dev/null");
+		return fail_at(err, ERROR_CONFLICT, "--detach",
+			       "nobody would stay to enforce the output limit");
+	}
+	log_warning(launch->container->rt->log,
+		    "--detach: the process gets your streams themselves; redirect all three to /dev/null");
+	return 0;
 }
 
 static int make_plan(const struct launch *launch, const struct exec_options *options,

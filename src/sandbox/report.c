@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "sys/fd.h"
+#include "sys/interrupt.h"
 #include "sys/text/error_json.h"
 #include "sys/text/json_member.h"
 #include "sys/text/path.h"
@@ -49,6 +50,13 @@ int report_open(const char *path, struct report *report, struct error *err)
 static int empty_again(const struct report *report)
 {
 	return report->is_stream || ftruncate(report->fd, 0) == 0 || errno == EINVAL ? 0 : -1;
+}
+
+/* Signals are blocked by now, so without this only SIGKILL could end the wait for a reader that stalls. */
+static int await_room(const struct report *report)
+{
+	int grace_ms = 1000;
+	return interrupt_poll(&(struct pollfd){ report->fd, POLLOUT }, 1, -1, &grace_ms) < 0 ? -1 : 0;
 }
 
 void report_close(struct report *report)
@@ -129,7 +137,8 @@ int report_write(struct oci_arena *arena, const struct report *report, const str
 	oci_write_end_object(&out);
 
 	const char *line = oci_format(arena, "%s\n", oci_writer_text(&out).bytes);
-	if (empty_again(report) < 0 || fd_write_all(report->fd, line, strlen(line)) < 0)
+	if (empty_again(report) < 0 || await_room(report) < 0 ||
+	    fd_write_all(report->fd, line, strlen(line)) < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, "--report", "cannot write \"%s\"", report->path);
 	return 0;
 }

@@ -134,7 +134,7 @@ void job_take_end(struct job *job, int status, const struct rusage *rusage)
 	job->ending = limits_account(&job->limits, status, rusage);
 	/* A reader that stalls is waited for, unless the caller has asked for the end. */
 	bool interrupted = WIFSIGNALED(job->ending.status) && WTERMSIG(job->ending.status) == SIGINT;
-	relay_drain(&job->relay, job->asked_to_end || (interrupted && job->request.plan.relay_files));
+	relay_drain(&job->relay, job->asked_to_end || (interrupted && job->request.plan.relay_streams));
 }
 
 bool job_is_done(const struct job *job)

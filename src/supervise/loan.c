@@ -3,12 +3,21 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "supervise/loop.h"
+#include "sys/clock.h"
 #include "sys/fd.h"
 
-enum { PIECE_SIZE = PIPE_BUF };
+#define SHORTEST_PAUSE_NS MILLISECOND_NS
+#define LONGEST_PAUSE_NS (32 * MILLISECOND_NS)
+
+enum { SMALLEST_PIECE = PIPE_BUF };
+
+/* A piece that proves too large costs a pause, so the next try comes much later. */
+enum { SHORT_PROBATION = 16, LONG_PROBATION = 4096 };
 
 /* A part of a datagram cannot be consumed. */
 static bool is_byte_stream(int socket)
@@ -30,46 +39,102 @@ static enum loan_kind kind_of(int fd)
 	return S_ISREG(st.st_mode) && lseek(fd, 0, SEEK_CUR) >= 0 ? LOAN_FILE : LOAN_NONE;
 }
 
-struct loan loan_open(int from, int to)
+struct loan loan_open(int from, int to, char *buffer)
 {
 	enum loan_kind kind = kind_of(from);
-	if (kind == LOAN_NONE || fcntl(to, F_SETPIPE_SZ, PIECE_SIZE) < 0)
+	if (kind == LOAN_NONE)
 		return LOAN_EMPTY;
 	int sink = kind == LOAN_PIPE ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
 	if (kind == LOAN_PIPE && sink < 0)
 		return LOAN_EMPTY;
-	return (struct loan){ .kind = kind, .from = from, .to = to, .sink = sink };
+	return (struct loan){
+		.kind = kind,
+		.from = from,
+		.to = to,
+		.sink = sink,
+		.buffer = buffer,
+		.piece_size = SMALLEST_PIECE,
+		.probation = SHORT_PROBATION,
+	};
 }
 
-static ssize_t copy_piece(const struct loan *loan)
+static size_t bytes_in(int fd)
+{
+	int count = 0;
+	return ioctl(fd, FIONREAD, &count) == 0 && count > 0 ? (size_t)count : 0;
+}
+
+/* Returns the size of the next piece. It is a power of two, as that of a pipe has to be. */
+static size_t fit_pipe(struct loan *loan)
+{
+	size_t size = loan->piece_size;
+	size_t waiting = size == SMALLEST_PIECE || loan->kind == LOAN_FILE ? size : bytes_in(loan->from);
+	while (size > SMALLEST_PIECE && size > waiting)
+		size /= 2;
+	if (size != loan->pipe_size && fcntl(loan->to, F_SETPIPE_SZ, (int)size) >= 0)
+		loan->pipe_size = size;
+	return size;
+}
+
+static ssize_t copy_piece(const struct loan *loan, size_t size)
 {
 	if (loan->kind == LOAN_PIPE)
-		return tee(loan->from, loan->to, PIECE_SIZE, SPLICE_F_NONBLOCK);
-	char piece[PIECE_SIZE];
+		return tee(loan->from, loan->to, size, SPLICE_F_NONBLOCK);
 	ssize_t length = loan->kind == LOAN_SOCKET
-				 ? recv(loan->from, piece, sizeof(piece), MSG_PEEK | MSG_DONTWAIT)
-				 : pread(loan->from, piece, sizeof(piece), lseek(loan->from, 0, SEEK_CUR));
-	return length <= 0 ? length : write(loan->to, piece, (size_t)length);
+				 ? recv(loan->from, loan->buffer, size, MSG_PEEK | MSG_DONTWAIT)
+				 : pread(loan->from, loan->buffer, size, lseek(loan->from, 0, SEEK_CUR));
+	return length <= 0 ? length : write(loan->to, loan->buffer, (size_t)length);
 }
 
-/* This falls short only if another process has read the same input meanwhile. */
-static void consume(const struct loan *loan, size_t length)
+/* Takes from the caller what the command has read. It falls short only if another process reads there too. */
+static void consume(struct loan *loan)
 {
-	char piece[PIECE_SIZE];
-	if (!length)
+	size_t unread = loan->lent ? bytes_in(loan->to) : 0;
+	if (unread >= loan->lent)
 		return;
+	size_t length = loan->lent - unread;
+	loan->lent = unread;
 	if (loan->kind == LOAN_PIPE)
 		splice(loan->from, NULL, loan->sink, NULL, length, SPLICE_F_NONBLOCK);
 	else if (loan->kind == LOAN_SOCKET)
-		recv(loan->from, piece, length, MSG_DONTWAIT);
+		recv(loan->from, loan->buffer, length, MSG_DONTWAIT);
 	else
 		lseek(loan->from, (off_t)length, SEEK_CUR);
 }
 
+/* The pipe has room although it is not empty. The piece was too large, or the command has enlarged the pipe.
+ */
+static void look_again_later(struct loan *loan)
+{
+	if (!loan->pause)
+		loan->piece_size = MAX(loan->piece_size / 2, SMALLEST_PIECE);
+	loan->pipe_size = 0;
+	loan->probation = LONG_PROBATION;
+	loan->pause = loan->pause ? MIN(2 * loan->pause, LONGEST_PAUSE_NS) : SHORTEST_PAUSE_NS;
+	loan->next_look = clock_now_ns() + loan->pause;
+}
+
+static void count_whole_piece(struct loan *loan)
+{
+	if (--loan->probation)
+		return;
+	loan->piece_size = MIN(2 * loan->piece_size, LOAN_LARGEST_PIECE);
+	loan->probation = SHORT_PROBATION;
+}
+
 bool loan_advance(struct loan *loan)
 {
-	consume(loan, loan->lent);
-	ssize_t length = copy_piece(loan);
+	bool had_full_size = loan->lent == loan->piece_size;
+	consume(loan);
+	if (loan->lent) {
+		look_again_later(loan);
+		return true;
+	}
+	if (had_full_size)
+		count_whole_piece(loan);
+	loan->next_look = loan->pause = 0;
+
+	ssize_t length = copy_piece(loan, fit_pipe(loan));
 	loan->lent = length > 0 ? (size_t)length : 0;
 	/* EAGAIN does not say which side was not ready, so it is the one that we have not just waited for. */
 	loan->is_out = length > 0 || !loan->is_out;
@@ -78,11 +143,9 @@ bool loan_advance(struct loan *loan)
 
 void loan_close(struct loan *loan)
 {
-	int unread = 0;
 	if (loan->kind == LOAN_NONE)
 		return;
-	if (loan->lent && ioctl(loan->to, FIONREAD, &unread) == 0 && (size_t)unread < loan->lent)
-		consume(loan, loan->lent - (size_t)unread);
+	consume(loan);
 	fd_drop(&loan->sink);
 	*loan = LOAN_EMPTY;
 }

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/time.h>
+#include <sys/uio.h>
 #include <termios.h>
 
 #include "libocispec/list.h"
@@ -165,6 +166,23 @@ static void await_stream(const struct relay_stream *stream, struct loop_wait *wa
 {
 	wait->fd = next_fd(stream);
 	wait->events = needs_room(stream) ? POLLOUT : POLLIN;
+	/* Asked for nothing, poll still reports that the command has closed its pipe. */
+	if (stream->loan.next_look) {
+		wait->events = 0;
+		wait->deadline = stream->loan.next_look;
+	}
+}
+
+/* This needs no alarm, but not every kernel and file allows it. Errors are left for stream_write to find. */
+static bool write_at_once(struct relay_stream *stream)
+{
+	if (!is_holding(stream) || stream->to != stream->may_block)
+		return false;
+	struct iovec rest = { stream->bytes + stream->sent, stream->held - stream->sent };
+	ssize_t length = pwritev2(stream->to, &rest, 1, -1, RWF_NOWAIT);
+	if (length > 0)
+		stream->sent += (size_t)length;
+	return length > 0;
 }
 
 static int move_bytes(void *context, short revents, struct error *err)
@@ -179,6 +197,10 @@ static int move_bytes(void *context, short revents, struct error *err)
 		return 0;
 	}
 
+	stream->relay->last_active = clock_now_ns();
+	if (write_at_once(stream))
+		return 0;
+
 	struct itimerval before;
 	bool may_block = next_fd(stream) == stream->may_block;
 	if (may_block)
@@ -191,7 +213,6 @@ static int move_bytes(void *context, short revents, struct error *err)
 		read_output(stream);
 	if (may_block)
 		alarm_end(&before);
-	stream->relay->last_active = clock_now_ns();
 	return 0;
 }
 
@@ -220,6 +241,8 @@ static int prepare_input(void *context, struct loop_wait *wait, struct error *er
 	struct relay *relay = input->relay;
 	if (relay->draining)
 		return 0;
+	if (input->loan.next_look && clock_now_ns() >= input->loan.next_look && !loan_advance(&input->loan))
+		close_pipe(input);
 	if (is_exhausted(input))
 		let_go(input);
 
@@ -290,7 +313,7 @@ static void stream_begin(struct relay *relay, struct relay_stream *stream, bool 
 	stream->relay = relay;
 	stream->is_input = is_input;
 	stream->is_counted = true;
-	stream->loan = is_input && pipe && is_used ? loan_open(callers, commands) : LOAN_EMPTY;
+	stream->loan = is_input && pipe && is_used ? loan_open(callers, commands, stream->bytes) : LOAN_EMPTY;
 	stream->source =
 		(struct loop_source){ stream->is_input ? prepare_input : prepare_output, move_bytes, stream };
 	stream->reader_source = (struct loop_source){ await_reader_gone, take_reader_gone, stream };
@@ -320,7 +343,7 @@ void relay_begin(struct relay *relay, struct loop *loop, const struct streams *c
 {
 	relay->loop = loop;
 	relay->allowance = plan->output_limit;
-	relay->is_strict = plan->relay_files;
+	relay->is_strict = plan->relay_streams;
 	relay->cut = relay->terminal_is_broken = false;
 	relay->draining = relay->impatient = relay->finished = false;
 	relay->failure = 0;

@@ -14,13 +14,13 @@ struct relay_stream {
 	struct loop_source reader_source; /* learns that nobody reads `to` any more */
 	bool is_input;
 	bool is_counted;   /* against the output limit */
-	struct loan loan;  /* takes the place of the buffer, unless its kind is LOAN_NONE */
+	struct loan loan;  /* moves the bytes in our place, unless its kind is LOAN_NONE */
 	int from, to;      /* from is -1 once nothing more will be read */
 	int may_block;     /* whichever of the two is the caller's, unless it is a regular file; or -1 */
 	int to_let_go;     /* the caller's, if its other end should learn when the stream is over; or -1 */
 	int *pipe;         /* where our end of the command's pipe is kept, to close it; null for a terminal */
 	size_t sent, held; /* bytes[sent] up to bytes[held] wait to be written */
-	char bytes[16384];
+	char bytes[LOAN_LARGEST_PIECE];
 };
 
 /* A further pipe that is relayed beside the standard streams. The descriptors stay its maker's. */
@@ -53,7 +53,7 @@ struct relay {
  * terminal is the master side of the command's terminal. If it is -1, those of the pipes that exist are
  * relayed. All signals must be blocked while the loop runs.
  *
- * With plan->relay_files, /dev/null takes the place of the caller's input or output as soon as the command
+ * With plan->relay_streams, /dev/null takes the place of the caller's input or output as soon as the command
  * has closed its own, so that the other end learns of that. Standard error stays, for cleat's own messages.
  */
 void relay_begin(struct relay *relay, struct loop *loop, const struct streams *callers, int terminal,

@@ -288,7 +288,8 @@ check_in_container() {
 		.devices == [{path: "/dev/zero", type: "c", major: 1, minor: 5, fileMode: 384}] and
 		.process.rlimits == [{type: "RLIMIT_CORE", soft: 7, hard: null}] and has("seccomp") and .seccomp == null and
 		.cgroup.devices[-1] == {major: null, minor: null, char: "m", block: "m"} and (.landlock.writable | index("/dev/shm")) and
-		.supervision == {init: true, dieWithCaller: false, relayFiles: false, endOnOom: false, timeoutSeconds: 1.5,
+		.supervision == {init: true, dieWithCaller: false, relayFiles: false, relayStreams: false,
+			endOnOom: false, timeoutSeconds: 1.5,
 			cpuTimeSeconds: null, outputLimitBytes: 1024}'
 
 	run_cleat explain

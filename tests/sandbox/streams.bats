@@ -72,6 +72,30 @@ print(run(box + ["cat"], input=data, stdout=PIPE).stdout == data)'
 	for_both unread_input
 }
 
+unread_bulk_input() {
+	from_python 'import threading
+data = os.urandom(3 << 20)
+def sockets(): return [end.detach() for end in socket.socketpair()]
+def send(fd):
+    with open(fd, "wb") as file: file.write(data)
+reader = """import fcntl, os, sys, time
+def take(total, size):
+    while total: piece = os.read(0, min(total, size)); total -= len(piece); sys.stdout.buffer.write(piece)
+take(2000000, 1 << 20); take(100, 100); time.sleep(.1); take(200000, 1000)
+fcntl.fcntl(0, fcntl.F_SETPIPE_SZ, 1 << 17); take(50001, 7000); time.sleep(.1)"""
+for kind in os.pipe, sockets:
+    given, feed = kind()
+    threading.Thread(target=send, args=[feed], daemon=True).start()
+    taken = check_output(box + ["--timeout", "100s", "python3", "-c", reader], stdin=given)
+    print(len(taken), taken + open(given, "rb").read() == data)'
+	assert_output '2250101 True' '2250101 True'
+}
+
+@test "sandbox: not a byte of bulk input is lost, however the command reads and sizes its pipe" {
+	require tool python3
+	for_both unread_bulk_input
+}
+
 closing() {
 	from_python 'def is_closed(end):
     watch = select.poll(); watch.register(end, 0); return bool(watch.poll(30000))
@@ -150,6 +174,18 @@ child.stdout.read(1); time.sleep(.2); child.terminate(); print(child.wait(60))'
 @test "sandbox: a slow reader holds cleat up neither past --timeout nor after SIGTERM" {
 	require tool python3
 	for_both slow_reader
+}
+
+@test "sandbox: SIGTERM ends the wait for a report's reader that stalls" {
+	require tool python3
+	from_python 'drain, full = os.pipe(); os.write(full, bytes(fcntl.fcntl(full, fcntl.F_GETPIPE_SZ)))
+child = Popen(box + ["--report", f"/dev/fd/{full}", "echo"], pass_fds=[full], stdout=PIPE)
+child.stdout.readline()
+for attempt in range(300):
+    if child.poll() is None: child.terminate(); time.sleep(.1)
+child.kill(); print(child.wait())'
+	assert_output 125
+	assert_stderr_has "--report" "cannot write"
 }
 
 passed_descriptors() {
@@ -249,7 +285,7 @@ joining() {
 	wait_output ready "$DIR/out"
 	id=$(cleat list -q)
 	run_cleat exec "$id" sh -c 'exec 2>&-; cat /tmp/mark; grep -E "^(CapPrm|NoNewPrivs|Seccomp:)" /proc/self/status | tr -d "\t0\n"
-		echo; for part in environ mem exe fd/3 root/tmp/mark; do (: </proc/1/$part) && echo "reached $part"; done; true'
+		echo; for part in environ mem maps exe fd/3 root/tmp/mark; do (: </proc/1/$part) && echo "reached $part"; done; true'
 	assert_output ready CapPrm:NoNewPrivs:1Seccomp:2
 	run_cleat exec "$id" sh -c 'yes abc | head -c 100000'
 	assert_status 137
@@ -265,4 +301,43 @@ joining() {
 
 @test "sandbox: exec joins it behind the same walls, and within the output limit" {
 	for_both joining
+}
+
+detached_joining() {
+	background cleat sandbox -- sh -c 'echo ready; exec sleep 7015' >"$DIR/out"
+	local keeper=$!
+	wait_output ready "$DIR/out"
+	cleat exec --detach "$(cleat list -q)" echo joined >"$DIR/joined" 2>"$DIR/warning"
+	wait_output joined "$DIR/joined"
+	file_has "$DIR/warning" "your streams themselves"
+	kill "$keeper"
+	wait_exit "$keeper"
+}
+
+@test "sandbox: with no output limit, exec --detach passes the caller's streams on, and warns" {
+	for_both detached_joining
+}
+
+init_files() {
+	# timerslack_ns has a mode that lets anyone write, but the kernel asks for CAP_SYS_NICE.
+	box -- sh -c 'find /proc/1/* /proc/1/task/1/* -prune -type f -writable ! -name timerslack_ns
+		(echo 1000 >/proc/1/oom_score_adj) 2>/dev/null || echo refused'
+	assert_output refused
+}
+
+@test "sandbox: the command can write none of init's files in /proc" {
+	for_both init_files
+}
+
+@test "run.cleat.relay-files relays only output to a file, and leaves exec alone" {
+	config '.annotations = {"run.cleat.relay-files": "true"}'
+	set_script 'test -f /proc/self/fd/0; test -p /proc/self/fd/1; test -c /proc/self/fd/2; echo ready; exec sleep 7016'
+	config_apply
+	background sh -c 'exec "$@" <config.json 2>/dev/zero' - "$CLEAT" --root "$STATE" run "$ID" >"$WORK/out"
+	wait_output ready "$WORK/out"
+	run_cleat exec "$ID" test -f /proc/self/fd/1
+	assert_success
+	run_cleat exec --detach "$ID" true
+	assert_success
+	assert_equal "$stderr" ''
 }

@@ -51,7 +51,7 @@ static struct shell *start_shell(struct oci_arena *arena, const char *script, st
 	scoped_pipes theirs = PIPES_NONE;
 	struct process_plan process = { .supervision = plan };
 	struct error err = { 0 };
-	assert_int_equal(pipes_make(&process, -1, &shell->streams, &shell->pipes, &theirs, &err), 0);
+	assert_int_equal(pipes_make(&process, false, -1, &shell->streams, &shell->pipes, &theirs, &err), 0);
 	shell->pid = fork();
 	if (shell->pid == 0) {
 		if (streams_install(pipes_substitute(&theirs, shell->streams)) == 0 &&

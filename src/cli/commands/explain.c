@@ -127,6 +127,7 @@ static void print_supervision(struct oci_arena *arena, const struct supervision_
 	print_row(arena, "tiny init", plan->tiny_init ? "yes" : NULL);
 	print_row(arena, "dies with its caller", plan->die_with_caller ? "yes" : NULL);
 	print_row(arena, "relays output files", plan->relay_files ? "yes" : NULL);
+	print_row(arena, "relays all streams", plan->relay_streams ? "yes" : NULL);
 	print_row(arena, "ends on an OOM kill", plan->end_on_oom ? "yes" : NULL);
 	print_row(arena, "timeout", seconds_text(arena, plan->timeout));
 	print_row(arena, "CPU time", seconds_text(arena, plan->cpu_time));

@@ -119,6 +119,17 @@ static uint64_t needed_for_init(const struct process_plan *plan)
 	return plan->supervision.tiny_init && keeps_none ? TINY_INIT_SHIELD : 0;
 }
 
+/*
+ * A tiny init never executes anything, so it stays a copy of the runtime, which the program must not trace.
+ * But an ordinary user's exec can join only a process that the user may trace, so init stays traceable if it
+ * has other guards. The shield keeps the program from tracing it. Its files in /proc must be read-only too,
+ * as they then belong to the program's user, who could lower its priority or raise its OOM score with them.
+ */
+static bool is_init_guarded(const struct process_plan *plan)
+{
+	return needed_for_init(plan) && plan->supervision.init_is_read_only;
+}
+
 static int drop_privilege(const struct process_entry *entry, struct error *err)
 {
 	const struct process_plan *plan = entry->launch->process;
@@ -315,12 +326,7 @@ static int pass_gate(const struct process_entry *entry, const struct oci_strings
 		return -1;
 	if (!plan->supervision.tiny_init)
 		return 0;
-	/*
-	 * A tiny init never executes anything, so it stays a copy of the runtime, which the program must not
-	 * trace. If its shield sees to that, it is left as it is: an ordinary user's exec can join the
-	 * namespaces only of a process that the user may trace.
-	 */
-	if (!needed_for_init(plan) && process_set_traceable(false, err) < 0)
+	if (!is_init_guarded(plan) && process_set_traceable(false, err) < 0)
 		return -1;
 	return tiny_init_fork(launch->channel, listener, choose_place(launch), err);
 }

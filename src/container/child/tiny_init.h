@@ -30,7 +30,7 @@
 enum program_place { PLACE_GROUP, PLACE_FOREGROUND_GROUP, PLACE_SESSION };
 
 /*
- * The container's first process calls this once it is confined and hidden, and becomes the tiny init.
+ * The container's first process calls this once it is confined and guarded, and becomes the tiny init.
  * The call returns only in the new process that is to execute the program, or on failure. Either way it has
  * closed the channel. listener is the seccomp filter's, if the tiny init is to answer that, and otherwise -1.
  */

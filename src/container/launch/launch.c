@@ -120,8 +120,8 @@ static int prepare_supervision(struct launch *launch, struct pipes *theirs, stru
 	}
 	if (launch->process->terminal.enabled || launch->options->detach)
 		return 0;
-	return pipes_make(launch->process, launch->container->rt->proc, &launch->options->streams,
-			  &child->pipes, theirs, err);
+	return pipes_make(launch->process, launch->in_user_namespace, launch->container->rt->proc,
+			  &launch->options->streams, &child->pipes, theirs, err);
 }
 
 static int fail_clone(int namespaces, struct error *err)
@@ -359,7 +359,7 @@ int launch_find_owner(const struct launch *launch, uid_t *owner, struct error *e
 int launch_give_pipes(const struct launch *launch, uid_t owner, struct error *err)
 {
 	/* The pipes that stand in for the caller's are open to any user already. */
-	if (launch->process->terminal.enabled || launch->process->supervision.relay_files)
+	if (launch->process->terminal.enabled || launch->process->supervision.relay_streams)
 		return 0;
 	return terminal_give_pipes(launch->options->streams.fds, owner, err);
 }

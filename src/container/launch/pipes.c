@@ -12,6 +12,7 @@
 /* What pipes_make works with. */
 struct plumbing {
 	const struct process_plan *plan;
+	bool in_user_namespace;
 	int proc;
 	const int *callers;
 	struct stat files[STREAM_COUNT]; /* what the caller's streams lead to */
@@ -92,8 +93,7 @@ static int reopen(const struct plumbing *work, enum stream which, int access)
 
 static void pass_terminal(const struct plumbing *work, enum stream which)
 {
-	/* A terminal that is both input and output stays open both ways, as a pager reads keys from either.
-	 */
+	/* A terminal that is input and output stays open both ways, as a pager reads keys from either. */
 	bool both_ways =
 		which == STREAM_INPUT ? input_is_an_output(work) : is_same_file(work, which, STREAM_INPUT);
 	int flags = fcntl(work->callers[which], F_GETFL);
@@ -113,7 +113,9 @@ static bool could_write_input(const struct plumbing *work)
 	bool may_be_memfd = !file->st_nlink && fcntl(work->callers[STREAM_INPUT], F_GET_SEALS) >= 0;
 	if (!may_be_memfd && landlock_guards_contents(&work->plan->landlock))
 		return false;
-	/* The command of a sandbox is never the host's root. */
+	/* Outside a user namespace of its own, the process may be the host's root, or become that. */
+	if (!work->in_user_namespace)
+		return true;
 	return file->st_uid != 0 || file->st_mode & (S_IWGRP | S_IWOTH);
 }
 
@@ -147,7 +149,7 @@ static int connect_input(const struct plumbing *work, struct error *err)
 	bool terminal = is_terminal(work, STREAM_INPUT);
 	if (plan->output_limit.set && (terminal || input_is_an_output(work)))
 		return make_pipe(work, STREAM_INPUT, err);
-	if (!plan->relay_files)
+	if (!plan->relay_streams)
 		return 0;
 	if (!terminal)
 		return pass_input_file(work) ? 0 : make_pipe(work, STREAM_INPUT, err);
@@ -157,9 +159,10 @@ static int connect_input(const struct plumbing *work, struct error *err)
 
 static int connect_output(const struct plumbing *work, enum stream which, struct error *err)
 {
-	if (work->plan->supervision.output_limit.set)
+	const struct supervision_plan *plan = &work->plan->supervision;
+	if (plan->output_limit.set || (plan->relay_files && S_ISREG(work->files[which].st_mode)))
 		return make_pipe(work, which, err);
-	if (streams_is_null(&work->files[which]))
+	if (!plan->relay_streams || streams_is_null(&work->files[which]))
 		return 0;
 	if (!is_terminal(work, which))
 		return make_pipe(work, which, err);
@@ -180,12 +183,15 @@ static int connect_errors(const struct plumbing *work, struct error *err)
 	return 0;
 }
 
-int pipes_make(const struct process_plan *plan, int proc, const struct streams *callers, struct pipes *ours,
-	       struct pipes *theirs, struct error *err)
+int pipes_make(const struct process_plan *plan, bool in_user_namespace, int proc,
+	       const struct streams *callers, struct pipes *ours, struct pipes *theirs, struct error *err)
 {
-	if (!plan->supervision.output_limit.set && !plan->supervision.relay_files)
+	const struct supervision_plan *wanted = &plan->supervision;
+	if (!wanted->output_limit.set && !wanted->relay_files && !wanted->relay_streams)
 		return 0;
-	struct plumbing work = { plan, proc, callers->fds, .ours = ours, .theirs = theirs };
+	struct plumbing work = {
+		plan, in_user_namespace, proc, callers->fds, .ours = ours, .theirs = theirs
+	};
 	for (size_t i = 0; i < STREAM_COUNT; i++)
 		if (fstat(callers->fds[i], &work.files[i]) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot examine the standard streams");

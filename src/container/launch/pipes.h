@@ -24,8 +24,8 @@ void pipes_close(struct pipes *pipes);
  * Makes the stand-ins that the plan needs, if any. ours gets the ends to relay, which do not block, and
  * theirs what the process is to have. Both begin as PIPES_NONE, and must be closed even after a failure.
  */
-int pipes_make(const struct process_plan *plan, int proc, const struct streams *callers, struct pipes *ours,
-	       struct pipes *theirs, struct error *err);
+int pipes_make(const struct process_plan *plan, bool in_user_namespace, int proc,
+	       const struct streams *callers, struct pipes *ours, struct pipes *theirs, struct error *err);
 
 /* Makes one such pipe. Returns 0, or -1 with errno set. Ends that are set must be closed either way. */
 int pipes_make_one(bool is_input, int *ours, int *theirs);

@@ -120,6 +120,7 @@ static void write_supervision(struct oci_writer *out, const struct supervision_p
 	member_bool(out, "init", plan->tiny_init);
 	member_bool(out, "dieWithCaller", plan->die_with_caller);
 	member_bool(out, "relayFiles", plan->relay_files);
+	member_bool(out, "relayStreams", plan->relay_streams);
 	member_bool(out, "endOnOom", plan->end_on_oom);
 	write_seconds(out, "timeoutSeconds", plan->timeout);
 	write_seconds(out, "cpuTimeSeconds", plan->cpu_time);

@@ -151,6 +151,7 @@ static struct oci_map list_annotations(struct oci_arena *arena, const struct san
 		{ ANNOTATION_DIE_WITH_PARENT, plan->die_with_parent ? "true" : NULL },
 		{ ANNOTATION_KILL_AFTER, limits->kill_after.text },
 		{ ANNOTATION_RELAY_FILES, "true" },
+		{ ANNOTATION_RELAY_STREAMS, "true" },
 		{ ANNOTATION_LANDLOCK, "if-available" },
 		{ ANNOTATION_REGULAR_MASKS, plan->view.hides_files ? "true" : NULL },
 		{ ANNOTATION_END_ON_OOM, limits->memory.set ? "true" : NULL },
@@ -265,6 +266,13 @@ static void add_own_files(struct oci_arena *arena, const struct sandbox_plan *pl
 	}
 }
 
+/* An ordinary user can exec into the sandbox only if the tiny init's files are among these. */
+static struct oci_strings list_read_only_paths(struct oci_arena *arena,
+					       const struct namespaces_caller *caller)
+{
+	return strings_split(arena, caller->uid == 0 ? "/proc/sys" : "/proc/sys " TINY_INIT_IN_PROC, " ");
+}
+
 struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbox_plan *plan,
 				    const struct namespaces_caller *caller)
 {
@@ -287,7 +295,7 @@ struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbo
 			/* Otherwise a mount that the host makes later would appear inside, and be writable. */
 			.rootfs_propagation = "rprivate",
 			.masked_paths = plan->view.masks,
-			.readonly_paths = strings_split(arena, "/proc/sys", " "),
+			.readonly_paths = list_read_only_paths(arena, caller),
 		},
 	};
 	add_own_files(arena, plan, &config);
