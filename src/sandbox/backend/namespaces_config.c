@@ -82,11 +82,16 @@ static struct oci_mount make_bind(struct oci_arena *arena, const struct view_bin
 	return mount;
 }
 
-static bool has_own_var_tmp(const struct sandbox_plan *plan)
+/* A cover on /tmp would hide the scratch space, so /var/tmp then has it alone. */
+static bool is_tmp_covered(const struct sandbox_plan *plan)
 {
-	/* A cover on /tmp is a later tmpfs there, and would get the two folders. */
 	const struct view_bind *on_tmp = view_bind_holding(&plan->view, "/tmp");
-	return !view_bind_holding(&plan->view, "/var/tmp") && (!on_tmp || on_tmp->source);
+	return on_tmp && !on_tmp->source;
+}
+
+static bool splits_scratch(const struct sandbox_plan *plan)
+{
+	return !view_bind_holding(&plan->view, "/var/tmp") && !is_tmp_covered(plan);
 }
 
 static struct oci_mount make_inner_bind(struct oci_arena *arena, const char *source, const char *destination)
@@ -118,8 +123,9 @@ static struct oci_mounts list_mounts(struct oci_arena *arena, const struct sandb
 	list_add(arena, &mounts, make_mount(arena, "proc", "/proc", "nosuid nodev noexec"));
 	list_add(arena, &mounts, make_mount(arena, "devpts", "/dev/pts", terminals));
 	list_add(arena, &mounts, make_mount(arena, "tmpfs", "/dev/shm", scratch));
-	list_add(arena, &mounts, make_mount(arena, "tmpfs", "/tmp", scratch));
-	if (has_own_var_tmp(plan)) {
+	list_add(arena, &mounts,
+		 make_mount(arena, "tmpfs", is_tmp_covered(plan) ? "/var/tmp" : "/tmp", scratch));
+	if (splits_scratch(plan)) {
 		list_add(arena, &mounts, make_inner_bind(arena, FOLDER_FOR_VAR_TMP, "/var/tmp"));
 		list_add(arena, &mounts, make_inner_bind(arena, FOLDER_FOR_TMP, "/tmp"));
 	}
@@ -260,7 +266,7 @@ static void add_own_files(struct oci_arena *arena, const struct sandbox_plan *pl
 		list_add(arena, annotations,
 			 { ANNOTATION_FILE "/etc/group", account_group(arena, &plan->account, gid) });
 	}
-	if (has_own_var_tmp(plan)) {
+	if (splits_scratch(plan)) {
 		list_add(arena, annotations, { ANNOTATION_FOLDER FOLDER_FOR_TMP, "1777" });
 		list_add(arena, annotations, { ANNOTATION_FOLDER FOLDER_FOR_VAR_TMP, "1777" });
 	}
