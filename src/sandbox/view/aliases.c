@@ -20,12 +20,19 @@ const char *view_alias_original(struct oci_arena *arena, const struct view_alias
 	return transpose(arena, host_path, alias->path, alias->original);
 }
 
-static bool touches_a_bind(const struct view *view, const char *host_path)
+/*
+ * A bind that shows the whole guard needs no alias that lies in the guard. That matters because the mounts in
+ * a guarded folder may all be aliases of each other.
+ */
+static bool touches_a_bind(const struct view *view, const char *guard_path, const char *alias_path)
 {
-	for_each(bind, view->binds)
-		if (bind->source &&
-		    (path_below(host_path, bind->source) || path_below(bind->source, host_path)))
+	bool is_in_guard = path_below(alias_path, guard_path) != NULL;
+	for_each(bind, view->binds) {
+		if (!bind->source || (is_in_guard && path_below(guard_path, bind->source)))
+			continue;
+		if (path_below(alias_path, bind->source) || path_below(bind->source, alias_path))
 			return true;
+	}
 	return false;
 }
 
@@ -55,7 +62,8 @@ static bool is_same_file(const struct view_builder *builder, struct view_alias a
 static void add_alias(const struct view_builder *builder, struct view_alias alias,
 		      struct view_aliases *aliases)
 {
-	if (strcmp(alias.path, alias.original) == 0 || !touches_a_bind(builder->view, alias.path))
+	const char *guard_path = aliases->items[0].path;
+	if (strcmp(alias.path, alias.original) == 0 || !touches_a_bind(builder->view, guard_path, alias.path))
 		return;
 	for_each(known, *aliases)
 		if (strcmp(known->path, alias.path) == 0 && strcmp(known->original, alias.original) == 0)
@@ -64,8 +72,7 @@ static void add_alias(const struct view_builder *builder, struct view_alias alia
 		list_add(builder->arena, aliases, alias);
 }
 
-/* Adds the places at which other mounts of the same filesystem show path, which lies in mount, or a part of
- * it. */
+/* Adds the places at which other mounts of mount's filesystem show path, or a part of it. */
 static void search_filesystem(const struct view_builder *builder, const struct mount_row *mount,
 			      const char *path, struct view_aliases *aliases)
 {
