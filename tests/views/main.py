@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -87,7 +88,15 @@ def run_probe(case: Case, caller: int, paths: list[str]) -> subprocess.Completed
     command = [str(HOME / "cleat"), "--root", str(HOME / f"state-{caller}"), "sandbox", "--policy", "-", *flags]
     command += ["--", "/usr/bin/python3", "-IS", "-c", PROBE, *paths]
     return subprocess.run(
-        command, input=policy, capture_output=True, text=True, cwd="/", user=caller, group=caller, extra_groups=[]
+        command,
+        input=policy,
+        capture_output=True,
+        text=True,
+        cwd="/",
+        user=caller,
+        group=caller,
+        extra_groups=[],
+        timeout=600,
     )
 
 
@@ -136,6 +145,8 @@ def check_refusal(case: Case, refusal: Refused, caller: int) -> Iterator[str]:
     result = run_probe(case, caller, [])
     if result.returncode != 125:
         yield f"cleat exits with {result.returncode}, but should refuse: {refusal}"
+    elif not re.search(r"^cleat: (?!warning).*\b(ro|rw|deny)(Try)?\b", result.stderr, re.MULTILINE):
+        yield f"cleat should blame an option, as {refusal}: {result.stderr.strip()}"
 
 
 def describe(case: Case) -> Iterator[str]:
