@@ -116,8 +116,8 @@ specific_paths() {
 	box --deny /etc --ro src/key:/etc/key -- sh -c 'cat /etc/key /etc/ld.so.cache'
 	assert_output canary
 
-	box --deny /tmp --ro src:/tmp/in -- ls /tmp
-	assert_output in
+	box --deny /tmp --ro src:/tmp/in -- sh -c ': >/var/tmp/new; ls /tmp; ls /var/tmp'
+	assert_output in new
 	cd src/app || return
 	box --ro ../..:/all --deny .. --rw . -- pwd
 	assert_output "$DIR/src/app"
@@ -164,6 +164,7 @@ other_names() {
 		: >deep/new'
 	assert_success
 	assert_output kept
+	assert_stderr_has "hard links to files in \"keys\" look empty too, such as $DIR/deep/key"
 }
 
 @test "sandbox: hard links and bind mounts are hidden or read-only too" {
@@ -203,6 +204,40 @@ own_files_again() {
 	assert_error "cannot search $DIR/closed for hard links"
 	box --rw . --deny store/1 --deny closed -- echo ran
 	assert_output ran
+}
+
+@test "sandbox: the search for hard links ends with the smaller side" {
+	require tool strace
+	CALLER=0
+	make_shared_dir
+	mkdir -p "$DIR"/big/{1..3000} "$DIR/small"
+	echo canary >"$DIR/big/3000/key"
+	echo built >"$DIR/small/file"
+	ln "$DIR/small/file" "$DIR/small/file-again"
+	enter_project
+	strace -o "$WORK/calls" -e trace=getdents64 \
+		"$CLEAT" --root "$STATE" sandbox --rw small --deny big --print-config -- true >/dev/null
+	(($(wc -l <"$WORK/calls") < 100)) || fail "the denied folder was listed to its end"
+
+	# Two shares that show one name must not pass for two links.
+	ln big/3000/key small/key
+	box --ro small:/a --ro small:/b --deny big -- cat /a/key /b/key /a/file
+	assert_output built
+}
+
+@test "sandbox: a guarded folder may hold many mounts of one source" {
+	CALLER=0
+	make_shared_dir
+	mkdir -p "$DIR/source" "$DIR"/mounts/{1..400}
+	enter_project
+	mount --bind mounts mounts
+	defer umount --lazy "$DIR/mounts"
+	printf 'source %s none bind\n' mounts/* >"$WORK/fstab"
+	mount --all --fstab "$WORK/fstab"
+	# The limit is ample, unless each pair of mounts is compared with each other pair.
+	prlimit --cpu=20 \
+		"$CLEAT" --root "$STATE" sandbox --rw . --deny mounts --print-config -- true >"$WORK/config"
+	jq -e --arg path "$DIR/source" '.linux.maskedPaths | index($path)' "$WORK/config"
 }
 
 regular_mask() {

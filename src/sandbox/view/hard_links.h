@@ -1,6 +1,6 @@
 /*
- * Extends each guard to the other hard links of its files. A file does not know its names, so the shares have
- * to be searched. That is done only if a guarded file has more links than the guard itself holds.
+ * Extends each guard to the other hard links of its files. A file does not know its names, so the guard and
+ * the shares have to be listed, until one of the two proves to have no link to the outside.
  */
 #pragma once
 
