@@ -17,6 +17,18 @@ load ../integration/sandbox
 	assert_error 'cannot use HOME, which is "home"'
 }
 
+@test "policy: a variable in a path is expanded, skipped if unset, and refused if misspelled" {
+	mkdir home
+	echo canary | tee home/key >open
+	HOME=$PWD/home box --policy - --ro . -- grep -rlx canary . <<<'{"denyTry": ["${HOME}", "${UNSET}/open"]}'
+	assert_output ./open
+	local path
+	for path in '$HOME/key' '${HOME' '${}' '${HOME:-/root}'; do
+		box --policy - -- true <<<'{"denyTry": ["'$path'"]}'
+		assert_error "denyTry: invalid value \"$path\"" 'write a variable as ${NAME}'
+	done
+}
+
 @test "policy: later ones win, flags win over all, and an earlier deny stays" {
 	mkdir project
 	echo canary | tee project/key >project/open

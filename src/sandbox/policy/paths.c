@@ -1,5 +1,6 @@
 #include "sandbox/policy/paths.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "libocispec/list.h"
@@ -54,6 +55,11 @@ static int expand_home(const struct expander *expander, const char **path)
 	return 0;
 }
 
+static bool is_share(const struct sandbox_option *option)
+{
+	return strcmp(option->value, "SRC[:DEST]") == 0;
+}
+
 /* A variable such as GOROOT that was set too widely must not give away all of the caller's files. */
 static int check_narrow(const struct expander *expander, const char *name, const char *path)
 {
@@ -66,12 +72,31 @@ static int check_narrow(const struct expander *expander, const char *name, const
 		    path);
 }
 
-/* Sets *path to null if it starts with a variable that the caller lacks. */
-static int expand_variable(const struct expander *expander, const char **path)
+/* The brace that closes "${NAME}" at the start of path, or null. */
+static const char *find_variable_end(const char *path)
 {
-	const char *end = strchr(*path, '}');
-	if (strncmp(*path, "${", 2) != 0 || !end)
+	if (strncmp(path, "${", 2) != 0)
+		return NULL;
+	const char *end = path + 2;
+	while (isalnum((unsigned char)*end) || *end == '_')
+		end++;
+	return end > path + 2 && *end == '}' ? end : NULL;
+}
+
+/*
+ * Sets *path to null if it starts with a variable that the caller lacks. A slip such as "$HOME" is refused,
+ * as it would be skipped for an absent file, and could drop a protection.
+ */
+static int expand_variable(const struct expander *expander, const struct sandbox_option *option,
+			   const char **path)
+{
+	if (**path != '$')
 		return 0;
+	const char *end = find_variable_end(*path);
+	if (!end) {
+		suggest(expander->err, "write a variable as ${NAME}, or put ./ before the name of a file");
+		return fail(expander->err, ERROR_INVALID_VALUE, "invalid value \"%s\"", *path);
+	}
 	const char *name = oci_copy(expander->arena, *path + 2, (size_t)(end - *path) - 2);
 	const char *value = policy_variable(expander->environment, name);
 	if (!value) {
@@ -86,7 +111,7 @@ static int expand_variable(const struct expander *expander, const char **path)
 	if (!folder)
 		return -1;
 	*path = path_tidy(expander->arena, oci_format(expander->arena, "%s%s", folder, end + 1));
-	return check_narrow(expander, name, *path);
+	return is_share(option) ? check_narrow(expander, name, *path) : 0;
 }
 
 /* The colon before DEST, or null. It is the last one that an absolute path or the home folder follows. */
@@ -97,11 +122,6 @@ static const char *find_separator(const char *text)
 		if (colon[1] == '/' || strcmp(colon, ":~") == 0 || strncmp(colon, ":~/", 3) == 0)
 			last = colon;
 	return last;
-}
-
-static bool is_share(const struct sandbox_option *option)
-{
-	return strcmp(option->value, "SRC[:DEST]") == 0;
 }
 
 static bool takes_paths(const struct sandbox_option *option)
@@ -120,7 +140,7 @@ static int expand(const struct expander *expander, const struct sandbox_option *
 		*text = oci_copy(expander->arena, *text, (size_t)(colon - *text));
 	if (expand_home(expander, text) < 0)
 		return -1;
-	if (strstr(option->flag, "-try") && expand_variable(expander, text) < 0)
+	if (strstr(option->flag, "-try") && expand_variable(expander, option, text) < 0)
 		return -1;
 	if (!*text || !destination)
 		return 0;

@@ -1,5 +1,4 @@
-/* A shell expands the paths of flags. This does as much for a policy's: "~", and in the -try keys "${NAME}".
- */
+/* Expands a policy's paths, as a shell does those of flags: "~", and in the -try keys "${NAME}". */
 #pragma once
 
 #include "sandbox/options.h"
