@@ -154,14 +154,78 @@ writes_in_plain_folder() {
 	[[ ! -e git.ran ]]
 
 	mv .git/hooks hooks
-	dev -- true
-	assert_error "cannot protect $PWD/.git/hooks" 'create it with mkdir'
 	ln -s ../hooks .git/hooks
 	dev -- true
 	assert_error "Git follows the link $PWD/.git/hooks"
 	echo . >.git/commondir
 	dev -- true
 	assert_error 'commondir sends Git to other hooks'
+}
+
+@test "dev: a forged worktree does not share the folder above the project" {
+	CALLER=0 make_shared_dir
+	make_projects
+	mkdir -p outer/{hooks,worktrees/one}
+	touch outer/config
+	cd outer/worktrees/one
+	dev -- sh -c 'echo "gitdir: ." >.git; echo .git >gitdir; echo ../.. >commondir'
+	assert_success
+	dev -- touch ../../escaped
+	[[ ! -e ../../escaped ]]
+	assert_error 'commondir sends Git to other hooks'
+
+	mkdir below
+	echo 'gitdir: ..' >below/.git
+	echo below/.git >gitdir
+	cd below
+	dev -- true
+	assert_error 'does not name this working tree'
+}
+
+@test "dev: Git on the host reads only a few ordinary files for a planted repository" {
+	CALLER=0 make_shared_dir
+	make_projects
+	cd project
+	local planted=.git/modules/planted path
+	cp -r .git/modules/lib/sub $planted
+	mkfifo fifo
+	printf '[include]\npath = fifo\n' >nested
+	for path in "$PWD/nested" /dev/zero /proc/version /dev/stderr; do
+		printf '[includeIf "gitdir:/"]\npath = %s\n' "$path" >$planted/config
+		dev -- true
+		assert_error 'is not an ordinary file'
+	done
+	printf '[include]\npath = config\n' >$planted/config
+	dev -- true
+	assert_error 'come from more than 100 files'
+	printf '[include]\npath = ~nobody/file\n' >$planted/config
+	dev -- true
+	assert_error 'cannot tell where "~nobody/file" leads'
+	for path in config.worktree commondir HEAD; do
+		: >$planted/config
+		ln -sf "$PWD/fifo" $planted/$path
+		dev -- true
+		assert_error "$planted/$path, which is not an ordinary file"
+		rm $planted/$path
+	done
+}
+
+guards_missing_hooks() {
+	make_projects
+	rm -r project/.git/hooks
+	at_home git -C project config core.hooksPath .husky/_
+	at_home git -C project config extensions.worktreeConfig true
+	assert_guards project project/{.git/hooks,.git/config.worktree,.husky/_}
+	assert_equal "$(at_home git status --short)" ''
+}
+
+@test "dev: a missing folder of hooks or config.worktree is made, for the project's owner, and guarded" {
+	for_both guards_missing_hooks
+	rm -r .husky
+	local RUN_AS=() STATE=$WORK/root-state
+	dev -- true
+	assert_success
+	assert_equal "$(stat -c %u .husky .husky/_ | uniq)" "$TEST_UID"
 }
 
 @test "dev: later options can close .git" {
@@ -173,6 +237,10 @@ writes_in_plain_folder() {
 	assert_equal "$output" ''
 	dev --deny .git -- find .git
 	assert_output .git
+	cd ../linked
+	dev --ro "$(git rev-parse --git-common-dir)" -- sh -ec 'git status --short; find ../project/.git -writable'
+	assert_success
+	assert_equal "$output" ''
 }
 
 @test "preset: a copy given to --policy means the same, and an unknown name lists the known ones" {

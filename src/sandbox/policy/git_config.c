@@ -1,5 +1,7 @@
 #include "sandbox/policy/git_config.h"
 
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,12 +11,12 @@
 #include "sys/file.h"
 #include "sys/subprocess.h"
 #include "sys/text/names.h"
+#include "sys/text/path.h"
 
-enum { GIT_SECONDS = 30 }; /* a config may include a FIFO, on which Git would wait for ever */
+enum { GIT_SECONDS = 30 }; /* Git would wait for ever on a FIFO in place of a branch */
 
-/* PATH is not searched, as it may name a folder of the project in which an earlier command has put a "git".
- */
-struct git git_find(struct oci_arena *arena, const char *const *environment)
+/* PATH is not searched, as it may name a folder in which an earlier command has put a "git". */
+struct git git_find(struct oci_arena *arena, const char *const *environment, const char *home)
 {
 	static const char *const programs[] = {
 		"/usr/local/bin/git",
@@ -23,22 +25,20 @@ struct git git_find(struct oci_arena *arena, const char *const *environment)
 	};
 	for (size_t i = 0; i < COUNT(programs); i++)
 		if (access(programs[i], X_OK) == 0)
-			return (struct git){ arena, environment, programs[i] };
-	return (struct git){ arena, environment };
+			return (struct git){ arena, environment, home, programs[i] };
+	return (struct git){ arena, environment, home };
 }
 
-/* Listing the settings runs none of the programs that they name. */
-static int list_settings(const struct git *git, const char *folder, struct oci_text *text, struct error *err)
+/*
+ * Listing the settings runs none of the programs that they name. The output cannot grow beyond a fixed size,
+ * as a hostile config could otherwise fill the host's memory with it.
+ */
+static int list_settings(const struct git *git, const char *const *argv, struct oci_text *text,
+			 struct error *err)
 {
-	scoped_fd output = memfd_create("git-config", MFD_CLOEXEC);
-	if (output < 0)
+	scoped_fd output = memfd_create("git-config", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (output < 0 || ftruncate(output, OCI_MAX_SIZE) < 0 || fcntl(output, F_ADD_SEALS, F_SEAL_GROW) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make room for Git's settings");
-	/* Without --work-tree, Git fails for a submodule whose files have been removed. */
-	const char *const argv[] = {
-		"git",           "--git-dir",     folder ? folder : "/dev/null",
-		"--work-tree=/", "config",        "--list",
-		"--null",        "--show-origin", NULL,
-	};
 	const struct subprocess subprocess = {
 		.path = git->program,
 		.argv = argv,
@@ -49,16 +49,18 @@ static int list_settings(const struct git *git, const char *folder, struct oci_t
 	};
 	if (subprocess_run(&subprocess, err) < 0)
 		return fail_within(err, "cannot read Git's settings");
-	if (lseek(output, 0, SEEK_SET) < 0 || file_read_fd(git->arena, output, OCI_MAX_SIZE, text) < 0)
+	if (ftruncate(output, lseek(output, 0, SEEK_CUR)) < 0 || lseek(output, 0, SEEK_SET) < 0 ||
+	    file_read_fd(git->arena, output, OCI_MAX_SIZE, text) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot read Git's settings");
 	return 0;
 }
 
 /* Git writes each setting as "ORIGIN\0KEY\nVALUE\0". A key with no value means true. */
-int git_config_read(const struct git *git, const char *folder, struct git_config *config, struct error *err)
+static int read_settings(const struct git *git, const char *const *argv, struct git_config *config,
+			 struct error *err)
 {
 	struct oci_text text = { 0 };
-	if (list_settings(git, folder, &text, err) < 0)
+	if (list_settings(git, argv, &text, err) < 0)
 		return -1;
 	*config = (struct git_config){ 0 };
 	for (size_t at = 0; at < text.length;) {
@@ -77,6 +79,53 @@ int git_config_read(const struct git *git, const char *folder, struct git_config
 		list_add(git->arena, config, setting);
 	}
 	return 0;
+}
+
+int git_config_read(const struct git *git, const char *folder, struct git_config *config, struct error *err)
+{
+	/* Without --work-tree, Git fails for a submodule whose files have been removed. */
+	const char *const argv[] = {
+		"git",           "--git-dir",     folder ? folder : "/dev/null",
+		"--work-tree=/", "config",        "--list",
+		"--null",        "--show-origin", NULL,
+	};
+	return read_settings(git, argv, config, err);
+}
+
+int git_config_read_file(const struct git *git, const char *file, struct git_config *config,
+			 struct error *err)
+{
+	const char *const argv[] = {
+		"git",    "--git-dir=/dev/null", "config", "--file", file, "--list",
+		"--null", "--show-origin",       NULL,
+	};
+	return read_settings(git, argv, config, err);
+}
+
+bool git_setting_includes(const struct git_setting *setting)
+{
+	return strcmp(setting->key, "include.path") == 0 || fnmatch("includeif.*.path", setting->key, 0) == 0;
+}
+
+const char *git_path(const struct git *git, const char *base, const char *value)
+{
+	if (strncmp(value, "~/", 2) == 0)
+		return path_tidy(git->arena, oci_format(git->arena, "%s%s", git->home, value + 1));
+	if (*value == '~' || strncmp(value, "%(prefix)/", strlen("%(prefix)/")) == 0)
+		return NULL;
+	return path_from(git->arena, base, value);
+}
+
+const char *git_included_path(const struct git *git, const char *file, const char *value)
+{
+	return git_path(git, oci_copy(git->arena, file, (size_t)(strrchr(file, '/') - file) + 1), value);
+}
+
+int git_refuse_path(const struct git_setting *setting, struct error *err)
+{
+	suggest(err, "write the path out, or start it with ~/");
+	return fail(err, ERROR_UNSUPPORTED, "cannot tell where \"%s\" leads, in Git's setting %s",
+		    setting->value, setting->key);
 }
 
 const char *git_config_get(const struct git_config *config, const char *key)

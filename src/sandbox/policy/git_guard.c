@@ -1,26 +1,29 @@
 #include "sandbox/policy/git_guard.h"
 
 #include <dirent.h>
-#include <fnmatch.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "libocispec/list.h"
 #include "sandbox/locate.h"
+#include "sandbox/policy/git_files.h"
+#include "sys/fd.h"
+#include "sys/root.h"
 #include "sys/text/path.h"
 
 struct guard {
 	struct oci_arena *arena;
 	const struct git *git;
 	const struct git_layout *layout;
-	const char *home;
 	struct oci_strings *guarded;
 	struct error *err;
 };
 
 /* What becomes of a path that is missing. Nothing can be mounted on it, so the command could create it. */
-enum need { IF_PRESENT, NEEDS_FILE, NEEDS_FOLDER };
+enum if_missing { SKIP, REFUSE, MAKE_FILE, MAKE_FOLDER };
 
 static bool is_writable(const struct guard *guard, const char *path)
 {
@@ -31,17 +34,38 @@ static bool is_writable(const struct guard *guard, const char *path)
 	return path_below(path, layout->top) || (layout->common && path_below(path, layout->common));
 }
 
-/* The absolute form of a path as Git's settings may write it. */
-static const char *spell(const struct guard *guard, const char *base, const char *name)
+/* Makes and opens an entry of a folder, for the folder's owner. */
+static int make_entry(int folder, const char *name, bool is_folder)
 {
-	if (strncmp(name, "~/", 2) == 0)
-		return path_from(guard->arena, guard->home, name + 2);
-	return path_from(guard->arena, base, name);
+	struct stat st;
+	if (fstat(folder, &st) < 0 || (is_folder && mkdirat(folder, name, 0777) < 0))
+		return -1;
+	scoped_fd entry = is_folder ? root_open_literal(folder, name, O_RDONLY | O_DIRECTORY)
+				    : openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (entry < 0 || (geteuid() == 0 && fchown(entry, st.st_uid, st.st_gid) < 0))
+		return -1;
+	return fd_take(&entry);
 }
 
-static int guard_path(const struct guard *guard, const char *base, const char *name, enum need need)
+/* No link is followed, as a command that is still running could put one in the way. */
+static int make_missing(struct oci_arena *arena, const char *path, enum if_missing missing)
 {
-	struct location place = locate_on_host(&(struct locator){ guard->arena }, spell(guard, base, name));
+	scoped_fd entry = root_open_on_host("/", O_PATH);
+	char *rest = oci_format(arena, "%s", path + 1);
+	while (rest && entry >= 0) {
+		scoped_fd folder = entry;
+		const char *name = strsep(&rest, "/");
+		entry = make_entry(folder, name, rest || missing == MAKE_FOLDER);
+		if (entry < 0 && errno == EEXIST)
+			entry = root_open_literal(folder, name, O_PATH);
+	}
+	return entry < 0 ? -1 : 0;
+}
+
+static int guard_path(const struct guard *guard, const char *base, const char *name, enum if_missing missing)
+{
+	struct location place =
+		locate_on_host(&(struct locator){ guard->arena }, path_from(guard->arena, base, name));
 	for_each(link, place.links)
 		if (is_writable(guard, *link)) {
 			suggest(guard->err,
@@ -51,17 +75,18 @@ static int guard_path(const struct guard *guard, const char *base, const char *n
 		}
 	if (!is_writable(guard, place.path))
 		return 0;
-	if (location_exists(&place)) {
-		list_add(guard->arena, guard->guarded, place.path);
-		return 0;
+	if (!location_exists(&place)) {
+		if (errno == ENOENT && missing == SKIP)
+			return 0;
+		if (errno == ENOENT && missing == REFUSE)
+			suggest(guard->err, "create it with touch, so that the command cannot");
+		if (errno != ENOENT || missing == REFUSE ||
+		    make_missing(guard->arena, place.path, missing) < 0)
+			return fail_errno(guard->err, ERROR_PATH_UNUSABLE,
+					  "cannot protect %s, which Git would use", place.path);
 	}
-	if (need == IF_PRESENT && errno == ENOENT)
-		return 0;
-	if (errno == ENOENT)
-		suggest(guard->err, "create it with %s, so that the command cannot",
-			need == NEEDS_FOLDER ? "mkdir -p" : "touch");
-	return fail_errno(guard->err, ERROR_PATH_UNUSABLE, "cannot protect %s, which Git would use",
-			  place.path);
+	list_add(guard->arena, guard->guarded, place.path);
+	return 0;
 }
 
 /* Adds to list the paths of those entries of folder that have this type, such as S_IFDIR. */
@@ -84,32 +109,30 @@ static int list_entries(const struct guard *guard, const char *folder, mode_t ty
 }
 
 /* A hook is often a link to a script in the working tree. */
-static int guard_hooks(const struct guard *guard, const char *base, const char *name)
+static int guard_hooks(const struct guard *guard, const char *folder)
 {
 	struct oci_strings links = { 0 };
-	if (guard_path(guard, base, name, NEEDS_FOLDER) < 0)
+	if (guard_path(guard, "/", folder, MAKE_FOLDER) < 0)
 		return -1;
-	if (list_entries(guard, spell(guard, base, name), S_IFLNK, &links) < 0)
+	if (list_entries(guard, folder, S_IFLNK, &links) < 0)
 		return -1;
 	for_each(link, links)
-		if (guard_path(guard, "/", *link, NEEDS_FILE) < 0)
+		if (guard_path(guard, "/", *link, REFUSE) < 0)
 			return -1;
 	return 0;
 }
 
-/* An include is guarded even if its condition does not hold, since the command could switch to that branch.
- */
 static int guard_setting(const struct guard *guard, const char *top, const struct git_setting *setting)
 {
-	if (top && strcmp(setting->key, "core.hookspath") == 0 && *setting->value)
-		return guard_hooks(guard, top, setting->value);
-	if (!setting->file)
+	if (top && strcmp(setting->key, "core.hookspath") == 0 && *setting->value) {
+		const char *folder = git_path(guard->git, top, setting->value);
+		return folder ? guard_hooks(guard, folder) : git_refuse_path(setting, guard->err);
+	}
+	/* An include is guarded even if its condition fails, as the command could switch to that branch. */
+	if (!setting->file || !git_setting_includes(setting))
 		return 0;
-	if (strcmp(setting->key, "include.path") != 0 && fnmatch("includeif.*.path", setting->key, 0) != 0)
-		return 0;
-	const char *folder =
-		oci_copy(guard->arena, setting->file, (size_t)(strrchr(setting->file, '/') - setting->file));
-	return guard_path(guard, folder, setting->value, NEEDS_FILE);
+	const char *file = git_included_path(guard->git, setting->file, setting->value);
+	return file ? guard_path(guard, "/", file, REFUSE) : 0;
 }
 
 /* top is null for a submodule that is not checked out. */
@@ -119,7 +142,7 @@ static int guard_settings(const struct guard *guard, const char *top, const stru
 	for_each(setting, *config) {
 		if (setting->file && strcmp(setting->file, file) != 0) {
 			file = setting->file;
-			if (guard_path(guard, "/", file, NEEDS_FILE) < 0)
+			if (guard_path(guard, "/", file, REFUSE) < 0)
 				return -1;
 		}
 		if (guard_setting(guard, top, setting) < 0)
@@ -135,21 +158,19 @@ static int guard_worktrees(const struct guard *guard, const char *common)
 	if (list_entries(guard, path_from(guard->arena, common, "worktrees"), S_IFDIR, &folders) < 0)
 		return -1;
 	for_each(folder, folders)
-		if (strcmp(*folder, guard->layout->own) != 0 &&
-		    guard_path(guard, "/", *folder, NEEDS_FOLDER) < 0)
+		if (strcmp(*folder, guard->layout->own) != 0 && guard_path(guard, "/", *folder, REFUSE) < 0)
 			return -1;
 	return 0;
 }
 
-/* Git has this file in a linked worktree alone, but obeys it anywhere, and takes hooks and config from there.
- */
+/* Only a linked worktree needs this file, but Git obeys it anywhere, for both hooks and config. */
 static int guard_commondir(const struct guard *guard, const struct git_layout *repository)
 {
 	struct stat st;
 	if (strcmp(repository->own, repository->common) != 0) {
-		if (guard_path(guard, repository->own, "commondir", NEEDS_FILE) < 0)
+		if (guard_path(guard, repository->own, "commondir", REFUSE) < 0)
 			return -1;
-		if (guard_path(guard, repository->own, "gitdir", NEEDS_FILE) < 0)
+		if (guard_path(guard, repository->own, "gitdir", REFUSE) < 0)
 			return -1;
 	}
 	const char *stray = path_from(guard->arena, repository->common, "commondir");
@@ -167,15 +188,15 @@ static int guard_repository(const struct guard *guard, const struct git_layout *
 			    strcmp(repository->own, path_from(guard->arena, repository->top, ".git")) != 0;
 	if (guard_commondir(guard, repository) < 0)
 		return -1;
-	if (guard_path(guard, repository->common, "config", NEEDS_FILE) < 0)
+	if (guard_path(guard, repository->common, "config", REFUSE) < 0)
 		return -1;
-	if (guard_hooks(guard, repository->common, "hooks") < 0)
+	if (guard_hooks(guard, path_from(guard->arena, repository->common, "hooks")) < 0)
 		return -1;
-	if (is_split && guard_path(guard, repository->common, "config.worktree", NEEDS_FILE) < 0)
+	if (is_split && guard_path(guard, repository->common, "config.worktree", MAKE_FILE) < 0)
 		return -1;
-	if (is_split && guard_path(guard, repository->own, "config.worktree", NEEDS_FILE) < 0)
+	if (is_split && guard_path(guard, repository->own, "config.worktree", MAKE_FILE) < 0)
 		return -1;
-	if (has_git_file && guard_path(guard, repository->top, ".git", IF_PRESENT) < 0)
+	if (has_git_file && guard_path(guard, repository->top, ".git", SKIP) < 0)
 		return -1;
 	if (guard_worktrees(guard, repository->common) < 0)
 		return -1;
@@ -185,7 +206,7 @@ static int guard_repository(const struct guard *guard, const struct git_layout *
 static int guard_submodule(const struct guard *guard, const char *folder)
 {
 	struct git_layout submodule = { .own = folder, .common = folder };
-	if (git_config_read(guard->git, folder, &submodule.config, guard->err) < 0)
+	if (git_files_read_config(guard->git, folder, &submodule.config, guard->err) < 0)
 		return -1;
 	const char *tree = git_config_get(&submodule.config, "core.worktree");
 	if (tree)
@@ -213,16 +234,16 @@ static int guard_submodules(const struct guard *guard, const char *git_folder)
 	return 0;
 }
 
-int git_guard(const struct git *git, const struct git_layout *layout, const char *home,
-	      struct oci_strings *guarded, struct error *err)
+int git_guard(const struct git *git, const struct git_layout *layout, struct oci_strings *guarded,
+	      struct error *err)
 {
-	const struct guard guard = { git->arena, git, layout, home, guarded, err };
+	const struct guard guard = { git->arena, git, layout, guarded, err };
 	if (!layout->own)
 		return guard_settings(&guard, NULL, &layout->config);
 	if (guard_repository(&guard, layout) < 0)
 		return -1;
 	/* The submodules of the main worktree are of no use in a linked one, which has its own. */
-	if (layout->own != layout->common && guard_path(&guard, layout->common, "modules", IF_PRESENT) < 0)
+	if (layout->own != layout->common && guard_path(&guard, layout->common, "modules", SKIP) < 0)
 		return -1;
 	return guard_submodules(&guard, layout->own);
 }

@@ -4,8 +4,8 @@
 #include "sandbox/policy/git_layout.h"
 
 /*
- * Adds to guarded those that lie in the working tree or the common Git folder. Refuses one that cannot be
- * made read-only, because it is missing or is reached through a link there.
+ * Adds to guarded those that lie in the working tree or the common Git folder. Makes a folder of hooks or
+ * a config.worktree that is missing. Refuses any other missing file, and a path through a link there.
  */
-int git_guard(const struct git *git, const struct git_layout *layout, const char *home,
-	      struct oci_strings *guarded, struct error *err);
+int git_guard(const struct git *git, const struct git_layout *layout, struct oci_strings *guarded,
+	      struct error *err);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "sandbox/locate.h"
+#include "sandbox/policy/git_files.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/text/path.h"
@@ -55,7 +56,17 @@ static bool is_same(const char *path, const char *other)
 	return path && strcmp(path, other) == 0;
 }
 
-/* The Git folder of a linked worktree is COMMON/worktrees/NAME, and names the worktree's .git file. */
+static bool is_git_folder(struct oci_arena *arena, const char *folder)
+{
+	return resolve(arena, folder, "HEAD") && resolve(arena, folder, "objects") &&
+	       resolve(arena, folder, "refs");
+}
+
+/*
+ * The Git folder of a linked worktree is COMMON/worktrees/NAME, and names the worktree's .git file. A command
+ * can forge that in a project that lies in any folder called "worktrees", but cannot make COMMON a Git
+ * folder.
+ */
 static const char *find_common(struct oci_arena *arena, const struct git_layout *layout)
 {
 	const char *common = parent_of(arena, parent_of(arena, layout->own));
@@ -63,7 +74,7 @@ static const char *find_common(struct oci_arena *arena, const struct git_layout 
 		return layout->own;
 	if (!is_same(follow_file(arena, layout->own, "gitdir", ""), path_from(arena, layout->top, ".git")))
 		return layout->own;
-	return common;
+	return is_git_folder(arena, common) ? common : layout->own;
 }
 
 /* A Git folder outside the project is only believed if it names the project in turn. */
@@ -92,10 +103,9 @@ static int find_own(struct oci_arena *arena, struct git_layout *layout, struct e
 	return fail(err, ERROR_PATH_UNUSABLE, "%s is neither a folder nor a file that names one", entry);
 }
 
-int git_layout_find(const struct git *git, const char *here, const char *home, struct git_layout *layout,
-		    struct error *err)
+int git_layout_find(const struct git *git, const char *here, struct git_layout *layout, struct error *err)
 {
-	const char *top = find_top(git->arena, here, home);
+	const char *top = find_top(git->arena, here, git->home);
 	*layout = (struct git_layout){ .top = top ? top : here };
 	if (!top)
 		return git->program ? git_config_read(git, NULL, &layout->config, err) : 0;
@@ -106,7 +116,7 @@ int git_layout_find(const struct git *git, const char *here, const char *home, s
 	if (find_own(git->arena, layout, err) < 0)
 		return -1;
 	layout->common = find_common(git->arena, layout);
-	if (git_config_read(git, layout->own, &layout->config, err) < 0)
+	if (git_files_read_config(git, layout->own, &layout->config, err) < 0)
 		return -1;
 	return check_mutual(git->arena, layout, err);
 }

@@ -55,16 +55,16 @@ static int check_narrow(const char *folder, const char *home, struct error *err)
 	return fail(err, ERROR_UNSAFE, "sharing %s would give away the whole home folder", folder);
 }
 
-static int share_layout(const struct git *git, const struct git_layout *layout, const char *home,
+static int share_layout(const struct git *git, const struct git_layout *layout,
 			struct sandbox_settings *settings, struct error *err)
 {
 	list_add(git->arena, &settings->rw, layout->top);
 	if (layout->common && !path_below(layout->common, layout->top))
 		list_add(git->arena, &settings->rw, layout->common);
 	for_each(folder, settings->rw)
-		if (check_narrow(*folder, home, err) < 0)
+		if (check_narrow(*folder, git->home, err) < 0)
 			return -1;
-	if (git_guard(git, layout, home, &settings->ro, err) < 0)
+	if (git_guard(git, layout, &settings->ro, err) < 0)
 		return -1;
 	if (check_colons(settings->rw, err) < 0)
 		return -1;
@@ -107,12 +107,12 @@ static int describe(struct oci_arena *arena, const char *const *environment,
 		return -1;
 	home = locate_on_host(&locator, home).path;
 
-	struct git git = git_find(arena, environment);
+	struct git git = git_find(arena, environment, home);
 	struct git_layout layout;
-	if (git_layout_find(&git, here, home, &layout, err) < 0)
+	if (git_layout_find(&git, here, &layout, err) < 0)
 		return -1;
 	pass_identity(arena, &layout.config, &settings->env);
-	return share_layout(&git, &layout, home, settings, err);
+	return share_layout(&git, &layout, settings, err);
 }
 
 int project_expand(struct oci_arena *arena, const char *const *environment, struct sandbox_choices *choices,

@@ -3,6 +3,8 @@ libsandbox_a_SOURCES += \
 	%D%/forms.h \
 	%D%/git_config.c \
 	%D%/git_config.h \
+	%D%/git_files.c \
+	%D%/git_files.h \
 	%D%/git_guard.c \
 	%D%/git_guard.h \
 	%D%/git_layout.c \
