@@ -157,4 +157,9 @@ check_denied() {
 	use_user
 	box --timeout 1h -- cut -d ' ' -f 6 /proc/1/stat /proc/self/stat
 	assert_output 1 2
+
+	# It still leads a group as init's child, and unlike a session's leader it may ask for one.
+	box --timeout 1h -- perl -le 'print getppid; print getpgrp == $$; setpgrp or die $!; exit 7'
+	assert_output 1 1
+	assert_status 7
 }

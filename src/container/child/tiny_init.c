@@ -1,5 +1,7 @@
 #include "container/child/tiny_init.h"
 
+#include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -26,10 +28,23 @@ static pid_t wait_and_measure(int *status, int options, uint64_t *max_rss)
 	return pid;
 }
 
+/*
+ * The kernel hands out the lowest signal first, so a flood of others would starve TINY_INIT_END unless we
+ * looked among the pending ones. Its sender is not checked, as the program can only end itself with it.
+ */
+static bool end_is_pending(void)
+{
+	sigset_t pending;
+	return sigpending(&pending) == 0 && sigismember(&pending, TINY_INIT_END) == 1;
+}
+
 /* Reaps the children that have ended. Returns true, with its *status, once the program is among them. */
 static bool reap(pid_t program, int *status, uint64_t *max_rss)
 {
-	for (;;) {
+	for (bool has_killed = false;;) {
+		/* A stream of orphans can keep us in this loop. */
+		if (!has_killed && end_is_pending())
+			has_killed = kill(-1, SIGKILL) == 0;
 		pid_t pid = wait_and_measure(status, WNOHANG | WUNTRACED, max_rss);
 		if (pid <= 0)
 			return false;
@@ -41,17 +56,6 @@ static bool reap(pid_t program, int *status, uint64_t *max_rss)
 	}
 }
 
-/*
- * The kernel hands out the lowest signal first, so a flood of others would starve TINY_INIT_END unless we
- * looked among the pending ones. Its sender is not checked, as the program can only end itself with it.
- */
-static bool is_told_to_end(int taken)
-{
-	sigset_t pending;
-	return taken == TINY_INIT_END ||
-	       (sigpending(&pending) == 0 && sigismember(&pending, TINY_INIT_END) == 1);
-}
-
 static int await_program(pid_t program, const struct folder_modes *modes, const sigset_t *all,
 			 uint64_t *max_rss)
 {
@@ -60,7 +64,7 @@ static int await_program(pid_t program, const struct folder_modes *modes, const 
 		siginfo_t info;
 		folder_modes_serve(modes);
 		int number = sigwaitinfo(all, &info);
-		if (is_told_to_end(number))
+		if (number == TINY_INIT_END)
 			kill(-1, SIGKILL);
 		if (reap(program, &status, max_rss))
 			return status;
@@ -97,10 +101,46 @@ static _Noreturn void serve(pid_t program, int channel, int listener, const sigs
 	_exit(WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status));
 }
 
+/* Returns only in the session's second process. *result gets the pid of that, or a negated errno. */
+static void lead_session(pid_t *result)
+{
+	pid_t leader = getpid();
+	pid_t program = setsid() < 0 ? -1 : fork();
+	if (program != 0) {
+		*result = program < 0 ? -errno : program;
+		_exit(0);
+	}
+	/* A program must not see its parent die. */
+	while (getppid() == leader)
+		sched_yield();
+}
+
+/*
+ * As fork, but the child is in a new session. It does not lead that, because setpgid fails in a leader. So a
+ * process in between makes the session and exits, and we adopt its child.
+ */
+static pid_t fork_into_session(void)
+{
+	pid_t *shared =
+		mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (shared == MAP_FAILED)
+		return -1;
+	*shared = -ESRCH;
+	pid_t leader = fork();
+	if (leader == 0) {
+		lead_session(shared);
+		return 0;
+	}
+	pid_t result = leader < 0 || waitpid(leader, NULL, 0) < 0 ? -errno : *shared;
+	munmap(shared, sizeof(*shared));
+	if (result > 0)
+		return result;
+	errno = -result;
+	return -1;
+}
+
 static int take_place(enum program_place place)
 {
-	if (place == PLACE_SESSION)
-		return setsid() < 0 ? -1 : 0;
 	if (setpgid(0, 0) < 0)
 		return -1;
 	return place == PLACE_FOREGROUND_GROUP ? tcsetpgrp(STDIN_FILENO, getpid()) : 0;
@@ -117,7 +157,7 @@ int tiny_init_fork(int channel, int listener, enum program_place place, struct e
 	sigfillset(&all);
 	pid_t program = -1;
 	if (sigprocmask(SIG_BLOCK, &all, &before) == 0)
-		program = fork();
+		program = place == PLACE_SESSION ? fork_into_session() : fork();
 	if (program < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot start the program under the tiny init");
 	if (program > 0)
