@@ -72,17 +72,20 @@ check_cpus() {
 }
 
 # The nodes have the numbers of /dev/zero, /dev/full and /dev/fuse. No container may open the last by default.
+# The disk's number is one for local use, and it is never opened.
 check_devices() {
 	mkdir -p "$DIR/nodes/inner"
 	mknod -m 600 "$DIR/nodes/zero" c 1 5
 	mknod -m 600 "$DIR/nodes/inner/full" c 1 7
 	mknod -m 600 "$DIR/nodes/hidden" c 1 5
 	mknod -m 600 "$DIR/fuse" c 10 229
+	mkdir "$DIR/nodes/disks"
+	mknod -m 600 "$DIR/nodes/disks/disk" b 240 200
 	ln -s nodes/zero "$DIR/link"
 	chown -R "$CALLER" "$DIR"
 
 	judged --device "$DIR/nodes" --device "$DIR/link" --deny "$DIR/nodes/hidden" -- sh -ec '
-		cd "$0"; find . -type c -o -type f | sort; echo >nodes/zero; head -c 3 link | wc -c' "$DIR"
+		cd "$0"; find . -type b -o -type c -o -type f | sort; echo >nodes/zero; head -c 3 link | wc -c' "$DIR"
 	assert_output ./link ./nodes/inner/full ./nodes/zero 3
 	if (: <>"$DIR/fuse") 2>/dev/null; then
 		judged --device "$DIR/fuse" -- sh -c ': <>"$0"' "$DIR/fuse"
@@ -96,6 +99,10 @@ check_devices() {
 	ln -s /dev/zero "$DIR/planted"
 	box --device "$DIR/planted" --rw "$DIR" -- true
 	assert_error --device: 'goes through the link'
+	box --device "$DIR/nodes/disks" -- true
+	assert_error --device: 'only block devices'
+	box --device "$DIR/nodes/disks/disk" -- test -b "$DIR/nodes/disks/disk"
+	assert_success
 	box --device /etc/passwd -- true
 	assert_error --device: 'there is no device'
 	box --device "$DIR/absent" -- true

@@ -18,6 +18,7 @@ struct search {
 	const char *real;    /* where it leads on the host */
 	const char *spelled; /* the name that the caller knows it by, which may go through links */
 	size_t found;
+	bool has_skipped_disk;
 	int refusal; /* the errno for the last node that the caller may not open, or 0 */
 };
 
@@ -89,7 +90,12 @@ static int take_nodes(struct search *search)
 	int result = 0;
 	for (const FTSENT *entry = NULL; result == 0 && (entry = fts_read(walk));) {
 		const struct stat *st = entry->fts_statp;
-		if (entry->fts_info == FTS_DEFAULT && (S_ISCHR(st->st_mode) || S_ISBLK(st->st_mode)))
+		if (entry->fts_info != FTS_DEFAULT)
+			continue;
+		/* A disk holds every file that the sandbox hides, so it is given only by its own name. */
+		if (S_ISBLK(st->st_mode) && entry->fts_level != FTS_ROOTLEVEL)
+			search->has_skipped_disk = true;
+		else if (S_ISCHR(st->st_mode) || S_ISBLK(st->st_mode))
 			result = take_node(search, entry->fts_path, st);
 	}
 	fts_close(walk);
@@ -100,6 +106,11 @@ static int refuse_empty(const struct search *search)
 {
 	struct error *err = search->builder->err;
 	const struct sandbox_value *given = search->given;
+	if (!search->refusal && search->has_skipped_disk) {
+		suggest(err, "name each one that the command is to have");
+		return fail_value(err, ERROR_PATH_UNUSABLE, given, "\"%s\" holds only block devices",
+				  given->text);
+	}
 	if (!search->refusal) {
 		suggest(err, "name a device node or a folder of them; share other files with --ro or --rw");
 		return fail_value(err, ERROR_PATH_UNUSABLE, given, "there is no device at \"%s\"",
