@@ -20,6 +20,7 @@ static int use_private_tmp(struct runtime *rt, int proc, struct error *err)
 	int state = tmp_root_find(rt->arena, proc, &rt->host, &rt->root, err);
 	if (state < 0)
 		return -1;
+	rt->root_is_in_tmp = true;
 	rt->root_is_unclaimed = state != TMP_ROOT_FOUND;
 	/* A spare is made at once, as its name is not known before. */
 	return state == TMP_ROOT_FREE && rt->claims_root_later ? 0 : runtime_claim_root(rt, err);

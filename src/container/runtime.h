@@ -39,6 +39,7 @@ struct runtime {
 	/* Set by runtime_open. */
 	int proc;
 	struct host host;
+	bool root_is_in_tmp;    /* it is the one of container/tmp_root.h */
 	bool root_is_unclaimed; /* it is a missing folder in /tmp, which anyone could still make */
 };
 

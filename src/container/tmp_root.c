@@ -12,10 +12,10 @@
 #include "sys/procfs.h"
 
 /*
- * A sandbox that shares /tmp hides only the folder in use, so its command could plant another, with hooks for
- * us to run. It cannot set this bit, which means nothing else on a folder.
+ * A sandbox that shares /tmp hides only the folder that we would choose, so its command could plant another,
+ * with hooks for us to run. It cannot set this bit, which means nothing else on a folder.
  */
-enum { SPARE_MARK = S_ISUID };
+enum { OWN_MARK = S_ISUID };
 
 /* Whoever controls a state folder chooses which hooks we run. */
 static bool is_private(const struct host *host, const char *path, mode_t mark)
@@ -45,10 +45,15 @@ static const char *find_spare(struct oci_arena *arena, const struct host *host, 
 		return NULL;
 	const char *spare = NULL;
 	for (size_t i = 0; !spare && i < names.gl_pathc; i++)
-		if (is_private(host, names.gl_pathv[i], SPARE_MARK))
+		if (is_private(host, names.gl_pathv[i], OWN_MARK))
 			spare = oci_copy(arena, names.gl_pathv[i], strlen(names.gl_pathv[i]));
 	globfree(&names);
 	return spare;
+}
+
+const char *tmp_root_usual(struct oci_arena *arena, const struct host *host)
+{
+	return oci_format(arena, "/tmp/cleat-%u", host->uid);
 }
 
 int tmp_root_find(struct oci_arena *arena, int proc, const struct host *host, const char **path,
@@ -59,14 +64,17 @@ int tmp_root_find(struct oci_arena *arena, int proc, const struct host *host, co
 		return fail(err, ERROR_STATE_FOLDER,
 			    "you have no id in this user namespace, and so no state folder");
 	}
-	*path = oci_format(arena, "/tmp/cleat-%u", host->uid);
-	if (is_private(host, *path, 0))
+	*path = tmp_root_usual(arena, host);
+	if (is_private(host, *path, OWN_MARK))
 		return TMP_ROOT_FOUND;
 	const char *spare = find_spare(arena, host, *path);
 	if (spare) {
 		*path = spare;
 		return TMP_ROOT_FOUND;
 	}
+	/* Earlier versions set no mark. With no spare, every sandbox has had to hide this very folder. */
+	if (is_private(host, *path, 0))
+		return TMP_ROOT_FOUND;
 	return faccessat(AT_FDCWD, *path, F_OK, AT_SYMLINK_NOFOLLOW) < 0 ? TMP_ROOT_FREE : TMP_ROOT_TAKEN;
 }
 
@@ -78,7 +86,7 @@ static int name_spare(struct oci_arena *arena, const struct host *host, const ch
 		if (renameat2(AT_FDCWD, draft, AT_FDCWD, spare, RENAME_NOREPLACE) < 0) {
 			if (errno != EEXIST)
 				return -1;
-			if (!is_private(host, spare, SPARE_MARK))
+			if (!is_private(host, spare, OWN_MARK))
 				continue;
 			rmdir(draft);
 		}
@@ -95,7 +103,10 @@ static int fail_to_make(const char *path, struct error *err)
 
 int tmp_root_make(struct oci_arena *arena, const struct host *host, const char **path, struct error *err)
 {
-	if (mkdir(*path, 0700) < 0 && errno != EEXIST)
+	/* Without its mark the folder still works, but finding it takes a search of /tmp. */
+	if (mkdir(*path, 0700) == 0)
+		chmod(*path, 0700 | OWN_MARK);
+	else if (errno != EEXIST)
 		return fail_to_make(*path, err);
 	if (is_private(host, *path, 0))
 		return 0;
@@ -104,7 +115,7 @@ int tmp_root_make(struct oci_arena *arena, const struct host *host, const char *
 	char *draft = oci_format(arena, "%s.new-XXXXXX", *path);
 	if (!mkdtemp(draft))
 		return fail_to_make(draft, err);
-	if (chmod(draft, 0700 | SPARE_MARK) == 0 && name_spare(arena, host, draft, path) == 0)
+	if (chmod(draft, 0700 | OWN_MARK) == 0 && name_spare(arena, host, draft, path) == 0)
 		return 0;
 	fail_to_make(draft, err);
 	rmdir(draft);

@@ -14,6 +14,8 @@ enum tmp_root_state {
 	TMP_ROOT_TAKEN, /* there is none, and it will have to be a spare */
 };
 
+const char *tmp_root_usual(struct oci_arena *arena, const struct host *host);
+
 /* Sets *path to the folder, or to the usual name if there is none. Returns an enum tmp_root_state, or -1. */
 int tmp_root_find(struct oci_arena *arena, int proc, const struct host *host, const char **path,
 		  struct error *err);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "container/tmp_root.h"
 #include "sandbox/locate.h"
 #include "sandbox/passed_fds.h"
 #include "sys/file.h"
@@ -22,9 +23,23 @@ static int check_streams(const struct streams *streams, struct error *err)
 	return 0;
 }
 
+static int make_fallback(const struct runtime *rt, const char *planned, struct error *err)
+{
+	const char *made = planned;
+	if (tmp_root_make(rt->arena, &rt->host, &made, err) < 0)
+		return -1;
+	if (strcmp(made, planned) == 0)
+		return 0;
+	suggest(err, "try again");
+	return fail(err, ERROR_STATE_FOLDER, "someone has just taken the name %s", planned);
+}
+
 int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err)
 {
 	struct runtime *rt = sandbox->rt;
+	const char *fallback = sandbox->plan->view.missing_fallback;
+	if (fallback && make_fallback(rt, fallback, err) < 0)
+		return -1;
 	if (!sandbox->plan->lacks_state_folder && !rt->root_is_unclaimed)
 		return 0;
 	const char *planned = rt->root;

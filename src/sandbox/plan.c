@@ -63,6 +63,7 @@ static int plan_view(const struct runtime *rt, int report, struct sandbox_plan *
 		.choices = &plan->choices,
 		.host_network = plan->network == NETWORK_HOST,
 		.state_folder = state_folder.path,
+		.fallback_owner = rt->host.uid != 0 && !rt->root_is_in_tmp ? &rt->host : NULL,
 	};
 	if (locate_report(rt, report, &request.report, err) < 0)
 		return -1;

@@ -47,6 +47,8 @@ struct view {
 	struct view_devices devices;
 	bool hides_files;        /* a mask may lie on a file that programs expect to be regular */
 	bool hides_state_folder; /* a bind would show it, so it has a mask */
+	const char
+		*missing_fallback; /* a state folder in /tmp that has a mask but is yet to be made, or null */
 };
 
 /* A bind replaces an earlier one with the same destination. Pointers to binds lapse. */

@@ -74,11 +74,11 @@ assert_each_refused() {
 	EOF
 }
 
-# As the user, with no XDG_RUNTIME_DIR, and with the folder $DIR in place of /tmp.
+# As the user, with no XDG_RUNTIME_DIR unless $XDG names one, and with the folder $DIR in place of /tmp.
 box_in_tmp() {
 	user_command
 	capture unshare --mount sh -ec 'exec 8<"$1"; mount --bind "$0" /tmp; shift; cd /; exec "$@"' "$DIR" "$CLEAT" \
-		"${USER_COMMAND[@]}" env -u XDG_RUNTIME_DIR /proc/self/fd/8 sandbox "$@"
+		"${USER_COMMAND[@]}" env -u XDG_RUNTIME_DIR ${XDG:+"XDG_RUNTIME_DIR=$XDG"} /proc/self/fd/8 sandbox "$@"
 }
 
 @test "sandbox: the state folder in /tmp is made only for a good request, and must be private" {
@@ -93,7 +93,7 @@ box_in_tmp() {
 
 	box_in_tmp --rw /tmp:/w -- sh -c "mkdir /w/cleat-$TEST_UID/planted || exit 3"
 	assert_status 3
-	assert_equal "$(stat -c '%u %a' "$folder")" "$TEST_UID 700"
+	assert_equal "$(stat -c '%u %a' "$folder")" "$TEST_UID 4700"
 	local before
 	before=$(ls -A "$folder")
 	chown 0 "$folder"
@@ -117,6 +117,32 @@ box_in_tmp() {
 	box_in_tmp --rw /tmp:/w --print-config -- true
 	assert_json ".linux.maskedPaths | index(\"/w/cleat-$TEST_UID.2\")"
 	assert_equal "$(echo "$DIR"/*)" "$folder.0 $folder.1 $folder.2"
+
+	# Nor is one that the command makes under the usual name.
+	box_in_tmp --rw /tmp:/w -- mkdir -m 700 "/w/cleat-$TEST_UID"
+	assert_success
+	box_in_tmp --rw /tmp:/w --print-config -- true
+	assert_json ".linux.maskedPaths | index(\"/w/cleat-$TEST_UID.2\")"
+}
+
+@test "sandbox: the state folder in /tmp is hidden even while another is in use" {
+	CALLER=0 make_shared_dir
+	chmod 1777 "$DIR"
+	install -d -o "$TEST_UID" "$DIR/run" "$DIR/project"
+	local folder=cleat-$TEST_UID plant='mkdir -p "$0/planted" || exit 3'
+	XDG=/tmp/run box_in_tmp --rw /tmp/project:/w -- true
+	assert_success
+	[[ ! -e $DIR/$folder ]]
+
+	# It is missing at first, then it is there, and then its name is taken.
+	XDG=/tmp/run box_in_tmp --rw /tmp:/w -- sh -c "$plant" "/w/$folder"
+	assert_status 3
+	XDG=/tmp/run box_in_tmp --rw /tmp:/w -- sh -c "$plant" "/w/$folder"
+	assert_status 3
+	chown 0 "$DIR/$folder"
+	XDG=/tmp/run box_in_tmp --rw /tmp:/w -- sh -c "$plant" "/w/$folder.1"
+	assert_status 3
+	assert_equal "$(stat -c %a "$DIR/$folder.1")" 4700
 }
 
 @test "check makes no state folder for nobody in a user namespace without ids" {

@@ -14,6 +14,8 @@ struct view_request {
 	/* cleat's own files are hidden like those of the deny option. These paths hold no link. */
 	const char *state_folder; /* it may not exist yet */
 	const char *report;       /* or null */
+	/* The caller, if they have a state folder in /tmp to fall back on besides that one; or null. */
+	const struct host *fallback_owner;
 };
 
 /* A path of the host that is to be hidden or read-only, under whatever name a share shows it. */

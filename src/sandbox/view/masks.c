@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "container/tmp_root.h"
 #include "libocispec/list.h"
 #include "sandbox/view/aliases.h"
 #include "sys/text/path.h"
@@ -45,12 +46,52 @@ static int hide_own_file(struct view_builder *builder, const char *host_path, st
 	return 0;
 }
 
+/* Returns 1 if a writable share shows the path of the host under any of its names, 0 if none does, or -1. */
+static int is_writable_anywhere(struct view_builder *builder, const char *host_path)
+{
+	struct view_guard guard = { host_path, find_any_share(builder->view), GUARD_HIDE };
+	struct view_aliases aliases;
+	if (view_find_aliases(builder, &guard, &aliases) < 0)
+		return -1;
+	for_each(alias, aliases)
+		if (builder_is_writable(builder, alias->path))
+			return 1;
+	return 0;
+}
+
+/* A later cleat that has neither XDG_RUNTIME_DIR nor --root, as under cron, trusts the folder in /tmp. */
+static int hide_fallback_state_folder(struct view_builder *builder)
+{
+	const struct view_request *request = builder->request;
+	const struct host *owner = request->fallback_owner;
+	if (!owner || !view_has_writable(builder->view))
+		return 0;
+	const char *tmp = locate_on_host(request->locator, "/tmp").path;
+	const char *path = tmp_root_usual(builder->arena, owner);
+	int exposed =
+		is_writable_anywhere(builder, oci_format(builder->arena, "%s%s", tmp, strrchr(path, '/')));
+	if (exposed <= 0)
+		return exposed;
+
+	int state = tmp_root_find(builder->arena, request->proc, owner, &path, builder->err);
+	/* A spare is made at once, as its name is not known before. */
+	if (state < 0 ||
+	    (state == TMP_ROOT_TAKEN && tmp_root_make(builder->arena, owner, &path, builder->err) < 0))
+		return -1;
+	if (state == TMP_ROOT_FREE)
+		builder->view->missing_fallback = path;
+	return hide_own_file(builder, oci_format(builder->arena, "%s%s", tmp, strrchr(path, '/')),
+			     &builder->state_paths);
+}
+
 static int hide_own_files(struct view_builder *builder)
 {
 	const struct view_request *request = builder->request;
 	struct oci_strings report_paths = { 0 };
 	/* Whoever can write to the state folder chooses cleat's next hooks and seccomp filters. */
 	if (hide_own_file(builder, request->state_folder, &builder->state_paths) < 0)
+		return -1;
+	if (hide_fallback_state_folder(builder) < 0)
 		return -1;
 	if (request->report && hide_own_file(builder, request->report, &report_paths) < 0)
 		return -1;
