@@ -136,10 +136,17 @@ int plan_process(const struct plan_request *request, bool in_user_namespace, str
 
 static int check_listener(const struct process_plan *plan, struct error *err)
 {
-	if (!plan->seccomp.init_listens || plan->supervision.tiny_init)
+	const char *field = "linux.seccomp.listenerPath";
+	if (!plan->seccomp.init_listens)
 		return 0;
-	return fail_at(err, ERROR_CONFLICT, "linux.seccomp.listenerPath",
-		       "needs the annotation " ANNOTATION_INIT);
+	if (!plan->supervision.tiny_init)
+		return fail_at(err, ERROR_CONFLICT, field, "needs the annotation " ANNOTATION_INIT);
+	/* Init acts with its own rights, so no process may be able to change its user or its root. */
+	if (plan->no_new_privileges && !plan->capabilities.permitted)
+		return 0;
+	suggest(err, "set process.noNewPrivileges, and empty process.capabilities");
+	return fail_at(err, ERROR_UNSAFE, field,
+		       "the tiny init would lend its rights to a process that gave them up");
 }
 
 int plan_container(const struct plan_request *request, struct plan *plan, struct error *err)

@@ -46,6 +46,27 @@ for path, start in [("a/file", None), ("link", None), ("link/", None), ("file", 
 	for_both group_folders
 }
 
+own_names() {
+	# Signal 33 is the C library's own, and interrupts init's wait.
+	box --timeout 60s -- sh -ec 'mkdir -p /tmp/a/b; cd /tmp/a; exec 7<.
+		chmod 2711 /proc/thread-self/cwd; chmod 2750 /dev/fd/7/b; stat -c %a /tmp . b
+		kill -33 1; exec chmod 2700 b'
+	assert_success
+	assert_output 1777 2711 2750
+}
+
+@test "sandbox: init changes the folder that the command means, and goes on answering after a signal" {
+	for_both own_names
+}
+
+@test "the tiny init answers no chmod for a program that could give up rights" {
+	config '.annotations["run.cleat.init"] = "true" | .process.capabilities = {bounding: ["CAP_SETUID"], permitted: ["CAP_SETUID"]} |
+		.linux.seccomp = {defaultAction: "SCMP_ACT_ALLOW", listenerPath: "run.cleat.init",
+			syscalls: [{names: ["fchmodat"], action: "SCMP_ACT_NOTIFY"}]}'
+	run_container
+	assert_error listenerPath "would lend its rights"
+}
+
 @test "sandbox: the command cannot get a seccomp listener, with which it could approve its own chmod" {
 	local number
 	case $(uname -m) in

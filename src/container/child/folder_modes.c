@@ -63,6 +63,15 @@ static int read_change(const struct seccomp_notif *call, struct change *change)
 	return read_path(call->pid, data->args[has_three ? 1 : 0], change->path);
 }
 
+/* If path names the caller's own entries in /proc, returns the part below /proc/PID. Otherwise null. */
+static const char *below_own_proc(const char *path)
+{
+	if (path_below(path, "/dev/fd"))
+		return path_below(path, "/dev");
+	const char *rest = path_below(path, "/proc/self");
+	return rest ? rest : path_below(path, "/proc/thread-self");
+}
+
 /*
  * Writes the caller's path as we have to name it. The final slash is the whole protection: with it, the
  * kernel fails with ENOTDIR on anything but a folder, whatever links lead there and however they change
@@ -71,13 +80,11 @@ static int read_change(const struct seccomp_notif *call, struct change *change)
 static int name_folder(uint32_t pid, const struct change *change, char folder[static PATH_MAX])
 {
 	const char *path = change->path;
-	/* The C library names a descriptor in this way when it is to follow no link. */
-	int named = path_descriptor(path);
+	/* The C library goes through /proc/self/fd when it is to follow no link. */
+	const char *own = below_own_proc(path);
 	int length = 0;
-	if (named >= 0)
-		length = snprintf(folder, PATH_MAX, "/proc/%u/fd/%d/", pid, named);
-	else if (path_below(path, "/proc/self"))
-		length = snprintf(folder, PATH_MAX, "/proc/%u%s/", pid, path_below(path, "/proc/self"));
+	if (own)
+		length = snprintf(folder, PATH_MAX, "/proc/%u%s/", pid, own);
 	else if (*path == '/')
 		length = snprintf(folder, PATH_MAX, "%s/", path);
 	else if (change->start == AT_FDCWD)
@@ -111,8 +118,7 @@ static void *carry_out(void *request)
 	return NULL;
 }
 
-/* The filter stops our own chmod too, so another thread has to make it while this one stays to let it pass.
- */
+/* The filter stops our own chmod too, so another thread makes it while this one stays to let it pass. */
 static int start_thread(const struct request *request)
 {
 	struct request *copy = malloc(sizeof(*copy));
@@ -159,6 +165,7 @@ struct folder_modes folder_modes_open(int listener, const sigset_t *all)
 void folder_modes_serve(const struct folder_modes *modes)
 {
 	struct pollfd watched[] = { { modes->signals, POLLIN }, { modes->listener, POLLIN } };
-	while (modes->listener >= 0 && poll(watched, 2, -1) > 0 && !watched[0].revents)
+	/* Once there has been a thread, the C library handles a signal that it lets nobody block. */
+	while (modes->listener >= 0 && TEMP_FAILURE_RETRY(poll(watched, 2, -1)) > 0 && !watched[0].revents)
 		take_call(modes->listener);
 }
