@@ -285,12 +285,12 @@ check_in_container() {
 	run_cleat explain --json
 	assert_success
 	assert_json '.uidMappings == [{containerID: 0, hostID: 100000, size: 65536}] and .sysctls == {"net.ipv4.ip_forward": "1"} and
-		.devices == [{path: "/dev/zero", type: "c", major: 1, minor: 5, fileMode: 384}] and
+		.devices == [{path: "/dev/zero", type: "c", major: 1, minor: 5, fileMode: 384, ownNode: false}] and
 		.process.rlimits == [{type: "RLIMIT_CORE", soft: 7, hard: null}] and has("seccomp") and .seccomp == null and
 		.cgroup.devices[-1] == {major: null, minor: null, char: "m", block: "m"} and (.landlock.writable | index("/dev/shm")) and
 		.supervision == {init: true, dieWithCaller: false, relayFiles: false, relayStreams: false,
 			endOnOom: false, timeoutSeconds: 1.5,
-			cpuTimeSeconds: null, outputLimitBytes: 1024}'
+			cpuTimeSeconds: null, outputLimitBytes: 1024, dieWithParent: false, killAfterSeconds: null}'
 
 	run_cleat explain
 	assert_output_has '0-65535 is 100000-165535 on the host' '/dev/zero c 1:5 0600' RLIMIT_CORE=7:unlimited \

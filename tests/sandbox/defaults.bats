@@ -93,3 +93,35 @@ scratch_only() {
 	refuses run.cleat.file:mnt/a text "absolute path"
 	refuses run.cleat.folder:/mnt/a rwx "octal mode"
 }
+
+@test "annotations make nothing through a link that tmpcopyup brought from the image" {
+	mkdir -p "$ROOTFS/copied/real"
+	ln -s real "$ROOTFS/copied/link"
+	add_mount tmpfs tmpfs /copied tmpcopyup
+	config '.annotations = {"run.cleat.file:/copied/real/a": "text"}'
+	set_command cat /copied/real/a
+	run_container
+	assert_output text
+
+	local key
+	for key in file:/copied/link/a folder:/copied/link; do
+		config --arg key "run.cleat.$key" '.annotations = {($key): "777"}'
+		run_container
+		assert_error "${key#*:} through a link of the image"
+	done
+}
+
+@test "explain shows what the annotations add, but not a file's text" {
+	add_mount tmpfs tmpfs /mnt
+	config '.linux.devices = [{path: "/dev/zero", type: "c", major: 1, minor: 5, fileMode: 384}] |
+		.annotations = ({"file:/mnt/a": "canary", "folder:/mnt/b": "1750", cpus: "0", "own-devices": "true",
+			"regular-masks": "true", "kill-after": "3s", "die-with-parent": "true"} | with_entries(.key |= "run.cleat." + .))'
+	run_cleat explain --json
+	assert_json '.mounts[-1].contents == [{path: "/mnt/a", type: "file", fileMode: 420}, {path: "/mnt/b", type: "folder", fileMode: 1000}]
+		and .process.cpus == "0" and .devices[0].ownNode and .regularMasks
+		and .supervision.killAfterSeconds == 3 and .supervision.dieWithParent'
+	run_cleat explain
+	assert_output_has 'file /mnt/a 0644' 'folder /mnt/b 1750' processors 'a node of its own' 'empty regular files' '3 s' \
+		'dies with the parent'
+	[[ $output != *canary* ]] || fail "$output"
+}

@@ -78,13 +78,18 @@ static void print_files(struct oci_arena *arena, const struct explanation *expla
 			printf("%s%s", option == mount->options.items ? " (" : ",",
 			       text_escape(arena, *option));
 		puts(mount->options.count ? ")" : "");
+		for_each(entry, mount->contents)
+			print_row(arena, "",
+				  oci_format(arena, "with the %s %s %04o", entry->text ? "file" : "folder",
+					     entry->path, entry->mode));
 	}
 	for_each(device, explanation->devices.listed)
 		print_row(arena, LABEL("devices", device, explanation->devices.listed),
-			  oci_format(arena, "%s %s %u:%u %04o", device->path, explain_device_type(device),
-				     major(device->number), minor(device->number),
-				     device->mode & ACCESSPERMS));
+			  oci_format(arena, "%s %s %u:%u %04o%s", device->path, explain_device_type(device),
+				     major(device->number), minor(device->number), device->mode & ACCESSPERMS,
+				     device->wants_own_node ? " (a node of its own)" : ""));
 	print_words(arena, "masked", &explanation->masked_paths);
+	print_row(arena, "masked files are", explanation->regular_masks ? "empty regular files" : NULL);
 	print_words(arena, "read-only", &explanation->readonly_paths);
 }
 
@@ -93,6 +98,7 @@ static void print_process(struct oci_arena *arena, const struct explained_proces
 	puts("\nProcess");
 	print_words(arena, "command", &process->args);
 	print_row(arena, "working folder", process->cwd);
+	print_row(arena, "processors", process->cpus);
 	print_words(arena, "environment", &process->environment);
 	print_row(arena, "terminal", process->terminal ? "yes" : "no");
 	printf("  %-22s uid %u, gid %u", "user", process->uid, process->gid);
@@ -126,6 +132,8 @@ static void print_supervision(struct oci_arena *arena, const struct supervision_
 	puts("\nSupervision");
 	print_row(arena, "tiny init", plan->tiny_init ? "yes" : NULL);
 	print_row(arena, "dies with its caller", plan->die_with_caller ? "yes" : NULL);
+	print_row(arena, "dies with the parent", plan->die_with_parent ? "yes" : NULL);
+	print_row(arena, "killed after", seconds_text(arena, plan->kill_after));
 	print_row(arena, "relays output files", plan->relay_files ? "yes" : NULL);
 	print_row(arena, "relays all streams", plan->relay_streams ? "yes" : NULL);
 	print_row(arena, "ends on an OOM kill", plan->end_on_oom ? "yes" : NULL);

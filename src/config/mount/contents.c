@@ -55,7 +55,7 @@ static int plan_entry(struct oci_arena *arena, const struct oci_pair *annotation
 		return fail_at(err, ERROR_CONFLICT, field, "%s is not in a new tmpfs", path);
 	}
 
-	struct mount_entry entry = { .path = path };
+	struct mount_entry entry = { .path = path, .mode = 0644 };
 	if (after(annotation->key, ANNOTATION_FILE)) {
 		entry.text = annotation->value;
 	} else if (!parse_mode(annotation->value, &entry.mode)) {
@@ -75,13 +75,13 @@ int contents_plan(struct oci_arena *arena, const struct oci_map *annotations, st
 	return 0;
 }
 
-static int create_file(int tree, const char *path, const char *text)
+static int create_file(int tree, const char *path, const char *text, mode_t mode)
 {
 	const char *name = NULL;
 	scoped_fd folder = root_make_parent(tree, path, &name);
 	if (folder < 0)
 		return -1;
-	scoped_fd file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	scoped_fd file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	return file < 0 ? -1 : fd_write_all(file, text, strlen(text));
 }
 
@@ -92,11 +92,21 @@ static int create_folder(int tree, const char *path, mode_t mode)
 	return folder < 0 ? -1 : fchmodat(folder, ".", mode, 0);
 }
 
+static bool meets_link(int tree, const char *path)
+{
+	scoped_fd found = root_open_literal(tree, path, O_PATH);
+	return found < 0 && errno == ELOOP;
+}
+
 int contents_create(int tree, const struct mount_plan *mount, struct error *err)
 {
 	for_each(entry, mount->contents) {
 		const char *path = path_below(entry->path, mount->destination);
-		if ((entry->text ? create_file(tree, path, entry->text)
+		/* tmpcopyup brings the image's links, which must not choose the place. */
+		if (mount->copy_up && meets_link(tree, path))
+			return fail(err, ERROR_UNSAFE, "cannot make %s through a link of the image",
+				    entry->path);
+		if ((entry->text ? create_file(tree, path, entry->text, entry->mode)
 				 : create_folder(tree, path, entry->mode)) < 0)
 			return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot make %s", entry->path);
 	}

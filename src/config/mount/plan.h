@@ -36,7 +36,7 @@ struct mount_propagation {
 struct mount_entry {
 	const char *path; /* in the container */
 	const char *text; /* of a file; null for a folder */
-	mode_t mode;      /* of a folder */
+	mode_t mode;
 };
 
 struct mount_plan {

@@ -39,13 +39,17 @@ static void explain_root(struct oci_arena *arena, const struct rootfs_plan *plan
 {
 	out->root = plan->path;
 	out->root_readonly = plan->readonly;
+	out->regular_masks = plan->regular_masks;
 	out->masked_paths = plan->masked.list;
 	out->readonly_paths = plan->read_only.list;
 	out->devices = plan->devices;
 	for_each(mount, plan->mounts)
 		list_add(arena, &out->mounts,
-			 { mount->destination, mount_type(mount), mount->source,
-			   mount_option_words(arena, mount) });
+			 { mount->destination,
+			   mount_type(mount),
+			   mount->source,
+			   mount_option_words(arena, mount),
+			   { mount->contents.items, mount->contents.count } });
 }
 
 const char *explain_device_type(const struct device_plan *device)
@@ -154,6 +158,7 @@ void explain_plan(struct oci_arena *arena, const struct plan *plan, const struct
 		.landlock = plan->process.landlock,
 		.weaknesses = weaknesses_find(arena, plan, host),
 	};
+	out->process.cpus = oci_map_get(&plan->config->annotations, ANNOTATION_CPUS);
 	explain_namespaces(arena, &plan->namespaces, out);
 	explain_root(arena, &plan->rootfs, out);
 	if (plan->process.seccomp.enabled)

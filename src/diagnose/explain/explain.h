@@ -17,12 +17,15 @@ struct explained_namespace {
 struct explained_mount {
 	const char *destination, *type, *source;
 	struct oci_strings options;
+	struct OCI_LIST(
+		const struct mount_entry) contents; /* a file's text may be a secret, and is not shown */
 };
 
 struct explained_process {
 	struct oci_strings args;
 	struct oci_strings environment; /* only the names */
 	const char *cwd;
+	const char *cpus; /* the value of ANNOTATION_CPUS, or null */
 	bool terminal, no_new_privileges;
 	uint32_t uid, gid;
 	struct oci_u32s groups;
@@ -60,7 +63,7 @@ struct explanation {
 	struct OCI_LIST(struct explained_namespace) namespaces;
 	struct oci_id_mappings uid_mappings, gid_mappings;
 	const char *root;
-	bool root_readonly;
+	bool root_readonly, regular_masks;
 	struct OCI_LIST(struct explained_mount) mounts;
 	struct devices_plan devices;
 	struct oci_strings masked_paths, readonly_paths;

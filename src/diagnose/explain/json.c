@@ -31,6 +31,19 @@ static void write_mappings(struct oci_writer *out, const char *key, const struct
 	oci_write_end_array(out);
 }
 
+static void write_contents(struct oci_writer *out, const struct explained_mount *mount)
+{
+	member_array(out, "contents", true);
+	for_each(entry, mount->contents) {
+		oci_write_begin_object(out);
+		member_text(out, "path", entry->path);
+		member_text(out, "type", entry->text ? "file" : "folder");
+		member_number(out, "fileMode", true, entry->mode);
+		oci_write_end_object(out);
+	}
+	oci_write_end_array(out);
+}
+
 static void write_files(struct oci_writer *out, const struct explanation *explanation)
 {
 	member_text(out, "root", explanation->root);
@@ -42,6 +55,7 @@ static void write_files(struct oci_writer *out, const struct explanation *explan
 		member_text(out, "type", mount->type);
 		member_text(out, "source", mount->source);
 		member_strings(out, "options", &mount->options);
+		write_contents(out, mount);
 		oci_write_end_object(out);
 	}
 	oci_write_end_array(out);
@@ -54,10 +68,12 @@ static void write_files(struct oci_writer *out, const struct explanation *explan
 		member_number(out, "major", !S_ISFIFO(device->mode), major(device->number));
 		member_number(out, "minor", !S_ISFIFO(device->mode), minor(device->number));
 		member_number(out, "fileMode", true, device->mode & ACCESSPERMS);
+		member_bool(out, "ownNode", device->wants_own_node);
 		oci_write_end_object(out);
 	}
 	oci_write_end_array(out);
 	member_strings(out, "maskedPaths", &explanation->masked_paths);
+	member_bool(out, "regularMasks", explanation->regular_masks);
 	member_strings(out, "readonlyPaths", &explanation->readonly_paths);
 }
 
@@ -77,6 +93,7 @@ static void write_process(struct oci_writer *out, const struct explained_process
 	member_strings(out, "args", &process->args);
 	member_strings(out, "env", &process->environment);
 	member_text(out, "cwd", process->cwd);
+	member_text(out, "cpus", process->cpus);
 	member_bool(out, "terminal", process->terminal);
 	member_number(out, "uid", true, process->uid);
 	member_number(out, "gid", true, process->gid);
@@ -119,6 +136,8 @@ static void write_supervision(struct oci_writer *out, const struct supervision_p
 	member_object(out, "supervision", true);
 	member_bool(out, "init", plan->tiny_init);
 	member_bool(out, "dieWithCaller", plan->die_with_caller);
+	member_bool(out, "dieWithParent", plan->die_with_parent);
+	write_seconds(out, "killAfterSeconds", plan->kill_after);
 	member_bool(out, "relayFiles", plan->relay_files);
 	member_bool(out, "relayStreams", plan->relay_streams);
 	member_bool(out, "endOnOom", plan->end_on_oom);
