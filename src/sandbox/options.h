@@ -88,6 +88,8 @@ struct sandbox_origin {
 	struct oci_strings command; /* a policy's, for a request that has none */
 	const char *file;           /* what messages call the policy file, or null */
 	const char *folder;         /* where relative paths start, or null for the current folder */
+	/* Its read-only paths uncover nothing. That is for paths which an earlier command may have chosen. */
+	bool only_guards;
 	/* Puts an error that a policy key heads in this origin's own terms. Null leaves it as it is. */
 	void (*reword)(const struct sandbox_origin *origin, struct error *err);
 };

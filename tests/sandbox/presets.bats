@@ -210,6 +210,20 @@ writes_in_plain_folder() {
 	done
 }
 
+@test "dev: a planted include uncovers nothing" {
+	CALLER=0 make_shared_dir
+	make_projects
+	cd project
+	mkdir secrets
+	echo canary | tee secrets/token >theirs
+	chown "$TEST_UID" theirs
+	chmod 600 theirs
+	git init -q --bare .git/modules/planted
+	printf '[includeIf "onbranch:none"]\npath = %s\n' "$PWD"/{secrets/token,theirs} >>.git/modules/planted/config
+	dev --rw .:/w --deny /w/secrets -- sh -c 'grep -rls canary "$0" /w; echo done' "$PWD"
+	assert_output 'done'
+}
+
 guards_missing_hooks() {
 	make_projects
 	rm -r project/.git/hooks

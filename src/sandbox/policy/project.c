@@ -71,30 +71,6 @@ static int share_layout(const struct git *git, const struct git_layout *layout,
 	return check_colons(settings->ro, err);
 }
 
-static bool is_denied(struct locator *locator, struct sandbox_values denied, const char *path)
-{
-	for_each(value, denied) {
-		const char *folder = value->origin->folder;
-		const char *written = folder ? path_from(locator->arena, folder, value->text) : value->text;
-		if (path_below(path, locate_on_host(locator, written).path))
-			return true;
-	}
-	return false;
-}
-
-/* A share inside a denied folder would show, so after --deny .git the guarded paths are denied instead. */
-static void respect_denials(struct locator *locator, const struct sandbox_choices *choices,
-			    struct sandbox_settings *settings)
-{
-	struct oci_strings guarded = settings->ro;
-	settings->ro = (struct oci_strings){ 0 };
-	for_each(path, guarded) {
-		bool hidden = is_denied(locator, choices->deny, *path) ||
-			      is_denied(locator, choices->deny_try, *path);
-		list_add(locator->arena, hidden ? &settings->deny : &settings->ro, *path);
-	}
-}
-
 static int describe(struct oci_arena *arena, const char *const *environment,
 		    struct sandbox_settings *settings, struct error *err)
 {
@@ -122,10 +98,10 @@ int project_expand(struct oci_arena *arena, const char *const *environment, stru
 	if (!asked.number)
 		return 0;
 	struct project *project = oci_new(arena, struct project, 1);
-	*project = (struct project){ .origin.reword = blame_project, .asked = asked };
+	*project = (struct project){ .origin = { .only_guards = true, .reword = blame_project },
+				     .asked = asked };
 	if (describe(arena, environment, &project->origin.settings, err) < 0)
 		return sandbox_blame(&asked, err);
-	respect_denials(&(struct locator){ arena }, choices, &project->origin.settings);
 
 	struct sandbox_origins origins = { 0 };
 	for_each(origin, choices->origins) {

@@ -124,6 +124,11 @@ static int add_share(struct view_builder *builder, const struct share_option *op
 	if (S_ISCHR(st.st_mode) || S_ISBLK(st.st_mode))
 		return refuse_device(builder, value, written);
 
+	if (!option->writable && value->origin->only_guards) {
+		list_add(builder->arena, &builder->guards, { source.path, value, GUARD_READ_ONLY });
+		return 0;
+	}
+
 	struct view_bind bind = {
 		.source = source.path,
 		.destination = destination,
