@@ -46,7 +46,8 @@ static void fuzz(struct oci_arena *arena, struct oci_text input)
 	}
 
 	policy.folder = "/usr";
-	policy.settings.project.value = false; /* it reads no more of the input, and would start Git each time */
+	/* This option reads no more of the input, and would start Git each time. */
+	policy.settings.project.value = false;
 	struct sandbox_request request = { .environment = environment, .report = -1 };
 	list_add(arena, &request.origins, &policy);
 	if (!policy.command.count)
