@@ -20,6 +20,8 @@ verdicts() {
 	assert_main "runtime error" 'puts("5"); return 124;'
 	assert_main "memory limit exceeded" 'volatile char *all = malloc(1L << 50); *all = 1;'
 	assert_main "output limit exceeded" 'for (;;) puts("5555555555555555");'
+	assert_main "memory limit exceeded" 'volatile char *all = malloc(100 << 20); for (a = 0; a < 100 << 20; a += 4096) all[a] = 1;'
+	assert_main accepted 'puts(fork() < 0 ? "5" : "forked");'
 	assert_main "compile error" 'nonsense'
 	assert_stderr_has nonsense
 }
