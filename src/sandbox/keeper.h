@@ -21,8 +21,7 @@ struct keeper_request {
 	void *context;
 };
 
-/* The plan hides the state folder from the command, and only what exists can be hidden. keeper_run calls
- * this. */
+/* keeper_run calls this, as the plan hides the state folder and only what exists can be hidden. */
 int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err);
 
 /*

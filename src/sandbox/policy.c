@@ -58,7 +58,9 @@ static void note_first_unknown(void *context, const char *path, const char *clos
 
 static int refuse_unknown(const char *name, const struct unknown_key *unknown, struct error *err)
 {
-	if (unknown->closest)
+	if (strcmp(unknown->cause.path, "preset") == 0)
+		suggest(err, "a policy cannot name a preset: give --preset beside --policy");
+	else if (unknown->closest)
 		suggest(err, "did you mean \"%s\"?", unknown->closest);
 	else
 		suggest(err, "the keys are the options of cleat sandbox, written like cpuTime");

@@ -61,3 +61,14 @@ load ../integration/sandbox
 	EOF
 	assert_output "$expected"
 }
+
+@test "a policy that names a preset, or has a variable in a plain path, is told what to write" {
+	sandbox_refuses() { # POLICY TEXT
+		run_cleat sandbox --policy - -- true <<<"$1"
+		assert_status 125
+		assert_error "$2"
+	}
+	sandbox_refuses '{"preset": "dev"}' 'give --preset beside --policy'
+	sandbox_refuses '{"deny": ["${PWD}/.env"]}' 'a variable is expanded only in'
+	sandbox_refuses '{"ro": ["${PWD}/a"]}' 'a variable is expanded only in'
+}

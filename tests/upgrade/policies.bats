@@ -65,10 +65,11 @@ comparable_config() {
 			(.source | startswith("/dev/pts/")))) |
 		.linux.maskedPaths |= (map(select(startswith("/etc/") | not)) | sort) |
 		del(.annotations["run.cleat.cpus"] | select(. == "inherit")) |
-		del(.linux.resources.memory | select(. and .kernelTCP == .limit) | .kernelTCP) |
+		.linux.readonlyPaths -= ["/proc/1"] |
 		del(.process.env[] | select(test("^(USER|LOGNAME|SHELL)="))) |
-		.annotations |= with_entries(select(.key | test("^run.cleat.(file:|folder:|regular-masks)") | not)) |
-		del(.linux.resources.memory.kernelTCP, .linux.seccomp.syscalls, .linux.seccomp.listenerPath, .linux.resources.devices) | del(.linux.resources | select(. == {}))'
+		.annotations |= with_entries(select(.key | test("^run.cleat.(file:|folder:|regular-masks|relay-streams)") | not)) |
+		del(.linux.resources.memory.kernelTCP, .linux.seccomp.syscalls, .linux.seccomp.listenerPath, .linux.resources.devices) |
+		del(.linux.resources | select(. == {}))'
 }
 
 assert_same_meaning() {

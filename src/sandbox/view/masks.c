@@ -102,7 +102,10 @@ static int hide_own_files(struct view_builder *builder)
 
 static int refuse_missing_denied(const struct view_builder *builder, const struct sandbox_value *value)
 {
-	suggest(builder->err, "only what exists can be hidden: check the name, or create it first");
+	if (*value->text == '$')
+		suggest(builder->err, "a variable is expanded only in a policy's roTry, rwTry and denyTry");
+	else
+		suggest(builder->err, "only what exists can be hidden: check the name, or create it first");
 	return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, value, "cannot find \"%s\"", value->text);
 }
 

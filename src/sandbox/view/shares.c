@@ -31,6 +31,8 @@ static int refuse_missing_source(const struct view_builder *builder, const struc
 		suggest(builder->err, "in SRC:DEST, DEST must be an absolute path");
 	else if (*source == '~')
 		suggest(builder->err, "write the home folder out: only a shell expands ~");
+	else if (*source == '$')
+		suggest(builder->err, "a variable is expanded only in a policy's roTry, rwTry and denyTry");
 	return fail_errno_value(builder->err, ERROR_PATH_UNUSABLE, value, "cannot find \"%s\"", source);
 }
 
