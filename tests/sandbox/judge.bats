@@ -76,7 +76,11 @@ conversations() {
 
 	assert_main accepted $'printf("%d\\n",\n#include "/usr/src/public"\n);'
 	assert_main "compile error" $'printf("%d\\n",\n#include "/usr/src/expected"\n);'
-	assert_main accepted "system(\"cat /usr/src/* /input /expected $WORK/expected $WORK/interactor.py | wc -l | sed s/^1$/5/\");"
+	local paths
+	printf -v paths '"%s", ' /usr/src/{public,expected,interactor.py} /input /expected "$WORK"/{expected,interactor.py}
+	assert_main accepted "const char *paths[] = { $paths NULL }; FILE *file; int readable = 0;
+		for (a = 0; paths[a]; a++) readable += (file = fopen(paths[a], \"r\")) && getc(file) != EOF;
+		printf(\"%d\\n\", 5 * readable);"
 }
 
 @test "contrib/judge says why it cannot judge" {
