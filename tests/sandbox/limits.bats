@@ -170,3 +170,20 @@ check_denied() {
 	assert_output 1 1
 	assert_status 7
 }
+
+@test "sandbox: with --tty, such a command leads the session of its terminal" {
+	require tool python3
+	use_user
+	box --tty --timeout 1h -- sh -c 'cut -d " " -f 6,8 /proc/1/stat /proc/$$/stat >/dev/tty' </dev/null
+	assert_output '1 -1' '2 2'
+
+	# Ctrl-Z must not leave it stopped, and Ctrl-C reaches it.
+	capture python3 -c 'import subprocess, sys
+cleat = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+for word, keys in (b"first", b"\x1aline\n"), (b"second", b"\x03"):
+    next(line for line in cleat.stdout if word in line)
+    cleat.stdin.write(keys)
+print(cleat.wait())' "${RUN_AS[@]}" "$CLEAT" --root "$STATE" sandbox --tty --timeout 2m -- \
+		sh -c 'echo first; read -r _; echo second; read -r _'
+	assert_output 130
+}

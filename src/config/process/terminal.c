@@ -67,7 +67,7 @@ static int open_master(int root, struct error *err)
 	return fd_take(&master);
 }
 
-static int take_peer(const struct terminal_plan *plan, int peer, uid_t owner)
+static int set_up_peer(const struct terminal_plan *plan, int peer, uid_t owner)
 {
 	if (ioctl(peer, TIOCSWINSZ, &plan->size) < 0)
 		return -1;
@@ -77,7 +77,7 @@ static int take_peer(const struct terminal_plan *plan, int peer, uid_t owner)
 	 */
 	if (fchown(peer, owner, (gid_t)-1) < 0 && errno != EPERM && errno != EROFS)
 		return -1;
-	return ioctl(peer, TIOCSCTTY, 0);
+	return 0;
 }
 
 int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struct error *err)
@@ -89,13 +89,20 @@ int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struc
 	/* The peer is opened from the master, as its name in /dev/pts could have anything mounted on it. */
 	scoped_fd peer =
 		unlockpt(master) < 0 ? -1 : ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
-	if (peer < 0 || take_peer(plan, peer, owner) < 0)
+	if (peer < 0 || set_up_peer(plan, peer, owner) < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, "process.terminal", "cannot set up the terminal");
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (dup2(peer, fd) < 0)
 			return fail_errno_at(err, ERROR_SYSTEM, "process.terminal",
 					     "cannot make it descriptor %d", fd);
 	return fd_take(&master);
+}
+
+int terminal_take_control(struct error *err)
+{
+	if (ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
+		return fail_errno_at(err, ERROR_SYSTEM, "process.terminal", "cannot set up the terminal");
+	return 0;
 }
 
 int terminal_replace_null(int root, struct error *err)

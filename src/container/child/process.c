@@ -62,6 +62,17 @@ int process_await_go(const struct launch *launch, struct error *err)
 	return cgroup_enter(&entry, err);
 }
 
+/* Without a cgroup to kill through, only a tiny init can end the program on time. */
+static enum program_place choose_place(const struct launch *launch)
+{
+	const struct supervision_plan *supervision = &launch->process->supervision;
+	bool init_must_be_prompt = supervision->tiny_init && supervision->timeout &&
+				   !launch->container->record.cgroup.dirs.count;
+	if (launch->process->terminal.enabled)
+		return init_must_be_prompt ? PLACE_TERMINAL_SESSION : PLACE_FOREGROUND_GROUP;
+	return init_must_be_prompt ? PLACE_SESSION : PLACE_GROUP;
+}
+
 int process_open_session(const struct launch *launch, int root, struct error *err)
 {
 	/* A process that shares our controlling terminal could type into it. */
@@ -76,6 +87,9 @@ int process_open_session(const struct launch *launch, int root, struct error *er
 	}
 	scoped_fd master = terminal_open(&plan->terminal, root, plan->user.uid, err);
 	if (master < 0)
+		return -1;
+	/* A terminal controls only one session, so it is left to a program that will start its own. */
+	if (choose_place(launch) != PLACE_TERMINAL_SESSION && terminal_take_control(err) < 0)
 		return -1;
 	return channel_send(launch->channel, MESSAGE_TERMINAL, 0, &master, 1, err);
 }
@@ -296,16 +310,6 @@ static int run_start_hooks(const struct process_entry *entry, const struct oci_s
 	};
 	call.state.pid = getpid();
 	return hooks_run(entry->hooks, HOOK_START_CONTAINER, &call, err);
-}
-
-/* A terminal belongs to init's session, so a program that has one must stay there. */
-static enum program_place choose_place(const struct launch *launch)
-{
-	if (launch->process->terminal.enabled)
-		return PLACE_FOREGROUND_GROUP;
-	bool init_must_be_prompt =
-		launch->process->supervision.timeout && !launch->container->record.cgroup.dirs.count;
-	return init_must_be_prompt ? PLACE_SESSION : PLACE_GROUP;
 }
 
 /*

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "config/process/terminal.h"
 #include "container/child/folder_modes.h"
 #include "container/child/slice.h"
 #include "container/launch/channel.h"
@@ -141,7 +142,7 @@ static pid_t fork_into_session(void)
 
 static int take_place(enum program_place place)
 {
-	if (setpgid(0, 0) < 0)
+	if (place == PLACE_TERMINAL_SESSION ? setsid() < 0 : setpgid(0, 0) < 0)
 		return -1;
 	return place == PLACE_FOREGROUND_GROUP ? tcsetpgrp(STDIN_FILENO, getpid()) : 0;
 }
@@ -165,5 +166,5 @@ int tiny_init_fork(int channel, int listener, enum program_place place, struct e
 
 	if (take_place(place) < 0 || sigprocmask(SIG_SETMASK, &before, NULL) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make the program a job of its own");
-	return 0;
+	return place == PLACE_TERMINAL_SESSION ? terminal_take_control(err) : 0;
 }

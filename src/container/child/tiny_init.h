@@ -27,7 +27,12 @@
  * shares the processors among sessions. An init in the session of a busy program then waits long for its
  * turn, so one that has to end the program on time keeps its session to itself.
  */
-enum program_place { PLACE_GROUP, PLACE_FOREGROUND_GROUP, PLACE_SESSION };
+enum program_place {
+	PLACE_GROUP,            /* in init's session */
+	PLACE_FOREGROUND_GROUP, /* the same, and in front on that session's terminal */
+	PLACE_SESSION,          /* in a new session, which it does not lead */
+	PLACE_TERMINAL_SESSION, /* leading a new session, as under ssh: a terminal is lost with its leader */
+};
 
 /*
  * The container's first process calls this once it is confined and guarded, and becomes the tiny init.
