@@ -54,10 +54,10 @@ load ../integration/sandbox
 @test "policy: numbers and an object mean what the flags' texts do" {
 	local expected
 	expected=$(PASSED=on cleat sandbox --print-config --timeout 15s --cpu-time 0.00025s --memory 67108864 \
-		--output-limit 1024 --env A=b=c --env EMPTY= --env PASSED --env ABSENT -- true)
+		--output-limit 1024 --open-files 64 --env A=b=c --env EMPTY= --env PASSED --env ABSENT -- true)
 	PASSED=on box --print-config --policy - <<-'EOF'
 		{"$schema": "policy.schema.json", "command": ["true"], "timeout": 15, "cpuTime": 2.5e-4, "memory": 67108864,
-		 "outputLimit": 1024.0, "env": {"A": "b=c", "EMPTY": "", "PASSED": true, "ABSENT": true}}
+		 "outputLimit": 1024.0, "openFiles": 64.0, "env": {"A": "b=c", "EMPTY": "", "PASSED": true, "ABSENT": true}}
 	EOF
 	assert_output "$expected"
 }

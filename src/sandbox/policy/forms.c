@@ -109,8 +109,13 @@ const struct oci_node *policy_unify_forms(struct oci_arena *arena, const struct 
 	struct oci_node *members = copy_children(arena, copy);
 	for (struct oci_node *member = members; member < members + copy->count; member++) {
 		const struct sandbox_option *option = sandbox_option_find(member->key);
-		if (!option || option->setting.kind != OCI_KIND_STRING)
+		if (!option)
 			continue;
+		if (option->setting.kind != OCI_KIND_STRING) {
+			if (member->type == OCI_NODE_NUMBER)
+				member->text = spell_number(arena, member->text);
+			continue;
+		}
 		if (option->type->number_unit)
 			unify_numbers(arena, member, option);
 		if (option->type == &sandbox_type_variable && unify_variables(arena, member, error) < 0)

@@ -1,6 +1,7 @@
 /*
  * A policy may write some values in a form that no flag has: a number for a size or a time, and an object for
- * the environment. This puts them as the flag would, so that each option still has one parser.
+ * the environment. This puts them as the flag would, so that each option still has one parser. It also drops
+ * the fraction from a count such as 8.0, which JSON Schema takes for an integer.
  */
 #pragma once
 
