@@ -1,4 +1,4 @@
-"""What docs/sandbox.md says that a command sees. It works on a Case, and never looks at a filesystem."""
+"""What docs/sandbox-files.md says that a command sees. It works on a Case, and never looks at a filesystem."""
 
 import posixpath
 from collections.abc import Callable
