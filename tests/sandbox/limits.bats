@@ -171,19 +171,33 @@ check_denied() {
 	assert_status 7
 }
 
-@test "sandbox: with --tty, such a command leads the session of its terminal" {
+@test "sandbox: with --tty, such a command is the foreground job of that other session" {
+	use_user
+	box --tty --timeout 1h --open-files 4 -- cut -d ' ' -f 5,6,8 /proc/1/stat /proc/self/stat </dev/null
+	assert_output '1 1 -1' '3 2 3'
+	box --tty --timeout 1h -- perl -le 'setpgrp or die $!; open TTY, ">/dev/tty"; print TTY "here"; exit 7' </dev/null
+	assert_output here
+	assert_status 7
+	judged --tty --timeout 1h -- sh -c 'kill -USR1 $$' </dev/null
+	assert_report '.outcome == "signaled" and .signal == 10'
+	judged --tty --timeout 0.5s -- sh -c 'kill -STOP $PPID; sleep 7001' </dev/null
+	assert_report '.outcome == "timeout"'
+}
+
+# Node.js waits for SIGCONT after Ctrl-Z, and top answers that key with a SIGSTOP of its own.
+@test "sandbox: Ctrl-Z never leaves a command stopped, and Ctrl-C reaches it" {
 	require tool python3
 	use_user
-	box --tty --timeout 1h -- sh -c 'cut -d " " -f 6,8 /proc/1/stat /proc/$$/stat >/dev/tty' </dev/null
-	assert_output '1 -1' '2 2'
-
-	# Ctrl-Z must not leave it stopped, and Ctrl-C reaches it.
-	capture python3 -c 'import subprocess, sys
+	local limit
+	for limit in '' --timeout=5m; do
+		capture python3 -c 'import subprocess, sys
 cleat = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
-for word, keys in (b"first", b"\x1aline\n"), (b"second", b"\x03"):
+for word, keys in (b"first", b"\x1a"), (b"second", b"\x03"):
     next(line for line in cleat.stdout if word in line)
     cleat.stdin.write(keys)
-print(cleat.wait())' "${RUN_AS[@]}" "$CLEAT" --root "$STATE" sandbox --tty --timeout 2m -- \
-		sh -c 'echo first; read -r _; echo second; read -r _'
-	assert_output 130
+print(cleat.wait())' "${RUN_AS[@]}" "$CLEAT" --root "$STATE" sandbox --tty ${limit:+"$limit"} -- perl -le '
+			$SIG{CONT} = sub { $resumed = 1 }; print "first"; sleep 1 until $resumed;
+			kill STOP => $$; print "second"; sleep 1 while 1'
+		assert_output 130
+	done
 }

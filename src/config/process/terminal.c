@@ -98,11 +98,9 @@ int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struc
 	return fd_take(&master);
 }
 
-int terminal_take_control(struct error *err)
+int terminal_take_control(void)
 {
-	if (ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
-		return fail_errno_at(err, ERROR_SYSTEM, "process.terminal", "cannot set up the terminal");
-	return 0;
+	return ioctl(STDIN_FILENO, TIOCSCTTY, 0);
 }
 
 int terminal_replace_null(int root, struct error *err)

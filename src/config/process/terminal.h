@@ -20,8 +20,8 @@ int terminal_plan(const struct oci_process *spec, struct terminal_plan *plan, st
 /* Makes a new terminal for owner, as descriptors 0 to 2. Returns its master. */
 int terminal_open(const struct terminal_plan *plan, int root, uid_t owner, struct error *err);
 
-/* Makes descriptor 0 the controlling terminal of the session that the caller leads. */
-int terminal_take_control(struct error *err);
+/* Makes descriptor 0 the controlling terminal of the session that the caller leads. Sets errno. */
+int terminal_take_control(void);
 
 /*
  * If one of descriptors 0 to 2 is the host's /dev/null, the container's root could chmod that through it.

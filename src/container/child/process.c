@@ -63,14 +63,14 @@ int process_await_go(const struct launch *launch, struct error *err)
 }
 
 /* Without a cgroup to kill through, only a tiny init can end the program on time. */
-static enum program_place choose_place(const struct launch *launch)
+static struct program_place choose_place(const struct launch *launch)
 {
 	const struct supervision_plan *supervision = &launch->process->supervision;
-	bool init_must_be_prompt = supervision->tiny_init && supervision->timeout &&
-				   !launch->container->record.cgroup.dirs.count;
-	if (launch->process->terminal.enabled)
-		return init_must_be_prompt ? PLACE_TERMINAL_SESSION : PLACE_FOREGROUND_GROUP;
-	return init_must_be_prompt ? PLACE_SESSION : PLACE_GROUP;
+	bool has_cgroup = launch->container->record.cgroup.dirs.count > 0;
+	return (struct program_place){
+		.has_terminal = launch->process->terminal.enabled,
+		.own_session = supervision->tiny_init && supervision->timeout && !has_cgroup,
+	};
 }
 
 int process_open_session(const struct launch *launch, int root, struct error *err)
@@ -88,9 +88,9 @@ int process_open_session(const struct launch *launch, int root, struct error *er
 	scoped_fd master = terminal_open(&plan->terminal, root, plan->user.uid, err);
 	if (master < 0)
 		return -1;
-	/* A terminal controls only one session, so it is left to a program that will start its own. */
-	if (choose_place(launch) != PLACE_TERMINAL_SESSION && terminal_take_control(err) < 0)
-		return -1;
+	/* A terminal controls only one session, and that has to be the program's. */
+	if (!choose_place(launch).own_session && terminal_take_control() < 0)
+		return fail_errno_at(err, ERROR_SYSTEM, "process.terminal", "cannot set up the terminal");
 	return channel_send(launch->channel, MESSAGE_TERMINAL, 0, &master, 1, err);
 }
 

@@ -3,6 +3,8 @@ libcontainer_a_SOURCES += \
 	%D%/folder_modes.h \
 	%D%/init.c \
 	%D%/init.h \
+	%D%/place.c \
+	%D%/place.h \
 	%D%/process.c \
 	%D%/process.h \
 	%D%/slice.c \

@@ -1,17 +1,19 @@
 #include "container/child/tiny_init.h"
 
-#include <sched.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "config/process/terminal.h"
 #include "container/child/folder_modes.h"
 #include "container/child/slice.h"
 #include "container/launch/channel.h"
 #include "sys/fd.h"
 
 enum { EXIT_BY_SIGNAL = 128 };
+
+struct program {
+	pid_t pid;
+	struct program_place place;
+};
 
 /* A terminal sends these signals to a whole process group, so we do the same. */
 static bool is_for_group(int number)
@@ -40,7 +42,7 @@ static bool end_is_pending(void)
 }
 
 /* Reaps the children that have ended. Returns true, with its *status, once the program is among them. */
-static bool reap(pid_t program, int *status, uint64_t *max_rss)
+static bool reap(struct program program, int *status, uint64_t *max_rss)
 {
 	for (bool has_killed = false;;) {
 		/* A stream of orphans can keep us in this loop. */
@@ -49,15 +51,14 @@ static bool reap(pid_t program, int *status, uint64_t *max_rss)
 		pid_t pid = wait_and_measure(status, WNOHANG | WUNTRACED, max_rss);
 		if (pid <= 0)
 			return false;
-		if (pid == program && !WIFSTOPPED(*status))
+		if (pid == program.pid && !WIFSTOPPED(*status))
 			return true;
-		/* There is no shell that could resume the program after Ctrl-Z. */
-		if (pid == program && WSTOPSIG(*status) == SIGTSTP)
-			kill(-program, SIGCONT);
+		if (pid == program.pid)
+			place_resume(program.place, pid, WSTOPSIG(*status));
 	}
 }
 
-static int await_program(pid_t program, const struct folder_modes *modes, const sigset_t *all,
+static int await_program(struct program program, const struct folder_modes *modes, const sigset_t *all,
 			 uint64_t *max_rss)
 {
 	for (;;) {
@@ -72,12 +73,12 @@ static int await_program(pid_t program, const struct folder_modes *modes, const 
 		/* Only signals from outside are forwarded. A sender that is inside has a pid here. */
 		if (number < 0 || number == SIGCHLD || info.si_code != SI_USER || info.si_pid != 0)
 			continue;
-		if (!is_for_group(number) || kill(-program, number) < 0)
-			kill(program, number);
+		if (!is_for_group(number) || kill(-program.pid, number) < 0)
+			kill(program.pid, number);
 	}
 }
 
-static _Noreturn void serve(pid_t program, int channel, int listener, const sigset_t *all)
+static _Noreturn void serve(struct program program, int channel, int listener, const sigset_t *all)
 {
 	/* The gate is closed too, so that start waits only for the program's execve. */
 	const int keep[] = { channel, listener };
@@ -102,52 +103,7 @@ static _Noreturn void serve(pid_t program, int channel, int listener, const sigs
 	_exit(WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status));
 }
 
-/* Returns only in the session's second process. *result gets the pid of that, or a negated errno. */
-static void lead_session(pid_t *result)
-{
-	pid_t leader = getpid();
-	pid_t program = setsid() < 0 ? -1 : fork();
-	if (program != 0) {
-		*result = program < 0 ? -errno : program;
-		_exit(0);
-	}
-	/* A program must not see its parent die. */
-	while (getppid() == leader)
-		sched_yield();
-}
-
-/*
- * As fork, but the child is in a new session. It does not lead that, because setpgid fails in a leader. So a
- * process in between makes the session and exits, and we adopt its child.
- */
-static pid_t fork_into_session(void)
-{
-	pid_t *shared =
-		mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (shared == MAP_FAILED)
-		return -1;
-	*shared = -ESRCH;
-	pid_t leader = fork();
-	if (leader == 0) {
-		lead_session(shared);
-		return 0;
-	}
-	pid_t result = leader < 0 || waitpid(leader, NULL, 0) < 0 ? -errno : *shared;
-	munmap(shared, sizeof(*shared));
-	if (result > 0)
-		return result;
-	errno = -result;
-	return -1;
-}
-
-static int take_place(enum program_place place)
-{
-	if (place == PLACE_TERMINAL_SESSION ? setsid() < 0 : setpgid(0, 0) < 0)
-		return -1;
-	return place == PLACE_FOREGROUND_GROUP ? tcsetpgrp(STDIN_FILENO, getpid()) : 0;
-}
-
-int tiny_init_fork(int channel, int listener, enum program_place place, struct error *err)
+int tiny_init_fork(int channel, int listener, struct program_place place, struct error *err)
 {
 	scoped_fd held = channel;
 	if (getpid() != 1)
@@ -156,15 +112,15 @@ int tiny_init_fork(int channel, int listener, enum program_place place, struct e
 	sigset_t all;
 	sigset_t before;
 	sigfillset(&all);
-	pid_t program = -1;
-	if (sigprocmask(SIG_BLOCK, &all, &before) == 0)
-		program = place == PLACE_SESSION ? fork_into_session() : fork();
-	if (program < 0)
+	if (sigprocmask(SIG_BLOCK, &all, &before) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot start the program under the tiny init");
-	if (program > 0)
-		serve(program, held, listener, &all);
+	pid_t pid = place_fork(place, err);
+	if (pid < 0)
+		return -1;
+	if (pid > 0)
+		serve((struct program){ pid, place }, held, listener, &all);
 
-	if (take_place(place) < 0 || sigprocmask(SIG_SETMASK, &before, NULL) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot make the program a job of its own");
-	return place == PLACE_TERMINAL_SESSION ? terminal_take_control(err) : 0;
+	if (sigprocmask(SIG_SETMASK, &before, NULL) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot reset the signals");
+	return 0;
 }

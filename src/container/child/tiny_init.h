@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "container/child/place.h"
 #include "sys/error.h"
 
 /* Asks the tiny init to kill and reap all other processes. Unlike SIGKILL, that keeps their CPU time. */
@@ -23,20 +24,8 @@
 #define TINY_INIT_SHIELD (UINT64_C(1) << CAP_LEASE)
 
 /*
- * The program leads a process group, as it would under a shell. Where no cgroup says otherwise, the scheduler
- * shares the processors among sessions. An init in the session of a busy program then waits long for its
- * turn, so one that has to end the program on time keeps its session to itself.
- */
-enum program_place {
-	PLACE_GROUP,            /* in init's session */
-	PLACE_FOREGROUND_GROUP, /* the same, and in front on that session's terminal */
-	PLACE_SESSION,          /* in a new session, which it does not lead */
-	PLACE_TERMINAL_SESSION, /* leading a new session, as under ssh: a terminal is lost with its leader */
-};
-
-/*
  * The container's first process calls this once it is confined and guarded, and becomes the tiny init.
  * The call returns only in the new process that is to execute the program, or on failure. Either way it has
  * closed the channel. listener is the seccomp filter's, if the tiny init is to answer that, and otherwise -1.
  */
-int tiny_init_fork(int channel, int listener, enum program_place place, struct error *err);
+int tiny_init_fork(int channel, int listener, struct program_place place, struct error *err);

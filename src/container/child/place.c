@@ -1,0 +1,98 @@
+#include "container/child/place.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "config/process/terminal.h"
+#include "sys/fd.h"
+
+/*
+ * There is no shell that could resume the program after Ctrl-Z. Some programs, such as top, catch that key's
+ * signal and then send themselves SIGSTOP.
+ */
+void place_resume(struct program_place place, pid_t program, int signal_number)
+{
+	if (signal_number == SIGTSTP || (signal_number == SIGSTOP && place.has_terminal))
+		kill(-program, SIGCONT);
+}
+
+/*
+ * A session loses its terminal when the leader exits, and Ctrl-Z stops only a job whose parent is in the same
+ * session. So the leader stays until the program has ended. It leaves that unreaped, for init to adopt.
+ */
+static void hold_terminal(struct program_place place, pid_t program)
+{
+	if (fd_close_others(0, NULL, 0) < 0)
+		return;
+	siginfo_t info;
+	while (waitid(P_PID, (id_t)program, &info, WEXITED | WSTOPPED | WNOWAIT) == 0 &&
+	       info.si_code == CLD_STOPPED) {
+		place_resume(place, program, info.si_status);
+		/* A stop that was not resumed would be reported for ever. */
+		waitid(P_PID, (id_t)program, &info, WSTOPPED | WNOHANG);
+	}
+}
+
+/* Returns only in the session's second process. *result gets the pid of that, or a negated errno. */
+static void lead_session(struct program_place place, _Atomic pid_t *result)
+{
+	pid_t leader = getpid();
+	bool is_ready = setsid() >= 0 && (!place.has_terminal || terminal_take_control() == 0);
+	pid_t program = is_ready ? fork() : -1;
+	if (program != 0) {
+		*result = program < 0 ? -errno : program;
+		if (program > 0 && place.has_terminal)
+			hold_terminal(place, program);
+		_exit(0);
+	}
+	/* Once the program runs, it could stop the leader before that has answered. */
+	*result = getpid();
+	/* A program must not see its parent die. */
+	while (!place.has_terminal && getppid() == leader)
+		sched_yield();
+}
+
+static pid_t await_answer(struct program_place place, pid_t leader, const _Atomic pid_t *answer)
+{
+	while (waitpid(leader, NULL, place.has_terminal ? WNOHANG : 0) == 0 && !*answer)
+		sched_yield();
+	return *answer ? *answer : -ESRCH;
+}
+
+/*
+ * The child does not lead the new session, because setpgid fails in a leader. A process in between does. The
+ * answer comes through memory, as the program's limit on descriptors may leave none for a pipe.
+ */
+static pid_t fork_into_session(struct program_place place)
+{
+	_Atomic pid_t *shared =
+		mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (shared == MAP_FAILED)
+		return -1;
+	pid_t leader = fork();
+	if (leader == 0) {
+		lead_session(place, shared);
+		return 0;
+	}
+	pid_t result = leader < 0 ? -errno : await_answer(place, leader, shared);
+	munmap(shared, sizeof(*shared));
+	if (result > 0)
+		return result;
+	errno = -result;
+	return -1;
+}
+
+pid_t place_fork(struct program_place place, struct error *err)
+{
+	pid_t program = place.own_session ? fork_into_session(place) : fork();
+	if (program < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot start the program under the tiny init");
+	if (program > 0)
+		return program;
+	if (setpgid(0, 0) < 0 || (place.has_terminal && tcsetpgrp(STDIN_FILENO, getpid()) < 0))
+		return fail_errno(err, ERROR_SYSTEM, "cannot make the program a job of its own");
+	return 0;
+}

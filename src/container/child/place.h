@@ -1,0 +1,26 @@
+/*
+ * Where the tiny init puts the program. The program leads a process group, as it would under a shell. Where
+ * no cgroup says otherwise, the scheduler shares the processors among sessions. An init in the session of a
+ * busy program then waits long for its turn, so one that has to end the program on time keeps its session to
+ * itself.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "sys/error.h"
+
+struct program_place {
+	bool has_terminal; /* on descriptor 0; with own_session, init must not have taken control of it */
+	bool own_session;
+};
+
+/*
+ * As fork, but the child is in its place. Every signal must be blocked. The caller can wait for the child's
+ * end, although it need not be the parent until then.
+ */
+pid_t place_fork(struct program_place place, struct error *err);
+
+/* The program's parent calls this when a signal has stopped the program. */
+void place_resume(struct program_place place, pid_t program, int signal_number);
