@@ -95,6 +95,7 @@ static int read_document(struct oci_arena *arena, const char *name, struct oci_t
 	const struct oci_node *tree = oci_tree_parse(arena, text, &cause);
 	if (!tree)
 		return json_file_fail(err, name, &cause);
+	tree = policy_unify_counts(arena, tree);
 	if (check_version(arena, name, tree, err) < 0)
 		return -1;
 

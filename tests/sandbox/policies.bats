@@ -57,7 +57,8 @@ load ../integration/sandbox
 		--output-limit 1024 --open-files 64 --env A=b=c --env EMPTY= --env PASSED --env ABSENT -- true)
 	PASSED=on box --print-config --policy - <<-'EOF'
 		{"$schema": "policy.schema.json", "command": ["true"], "timeout": 15, "cpuTime": 2.5e-4, "memory": 67108864,
-		 "outputLimit": 1024.0, "openFiles": 64.0, "env": {"A": "b=c", "EMPTY": "", "PASSED": true, "ABSENT": true}}
+		 "outputLimit": 1024.0, "openFiles": 64.0, "version": 1.0,
+		 "env": {"A": "b=c", "EMPTY": "", "PASSED": true, "ABSENT": true}}
 	EOF
 	assert_output "$expected"
 }

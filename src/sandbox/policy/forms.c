@@ -1,5 +1,6 @@
 #include "sandbox/policy/forms.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +102,21 @@ static int unify_variables(struct oci_arena *arena, struct oci_node *env, struct
 	return 0;
 }
 
+const struct oci_node *policy_unify_counts(struct oci_arena *arena, const struct oci_node *policy)
+{
+	struct oci_node *copy = oci_new(arena, struct oci_node, 1);
+	*copy = *policy;
+	struct oci_node *members = copy_children(arena, copy);
+	for (struct oci_node *member = members; member < members + copy->count; member++) {
+		if (member->type != OCI_NODE_NUMBER)
+			continue;
+		double value = strtod(member->text, NULL);
+		if (value >= 0 && value <= UINT32_MAX && value == (double)(uint32_t)value)
+			member->text = oci_format(arena, "%" PRIu32, (uint32_t)value);
+	}
+	return copy;
+}
+
 const struct oci_node *policy_unify_forms(struct oci_arena *arena, const struct oci_node *policy,
 					  struct oci_error *error)
 {
@@ -109,13 +125,8 @@ const struct oci_node *policy_unify_forms(struct oci_arena *arena, const struct 
 	struct oci_node *members = copy_children(arena, copy);
 	for (struct oci_node *member = members; member < members + copy->count; member++) {
 		const struct sandbox_option *option = sandbox_option_find(member->key);
-		if (!option)
+		if (!option || option->setting.kind != OCI_KIND_STRING)
 			continue;
-		if (option->setting.kind != OCI_KIND_STRING) {
-			if (member->type == OCI_NODE_NUMBER)
-				member->text = spell_number(arena, member->text);
-			continue;
-		}
 		if (option->type->number_unit)
 			unify_numbers(arena, member, option);
 		if (option->type == &sandbox_type_variable && unify_variables(arena, member, error) < 0)
