@@ -180,8 +180,18 @@ check_denied() {
 	assert_status 7
 	judged --tty --timeout 1h -- sh -c 'kill -USR1 $$' </dev/null
 	assert_report '.outcome == "signaled" and .signal == 10'
-	judged --tty --timeout 0.5s -- sh -c 'kill -STOP $PPID; sleep 7001' </dev/null
-	assert_report '.outcome == "timeout"'
+	judged --tty --timeout 0.5s -- sleep 7001 </dev/null
+	assert_report '.outcome == "timeout" and .signal == 9'
+}
+
+@test "sandbox: the process that holds the terminal cannot be kept stopped or changed, and misses no stop" {
+	use_user
+	box --tty --timeout 1h -- sh -c 'kill -STOP $PPID; exit 5' </dev/null
+	assert_status 5
+	box --tty --timeout 1h -- sh -c 'for i in $(seq 2000); do kill -STOP $$; done; exit 6' </dev/null
+	assert_status 6
+	box --tty --timeout 1h -- sh -c 'echo 500 2>/dev/null >/proc/$PPID/oom_score_adj || echo refused' </dev/null
+	assert_output refused
 }
 
 # Node.js waits for SIGCONT after Ctrl-Z, and top answers that key with a SIGSTOP of its own.

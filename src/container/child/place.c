@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,12 +12,15 @@
 
 /*
  * There is no shell that could resume the program after Ctrl-Z. Some programs, such as top, catch that key's
- * signal and then send themselves SIGSTOP.
+ * signal and then send themselves SIGSTOP. A stopped leader would keep the program's end from init.
  */
-void place_resume(struct program_place place, pid_t program, int signal_number)
+void place_resume(struct program_place place, pid_t program, pid_t stopped, int signal_number)
 {
-	if (signal_number == SIGTSTP || (signal_number == SIGSTOP && place.has_terminal))
+	bool may_be_key = signal_number == SIGTSTP || (signal_number == SIGSTOP && place.has_terminal);
+	if (stopped == program && may_be_key)
 		kill(-program, SIGCONT);
+	else if (stopped != program && stopped == getsid(program))
+		kill(stopped, SIGCONT);
 }
 
 /*
@@ -30,17 +34,23 @@ static void hold_terminal(struct program_place place, pid_t program)
 	siginfo_t info;
 	while (waitid(P_PID, (id_t)program, &info, WEXITED | WSTOPPED | WNOWAIT) == 0 &&
 	       info.si_code == CLD_STOPPED) {
-		place_resume(place, program, info.si_status);
-		/* A stop that was not resumed would be reported for ever. */
-		waitid(P_PID, (id_t)program, &info, WSTOPPED | WNOHANG);
+		/* The stop is collected before the program goes on, so that its next one cannot be lost. */
+		if (waitid(P_PID, (id_t)program, &info, WSTOPPED | WNOHANG) == 0 && info.si_pid)
+			place_resume(place, program, program, info.si_status);
 	}
+}
+
+/* A leader that stays is a copy of the runtime, as init is, but exec never has to join it. */
+static bool prepare_to_stay(void)
+{
+	return terminal_take_control() == 0 && prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L) == 0;
 }
 
 /* Returns only in the session's second process. *result gets the pid of that, or a negated errno. */
 static void lead_session(struct program_place place, _Atomic pid_t *result)
 {
 	pid_t leader = getpid();
-	bool is_ready = setsid() >= 0 && (!place.has_terminal || terminal_take_control() == 0);
+	bool is_ready = setsid() >= 0 && (!place.has_terminal || prepare_to_stay());
 	pid_t program = is_ready ? fork() : -1;
 	if (program != 0) {
 		*result = program < 0 ? -errno : program;

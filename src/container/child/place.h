@@ -22,5 +22,5 @@ struct program_place {
  */
 pid_t place_fork(struct program_place place, struct error *err);
 
-/* The program's parent calls this when a signal has stopped the program. */
-void place_resume(struct program_place place, pid_t program, int signal_number);
+/* Call this for each child that a signal has stopped. It resumes those that must not stay so. */
+void place_resume(struct program_place place, pid_t program, pid_t stopped, int signal_number);

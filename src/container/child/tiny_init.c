@@ -51,10 +51,10 @@ static bool reap(struct program program, int *status, uint64_t *max_rss)
 		pid_t pid = wait_and_measure(status, WNOHANG | WUNTRACED, max_rss);
 		if (pid <= 0)
 			return false;
-		if (pid == program.pid && !WIFSTOPPED(*status))
+		if (WIFSTOPPED(*status))
+			place_resume(program.place, program.pid, pid, WSTOPSIG(*status));
+		else if (pid == program.pid)
 			return true;
-		if (pid == program.pid)
-			place_resume(program.place, pid, WSTOPSIG(*status));
 	}
 }
 
