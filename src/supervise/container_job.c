@@ -4,16 +4,13 @@
 #include <sys/socket.h>
 
 #include "cgroup/fs/dir.h"
+#include "cgroup/stats/stats.h"
 #include "cgroup/stats/usage.h"
 #include "container/child/tiny_init.h"
 #include "container/launch/channel.h"
 #include "container/launch/notify.h"
 #include "sys/clock.h"
 #include "sys/fd.h"
-
-#define OOM_CHECKS_NS SECOND_NS
-#define OOM_CHECK_INTERVAL_NS (2 * MILLISECOND_NS)
-#define SOCKET_CHECK_INTERVAL_NS (20 * MILLISECOND_NS)
 
 enum { INIT_PATIENCE_MS = 1000, INIT_TURN_MS = 5 };
 
@@ -123,57 +120,10 @@ static void final_usage(void *context, struct usage *usage)
 	if (read_report(container->child, &container->usage) && container->job.request.measures)
 		read_report(container->child, &container->usage); /* It may have corrected the first. */
 	read_usage(container);
+	container->usage.thrashed = container->memory.paging.thrashes;
 	denial_watch_count(&container->denials, container->usage.status, container->usage.denials);
 	denial_watch_close(&container->denials, container->loop);
 	*usage = container->usage;
-}
-
-/*
- * A notice does not prove that one of our processes was killed. On cgroup v1 it comes before the kill, and
- * also when a parent cgroup runs out and the victim is elsewhere. So the count of kills is checked for a
- * while.
- */
-static int await_oom(void *context, struct loop_wait *wait, struct error *err)
-{
-	struct container_job *container = context;
-	if (container->job.ended || container->job.limits.has_killed)
-		return 0;
-	uint64_t now = clock_now_ns();
-	if (now < container->oom_checks_end) {
-		if (cgroup_oom_kills(&container->child->cgroup))
-			return limits_reach(&container->job.limits, LIMIT_MEMORY, err);
-		wait->deadline = now + OOM_CHECK_INTERVAL_NS;
-	}
-	wait->fd = container->oom.fd;
-	wait->events = container->oom.events;
-	return 0;
-}
-
-static int take_oom_notice(void *context, short revents, struct error *err)
-{
-	(void)revents;
-	struct container_job *container = context;
-	if (container->job.ended)
-		return 0;
-	int noticed = cgroup_oom_watch_read(&container->oom, err);
-	if (noticed > 0)
-		container->oom_checks_end = clock_now_ns() + OOM_CHECKS_NS;
-	return noticed < 0 ? -1 : 0;
-}
-
-/* On cgroup v1 the kernel never adds the network's buffers to the other memory, so we have to. */
-static int check_sockets(void *context, struct loop_wait *wait, struct error *err)
-{
-	struct container_job *container = context;
-	if (container->job.ended || container->job.limits.has_killed)
-		return 0;
-	if (clock_now_ns() >= container->next_socket_check) {
-		if (cgroup_sockets_exceed_memory(&container->child->cgroup))
-			return limits_reach(&container->job.limits, LIMIT_MEMORY, err);
-		container->next_socket_check = clock_now_ns() + SOCKET_CHECK_INTERVAL_NS;
-	}
-	wait->deadline = container->next_socket_check;
-	return 0;
 }
 
 static int await_report(void *context, struct loop_wait *wait, struct error *err)
@@ -219,8 +169,7 @@ int container_job_begin(struct container_job *container, struct loop *loop, stru
 {
 	container->child = child;
 	container->loop = loop;
-	container->oom = (struct cgroup_oom_watch){ .fd = -1 };
-	container->oom_checks_end = container->next_socket_check = 0;
+	container->memory = (struct memory_watch){ 0 };
 	container->usage = (struct usage){ 0 };
 	container->denials = (struct denial_watch){ 0 };
 
@@ -228,16 +177,12 @@ int container_job_begin(struct container_job *container, struct loop *loop, stru
 	container->holds_init = has_init && child->cgroup.unit;
 	if (has_init && !container->holds_init && shutdown(child->init_channel, SHUT_WR) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot tell the tiny init not to wait");
-	if (child->supervision.end_on_oom && cgroup_oom_watch_open(&child->cgroup, &container->oom, err) < 0)
+	if (child->supervision.end_on_oom &&
+	    memory_watch_open(&container->memory, loop, &child->cgroup, &container->job, err) < 0)
 		return -1;
 
-	container->oom_source = (struct loop_source){ await_oom, take_oom_notice, container };
-	container->socket_source = (struct loop_source){ .prepare = check_sockets, .context = container };
 	container->report_source = (struct loop_source){ await_report, take_report, container };
 	container->notify_source = (struct loop_source){ await_notify, take_notify, container };
-	loop_add(loop, &container->oom_source);
-	if (child->supervision.end_on_oom && cgroup_dir_v1(&child->cgroup.dirs, "memory"))
-		loop_add(loop, &container->socket_source);
 	loop_add(loop, &container->report_source);
 	loop_add(loop, &container->notify_source);
 	if (measures && has_init)
@@ -258,10 +203,8 @@ int container_job_begin(struct container_job *container, struct loop *loop, stru
 
 void container_job_close(struct container_job *container)
 {
-	loop_remove(container->loop, &container->oom_source);
-	loop_remove(container->loop, &container->socket_source);
 	loop_remove(container->loop, &container->report_source);
 	loop_remove(container->loop, &container->notify_source);
 	denial_watch_close(&container->denials, container->loop);
-	cgroup_oom_watch_close(&container->oom);
+	memory_watch_close(&container->memory, container->loop);
 }

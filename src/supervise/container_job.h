@@ -1,25 +1,23 @@
 /*
  * A container's process as a job: how it is killed and measured, and the sources of the loop that only a
- * container has. Those are its out-of-memory notices, its tiny init's report and its sd_notify messages.
+ * container has. Those are the watch on its memory, its tiny init's report and its sd_notify messages.
  */
 #pragma once
 
-#include "cgroup/stats/stats.h"
 #include "container/container.h"
 #include "supervise/denials.h"
 #include "supervise/job.h"
+#include "supervise/memory.h"
 
 /* Like a job, this is large and needs no zeroing. */
 struct container_job {
 	struct child *child;
 	struct loop *loop;
-	struct loop_source oom_source, socket_source, report_source, notify_source;
+	struct loop_source report_source, notify_source;
 
-	struct cgroup_oom_watch oom;
-	uint64_t oom_checks_end;    /* by clock_now_ns; until then, each turn reads the count of OOM kills */
-	uint64_t next_socket_check; /* by clock_now_ns */
-	bool holds_init;            /* the tiny init stays after its report, until we let it go */
-	struct usage usage;         /* the last figures that could be read from the cgroup */
+	bool holds_init;    /* the tiny init stays after its report, until we let it go */
+	struct usage usage; /* the last figures that could be read from the cgroup */
+	struct memory_watch memory;
 	struct denial_watch denials;
 
 	struct job job;

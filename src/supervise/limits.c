@@ -116,6 +116,9 @@ struct ending limits_account(const struct limits *limits, int status, const stru
 		ending.limit = limits->reached;
 	if (!ending.limit && usage.oom_killed && (killed || limits->plan->end_on_oom))
 		ending.limit = LIMIT_MEMORY;
+	/* Its time went on reading back what did not fit, so more time is not what it needs. */
+	if (usage.thrashed && (ending.limit == LIMIT_TIMEOUT || ending.limit == LIMIT_CPU))
+		ending.limit = LIMIT_MEMORY;
 	if (!limits->measures)
 		return ending;
 

@@ -10,6 +10,7 @@
 struct usage {
 	int status;                 /* the program's, as from waitpid */
 	bool oom_killed;            /* one of its processes was killed for want of memory */
+	bool thrashed;              /* at the end it had no memory left for its own code and files */
 	struct oci_u64 cpu_time;    /* as from workload.cpu_time */
 	struct oci_u64 peak_memory; /* in bytes */
 	struct oci_u64 max_rss;     /* in bytes, of the largest process */

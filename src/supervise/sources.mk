@@ -12,6 +12,8 @@ libsupervise_a_SOURCES = \
 	%D%/loan.h \
 	%D%/loop.c \
 	%D%/loop.h \
+	%D%/memory.c \
+	%D%/memory.h \
 	%D%/parent.c \
 	%D%/parent.h \
 	%D%/relay.c \

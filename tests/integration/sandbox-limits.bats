@@ -107,10 +107,56 @@ memory_flood() {
 	for_both memory_flood delegated
 }
 
+# Makes the next reader of a file fetch it from disk, and so pay for its cache.
+drop_from_cache() {
+	[[ $(stat -fc %T "$1") != tmpfs ]] || skip "$1 is not on a disk"
+	sync "$1"
+	dd if="$1" iflag=nocache count=0 status=none
+}
+
+cold_program() {
+	local seconds=2
+	[[ -z ${TEST_GUEST:-} ]] || seconds=15 # under emulation it takes that much longer to fill the memory
+	bound_floods
+	cp /usr/bin/python3 "$DIR/python"
+	drop_from_cache "$DIR/python"
+	judged --ro "$DIR" --memory 32M --open-files 2000 --cpu-time "${seconds}s" -- "$DIR/python" -c 'import socket
+held = []
+while True:
+    held.append(socket.socketpair())
+    held[-1][0].send(bytes(56000))'
+	assert_status 137
+	assert_report '.outcome == "memory-limit"'
+}
+
+@test "sandbox: a program that runs out of time with no room for its own code has hit --memory" {
+	require controller memory pids
+	PATH=/usr/bin require tool python3
+	for_both cold_program delegated
+}
+
+large_mapping() {
+	bound_floods
+	head -c 64M /dev/zero >"$DIR/data"
+	drop_from_cache "$DIR/data"
+	judged --ro "$DIR" --memory 32M --timeout 1s -- python3 -c 'import mmap, sys, zlib
+with open(sys.argv[1]) as file: data = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
+while True: zlib.adler32(data)' "$DIR/data"
+	assert_status 124
+	assert_report '.outcome == "timeout"'
+}
+
+@test "sandbox: a program that pages through a file larger than --memory has not hit it" {
+	require controller memory pids
+	require tool python3
+	for_both large_mapping delegated
+}
+
 # Each kind of socket is sent 150 MB that nobody reads, or as much as it takes.
 socket_flood() {
 	local kind
 	bound_floods
+	python3 -c 'import socket' # or the sandbox pays for Python's code, and thrashes until its time is up
 	for kind in tcp udp unix; do
 		judged --memory 32M --open-files 2000 --timeout 2m -- python3 -c 'import socket, sys, time
 server, held = socket.create_server(("127.0.0.1", 0)), []
