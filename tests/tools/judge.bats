@@ -6,6 +6,8 @@ load ../integration/helpers
 load ../integration/sandbox
 load ../integration/judge
 
+TEST_SECONDS=1800 # under emulation, Java's two dozen compilations take over ten minutes
+
 # Each language defines `source_of`, which makes a program of some statements, and sets $FILE and the statements below.
 assert_program() { # VERDICT STATEMENTS
 	assert_verdict "$1" "$FILE" "$(source_of "$2")"
@@ -82,7 +84,9 @@ every_verdict() {
 @test "judge: Python" {
 	judge_setup python3
 	source_of() {
-		printf '%s\n' 'import functools, sys' '@functools.cache' 'def depth(n): return n and depth(n - 1) + 1' \
+		# Only a call through C code, such as the cache, uses the stack. Two versions forbid that at any real depth.
+		printf '%s\n' 'import functools, sys' 'def depth(n): return n and depth(n - 1) + 1' \
+			'if sys.version_info[:2] not in ((3, 12), (3, 13)): depth = functools.cache(depth)' \
 			'if __name__ == "__main__":' "    $1"
 	}
 	FILE=a.py
