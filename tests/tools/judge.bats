@@ -1,5 +1,5 @@
 # contrib/judge: every verdict in every language.
-# shellcheck shell=bash disable=SC2030,SC2031,SC2154 # variables of the harness
+# shellcheck shell=bash disable=SC2030,SC2031,SC2034,SC2154 # variables of the harness
 # shellcheck disable=SC2317 # each source_of is called by assert_program
 
 load ../integration/helpers
