@@ -21,9 +21,9 @@ endif
 bin_PROGRAMS = cleat
 
 # The layers, from the top. Each may use only those after it. All but cli are built as archives.
-layers = cli diagnose sandbox supervise checkpoint container config cgroup sys libocispec
+layers = cli diagnose sandbox supervise checkpoint container config cgroup sys lib protocol libocispec
 noinst_LIBRARIES = libdiagnose.a libsandbox.a libsupervise.a libcheckpoint.a libcontainer.a libconfig.a \
-	libcgroup.a libsys.a libocispec.a
+	libcgroup.a libsys.a libprotocol.a libocispec.a
 LDADD = $(noinst_LIBRARIES) $(DEPS_LIBS)
 
 dist_noinst_SCRIPTS = src/check-layers src/embed-presets
@@ -33,6 +33,7 @@ check-layers:
 
 noinst_HEADERS = src/compat/sched.h src/compat/sys/mount.h src/compat/sys/pidfd.h
 include libocispec/sources.mk
+include src/protocol/sources.mk
 include src/sys/sources.mk
 include src/cgroup/sources.mk
 include src/config/sources.mk

@@ -44,6 +44,7 @@
 	X(NO_ISOLATION, "isolation-unavailable", HOST, "No backend gives the isolation that is required") \
 	X(SYSTEMD_FAILED, "systemd-failed", HOST, "systemd cannot be reached, or did not do as it was asked") \
 	X(STATE_FOLDER, "state-folder-unusable", HOST, "The state folder cannot be made, written or trusted") \
+	X(NO_KEEPER, "keeper-unavailable", HOST, "The library cannot start cleat, or a keeper and its client do not understand each other") \
 	\
 	X(STATE, "state-conflict", STATE, "The container's present state prevents this, and no other code fits") \
 	X(CONTAINER_NOT_FOUND, "container-not-found", STATE, "No container has this id") \
@@ -54,7 +55,8 @@
 	X(BELOW_USAGE, "limit-below-usage", STATE, "The container uses more than the new limit") \
 	X(RECORD_UNREADABLE, "record-unreadable", STATE, "The container's state is damaged, or was written by a later release or another runtime") \
 	X(NOT_OWNER, "not-owner", STATE, "The container is another user's") \
-	X(INTERRUPTED, "interrupted", STATE, "A signal asked cleat to end")
+	X(INTERRUPTED, "interrupted", STATE, "A signal asked cleat to end") \
+	X(SANDBOX_CLOSED, "sandbox-closed", STATE, "The sandbox has been closed, or its keeper was killed")
 /* clang-format on */
 
 #define ERROR_CONSTANT(constant, name, kind, meaning) ERROR_##constant,
