@@ -8,11 +8,11 @@
  *   client                      keeper
  *   VALIDATE policy         ->  <- OK or ERROR, and it exits
  *   CHECK    policy         ->  <- OK or ERROR, and it exits
- *   RUN                     ->  as below, in a sandbox for this command alone; it exits after the last answer
+ *   RUN                     ->  as below, in a sandbox for this command alone; it then exits
  *   OPEN     policy [name]  ->  <- ERROR, or OK name [warnings]. The connection then leads to that sandbox.
  *                                  With a name, the process exits, and a child of it stays as the keeper.
- *                                  Without one it is the keeper, and ends the sandbox when the client hangs
- * up. ATTACH   name           ->  <- ERROR, or OK name. It hands the connection to that sandbox, and exits.
+ *                                  Without one it is the keeper, until the client hangs up or dies.
+ *   ATTACH   name           ->  <- ERROR, or OK name. It hands the connection to that sandbox, and exits.
  *
  * A sandbox with a name also listens at a socket in its state folder. Every connection to a sandbox takes:
  *
