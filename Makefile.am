@@ -34,6 +34,7 @@ check-layers:
 noinst_HEADERS = src/compat/sched.h src/compat/sys/mount.h src/compat/sys/pidfd.h
 include libocispec/sources.mk
 include src/protocol/sources.mk
+include src/lib/sources.mk
 include src/sys/sources.mk
 include src/cgroup/sources.mk
 include src/config/sources.mk

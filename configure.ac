@@ -8,6 +8,8 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
+AS_IF([test -z "$OBJCOPY"], [AC_MSG_ERROR([objcopy is missing: install binutils])])
 AC_SYS_LARGEFILE
 
 PKG_CHECK_MODULES([DEPS], [yajl >= 2.1 libseccomp >= 2.5 libcap >= 2.31])
