@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -117,6 +118,11 @@ static int expect_type(const struct call *call, const struct wire_message *answe
 int connection_ask(const struct call *call, struct connection *connection, const struct wire_message *request,
 		   const int *fds, size_t count, struct wire_message *answer)
 {
+	/* Room comes first. Otherwise a sandbox with a name could be made, and we unable to learn of it. */
+	answer->body = malloc(WIRE_PACKET_SIZE);
+	if (!answer->body)
+		return call_fail_errno(call, "make room for an answer");
+	answer->capacity = WIRE_PACKET_SIZE;
 	if (send_message(call, connection, request, fds, count) < 0)
 		return -1;
 	if (wire_await(connection->socket, answer) < 0)

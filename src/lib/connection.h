@@ -34,7 +34,7 @@ int connection_branch(const struct call *call, const struct connection *first, s
 int connection_tell(const struct call *call, const struct connection *connection,
 		    const struct wire_message *message);
 
-/* Sends a request with the count descriptors, and fails unless the answer is OK. */
+/* Sends a request with the count descriptors, fills the empty answer, and fails unless that is OK. */
 int connection_ask(const struct call *call, struct connection *connection, const struct wire_message *request,
 		   const int *fds, size_t count, struct wire_message *answer);
 
