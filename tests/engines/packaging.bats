@@ -46,12 +46,23 @@ runs_container() {
 	mv "$source.away" "$source" && cd "$source" || return
 }
 
+# Builds the C example against the installed library, which has to find the installed program by itself.
+runs_example() {
+	local flags
+	read -ra flags < <(pkg-config --cflags --libs cleat)
+	gcc -o "$BATS_TEST_TMPDIR/run-script" contrib/examples/run-script.c "${flags[@]}"
+	prints 42 env PATH=/nonexistent "$BATS_TEST_TMPDIR/run-script" 'echo $((6 * 7))'
+}
+
 @test "a clone of a git URL installs and runs a container" {
 	cd "$WORK/clone"
 	make -j"$(nproc)" install
 	runs_container /usr/local/bin/cleat
+	ldconfig
+	runs_example
 	make uninstall
 	refute test -e /usr/local/bin/cleat
+	prints "" find /usr/local/{include,lib} -maxdepth 2 -name '*cleat*'
 }
 
 @test "the tarball of make dist installs and runs a container" {
@@ -62,7 +73,7 @@ runs_container() {
 	make uninstall
 }
 
-@test "the Debian package installs, runs a container and goes away" {
+@test "the Debian packages install, run a container and the library's example, and go away" {
 	unpack_tarball
 	cp -r contrib/debian .
 	DEB_BUILD_OPTIONS="noopt nocheck noautodbgsym" DEB_CFLAGS_STRIP=-g dpkg-buildpackage -b --no-sign
@@ -72,8 +83,13 @@ runs_container() {
 	mentions "cleat version $(dpkg-query -Wf '${Version}' cleat)" cleat --version
 	mentions .TH zcat /usr/share/man/man1/cleat.1.gz
 	mentions cleat bash -c '. /usr/share/bash-completion/completions/cleat && complete -p cleat'
-	dpkg --purge cleat
+	dpkg -i ../libcleat{1,-dev}_*.deb
+	runs_example
+	mentions /libcleat.a dpkg -L libcleat-dev
+	mentions /libcleat.so.1 dpkg -L libcleat1
+	dpkg --purge cleat libcleat1 libcleat-dev
 	refute test -e /usr/bin/cleat
+	refute pkg-config --exists cleat
 }
 
 @test "packaging: nothing is left" {

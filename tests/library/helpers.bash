@@ -23,6 +23,7 @@
 #	client COMMAND...	`capture`, as root, or as the user after use_user or in the second half of for_both.
 #				In the background, that is `background "${RUN_AS[@]}" COMMAND...`.
 #	compile NAME ARG...	builds $PROGRAMS/NAME from these sources and flags with pkg-config's, once for the file
+#	scenario NAME [delegated]	for_both of this scenario in scenarios/FILE.c, where FILE.bats is the test's file
 #
 # A file with its own setup calls library_setup first, in place of harness_setup.
 # shellcheck shell=bash disable=SC2034,SC2154 # variables shared with the harness and the tests
@@ -36,10 +37,14 @@
 CHECKOUT=$(realpath "${BASH_SOURCE[0]%/*}/../..")
 
 # Takes the lock of tests/run's build, as `make install` starts by checking that the build is up to date.
-library_install() {
+make_in_build() { # ARG...
 	local build=${TEST_RUNTIME%/*} text
-	[[ -e $build/libcleat.so.1 && -e $build/Makefile ]] || skip "needs the folder in which \$CLEAT was built"
-	text=$(flock "$build.lock" make -C "$build" install prefix="$PREFIX" 2>&1) || fail "$text" || return
+	text=$(flock "$build.lock" make -C "$build" "$@" 2>&1) || fail "$text"
+}
+
+library_install() {
+	[[ -e ${TEST_RUNTIME%/*}/libcleat.so.1 ]] || skip "needs the folder in which \$CLEAT was built"
+	make_in_build install prefix="$PREFIX"
 	mkdir "$PROGRAMS"
 }
 
@@ -48,7 +53,8 @@ library_setup() {
 	PREFIX=$STAGE/prefix PROGRAMS=$STAGE/programs
 	[[ -d $PROGRAMS ]] || library_install
 	export LD_LIBRARY_PATH=$PREFIX/lib PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig CLEAT_PROGRAM=$WORK/cleat-program
-	printf '#!/bin/sh\nexec %s --root %s "$@"\n' "'$PREFIX/bin/cleat'" "'$STATE'" >"$CLEAT_PROGRAM"
+	printf '#!/bin/sh\n%s\nexec %s --root %s "$@"\n' "${TEST_SANITIZED:+export ASAN_OPTIONS=$ASAN_OPTIONS}" \
+		"${PREFIX@Q}/bin/cleat" "${STATE@Q}" >"$CLEAT_PROGRAM"
 	chmod 755 "$CLEAT_PROGRAM"
 }
 
@@ -66,4 +72,26 @@ compile() { # NAME ARG...
 	read -ra flags < <(pkg-config --cflags --libs cleat)
 	[[ -z ${TEST_SANITIZED:-} ]] || flags+=("-fsanitize=address,undefined" -fno-sanitize-recover=all)
 	gcc -std=c11 -g -Wall -Wextra -Werror -o "$PROGRAMS/$1" "${@:2}" "${flags[@]}"
+}
+
+SCENARIOS=$CHECKOUT/tests/library/scenarios
+
+# Builds $PROGRAMS/NAME from scenarios/NAME.c.
+compile_scenarios() { # NAME [FLAG]...
+	compile "$1" -D_GNU_SOURCE -pthread "$SCENARIOS"/{scenario,"$1"}.c "${@:2}"
+}
+
+# The library never prints, and nor does a scenario that passes. In a sanitizer build, leaks are looked for too.
+play() {
+	cd "$DIR" || return
+	client env ASAN_OPTIONS=detect_leaks=1 "${SCENARIO[@]}"
+	assert_success
+	assert_equal "$output$stderr" ''
+}
+
+scenario() { # NAME [delegated]
+	local file=${BATS_TEST_FILENAME##*/}
+	compile_scenarios "${file%.bats}"
+	SCENARIO=("$PROGRAMS/${file%.bats}" "$1")
+	for_both play "${@:2}"
 }
