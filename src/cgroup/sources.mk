@@ -1,4 +1,6 @@
 libcgroup_a_SOURCES = \
+	%D%/branch.c \
+	%D%/branch.h \
 	%D%/cgroup.h \
 	%D%/claim.c \
 	%D%/create.c \

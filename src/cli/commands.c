@@ -24,6 +24,7 @@
 	X(spec) \
 	X(features) \
 	X(help) \
+	X(keeper) \
 	X(complete)
 /* clang-format on */
 

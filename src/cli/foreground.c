@@ -1,11 +1,7 @@
 #include "cli/foreground.h"
 
-#include <sys/wait.h>
-
 #include "supervise/container_job.h"
 #include "sys/interrupt.h"
-
-enum { STATUS_TIMEOUT = 124, STATUS_BY_SIGNAL = 128 };
 
 /* These are static so that foreground_end can restore the terminal even when memory runs out. */
 static struct supervisor supervisor;
@@ -16,14 +12,6 @@ struct supervisor *foreground_begin(const struct call *call, bool subreaper, str
 {
 	supervising = supervisor_open(&supervisor, call->rt->arena, subreaper, err) == 0;
 	return supervising ? &supervisor : NULL;
-}
-
-int foreground_status(const struct ending *ending)
-{
-	if (ending->limit)
-		return ending->limit == LIMIT_TIMEOUT ? STATUS_TIMEOUT : STATUS_BY_SIGNAL + SIGKILL;
-	return WIFSIGNALED(ending->status) ? STATUS_BY_SIGNAL + WTERMSIG(ending->status)
-					   : WEXITSTATUS(ending->status);
 }
 
 static int start_and_wait(const struct call *call, struct container *container, struct ending *ending,
@@ -38,7 +26,7 @@ static int start_and_wait(const struct call *call, struct container *container, 
 	logger_flush_warnings(call->logger);
 	if (supervisor_wait(&supervisor, &job.job, ending, err) < 0)
 		return -1;
-	return foreground_status(ending);
+	return ending_exit_status(ending);
 }
 
 int foreground_run(const struct call *call, struct container *container, struct child *init,

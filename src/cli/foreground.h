@@ -15,9 +15,6 @@ int foreground_wait(const struct call *call, struct child *child, struct error *
 int foreground_run(const struct call *call, struct container *container, struct child *init,
 		   struct ending *ending, struct error *err);
 
-/* The exit status with which cleat passes an ending on. */
-int foreground_status(const struct ending *ending);
-
 /* Deletes the container. A failure only warns, so as not to displace the status or an earlier error. */
 void foreground_discard(struct container *container);
 

@@ -7,9 +7,13 @@ cleat_SOURCES = \
 	%D%/descriptors.h \
 	%D%/foreground.c \
 	%D%/foreground.h \
+	%D%/keep.c \
+	%D%/keep.h \
 	%D%/main.c \
 	%D%/memory.c \
-	%D%/memory.h
+	%D%/memory.h \
+	%D%/visit.c \
+	%D%/visit.h
 
 include %D%/commands/sources.mk
 include %D%/options/sources.mk

@@ -44,7 +44,7 @@ int bundle_gather_request(const struct runtime *rt, const struct create_options 
 		.config = &bundle->config,
 		.host = &rt->host,
 		.log = rt->log,
-		.id = options->id,
+		.id = options->cgroup_name ? options->cgroup_name : options->id,
 		.bundle = bundle->path,
 		.no_pivot = options->no_pivot,
 		.cgroup_manager = rt->cgroup_manager,

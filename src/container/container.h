@@ -7,15 +7,31 @@
 #include "libocispec/state.h"
 #include "sys/fd.h"
 
+/* What init has in hand when it turns to its resident. It is confined, but its rlimits are not set. */
+struct resident_start {
+	int socket;   /* the resident's */
+	int channel;  /* for tiny_init_finish */
+	int listener; /* of the seccomp filter, if init is to answer that; or -1 */
+	const struct rlimits_plan *rlimits;
+};
+
+/* Code that a tiny init runs in place of starting the program. A kept sandbox takes its commands that way. */
+struct resident {
+	int socket; /* stays open for it */
+	/* It closes the other descriptors, which tells start that all is well. It returns only on failure. */
+	int (*run)(const struct resident_start *start, struct error *err);
+};
+
 /* How a new process is connected to its caller. */
 struct launch_options {
 	struct streams streams; /* must be set, as zeros would make all three descriptor 0 */
 	bool detach;            /* no supervisor will stay with the process: for create, and for --detach */
 	const char *console_socket, *pidfd_socket, *pid_file;
-	unsigned listen_fds;       /* socket activation: this many descriptors from 3 on */
-	const char *listen_names;  /* $LISTEN_FDNAMES, or null */
-	unsigned preserve_fds;     /* and this many after those */
-	struct fd_list passed_fds; /* and these, which are not close-on-exec */
+	unsigned listen_fds;             /* socket activation: this many descriptors from 3 on */
+	const char *listen_names;        /* $LISTEN_FDNAMES, or null */
+	unsigned preserve_fds;           /* and this many after those */
+	struct fd_list passed_fds;       /* and these, which are not close-on-exec */
+	const struct resident *resident; /* or null */
 };
 
 /* A process that we have started, and all that a supervisor needs to stay with it. It is our child. */
@@ -47,6 +63,7 @@ struct create_options {
 	bool no_pivot, no_new_keyring;
 	const char *notify_socket; /* $NOTIFY_SOCKET, or null */
 	struct oci_text text;      /* if given, the config itself: no file is read */
+	const char *cgroup_name;   /* if given, it takes the place of the id in the names of cgroups */
 };
 
 /*
@@ -93,6 +110,9 @@ int container_delete(struct runtime *rt, const char *id, bool force, struct erro
 
 /* Deletes the container that the caller made, and no other that has since taken the id. */
 int container_discard(struct container *container, struct error *err);
+
+/* If container is a kept sandbox whose keeper has died, this deletes what it can, and returns true. */
+bool container_discard_abandoned(struct container *container);
 
 int container_pause(struct runtime *rt, const char *id, struct error *err);
 int container_resume(struct runtime *rt, const char *id, struct error *err);

@@ -9,6 +9,7 @@
 #include "container/container.h"
 #include "container/host_hooks.h"
 #include "container/state/hold.h"
+#include "container/state/keeper_lock.h"
 #include "container/state/status.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
@@ -195,7 +196,29 @@ int container_delete(struct runtime *rt, const char *id, bool force, struct erro
 		if (check_deletable(&container, err) < 0)
 			return -1;
 	}
-	return container_destroy(&container, NULL, err);
+	scoped_fd keeper = container.record.kept ? keeper_lock_open(container.dir, ".") : -1;
+	if (container_destroy(&container, NULL, err) < 0)
+		return -1;
+	/* A keeper exits once it has told its clients, and has had the folder's lock to find it deleted. */
+	container_close(&container);
+	keeper_lock_is_free(keeper, KEEPER_EXIT_MS);
+	return 0;
+}
+
+bool container_discard_abandoned(struct container *container)
+{
+	/* create holds the folder's lock until the keeper has its own. */
+	struct error err = { 0 };
+	if (store_open(container, STORE_ACT, &err) < 0 || !container->record.kept ||
+	    store_is_locked(container))
+		return false;
+	scoped_fd keeper = keeper_lock_open(container->dir, ".");
+	if (!keeper_lock_is_free(keeper, 0))
+		return false;
+	if (container_discard(container, &err) < 0)
+		log_debug(container->rt->log, "the abandoned sandbox %s stays: %s", container->id,
+			  err.message);
+	return true;
 }
 
 int container_discard(struct container *container, struct error *err)

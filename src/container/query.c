@@ -5,6 +5,7 @@
 #include "container/container.h"
 #include "container/state/status.h"
 #include "libocispec/list.h"
+#include "sys/family.h"
 #include "sys/fd.h"
 
 static int look(struct container *container, enum status *status, struct error *err)
@@ -77,6 +78,30 @@ static int need_cgroup(const struct container *container, struct error *err)
 		    container->id);
 }
 
+struct pid_listing {
+	struct oci_arena *arena;
+	struct cgroup_pids *pids;
+};
+
+static bool list_pid(void *context, pid_t pid)
+{
+	const struct pid_listing *listing = context;
+	list_add(listing->arena, listing->pids, pid);
+	return true;
+}
+
+/* Every command of a kept sandbox descends from its init, so they can be found without a cgroup. */
+static int list_family(const struct container *container, struct cgroup_pids *pids, struct error *err)
+{
+	enum { MOST_PASSES = 8 };
+	struct pid_listing listing = { container->rt->arena, pids };
+	struct family family = family_of(listing.arena, container->record.pid);
+	int joined = list_pid(&listing, container->record.pid);
+	for (int pass = 0; joined > 0 && pass < MOST_PASSES; pass++)
+		joined = family_extend(&family, container->rt->proc, list_pid, &listing);
+	return joined < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot read /proc") : 0;
+}
+
 int container_pids(struct runtime *rt, const char *id, struct cgroup_pids *pids, struct error *err)
 {
 	scoped_container container = CONTAINER(rt, id);
@@ -88,6 +113,8 @@ int container_pids(struct runtime *rt, const char *id, struct cgroup_pids *pids,
 					   : container.record.pid != 0;
 	if (any <= 0)
 		return any;
+	if (container.record.kept && !container.record.cgroup.dirs.count)
+		return list_family(&container, pids, err);
 	if (need_cgroup(&container, err) < 0)
 		return -1;
 	return cgroup_list_pids(rt->arena, &container.record.cgroup, pids, err);

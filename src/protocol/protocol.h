@@ -16,7 +16,8 @@
  *
  * A sandbox with a name also listens at a socket in its state folder. Every connection to a sandbox takes:
  *
- *   CONNECT, with a socket  ->  the keeper serves that socket as one more connection. There is no answer.
+ *   CONNECT, with a socket  ->  the keeper serves that socket as one more connection. It answers OK, on
+ *   [confirm]                   the old connection, only if there is a field confirm
  *   CLOSE                   ->  the keeper removes the sandbox and exits, which hangs up every connection
  *   RUN, with three streams ->  <- ERROR; or OK once the program has started, and later ENDED or ERROR
  *   COPY_IN, COPY_OUT       ->  <- OK or ERROR
@@ -35,8 +36,8 @@
  *             [folder]           the client's current folder (only for a kept sandbox)
  *             [environment]...   the client's variables, as NAME=VALUE (only for a kept sandbox)
  *             [captures]         the client keeps the output in memory, so it needs a limit
- *             [screen]           a terminal is to have a size and line ends, even though the streams have
- * none [measures]         the command is to have a cgroup if that is possible, for the peak of memory
+ *             [screen]           a terminal is to have a size and CRLF, although the streams are pipes
+ *             [measures]         the command is to have a cgroup if that is possible, for the peak of memory
  *             [report]           the path of a file that the command must be unable to change
  *   COPY_IN   from to [folder]   from is a path of the host, which starts at folder if it is relative
  *   COPY_OUT  from to [folder] [limit]

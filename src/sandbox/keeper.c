@@ -9,8 +9,7 @@
 #include "sys/file.h"
 #include "sys/interrupt.h"
 
-/* With the descriptor of a folder, the command could open paths relative to it, all over the host. */
-static int check_streams(const struct streams *streams, struct error *err)
+int keeper_check_streams(const struct streams *streams, struct error *err)
 {
 	static const char *const names[STREAM_COUNT] = { "input", "output", "error" };
 	for (size_t i = 0; i < STREAM_COUNT; i++) {
@@ -83,7 +82,7 @@ static int run_command(struct supervisor *supervisor, const struct sandbox *sand
 int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
 	       const struct keeper_request *request, struct ending *ending, struct error *err)
 {
-	if (check_streams(&request->streams, err) < 0)
+	if (keeper_check_streams(&request->streams, err) < 0)
 		return -1;
 	if (sandbox->plan->die_with_parent && supervisor_watch_parent(supervisor, err) < 0)
 		return sandbox_blame_option(&sandbox->plan->choices, "dieWithParent", err);
@@ -92,7 +91,8 @@ int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
 	__attribute__((cleanup(passed_fds_close))) struct relay_sides sides = { 0 };
 	if (passed_fds_open(sandbox->rt->arena, sandbox->plan->command.passed_fds, &sides, err) < 0)
 		return -1;
-	if (sandbox->backend->open(sandbox->box, request->streams, request->measures, err) < 0)
+	struct sandbox_opening opening = { request->streams, request->measures };
+	if (sandbox->backend->open(sandbox->box, &opening, err) < 0)
 		return -1;
 	passed_fds_let_go(sandbox->plan->command.passed_fds);
 	int result = run_command(supervisor, sandbox, request, sides, ending, err);

@@ -7,6 +7,8 @@
  *   supervisor_open    takes charge of the signals; from here on things are created
  *   keeper_run         builds the sandbox, runs the command on the supervisor's loop, and removes the sandbox
  *   supervisor_close
+ *
+ * For a kept sandbox, kept_run (kept/kept.h) takes the place of keeper_run.
  */
 #pragma once
 
@@ -20,6 +22,9 @@ struct keeper_request {
 	void (*started)(void *context);
 	void *context;
 };
+
+/* Refuses a folder, with whose descriptor a command could open paths all over the host. */
+int keeper_check_streams(const struct streams *streams, struct error *err);
 
 /* keeper_run calls this, as the plan hides the state folder and only what exists can be hidden. */
 int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err);

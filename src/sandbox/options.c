@@ -145,11 +145,12 @@ const struct sandbox_type sandbox_type_cpus = {
 	.form_remedy = "write it as a string, such as \"0-3,7\"",
 };
 
-#define OPTION(member, flag, key, form, type, value, ...) \
+#define OPTION(member, flag, key, form, type, uses, value, ...) \
 	{ { key, OCI_VALUE(struct sandbox_settings, member) }, \
 	  offsetof(struct sandbox_choices, member), \
 	  "--" flag, \
 	  &(type), \
+	  uses, \
 	  value },
 const struct sandbox_option sandbox_options[] = { SANDBOX_OPTIONS(OPTION){ .flag = NULL } };
 
@@ -220,6 +221,40 @@ int sandbox_choose(struct oci_arena *arena, struct sandbox_origins origins, stru
 	return 0;
 }
 
+const struct sandbox_values *sandbox_values_of(const struct sandbox_choices *choices,
+					       const struct sandbox_option *option)
+{
+	return (const void *)((const char *)choices + option->choice);
+}
+
+static int refuse_use(const struct sandbox_option *option, const struct sandbox_value *value,
+		      enum sandbox_use use, struct error *err)
+{
+	if (option->uses == USE_ONCE) {
+		suggest(err, "use the standard streams, or give the command a sandbox of its own");
+		return fail_value(err, ERROR_UNSAFE, value, "a kept sandbox does not take it");
+	}
+	if (use == USE_KEEP) {
+		suggest(err, "give it with each command that runs there");
+		return fail_value(err, ERROR_CONFLICT, value, "it is for a command, not for a kept sandbox");
+	}
+	suggest(err, "give it when the sandbox is made, as with --keep");
+	if (use == USE_IN)
+		return fail_value(err, ERROR_UNSAFE, value, "a command cannot change that in a kept sandbox");
+	return fail_value(err, ERROR_CONFLICT, value, "it is only for a kept sandbox");
+}
+
+int sandbox_check_use(const struct sandbox_choices *choices, enum sandbox_use uses, struct error *err)
+{
+	for (const struct sandbox_option *option = sandbox_options; option->flag; option++) {
+		const struct sandbox_values *values = sandbox_values_of(choices, option);
+		bool is_off = option->setting.kind == OCI_KIND_BOOL && !sandbox_chosen(*values).number;
+		if (values->count && !is_off && !(option->uses & uses))
+			return refuse_use(option, list_last(values), uses, err);
+	}
+	return 0;
+}
+
 struct sandbox_value sandbox_chosen(struct sandbox_values values)
 {
 	return values.count ? *list_last(&values) : (struct sandbox_value){ 0 };
@@ -236,8 +271,7 @@ int sandbox_blame(const struct sandbox_value *value, struct error *err)
 
 int sandbox_blame_option(const struct sandbox_choices *choices, const char *key, struct error *err)
 {
-	const struct sandbox_option *option = sandbox_option_find(key);
-	const struct sandbox_values *values = (const void *)((const char *)choices + option->choice);
+	const struct sandbox_values *values = sandbox_values_of(choices, sandbox_option_find(key));
 	if (values->count)
 		return sandbox_blame(list_last(values), err);
 	/* A default is at fault, and the last origin is the place to override it. */

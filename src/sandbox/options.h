@@ -7,66 +7,79 @@
 #include "libocispec/schema.h"
 #include "sys/text/names.h"
 
+/* What a set of options is for. */
+enum sandbox_use {
+	USE_ONCE = 1 << 0, /* a sandbox and its one command */
+	USE_KEEP = 1 << 1, /* a kept sandbox, with no command */
+	USE_IN = 1 << 2,   /* a command in a kept sandbox */
+
+	FOR_WALLS = USE_ONCE | USE_KEEP,
+	FOR_COMMAND = USE_ONCE | USE_IN,
+	FOR_ANY = USE_ONCE | USE_KEEP | USE_IN,
+};
+
 /*
- * A row gives the member's name, the flag, the policy key, the form, the type, what the help calls the value,
- * and the help. The form says how the option is written. The type holds its parser. A value that is called
- * PATH, DIR or SRC[:DEST] may start with "~" in a policy.
+ * A row gives the member's name, the flag, the policy key, the form, the type, the uses that take it, what
+ * the help calls the value, and the help. The form says how the option is written. The type holds its parser.
+ * A value that is called PATH, DIR or SRC[:DEST] may start with "~" in a policy.
  */
 /* clang-format off */
 #define SANDBOX_OPTIONS(ROW) \
-	ROW(ro, "ro", "ro", LIST, sandbox_type_plain, \
+	ROW(ro, "ro", "ro", LIST, sandbox_type_plain, FOR_WALLS, \
 	    "SRC[:DEST]", "share a file or folder, read-only") \
-	ROW(rw, "rw", "rw", LIST, sandbox_type_plain, \
+	ROW(rw, "rw", "rw", LIST, sandbox_type_plain, FOR_WALLS, \
 	    "SRC[:DEST]", "share a file or folder, writable") \
-	ROW(deny, "deny", "deny", LIST, sandbox_type_plain, \
+	ROW(deny, "deny", "deny", LIST, sandbox_type_plain, FOR_WALLS, \
 	    "PATH", "hide a path that would be shared") \
-	ROW(ro_try, "ro-try", "roTry", LIST, sandbox_type_plain, \
+	ROW(ro_try, "ro-try", "roTry", LIST, sandbox_type_plain, FOR_WALLS, \
 	    "SRC[:DEST]", "as --ro, but skip it if SRC is absent") \
-	ROW(rw_try, "rw-try", "rwTry", LIST, sandbox_type_plain, \
+	ROW(rw_try, "rw-try", "rwTry", LIST, sandbox_type_plain, FOR_WALLS, \
 	    "SRC[:DEST]", "as --rw, but skip it if SRC is absent") \
-	ROW(deny_try, "deny-try", "denyTry", LIST, sandbox_type_plain, \
+	ROW(deny_try, "deny-try", "denyTry", LIST, sandbox_type_plain, FOR_WALLS, \
 	    "PATH", "as --deny, but skip it if it is absent") \
-	ROW(device, "device", "device", LIST, sandbox_type_plain, \
+	ROW(device, "device", "device", LIST, sandbox_type_plain, FOR_WALLS, \
 	    "PATH", "let it use a device, or a folder of them") \
-	ROW(project, "project", "project", SWITCH, sandbox_type_plain, \
+	ROW(project, "project", "project", SWITCH, sandbox_type_plain, FOR_WALLS, \
 	    NULL, "share the current project, but guard Git's hooks and config") \
-	ROW(rootfs, "rootfs", "rootfs", TEXT, sandbox_type_plain, \
+	ROW(rootfs, "rootfs", "rootfs", TEXT, sandbox_type_plain, FOR_WALLS, \
 	    "DIR", "show DIR in place of the host's system folders") \
-	ROW(cwd, "cwd", "cwd", TEXT, sandbox_type_plain, \
+	ROW(cwd, "cwd", "cwd", TEXT, sandbox_type_plain, FOR_ANY, \
 	    "DIR", "start there (default: the current folder if shared, or /tmp)") \
-	ROW(env, "env", "env", LIST, sandbox_type_variable, \
+	ROW(env, "env", "env", LIST, sandbox_type_variable, FOR_ANY, \
 	    "NAME[=VALUE]", "set a variable, or pass on the caller's") \
-	ROW(network, "network", "network", TEXT, sandbox_type_network, \
+	ROW(network, "network", "network", TEXT, sandbox_type_network, FOR_WALLS, \
 	    "none|host", "the network to use (default: none)") \
-	ROW(tty, "tty", "tty", SWITCH, sandbox_type_plain, \
+	ROW(tty, "tty", "tty", SWITCH, sandbox_type_plain, FOR_COMMAND, \
 	    NULL, "give the command a terminal of its own") \
-	ROW(pass_fd, "pass-fd", "passFd", LIST, sandbox_type_descriptor, \
+	ROW(pass_fd, "pass-fd", "passFd", LIST, sandbox_type_descriptor, USE_ONCE, \
 	    "N", "give it this descriptor too, under the same number") \
-	ROW(kill_after, "kill-after", "killAfter", TEXT, sandbox_type_duration, \
+	ROW(kill_after, "kill-after", "killAfter", TEXT, sandbox_type_duration, FOR_COMMAND, \
 	    "TIME", "kill it this long after cleat gets SIGTERM") \
-	ROW(die_with_parent, "die-with-parent", "dieWithParent", SWITCH, sandbox_type_plain, \
+	ROW(die_with_parent, "die-with-parent", "dieWithParent", SWITCH, sandbox_type_plain, FOR_ANY, \
 	    NULL, "kill it when cleat's parent process ends") \
-	ROW(timeout, "timeout", "timeout", TEXT, sandbox_type_duration, \
+	ROW(timeout, "timeout", "timeout", TEXT, sandbox_type_duration, FOR_ANY, \
 	    "TIME", "end it after this long, such as 0.5s") \
-	ROW(cpu_time, "cpu-time", "cpuTime", TEXT, sandbox_type_duration, \
+	ROW(idle_timeout, "idle-timeout", "idleTimeout", TEXT, sandbox_type_duration, USE_KEEP, \
+	    "TIME", "close a kept sandbox after this long without a command") \
+	ROW(cpu_time, "cpu-time", "cpuTime", TEXT, sandbox_type_duration, FOR_ANY, \
 	    "TIME", "limit the CPU time of all its processes") \
-	ROW(memory, "memory", "memory", TEXT, sandbox_type_memory, \
+	ROW(memory, "memory", "memory", TEXT, sandbox_type_memory, FOR_ANY, \
 	    "SIZE", "limit their memory and /tmp, such as 64M") \
-	ROW(pids, "pids", "pids", NUMBER, sandbox_type_pids, \
+	ROW(pids, "pids", "pids", NUMBER, sandbox_type_pids, FOR_ANY, \
 	    "N", "limit their number, threads included") \
-	ROW(output_limit, "output-limit", "outputLimit", TEXT, sandbox_type_size, \
+	ROW(output_limit, "output-limit", "outputLimit", TEXT, sandbox_type_size, FOR_ANY, \
 	    "SIZE", "limit standard output and error together") \
-	ROW(stack, "stack", "stack", TEXT, sandbox_type_memory, \
+	ROW(stack, "stack", "stack", TEXT, sandbox_type_memory, FOR_ANY, \
 	    "SIZE", "set the size that each process's stack may reach") \
-	ROW(file_size, "file-size", "fileSize", TEXT, sandbox_type_size, \
+	ROW(file_size, "file-size", "fileSize", TEXT, sandbox_type_size, FOR_ANY, \
 	    "SIZE", "limit the size of each file that it writes") \
-	ROW(open_files, "open-files", "openFiles", NUMBER, sandbox_type_open_files, \
+	ROW(open_files, "open-files", "openFiles", NUMBER, sandbox_type_open_files, FOR_ANY, \
 	    "N", "limit the descriptors of each process") \
-	ROW(tmp_size, "tmp-size", "tmpSize", TEXT, sandbox_type_memory, \
+	ROW(tmp_size, "tmp-size", "tmpSize", TEXT, sandbox_type_memory, FOR_WALLS, \
 	    "SIZE", "set the size of /tmp, and of /dev/shm") \
-	ROW(cpus, "cpus", "cpus", TEXT, sandbox_type_cpus, \
+	ROW(cpus, "cpus", "cpus", TEXT, sandbox_type_cpus, FOR_WALLS, \
 	    "LIST", "run only on these processors, such as 0-3,7") \
-	ROW(require_isolation, "require-isolation", "requireIsolation", TEXT, sandbox_type_isolation, \
+	ROW(require_isolation, "require-isolation", "requireIsolation", TEXT, sandbox_type_isolation, FOR_WALLS, \
 	    "LEVEL", "refuse to run below namespaces or hardware")
 /* clang-format on */
 
@@ -140,6 +153,7 @@ struct sandbox_option {
 	size_t choice;            /* the offset of the member of struct sandbox_choices */
 	const char *flag;         /* with its dashes */
 	const struct sandbox_type *type;
+	enum sandbox_use uses;
 	const char *value; /* what the help calls the value, or null */
 };
 extern const struct sandbox_option sandbox_options[]; /* ends with a null flag */
@@ -150,6 +164,12 @@ const struct sandbox_option *sandbox_option_find(const char *key);
 /* Merges the origins, of which there is at least one, and parses each value that is not overridden. */
 int sandbox_choose(struct oci_arena *arena, struct sandbox_origins origins, struct sandbox_choices *choices,
 		   struct error *err);
+
+/* Refuses a chosen option that suits none of these uses. */
+int sandbox_check_use(const struct sandbox_choices *choices, enum sandbox_use uses, struct error *err);
+
+const struct sandbox_values *sandbox_values_of(const struct sandbox_choices *choices,
+					       const struct sandbox_option *option);
 
 /* The last of an option's values, or a zeroed one. */
 struct sandbox_value sandbox_chosen(struct sandbox_values values);

@@ -1,14 +1,16 @@
 #include "sandbox/plan.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 
 #include "libocispec/list.h"
-#include "libocispec/unicode.h"
 #include "sandbox/passed_fds.h"
+#include "sandbox/plan_command.h"
 #include "sandbox/policy/project.h"
 #include "sandbox/view_plan.h"
 #include "sys/procfs.h"
+#include "sys/text/path.h"
 
 enum { DEFAULT_SCRATCH_SIZE = 256 << 20 };
 
@@ -18,13 +20,18 @@ static struct sandbox_limit plan_limit(struct sandbox_values values)
 	return (struct sandbox_limit){ values.count > 0, value.number, value.text };
 }
 
-static struct sandbox_limits plan_limits(const struct sandbox_choices *choices)
+static struct sandbox_limits plan_limits(const struct sandbox_choices *choices, bool is_kept)
 {
 	struct sandbox_limit memory = plan_limit(choices->memory);
 	struct sandbox_limit scratch = choices->tmp_size.count ? plan_limit(choices->tmp_size) : memory;
+	/* A kept sandbox outlives the command that fills /tmp, and needs memory for the one that empties it.
+	 */
+	if (is_kept && !choices->tmp_size.count)
+		scratch.value /= 2;
 	return (struct sandbox_limits){
 		.timeout = plan_limit(choices->timeout),
 		.cpu_time = plan_limit(choices->cpu_time),
+		.idle_timeout = plan_limit(choices->idle_timeout),
 		.kill_after = plan_limit(choices->kill_after),
 		.memory = memory,
 		.output = plan_limit(choices->output_limit),
@@ -70,123 +77,25 @@ static int plan_view(const struct runtime *rt, int report, struct sandbox_plan *
 	return view_plan(&request, &plan->view, &plan->command.cwd, err);
 }
 
-/* The text of variable is NAME=VALUE. It replaces an earlier variable of that name. */
-static void set_variable(struct oci_arena *arena, struct sandbox_values *variables,
-			 struct sandbox_value variable)
-{
-	size_t length = strcspn(variable.text, "=") + 1;
-	for_each(other, *variables)
-		if (strncmp(other->text, variable.text, length) == 0) {
-			*other = variable;
-			return;
-		}
-	list_add(arena, variables, variable);
-}
-
-/* The text of variable is only a name. If the caller has no such variable, nothing changes. */
-static void pass_variable(struct oci_arena *arena, const char *const *environment,
-			  struct sandbox_values *variables, struct sandbox_value variable)
-{
-	size_t length = strlen(variable.text);
-	for (const char *const *entry = environment; *entry; entry++)
-		if (strncmp(*entry, variable.text, length) == 0 && (*entry)[length] == '=') {
-			variable.text = *entry;
-			set_variable(arena, variables, variable);
-			return;
-		}
-}
-
-static struct sandbox_values list_variables(struct oci_arena *arena, const struct sandbox_request *request,
-					    const struct sandbox_plan *plan)
-{
-	static const char *const defaults[] = {
-		"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-		"HOME=/tmp",
-		"LANG=C.UTF-8",
-	};
-	/* If a default is at fault, the last origin is the place to override it. */
-	const struct sandbox_origin *last = *list_last(&request->origins);
-	struct sandbox_values variables = { 0 };
-	for (size_t i = 0; i < COUNT(defaults); i++)
-		list_add(arena, &variables, { last, "env", defaults[i] });
-	if (plan->command.tty)
-		pass_variable(arena, request->environment, &variables,
-			      (struct sandbox_value){ last, "env", "TERM" });
-	for_each(given, plan->choices.env) {
-		if (strchr(given->text, '='))
-			set_variable(arena, &variables, *given);
-		else
-			pass_variable(arena, request->environment, &variables, *given);
-	}
-	return variables;
-}
-
-/* A backend hands the plan on as JSON, which would silently change any bytes that are not UTF-8. */
-static bool is_utf8(const char *text)
-{
-	return oci_unicode_valid(text, strlen(text));
-}
-
-static int refuse_bytes(const char *what, struct error *err)
-{
-	suggest(err, "pass it in a file or on standard input");
-	return fail(err, ERROR_INVALID_VALUE, "%s is not valid UTF-8", what);
-}
-
-/* The request's own command wins, and then that of the last policy that has one. */
-static struct oci_strings choose_command(const struct sandbox_request *request)
-{
-	struct oci_strings command = { 0 };
-	for_each(origin, request->origins)
-		if ((*origin)->command.count)
-			command = (*origin)->command;
-	return request->command.count ? request->command : command;
-}
-
-static int plan_command(struct oci_arena *arena, const struct sandbox_request *request,
-			struct sandbox_plan *plan, struct error *err)
-{
-	struct sandbox_command *command = &plan->command;
-	command->args = choose_command(request);
-	if (!command->args.count) {
-		suggest(err, "give one after --, or as \"command\" in a policy");
-		return fail(err, ERROR_BAD_USAGE, "there is no command to run");
-	}
-	command->umask = request->umask;
-	command->tty = sandbox_chosen(plan->choices.tty).number;
-	for_each(word, command->args)
-		if (!is_utf8(*word))
-			return refuse_bytes(oci_format(arena, "the argument \"%s\"", *word), err);
-
-	struct sandbox_values variables = list_variables(arena, request, plan);
-	for_each(variable, variables) {
-		if (!is_utf8(variable->text)) {
-			refuse_bytes(oci_copy(arena, variable->text, strcspn(variable->text, "=")), err);
-			return sandbox_blame(variable, err);
-		}
-		list_add(arena, &command->env, variable->text);
-	}
-	return 0;
-}
-
 static int check_paths(struct oci_arena *arena, const struct sandbox_plan *plan, struct error *err)
 {
 	for_each(bind, plan->view.binds) {
-		const char *path = bind->source && !is_utf8(bind->source) ? bind->source : bind->destination;
-		if (is_utf8(path))
+		const char *path =
+			bind->source && !sandbox_is_utf8(bind->source) ? bind->source : bind->destination;
+		if (sandbox_is_utf8(path))
 			continue;
-		refuse_bytes(oci_format(arena, "the path \"%s\"", path), err);
+		sandbox_refuse_bytes(oci_format(arena, "the path \"%s\"", path), err);
 		/* Of the binds that nobody gave, only those of a rootfs can be at fault. */
 		return sandbox_blame_quietly(bind->given ? bind->given->key : "rootfs", err);
 	}
 	for_each(path, plan->view.masks)
-		if (!is_utf8(*path)) {
-			refuse_bytes(oci_format(arena, "the path \"%s\"", *path), err);
+		if (!sandbox_is_utf8(*path)) {
+			sandbox_refuse_bytes(oci_format(arena, "the path \"%s\"", *path), err);
 			return sandbox_blame_quietly(plan->choices.deny.count ? "deny" : NULL, err);
 		}
-	if (is_utf8(plan->command.cwd))
+	if (sandbox_is_utf8(plan->command.cwd))
 		return 0;
-	refuse_bytes("the path", err);
+	sandbox_refuse_bytes("the path", err);
 	return sandbox_blame_option(&plan->choices, "cwd", err);
 }
 
@@ -197,22 +106,91 @@ const struct sandbox_plan *sandbox_plan(const struct runtime *rt, const struct s
 	const struct sandbox_choices *choices = &plan->choices;
 	if (sandbox_choose(rt->arena, request->origins, &plan->choices, err) < 0)
 		return NULL;
+	if (sandbox_check_use(choices, request->use ? request->use : USE_ONCE, err) < 0)
+		return NULL;
 	if (project_expand(rt->arena, request->environment, &plan->choices, err) < 0)
 		return NULL;
 
 	plan->network = (enum sandbox_network)sandbox_chosen(choices->network).number;
 	plan->isolation = (enum sandbox_isolation)sandbox_chosen(choices->require_isolation).number;
-	plan->limits = plan_limits(choices);
+	plan->is_kept = request->use == USE_KEEP;
+	plan->limits = plan_limits(choices, plan->is_kept);
 	plan->die_with_parent = sandbox_chosen(choices->die_with_parent).number;
 	if (passed_fds_plan(rt->arena, choices->pass_fd, request->report, &plan->command.passed_fds, err) < 0)
 		return NULL;
 	if (plan_view(rt, request->report, plan, err) < 0)
 		return NULL;
-	if (plan_command(rt->arena, request, plan, err) < 0)
+	if (sandbox_plan_command(rt->arena, request, choices, &plan->command, err) < 0)
 		return NULL;
 	if (!view_bind_holding(&plan->view, "/etc/passwd"))
 		plan->account = account_plan(rt->arena, rt->host.uid == 0, &plan->command.env);
 	if (check_paths(rt->arena, plan, err) < 0)
 		return NULL;
+	return plan;
+}
+
+/* The lower of the two holds. A command gets the sandbox's as its own, so that reaching it is seen. */
+static void bound_limit(struct sandbox_limit *own, struct sandbox_limit sandboxes)
+{
+	if (sandboxes.set && (!own->set || own->value > sandboxes.value))
+		*own = sandboxes;
+}
+
+/* These limits are also what a program can count on having, so a higher one is not lowered but refused. */
+static int inherit_limit(struct sandbox_limit *own, struct sandbox_limit sandboxes,
+			 struct sandbox_values given, struct error *err)
+{
+	if (own->set && sandboxes.set && own->value > sandboxes.value) {
+		suggest(err, "ask for at most %" PRIu64 ", or make the sandbox with more", sandboxes.value);
+		return fail_value(err, ERROR_UNSAFE, list_last(&given), "that is above the sandbox's limit");
+	}
+	bound_limit(own, sandboxes);
+	return 0;
+}
+
+static int plan_limits_in(const struct sandbox_limits *kept, struct sandbox_plan *plan, struct error *err)
+{
+	const struct sandbox_choices *choices = &plan->choices;
+	struct sandbox_limits *limits = &plan->limits;
+	*limits = plan_limits(choices, false);
+	bound_limit(&limits->memory, kept->memory);
+	bound_limit(&limits->pids, kept->pids);
+	bound_limit(&limits->output, kept->output);
+	if (inherit_limit(&limits->stack, kept->stack, choices->stack, err) < 0)
+		return -1;
+	if (inherit_limit(&limits->file_size, kept->file_size, choices->file_size, err) < 0)
+		return -1;
+	return inherit_limit(&limits->open_files, kept->open_files, choices->open_files, err);
+}
+
+/* Whether the folder exists is found out inside, as earlier commands may have made it. */
+static const char *plan_cwd_in(struct oci_arena *arena, const struct sandbox_plan *kept, const char *folder,
+			       const char *given)
+{
+	if (given && *given == '/')
+		return given;
+	const char *relative = given ? given : ".";
+	const char *shown = NULL;
+	if (folder && !kept->choices.cwd.count)
+		shown = view_find_shown(arena, &kept->view,
+					path_collapse(arena, path_from(arena, folder, relative)));
+	return shown ? shown : path_from(arena, kept->command.cwd, relative);
+}
+
+const struct sandbox_plan *sandbox_plan_in(struct oci_arena *arena, const struct sandbox_plan *kept,
+					   const struct sandbox_request *request, struct error *err)
+{
+	struct sandbox_plan *plan = oci_new(arena, struct sandbox_plan, 1);
+	*plan = *kept;
+	const struct sandbox_choices *choices = &plan->choices;
+	if (sandbox_choose(arena, request->origins, &plan->choices, err) < 0)
+		return NULL;
+	if (sandbox_check_use(choices, USE_IN, err) < 0)
+		return NULL;
+	if (plan_limits_in(&kept->limits, plan, err) < 0)
+		return NULL;
+	if (sandbox_plan_command(arena, request, choices, &plan->command, err) < 0)
+		return NULL;
+	plan->command.cwd = plan_cwd_in(arena, kept, request->folder, sandbox_chosen(choices->cwd).text);
 	return plan;
 }

@@ -6,26 +6,8 @@
 
 #include "container/runtime.h"
 #include "sandbox/account.h"
-#include "sandbox/options.h"
+#include "sandbox/plan_command.h"
 #include "sandbox/view.h"
-#include "sys/fd.h"
-
-struct sandbox_request {
-	struct sandbox_origins origins; /* at least one; they must outlive the plan */
-	struct oci_strings command;     /* empty for that of a policy */
-	const char *const *environment; /* the caller's, ending with a null */
-	uint32_t umask;                 /* the caller's */
-	int report;                     /* the descriptor of a report to hide from the command, or -1 */
-};
-
-struct sandbox_command {
-	struct oci_strings args;
-	struct oci_strings env; /* NAME=VALUE, each name once */
-	const char *cwd;        /* a path of the sandbox */
-	uint32_t umask;
-	bool tty;
-	struct fd_list passed_fds; /* the keeper's, which the command gets under the same numbers */
-};
 
 struct sandbox_limit {
 	bool set;
@@ -35,6 +17,7 @@ struct sandbox_limit {
 
 struct sandbox_limits {
 	struct sandbox_limit timeout, cpu_time; /* in nanoseconds */
+	struct sandbox_limit idle_timeout;      /* in nanoseconds */
 	struct sandbox_limit kill_after;        /* in nanoseconds, from a signal that asks for the end */
 	struct sandbox_limit memory, output;    /* in bytes */
 	struct sandbox_limit pids;              /* the command's processes and threads */
@@ -45,7 +28,8 @@ struct sandbox_limits {
 };
 
 struct sandbox_plan {
-	struct sandbox_command command;
+	bool is_kept;
+	struct sandbox_command command; /* of a kept sandbox: what its commands start from */
 	struct sandbox_account account;
 	struct view view;
 	struct sandbox_limits limits;
@@ -60,3 +44,7 @@ struct sandbox_plan {
 /* Returns null if the request cannot be met. err->path is then the policy key of the option at fault. */
 const struct sandbox_plan *sandbox_plan(const struct runtime *rt, const struct sandbox_request *request,
 					struct error *err);
+
+/* The same for a command in a kept sandbox. It is that sandbox's plan, with its own command and limits. */
+const struct sandbox_plan *sandbox_plan_in(struct oci_arena *arena, const struct sandbox_plan *kept,
+					   const struct sandbox_request *request, struct error *err);

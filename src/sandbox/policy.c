@@ -16,14 +16,23 @@ struct document {
 	const char *schema; /* only editors use it */
 	struct oci_strings command;
 	struct sandbox_settings settings;
+	struct sandbox_extras extras;
 };
 
 #define KEY(member, flag, key, ...) { key, OCI_VALUE(struct document, settings.member) },
-static const struct oci_field fields[] = { { "version", OCI_VALUE(struct document, version) },
-					   { "$schema", OCI_VALUE(struct document, schema) },
-					   { "command", OCI_VALUE(struct document, command) },
-					   SANDBOX_OPTIONS(KEY) };
-static const struct oci_schema schema = OCI_SCHEMA(struct document, fields);
+#define EXTRA(key, member) { key, OCI_VALUE(struct document, extras.member) },
+/* clang-format off */
+static const struct oci_field fields[] = {
+	{ "version", OCI_VALUE(struct document, version) },
+	{ "$schema", OCI_VALUE(struct document, schema) },
+	{ "command", OCI_VALUE(struct document, command) },
+	SANDBOX_OPTIONS(KEY)
+	EXTRA("preset", presets) EXTRA("policy", policies) EXTRA("rows", rows) EXTRA("columns", columns)
+};
+/* clang-format on */
+enum { EXTRA_KEYS = 4 };
+static const struct oci_schema request_schema = OCI_SCHEMA(struct document, fields);
+static const struct oci_schema file_schema = { fields, COUNT(fields) - EXTRA_KEYS, sizeof(struct document) };
 static const struct oci_schema only_version = { fields, 1, sizeof(struct document) };
 
 /* The version is read by itself first, because another version may give the other keys other types. */
@@ -89,7 +98,7 @@ static void name_file(const struct sandbox_origin *policy, struct error *err)
 }
 
 static int read_document(struct oci_arena *arena, const char *name, struct oci_text text,
-			 struct document *document, struct error *err)
+			 const struct oci_schema *schema, struct document *document, struct error *err)
 {
 	struct oci_error cause = { 0 };
 	const struct oci_node *tree = oci_tree_parse(arena, text, &cause);
@@ -102,7 +111,7 @@ static int read_document(struct oci_arena *arena, const char *name, struct oci_t
 	struct unknown_key unknown = { 0 };
 	struct oci_observer observer = { .unknown_key = note_first_unknown, .context = &unknown };
 	tree = policy_unify_forms(arena, tree, &cause);
-	if (!tree || oci_read_tree(arena, &schema, tree, document, &observer, &cause) < 0)
+	if (!tree || oci_read_tree(arena, schema, tree, document, &observer, &cause) < 0)
 		return refuse_form(name, &cause, err);
 	if (unknown.found)
 		return refuse_unknown(name, &unknown, err);
@@ -119,7 +128,7 @@ int sandbox_policy_parse(struct oci_arena *arena, const char *const *environment
 			 struct oci_text text, struct sandbox_origin *policy, struct error *err)
 {
 	struct document document = { 0 };
-	if (read_document(arena, name, text, &document, err) < 0)
+	if (read_document(arena, name, text, &file_schema, &document, err) < 0)
 		return -1;
 	*policy = (struct sandbox_origin){
 		.settings = document.settings,
@@ -127,6 +136,20 @@ int sandbox_policy_parse(struct oci_arena *arena, const char *const *environment
 		.file = name,
 		.reword = name_file,
 	};
+	return policy_expand_paths(arena, environment, policy, err);
+}
+
+int sandbox_policy_parse_request(struct oci_arena *arena, const char *const *environment,
+				 struct oci_text text, struct sandbox_origin *policy,
+				 struct sandbox_extras *extras, struct error *err)
+{
+	struct document document = { 0 };
+	if (read_document(arena, "the request", text, &request_schema, &document, err) < 0)
+		return -1;
+	*policy = (struct sandbox_origin){ .settings = document.settings,
+					   .command = document.command,
+					   .file = "the request" };
+	*extras = document.extras;
 	return policy_expand_paths(arena, environment, policy, err);
 }
 

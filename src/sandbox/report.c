@@ -101,7 +101,7 @@ static void write_denials(struct oci_writer *out, const struct ending *ending)
 	oci_write_end_array(out);
 }
 
-static const char *outcome_of(const struct ending *ending)
+const char *report_outcome(const struct ending *ending)
 {
 	static const char *const limits[] = {
 		[LIMIT_TIMEOUT] = "timeout",
@@ -114,15 +114,13 @@ static const char *outcome_of(const struct ending *ending)
 	return WIFSIGNALED(ending->status) ? "signaled" : "exited";
 }
 
-int report_write(struct oci_arena *arena, const struct report *report, const struct ending *ending,
-		 const char *operation, const struct error *failure, struct error *err)
+const char *report_text(struct oci_arena *arena, enum sandbox_isolation isolation,
+			const struct ending *ending, const char *operation, const struct error *failure)
 {
-	if (report->fd < 0)
-		return 0;
 	int status = ending->status;
 	struct oci_writer out = { .arena = arena, .style = OCI_COMPACT };
 	oci_write_begin_object(&out);
-	member_text(&out, "outcome", failure ? "error" : outcome_of(ending));
+	member_text(&out, "outcome", failure ? "error" : report_outcome(ending));
 	member_number(&out, "exitCode", !failure && WIFEXITED(status), (uint64_t)WEXITSTATUS(status));
 	member_number(&out, "signal", !failure && WIFSIGNALED(status), (uint64_t)WTERMSIG(status));
 	write_seconds(&out, "wallSeconds", ending->wall_time);
@@ -130,15 +128,31 @@ int report_write(struct oci_arena *arena, const struct report *report, const str
 	member_number(&out, "peakMemoryBytes", ending->peak_memory.set, ending->peak_memory.value);
 	member_number(&out, "maxRssBytes", ending->max_rss.set, ending->max_rss.value);
 	write_denials(&out, ending);
-	member_text(&out, "isolation", names_text(sandbox_isolations, report->isolation));
+	member_text(&out, "isolation", names_text(sandbox_isolations, isolation));
 	member_object(&out, "error", failure);
 	if (failure)
 		write_failure(&out, operation, failure);
 	oci_write_end_object(&out);
+	return oci_writer_text(&out).bytes;
+}
 
-	const char *line = oci_format(arena, "%s\n", oci_writer_text(&out).bytes);
+int report_write_text(struct oci_arena *arena, const struct report *report, const char *text,
+		      struct error *err)
+{
+	if (report->fd < 0)
+		return 0;
+	const char *line = oci_format(arena, "%s\n", text);
 	if (empty_again(report) < 0 || await_room(report) < 0 ||
 	    fd_write_all(report->fd, line, strlen(line)) < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, "--report", "cannot write \"%s\"", report->path);
 	return 0;
+}
+
+int report_write(struct oci_arena *arena, const struct report *report, const struct ending *ending,
+		 const char *operation, const struct error *failure, struct error *err)
+{
+	if (report->fd < 0)
+		return 0;
+	return report_write_text(arena, report,
+				 report_text(arena, report->isolation, ending, operation, failure), err);
 }

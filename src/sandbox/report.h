@@ -22,3 +22,12 @@ void report_close(struct report *report);
 /* failure is null unless cleat itself has failed at operation. */
 int report_write(struct oci_arena *arena, const struct report *report, const struct ending *ending,
 		 const char *operation, const struct error *failure, struct error *err);
+
+/* The two halves of that, for when the keeper and the holder of the file are different processes. */
+const char *report_text(struct oci_arena *arena, enum sandbox_isolation isolation,
+			const struct ending *ending, const char *operation, const struct error *failure);
+int report_write_text(struct oci_arena *arena, const struct report *report, const char *text,
+		      struct error *err);
+
+/* The report's "outcome", if cleat itself has not failed. */
+const char *report_outcome(const struct ending *ending);

@@ -11,6 +11,8 @@ libsandbox_a_SOURCES = \
 	%D%/passed_fds.h \
 	%D%/plan.c \
 	%D%/plan.h \
+	%D%/plan_command.c \
+	%D%/plan_command.h \
 	%D%/policy.c \
 	%D%/policy.h \
 	%D%/report.c \
@@ -21,5 +23,8 @@ libsandbox_a_SOURCES = \
 	%D%/view_plan.h
 
 include %D%/backend/sources.mk
+include %D%/inside/sources.mk
+include %D%/kept/sources.mk
 include %D%/policy/sources.mk
+include %D%/serve/sources.mk
 include %D%/view/sources.mk

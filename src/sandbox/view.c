@@ -72,3 +72,27 @@ const char *view_from_host(struct oci_arena *arena, const struct view *view, con
 	const char *path = path_tidy(arena, oci_format(arena, "%s/%s", bind->destination, rest));
 	return view_bind_holding(view, path) == bind ? path : NULL;
 }
+
+const char *view_find_shown(struct oci_arena *arena, const struct view *view, const char *host_path)
+{
+	const char *shown = NULL;
+	size_t longest = 0;
+	for_each(bind, view->binds) {
+		const char *path = view_from_host(arena, view, bind, host_path);
+		if (path && strlen(bind->source) > longest) {
+			shown = path;
+			longest = strlen(bind->source);
+		}
+	}
+	return shown;
+}
+
+bool view_can_change(struct oci_arena *arena, const struct view *view, const char *host_path)
+{
+	for_each(bind, view->binds) {
+		const char *path = bind->writable ? view_from_host(arena, view, bind, host_path) : NULL;
+		if (path && !view_is_masked(view, path))
+			return true;
+	}
+	return false;
+}

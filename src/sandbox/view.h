@@ -70,3 +70,9 @@ const char *view_to_host(struct oci_arena *arena, const struct view_bind *bind, 
 /* Where bind shows a path of the host. Null if it lies elsewhere, or if another bind covers it. */
 const char *view_from_host(struct oci_arena *arena, const struct view *view, const struct view_bind *bind,
 			   const char *host_path);
+
+/* Where the most specific bind shows a path of the host, or null. In a larger one it may be hidden. */
+const char *view_find_shown(struct oci_arena *arena, const struct view *view, const char *host_path);
+
+/* Whether a command could change or replace what a path of the host names. The path has no link in it. */
+bool view_can_change(struct oci_arena *arena, const struct view *view, const char *host_path);

@@ -186,7 +186,8 @@ int container_job_begin(struct container_job *container, struct loop *loop, stru
 	loop_add(loop, &container->report_source);
 	loop_add(loop, &container->notify_source);
 	if (measures && has_init)
-		denial_watch_open(&container->denials, loop, child);
+		denial_watch_open(&container->denials, loop->arena, loop, child,
+				  child->supervision.file_size);
 
 	struct job_request request = {
 		.pid = child->pid,

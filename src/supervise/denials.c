@@ -89,18 +89,22 @@ static void watch_mounts(struct denial_watch *watch, struct oci_arena *arena, in
 	}
 }
 
-void denial_watch_open(struct denial_watch *watch, struct loop *loop, const struct child *child)
+void denial_watch_open(struct denial_watch *watch, struct oci_arena *arena, struct loop *loop,
+		       const struct child *child, struct oci_u64 file_size)
 {
 	*watch = (struct denial_watch){
-		.file_size = child->supervision.file_size,
+		.file_size = file_size,
 		.next_look = clock_now_ns() + LOOK_INTERVAL_NS,
 		.source = { .prepare = look_when_due, .context = watch },
 	};
 	clock_gettime(CLOCK_REALTIME_COARSE, &watch->began);
 	/* The child has not been reaped, so its pid is still its own. */
-	scoped_fd root = procfs_follow(child->proc, oci_format(loop->arena, "%d/root", child->pid), O_PATH);
+	scoped_fd root = procfs_follow(child->proc, oci_format(arena, "%d/root", child->pid), O_PATH);
 	if (root >= 0)
-		watch_mounts(watch, loop->arena, root, &child->supervision.mounts);
+		watch_mounts(watch, arena, root, &child->supervision.mounts);
+	/* In a kept sandbox, an earlier command may have left it full. */
+	look_at_scratch(watch);
+	watch->times_full = 0;
 	loop_add(loop, &watch->source);
 }
 

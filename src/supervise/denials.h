@@ -29,7 +29,8 @@ struct denial_watch {
 };
 
 /* Call it before the program starts. What cannot be opened is not watched. The watch must not move. */
-void denial_watch_open(struct denial_watch *watch, struct loop *loop, const struct child *child);
+void denial_watch_open(struct denial_watch *watch, struct oci_arena *arena, struct loop *loop,
+		       const struct child *child, struct oci_u64 file_size);
 
 /* Call it once every process is gone, with the program's status. It sets the counts for files. */
 void denial_watch_count(struct denial_watch *watch, int status, uint64_t denials[DENIAL_COUNT]);

@@ -17,3 +17,6 @@ struct ending {
 	struct oci_u64 max_rss;         /* the same, of its largest process */
 	uint64_t denials[DENIAL_COUNT]; /* how often each was seen; only if the command was measured */
 };
+
+/* The exit status with which cleat passes an ending on. */
+int ending_exit_status(const struct ending *ending);

@@ -8,7 +8,7 @@
 
 /* What the starter of a command knows about it. The descriptors stay the starter's. */
 struct job_request {
-	pid_t pid; /* a child of this process, whose end is the end of the command */
+	pid_t pid; /* a child of this process, whose end is the end of the command; or 0 */
 	struct workload workload;
 
 	struct streams streams;   /* the caller's */
@@ -18,6 +18,7 @@ struct job_request {
 
 	struct supervision_plan plan; /* the limits */
 	bool measures;                /* the ending is to have the CPU time and the peak of memory */
+	bool may_leave_processes;     /* they outlive the job's own process, and stay under its limits */
 };
 
 /* A job is large, and needs no zeroing. Keep it off the stack, where each of its pages would be probed. */
@@ -41,7 +42,7 @@ struct job {
 /* Starts the clocks of the limits, so call it just before the program starts. The job must not move. */
 void job_begin(struct job *job, const struct job_request *request);
 
-/* The supervisor calls the rest, in this order. */
+/* The supervisor calls the rest, in this order. For a job with no pid, its starter does. */
 
 /* Puts the limits and the relay on the loop, and makes the caller's terminal raw. job_detach must follow. */
 int job_attach(struct job *job, struct loop *loop, struct error *err);

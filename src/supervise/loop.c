@@ -1,5 +1,7 @@
 #include "supervise/loop.h"
 
+#include <limits.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "libocispec/list.h"
@@ -55,9 +57,10 @@ static int timeout_ms(uint64_t deadline)
 		return -1;
 	uint64_t now = clock_now_ns();
 	uint64_t left = deadline > now ? deadline - now : 0;
-	/* poll may oversleep by a thousandth of its timeout, so a long wait is made of short ones. */
+	/* poll may oversleep by a two-hundredth of its timeout, so a long wait stops short of the deadline.
+	 */
 	if (left > SECOND_NS)
-		left = SECOND_NS;
+		left = MIN(left - left / 64, INT_MAX * MILLISECOND_NS);
 	return (int)((left + MILLISECOND_NS - 1) / MILLISECOND_NS);
 }
 

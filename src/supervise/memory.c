@@ -11,7 +11,8 @@
 
 static bool is_over(const struct memory_watch *watch)
 {
-	return watch->job->ended || watch->job->limits.has_killed;
+	const struct job *job = watch->job;
+	return (job->ended && !job->request.may_leave_processes) || job->limits.has_killed;
 }
 
 /*
@@ -39,7 +40,7 @@ static int take_oom_notice(void *context, short revents, struct error *err)
 {
 	(void)revents;
 	struct memory_watch *watch = context;
-	if (watch->job->ended)
+	if (is_over(watch))
 		return 0;
 	int noticed = cgroup_oom_watch_read(&watch->oom, err);
 	if (noticed > 0)
@@ -66,7 +67,7 @@ static int check_thrashing(void *context, struct loop_wait *wait, struct error *
 {
 	(void)err;
 	struct memory_watch *watch = context;
-	if (is_over(watch))
+	if (is_over(watch) || watch->job->ended)
 		return 0;
 	if (clock_now_ns() >= watch->next_thrash_check) {
 		cgroup_paging_update(watch->cgroup, &watch->paging);

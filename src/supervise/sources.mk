@@ -3,6 +3,7 @@ libsupervise_a_SOURCES = \
 	%D%/container_job.h \
 	%D%/denials.c \
 	%D%/denials.h \
+	%D%/ending.c \
 	%D%/ending.h \
 	%D%/job.c \
 	%D%/job.h \

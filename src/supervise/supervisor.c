@@ -94,6 +94,8 @@ static int take_parents_end(void *context, short revents, struct error *err)
 
 int supervisor_watch_parent(struct supervisor *supervisor, struct error *err)
 {
+	if (supervisor->parent >= 0)
+		return 0;
 	supervisor->parent = parent_open(err);
 	if (supervisor->parent < 0)
 		return -1;

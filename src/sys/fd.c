@@ -43,3 +43,10 @@ int fd_wait(int fd, short events, int timeout_ms)
 	struct pollfd entry = { .fd = fd, .events = events };
 	return (int)TEMP_FAILURE_RETRY(poll(&entry, 1, timeout_ms));
 }
+
+int fd_raise_limit(struct rlimit *before)
+{
+	if (getrlimit(RLIMIT_NOFILE, before) < 0)
+		return -1;
+	return setrlimit(RLIMIT_NOFILE, &(struct rlimit){ before->rlim_max, before->rlim_max });
+}

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stddef.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "libocispec/types.h"
@@ -43,3 +44,6 @@ int fd_close_others(int first, const int *keep, size_t count);
  * it waits for ever.
  */
 int fd_wait(int fd, short events, int timeout_ms);
+
+/* Raises the soft limit on descriptors to the hard one. *before gets the limit as it was. */
+int fd_raise_limit(struct rlimit *before);

@@ -4,6 +4,8 @@ libsys_a_SOURCES = \
 	%D%/error.c \
 	%D%/error.h \
 	%D%/error_code.h \
+	%D%/family.c \
+	%D%/family.h \
 	%D%/fd.c \
 	%D%/fd.h \
 	%D%/file.c \

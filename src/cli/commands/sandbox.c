@@ -1,9 +1,11 @@
-/* `cleat sandbox`: turns the command line into a request, and is then the sandbox's keeper. */
+/* `cleat sandbox`: turns the command line into a request, and is then the sandbox's keeper or its client. */
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "cli/descriptors.h"
 #include "cli/foreground.h"
+#include "cli/keep.h"
+#include "cli/visit.h"
 #include "libocispec/list.h"
 #include "sandbox/keeper.h"
 #include "sandbox/policy.h"
@@ -18,6 +20,7 @@ struct sandbox_args {
 	struct presets presets;
 	struct oci_strings policies;
 	const char *report;
+	const char *keep, *in;
 	bool print_config;
 	struct launch_options launch;
 };
@@ -53,11 +56,13 @@ static bool suggest_form(const struct sandbox_type *type, struct error *err)
 SANDBOX_OPTIONS(READER)
 
 #define ARG(member, parser) OPT_WITH(struct sandbox_args, member, parser)
-#define FLAG(member, flag, policy_key, form, type, value, help) \
+#define FLAG(member, flag, policy_key, form, type, uses, value, help) \
 	{ flag, 0, value, help, ARG(settings.member, read_##member), .key = (policy_key) },
 /* clang-format off */
 static const struct opt options[] = {
 	SANDBOX_OPTIONS(FLAG)
+	{ "keep", 0, "NAME", "make a sandbox that stays, and run nothing yet", ARG(keep, opt_exact_text) },
+	{ "in", 0, "NAME", "run the command in that kept sandbox", ARG(in, opt_exact_text) },
 	{ "preset", 0, "NAME", "start from a policy that comes with cleat", ARG(presets, opt_preset),
 	  sandbox_presets },
 	{ "policy", 0, "FILE", "read settings from JSON; later files and flags win", ARG(policies, opt_texts) },
@@ -74,32 +79,41 @@ static void name_flag(const struct sandbox_origin *flags, struct error *err)
 	error_relabel(err, sandbox_option_find(err->path)->flag);
 }
 
-static const struct sandbox_plan *make_plan(const struct call *call, int report, struct error *err)
+static enum sandbox_use choose_use(const struct sandbox_args *args)
+{
+	if (args->in)
+		return USE_IN;
+	return args->keep ? USE_KEEP : USE_ONCE;
+}
+
+static int make_request(const struct call *call, int report, struct sandbox_request *request,
+			struct error *err)
 {
 	const struct sandbox_args *args = call->args;
 	struct oci_arena *arena = call->rt->arena;
-	struct sandbox_request request = {
+	*request = (struct sandbox_request){
 		.command = call->operands,
 		.environment = (const char *const *)environ,
 		.umask = umask(022), /* the only way to read it is to set it */
 		.report = report,
+		.use = choose_use(args),
 	};
 	for_each(preset, args->presets) {
 		struct sandbox_origin *policy = oci_new(arena, struct sandbox_origin, 1);
-		if (sandbox_preset_load(arena, request.environment, *preset, policy, err) < 0)
-			return NULL;
-		list_add(arena, &request.origins, policy);
+		if (sandbox_preset_load(arena, request->environment, *preset, policy, err) < 0)
+			return -1;
+		list_add(arena, &request->origins, policy);
 	}
 	for_each(path, args->policies) {
 		struct sandbox_origin *policy = oci_new(arena, struct sandbox_origin, 1);
-		if (sandbox_policy_load(arena, request.environment, *path, policy, err) < 0)
-			return NULL;
-		list_add(arena, &request.origins, policy);
+		if (sandbox_policy_load(arena, request->environment, *path, policy, err) < 0)
+			return -1;
+		list_add(arena, &request->origins, policy);
 	}
 	struct sandbox_origin *flags = oci_new(arena, struct sandbox_origin, 1);
 	*flags = (struct sandbox_origin){ .settings = args->settings, .reword = name_flag };
-	list_add(arena, &request.origins, flags);
-	return sandbox_plan(call->rt, &request, err);
+	list_add(arena, &request->origins, flags);
+	return 0;
 }
 
 static void flush_warnings(void *logger)
@@ -127,7 +141,10 @@ static bool may_pass_fds(const void *context)
 static int confine(const struct call *call, struct report *report, struct ending *ending, struct error *err)
 {
 	const struct sandbox_args *args = call->args;
-	const struct sandbox_plan *plan = make_plan(call, report->fd, err);
+	struct sandbox_request wanted;
+	if (make_request(call, report->fd, &wanted, err) < 0)
+		return -1;
+	const struct sandbox_plan *plan = sandbox_plan(call->rt, &wanted, err);
 	struct sandbox sandbox;
 	if (!plan || backend_choose(call->rt, plan, &sandbox, err) < 0)
 		return -1;
@@ -138,6 +155,8 @@ static int confine(const struct call *call, struct report *report, struct ending
 	    descriptors_close_unpassed(call->rt->proc, plan->command.passed_fds, err) < 0)
 		return -1;
 	report->isolation = sandbox.backend->isolation;
+	if (args->keep)
+		return keep_run(call, args->keep, &sandbox, report, ending, err);
 	struct keeper_request request = {
 		.streams = STREAMS_STANDARD,
 		.measures = report->fd >= 0,
@@ -149,7 +168,21 @@ static int confine(const struct call *call, struct report *report, struct ending
 		return -1;
 	if (keeper_run(supervisor, &sandbox, &request, ending, err) < 0)
 		return -1;
-	return foreground_status(ending);
+	return ending_exit_status(ending);
+}
+
+/* Returns the exit status, or -1. Either way the report has been written. */
+static int visit(const struct call *call, const struct report *report, struct error *err)
+{
+	const struct sandbox_args *args = call->args;
+	struct sandbox_request request;
+	const char *text = NULL;
+	int status = make_request(call, report->fd, &request, err);
+	if (status == 0)
+		status = visit_run(call, args->in, &request, &text, err);
+	if (status < 0)
+		return foreground_account(call, report, &(struct ending){ 0 }, status, err);
+	return report_write_text(call->rt->arena, report, text, err) < 0 ? -1 : status;
 }
 
 /* A command that cannot be started gets the status that a shell would give it. */
@@ -167,19 +200,35 @@ static int failure_status(const struct error *err)
 	}
 }
 
-static int run(const struct call *call, struct error *err)
+static int check_usage(const struct call *call, struct error *err)
 {
 	const struct sandbox_args *args = call->args;
-	if (!call->operands.count && !args->policies.count) {
+	if (!call->operands.count && !args->policies.count && !args->keep) {
 		suggest(err, "see cleat sandbox --help");
 		return fail(err, ERROR_BAD_USAGE, "sandbox needs -- COMMAND [ARG...]");
 	}
+	if (args->in && (args->keep || args->print_config)) {
+		suggest(err, "make the sandbox with --keep first, and then use it with --in");
+		return fail(err, ERROR_BAD_USAGE, "--in does not go with %s",
+			    args->keep ? "--keep" : "--print-config");
+	}
+	const char *name = args->in ? args->in : args->keep;
+	if (name && store_check_id(name, err) < 0)
+		return fail_within_field(err, args->in ? "--in" : "--keep");
+	return 0;
+}
+
+static int run(const struct call *call, struct error *err)
+{
+	const struct sandbox_args *args = call->args;
 	struct ending ending = { 0 };
 	scoped_report report = { .fd = -1 };
-	if (report_open(args->print_config ? NULL : args->report, &report, err) < 0)
+	if (check_usage(call, err) < 0 ||
+	    report_open(args->print_config ? NULL : args->report, &report, err) < 0)
 		return -1;
-	int status = confine(call, &report, &ending, err);
-	status = foreground_account(call, &report, &ending, status, err);
+	int status = args->in ? visit(call, &report, err)
+			      : foreground_account(call, &report, &ending,
+						   confine(call, &report, &ending, err), err);
 	if (status >= 0 || failure_status(err) == STATUS_OWN_FAILURE)
 		return status;
 	logger_error(call->logger, err);

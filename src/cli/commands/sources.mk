@@ -10,6 +10,7 @@ cleat_SOURCES += \
 	%D%/explain.c \
 	%D%/features.c \
 	%D%/help.c \
+	%D%/keeper.c \
 	%D%/kill.c \
 	%D%/list.c \
 	%D%/pause.c \

@@ -138,7 +138,7 @@ static int start_thread(const struct request *request)
 	return error;
 }
 
-static void take_call(int listener)
+void folder_modes_take_call(int listener)
 {
 	struct request request = { listener };
 	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request.call) < 0)
@@ -167,5 +167,5 @@ void folder_modes_serve(const struct folder_modes *modes)
 	struct pollfd watched[] = { { modes->signals, POLLIN }, { modes->listener, POLLIN } };
 	/* Once there has been a thread, the C library handles a signal that it lets nobody block. */
 	while (modes->listener >= 0 && TEMP_FAILURE_RETRY(poll(watched, 2, -1)) > 0 && !watched[0].revents)
-		take_call(modes->listener);
+		folder_modes_take_call(modes->listener);
 }

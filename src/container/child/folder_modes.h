@@ -18,3 +18,6 @@ struct folder_modes folder_modes_open(int listener, const sigset_t *all);
 
 /* Answers calls until a signal is pending. Returns at once if there is nothing to answer. */
 void folder_modes_serve(const struct folder_modes *modes);
+
+/* Answers one call, for an init that has polled the listener itself. */
+void folder_modes_take_call(int listener);

@@ -10,6 +10,18 @@
 #include "config/process/terminal.h"
 #include "sys/fd.h"
 
+/* A terminal sends these signals to a whole process group, so we do the same. */
+static bool is_for_group(int number)
+{
+	return number == SIGINT || number == SIGQUIT || number == SIGHUP || number == SIGWINCH;
+}
+
+void place_signal(pid_t program, int number)
+{
+	if (!is_for_group(number) || kill(-program, number) < 0)
+		kill(program, number);
+}
+
 /*
  * There is no shell that could resume the program after Ctrl-Z. Some programs, such as top, catch that key's
  * signal and then send themselves SIGSTOP. A stopped leader would keep the program's end from init.
@@ -95,14 +107,17 @@ static pid_t fork_into_session(struct program_place place)
 	return -1;
 }
 
+int place_lead_group(struct program_place place, struct error *err)
+{
+	if (setpgid(0, 0) < 0 || (place.has_terminal && tcsetpgrp(STDIN_FILENO, getpid()) < 0))
+		return fail_errno(err, ERROR_SYSTEM, "cannot make the program a job of its own");
+	return 0;
+}
+
 pid_t place_fork(struct program_place place, struct error *err)
 {
 	pid_t program = place.own_session ? fork_into_session(place) : fork();
 	if (program < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot start the program under the tiny init");
-	if (program > 0)
-		return program;
-	if (setpgid(0, 0) < 0 || (place.has_terminal && tcsetpgrp(STDIN_FILENO, getpid()) < 0))
-		return fail_errno(err, ERROR_SYSTEM, "cannot make the program a job of its own");
-	return 0;
+	return program > 0 ? program : place_lead_group(place, err);
 }

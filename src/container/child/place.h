@@ -22,5 +22,11 @@ struct program_place {
  */
 pid_t place_fork(struct program_place place, struct error *err);
 
+/* The part of that which the child does: it starts a process group, and gives that the terminal. */
+int place_lead_group(struct program_place place, struct error *err);
+
+/* Passes a signal on to the program or, if a terminal would, to its whole group. */
+void place_signal(pid_t program, int number);
+
 /* Call this for each child that a signal has stopped. It resumes those that must not stay so. */
 void place_resume(struct program_place place, pid_t program, pid_t stopped, int signal_number);

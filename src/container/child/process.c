@@ -212,6 +212,8 @@ static int become_user_and_find_program(const struct process_entry *entry, struc
 	if (!in_cwd && enter_cwd(root, plan->cwd) < 0)
 		return fail_errno_at(err, ERROR_PATH_UNUSABLE, "process.cwd", "cannot enter %s", plan->cwd);
 
+	if (launch->options->resident)
+		return 0;
 	program->environment = complete_environment(launch, root);
 	program->path = program_find(launch->container->rt->arena, plan->args.items[0],
 				     environment_get(&program->environment, "PATH"), err);
@@ -290,8 +292,9 @@ static int confine(const struct process_entry *entry, struct executable *program
 	/*
 	 * The limits follow the change of user. At that change the kernel holds RLIMIT_NPROC against all of
 	 * the user's processes, those of other containers too, and if there are too many it fails the execve.
+	 * A resident needs more descriptors than a program may have, so it sets them for each program.
 	 */
-	if (rlimits_set(&plan->rlimits, err) < 0)
+	if (!entry->launch->options->resident && rlimits_set(&plan->rlimits, err) < 0)
 		return -1;
 	return load_filter(entry->launch, listener, err);
 }
@@ -332,6 +335,11 @@ static int pass_gate(const struct process_entry *entry, const struct oci_strings
 		return 0;
 	if (!is_init_guarded(plan) && process_set_traceable(false, err) < 0)
 		return -1;
+	const struct resident *resident = launch->options->resident;
+	if (resident)
+		return resident->run(&(struct resident_start){ resident->socket, launch->channel, listener,
+							       &plan->rlimits },
+				     err);
 	return tiny_init_fork(launch->channel, listener, choose_place(launch), err);
 }
 

@@ -15,12 +15,6 @@ struct program {
 	struct program_place place;
 };
 
-/* A terminal sends these signals to a whole process group, so we do the same. */
-static bool is_for_group(int number)
-{
-	return number == SIGINT || number == SIGQUIT || number == SIGHUP || number == SIGWINCH;
-}
-
 /* As waitpid for any child. *max_rss grows to the bytes of the largest process that has been reaped. */
 static pid_t wait_and_measure(int *status, int options, uint64_t *max_rss)
 {
@@ -73,21 +67,12 @@ static int await_program(struct program program, const struct folder_modes *mode
 		/* Only signals from outside are forwarded. A sender that is inside has a pid here. */
 		if (number < 0 || number == SIGCHLD || info.si_code != SI_USER || info.si_pid != 0)
 			continue;
-		if (!is_for_group(number) || kill(-program.pid, number) < 0)
-			kill(program.pid, number);
+		place_signal(program.pid, number);
 	}
 }
 
-static _Noreturn void serve(struct program program, int channel, int listener, const sigset_t *all)
+void tiny_init_finish(int channel, int status, uint64_t max_rss)
 {
-	/* The gate is closed too, so that start waits only for the program's execve. */
-	const int keep[] = { channel, listener };
-	if (fd_close_others(0, keep, COUNT(keep)) < 0)
-		_exit(1);
-	struct folder_modes modes = folder_modes_open(listener, all);
-	slice_shorten();
-	uint64_t max_rss = 0;
-	int status = await_program(program, &modes, all, &max_rss);
 	kill(-1, SIGKILL);
 	/* The status goes out at once, in case we are killed while we reap the others. */
 	channel_send_ended(channel, status, max_rss);
@@ -101,6 +86,19 @@ static _Noreturn void serve(struct program program, int channel, int listener, c
 	while (read(channel, &byte, 1) > 0)
 		;
 	_exit(WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+static _Noreturn void serve(struct program program, int channel, int listener, const sigset_t *all)
+{
+	/* The gate is closed too, so that start waits only for the program's execve. */
+	const int keep[] = { channel, listener };
+	if (fd_close_others(0, keep, COUNT(keep)) < 0)
+		_exit(1);
+	struct folder_modes modes = folder_modes_open(listener, all);
+	slice_shorten();
+	uint64_t max_rss = 0;
+	int status = await_program(program, &modes, all, &max_rss);
+	tiny_init_finish(channel, status, max_rss);
 }
 
 int tiny_init_fork(int channel, int listener, struct program_place place, struct error *err)

@@ -29,3 +29,6 @@
  * closed the channel. listener is the seccomp filter's, if the tiny init is to answer that, and otherwise -1.
  */
 int tiny_init_fork(int channel, int listener, struct program_place place, struct error *err);
+
+/* Init's last steps: it kills and reaps all other processes, reports this wait status, and exits. */
+_Noreturn void tiny_init_finish(int channel, int status, uint64_t max_rss);

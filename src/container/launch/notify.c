@@ -35,7 +35,7 @@ int notify_listen(const struct container *container, struct error *err)
 {
 	/* A start that was killed may have left a socket behind. */
 	unlinkat(container->dir, SOCKET, 0);
-	scoped_fd socket = socket_bind(container->dir, SOCKET);
+	scoped_fd socket = socket_bind(container->dir, SOCKET, SOCK_DGRAM);
 	/* The container's user may be anyone, so anyone may write to it. */
 	if (socket < 0 || fchmodat(container->dir, SOCKET, 0666, 0) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make the container's notify socket");

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/major.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
@@ -38,11 +37,22 @@ int streams_install(struct streams streams)
 	return 0;
 }
 
-void streams_resize_terminal(const struct streams *streams, int terminal)
+struct winsize streams_size(const struct streams *streams)
 {
 	struct winsize size = { 0 };
 	for (size_t i = 0; i < STREAM_COUNT && !size.ws_row; i++)
 		ioctl(streams->fds[i], TIOCGWINSZ, &size);
+	return size;
+}
+
+bool streams_are_terminal(const struct streams *streams)
+{
+	return isatty(streams->fds[STREAM_INPUT]) && isatty(streams->fds[STREAM_OUTPUT]);
+}
+
+void streams_resize_terminal(const struct streams *streams, int terminal)
+{
+	struct winsize size = streams_size(streams);
 	if (size.ws_row)
 		ioctl(terminal, TIOCSWINSZ, &size);
 }
@@ -57,13 +67,21 @@ int streams_fit_terminal(const struct streams *streams, int terminal, struct err
 	if (!configured.ws_row)
 		streams_resize_terminal(streams, terminal);
 
-	/* Only a terminal that the relay makes raw needs carriage returns, not a file or a pipe. */
-	if (isatty(streams->fds[STREAM_INPUT]) && isatty(streams->fds[STREAM_OUTPUT]))
+	if (streams_are_terminal(streams))
 		return 0;
 	modes.c_oflag &= ~(tcflag_t)ONLCR;
 	if (tcsetattr(terminal, TCSANOW, &modes) < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, "process.terminal", "cannot set its modes");
 	return 0;
+}
+
+int streams_make_screen(int terminal, struct winsize size)
+{
+	struct termios modes;
+	if (ioctl(terminal, TIOCSWINSZ, &size) < 0 || tcgetattr(terminal, &modes) < 0)
+		return -1;
+	modes.c_oflag |= ONLCR;
+	return tcsetattr(terminal, TCSANOW, &modes);
 }
 
 static bool is_terminal(const struct statx *st)

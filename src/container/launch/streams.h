@@ -1,6 +1,7 @@
 /* The standard streams that a caller gives to a container's process. They can be any three descriptors. */
 #pragma once
 
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,7 +34,14 @@ int streams_install(struct streams streams);
  */
 int streams_fit_terminal(const struct streams *streams, int terminal, struct error *err);
 
-/* Gives the terminal the size of the first stream that has one. */
+/* Makes it a terminal of this size, for a caller that draws it on a screen. Returns -1 with errno set. */
+int streams_make_screen(int terminal, struct winsize size);
+
+/* Whether a relay makes them a raw terminal, which unlike a file or a pipe needs carriage returns. */
+bool streams_are_terminal(const struct streams *streams);
+
+/* The size of the first stream that has one, or zeros. The second function gives it to the terminal. */
+struct winsize streams_size(const struct streams *streams);
 void streams_resize_terminal(const struct streams *streams, int terminal);
 
 /*

@@ -30,6 +30,7 @@ static const struct oci_field record_fields[] = {
 	{ "notifySocket", VALUE(notify_socket) },
 	{ "rootlessCgroups", VALUE(rootless_cgroups) },
 	{ "devicesUpdated", VALUE(devices_updated) },
+	{ "kept", VALUE(kept) },
 	{ "deleted", VALUE(deleted) },
 	{ "streams", VALUE(streams) },
 	{ "cgroup", OCI_OBJECT(struct record, cgroup, cgroup_record_schema), .required = true },

@@ -33,6 +33,7 @@ struct record {
 	bool has_late_hooks; /* it has poststart or poststop hooks, so start and delete read the config */
 	const char *notify_socket; /* where start relays sd_notify messages to, or null */
 	bool rootless_cgroups;     /* it could go without the cgroups that create might not make */
+	bool kept;                 /* it is a kept sandbox: see keeper_lock.h */
 	bool deleted;         /* delete has removed all but this folder, and has the poststop hooks to run */
 	bool devices_updated; /* its device rules may no longer be the config's */
 	struct oci_strings streams; /* what init got as 0 to 2, if not a terminal: see checkpoint/streams.h */

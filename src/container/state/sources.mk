@@ -3,6 +3,8 @@ libcontainer_a_SOURCES += \
 	%D%/gate.h \
 	%D%/hold.c \
 	%D%/hold.h \
+	%D%/keeper_lock.c \
+	%D%/keeper_lock.h \
 	%D%/record.c \
 	%D%/record.h \
 	%D%/status.c \

@@ -162,7 +162,8 @@ static int is_stranger(const struct dirent *entry)
 {
 	static const char *const ours[] = { ".",         "..",          RECORD,
 					    RECORD_NEXT, STORED_CONFIG, ROOT_MOUNT_POINT,
-					    GATE,        GATE_NEXT,     NOTIFY_FOLDER };
+					    GATE,        GATE_NEXT,     NOTIFY_FOLDER,
+					    KEEPER_LOCK, KEEPER_SOCKET };
 	for (size_t i = 0; i < COUNT(ours); i++)
 		if (strcmp(entry->d_name, ours[i]) == 0)
 			return false;

@@ -4,6 +4,7 @@
  *   state.json    the record, replaced atomically, and written before each thing that it names is made
  *   config.json   the bundle's config, as it was at create
  *   gate          the FIFO at which init waits for start (gate.h)
+ *   keeper.*      the lock (keeper_lock.h) and the socket of a kept sandbox's keeper
  *   notify        the folder of its sd_notify socket (notify.h)
  *   root          a mount of the root, for a container with no mount namespace of its own
  *
@@ -16,6 +17,8 @@
 #include "container/state/record.h"
 
 #define NOTIFY_FOLDER "notify"
+#define KEEPER_LOCK "keeper.lock"
+#define KEEPER_SOCKET "keeper.socket"
 
 struct container {
 	struct runtime *rt;

@@ -4,9 +4,23 @@
  */
 #pragma once
 
-#include "container/launch/streams.h"
+#include "container/container.h"
 #include "sandbox/plan.h"
 #include "supervise/job.h"
+
+struct sandbox_opening {
+	struct streams streams;
+	bool measures;    /* the ending is to have the CPU time and the peak of memory */
+	const char *name; /* the id that a kept sandbox is to have, or null for a unique one */
+};
+
+/* How commands get into a kept sandbox. All of it stays the backend's. */
+struct sandbox_entrance {
+	const char *id;
+	int folder;               /* the sandbox's own in the state folder */
+	int socket;               /* on which its init takes commands: see inside/order.h */
+	const struct child *init; /* with the sandbox's cgroups and mounts */
+};
 
 /*
  * probe comes first. It is followed by describe, or by open, spawn and close. box is what probe has returned.
@@ -24,11 +38,14 @@ struct sandbox_backend {
 	/* What would be run, for --print-config. */
 	const char *(*describe)(const void *box);
 
-	/*
-	 * Builds the sandbox, but runs nothing in it. With measures, the command's ending will have its CPU
-	 * time and its peak of memory. After a failure nothing is left.
-	 */
-	int (*open)(void *box, struct streams streams, bool measures, struct error *err);
+	/* Builds the sandbox, but runs nothing in it. After a failure nothing is left. */
+	int (*open)(void *box, const struct sandbox_opening *opening, struct error *err);
+
+	/* For a kept sandbox, once it is open. Its command is then an init that runs other commands. */
+	struct sandbox_entrance (*entrance)(const void *box);
+
+	/* Puts an error with which such a command could not start in the terms of that command's plan. */
+	void (*reword)(const void *box, const struct sandbox_plan *plan, struct error *err);
 
 	/*
 	 * Starts the command, and returns it as a job that has begun, or null. The job's workload

@@ -160,7 +160,7 @@ static struct oci_map list_annotations(struct oci_arena *arena, const struct san
 		{ ANNOTATION_RELAY_STREAMS, "true" },
 		{ ANNOTATION_LANDLOCK, "if-available" },
 		{ ANNOTATION_REGULAR_MASKS, plan->view.hides_files ? "true" : NULL },
-		{ ANNOTATION_END_ON_OOM, limits->memory.set ? "true" : NULL },
+		{ ANNOTATION_END_ON_OOM, limits->memory.set && !plan->is_kept ? "true" : NULL },
 		{ ANNOTATION_TIMEOUT, limits->timeout.text },
 		{ ANNOTATION_CPU_TIME, limits->cpu_time.text },
 		{ ANNOTATION_OUTPUT_LIMIT, limits->output.text },
@@ -192,10 +192,29 @@ static struct oci_devices list_devices(struct oci_arena *arena, const struct vie
 	return devices;
 }
 
-static struct oci_resources make_resources(struct oci_arena *arena, const struct sandbox_limits *limits,
-					   struct oci_devices devices)
+struct oci_resources namespaces_resources(const struct sandbox_limits *limits, uint32_t own_processes)
 {
 	struct oci_resources resources = { .set = true };
+	/*
+	 * The limit on swap counts memory too, so the same number for both allows no swap. Cgroup v1 does not
+	 * count the network's buffers at all unless they have a limit of their own.
+	 */
+	struct oci_i64 bytes = { true, (int64_t)limits->memory.value };
+	if (limits->memory.set)
+		resources.memory = (struct oci_memory){
+			.set = true, .limit = bytes, .swap = bytes, .kernel_tcp = bytes
+		};
+	if (limits->pids.set)
+		resources.pids =
+			(struct oci_pids){ true, { true, (int64_t)limits->pids.value + own_processes } };
+	return resources;
+}
+
+static struct oci_resources make_resources(struct oci_arena *arena, const struct sandbox_plan *plan,
+					   struct oci_devices devices)
+{
+	/* The tiny init does not count against the limit, and neither does the shepherd of one command. */
+	struct oci_resources resources = namespaces_resources(&plan->limits, plan->is_kept ? 2 : 1);
 	/* A container may open the tun device unless a rule names it, and a sandbox has no use for it. */
 	list_add(arena, &resources.devices,
 		 { .type = "c", .major = { true, 10 }, .minor = { true, 200 }, .access = "rw" });
@@ -206,18 +225,6 @@ static struct oci_resources make_resources(struct oci_arena *arena, const struct
 			   .major = device->major,
 			   .minor = device->minor,
 			   .access = "rw" });
-	/*
-	 * The limit on swap counts memory too, so the same number for both allows no swap. Cgroup v1 does not
-	 * count the network's buffers at all unless they have a limit of their own.
-	 */
-	struct oci_i64 bytes = { true, (int64_t)limits->memory.value };
-	if (limits->memory.set)
-		resources.memory = (struct oci_memory){
-			.set = true, .limit = bytes, .swap = bytes, .kernel_tcp = bytes
-		};
-	/* The tiny init is one process more than the command's own. */
-	if (limits->pids.set)
-		resources.pids = (struct oci_pids){ true, { true, (int64_t)limits->pids.value + 1 } };
 	return resources;
 }
 
@@ -294,7 +301,7 @@ struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbo
 			.set = true,
 			.uid_mappings = map_command(arena, caller, caller->uid),
 			.gid_mappings = map_command(arena, caller, caller->gid),
-			.resources = make_resources(arena, &plan->limits, devices),
+			.resources = make_resources(arena, plan, devices),
 			.devices = devices,
 			.namespaces = list_namespaces(arena, plan->network),
 			.seccomp = sandbox_syscalls(arena, plan->limits.cpus),

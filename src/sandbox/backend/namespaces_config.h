@@ -11,3 +11,6 @@ struct namespaces_caller {
 
 struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbox_plan *plan,
 				    const struct namespaces_caller *caller);
+
+/* The limits that a cgroup enforces. own_processes are those of cleat's that will be in it too. */
+struct oci_resources namespaces_resources(const struct sandbox_limits *limits, uint32_t own_processes);

@@ -102,6 +102,20 @@ static int unify_variables(struct oci_arena *arena, struct oci_node *env, struct
 	return 0;
 }
 
+/* A request may give one name where it could give a list. */
+static void unify_names(struct oci_arena *arena, struct oci_node *member)
+{
+	bool takes_names = strcmp(member->key, "preset") == 0 || strcmp(member->key, "policy") == 0;
+	if (!takes_names || member->type != OCI_NODE_STRING)
+		return;
+	struct oci_node *name = oci_new(arena, struct oci_node, 1);
+	*name = (struct oci_node){ .text = member->text, .type = OCI_NODE_STRING, .flaw = member->flaw };
+	member->type = OCI_NODE_ARRAY;
+	member->flaw = OCI_FLAW_NONE;
+	member->first = name;
+	member->count = 1;
+}
+
 const struct oci_node *policy_unify_counts(struct oci_arena *arena, const struct oci_node *policy)
 {
 	struct oci_node *copy = oci_new(arena, struct oci_node, 1);
@@ -125,6 +139,7 @@ const struct oci_node *policy_unify_forms(struct oci_arena *arena, const struct 
 	struct oci_node *members = copy_children(arena, copy);
 	for (struct oci_node *member = members; member < members + copy->count; member++) {
 		const struct sandbox_option *option = sandbox_option_find(member->key);
+		unify_names(arena, member);
 		if (!option || option->setting.kind != OCI_KIND_STRING)
 			continue;
 		if (option->type->number_unit)

@@ -4,25 +4,10 @@
 
 #include "sys/text/path.h"
 
-/* Where the most specific share shows a path of the host, or null. In a larger one it may be hidden. */
-static const char *find_shown(const struct view_builder *builder, const char *host_path)
-{
-	const char *shown = NULL;
-	size_t longest = 0;
-	for_each(bind, builder->view->binds) {
-		const char *path = view_from_host(builder->arena, builder->view, bind, host_path);
-		if (path && strlen(bind->source) > longest) {
-			shown = path;
-			longest = strlen(bind->source);
-		}
-	}
-	return shown;
-}
-
 const char *view_default_cwd(const struct view_builder *builder)
 {
 	const char *here = builder->view->binds.count ? locator_here(builder->request->locator) : NULL;
-	const char *shown = here ? find_shown(builder, here) : NULL;
+	const char *shown = here ? view_find_shown(builder->arena, builder->view, here) : NULL;
 	return shown ? shown : "/tmp";
 }
 
@@ -47,7 +32,9 @@ int view_choose_cwd(const struct view_builder *builder, const struct sandbox_val
 		return 0;
 
 	struct location outside = builder_locate_given(builder, value, value->text);
-	const char *shown = location_exists(&outside) ? find_shown(builder, outside.path) : NULL;
+	const char *shown = location_exists(&outside)
+				    ? view_find_shown(builder->arena, builder->view, outside.path)
+				    : NULL;
 	if (!is_absolute && *cwd) {
 		if (shown && !view_bind_holding(builder->view, *cwd))
 			*cwd = shown;

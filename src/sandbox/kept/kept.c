@@ -1,0 +1,148 @@
+#include "sandbox/kept/kept.h"
+
+#include <fcntl.h>
+
+#include "container/state/keeper_lock.h"
+#include "sandbox/kept/connection.h"
+#include "sandbox/kept/door.h"
+#include "sys/clock.h"
+#include "sys/interrupt.h"
+
+/* What a task may need, in descriptors or in slots of the loop, which poll counts against the same limit. */
+enum { DESCRIPTORS_FOR_EACH = 20, DESCRIPTORS_FOR_KEEPER = 32 };
+
+/* How long a sandbox that has ended may take to answer its tasks. They are killed, so it is ample. */
+#define LAST_ANSWERS_NS (2 * SECOND_NS)
+
+struct kept {
+	struct site site;
+	struct connections connections;
+	struct job *job;
+	int door;
+	uint64_t answers_end; /* once the sandbox has ended: when to stop waiting for tasks */
+};
+
+static uint64_t idle_end(const struct kept *kept)
+{
+	struct sandbox_limit idle = kept->site.sandbox->plan->limits.idle_timeout;
+	if (!idle.set || kept->site.commands_running || idle.value > LOOP_NEVER - kept->site.last_used)
+		return LOOP_NEVER;
+	return kept->site.last_used + idle.value;
+}
+
+static bool has_answered_all(const struct kept *kept)
+{
+	return !kept->site.commands_running || clock_now_ns() >= kept->answers_end;
+}
+
+static int prepare(void *context, struct loop_wait *wait, struct error *err)
+{
+	struct kept *kept = context;
+	if (kept->connections.is_closing) {
+		wait->deadline = kept->answers_end;
+		if (has_answered_all(kept))
+			loop_stop(kept->site.loop);
+		return 0;
+	}
+	if (kept->connections.wants_close || clock_now_ns() >= idle_end(kept)) {
+		kept->connections.wants_close = true;
+		return kept->job->ended ? 0 : limits_reach(&kept->job->limits, LIMIT_NONE, err);
+	}
+	*wait = (struct loop_wait){ kept->door, POLLIN, idle_end(kept) };
+	return 0;
+}
+
+static int let_client_in(void *context, short revents, struct error *err)
+{
+	(void)revents;
+	(void)err;
+	struct kept *kept = context;
+	int client = door_accept(kept->door, kept->site.sandbox->rt->proc);
+	if (client >= 0)
+		connections_add(&kept->connections, client, false);
+	return 0;
+}
+
+static int answer_last_tasks(struct kept *kept, struct error *err)
+{
+	kept->answers_end = clock_now_ns() + LAST_ANSWERS_NS;
+	connections_abandon(&kept->connections);
+	while (!has_answered_all(kept))
+		if (loop_run(kept->site.loop, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int serve(struct supervisor *supervisor, struct kept *kept, const struct kept_request *request,
+		 struct ending *ending, struct error *err)
+{
+	kept->site.last_used = clock_now_ns();
+	kept->connections.wants_close = !request->ready(request->context, kept->site.entrance.id);
+	if (request->client >= 0)
+		connections_add(&kept->connections, request->client, !request->name);
+
+	struct loop_source source = { prepare, let_client_in, kept };
+	loop_add(&supervisor->loop, &source);
+	int result = supervisor_wait(supervisor, kept->job, ending, err);
+	if (result == 0)
+		result = answer_last_tasks(kept, err);
+	loop_remove(&supervisor->loop, &source);
+	connections_close(&kept->connections);
+	return result;
+}
+
+/* The sandbox has been built, so its commands keep the lower limit. */
+static int count_connections(size_t *most, struct error *err)
+{
+	struct rlimit before;
+	if (fd_raise_limit(&before) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot raise the limit on descriptors");
+	if (before.rlim_max < DESCRIPTORS_FOR_KEEPER + 2 * DESCRIPTORS_FOR_EACH) {
+		suggest(err, "raise `ulimit -Hn`");
+		return fail(err, ERROR_HOST, "a keeper may open too few descriptors");
+	}
+	*most = (size_t)(before.rlim_max - DESCRIPTORS_FOR_KEEPER) / DESCRIPTORS_FOR_EACH;
+	return 0;
+}
+
+/* The lock and the door come before the start, which is when other commands are let in to look for them. */
+static int start_and_serve(struct supervisor *supervisor, const struct sandbox *sandbox,
+			   const struct kept_request *request, struct ending *ending, struct error *err)
+{
+	struct kept kept = { .site = { sandbox, sandbox->backend->entrance(sandbox->box),
+				       &supervisor->loop } };
+	kept.connections.site = &kept.site;
+	if (count_connections(&kept.connections.most, err) < 0 ||
+	    keeper_lock_take(kept.site.entrance.folder, err) < 0)
+		return -1;
+	kept.door = request->name ? door_open(kept.site.entrance.folder, err) : -1;
+	if ((request->name && kept.door < 0) || interrupt_check(err) < 0)
+		return -1;
+	kept.site.job = kept.job = sandbox->backend->spawn(sandbox->box, &supervisor->loop, err);
+	if (!kept.job)
+		return -1;
+	/* A keeper stays for long, and must not keep the caller's filesystem from being unmounted. */
+	if (chdir("/") < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot leave the current folder");
+	return serve(supervisor, &kept, request, ending, err);
+}
+
+int kept_run(struct supervisor *supervisor, const struct sandbox *sandbox, const struct kept_request *request,
+	     struct ending *ending, struct error *err)
+{
+	if (keeper_make_state_folder(sandbox, err) < 0)
+		return -1;
+	scoped_fd null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (null < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot open /dev/null");
+	struct sandbox_opening opening = { { { null, null, null } }, request->measures, request->name };
+	if (sandbox->backend->open(sandbox->box, &opening, err) < 0) {
+		if (err->code == ERROR_CONTAINER_EXISTS)
+			suggest(err, "use it with --in, or remove it with `cleat delete --force %s`",
+				request->name);
+		return -1;
+	}
+	int result = start_and_serve(supervisor, sandbox, request, ending, err);
+	sandbox->backend->close(sandbox->box);
+	return result;
+}

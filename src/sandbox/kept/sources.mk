@@ -1,0 +1,14 @@
+libsandbox_a_SOURCES += \
+	%D%/connection.c \
+	%D%/connection.h \
+	%D%/copy.c \
+	%D%/copy.h \
+	%D%/door.c \
+	%D%/door.h \
+	%D%/kept.c \
+	%D%/kept.h \
+	%D%/plumbing.c \
+	%D%/plumbing.h \
+	%D%/site.h \
+	%D%/task.c \
+	%D%/task.h

@@ -1,0 +1,342 @@
+#include "sandbox/kept/task.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "cgroup/branch.h"
+#include "cgroup/stats/usage.h"
+#include "sandbox/backend/namespaces_config.h"
+#include "sys/clock.h"
+#include "sys/unix_socket.h"
+
+static void send_signal(void *context, int number)
+{
+	const struct task *task = context;
+	if (task->channel >= 0)
+		note_send(task->channel, &(struct note){ NOTE_SIGNAL, number }, -1);
+}
+
+static void send_kill(struct task *task)
+{
+	task->kill_is_unsent = !note_send(task->channel, &(struct note){ NOTE_KILL }, -1) && errno == EAGAIN;
+}
+
+/* Killing through the cgroup too need not wait until the shepherd gets a turn amid a fork storm. */
+static int kill_tree(void *context, struct error *err)
+{
+	(void)err;
+	struct task *task = context;
+	if (task->channel < 0)
+		return 0;
+	send_kill(task);
+	cgroup_kill_others(&task->cgroup, 0);
+	return 0;
+}
+
+static int read_cpu_time(void *context, struct oci_u64 *total, struct error *err)
+{
+	(void)err;
+	const struct task *task = context;
+	*total = cgroup_cpu_time(&task->cgroup);
+	return 0;
+}
+
+static void read_usage(void *context, struct usage *usage)
+{
+	struct task *task = context;
+	bool has_note = task->end.type == NOTE_ENDED;
+	usage->cpu_time = cgroup_cpu_time(&task->cgroup);
+	if (!usage->cpu_time.set)
+		usage->cpu_time = (struct oci_u64){ true, task->end.cpu_time };
+	usage->max_rss = (struct oci_u64){ has_note, task->end.max_rss };
+	usage->peak_memory = cgroup_peak_memory(&task->cgroup);
+	usage->oom_killed = cgroup_oom_kills(&task->cgroup) > 0;
+	usage->thrashed = task->memory.paging.thrashes;
+	usage->denials[DENIAL_PIDS] = cgroup_refused_forks(&task->cgroup);
+	denial_watch_count(&task->denials, usage->status, usage->denials);
+	denial_watch_close(&task->denials, task->site->loop);
+}
+
+static void tell_of_start(struct task *task)
+{
+	const struct task_events *events = &task->request.events;
+	if (!task->has_started && events->started)
+		events->started(events->context);
+	task->has_started = true;
+}
+
+/* With no word from the shepherd, the program has been killed along with it, or with the whole sandbox. */
+static void take_end(struct task *task)
+{
+	bool has_note = task->end.type == NOTE_ENDED;
+	job_take_end(&task->job, has_note ? task->end.value : W_EXITCODE(0, SIGKILL), &(struct rusage){ 0 });
+	if (!has_note && !task->job.ending.limit)
+		task->job.ending.limit = task->site->job->limits.reached;
+}
+
+static void detach(struct task *task)
+{
+	if (task->is_attached)
+		job_detach(&task->job, task->site->loop);
+	task->is_attached = false;
+}
+
+static void fail_task(struct task *task, const struct error *err)
+{
+	if (task->end.type != NOTE_FAILED)
+		task->end = (struct note){ NOTE_FAILED, .error = *err };
+}
+
+/* A limit can come to light only now, as when the last of the output was too much. */
+static void conclude(struct task *task)
+{
+	struct error err = { 0 };
+	if (task->is_attached && job_conclude(&task->job, &err) < 0)
+		fail_task(task, &err);
+	detach(task);
+	plumbing_disconnect(&task->plumbing, task->site->loop);
+	if (task->job.ending.limit)
+		limits_reach(&task->job.limits, task->job.ending.limit, &err);
+	task->is_concluded = true;
+}
+
+static void answer(struct task *task)
+{
+	const struct task_events *events = &task->request.events;
+	const struct sandbox *sandbox = task->site->sandbox;
+	bool has_failed = task->end.type == NOTE_FAILED;
+	if (has_failed)
+		sandbox->backend->reword(sandbox->box, task->request.plan, &task->end.error);
+	else
+		tell_of_start(task);
+	events->finished(events->context, &task->job.ending, has_failed ? &task->end.error : NULL);
+	task->is_answered = true;
+	task->site->commands_running--;
+	task->site->last_used = clock_now_ns();
+}
+
+static void release_cgroup(struct task *task)
+{
+	memory_watch_close(&task->memory, task->site->loop);
+	task->memory = (struct memory_watch){ 0 };
+	cgroup_branch_remove(&task->cgroup);
+}
+
+/* Takes each step of the diagram in task.h that is due. Returns whether it took any. */
+static bool advance(struct task *task)
+{
+	struct job *job = &task->job;
+	bool is_gone = task->channel < 0;
+	bool lives_on = task->end.type == NOTE_ENDED && !task->end.is_last && !job->limits.has_killed;
+	if (!job->ended && (is_gone || lives_on)) {
+		take_end(task);
+	} else if (job->ended && !task->is_concluded && (!task->is_attached || job_is_done(job))) {
+		conclude(task);
+	} else if (job->ended && is_gone && task->cgroup.dirs.count) {
+		release_cgroup(task);
+	} else if (task->is_concluded && !task->is_answered && (is_gone || !job->limits.has_killed)) {
+		answer(task);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static int prepare(void *context, struct loop_wait *wait, struct error *err)
+{
+	struct task *task = context;
+	/* The other sources have to see what has changed, whichever of them came first in this turn. */
+	while (advance(task))
+		loop_stop(task->site->loop);
+	if (task->channel < 0)
+		return 0;
+	/* The job keeps the time only while it is attached, and only until the program has ended. */
+	if ((!task->is_attached || task->job.ended) &&
+	    limits_check(&task->job.limits, &wait->deadline, err) < 0)
+		return -1;
+	wait->fd = task->channel;
+	wait->events = task->kill_is_unsent ? POLLIN | POLLOUT : POLLIN;
+	return 0;
+}
+
+static void attach(struct task *task)
+{
+	struct error err = { 0 };
+	task->job.request.terminal = task->plumbing.terminal;
+	task->is_attached = true;
+	if (job_attach(&task->job, task->site->loop, &err) == 0)
+		return;
+	fail_task(task, &err);
+	job_abandon(&task->job);
+}
+
+static int take_note(void *context, short revents, struct error *err)
+{
+	(void)err;
+	struct task *task = context;
+	if (task->kill_is_unsent)
+		send_kill(task);
+	if (revents == POLLOUT)
+		return 0;
+	scoped_fd terminal = -1;
+	struct note note = note_receive(task->channel, &terminal);
+	if (note.type == NOTE_HANG_UP) {
+		fd_drop(&task->channel);
+	} else if (note.type == NOTE_TERMINAL) {
+		task->plumbing.terminal = fd_take(&terminal);
+		attach(task);
+	} else if (note.type == NOTE_STARTED) {
+		tell_of_start(task);
+	} else if (task->end.type != NOTE_FAILED) {
+		task->end = note;
+	}
+	return 0;
+}
+
+static int make_cgroup(struct oci_arena *arena, struct task *task, struct cgroup_entry *entry,
+		       struct error *err)
+{
+	const struct sandbox_limits *limits = &task->request.plan->limits;
+	if (!limits->memory.set && !limits->pids.set && !limits->cpu_time.set && !task->request.measures)
+		return 0;
+	const char *name = oci_format(arena, "command-%" PRIu64, task->site->commands_begun);
+	struct oci_resources resources = namespaces_resources(limits, 0);
+	const struct cgroup_record *trunk = &task->site->entrance.init->cgroup;
+	if (cgroup_branch_make(arena, trunk, name, &resources, &task->cgroup, entry, err) < 0)
+		return -1;
+	if (limits->cpu_time.set && !cgroup_counts_cpu(&task->cgroup))
+		return fail_at(err, ERROR_NO_CGROUP, "annotations[\"" ANNOTATION_CPU_TIME "\"]",
+			       "cannot be enforced without a cgroup");
+	if (!limits->memory.set)
+		return 0;
+	return memory_watch_open(&task->memory, task->site->loop, &task->cgroup, &task->job, err);
+}
+
+static struct oci_u64 as_number(struct sandbox_limit limit)
+{
+	return (struct oci_u64){ limit.set, limit.value };
+}
+
+static struct order make_order(const struct task *task)
+{
+	const struct sandbox_plan *plan = task->request.plan;
+	const struct sandbox_command *command = &plan->command;
+	const struct streams *callers = &task->plumbing.callers;
+	bool is_screen = command->screen.ws_row;
+	return (struct order){
+		.settings = {
+			.kind = task->request.kind,
+			.stack = as_number(plan->limits.stack),
+			.file_size = as_number(plan->limits.file_size),
+			.open_files = as_number(plan->limits.open_files),
+			.dies_first = task->site->sandbox->plan->limits.memory.set,
+			.mode = task->request.mode,
+			.has_terminal = command->tty,
+			.size = is_screen || !command->tty ? command->screen : streams_size(callers),
+			.has_crlf = command->tty && (is_screen || streams_are_terminal(callers)),
+		},
+		.cwd = command->cwd,
+		.args = command->args,
+		.env = command->env,
+		.cgroups = CGROUP_ENTRY_NONE,
+	};
+}
+
+/* The clocks start before init hears of the command, so that no time of the program's goes uncounted. */
+static void begin_job(struct oci_arena *arena, struct task *task)
+{
+	const struct sandbox_limits *limits = &task->request.plan->limits;
+	struct job_request request = {
+		.workload = { send_signal, kill_tree, read_cpu_time, read_usage, task },
+		.streams = task->plumbing.callers,
+		.terminal = -1,
+		.pipes = &task->plumbing.pipes,
+		.plan = {
+			.die_with_caller = true,
+			.kill_after = limits->kill_after.value,
+			.relay_streams = true,
+			.end_on_oom = limits->memory.set,
+			.timeout = limits->timeout.value,
+			.cpu_time = limits->cpu_time.value,
+			.output_limit = as_number(limits->output),
+		},
+		.measures = true,
+		.may_leave_processes = true,
+	};
+	if (task->request.kind == ORDER_EXECUTE)
+		denial_watch_open(&task->denials, arena, task->site->loop, task->site->entrance.init,
+				  as_number(limits->file_size));
+	job_begin(&task->job, &request);
+}
+
+static int fail_to_reach_init(struct error *err)
+{
+	if (errno == EPIPE || errno == ECONNRESET)
+		return fail(err, ERROR_SANDBOX_CLOSED, "the sandbox has been closed");
+	return fail_errno(err, ERROR_SYSTEM, "cannot pass the command to the sandbox");
+}
+
+static int send_order(struct oci_arena *arena, struct task *task, struct order *order, struct error *err)
+{
+	scoped_pipes theirs = PIPES_NONE;
+	if (make_cgroup(arena, task, &order->cgroups, err) < 0)
+		return -1;
+	if (!order->settings.has_terminal && plumbing_make_pipes(&task->plumbing, &theirs, err) < 0)
+		return -1;
+	order->streams = pipes_substitute(&theirs, (struct streams){ { -1, -1, -1 } });
+
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a socket pair");
+	task->channel = ends[0];
+	scoped_fd far_end = ends[1];
+	if (order_send(task->channel, order, err) < 0)
+		return -1;
+	begin_job(arena, task);
+	return socket_send(task->site->entrance.socket, "", 1, &far_end, 1) < 0 ? fail_to_reach_init(err) : 0;
+}
+
+struct task *task_begin(struct oci_arena *arena, struct site *site, const struct task_request *request,
+			struct error *err)
+{
+	struct task *task = oci_new(arena, struct task, 1);
+	task->site = site;
+	task->request = *request;
+	task->source = (struct loop_source){ prepare, take_note, task };
+	task->channel = -1;
+	task->plumbing = PLUMBING_NONE;
+	task->plumbing.callers = request->streams;
+	site->commands_begun++;
+
+	struct order order = make_order(task);
+	int result = send_order(arena, task, &order, err);
+	cgroup_entry_close(&order.cgroups);
+	if (result < 0) {
+		task_close(task);
+		site->sandbox->backend->reword(site->sandbox->box, request->plan, err);
+		return NULL;
+	}
+	site->commands_running++;
+	loop_add(site->loop, &task->source);
+	if (!order.settings.has_terminal)
+		attach(task);
+	return task;
+}
+
+bool task_is_over(const struct task *task)
+{
+	return task->is_answered && task->channel < 0;
+}
+
+void task_close(struct task *task)
+{
+	struct loop *loop = task->site->loop;
+	loop_remove(loop, &task->source);
+	detach(task);
+	denial_watch_close(&task->denials, loop);
+	plumbing_close(&task->plumbing, loop);
+	fd_drop(&task->channel);
+	release_cgroup(task);
+}

@@ -1,0 +1,15 @@
+/*
+ * A keeper's answers to its client (protocol/protocol.h). None blocks: a connection gets at most two, for
+ * which its socket always has room.
+ */
+#pragma once
+
+#include "sandbox/options.h"
+#include "supervise/ending.h"
+
+/* name and warnings may be null. Returns whether the client was still there. */
+bool answer_ok(int client, const char *name, const char *warnings);
+
+void answer_error(int client, const struct error *err);
+void answer_ended(int client, const struct ending *ending, enum sandbox_isolation isolation,
+		  const char *warnings);
