@@ -1,0 +1,23 @@
+package run.cleat;
+
+/** Where a stream of a command leads. */
+public enum Redirect {
+    /** To the stream that {@link Command} gives. */
+    PIPE,
+    /** To /dev/null. */
+    NULL,
+    /** To the same stream of this process. */
+    INHERIT,
+    /** Only for standard error: to the same place as standard output. */
+    STDOUT;
+
+    /** What cleat_spawn takes for stream 0, 1 or 2. */
+    int argument(int stream) {
+        return switch (this) {
+            case PIPE -> -1;
+            case NULL -> -2;
+            case STDOUT -> -3;
+            case INHERIT -> stream;
+        };
+    }
+}
