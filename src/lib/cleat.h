@@ -180,8 +180,8 @@ int cleat_process_fd(const cleat_process *process);
 
 /*
  * These three only send their request, and do nothing if there is nothing left to act on. cleat_signal is for
- * the command's first process, and takes any signal but SIGSTOP. cleat_kill ends its whole tree, with what
- * it has left in the background; waits then return. cleat_resize is for a command with "tty".
+ * the command's first process, and takes any signal but SIGSTOP and SIGRTMAX. cleat_kill ends its whole
+ * tree, with what it has left in the background; waits then return. cleat_resize is for a command with "tty".
  * Ownership: they free nothing, and only an error passes to the caller.
  * Threads: any, also while others wait for the command.
  */

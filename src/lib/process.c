@@ -15,6 +15,8 @@
 /* How long cleat_process_free waits for a killed command, which may be unable to end while it is paused. */
 enum { PATIENCE_MS = 5000 };
 
+enum { LAST_STANDARD_SIGNAL = 31 };
+
 /*
  * There is no lock, as the state of the command is the state of its socket: that is readable from when the
  * last answer or a hang-up has come. Nobody takes the answer out, so it stays readable for every thread.
@@ -132,15 +134,20 @@ int cleat_process_fd(const cleat_process *process)
 	return process ? process->connection.socket : -1;
 }
 
+/* The C library keeps the numbers just below SIGRTMIN for itself, and a sandbox's init keeps SIGRTMAX. */
+static bool can_pass_on(int number)
+{
+	return (number >= 1 && number <= LAST_STANDARD_SIGNAL && number != SIGSTOP) ||
+	       (number >= SIGRTMIN && number < SIGRTMAX);
+}
+
 int cleat_signal(cleat_process *process, int number, cleat_error **error)
 {
 	scoped_call call = call_begin("signal", error);
 	if (!process)
 		return call_refuse(&call, "the process is null");
-	if (number < 1 || number > SIGRTMAX)
-		return call_refuse(&call, "no signal has this number");
-	if (number == SIGSTOP)
-		return call_refuse(&call, "a command cannot be stopped with SIGSTOP");
+	if (!can_pass_on(number))
+		return call_refuse(&call, "this is not the number of a signal that can be passed on");
 	scoped_wire message = { .type = PROTOCOL_SIGNAL };
 	wire_add_number(&message, "number", (uint64_t)number);
 	return connection_tell(&call, &process->connection, &message);
