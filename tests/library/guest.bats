@@ -48,6 +48,10 @@ load helpers
 	scenario keeper_killed
 }
 
+@test "freeing a command ends its own keeper, even one that has been stopped" {
+	slow_scenario keeper_stopped
+}
+
 starved() { # SCENARIO
 	compile_scenarios memory "$PREFIX/lib/libcleat.a" -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup
 	SCENARIO=("$PROGRAMS/memory" "$1")
@@ -89,13 +93,17 @@ stand_in() { # PATH
 	chmod 755 "$1"
 }
 
-@test "the program is CLEAT_PROGRAM, or else the installed one, or else the one in PATH" {
-	local installed
-	installed=$(grep -aoP '/[[:print:]]*/bin/cleat(?=\x00)' "$PREFIX/lib/libcleat.so")
-	[[ $installed == /usr/local/bin/cleat ]] || skip "the build has another prefix than /usr/local"
-	compile_scenarios guest
+# `make install prefix=...` does not change the path that is built into the library.
+hide_installed_program() {
+	grep -qF /usr/local/bin/cleat "$PREFIX/lib/libcleat.so" || skip "the build has another prefix than /usr/local"
 	mount -t tmpfs tmpfs /usr/local/bin
 	defer umount /usr/local/bin
+}
+
+@test "the program is CLEAT_PROGRAM, or else the installed one, or else the one in PATH" {
+	local installed=/usr/local/bin/cleat
+	compile_scenarios guest
+	hide_installed_program
 	say_if_usable CLEAT_PROGRAM= PATH="$WORK/bin"
 	assert_output "keeper-unavailable host 2: cannot start cleat: No such file or directory"
 
@@ -113,6 +121,17 @@ stand_in() { # PATH
 	assert_file "$WORK/used" "$WORK/chosen"
 	say_if_usable CLEAT_PROGRAM="$WORK/missing"
 	assert_output "keeper-unavailable host 2: cannot start $WORK/missing: No such file or directory"
+}
+
+@test "a set-user-id caller takes neither CLEAT_PROGRAM nor PATH" {
+	require no-sanitizer
+	compile privileged -D_GNU_SOURCE -Wl,--as-needed "$SCENARIOS"/{scenario,guest}.c "$PREFIX/lib/libcleat.a"
+	chown "$TEST_UID" "$PROGRAMS/privileged"
+	chmod u+s "$PROGRAMS/privileged"
+	hide_installed_program
+	stand_in "$WORK/bin/cleat"
+	capture env PATH="$WORK/bin" "$PROGRAMS/privileged" say_if_usable
+	assert_output "keeper-unavailable host 2: cannot start /usr/local/bin/cleat: No such file or directory"
 }
 
 @test "a program that is no keeper is an error" {

@@ -24,6 +24,7 @@
 #				In the background, that is `background "${RUN_AS[@]}" COMMAND...`.
 #	compile NAME ARG...	builds $PROGRAMS/NAME from these sources and flags with pkg-config's, once for the file
 #	scenario NAME [delegated]	for_both of this scenario in scenarios/FILE.c, where FILE.bats is the test's file
+#	slow_scenario NAME	the same, only as root
 #
 # A file with its own setup calls library_setup first, in place of harness_setup.
 # shellcheck shell=bash disable=SC2034,SC2154 # variables shared with the harness and the tests
@@ -89,9 +90,18 @@ play() {
 	assert_equal "$output$stderr" ''
 }
 
-scenario() { # NAME [delegated]
+choose_scenario() { # NAME
 	local file=${BATS_TEST_FILENAME##*/}
 	compile_scenarios "${file%.bats}"
 	SCENARIO=("$PROGRAMS/${file%.bats}" "$1")
+}
+
+scenario() { # NAME [delegated]
+	choose_scenario "$1"
 	for_both play "${@:2}"
+}
+
+slow_scenario() { # NAME
+	choose_scenario "$1"
+	DIR=$WORK play
 }

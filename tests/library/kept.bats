@@ -29,7 +29,11 @@ load helpers
 }
 
 @test "a paused sandbox does not hold up the free functions for ever" {
-	scenario paused delegated
+	slow_scenario paused
+}
+
+@test "nor does a command's own sandbox that is paused" {
+	scenario paused_alone delegated
 }
 
 @test "files are copied in and out exactly, within a limit" {

@@ -44,6 +44,10 @@ load helpers
 	scenario presets_and_policies delegated
 }
 
+@test "warnings come apart from the command's output" {
+	scenario warnings
+}
+
 @test "an error has its code, kind, operation, errno, field, message and remedy" {
 	scenario errors
 }

@@ -36,6 +36,10 @@ load helpers
 	scenario signals
 }
 
+@test "every fatal signal ends the command as itself" {
+	scenario fatal_signals
+}
+
 @test "kill ends the whole tree" {
 	scenario kill_tree
 }

@@ -248,6 +248,16 @@ static void keeper_killed(cleat_sandbox *box)
 	CHECK_EXITED(run(NULL, SH("true")), 0, "");
 }
 
+static void keeper_stopped(void)
+{
+	cleat_process *process = spawn(NULL, SH("sleep 1006"));
+	EVENTUALLY(count_sleepers("1006") == 1);
+	CHECK(kill(only_child(), SIGSTOP) == 0);
+	cleat_process_free(process);
+	EVENTUALLY(count_sleepers("1006") == 0);
+	CHECK_EXITED(run(NULL, SH("true")), 0, "");
+}
+
 /* Prints the outcome of a start, for the tests of how the program is found. */
 static void say_if_usable(void)
 {
@@ -264,18 +274,9 @@ static void say_if_usable(void)
 }
 
 const struct scenario scenarios[] = {
-	{ ALONE(tour) },
-	{ ALONE(children_ignored) },
-	{ ALONE(children_reaped) },
-	{ ALONE(other_children) },
-	{ ALONE(interrupted) },
-	{ ALONE(signal_settings) },
-	{ ALONE(closed_streams) },
-	{ ALONE(descriptors) },
-	{ IN_BOTH(few_descriptors) },
-	{ ALONE(forked_copies) },
-	{ ALONE(caller_killed) },
-	{ IN_BOTH(keeper_killed) },
-	{ ALONE(say_if_usable) },
-	{ 0 },
+	{ ALONE(tour) },           { ALONE(children_ignored) }, { ALONE(children_reaped) },
+	{ ALONE(other_children) }, { ALONE(interrupted) },      { ALONE(signal_settings) },
+	{ ALONE(closed_streams) }, { ALONE(descriptors) },      { IN_BOTH(few_descriptors) },
+	{ ALONE(forked_copies) },  { ALONE(caller_killed) },    { IN_BOTH(keeper_killed) },
+	{ ALONE(keeper_stopped) }, { ALONE(say_if_usable) },    { 0 },
 };

@@ -125,6 +125,16 @@ static void paused(void)
 	CHECK(count_sleepers("1003") == 0);
 }
 
+static void paused_alone(void)
+{
+	cleat_process *process = spawn(NULL, SH_WITH("sleep 1003", "pids", 100));
+	CHECK(run_cleat("pause", NULL));
+	double start = now();
+	cleat_process_free(process);
+	CHECK(now() - start < 30);
+	CHECK(count_sleepers("1003") == 0);
+}
+
 static void copies(void)
 {
 	size_t size = (3 << 20) + 1;
@@ -143,6 +153,7 @@ static void copies(void)
 	CHECK_ERROR(true, NULL);
 	CHECK_ERROR(cleat_copy_out(box, "noise", "back", 0, &error) < 0, NULL);
 	CHECK_ERROR(cleat_copy_out(box, "missing", "back", size, &error) < 0, "path-unusable");
+	CHECK_ERROR(cleat_copy_out(box, "noise", "missing/back", size, &error) < 0, "path-unusable");
 	CHECK(file_holds("back", "old"));
 	CHECK(cleat_copy_out(box, "noise", "back", size, &error) == 0);
 	fd = open("back", O_RDONLY);
@@ -253,6 +264,7 @@ const struct scenario scenarios[] = {
 	{ ALONE(names) },
 	{ ALONE(open_for_others) },
 	{ ALONE(paused) },
+	{ ALONE(paused_alone) },
 	{ ALONE(copies) },
 	{ ALONE(links_in_the_sandbox) },
 	{ ALONE(links_on_the_host) },

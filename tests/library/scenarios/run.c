@@ -130,6 +130,18 @@ static void presets_and_policies(void)
 	CHECK_EXITED(run(NULL, request), 0, "file request 256\n");
 }
 
+static void warnings(void)
+{
+	write_file("policy.json", "{\"ro\": [\".\"], \"rw\": [\".\"]}");
+	cleat_result *result = run(NULL, SH_WITH("true", "policy", "policy.json"));
+	CHECK(strstr(cleat_result_warnings(result), "remove one of them\n"));
+	CHECK_TEXT(cleat_result_stderr(result, NULL), "");
+	cleat_sandbox *box = open_box("{\"policy\": \"policy.json\"}");
+	CHECK_TEXT(cleat_sandbox_warnings(box), cleat_result_warnings(result));
+	CHECK_EXITED(result, 0, "");
+	cleat_sandbox_free(box);
+}
+
 static void errors(cleat_sandbox *box)
 {
 	CHECK(!run(box, "{\"command\": [\"/no/such/program\"]}"));
@@ -234,6 +246,7 @@ const struct scenario scenarios[] = {
 	{ IN_BOTH(present_environment) },
 	{ ALONE(present_folder) },
 	{ ALONE(presets_and_policies) },
+	{ ALONE(warnings) },
 	{ IN_BOTH(errors) },
 	{ ALONE(null_arguments) },
 	{ ALONE(validate) },

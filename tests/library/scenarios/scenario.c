@@ -169,8 +169,8 @@ char *make_noise(size_t size)
 
 bool run_cleat(const char *arguments, const char *id)
 {
-	const char *words[] = { "sh",      "-c", "\"$CLEAT_PROGRAM\" $0 \"$1\" >/dev/null 2>&1",
-				arguments, id,   NULL };
+	const char *script = "\"$CLEAT_PROGRAM\" $0 \"${1-$(\"$CLEAT_PROGRAM\" list -q)}\" >/dev/null 2>&1";
+	const char *words[] = { "sh", "-c", script, arguments, id, NULL };
 	pid_t pid = 0;
 	int status = 0;
 	CHECK(posix_spawnp(&pid, "sh", NULL, NULL, (char **)words, environ) == 0);

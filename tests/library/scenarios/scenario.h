@@ -73,7 +73,7 @@ bool file_holds(const char *path, const char *text);
 /* Bytes of every value, in an order that does not repeat soon. The caller frees them. */
 char *make_noise(size_t size);
 
-/* Runs `cleat ARGUMENTS ID` through the shell, and returns whether it succeeded. */
+/* Runs `cleat ARGUMENTS ID`, and returns whether it succeeded. A null id stands for the only sandbox. */
 bool run_cleat(const char *arguments, const char *id);
 
 /* How many processes run `sleep ARGUMENT`. */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "scenario.h"
@@ -146,6 +147,8 @@ static void signals(cleat_sandbox *box)
 	int out = cleat_take_stream(process, 1);
 	expect_text(out, "ready\n");
 	CHECK_ERROR(cleat_signal(process, SIGSTOP, &error) < 0, "invalid-value");
+	CHECK_ERROR(cleat_signal(process, SIGRTMAX, &error) < 0, "invalid-value");
+	CHECK_ERROR(cleat_signal(process, SIGRTMIN - 1, &error) < 0, "invalid-value");
 	CHECK_ERROR(cleat_signal(process, 0, &error) < 0, "invalid-value");
 	CHECK_ERROR(cleat_signal(process, SIGRTMAX + 1, &error) < 0, "invalid-value");
 	CHECK(cleat_resize(process, 10, 10, &error) == 0);
@@ -160,12 +163,26 @@ static void signals(cleat_sandbox *box)
 	CHECK_SIGNALED(finish(process), SIGTERM);
 	cleat_process_free(process);
 	close(out);
+}
 
-	const int others[] = { SIGKILL, SIGINT, SIGHUP, SIGALRM, SIGPIPE, SIGRTMAX };
-	for (size_t i = 0; i < sizeof(others) / sizeof(others[0]); i++) {
-		process = spawn(box, "{\"command\": [\"sleep\", \"1000\"]}");
-		CHECK(cleat_signal(process, others[i], &error) == 0);
-		CHECK_SIGNALED(finish(process), others[i]);
+static bool is_fatal(int number)
+{
+	const int others[] = { SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH };
+	for (size_t i = 0; i < sizeof(others) / sizeof(others[0]); i++)
+		if (number == others[i])
+			return false;
+	return number < 32 || number >= SIGRTMIN;
+}
+
+static void fatal_signals(cleat_sandbox *box)
+{
+	CHECK(setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }) == 0);
+	for (int number = 1; number < SIGRTMAX; number++) {
+		if (!is_fatal(number))
+			continue;
+		cleat_process *process = spawn(box, "{\"command\": [\"sleep\", \"5\"]}");
+		CHECK(cleat_signal(process, number, &error) == 0);
+		CHECK_SIGNALED(finish(process), number);
 		cleat_process_free(process);
 	}
 }
@@ -236,6 +253,7 @@ const struct scenario scenarios[] = {
 	{ IN_BOTH(terminal) },
 	{ IN_BOTH(timed_wait) },
 	{ IN_BOTH(signals) },
+	{ IN_BOTH(fatal_signals) },
 	{ IN_BOTH(kill_tree) },
 	{ IN_BOTH(free_while_running) },
 	{ IN_BOTH(kill_with_unread_output) },

@@ -3,6 +3,7 @@
  * random. Each command prints its number and exits with a code made from it, so an answer that reaches the
  * wrong caller shows. Prints how the commands ended.
  */
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -127,7 +128,11 @@ static enum fate run_to_end(struct command *command)
 static bool has_one_answer(const cleat_process *process)
 {
 	int fd = cleat_process_fd(process), queued = 0;
-	return ioctl(fd, FIONREAD, &queued) == 0 && recv(fd, NULL, 0, MSG_PEEK | MSG_TRUNC) == queued;
+	ssize_t first = recv(fd, NULL, 0, MSG_PEEK | MSG_TRUNC);
+	/* The socket says this once, if the keeper has exited without reading our kill. */
+	if (first < 0 && errno == ECONNRESET)
+		first = recv(fd, NULL, 0, MSG_PEEK | MSG_TRUNC);
+	return ioctl(fd, FIONREAD, &queued) == 0 && first == queued;
 }
 
 /* The command ends by itself at about the same moment, or waits on its input with a child beside it. */
@@ -143,7 +148,8 @@ static enum fate spawn_and_end(struct command *command)
 	if (draw(4)) {
 		cleat_kill(process);
 		cleat_result *result = finish(process);
-		CHECK(result && has_one_answer(process));
+		CHECK(result);
+		CHECK(has_one_answer(process));
 		fate = judge(command, result, true);
 	}
 	cleat_process_free(process);
