@@ -1,4 +1,4 @@
-# Follows docs/sandbox-guide.md as a reader would. In a `console` block, a line that starts with "$ " is a command,
+# Follows the guides in docs/ as a reader would. In a `console` block, a line that starts with "$ " is a command,
 # and the others are its output. Any other block is a file, whose name ends the text before it: as `NAME`:
 # shellcheck shell=bash disable=SC2016,SC2154 # scripts and Markdown; variables of the harness
 
@@ -6,7 +6,7 @@ load ../integration/helpers
 load ../integration/sandbox
 
 # Writes the guide's examples as a script to descriptor 3, and what that should print to descriptor 4.
-read_guide() {
+read_guide() { # FILE
 	local line block='' text='' named='as `([^`]+)`:$'
 	while IFS= read -r line; do
 		case $block:$line in
@@ -28,7 +28,7 @@ read_guide() {
 			[[ $line != '```' ]] || block=''
 			;;
 		esac
-	done <"$BATS_TEST_DIRNAME/../../docs/sandbox-guide.md"
+	done <"$BATS_TEST_DIRNAME/../../docs/$1"
 }
 
 follow_guide() {
@@ -37,14 +37,24 @@ follow_guide() {
 	diff -u "$WORK/transcript" - <<<"$output"
 }
 
-@test "the guide's examples print what it shows" {
-	require controller memory pids
-	require tool cc python3
-	[[ -z ${TEST_GUEST:-} ]] || require path /usr/bin/git # a guest need not have it
+check_guide() { # FILE
 	mkdir "$WORK/bin"
 	cp "$BATS_TEST_DIRNAME/../../contrib/judge" "$WORK/bin"
 	printf '#!/bin/sh\nexec "%s" --root "%s" "$@"\n' "$CLEAT" "$STATE" >"$WORK/bin/cleat"
 	chmod +x "$WORK/bin/cleat"
-	(read_guide 3>"$WORK/script" 4>"$WORK/transcript")
+	(read_guide "$1" 3>"$WORK/script" 4>"$WORK/transcript")
 	for_both follow_guide delegated
+}
+
+@test "the guide's examples print what it shows" {
+	require controller memory pids
+	require tool cc python3
+	[[ -z ${TEST_GUEST:-} ]] || require path /usr/bin/git # a guest need not have it
+	check_guide sandbox-guide.md
+}
+
+@test "so do those on kept sandboxes" {
+	require controller memory
+	require tool python3
+	check_guide sandbox-kept.md
 }

@@ -13,7 +13,7 @@ from jsonschema import Draft202012Validator
 
 CONTRIB = Path(__file__).parents[2] / "contrib"
 SCHEMA = json.loads((CONTRIB / "policy.schema.json").read_text(encoding="utf-8"))
-FLAGS_WITHOUT_KEY = {"help", "policy", "preset", "printConfig", "report"}
+FLAGS_WITHOUT_KEY = {"help", "in", "keep", "policy", "preset", "printConfig", "report"}
 KEYS_WITHOUT_FLAG = {"$schema", "command", "version"}
 DESCRIPTOR = os.open(os.devnull, os.O_RDONLY)  # cleat refuses to pass one that is not open
 

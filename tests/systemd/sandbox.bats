@@ -35,3 +35,15 @@ setup() {
 	capture cat "$WORK/report"
 	assert_json '.outcome == "memory-limit" and .peakMemoryBytes > 16e6'
 }
+
+@test "sandbox: a kept one gets a cgroup from the user's systemd, for the limits of later commands" {
+	box --keep dev
+	assert_success
+	judged --in dev --memory 24M -- dd if=/dev/zero of=/dev/null bs=100M count=1
+	assert_report '.outcome == "memory-limit" and .peakMemoryBytes > 16e6'
+	cleat pause dev
+	cleat resume dev
+	box --in dev -- echo alive
+	assert_output alive
+	cleat delete --force dev
+}

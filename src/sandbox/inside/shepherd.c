@@ -43,6 +43,7 @@ static int prepare(struct shepherd *shepherd, struct error *err)
 	    prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L) < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L) < 0 ||
 	    setsid() < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot prepare for the command");
+	prctl(PR_SET_NAME, "cleat-shepherd");
 	shepherd->signals = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
 	return shepherd->signals < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot take charge of signals") : 0;
 }
@@ -132,7 +133,9 @@ static enum reaping { SOME_LIVE, MORE_TO_REAP, NONE_LEFT } reap(struct shepherd 
 			return pid == 0 ? SOME_LIVE : NONE_LEFT;
 		if (pid != shepherd->program || shepherd->program_has_ended)
 			continue;
-		if (WIFSTOPPED(status)) {
+		if (WIFSTOPPED(status) && shepherd->outcome >= 0) {
+			kill(pid, SIGCONT); /* Its client cannot give up on it before it has started. */
+		} else if (WIFSTOPPED(status)) {
 			place_resume(shepherd->place, pid, pid, WSTOPSIG(status));
 		} else {
 			shepherd->program_has_ended = true;

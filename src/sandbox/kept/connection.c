@@ -97,6 +97,8 @@ static int check_open(const struct connections *all, struct error *err)
 	const struct sandbox_entrance *entrance = &all->site->entrance;
 	if (all->wants_close || all->is_closing)
 		return fail(err, ERROR_SANDBOX_CLOSED, "the sandbox %s has been closed", entrance->id);
+	if (*all->refusal.message)
+		return error_accept(err, &all->refusal);
 	if (cgroup_is_frozen(&entrance->init->cgroup, &(struct error){ 0 }) <= 0)
 		return 0;
 	suggest(err, "resume it with `cleat resume %s`", entrance->id);
@@ -236,6 +238,14 @@ void connections_abandon(struct connections *all)
 	for (struct connection *connection = all->first; connection; connection = connection->next)
 		if (connection->task)
 			job_abandon(&connection->task->job);
+}
+
+void connections_refuse(struct connections *all, const struct error *reason)
+{
+	all->refusal = *reason;
+	for (struct connection *connection = all->first; connection; connection = connection->next)
+		if (connection->task)
+			task_abort(connection->task, reason);
 }
 
 void connections_close(struct connections *all)

@@ -15,8 +15,9 @@ struct connections {
 
 	struct connection *first;
 	size_t count;
-	bool wants_close; /* a client has said CLOSE, or the owner has hung up */
-	bool is_closing;  /* no more tasks may begin */
+	bool wants_close;     /* a client has said CLOSE, or the owner has hung up */
+	bool is_closing;      /* no more tasks may begin */
+	struct error refusal; /* if it has a message, every task is refused with it */
 };
 
 /* Takes over the socket. The hang-up of an owner closes the sandbox. */
@@ -24,6 +25,9 @@ void connections_add(struct connections *all, int socket, bool is_owner);
 
 /* For a sandbox that has ended: refuses new tasks, and cuts short the wait for readers that stall. */
 void connections_abandon(struct connections *all);
+
+/* Kills every task, and refuses all later ones, for this reason. */
+void connections_refuse(struct connections *all, const struct error *reason);
 
 /* Closes the tasks, but not the sockets: a client takes their hang-up to mean that the keeper has exited. */
 void connections_close(struct connections *all);

@@ -5,6 +5,7 @@
 #include "container/state/keeper_lock.h"
 #include "sandbox/kept/connection.h"
 #include "sandbox/kept/door.h"
+#include "sandbox/kept/guards.h"
 #include "sys/clock.h"
 #include "sys/interrupt.h"
 
@@ -19,6 +20,7 @@ struct kept {
 	struct connections connections;
 	struct job *job;
 	int door;
+	struct guards guards;
 	uint64_t answers_end; /* once the sandbox has ended: when to stop waiting for tasks */
 };
 
@@ -63,6 +65,29 @@ static int let_client_in(void *context, short revents, struct error *err)
 	return 0;
 }
 
+static int await_lost_mount(void *context, struct loop_wait *wait, struct error *err)
+{
+	(void)err;
+	const struct kept *kept = context;
+	wait->fd = kept->guards.mounts;
+	wait->events = POLLPRI;
+	return 0;
+}
+
+/* The sandbox stays, with nothing in it, so that the next command can be told what has happened. */
+static int take_lost_mount(void *context, short revents, struct error *err)
+{
+	(void)revents;
+	(void)err;
+	struct kept *kept = context;
+	struct error reason = { 0 };
+	if (guards_check(&kept->guards, &reason) < 0) {
+		connections_refuse(&kept->connections, &reason);
+		fd_drop(&kept->guards.mounts);
+	}
+	return 0;
+}
+
 static int answer_last_tasks(struct kept *kept, struct error *err)
 {
 	kept->answers_end = clock_now_ns() + LAST_ANSWERS_NS;
@@ -81,12 +106,16 @@ static int serve(struct supervisor *supervisor, struct kept *kept, const struct 
 	if (request->client >= 0)
 		connections_add(&kept->connections, request->client, !request->name);
 
+	struct loop_source guard_source = { await_lost_mount, take_lost_mount, kept };
 	struct loop_source source = { prepare, let_client_in, kept };
+	loop_add(&supervisor->loop, &guard_source);
 	loop_add(&supervisor->loop, &source);
 	int result = supervisor_wait(supervisor, kept->job, ending, err);
 	if (result == 0)
 		result = answer_last_tasks(kept, err);
 	loop_remove(&supervisor->loop, &source);
+	loop_remove(&supervisor->loop, &guard_source);
+	fd_drop(&kept->guards.mounts);
 	connections_close(&kept->connections);
 	return result;
 }
@@ -124,6 +153,8 @@ static int start_and_serve(struct supervisor *supervisor, const struct sandbox *
 	/* A keeper stays for long, and must not keep the caller's filesystem from being unmounted. */
 	if (chdir("/") < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot leave the current folder");
+	if (guards_open(&kept.guards, &kept.site, err) < 0)
+		return -1;
 	return serve(supervisor, &kept, request, ending, err);
 }
 

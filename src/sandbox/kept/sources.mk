@@ -5,6 +5,8 @@ libsandbox_a_SOURCES += \
 	%D%/copy.h \
 	%D%/door.c \
 	%D%/door.h \
+	%D%/guards.c \
+	%D%/guards.h \
 	%D%/kept.c \
 	%D%/kept.h \
 	%D%/plumbing.c \

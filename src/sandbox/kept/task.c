@@ -74,6 +74,9 @@ static void take_end(struct task *task)
 	job_take_end(&task->job, has_note ? task->end.value : W_EXITCODE(0, SIGKILL), &(struct rusage){ 0 });
 	if (!has_note && !task->job.ending.limit)
 		task->job.ending.limit = task->site->job->limits.reached;
+	/* A client reads no output until it has heard of the start, and the relay may wait for it to read. */
+	if (task->end.type != NOTE_FAILED)
+		tell_of_start(task);
 }
 
 static void detach(struct task *task)
@@ -109,8 +112,6 @@ static void answer(struct task *task)
 	bool has_failed = task->end.type == NOTE_FAILED;
 	if (has_failed)
 		sandbox->backend->reword(sandbox->box, task->request.plan, &task->end.error);
-	else
-		tell_of_start(task);
 	events->finished(events->context, &task->job.ending, has_failed ? &task->end.error : NULL);
 	task->is_answered = true;
 	task->site->commands_running--;
@@ -161,15 +162,19 @@ static int prepare(void *context, struct loop_wait *wait, struct error *err)
 	return 0;
 }
 
+void task_abort(struct task *task, const struct error *reason)
+{
+	fail_task(task, reason);
+	job_abandon(&task->job);
+}
+
 static void attach(struct task *task)
 {
 	struct error err = { 0 };
 	task->job.request.terminal = task->plumbing.terminal;
 	task->is_attached = true;
-	if (job_attach(&task->job, task->site->loop, &err) == 0)
-		return;
-	fail_task(task, &err);
-	job_abandon(&task->job);
+	if (job_attach(&task->job, task->site->loop, &err) < 0)
+		task_abort(task, &err);
 }
 
 static int take_note(void *context, short revents, struct error *err)

@@ -54,6 +54,9 @@ struct task {
 struct task *task_begin(struct oci_arena *arena, struct site *site, const struct task_request *request,
 			struct error *err);
 
+/* Kills the tree. If the task has not been answered yet, it fails for this reason. */
+void task_abort(struct task *task, const struct error *reason);
+
 bool task_is_over(const struct task *task);
 
 /* Takes the task off the loop. If it is not over, closing the channel makes its shepherd give up. */

@@ -1,0 +1,21 @@
+/*
+ * When the host replaces or removes a file, the kernel drops the mounts on that name, and so the --deny or
+ * --ro that guarded it. A kept sandbox lives long enough for that to happen, so its keeper watches for it.
+ */
+#pragma once
+
+#include "sandbox/kept/site.h"
+#include "sys/text/mount_table.h"
+
+struct guards {
+	const struct site *site;
+	int mounts; /* the sandbox's mountinfo, which poll reports when a mount has gone */
+	struct mount_table at_first;
+};
+
+/* Call it once the sandbox has been built. The descriptor is the caller's to poll for POLLPRI, and to close.
+ */
+int guards_open(struct guards *guards, const struct site *site, struct error *err);
+
+/* Fails, naming the path, if a guard has gone. */
+int guards_check(const struct guards *guards, struct error *err);
