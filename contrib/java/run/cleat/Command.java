@@ -126,7 +126,7 @@ public final class Command implements AutoCloseable {
         }
     }
 
-    /** Sends any signal but SIGSTOP to the command's first process, if that still runs. */
+    /** Sends a signal other than SIGSTOP or SIGRTMAX to the command's first process, if that still runs. */
     public void signal(int number) throws CleatException {
         guard.use(() -> Library.SIGNAL.attempt(process, number));
     }
