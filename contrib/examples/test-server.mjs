@@ -13,7 +13,7 @@ const test = `
   const get = () => fetch("http://127.0.0.1:3000/").catch(() => new Promise((go) => setTimeout(go, 50)).then(get));
   get().then(async (response) => {
     console.log(response.status, await response.text());
-    process.exit(response.ok ? 0 : 1);
+    process.exitCode = response.ok ? 0 : 1;
   });`;
 
 /**
