@@ -198,8 +198,7 @@ int cleat_resize(cleat_process *process, int rows, int columns, cleat_error **er
 void cleat_process_free(cleat_process *process);
 
 /*
- * "exited", "signaled", "timeout", "cpu-limit", "memory-limit" or "output-limit". Later releases may add
- * more.
+ * "exited", "signaled", "timeout", "cpu-limit", "memory-limit" or "output-limit". Releases may add more.
  * Ownership: the text lasts until the result is freed.
  * Threads: any. A result never changes.
  */
@@ -253,8 +252,8 @@ const char *cleat_result_warnings(const cleat_result *result);
 void cleat_result_free(cleat_result *result);
 
 /*
- * No text is null: what an error does not have is "", or 0. Act on the code and the field, which never
- * change.
+ * No text is null: what an error does not have is "", or 0. Act on the code and the field, which keep
+ * their names in every release.
  * Ownership: the text lasts until the error is freed.
  * Threads: any. An error never changes.
  */

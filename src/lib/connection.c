@@ -53,8 +53,7 @@ int connection_branch(const struct call *call, const struct connection *first, s
 	if (descriptor_socket_pair(&branch->socket, &far_end) < 0)
 		return call_fail_errno(call, "make a connection to the sandbox");
 	branch->owner = getpid();
-	/* If the keeper is gone, or goes before it reads this, the far end is closed and the branch hangs up.
-	 */
+	/* If the keeper goes before it has read this, the far end is closed and the branch hangs up. */
 	return send_message(call, first, &(struct wire_message){ .type = PROTOCOL_CONNECT }, &far_end, 1);
 }
 

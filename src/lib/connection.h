@@ -38,8 +38,7 @@ int connection_tell(const struct call *call, const struct connection *connection
 int connection_ask(const struct call *call, struct connection *connection, const struct wire_message *request,
 		   const int *fds, size_t count, struct wire_message *answer);
 
-/* Reads a command's last answer but leaves it in the socket, and fails unless it is ENDED. It has to be due.
- */
+/* Reads a command's last answer from a readable socket, and leaves it there. Fails unless it is ENDED. */
 int connection_peek(const struct call *call, const struct connection *connection,
 		    struct wire_message *answer);
 

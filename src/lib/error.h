@@ -9,8 +9,7 @@ struct cleat_error {
 	int number; /* an errno */
 };
 
-/* Copies the draft with its text. If there is no memory for that, the result is a static error that says so.
- */
+/* Copies the draft with its text. If there is no memory, the result is a static error that says so. */
 cleat_error *error_copy(const cleat_error *draft);
 
 /* As strerror, but safe in any thread, and in English like the rest of a message. */

@@ -189,8 +189,7 @@ static void end_command(cleat_process *process)
 	close_pipes(process);
 	if (descriptor_await(connection->socket, POLLIN, PATIENCE_MS) > 0)
 		return;
-	/* A kept sandbox's keeper will see to it after the hang-up. A keeper of our own has to be reaped now.
-	 */
+	/* A kept sandbox's keeper finishes the job after the hang-up. Our own has to be reaped now. */
 	shutdown(connection->socket, SHUT_RDWR);
 	program_kill_after(connection->pidfd, PATIENCE_MS);
 }

@@ -45,8 +45,7 @@ static int reach_keeper(const struct call *call, cleat_sandbox *sandbox, const s
 	if (connection_ask(call, connection, request, NULL, 0, &answer) < 0)
 		return -1;
 	if (read_answer(call, sandbox, &answer) < 0) {
-		/* A sandbox with a name would outlive the connection, though the caller is told that none was
-		 * made. */
+		/* The call fails, so its sandbox must go. One with a name would outlive the hang-up. */
 		if (request->type == PROTOCOL_OPEN && wire_get(&answer, "name"))
 			close_and_wait(sandbox);
 		return -1;

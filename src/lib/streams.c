@@ -49,8 +49,7 @@ static int open_stream(struct streams *streams, int stream, int choice)
 
 int streams_open(const struct call *call, const int choices[STREAM_COUNT], struct streams *streams)
 {
-	/* All are checked first. Otherwise a descriptor of ours could take a closed one's number, and be
-	 * sent. */
+	/* All are checked first, or a descriptor of ours could take a closed one's number and be sent. */
 	for (int i = 0; i < STREAM_COUNT; i++)
 		if (check_choice(call, i, choices[i]) < 0)
 			return -1;

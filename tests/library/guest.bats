@@ -54,7 +54,7 @@ load helpers
 
 starved() { # SCENARIO
 	compile_scenarios memory "$PREFIX/lib/libcleat.a" -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup
-	SCENARIO=("$PROGRAMS/memory" "$1")
+	PLAYED=("$PROGRAMS/memory" "$1")
 	for_both play
 }
 
@@ -125,7 +125,7 @@ hide_installed_program() {
 
 @test "a set-user-id caller takes neither CLEAT_PROGRAM nor PATH" {
 	require no-sanitizer
-	compile privileged -D_GNU_SOURCE -Wl,--as-needed "$SCENARIOS"/{scenario,guest}.c "$PREFIX/lib/libcleat.a"
+	compile privileged -D_GNU_SOURCE -Wl,--as-needed "$SCENARIO_SOURCES"/{scenario,guest}.c "$PREFIX/lib/libcleat.a"
 	chown "$TEST_UID" "$PROGRAMS/privileged"
 	chmod u+s "$PROGRAMS/privileged"
 	hide_installed_program

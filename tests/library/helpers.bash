@@ -75,17 +75,17 @@ compile() { # NAME ARG...
 	gcc -std=c11 -g -Wall -Wextra -Werror -o "$PROGRAMS/$1" "${@:2}" "${flags[@]}"
 }
 
-SCENARIOS=$CHECKOUT/tests/library/scenarios
+SCENARIO_SOURCES=$CHECKOUT/tests/library/scenarios
 
 # Builds $PROGRAMS/NAME from scenarios/NAME.c.
 compile_scenarios() { # NAME [FLAG]...
-	compile "$1" -D_GNU_SOURCE -pthread "$SCENARIOS"/{scenario,"$1"}.c "${@:2}"
+	compile "$1" -D_GNU_SOURCE -pthread "$SCENARIO_SOURCES"/{scenario,"$1"}.c "${@:2}"
 }
 
 # The library never prints, and nor does a scenario that passes. In a sanitizer build, leaks are looked for too.
 play() {
 	cd "$DIR" || return
-	client env ASAN_OPTIONS=detect_leaks=1 "${SCENARIO[@]}"
+	client env ASAN_OPTIONS=detect_leaks=1 "${PLAYED[@]}"
 	assert_success
 	assert_equal "$output$stderr" ''
 }
@@ -93,7 +93,7 @@ play() {
 choose_scenario() { # NAME
 	local file=${BATS_TEST_FILENAME##*/}
 	compile_scenarios "${file%.bats}"
-	SCENARIO=("$PROGRAMS/${file%.bats}" "$1")
+	PLAYED=("$PROGRAMS/${file%.bats}" "$1")
 }
 
 scenario() { # NAME [delegated]

@@ -13,7 +13,7 @@ sanitize() { # NAME ARG...
 	[[ -e $PROGRAMS/$1 ]] ||
 		clang -std=c11 -g -O1 -fsanitize=thread -D_GNU_SOURCE -DPACKAGE_VERSION='"0"' -DINSTALLED_PROGRAM='"cleat"' \
 			-iquote "$CHECKOUT/src" -I"$PREFIX/include" -o "$PROGRAMS/$1" \
-			"$CHECKOUT"/src/{lib/*.c,protocol/wire.c} "$SCENARIOS/scenario.c" "${@:2}"
+			"$CHECKOUT"/src/{lib/*.c,protocol/wire.c} "$SCENARIO_SOURCES/scenario.c" "${@:2}"
 }
 
 # ThreadSanitizer cannot cope with the wide address randomisation of newer kernels.
@@ -23,7 +23,7 @@ race() { # NAME SCENARIO
 
 @test "threads that share a command or a sandbox do not race" {
 	local name
-	sanitize threads "$SCENARIOS/threads.c"
+	sanitize threads "$SCENARIO_SOURCES/threads.c"
 	for name in kill_wakes close_wakes one_command_for_all opener_ends; do
 		race threads "$name"
 		assert_success
@@ -31,7 +31,7 @@ race() { # NAME SCENARIO
 }
 
 @test "a crowd of commands with kills and closes does not race" {
-	sanitize stress "$SCENARIOS/stress.c"
+	sanitize stress "$SCENARIO_SOURCES/stress.c"
 	COMMANDS=600 race stress crowd
 	assert_success
 }
@@ -43,7 +43,7 @@ race() { # NAME SCENARIO
 	sed -i 's/return atomic_exchange(&process->pipes\[stream\], -1);/int *fd = (int *)\&process->pipes[stream], old = *fd; *fd = -1; return old;/' \
 		"$copy/src/lib/process.c"
 	refute cmp -s "$CHECKOUT/src/lib/process.c" "$copy/src/lib/process.c"
-	CHECKOUT=$copy sanitize seeded "$SCENARIOS/threads.c"
+	CHECKOUT=$copy sanitize seeded "$SCENARIO_SOURCES/threads.c"
 	race seeded one_command_for_all
 	assert_failure
 	assert_stderr_has "ThreadSanitizer: data race" cleat_take_stream
