@@ -84,10 +84,15 @@ compile_scenarios() { # NAME [FLAG]...
 
 # The library never prints, and nor does a scenario that passes. In a sanitizer build, leaks are looked for too.
 play() {
+	local FOUND
 	cd "$DIR" || return
 	client env ASAN_OPTIONS=detect_leaks=1 "${PLAYED[@]}"
 	assert_success
 	assert_equal "$output$stderr" ''
+	# The teardown would delete a sandbox that was left, before it looks for leftovers.
+	wait_for no_new_processes
+	list_state
+	assert_equal "${FOUND[*]}" ''
 }
 
 choose_scenario() { # NAME
