@@ -94,7 +94,7 @@ class Process:
         return result.stdout, result.stderr
 
     def send_signal(self, number: int) -> None:
-        """Sends any signal but SIGSTOP to the command's first process."""
+        """Sends any signal but SIGSTOP and SIGRTMAX to the command's first process."""
         self._command.send_signal(number)
 
     def kill(self) -> None:
