@@ -33,6 +33,7 @@ AC_DEFUN([CLEAT_OPTIONAL], [
 CLEAT_OPTIONAL([systemd], [WITH_SYSTEMD], [systemd/sd-bus.h], [libsystemd-dev])
 CLEAT_OPTIONAL([apparmor], [WITH_APPARMOR], [sys/apparmor.h], [libapparmor-dev])
 CLEAT_OPTIONAL([selinux], [WITH_SELINUX], [selinux/selinux.h], [libselinux1-dev])
+CLEAT_OPTIONAL([cares], [WITH_CARES], [ares.h], [libc-ares-dev])
 
 dnl CRIU is a program that is looked for when it is needed, so nothing of it is needed here.
 AC_ARG_WITH([criu], [AS_HELP_STRING([--without-criu], [leave checkpoint and restore out])])

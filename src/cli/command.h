@@ -14,6 +14,7 @@ struct call {
 	struct oci_strings operands;           /* a null pointer follows the last */
 	void *args;                            /* the command's own struct, filled in from its options */
 	const struct command *const *commands; /* all of them, for help and completion */
+	char *const *argv;                     /* the process's own, as /proc shows them */
 };
 
 /* An operand that the user is typing. */

@@ -58,8 +58,8 @@ static int execute(char *const argv[], const struct command_line *line, struct l
 		  line->operands.count ? line->operands.items[0] : "");
 	if (!command->standalone && runtime_open(&rt, err) < 0)
 		return -1;
-	int status =
-		command->run(&(struct call){ &rt, logger, line->operands, line->args, commands_table }, err);
+	int status = command->run(
+		&(struct call){ &rt, logger, line->operands, line->args, commands_table, argv }, err);
 	foreground_end();
 	if (!command->standalone)
 		runtime_close(&rt);

@@ -63,6 +63,39 @@ int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err)
 	return fail(err, ERROR_STATE_FOLDER, "the state folder %s has moved", rt->root);
 }
 
+int keeper_open(const struct sandbox *sandbox, const struct sandbox_opening *opening, struct network *network,
+		struct error *err)
+{
+	const struct sandbox_plan *plan = sandbox->plan;
+	if (network_reserve(network, sandbox->rt->arena, &plan->traffic, err) < 0)
+		return -1;
+	if (sandbox->backend->open(sandbox->box, opening, err) < 0)
+		return -1;
+	int init = sandbox->backend->entrance(sandbox->box).init->pidfd;
+	if (network_start(network, sandbox->rt, &plan->choices, init, err) == 0)
+		return 0;
+	sandbox->backend->close(sandbox->box);
+	return -1;
+}
+
+struct network_tally *keeper_begin_tally(const struct sandbox *sandbox, struct network *network)
+{
+	if (!sandbox->plan->traffic.rules.count)
+		return NULL;
+	struct network_tally *tally = oci_new(sandbox->rt->arena, struct network_tally, 1);
+	network_begin_tally(network, tally);
+	return tally;
+}
+
+void keeper_end_tally(struct network *network, struct network_tally *tally, struct ending *ending)
+{
+	/* A command that a limit has ended gets no more time. */
+	if (!ending->limit)
+		network_flush(network);
+	network_end_tally(network, tally);
+	ending->refusals = tally ? &tally->refusals : NULL;
+}
+
 static int run_command(struct supervisor *supervisor, const struct sandbox *sandbox,
 		       const struct keeper_request *request, struct relay_sides sides, struct ending *ending,
 		       struct error *err)
@@ -82,6 +115,7 @@ static int run_command(struct supervisor *supervisor, const struct sandbox *sand
 int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
 	       const struct keeper_request *request, struct ending *ending, struct error *err)
 {
+	*ending = (struct ending){ 0 };
 	if (keeper_check_streams(&request->streams, err) < 0)
 		return -1;
 	if (sandbox->plan->die_with_parent && supervisor_watch_parent(supervisor, err) < 0)
@@ -92,10 +126,13 @@ int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
 	if (passed_fds_open(sandbox->rt->arena, sandbox->plan->command.passed_fds, &sides, err) < 0)
 		return -1;
 	struct sandbox_opening opening = { request->streams, request->measures };
-	if (sandbox->backend->open(sandbox->box, &opening, err) < 0)
+	scoped_network network = NETWORK_NOT_STARTED;
+	if (keeper_open(sandbox, &opening, &network, err) < 0)
 		return -1;
+	struct network_tally *tally = keeper_begin_tally(sandbox, &network);
 	passed_fds_let_go(sandbox->plan->command.passed_fds);
 	int result = run_command(supervisor, sandbox, request, sides, ending, err);
 	sandbox->backend->close(sandbox->box);
+	keeper_end_tally(&network, tally, ending);
 	return result;
 }

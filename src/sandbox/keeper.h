@@ -13,6 +13,7 @@
 #pragma once
 
 #include "sandbox/backend/choose.h"
+#include "sandbox/network/network.h"
 #include "supervise/supervisor.h"
 
 struct keeper_request {
@@ -28,6 +29,15 @@ int keeper_check_streams(const struct streams *streams, struct error *err);
 
 /* keeper_run calls this, as the plan hides the state folder and only what exists can be hidden. */
 int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err);
+
+/* Builds the sandbox and its network. After a failure, only the network is left to be closed. */
+int keeper_open(const struct sandbox *sandbox, const struct sandbox_opening *opening, struct network *network,
+		struct error *err);
+
+/* These gather what the network refuses in the whole life of a sandbox. The tally is null if it has no rule.
+ */
+struct network_tally *keeper_begin_tally(const struct sandbox *sandbox, struct network *network);
+void keeper_end_tally(struct network *network, struct network_tally *tally, struct ending *ending);
 
 /*
  * Returns 0 if the command has run, however it has ended. If it has ended, *ending is filled in even on

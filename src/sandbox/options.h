@@ -49,6 +49,12 @@ enum sandbox_use {
 	    "NAME[=VALUE]", "set a variable, or pass on the caller's") \
 	ROW(network, "network", "network", TEXT, sandbox_type_network, FOR_WALLS, \
 	    "none|host", "the network to use (default: none)") \
+	ROW(allow, "allow", "allow", LIST, sandbox_type_plain, FOR_WALLS, \
+	    "HOST[:PORTS]", "let it connect to a name, *.name, address or range") \
+	ROW(publish, "publish", "publish", LIST, sandbox_type_plain, FOR_WALLS, \
+	    "[ADDRESS:]HOSTPORT:PORT", "let the host connect to one of its ports") \
+	ROW(upstream_proxy, "upstream-proxy", "upstreamProxy", TEXT, sandbox_type_plain, FOR_WALLS, \
+	    "URL", "make its connections through this HTTP proxy") \
 	ROW(tty, "tty", "tty", SWITCH, sandbox_type_plain, FOR_COMMAND, \
 	    NULL, "give the command a terminal of its own") \
 	ROW(pass_fd, "pass-fd", "passFd", LIST, sandbox_type_descriptor, USE_ONCE, \

@@ -69,12 +69,27 @@ static int plan_view(const struct runtime *rt, int report, struct sandbox_plan *
 		.proc = rt->proc,
 		.choices = &plan->choices,
 		.host_network = plan->network == NETWORK_HOST,
+		.has_relay = plan->traffic.rules.count,
 		.state_folder = state_folder.path,
 		.fallback_owner = rt->host.uid != 0 && !rt->root_is_in_tmp ? &rt->host : NULL,
 	};
 	if (locate_report(rt, report, &request.report, err) < 0)
 		return -1;
 	return view_plan(&request, &plan->view, &plan->command.cwd, err);
+}
+
+/* The sandbox's own file goes over that of a share or a rootfs, in which no mount point may be made. */
+static int check_resolv_conf(struct oci_arena *arena, const struct sandbox_plan *plan, struct error *err)
+{
+	if (!plan->traffic.rules.count)
+		return 0;
+	struct location file = locate_in_view(arena, &plan->view, "/etc/resolv.conf");
+	if (!file.host_path || location_exists(&file))
+		return 0;
+	suggest(err, "create it there, as an empty file");
+	error_set(err, ERROR_PATH_UNUSABLE, 0, NULL, "names cannot be resolved without the file %s",
+		  file.host_path);
+	return sandbox_blame_option(&plan->choices, "allow", err);
 }
 
 static int check_paths(struct oci_arena *arena, const struct sandbox_plan *plan, struct error *err)
@@ -118,13 +133,15 @@ const struct sandbox_plan *sandbox_plan(const struct runtime *rt, const struct s
 	plan->die_with_parent = sandbox_chosen(choices->die_with_parent).number;
 	if (passed_fds_plan(rt->arena, choices->pass_fd, request->report, &plan->command.passed_fds, err) < 0)
 		return NULL;
+	if (network_plan(rt->arena, choices, &plan->traffic, err) < 0)
+		return NULL;
 	if (plan_view(rt, request->report, plan, err) < 0)
 		return NULL;
 	if (sandbox_plan_command(rt->arena, request, choices, &plan->command, err) < 0)
 		return NULL;
 	if (!view_bind_holding(&plan->view, "/etc/passwd"))
 		plan->account = account_plan(rt->arena, rt->host.uid == 0, &plan->command.env);
-	if (check_paths(rt->arena, plan, err) < 0)
+	if (check_resolv_conf(rt->arena, plan, err) < 0 || check_paths(rt->arena, plan, err) < 0)
 		return NULL;
 	return plan;
 }

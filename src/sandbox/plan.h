@@ -6,6 +6,7 @@
 
 #include "container/runtime.h"
 #include "sandbox/account.h"
+#include "sandbox/network/plan.h"
 #include "sandbox/plan_command.h"
 #include "sandbox/view.h"
 
@@ -35,6 +36,7 @@ struct sandbox_plan {
 	struct sandbox_limits limits;
 	bool die_with_parent;
 	enum sandbox_network network;
+	struct network_plan traffic;      /* what may pass in and out of a network of its own */
 	enum sandbox_isolation isolation; /* the weakest that will do */
 	const char *state_folder;         /* where it is or will be, with no link in the path */
 	bool lacks_state_folder;          /* the keeper has to make it first */

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "sandbox/network/refusals.h"
 #include "sys/fd.h"
 #include "sys/interrupt.h"
 #include "sys/text/error_json.h"
@@ -78,6 +79,29 @@ static void write_failure(struct oci_writer *out, const char *operation, const s
 	oci_write_end_object(out);
 }
 
+static void write_refusal(struct oci_writer *out, const char *target, uint64_t count, const char *remedy,
+			  const char *reason)
+{
+	oci_write_begin_object(out);
+	member_text(out, "kind", "network");
+	member_text(out, "target", target);
+	member_number(out, "count", true, count);
+	member_text(out, "remedy", remedy);
+	member_text(out, "reason", reason);
+	oci_write_end_object(out);
+}
+
+static void write_refusals(struct oci_writer *out, const struct refusals *refusals)
+{
+	for (const struct refusal *refusal = refusals->items; refusal < refusals->items + refusals->count;
+	     refusal++)
+		write_refusal(out, refusal->target.text, refusal->count, refusal_remedy(refusal).text,
+			      refusal_reason_name(refusal->reason));
+	if (refusals->unlisted)
+		write_refusal(out, "(others)", refusals->unlisted,
+			      "deal with those that are listed, and run it again", "unlisted");
+}
+
 static void write_denials(struct oci_writer *out, const struct ending *ending)
 {
 	static const struct {
@@ -98,6 +122,8 @@ static void write_denials(struct oci_writer *out, const struct ending *ending)
 		member_text(out, "remedy", limits[i].remedy);
 		oci_write_end_object(out);
 	}
+	if (ending->refusals)
+		write_refusals(out, ending->refusals);
 	oci_write_end_array(out);
 }
 

@@ -23,8 +23,10 @@ libsandbox_a_SOURCES = \
 	%D%/view_plan.h
 
 include %D%/backend/sources.mk
+include %D%/egress/sources.mk
 include %D%/inside/sources.mk
 include %D%/kept/sources.mk
+include %D%/network/sources.mk
 include %D%/policy/sources.mk
 include %D%/serve/sources.mk
 include %D%/view/sources.mk

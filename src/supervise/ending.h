@@ -9,13 +9,14 @@ enum limit { LIMIT_NONE, LIMIT_TIMEOUT, LIMIT_CPU, LIMIT_MEMORY, LIMIT_OUTPUT };
 enum denial { DENIAL_PIDS, DENIAL_FILE_SIZE, DENIAL_SCRATCH_SIZE, DENIAL_COUNT };
 
 struct ending {
-	enum limit limit;               /* the limit that ended the command, if one did */
-	int status;                     /* the program's, as from waitpid */
-	uint64_t wall_time;             /* in nanoseconds */
-	uint64_t cpu_time;              /* in nanoseconds; only if the command was measured */
-	struct oci_u64 peak_memory;     /* in bytes; only if the command was measured */
-	struct oci_u64 max_rss;         /* the same, of its largest process */
-	uint64_t denials[DENIAL_COUNT]; /* how often each was seen; only if the command was measured */
+	enum limit limit;                /* the limit that ended the command, if one did */
+	int status;                      /* the program's, as from waitpid */
+	uint64_t wall_time;              /* in nanoseconds */
+	uint64_t cpu_time;               /* in nanoseconds; only if the command was measured */
+	struct oci_u64 peak_memory;      /* in bytes; only if the command was measured */
+	struct oci_u64 max_rss;          /* the same, of its largest process */
+	uint64_t denials[DENIAL_COUNT];  /* how often each was seen; only if the command was measured */
+	const struct refusals *refusals; /* by a sandbox's network, or null: see sandbox/network/refusals.h */
 };
 
 /* The exit status with which cleat passes an ending on. */

@@ -53,6 +53,7 @@
 	X(CONTAINER_STUCK, "container-stuck", STATE, "The container's processes do not end, freeze or thaw") \
 	X(CGROUP_IN_USE, "cgroup-in-use", STATE, "The cgroup belongs to someone else") \
 	X(BELOW_USAGE, "limit-below-usage", STATE, "The container uses more than the new limit") \
+	X(PORT_IN_USE, "port-in-use", STATE, "A port of the host that is to be published is taken") \
 	X(RECORD_UNREADABLE, "record-unreadable", STATE, "The container's state is damaged, or was written by a later release or another runtime") \
 	X(NOT_OWNER, "not-owner", STATE, "The container is another user's") \
 	X(INTERRUPTED, "interrupted", STATE, "A signal asked cleat to end") \

@@ -31,6 +31,20 @@ void netlink_add(struct netlink_request *request, int type, const void *value, s
 	memcpy(mempcpy((char *)request + start, &attribute, sizeof(attribute)), value, size);
 }
 
+size_t netlink_begin_nest(struct netlink_request *request, int type, const void *value, size_t size)
+{
+	size_t place = request->header.nlmsg_len;
+	netlink_add(request, type, value, size);
+	return place;
+}
+
+void netlink_end_nest(struct netlink_request *request, size_t place)
+{
+	unsigned short length = (unsigned short)(request->header.nlmsg_len - place);
+	if (request->header.nlmsg_len <= sizeof(*request))
+		memcpy((char *)request + place + offsetof(struct rtattr, rta_len), &length, sizeof(length));
+}
+
 int netlink_call(int socket, const struct netlink_request *request,
 		 void (*each)(void *context, const struct nlmsghdr *reply), void *context)
 {

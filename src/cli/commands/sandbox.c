@@ -1,5 +1,6 @@
 /* `cleat sandbox`: turns the command line into a request, and is then the sandbox's keeper or its client. */
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "cli/descriptors.h"
@@ -200,6 +201,30 @@ static int failure_status(const struct error *err)
 	}
 }
 
+/*
+ * Init is a copy of this process, so the sandbox could read our command line in /proc/1/cmdline. Every URL
+ * before the command loses its user and password there, as the flag may have been given more than once.
+ */
+static void hide_passwords(const struct call *call)
+{
+	struct sandbox_args *args = call->args;
+	const char *url = args->settings.upstream_proxy;
+	if (!url)
+		return;
+	args->settings.upstream_proxy = oci_copy(call->rt->arena, url, strlen(url));
+	for (char *const *word = call->argv + 1; *word; word++) {
+		const char *flag = *word + strspn(*word, "-");
+		if (call->operands.count && *word == call->operands.items[0])
+			return;
+		if (flag == *word || strncmp(flag, "upstream-proxy", strlen("upstream-proxy")) != 0)
+			continue;
+		char *value = strchr(*word, '=') ? strchr(*word, '=') + 1 : word[1];
+		const char *at = value ? strrchr(value, '@') : NULL;
+		if (at)
+			memset(value, '*', (size_t)(at - value));
+	}
+}
+
 static int check_usage(const struct call *call, struct error *err)
 {
 	const struct sandbox_args *args = call->args;
@@ -223,6 +248,7 @@ static int run(const struct call *call, struct error *err)
 	const struct sandbox_args *args = call->args;
 	struct ending ending = { 0 };
 	scoped_report report = { .fd = -1 };
+	hide_passwords(call);
 	if (check_usage(call, err) < 0 ||
 	    report_open(args->print_config ? NULL : args->report, &report, err) < 0)
 		return -1;

@@ -157,25 +157,53 @@ bool landlock_guards_contents(const struct landlock_plan *plan)
 	return plan->enabled && landlock_abi() >= ABI_TRUNCATE;
 }
 
-int landlock_apply(const struct landlock_plan *plan, struct fd_list passed, struct error *err)
+/* rules->fd stays -1 if the kernel has no usable Landlock. */
+static int begin_ruleset(struct ruleset *rules, struct error *err)
 {
-	if (!plan->enabled)
-		return 0;
 	long abi = landlock_abi();
+	*rules = (struct ruleset){ -1 };
 	if (abi < LANDLOCK_OLDEST_ABI)
 		return 0;
-
 	struct ruleset_attributes attributes = {
 		.handled_files = ACCESS_OF_ABI_2 | (abi >= ABI_TRUNCATE ? ACCESS_TRUNCATE : 0) |
 				 (abi >= ABI_SOCKET_PATHS ? ACCESS_CONNECT : 0),
 		.scopes = abi >= ABI_SCOPES ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0,
 	};
-	scoped_fd fd = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof(attributes), 0);
-	if (fd < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot make a Landlock ruleset");
-	if (add_rules(&(struct ruleset){ fd, attributes.handled_files }, plan, passed, err) < 0)
-		return -1;
-	if (syscall(SYS_landlock_restrict_self, fd, 0) < 0)
+	rules->fd = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof(attributes), 0);
+	rules->handled = attributes.handled_files;
+	return rules->fd < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot make a Landlock ruleset") : 0;
+}
+
+static int enforce(int ruleset, struct error *err)
+{
+	if (syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot enforce Landlock");
 	return 0;
+}
+
+int landlock_apply(const struct landlock_plan *plan, struct fd_list passed, struct error *err)
+{
+	struct ruleset rules = { -1 };
+	if (plan->enabled && begin_ruleset(&rules, err) < 0)
+		return -1;
+	scoped_fd fd = rules.fd;
+	if (fd < 0)
+		return 0;
+	return add_rules(&rules, plan, passed, err) < 0 ? -1 : enforce(fd, err);
+}
+
+int landlock_allow_only_reading(struct oci_strings paths, struct error *err)
+{
+	struct ruleset rules;
+	if (begin_ruleset(&rules, err) < 0)
+		return -1;
+	scoped_fd fd = rules.fd;
+	if (fd < 0)
+		return 0;
+	for_each(path, paths) {
+		scoped_fd file = open(*path, O_PATH | O_CLOEXEC);
+		if (file >= 0 && allow(&rules, file, LANDLOCK_ACCESS_FS_READ_FILE) < 0)
+			return fail_errno(err, ERROR_SYSTEM, "cannot make a Landlock rule for %s", *path);
+	}
+	return enforce(fd, err);
 }

@@ -41,7 +41,7 @@ struct sandbox_backend {
 	/* Builds the sandbox, but runs nothing in it. After a failure nothing is left. */
 	int (*open)(void *box, const struct sandbox_opening *opening, struct error *err);
 
-	/* For a kept sandbox, once it is open. Its command is then an init that runs other commands. */
+	/* Once it is open. The command of a kept sandbox is an init that runs other commands. */
 	struct sandbox_entrance (*entrance)(const void *box);
 
 	/* Puts an error with which such a command could not start in the terms of that command's plan. */

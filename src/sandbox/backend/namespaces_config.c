@@ -1,6 +1,7 @@
 #include "sandbox/backend/namespaces_config.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/sysmacros.h>
 
 #include "config/lsm/landlock.h"
@@ -8,6 +9,8 @@
 #include "config/process/scheduling.h"
 #include "config/supervision.h"
 #include "sandbox/backend/syscalls.h"
+#include "sandbox/locate.h"
+#include "sandbox/network/layout.h"
 #include "sys/text/path.h"
 #include "sys/text/strings.h"
 
@@ -262,6 +265,23 @@ static struct oci_process make_process(struct oci_arena *arena, const struct san
 	return process;
 }
 
+/* Where a share or a rootfs has the file, ours is made elsewhere and mounted over it. */
+static void add_name_file(struct oci_arena *arena, const struct view *view, const char *path,
+			  const char *text, struct oci_config *config)
+{
+	const char *made = path;
+	if (view_bind_holding(view, path)) {
+		struct location theirs = locate_in_view(arena, view, path);
+		if (theirs.host_path && !location_exists(&theirs))
+			return;
+		made = oci_format(arena, "/dev/.%s", strrchr(path, '/') + 1);
+		struct oci_mount mount = make_inner_bind(arena, made, path);
+		list_add(arena, &mount.options, "ro");
+		list_add(arena, &config->mounts, mount);
+	}
+	list_add(arena, &config->annotations, { oci_format(arena, ANNOTATION_FILE "%s", made), text });
+}
+
 static void add_own_files(struct oci_arena *arena, const struct sandbox_plan *plan, struct oci_config *config)
 {
 	struct oci_map *annotations = &config->annotations;
@@ -272,6 +292,10 @@ static void add_own_files(struct oci_arena *arena, const struct sandbox_plan *pl
 			 { ANNOTATION_FILE "/etc/passwd", account_passwd(arena, &plan->account, uid, gid) });
 		list_add(arena, annotations,
 			 { ANNOTATION_FILE "/etc/group", account_group(arena, &plan->account, gid) });
+	}
+	if (plan->traffic.rules.count) {
+		add_name_file(arena, &plan->view, "/etc/hosts", LAYOUT_HOSTS, config);
+		add_name_file(arena, &plan->view, "/etc/resolv.conf", LAYOUT_RESOLV_CONF, config);
 	}
 	if (splits_scratch(plan)) {
 		list_add(arena, annotations, { ANNOTATION_FOLDER FOLDER_FOR_TMP, "1777" });

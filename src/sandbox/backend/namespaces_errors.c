@@ -51,12 +51,13 @@ static void replace_remedy(struct error *err)
 static const char *find_mount_key(const struct sandbox_plan *plan, const struct oci_config *config,
 				  const struct error *err)
 {
-	/* The view's binds are the last of the mounts. */
-	size_t index = config->mounts.count - plan->view.binds.count;
-	for_each(bind, plan->view.binds) {
-		if (bind->given && is_about(err, FIELD("mounts[%zu]", index)))
-			return bind->given->key;
-		index++;
+	for_each(mount, config->mounts) {
+		if (!is_about(err, FIELD("mounts[%zu]", index_of(mount, config->mounts))))
+			continue;
+		/* A mount that was made from a bind has that one's text as its destination. */
+		for_each(bind, plan->view.binds)
+			if (bind->given && bind->destination == mount->destination)
+				return bind->given->key;
 	}
 	return NULL;
 }

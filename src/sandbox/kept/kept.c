@@ -136,10 +136,11 @@ static int count_connections(size_t *most, struct error *err)
 
 /* The lock and the door come before the start, which is when other commands are let in to look for them. */
 static int start_and_serve(struct supervisor *supervisor, const struct sandbox *sandbox,
-			   const struct kept_request *request, struct ending *ending, struct error *err)
+			   const struct kept_request *request, struct network *network, struct ending *ending,
+			   struct error *err)
 {
-	struct kept kept = { .site = { sandbox, sandbox->backend->entrance(sandbox->box),
-				       &supervisor->loop } };
+	struct kept kept = { .site = { sandbox, sandbox->backend->entrance(sandbox->box), &supervisor->loop,
+				       network } };
 	kept.connections.site = &kept.site;
 	if (count_connections(&kept.connections.most, err) < 0 ||
 	    keeper_lock_take(kept.site.entrance.folder, err) < 0)
@@ -167,13 +168,16 @@ int kept_run(struct supervisor *supervisor, const struct sandbox *sandbox, const
 	if (null < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot open /dev/null");
 	struct sandbox_opening opening = { { { null, null, null } }, request->measures, request->name };
-	if (sandbox->backend->open(sandbox->box, &opening, err) < 0) {
+	scoped_network network = NETWORK_NOT_STARTED;
+	if (keeper_open(sandbox, &opening, &network, err) < 0) {
 		if (err->code == ERROR_CONTAINER_EXISTS)
 			suggest(err, "use it with --in, or remove it with `cleat delete --force %s`",
 				request->name);
 		return -1;
 	}
-	int result = start_and_serve(supervisor, sandbox, request, ending, err);
+	struct network_tally *tally = keeper_begin_tally(sandbox, &network);
+	int result = start_and_serve(supervisor, sandbox, request, &network, ending, err);
 	sandbox->backend->close(sandbox->box);
+	keeper_end_tally(&network, tally, ending);
 	return result;
 }

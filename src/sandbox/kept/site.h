@@ -2,11 +2,13 @@
 #pragma once
 
 #include "sandbox/backend/choose.h"
+#include "sandbox/network/network.h"
 
 struct site {
 	const struct sandbox *sandbox;
 	struct sandbox_entrance entrance;
 	struct loop *loop;
+	struct network *network;
 	const struct job *job; /* the sandbox's own, whose limits bound the whole */
 
 	uint64_t commands_begun;

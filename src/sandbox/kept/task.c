@@ -72,6 +72,8 @@ static void take_end(struct task *task)
 {
 	bool has_note = task->end.type == NOTE_ENDED;
 	job_take_end(&task->job, has_note ? task->end.value : W_EXITCODE(0, SIGKILL), &(struct rusage){ 0 });
+	network_end_tally(task->site->network, &task->tally);
+	task->job.ending.refusals = &task->tally.refusals;
 	if (!has_note && !task->job.ending.limit)
 		task->job.ending.limit = task->site->job->limits.reached;
 	/* A client reads no output until it has heard of the start, and the relay may wait for it to read. */
@@ -273,6 +275,7 @@ static void begin_job(struct oci_arena *arena, struct task *task)
 	if (task->request.kind == ORDER_EXECUTE)
 		denial_watch_open(&task->denials, arena, task->site->loop, task->site->entrance.init,
 				  as_number(limits->file_size));
+	network_begin_tally(task->site->network, &task->tally);
 	job_begin(&task->job, &request);
 }
 
@@ -341,6 +344,7 @@ void task_close(struct task *task)
 	loop_remove(loop, &task->source);
 	detach(task);
 	denial_watch_close(&task->denials, loop);
+	network_end_tally(task->site->network, &task->tally);
 	plumbing_close(&task->plumbing, loop);
 	fd_drop(&task->channel);
 	release_cgroup(task);

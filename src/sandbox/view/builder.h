@@ -11,6 +11,7 @@ struct view_request {
 	int proc; /* see sys/procfs.h */
 	const struct sandbox_choices *choices;
 	bool host_network;
+	bool has_relay; /* it has --allow, and so an /etc/hosts and a resolv.conf of its own */
 	/* cleat's own files are hidden like those of the deny option. These paths hold no link. */
 	const char *state_folder; /* it may not exist yet */
 	const char *report;       /* or null */

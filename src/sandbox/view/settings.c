@@ -24,7 +24,6 @@ struct setting {
 static const struct setting settings[] = {
 	/* the system and the C library */
 	{ "alternatives" },
-	{ "hosts" },
 	{ "ld-musl-*" },
 	{ "ld.so.cache" },
 	{ "localtime", .keeps_link = true },
@@ -60,9 +59,8 @@ static const struct setting settings[] = {
 
 static const char package_data[] = "/var/cache/man /var/lib/ghc /var/lib/texmf";
 
-static const char network_paths[] =
-	"/etc/resolv.conf /etc/ssl/certs /etc/ssl/cert.pem /etc/pki/ca-trust /etc/pki/java/cacerts "
-	"/etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/ca-certificates";
+static const char certificates[] = "/etc/ssl/certs /etc/ssl/cert.pem /etc/pki/ca-trust /etc/pki/java/cacerts "
+				   "/etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/ca-certificates";
 
 /* Whether a share needs a mount point below folder that the host lacks. A read-only bind could not get one.
  */
@@ -172,8 +170,12 @@ void view_add_settings(struct view_builder *builder)
 	free(entries);
 
 	share_all(builder, "/", package_data);
+	if (!builder->request->has_relay)
+		share(builder, "/etc/hosts", false);
 	if (builder->request->host_network)
-		share_all(builder, "/", network_paths);
+		share(builder, "/etc/resolv.conf", false);
+	if (builder->request->host_network || builder->request->has_relay)
+		share_all(builder, "/", certificates);
 }
 
 void view_add_processors(struct view_builder *builder)

@@ -1,0 +1,192 @@
+#include "sandbox/egress/flow.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include "sys/clock.h"
+#include "sys/fd.h"
+
+static void make_close_reset(int socket)
+{
+	if (socket >= 0)
+		setsockopt(socket, SOL_SOCKET, SO_LINGER, &(struct linger){ .l_onoff = 1 },
+			   sizeof(struct linger));
+}
+
+struct flow *flow_new(struct flows *all, enum flow_kind kind, int client)
+{
+	struct flow *flow = all->count < all->most ? calloc(1, sizeof(*flow)) : NULL;
+	if (!flow) {
+		make_close_reset(client);
+		close(client);
+		return NULL;
+	}
+	flow->all = all;
+	flow->kind = kind;
+	flow->client = (struct watched){ client, .context = flow };
+	flow->server = (struct watched){ -1, .context = flow };
+	flow->next = all->first;
+	flow->link = &all->first;
+	if (flow->next)
+		flow->next->link = &flow->next;
+	all->first = flow;
+	all->count++;
+	all->unopened++;
+	return flow;
+}
+
+void flow_close(struct flow *flow, bool by_reset)
+{
+	struct flows *all = flow->all;
+	if (by_reset) {
+		make_close_reset(flow->client.fd);
+		make_close_reset(flow->server.fd);
+	}
+	poller_close(&flow->client);
+	poller_close(&flow->server);
+	lane_clear(&flow->up);
+	lane_clear(&flow->down);
+	inspector_close(&flow->inspector);
+
+	*flow->link = flow->next;
+	if (flow->next)
+		flow->next->link = flow->link;
+	flow->next = all->closed;
+	all->closed = flow;
+	all->count--;
+	all->unopened -= !flow->is_open;
+}
+
+struct refusal flows_refuse(struct flows *all, enum refusal_reason reason, const struct destination *target,
+			    const char *detail)
+{
+	struct refusal refusal = { reason, destination_format(target), .count = 1 };
+	snprintf(refusal.detail.text, sizeof(refusal.detail.text), "%s", detail ? detail : "");
+	refusals_add(&all->refusals, &refusal);
+	return refusal;
+}
+
+/* Returns whether what the client has just sent may pass. If not, the flow has been closed. */
+static bool inspect(struct flow *flow)
+{
+	const struct lane *lane = &flow->up;
+	if (lane_is_empty(lane))
+		return true;
+	enum reading reading =
+		inspector_read(&flow->inspector, lane->bytes + lane->sent, lane->held - lane->sent);
+	const struct destination *wrong = &flow->inspector.shown.wrong;
+	if (reading == READING_WRONG_NAME)
+		flows_refuse(flow->all, REFUSAL_WRONG_NAME, wrong, rule_for(wrong).text);
+	else if (reading == READING_UNREADABLE)
+		flows_refuse(flow->all, REFUSAL_UNREADABLE, &flow->destination, NULL);
+	else
+		return true;
+	flow_close(flow, true);
+	return false;
+}
+
+static uint32_t wanted_events(const struct lane *from_it, const struct lane *to_it, bool other_has_failed)
+{
+	bool reads = lane_is_empty(from_it) && !from_it->has_ended && !other_has_failed;
+	return (reads ? EPOLLIN : 0U) | (lane_is_empty(to_it) ? 0U : EPOLLOUT);
+}
+
+/*
+ * A peer may answer and close while it is still being written to, as a server does that refuses an upload. A
+ * failed write therefore ends only that direction: what the peer has sent can still be read.
+ */
+static void write_or_give_up(struct lane *lane, int target, bool *has_failed)
+{
+	if (*has_failed || !lane_write(lane, target)) {
+		*has_failed = true;
+		lane_clear(lane);
+	}
+}
+
+static void write_and_watch(struct flow *flow)
+{
+	int poller = flow->all->poller;
+	write_or_give_up(&flow->up, flow->server.fd, &flow->server_has_failed);
+	write_or_give_up(&flow->down, flow->client.fd, &flow->client_has_failed);
+	uint32_t client = wanted_events(&flow->up, &flow->down, flow->server_has_failed);
+	uint32_t server = wanted_events(&flow->down, &flow->up, flow->client_has_failed);
+	if (!client && !server)
+		flow_close(flow, false);
+	else if (!poller_watch(poller, &flow->client, client) || !poller_watch(poller, &flow->server, server))
+		flow_close(flow, true);
+}
+
+static bool is_readable(const struct watched *side, uint32_t events)
+{
+	return side->events & EPOLLIN && events & ~(uint32_t)EPOLLOUT;
+}
+
+static void serve_client(void *context, uint32_t events)
+{
+	struct flow *flow = context;
+	bool reads = is_readable(&flow->client, events);
+	if (reads && lane_read(&flow->up, flow->client.fd, LANE_SIZE) < 0)
+		flow_close(flow, true);
+	else if (!reads || inspect(flow))
+		write_and_watch(flow);
+}
+
+static void serve_server(void *context, uint32_t events)
+{
+	struct flow *flow = context;
+	if (is_readable(&flow->server, events) && lane_read(&flow->down, flow->server.fd, LANE_SIZE) < 0)
+		flow_close(flow, true);
+	else
+		write_and_watch(flow);
+}
+
+void flow_open(struct flow *flow)
+{
+	flow->is_open = true;
+	flow->all->unopened--;
+	flow->expire = NULL;
+	flow->client.ready = serve_client;
+	flow->server.ready = serve_server;
+	/* A rule for an address allows it under any name. */
+	flow->inspector.shown.dialled = &flow->destination;
+	if (!*flow->destination.name.text)
+		inspector_close(&flow->inspector);
+	if (inspect(flow))
+		write_and_watch(flow);
+}
+
+static bool is_sending(const struct flow *flow)
+{
+	bool is_published = flow->kind == FLOW_PUBLISHED;
+	const struct lane *lane = is_published ? &flow->down : &flow->up;
+	if (flow->is_open)
+		return !lane->is_shut && !(is_published ? flow->client_has_failed : flow->server_has_failed);
+	int waiting = 0;
+	return !is_published &&
+	       (!lane_is_empty(lane) || (ioctl(flow->client.fd, FIONREAD, &waiting) == 0 && waiting));
+}
+
+bool flows_are_sending(const struct flows *all)
+{
+	for (const struct flow *flow = all->first; flow; flow = flow->next)
+		if (is_sending(flow))
+			return true;
+	return false;
+}
+
+void flows_tidy(struct flows *all, bool is_tick)
+{
+	uint64_t now = clock_now_ns();
+	for (struct flow *flow = is_tick ? all->first : NULL, *next = NULL; flow; flow = next) {
+		next = flow->next;
+		if (flow->expire && now >= flow->deadline)
+			flow->expire(flow);
+	}
+	while (all->closed) {
+		struct flow *flow = all->closed;
+		all->closed = flow->next;
+		free(flow);
+	}
+}

@@ -1,0 +1,188 @@
+#include "sandbox/network/network.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "libocispec/list.h"
+#include "sandbox/egress/builder.h"
+#include "sandbox/egress/relay.h"
+#include "sys/interrupt.h"
+#include "sys/unix_socket.h"
+
+/* The relay never blocks, so this runs out only if it has been stopped, or the machine is swamped. */
+enum { ANSWER_PATIENCE_MS = 500 };
+
+static int listen_at(struct endpoint endpoint)
+{
+	union socket_address address;
+	socklen_t size = endpoint_to_socket(endpoint, &address);
+	scoped_fd fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	/* An IPv6 address opens no IPv4 port. Connections of an earlier run that linger are not in the way.
+	 */
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0 ||
+	    (address.any.sa_family == AF_INET6 &&
+	     setsockopt(fd, SOL_IPV6, IPV6_V6ONLY, &(int){ 1 }, sizeof(int)) < 0))
+		return -1;
+	return bind(fd, &address.any, size) < 0 || listen(fd, SOMAXCONN) < 0 ? -1 : fd_take(&fd);
+}
+
+int network_reserve(struct network *network, struct oci_arena *arena, const struct network_plan *plan,
+		    struct error *err)
+{
+	network->plan = plan;
+	for_each(publication, plan->publications) {
+		int listener = listen_at(publication->outside);
+		if (listener >= 0) {
+			list_add(arena, &network->published, listener);
+			continue;
+		}
+		if (errno == EADDRNOTAVAIL)
+			suggest(err, "give one of this host's addresses");
+		else
+			suggest(err, "choose another port of the host%s",
+				errno == EACCES ? ", from 1024 up" : "");
+		return fail_errno_value(
+			err, errno == EADDRINUSE ? ERROR_PORT_IN_USE : ERROR_HOST, publication->given,
+			"cannot listen on %s",
+			destination_format(&(struct destination){ .endpoint = publication->outside }).text);
+	}
+	return 0;
+}
+
+/* As fork. The child starts without what could let it act as the keeper, or read the caller's variables. */
+static pid_t fork_helper(struct runtime *rt, int *pidfd)
+{
+	pid_t pid = fork();
+	if (pid > 0) {
+		*pidfd = pidfd_open(pid, 0);
+		if (*pidfd < 0)
+			kill(pid, SIGKILL);
+		return *pidfd < 0 ? -1 : pid;
+	}
+	if (pid < 0)
+		return -1;
+	*rt->rescue = (struct rescue){ 0 };
+	for (char **variable = environ; variable && *variable; variable++)
+		explicit_bzero(*variable, strlen(*variable));
+	clearenv();
+	return 0;
+}
+
+static void close_published(struct network *network)
+{
+	for_each(listener, network->published)
+		fd_drop(listener);
+}
+
+static int start_helpers(struct network *network, struct runtime *rt, int init)
+{
+	int between[2];
+	int control[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, between) < 0)
+		return -1;
+	scoped_fd builders = between[0];
+	scoped_fd relays = between[1];
+	pid_t builder = fork_helper(rt, &network->builder);
+	if (builder == 0)
+		builder_run(network->plan, rt->proc, init, builders);
+	if (builder < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) < 0)
+		return -1;
+	network->control = control[0];
+	scoped_fd far_end = control[1];
+	pid_t relay = fork_helper(rt, &network->relay);
+	if (relay == 0)
+		egress_run(network->plan, far_end, relays, network->published);
+	return relay < 0 ? -1 : 0;
+}
+
+static int await_relay(const struct network *network, struct error *err)
+{
+	struct error sent;
+	if (interrupt_wait(network->control, POLLIN) < 0)
+		return fail_wait(err, "cannot wait for the network's relay");
+	if (socket_receive(network->control, &sent, sizeof(sent), NULL, &(size_t){ 0 }) != sizeof(sent))
+		return fail(err, ERROR_PROCESS_DIED, "the network's relay has ended during set-up");
+	return *sent.message ? error_accept(err, &sent) : 0;
+}
+
+int network_start(struct network *network, struct runtime *rt, const struct sandbox_choices *choices,
+		  int init, struct error *err)
+{
+	const struct network_plan *plan = network->plan;
+	if (!plan->rules.count && !plan->publications.count)
+		return 0;
+	int result = start_helpers(network, rt, init) < 0
+			     ? fail_errno(err, ERROR_SYSTEM, "cannot start the network's relay")
+			     : await_relay(network, err);
+	close_published(network);
+	if (result == 0 || err->code == ERROR_INTERRUPTED)
+		return result;
+	return sandbox_blame_option(choices, plan->rules.count ? "allow" : "publish", err);
+}
+
+static void ask(struct network *network, enum egress_question question, int patience_ms)
+{
+	if (network->control < 0 ||
+	    send(network->control, &question, sizeof(question), MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
+		return;
+	/* A relay that has let one question pass is not waited for again until it has caught up. */
+	if (network->unanswered++)
+		patience_ms = 0;
+	struct refusals sent;
+	while (network->unanswered && fd_wait(network->control, POLLIN, patience_ms) > 0) {
+		ssize_t length = recv(network->control, &sent, sizeof(sent), MSG_DONTWAIT);
+		if (length < (ssize_t)offsetof(struct refusals, items) || sent.count > REFUSALS_MOST ||
+		    (size_t)length != offsetof(struct refusals, items) + sent.count * sizeof(*sent.items)) {
+			fd_drop(&network->control);
+			return;
+		}
+		network->unanswered--;
+		for (struct network_tally *tally = network->tallies; tally; tally = tally->next)
+			refusals_merge(&tally->refusals, &sent);
+	}
+}
+
+void network_begin_tally(struct network *network, struct network_tally *tally)
+{
+	ask(network, EGRESS_TELL, ANSWER_PATIENCE_MS);
+	tally->refusals.count = tally->refusals.unlisted = 0;
+	tally->next = network->tallies;
+	network->tallies = tally;
+}
+
+void network_end_tally(struct network *network, struct network_tally *tally)
+{
+	for (struct network_tally **link = &network->tallies; *link; link = &(*link)->next)
+		if (*link == tally) {
+			ask(network, EGRESS_TELL, ANSWER_PATIENCE_MS);
+			*link = tally->next;
+			return;
+		}
+}
+
+void network_flush(struct network *network)
+{
+	ask(network, EGRESS_FLUSH, EGRESS_FLUSH_MS + ANSWER_PATIENCE_MS);
+}
+
+/* The supervisor may have reaped it already, which a pidfd makes harmless. */
+static void end_helper(int *pidfd)
+{
+	siginfo_t info;
+	if (*pidfd >= 0 && pidfd_send_signal(*pidfd, SIGKILL, NULL, 0) == 0)
+		waitid(P_PIDFD, (id_t)*pidfd, &info, WEXITED);
+	fd_drop(pidfd);
+}
+
+void network_close(struct network *network)
+{
+	close_published(network);
+	fd_drop(&network->control);
+	end_helper(&network->relay);
+	end_helper(&network->builder);
+}
