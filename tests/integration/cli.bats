@@ -24,7 +24,7 @@ tab() {
 	assert_match "${lines[0]}" '^cleat version [0-9]+\.[0-9]+\.[0-9]+'
 	assert_match "${lines[1]}" '^commit: .'
 	assert_equal "${lines[2]}" 'spec: 1.3.0'
-	assert_match "${lines[3]}" '^\+SECCOMP [+-]SYSTEMD [+-]APPARMOR [+-]SELINUX'
+	assert_match "${lines[3]}" '^\+SECCOMP [+-]SYSTEMD [+-]APPARMOR [+-]SELINUX [+-]CRIU [+-]CARES$'
 	refute_output_has $'\n'version ': version'
 }
 

@@ -11,14 +11,14 @@ setup_file() {
 	cp -R autogen.sh configure.ac Makefile.am README.md contrib docs libocispec src tests "$copy"
 	cd "$copy" || return
 	./autogen.sh
-	./configure --enable-werror --without-{systemd,apparmor,selinux,criu} CFLAGS=-O0
+	./configure --enable-werror --without-{systemd,apparmor,selinux,criu,cares} CFLAGS=-O0
 	make -j"$(nproc)"
 	export TEST_RUNTIME=$copy/cleat
 }
 
 @test "it says what it lacks, refuses a config that needs that, and runs any other" {
 	run_cleat --version
-	assert_output_has -SYSTEMD -APPARMOR -SELINUX -CRIU
+	assert_output_has -SYSTEMD -APPARMOR -SELINUX -CRIU -CARES
 	run_cleat features
 	assert_json '.linux | [.cgroup.systemd, .apparmor.enabled, .selinux.enabled] == [false, false, false]'
 	run_cleat checkpoint --help
@@ -35,4 +35,12 @@ setup_file() {
 	config 'del(.process.apparmorProfile) | .process.selinuxLabel = "system_u:system_r:container_t:s0"'
 	run_container
 	assert_error process.selinuxLabel 'built without SELinux'
+}
+
+@test "without c-ares a sandbox can be allowed an address, but not a name" {
+	run_cleat sandbox --allow 203.0.113.0/24 --allow localhost:5432 -- echo ran
+	assert_output ran
+	run_cleat sandbox --allow example.test -- echo ran
+	assert_error --allow 'built without c-ares'
+	assert_output ''
 }

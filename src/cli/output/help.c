@@ -6,6 +6,7 @@
 #include "cli/options/command_line.h"
 #include "commit.h"
 #include "config/lsm/lsm.h"
+#include "sandbox/egress/resolver.h"
 
 enum { OPTION_WIDTH = 28, COMMAND_WIDTH = 11 };
 
@@ -65,6 +66,6 @@ static char sign(bool built)
 void help_print_version(void)
 {
 	printf("cleat version %s\ncommit: %s\nspec: %s\n", PACKAGE_VERSION, CLEAT_COMMIT, OCI_VERSION_MAX);
-	printf("+SECCOMP %cSYSTEMD %cAPPARMOR %cSELINUX %cCRIU\n", sign(cgroup_systemd_built),
-	       sign(apparmor_built), sign(selinux_built), sign(criu_built));
+	printf("+SECCOMP %cSYSTEMD %cAPPARMOR %cSELINUX %cCRIU %cCARES\n", sign(cgroup_systemd_built),
+	       sign(apparmor_built), sign(selinux_built), sign(criu_built), sign(resolver_built));
 }

@@ -9,6 +9,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* glibc 2.36 has this in <sys/wait.h>. */
+#define P_PIDFD ((idtype_t)3)
+
 static inline int pidfd_open(pid_t pid, unsigned flags)
 {
 	return (int)syscall(SYS_pidfd_open, pid, flags);

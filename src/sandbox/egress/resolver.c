@@ -13,6 +13,8 @@
 
 enum { MOST_LOOK_UPS = 512, MOST_SOCKETS = 32, FIRST_TIMEOUT_MS = 2000, TRIES = 3 };
 
+const bool resolver_built = true;
+
 struct libcares {
 	LIBRARY_MEMBER(ares_init_options);
 	LIBRARY_MEMBER(ares_getaddrinfo);

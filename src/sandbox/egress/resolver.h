@@ -7,6 +7,9 @@
 #include "sandbox/network/host_name.h"
 #include "sys/error.h"
 
+/* False after `configure --without-cares`. */
+extern const bool resolver_built;
+
 enum { RESOLVER_MOST_ADDRESSES = 8 };
 
 /* IPv4 comes first. None means that the name does not resolve. */

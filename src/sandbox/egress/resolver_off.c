@@ -1,6 +1,8 @@
 /* Takes the place of resolver.c after `configure --without-cares`. */
 #include "sandbox/egress/resolver.h"
 
+const bool resolver_built = false;
+
 struct resolver *resolver_open(int poller, struct error *err)
 {
 	(void)poller;
