@@ -7,14 +7,11 @@ cleat_SOURCES = \
 	%D%/descriptors.h \
 	%D%/foreground.c \
 	%D%/foreground.h \
-	%D%/keep.c \
-	%D%/keep.h \
 	%D%/main.c \
 	%D%/memory.c \
-	%D%/memory.h \
-	%D%/visit.c \
-	%D%/visit.h
+	%D%/memory.h
 
 include %D%/commands/sources.mk
+include %D%/kept/sources.mk
 include %D%/options/sources.mk
 include %D%/output/sources.mk

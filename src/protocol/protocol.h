@@ -19,6 +19,7 @@
  *   CONNECT, with a socket  ->  the keeper serves that socket as one more connection. It answers OK, on
  *   [confirm]                   the old connection, only if there is a field confirm
  *   CLOSE                   ->  the keeper removes the sandbox and exits, which hangs up every connection
+ *   VET_REPORT path...      ->  <- OK, or ERROR if commands could change one of these paths of the host
  *   RUN, with three streams ->  <- ERROR; or OK once the program has started, and later ENDED or ERROR
  *   COPY_IN, COPY_OUT       ->  <- OK or ERROR
  *
@@ -38,7 +39,6 @@
  *             [captures]         the client keeps the output in memory, so it needs a limit
  *             [screen]           a terminal is to have a size and CRLF, although the streams are pipes
  *             [measures]         the command is to have a cgroup if that is possible, for the peak of memory
- *             [report]           the path of a file that the command must be unable to change
  *   COPY_IN   from to [folder]   from is a path of the host, which starts at folder if it is relative
  *   COPY_OUT  from to [folder] [limit]
  *   SIGNAL    number [forwarded] forwarded means that it was sent to cleat, and counts as it does there
@@ -72,6 +72,7 @@ enum protocol_type {
 	PROTOCOL_SIGNAL = 13,
 	PROTOCOL_RESIZE = 14,
 	PROTOCOL_KILL = 15,
+	PROTOCOL_VET_REPORT = 16,
 };
 
 /* The command of cleat that libcleat starts. */

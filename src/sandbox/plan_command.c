@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "config/process/environment.h"
 #include "libocispec/list.h"
 #include "libocispec/unicode.h"
 
@@ -58,7 +59,7 @@ static struct sandbox_values list_variables(struct oci_arena *arena, const struc
 		list_add(arena, &variables, { last, "env", *text });
 	for (size_t i = 0; i < COUNT(defaults) && !command->env.count; i++)
 		list_add(arena, &variables, { last, "env", defaults[i] });
-	if (command->tty)
+	if (command->tty && !environment_get(&command->env, "TERM"))
 		pass_variable(arena, request->environment, &variables,
 			      (struct sandbox_value){ last, "env", "TERM" });
 	for_each(given, choices->env) {

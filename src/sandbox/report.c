@@ -11,8 +11,7 @@
 #include "sys/text/json_member.h"
 #include "sys/text/path.h"
 
-/* The descriptor that a path such as /dev/fd/3 names, or -1. */
-static int find_stream(const char *path)
+int report_find_stream(const char *path)
 {
 	if (strcmp(path, "/dev/stdout") == 0)
 		return STDOUT_FILENO;
@@ -31,7 +30,7 @@ int report_open(const char *path, struct report *report, struct error *err)
 		return fail_at(err, ERROR_BAD_USAGE, "--report", "\"-\" does not stand for standard output");
 	}
 	/* A stream is duplicated, because a socket or another user's pipe cannot be opened again by name. */
-	int stream = find_stream(path);
+	int stream = report_find_stream(path);
 	report->is_stream = stream >= 0;
 	if (report->is_stream && (fcntl(stream, F_GETFL) & O_ACCMODE) == O_RDONLY)
 		return fail_at(err, ERROR_PATH_UNUSABLE, "--report", "\"%s\" is not open for writing", path);

@@ -11,6 +11,9 @@ struct report {
 	enum sandbox_isolation isolation; /* that of the backend; it starts as the weakest */
 };
 
+/* The descriptor that a path such as /dev/fd/3 names, or -1. */
+int report_find_stream(const char *path);
+
 /*
  * Call it before anything runs, so that the command cannot send the report elsewhere by replacing its path.
  * path may be null, for no report.

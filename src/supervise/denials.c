@@ -94,6 +94,7 @@ void denial_watch_open(struct denial_watch *watch, struct oci_arena *arena, stru
 {
 	*watch = (struct denial_watch){
 		.file_size = file_size,
+		.most_entries = MOST_ENTRIES,
 		.next_look = clock_now_ns() + LOOK_INTERVAL_NS,
 		.source = { .prepare = look_when_due, .context = watch },
 	};
@@ -136,7 +137,7 @@ static void consider_file(struct search *search, const struct stat *st)
 
 static bool has_budget(const struct search *search)
 {
-	return search->entries < MOST_ENTRIES && search->found.count < MOST_FILES;
+	return search->entries < search->watch->most_entries && search->found.count < MOST_FILES;
 }
 
 /* An empty name stands for parent itself. No link is followed, and no file but a folder is opened. */

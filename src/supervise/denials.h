@@ -22,6 +22,7 @@ struct watched_mount {
 struct denial_watch {
 	struct OCI_LIST(struct watched_mount) mounts;
 	struct oci_u64 file_size; /* the limit */
+	size_t most_entries;      /* to look at for files of that size; the opener may lower it */
 	struct timespec began;    /* by the clock that stamps files */
 	uint64_t next_look;       /* by clock_now_ns */
 	uint64_t times_full;

@@ -37,7 +37,7 @@ limits_of_a_command() {
 }
 
 limits_of_the_whole() {
-	keep --memory 64M --pids 4
+	keep --memory 64M --pids 4 --report "$WORK/whole"
 	inside -- sh -c 'sleep 1001 &'
 	judged_inside --memory 1G -- sh -c "$(hog 200); sleep 1002"
 	assert_report '.outcome == "memory-limit" and .peakMemoryBytes <= 67108864'
@@ -53,6 +53,15 @@ limits_of_the_whole() {
 	assert_output three
 	runs 'sleep 1001'
 	close_kept
+	capture cat "$WORK/whole"
+	assert_json '.outcome == "signaled"'
+
+	keep --pids 2 --report "$WORK/whole"
+	inside -- sh -c 'sleep 1 & sleep 1 & wait'
+	wait_for no_process_runs 'sleep 1'
+	close_kept
+	capture cat "$WORK/whole"
+	assert_json '.denied[0].target == "pids"'
 
 	keep --pids 2
 	inside -- sh -c 'sleep 1001 & exec true'
@@ -114,6 +123,11 @@ managing() {
 	close_kept
 	wait_exit "$waiter"
 	assert_status 137
+
+	keep
+	cleat pause dev
+	kill -TERM "$KEEPER"
+	wait_for has_no_sandbox
 }
 
 @test "kept: state, ps, events, exec, pause and delete work on it" {

@@ -45,6 +45,7 @@ against_the_shepherd() {
 	local signal
 	keep
 	inside -- sh -c 'setsid sleep 1001 &'
+	cleat exec dev sh -c 'sleep 1003 >/dev/null 2>&1 &'
 	for signal in KILL STOP; do
 		judged_inside -- sh -c "setsid -f sleep 1002; kill -$signal \$PPID; sleep 1002"
 		assert_report '.outcome == "signaled" and .signal == 9'
@@ -95,6 +96,12 @@ except ConnectionError:
 	assert_output answered
 	capture as_user "$CLEAT" --root "$WORK/other" sandbox --rw "$STATE" -- python3 -c "$probe" "$STATE/dev/keeper.socket"
 	assert_output refused
+
+	# A program that may be executed but not read hides its namespaces.
+	install -m 711 /usr/bin/python3 "$WORK/unreadable"
+	capture as_user "$CLEAT" --root "$WORK/other" sandbox --rw "$STATE" --ro "$WORK/unreadable" -- \
+		"$WORK/unreadable" -c "$probe" "$STATE/dev/keeper.socket"
+	assert_output refused
 	close_kept
 }
 
@@ -132,6 +139,11 @@ forged_report() {
 	keep --rw "$DIR" --deny "$DIR/hidden"
 	inside --report "$DIR/report" -- touch /tmp/ran
 	assert_error "--report: commands in the sandbox could forge $DIR/report" "outside"
+	[[ ! -e $DIR/report ]]
+	inside -- ln -s "$WORK" "$DIR/planted"
+	inside --report "$DIR/planted/victim" -- touch /tmp/ran
+	assert_error "could forge $DIR/planted"
+	[[ ! -e $WORK/victim ]]
 	inside --report /dev/fd/7 -- touch /tmp/ran 7>"$DIR/report"
 	assert_error "could forge"
 	inside --report "$DIR/hidden/report" -- test -e /tmp/ran
@@ -145,18 +157,20 @@ forged_report() {
 }
 
 replaced_file() {
-	local option client
-	for option in --deny --ro; do
+	local way client
+	for way in --deny:replace --ro:replace --deny:rename; do
 		echo secret >"$DIR/settings"
 		echo plain >"$DIR/other"
-		keep --rw "$DIR" "$option" "$DIR/settings"
+		keep --rw "$DIR" "${way%:*}" "$DIR/settings"
 		inside -- sh -c 'sleep 1001 &'
 		rm "$DIR/other"
 		background cleat sandbox --in dev -- sleep 1002 2>/dev/null
 		client=$!
 		wait_for runs 'sleep 1002'
 
-		sed -i s/secret/newer/ "$DIR/settings"
+		[[ $way == *replace ]] || mv "$DIR/settings" "$DIR/settings~"
+		echo newer >"$DIR/new"
+		mv "$DIR/new" "$DIR/settings"
 		wait_exit "$client"
 		assert_status 125
 		wait_for no_process_runs 'sleep 1001'
@@ -164,6 +178,15 @@ replaced_file() {
 		assert_error "the host has replaced or removed $DIR/settings" "cleat delete --force dev"
 		close_kept
 	done
+
+	mkdir "$DIR/folder"
+	echo secret >"$DIR/folder/settings"
+	keep --ro "$DIR" --deny "$DIR/folder/settings"
+	mv "$DIR/folder" "$DIR/old"
+	cp -r "$DIR/old" "$DIR/folder"
+	inside -- cat "$DIR/folder/settings"
+	assert_error "the host has replaced or removed $DIR/folder/settings"
+	close_kept
 }
 
 @test "kept: once the host has replaced a guarded file, nothing runs on, and the next command is told why" {
@@ -180,6 +203,12 @@ streams() {
 	assert_equal "$(cleat sandbox --in dev -- sh -c 'echo 1; echo 2 >&2; echo 3' 2>&1)" $'1\n2\n3'
 	assert_equal "$(printf 'a\nb\n' | while read -r line; do cleat sandbox --in dev -- echo "$line"; done)" $'a\nb'
 	assert_equal "$(cleat sandbox --in dev -- yes | head -1)" y
+
+	# The reader learns of the end of the output while the command still runs.
+	inside -- mkfifo /tmp/fifo
+	(exec "${RUN_AS[@]}" "$CLEAT" --root "$STATE" sandbox --in dev -- sh -c 'exec >&-; read -r line </tmp/fifo' 2>/dev/null) | {
+		cat && cleat sandbox --in dev -- sh -c 'echo >/tmp/fifo'
+	}
 
 	# What is left in the background holds nothing of its caller's, and can write on.
 	assert_equal "$(cleat sandbox --in dev -- sh -c '(until [ -e /tmp/go ]; do sleep 0.05; done

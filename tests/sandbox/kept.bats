@@ -72,7 +72,7 @@ statuses() {
 
 settings() {
 	mkdir "$DIR/sub"
-	keep --rw "$DIR" --env A=sandbox --env B=sandbox --open-files 50 --output-limit 100
+	keep --rw "$DIR" --env A=sandbox --env B=sandbox --env TERM=dumb --open-files 50 --output-limit 100
 	C=caller inside --env B=command --env C -- sh -c 'echo "$A $B $C $PWD"; ulimit -Hn'
 	assert_output "sandbox command caller /tmp" 50
 	inside --open-files 20 --stack 16M --file-size 1M -- sh -c 'echo "$B$C"; ulimit -Hn; ulimit -s; ulimit -f; ulimit -c'
@@ -87,6 +87,11 @@ settings() {
 	assert_output "$DIR"
 	inside --cwd sub -- pwd
 	assert_output "$DIR/sub"
+	mkdir "$DIR/~"
+	inside --cwd '~' -- pwd
+	assert_output "$DIR/~"
+	TERM=xterm inside --tty -- printenv TERM
+	assert_output dumb
 	cd "$WORK"
 	echo '{"command": ["sh", "-c", "echo $D $PWD"], "env": {"D": "policy"}, "cwd": "/usr", "timeout": 60}' >policy.json
 	inside --policy policy.json
@@ -137,7 +142,7 @@ settings() {
 	assert_error "--idle-timeout: it is only for a kept sandbox"
 	inside -- true
 	assert_status 125
-	assert_error "does not exist: dev" "--keep dev"
+	assert_error "there is no sandbox dev" "--keep dev"
 	has_no_sandbox
 
 	keep

@@ -5,7 +5,7 @@
 
 #include "cli/descriptors.h"
 #include "cli/foreground.h"
-#include "cli/keep.h"
+#include "cli/kept/keep.h"
 #include "libocispec/list.h"
 #include "sandbox/kept/door.h"
 #include "sandbox/kept/kept.h"

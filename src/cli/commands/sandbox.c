@@ -5,10 +5,12 @@
 
 #include "cli/descriptors.h"
 #include "cli/foreground.h"
-#include "cli/keep.h"
-#include "cli/visit.h"
+#include "cli/kept/keep.h"
+#include "cli/kept/visit.h"
+#include "cli/kept/visit_report.h"
 #include "libocispec/list.h"
 #include "sandbox/keeper.h"
+#include "sandbox/kept/door.h"
 #include "sandbox/policy.h"
 #include "sandbox/policy/presets.h"
 
@@ -172,18 +174,36 @@ static int confine(const struct call *call, struct report *report, struct ending
 	return ending_exit_status(ending);
 }
 
-/* Returns the exit status, or -1. Either way the report has been written. */
-static int visit(const struct call *call, const struct report *report, struct error *err)
+/* Returns the exit status, or -1. The report is opened even if the sandbox is not there, so as to say that.
+ */
+static int visit(const struct call *call, struct report *report, const char **text, struct error *err)
 {
 	const struct sandbox_args *args = call->args;
+	struct error unreached = { 0 };
+	scoped_fd keeper = door_connect(call->rt, args->in, &unreached);
 	struct sandbox_request request;
+	if (visit_report_open(call->rt, keeper, args->report, report, err) < 0)
+		return -1;
+	if (keeper < 0)
+		return error_accept(err, &unreached);
+	if (make_request(call, report->fd, &request, err) < 0)
+		return -1;
+	return visit_run(call, args->in, keeper, &request, text, err);
+}
+
+/* Returns the exit status, or -1. Either way the report has been written, if it could be opened. */
+static int run_and_report(const struct call *call, struct error *err)
+{
+	const struct sandbox_args *args = call->args;
+	struct ending ending = { 0 };
+	scoped_report report = { .fd = -1 };
 	const char *text = NULL;
-	int status = make_request(call, report->fd, &request, err);
-	if (status == 0)
-		status = visit_run(call, args->in, &request, &text, err);
-	if (status < 0)
-		return foreground_account(call, report, &(struct ending){ 0 }, status, err);
-	return report_write_text(call->rt->arena, report, text, err) < 0 ? -1 : status;
+	if (!args->in && report_open(args->print_config ? NULL : args->report, &report, err) < 0)
+		return -1;
+	int status = args->in ? visit(call, &report, &text, err) : confine(call, &report, &ending, err);
+	if (status < 0 || !text)
+		return foreground_account(call, &report, &ending, status, err);
+	return report_write_text(call->rt->arena, &report, text, err) < 0 ? -1 : status;
 }
 
 /* A command that cannot be started gets the status that a shell would give it. */
@@ -245,16 +265,10 @@ static int check_usage(const struct call *call, struct error *err)
 
 static int run(const struct call *call, struct error *err)
 {
-	const struct sandbox_args *args = call->args;
-	struct ending ending = { 0 };
-	scoped_report report = { .fd = -1 };
 	hide_passwords(call);
-	if (check_usage(call, err) < 0 ||
-	    report_open(args->print_config ? NULL : args->report, &report, err) < 0)
+	if (check_usage(call, err) < 0)
 		return -1;
-	int status = args->in ? visit(call, &report, err)
-			      : foreground_account(call, &report, &ending,
-						   confine(call, &report, &ending, err), err);
+	int status = run_and_report(call, err);
 	if (status >= 0 || failure_status(err) == STATUS_OWN_FAILURE)
 		return status;
 	logger_error(call->logger, err);

@@ -107,12 +107,10 @@ static void delete_abandoned(struct runtime *rt, const char *name)
 	struct error err = { 0 };
 	store_list(rt, &ids, &err);
 	for_each(id, ids) {
-		if (is_abandoned(*id)) {
-			if (container_delete(rt, *id, is_frozen(rt, *id), &err) < 0)
-				log_debug(rt->log, "the abandoned sandbox %s stays: %s", *id, err.message);
-		} else if ((name && strcmp(*id, name) == 0) || may_have_lost_keeper(rt, *id)) {
+		if ((name && strcmp(*id, name) == 0) || may_have_lost_keeper(rt, *id))
 			delete_if_keeper_is_lost(rt, *id);
-		}
+		else if (is_abandoned(*id) && container_delete(rt, *id, is_frozen(rt, *id), &err) < 0)
+			log_debug(rt->log, "the abandoned sandbox %s stays: %s", *id, err.message);
 	}
 }
 

@@ -69,7 +69,10 @@ static void take_command(struct init *init)
 		add_tree(init, (struct tree){ fd_take(&channel), shepherd });
 }
 
-/* Inside, a sender has a pid. The kernel lets nobody who is there pass for one who has none. */
+/*
+ * Inside, a sender has a pid, so a stray `kill 1` does nothing. A command that lowers our limit on pending
+ * signals can pass for the host, but it could end its own sandbox in other ways too.
+ */
 static void take_signal(const struct init *init)
 {
 	struct signalfd_siginfo info;

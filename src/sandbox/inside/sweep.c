@@ -17,8 +17,8 @@ static bool kill_unless_spared(void *context, pid_t pid)
 	const struct sparing *sparing = context;
 	if (sparing->is_spared && sparing->is_spared(sparing->context, pid))
 		return false;
-	kill(pid, SIGKILL);
-	return true;
+	/* What `cleat exec` has left is in a Landlock domain of its own, and part of no command's tree. */
+	return kill(pid, SIGKILL) == 0 || errno != EPERM;
 }
 
 int sweep(bool (*is_spared)(const void *context, pid_t pid), const void *context)

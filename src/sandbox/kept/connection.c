@@ -61,12 +61,18 @@ static void tell_of_copy(void *context, const struct ending *ending, const struc
 }
 
 /* A sandbox that is running cannot be made to hide a file, as a one-off sandbox hides its report. */
-static int check_report(struct oci_arena *arena, const struct view *view, const char *path, struct error *err)
+static int vet_report(struct connection *connection, struct error *err)
 {
-	if (!path || !view_can_change(arena, view, path))
-		return 0;
-	suggest(err, "put it outside the sandbox's writable folders");
-	return fail_at(err, ERROR_UNSAFE, "--report", "commands in the sandbox could forge %s", path);
+	scoped_arena arena = { 0 };
+	const struct view *view = &connection->all->site->sandbox->plan->view;
+	for (struct wire_field field = { 0 }; wire_next(&connection->message, &field);)
+		if (view_can_change(&arena, view, field.value)) {
+			suggest(err, "put it outside the sandbox's writable folders");
+			return fail_at(err, ERROR_UNSAFE, "--report",
+				       "commands in the sandbox could forge %s", field.value);
+		}
+	answer_ok(connection->socket, NULL, NULL);
+	return 0;
 }
 
 static int prepare_command(struct connection *connection, struct task_request *task, struct error *err)
@@ -80,7 +86,7 @@ static int prepare_command(struct connection *connection, struct task_request *t
 	if (!kept->limits.output.set)
 		request_bound_output(arena, message, &request);
 	task->plan = sandbox_plan_in(arena, kept, &request, err);
-	if (!task->plan || check_report(arena, &kept->view, wire_get(message, "report"), err) < 0)
+	if (!task->plan)
 		return -1;
 	if (keeper_check_streams(&(struct streams){ { message->fds[0], message->fds[1], message->fds[2] } },
 				 err) < 0)
@@ -92,12 +98,12 @@ static int prepare_command(struct connection *connection, struct task_request *t
 	return 0;
 }
 
-static int check_open(const struct connections *all, struct error *err)
+static int check_open(struct connections *all, struct error *err)
 {
 	const struct sandbox_entrance *entrance = &all->site->entrance;
 	if (all->wants_close || all->is_closing)
 		return fail(err, ERROR_SANDBOX_CLOSED, "the sandbox %s has been closed", entrance->id);
-	if (*all->refusal.message)
+	if (!connections_check_guards(all))
 		return error_accept(err, &all->refusal);
 	if (cgroup_is_frozen(&entrance->init->cgroup, &(struct error){ 0 }) <= 0)
 		return 0;
@@ -137,6 +143,8 @@ static int obey(struct connection *connection, struct error *err)
 	case PROTOCOL_CLOSE:
 		connection->all->wants_close = true;
 		return 0;
+	case PROTOCOL_VET_REPORT:
+		return vet_report(connection, err);
 	case PROTOCOL_RUN:
 	case PROTOCOL_COPY_IN:
 	case PROTOCOL_COPY_OUT:
@@ -240,12 +248,22 @@ void connections_abandon(struct connections *all)
 			job_abandon(&connection->task->job);
 }
 
-void connections_refuse(struct connections *all, const struct error *reason)
+bool connections_have_task(const struct connections *all)
 {
-	all->refusal = *reason;
+	for (const struct connection *connection = all->first; connection; connection = connection->next)
+		if (connection->task)
+			return true;
+	return false;
+}
+
+bool connections_check_guards(struct connections *all)
+{
+	if (!*all->refusal.message && guards_check(all->guards, &all->refusal) == 0)
+		return true;
 	for (struct connection *connection = all->first; connection; connection = connection->next)
 		if (connection->task)
-			task_abort(connection->task, reason);
+			task_abort(connection->task, &all->refusal);
+	return false;
 }
 
 void connections_close(struct connections *all)

@@ -20,8 +20,9 @@ int door_open(int folder, struct error *err)
 
 /*
  * A sandbox does not see its own state folder, but one with another --root might share it, and its commands
- * have our uid. They are in another user namespace, though, which we as its owner may always look at. A pid
- * of 0 is that of a process outside our pid namespace, and so outside any sandbox that was started here.
+ * have our uid. They are in another user namespace, though. A process can hide its namespace, so one that
+ * cannot be seen to be in ours is kept out. A pid of 0 is that of a process outside our pid namespace, and so
+ * outside any sandbox that was started here.
  */
 static bool may_be_sandboxed(int proc, pid_t pid)
 {
@@ -29,11 +30,8 @@ static bool may_be_sandboxed(int proc, pid_t pid)
 	struct stat ours;
 	struct stat theirs;
 	snprintf(path, sizeof(path), "%d/ns/user", pid);
-	if (!pid)
-		return false;
-	if (fstatat(proc, path, &theirs, 0) < 0)
-		return errno != EACCES;
-	return fstatat(proc, "self/ns/user", &ours, 0) < 0 || ours.st_ino != theirs.st_ino;
+	return pid && (fstatat(proc, path, &theirs, 0) < 0 || fstatat(proc, "self/ns/user", &ours, 0) < 0 ||
+		       ours.st_ino != theirs.st_ino);
 }
 
 int door_accept(int door, int proc)
@@ -70,8 +68,11 @@ static int find_sandbox(struct container *container, struct error *err)
 {
 	int result = container->rt->root_is_unclaimed ? store_fail_missing(container, err)
 						      : store_open(container, STORE_LOCK_SHARED, err);
-	if (result < 0 && err->code == ERROR_CONTAINER_NOT_FOUND)
+	if (result < 0 && err->code == ERROR_CONTAINER_NOT_FOUND) {
 		suggest(err, "see `cleat list`, or make it with `cleat sandbox --keep %s`", container->id);
+		error_set(err, ERROR_CONTAINER_NOT_FOUND, 0, NULL, "there is no sandbox %s", container->id);
+		err->number = ENOENT;
+	}
 	if (result < 0 || store_unlock(container, err) < 0)
 		return -1;
 	if (container->record.kept)

@@ -1,11 +1,11 @@
 #include "sandbox/kept/kept.h"
 
 #include <fcntl.h>
+#include <sys/param.h>
 
 #include "container/state/keeper_lock.h"
 #include "sandbox/kept/connection.h"
 #include "sandbox/kept/door.h"
-#include "sandbox/kept/guards.h"
 #include "sys/clock.h"
 #include "sys/interrupt.h"
 
@@ -14,6 +14,7 @@ enum { DESCRIPTORS_FOR_EACH = 20, DESCRIPTORS_FOR_KEEPER = 32 };
 
 /* How long a sandbox that has ended may take to answer its tasks. They are killed, so it is ample. */
 #define LAST_ANSWERS_NS (2 * SECOND_NS)
+#define INIT_NOTICE_NS (500 * MILLISECOND_NS)
 
 struct kept {
 	struct site site;
@@ -65,26 +66,30 @@ static int let_client_in(void *context, short revents, struct error *err)
 	return 0;
 }
 
-static int await_lost_mount(void *context, struct loop_wait *wait, struct error *err)
+/* A mount that has gone wakes us, but one that has been renamed does not, and has to be looked for. */
+static int watch_guards(void *context, struct loop_wait *wait, struct error *err)
 {
 	(void)err;
-	const struct kept *kept = context;
+	struct kept *kept = context;
+	if (!kept->guards.can_be_lost || *kept->connections.refusal.message)
+		return 0;
+	if (connections_have_task(&kept->connections)) {
+		if (clock_now_ns() >= kept->guards.next_check &&
+		    !connections_check_guards(&kept->connections))
+			loop_stop(kept->site.loop);
+		wait->deadline = kept->guards.next_check;
+	}
 	wait->fd = kept->guards.mounts;
 	wait->events = POLLPRI;
 	return 0;
 }
 
-/* The sandbox stays, with nothing in it, so that the next command can be told what has happened. */
 static int take_lost_mount(void *context, short revents, struct error *err)
 {
 	(void)revents;
 	(void)err;
 	struct kept *kept = context;
-	struct error reason = { 0 };
-	if (guards_check(&kept->guards, &reason) < 0) {
-		connections_refuse(&kept->connections, &reason);
-		fd_drop(&kept->guards.mounts);
-	}
+	connections_check_guards(&kept->connections);
 	return 0;
 }
 
@@ -106,7 +111,7 @@ static int serve(struct supervisor *supervisor, struct kept *kept, const struct 
 	if (request->client >= 0)
 		connections_add(&kept->connections, request->client, !request->name);
 
-	struct loop_source guard_source = { await_lost_mount, take_lost_mount, kept };
+	struct loop_source guard_source = { watch_guards, take_lost_mount, kept };
 	struct loop_source source = { prepare, let_client_in, kept };
 	loop_add(&supervisor->loop, &guard_source);
 	loop_add(&supervisor->loop, &source);
@@ -117,20 +122,28 @@ static int serve(struct supervisor *supervisor, struct kept *kept, const struct 
 	loop_remove(&supervisor->loop, &guard_source);
 	fd_drop(&kept->guards.mounts);
 	connections_close(&kept->connections);
+	/* Both happen in the cgroups of commands. Cgroup v2 counts them for the whole too, and v1 does not.
+	 */
+	ending->denials[DENIAL_PIDS] = MAX(ending->denials[DENIAL_PIDS], kept->site.refused_forks);
+	if (ending->limit == LIMIT_MEMORY)
+		ending->limit = LIMIT_NONE;
 	return result;
 }
 
 /* The sandbox has been built, so its commands keep the lower limit. */
-static int count_connections(size_t *most, struct error *err)
+static int count_connections(const struct sandbox_plan *plan, size_t *most, struct error *err)
 {
 	struct rlimit before;
+	size_t for_each_task = DESCRIPTORS_FOR_EACH;
+	for_each(bind, plan->view.binds)
+		for_each_task += bind->writable; /* for the watch on its denials */
 	if (fd_raise_limit(&before) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot raise the limit on descriptors");
-	if (before.rlim_max < DESCRIPTORS_FOR_KEEPER + 2 * DESCRIPTORS_FOR_EACH) {
+	if (before.rlim_max < DESCRIPTORS_FOR_KEEPER + 2 * for_each_task) {
 		suggest(err, "raise `ulimit -Hn`");
 		return fail(err, ERROR_HOST, "a keeper may open too few descriptors");
 	}
-	*most = (size_t)(before.rlim_max - DESCRIPTORS_FOR_KEEPER) / DESCRIPTORS_FOR_EACH;
+	*most = (size_t)(before.rlim_max - DESCRIPTORS_FOR_KEEPER) / for_each_task;
 	return 0;
 }
 
@@ -142,7 +155,8 @@ static int start_and_serve(struct supervisor *supervisor, const struct sandbox *
 	struct kept kept = { .site = { sandbox, sandbox->backend->entrance(sandbox->box), &supervisor->loop,
 				       network } };
 	kept.connections.site = &kept.site;
-	if (count_connections(&kept.connections.most, err) < 0 ||
+	kept.connections.guards = &kept.guards;
+	if (count_connections(sandbox->plan, &kept.connections.most, err) < 0 ||
 	    keeper_lock_take(kept.site.entrance.folder, err) < 0)
 		return -1;
 	kept.door = request->name ? door_open(kept.site.entrance.folder, err) : -1;
@@ -151,6 +165,8 @@ static int start_and_serve(struct supervisor *supervisor, const struct sandbox *
 	kept.site.job = kept.job = sandbox->backend->spawn(sandbox->box, &supervisor->loop, err);
 	if (!kept.job)
 		return -1;
+	/* Init ends at the first signal that asks it to, unless it is paused. */
+	kept.job->request.plan.kill_after = INIT_NOTICE_NS;
 	/* A keeper stays for long, and must not keep the caller's filesystem from being unmounted. */
 	if (chdir("/") < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot leave the current folder");

@@ -2,7 +2,12 @@
 
 #include <fcntl.h>
 
+#include "sys/clock.h"
 #include "sys/fd.h"
+
+/* No limit of the sandbox counts the keeper's time, so a process that floods its output is slowed down. */
+#define DRAIN_INTERVAL_NS (100 * MILLISECOND_NS)
+enum { MOST_DROPPED_IN_INTERVAL = 1 << 20 };
 
 int plumbing_make_pipes(struct plumbing *plumbing, struct pipes *theirs, struct error *err)
 {
@@ -27,9 +32,16 @@ int plumbing_make_pipes(struct plumbing *plumbing, struct pipes *theirs, struct 
 static int await_output(void *context, struct loop_wait *wait, struct error *err)
 {
 	(void)err;
-	const struct drain *drain = context;
-	wait->fd = *drain->fd;
-	wait->events = POLLIN;
+	struct drain *drain = context;
+	uint64_t now = clock_now_ns();
+	if (now >= drain->interval_end) {
+		drain->interval_end = now + DRAIN_INTERVAL_NS;
+		drain->dropped = 0;
+	}
+	if (drain->dropped < MOST_DROPPED_IN_INTERVAL)
+		*wait = (struct loop_wait){ *drain->fd, POLLIN, LOOP_NEVER };
+	else
+		wait->deadline = drain->interval_end;
 	return 0;
 }
 
@@ -37,9 +49,10 @@ static int drop_output(void *context, short revents, struct error *err)
 {
 	(void)revents;
 	(void)err;
-	const struct drain *drain = context;
+	struct drain *drain = context;
 	char bytes[16 << 10];
 	ssize_t length = read(*drain->fd, bytes, sizeof(bytes));
+	drain->dropped += length > 0 ? (size_t)length : 0;
 	if (length == 0 || (length < 0 && errno != EAGAIN))
 		fd_drop(drain->fd);
 	return 0;

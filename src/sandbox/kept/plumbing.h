@@ -13,6 +13,8 @@ struct plumbing {
 
 	struct drain {
 		int *fd;
+		size_t dropped;        /* since the interval began */
+		uint64_t interval_end; /* by clock_now_ns */
 		struct loop_source source;
 	} drains[2];
 };

@@ -11,6 +11,9 @@
 #include "sys/clock.h"
 #include "sys/unix_socket.h"
 
+/* The search for files at the size limit holds up every other task, so it has to be short. */
+enum { MOST_SEARCHED_ENTRIES = 1000 };
+
 static void send_signal(void *context, int number)
 {
 	const struct task *task = context;
@@ -124,6 +127,7 @@ static void release_cgroup(struct task *task)
 {
 	memory_watch_close(&task->memory, task->site->loop);
 	task->memory = (struct memory_watch){ 0 };
+	task->site->refused_forks += cgroup_refused_forks(&task->cgroup);
 	cgroup_branch_remove(&task->cgroup);
 }
 
@@ -150,7 +154,8 @@ static bool advance(struct task *task)
 static int prepare(void *context, struct loop_wait *wait, struct error *err)
 {
 	struct task *task = context;
-	/* The other sources have to see what has changed, whichever of them came first in this turn. */
+	/* Sources that came earlier in this turn have to see the change. Stopping the loop restarts the turn.
+	 */
 	while (advance(task))
 		loop_stop(task->site->loop);
 	if (task->channel < 0)
@@ -275,6 +280,7 @@ static void begin_job(struct oci_arena *arena, struct task *task)
 	if (task->request.kind == ORDER_EXECUTE)
 		denial_watch_open(&task->denials, arena, task->site->loop, task->site->entrance.init,
 				  as_number(limits->file_size));
+	task->denials.most_entries = MOST_SEARCHED_ENTRIES;
 	network_begin_tally(task->site->network, &task->tally);
 	job_begin(&task->job, &request);
 }

@@ -1,9 +1,10 @@
 #include "sandbox/serve/answer.h"
 
+#include <limits.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "protocol/wire.h"
 #include "sandbox/report.h"
 
 bool answer_ok(int client, const char *name, const char *warnings)
@@ -47,4 +48,27 @@ void answer_ended(int client, const struct ending *ending, enum sandbox_isolatio
 		wire_add_number(&answer, "maxRss", ending->max_rss.value);
 	wire_add(&answer, "warnings", warnings);
 	wire_send(client, &answer, NULL, 0, MSG_DONTWAIT);
+}
+
+int answer_read_error(const struct wire_message *answer, struct error *err)
+{
+	const char *code = wire_get(answer, "code");
+	const char *text = wire_get(answer, "message");
+	const char *field = wire_get(answer, "field");
+	const char *remedy = wire_get(answer, "remedy");
+	uint64_t number = 0;
+	enum error_code known = ERROR_SYSTEM;
+	error_code_find(code ? code : "", &known);
+	wire_get_number(answer, "errno", INT_MAX, &number);
+
+	/* The field is taken off the message and put on again, so that the caller can relabel it. */
+	text = text ? text : "the keeper has failed";
+	size_t length = field ? strlen(field) : 0;
+	bool is_headed = field && strncmp(text, field, length) == 0 && strncmp(text + length, ": ", 2) == 0;
+	error_set(err, known, 0, field, "%s", is_headed ? text + length + 2 : text);
+	if (!is_headed)
+		error_relabel(err, NULL);
+	err->number = (int)number;
+	suggest(err, "%s", remedy ? remedy : "");
+	return -1;
 }

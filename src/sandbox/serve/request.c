@@ -22,15 +22,13 @@ static const struct form {
 	{ PROTOCOL_ATTACH, 0, 1, { "name" } },
 	{ PROTOCOL_CONNECT, 1, 0, { "confirm" } },
 	{ PROTOCOL_CLOSE },
-	{ PROTOCOL_RUN,
-	  3,
-	  1,
-	  { "policy", "folder", "environment", "captures", "screen", "measures", "report" } },
+	{ PROTOCOL_RUN, 3, 1, { "policy", "folder", "environment", "captures", "screen", "measures" } },
 	{ PROTOCOL_COPY_IN, 0, 2, { "from", "to", "folder" } },
 	{ PROTOCOL_COPY_OUT, 0, 2, { "from", "to", "folder", "limit" } },
 	{ PROTOCOL_SIGNAL, 0, 1, { "number", "forwarded" } },
 	{ PROTOCOL_RESIZE, 0, 2, { "rows", "columns" } },
 	{ PROTOCOL_KILL },
+	{ PROTOCOL_VET_REPORT, 0, 1, { "path" } },
 };
 
 static void suggest_upgrade(struct error *err)

@@ -3,11 +3,10 @@
 
 #include "cli/command.h"
 #include "sandbox/plan_command.h"
-#include "sandbox/report.h"
 
 /*
  * Passes on our streams and signals until the command has ended, and returns its exit status, or -1. On
- * success *report_text is the keeper's report.
+ * success *report_text is the keeper's report. keeper is a connection from door_connect.
  */
-int visit_run(const struct call *call, const char *name, const struct sandbox_request *request,
+int visit_run(const struct call *call, const char *name, int keeper, const struct sandbox_request *request,
 	      const char **report_text, struct error *err);

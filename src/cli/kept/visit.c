@@ -1,21 +1,18 @@
-#include "cli/visit.h"
+#include "cli/kept/visit.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <termios.h>
 
+#include "cli/kept/visit_policy.h"
 #include "sandbox/kept/door.h"
 #include "sandbox/locate.h"
+#include "sandbox/serve/answer.h"
 #include "sandbox/serve/request.h"
 #include "supervise/parent.h"
-#include "sys/procfs.h"
-#include "sys/text/json_member.h"
-#include "sys/text/path.h"
 
 struct visit {
 	struct runtime *rt;
@@ -26,81 +23,23 @@ struct visit {
 	int parent; /* a pidfd while the parent is watched, or -1 */
 };
 
-static void write_value(struct oci_writer *out, const struct sandbox_option *option,
-			struct sandbox_value value)
-{
-	bool starts_elsewhere = strcmp(value.key, "cwd") == 0 && value.origin->folder;
-	if (option->setting.kind == OCI_KIND_BOOL)
-		oci_write_bool(out, value.number);
-	else if (option->setting.kind != OCI_KIND_STRING)
-		oci_write_u64(out, value.number);
-	else
-		oci_write_string(out, starts_elsewhere
-					      ? path_from(out->arena, value.origin->folder, value.text)
-					      : value.text);
-}
-
-/* What the flags and policy files come to, as one policy. */
-static const char *write_policy(struct oci_arena *arena, const struct sandbox_choices *choices,
-				const struct oci_strings *args)
-{
-	struct oci_writer out = { .arena = arena, .style = OCI_COMPACT };
-	oci_write_begin_object(&out);
-	member_strings(&out, "command", args);
-	for (const struct sandbox_option *option = sandbox_options; option->flag; option++) {
-		const struct sandbox_values *values = sandbox_values_of(choices, option);
-		bool is_list = option->setting.shape == OCI_SHAPE_LIST;
-		if (!values->count)
-			continue;
-		oci_write_key(&out, option->setting.key);
-		if (is_list)
-			oci_write_begin_array(&out);
-		for_each(value, *values)
-			write_value(&out, option, *value);
-		if (is_list)
-			oci_write_end_array(&out);
-	}
-	oci_write_end_object(&out);
-	return oci_writer_text(&out).bytes;
-}
-
-/* The keeper checks all this too, but only we know which flag or file each value came from. */
-static const char *check_and_write(struct visit *visit, const struct sandbox_request *request,
-				   struct error *err)
-{
-	struct oci_arena *arena = visit->rt->arena;
-	struct sandbox_command command = { 0 };
-	if (sandbox_choose(arena, request->origins, &visit->choices, err) < 0 ||
-	    sandbox_check_use(&visit->choices, USE_IN, err) < 0 ||
-	    sandbox_plan_command(arena, request, &visit->choices, &command, err) < 0)
-		return NULL;
-	struct sandbox_value cwd = sandbox_chosen(visit->choices.cwd);
-	if (!cwd.text || sandbox_is_utf8(cwd.text))
-		return write_policy(arena, &visit->choices, &command.args);
-	sandbox_refuse_bytes("the path", err);
-	sandbox_blame(&cwd, err);
-	return NULL;
-}
-
-static int add_report(const struct runtime *rt, int report, struct wire_message *run, struct error *err)
-{
-	char path[PATH_MAX];
-	struct stat st;
-	if (report < 0)
-		return 0;
-	if (fstat(report, &st) < 0 || procfs_fd_path(rt->proc, report, path, sizeof(path)) < 0)
-		return fail_errno_at(err, ERROR_SYSTEM, "--report", "cannot find where the file is");
-	wire_add(run, "measures", "");
-	wire_add(run, "report", *path == '/' ? path : NULL);
-	return 0;
-}
-
 /* The keeper reads a terminal whether or not the command does, and would take the keys that are the shell's.
  */
 static bool is_in_background(void)
 {
 	pid_t foreground = tcgetpgrp(STDIN_FILENO);
 	return foreground > 0 && foreground != getpgrp();
+}
+
+/* The other end of a pipe learns that the command has closed it only if the keeper's copy is the last. */
+static void let_go(int stream)
+{
+	struct stat st;
+	if (fstat(stream, &st) < 0 || (!S_ISFIFO(st.st_mode) && !S_ISSOCK(st.st_mode)))
+		return;
+	scoped_fd null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (null >= 0)
+		dup2(null, stream);
 }
 
 static int send_request(struct visit *visit, const struct sandbox_request *request, const char *policy,
@@ -111,8 +50,7 @@ static int send_request(struct visit *visit, const struct sandbox_request *reque
 	wire_add(&run, "folder", locator_here(&(struct locator){ visit->rt->arena }));
 	for (const char *const *variable = request->environment; *variable; variable++)
 		wire_add(&run, "environment", *variable);
-	if (add_report(visit->rt, request->report, &run, err) < 0)
-		return -1;
+	wire_add(&run, "measures", request->report >= 0 ? "" : NULL);
 
 	struct streams streams = STREAMS_STANDARD;
 	scoped_fd null = -1;
@@ -122,29 +60,16 @@ static int send_request(struct visit *visit, const struct sandbox_request *reque
 	if (wire_send(visit->keeper, &run, streams.fds, STREAM_COUNT, 0) < 0 && errno != EPIPE &&
 	    errno != ECONNRESET)
 		return fail_errno(err, ERROR_SYSTEM, "cannot pass the command to the keeper");
+	let_go(STDIN_FILENO);
+	let_go(STDOUT_FILENO);
 	return 0;
 }
 
+/* The keeper heads the message with the policy key, but our caller may have written the flag. */
 static int take_error(const struct visit *visit, const struct wire_message *answer, struct error *err)
 {
-	const char *code = wire_get(answer, "code");
-	const char *text = wire_get(answer, "message");
-	const char *field = wire_get(answer, "field");
-	const char *remedy = wire_get(answer, "remedy");
-	uint64_t number = 0;
-	enum error_code known = ERROR_SYSTEM;
-	error_code_find(code ? code : "", &known);
-	wire_get_number(answer, "errno", INT_MAX, &number);
-
-	/* The keeper heads the message with the policy key, but our caller may have written the flag. */
-	const struct sandbox_option *option = field ? sandbox_option_find(field) : NULL;
-	const char *label = option ? oci_format(visit->rt->arena, "%s: ", field) : "";
-	text = text ? text : "the keeper has failed";
-	if (strncmp(text, label, strlen(label)) == 0)
-		text += strlen(label);
-	error_set(err, known, 0, NULL, "%s", text);
-	err->number = (int)number;
-	suggest(err, "%s", remedy ? remedy : "");
+	answer_read_error(answer, err);
+	const struct sandbox_option *option = sandbox_option_find(err->path);
 	return option ? sandbox_blame_option(&visit->choices, option->setting.key, err) : -1;
 }
 
@@ -200,14 +125,11 @@ static int take_signals(struct error *err)
 static int stay_with_command(struct visit *visit, const struct sandbox_request *request,
 			     const char **report_text, struct error *err)
 {
-	const char *policy = check_and_write(visit, request, err);
+	const char *policy = visit_policy_write(visit->rt->arena, request, &visit->choices, err);
 	if (!policy)
 		return -1;
 	if (sandbox_chosen(visit->choices.die_with_parent).number && (visit->parent = parent_open(err)) < 0)
 		return sandbox_blame_option(&visit->choices, "dieWithParent", err);
-	visit->keeper = door_connect(visit->rt, visit->name, err);
-	if (visit->keeper < 0)
-		return -1;
 	visit->signals = take_signals(err);
 	if (visit->signals < 0 || send_request(visit, request, policy, err) < 0)
 		return -1;
@@ -222,17 +144,16 @@ static int stay_with_command(struct visit *visit, const struct sandbox_request *
 	return (int)status;
 }
 
-int visit_run(const struct call *call, const char *name, const struct sandbox_request *request,
+int visit_run(const struct call *call, const char *name, int keeper, const struct sandbox_request *request,
 	      const char **report_text, struct error *err)
 {
-	struct visit visit = { call->rt, name, .keeper = -1, .signals = -1, .parent = -1 };
+	struct visit visit = { call->rt, name, .keeper = keeper, .signals = -1, .parent = -1 };
 	struct termios modes;
 	bool has_modes = !is_in_background() && tcgetattr(STDIN_FILENO, &modes) == 0;
 	int status = stay_with_command(&visit, request, report_text, err);
 	/* The keeper makes our terminal raw, and cannot undo that if it is killed. */
 	if (status < 0 && has_modes && sandbox_chosen(visit.choices.tty).number)
 		tcsetattr(STDIN_FILENO, TCSANOW, &modes);
-	fd_drop(&visit.keeper);
 	fd_drop(&visit.signals);
 	fd_drop(&visit.parent);
 	return status;

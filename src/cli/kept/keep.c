@@ -1,4 +1,4 @@
-#include "cli/keep.h"
+#include "cli/kept/keep.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
