@@ -15,6 +15,8 @@ libsandbox_a_SOURCES = \
 	%D%/plan_command.h \
 	%D%/policy.c \
 	%D%/policy.h \
+	%D%/rehearsal.c \
+	%D%/rehearsal.h \
 	%D%/report.c \
 	%D%/report.h \
 	%D%/view.c \

@@ -32,3 +32,8 @@ load helpers
 @test "a sandbox runs, for root and for a user" {
 	for_both writes_only_where_shared
 }
+
+@test "a sandbox's network works" {
+	run_cleat check --json
+	assert_json '.capabilities[] | select(.name == "network-policy") | .status == "ok"'
+}

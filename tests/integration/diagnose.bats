@@ -17,11 +17,12 @@ assert_finding() {
 @test "check runs a container, lists every capability and leaves nothing" {
 	run_cleat check --json
 	assert_success
-	assert_json '.supported and keys_unsorted == ["supported", "reason", "remedy", "backends", "capabilities", "problems", "code"] and
-		.remedy == null and .code == null and .problems == null and
+	assert_json '.supported and keys_unsorted == ["supported", "reason", "remedy", "backends", "capabilities", "problems", "code",
+			"policyProblems"] and
+		.remedy == null and .code == null and .problems == null and .policyProblems == null and
 		.backends == [{name: "namespaces", status: "ok", reason: "a test container ran", remedy: null, code: null}] and
 		([.capabilities[] | {(.name): .status}] | add |
-			[.["sandbox", "user-namespaces", "proc", "cgroups", "cgroup-memory", "cgroup-pids", "seccomp"]] - ["ok"] == [] and
+			[.["sandbox", "network-policy", "user-namespaces", "proc", "cgroups", "cgroup-memory", "cgroup-pids", "seccomp"]] - ["ok"] == [] and
 			[.["systemd", "apparmor", "selinux", "landlock", "idmapped-mounts", "criu"]] - ["ok", "missing"] == [])'
 	assert_finding systemd missing bus systemd-failed
 	assert_nothing_left
@@ -78,6 +79,19 @@ assert_finding() {
 	assert_json '(.reason | contains("switched off")) and (.remedy | contains("sysctl user.max_user_namespaces"))'
 	assert_finding seccomp unknown
 	assert_finding sandbox missing "switched off" namespace-unavailable
+	assert_finding network-policy missing "no sandbox starts: user namespaces are switched off" namespace-unavailable
+}
+
+@test "check tells a kernel that cannot load its veth driver" {
+	require guest
+	modprobe --remove veth
+	defer sysctl -q "kernel.modprobe=$(</proc/sys/kernel/modprobe)"
+	sysctl -q kernel.modprobe=/bin/false
+	run_cleat check --json --policy - <<<'{"allow": ["example.test"]}'
+	assert_failure 1
+	assert_finding sandbox ok
+	assert_finding network-policy missing veth host-unsupported
+	assert_json '.policyProblems[0] | .path == "allow" and (.remedy | contains("modprobe veth"))'
 }
 
 # Runs check as the unprivileged user, inside a container whose root is the host's.

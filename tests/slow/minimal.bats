@@ -43,4 +43,6 @@ setup_file() {
 	run_cleat sandbox --allow example.test -- echo ran
 	assert_error --allow 'built without c-ares'
 	assert_output ''
+	run_cleat check --json
+	assert_json '.capabilities[] | select(.name == "network-policy") | .status == "missing" and .code == "not-built-in"'
 }

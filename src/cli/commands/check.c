@@ -7,6 +7,7 @@
 
 struct check_args {
 	struct create_options create;
+	struct oci_strings policies;
 	bool json;
 };
 
@@ -14,6 +15,8 @@ struct check_args {
 static const struct opt options[] = {
 	{ "bundle", 'b', "DIR", "also check this bundle's config, without running it",
 	  OPT_WITH(struct check_args, create.bundle, opt_exact_text) },
+	{ "policy", 0, "FILE", "start this policy's sandbox, without running its command",
+	  OPT_WITH(struct check_args, policies, opt_texts) },
 	{ "json", 0, NULL, "print JSON", OPT(struct check_args, json) },
 	{ 0 },
 };
@@ -35,16 +38,23 @@ static void print_with_remedy(struct oci_arena *arena, const char *text, const c
 	printf("%s%s%s\n", text_escape(arena, text), *remedy ? "; " : "", text_escape(arena, remedy));
 }
 
+static void print_problems(struct oci_arena *arena, const char *subject, const struct problems *problems)
+{
+	printf("%s in the %s\n", problems->list.count ? "Problems" : "No problem", subject);
+	for_each(problem, problems->list) {
+		printf("  ");
+		print_with_remedy(arena, problem->message, problem->remedy);
+	}
+}
+
 static void print_check(struct oci_arena *arena, const struct check *check)
 {
 	print_findings(arena, "Backends", &check->backends);
 	print_findings(arena, "Capabilities", &check->capabilities);
 	if (check->has_bundle)
-		puts(check->problems.list.count ? "Problems in the config" : "No problem in the config");
-	for_each(problem, check->problems.list) {
-		printf("  ");
-		print_with_remedy(arena, problem->message, problem->remedy);
-	}
+		print_problems(arena, "config", &check->problems);
+	if (check->has_policy)
+		print_problems(arena, "policy", &check->policy_problems);
 	printf("\n%s: ", check->verdict.status == FINDING_OK ? "Supported" : "Not supported");
 	print_with_remedy(arena, check->verdict.reason, check->verdict.remedy);
 }
@@ -65,6 +75,8 @@ static int run(const struct call *call, struct error *err)
 	args->create.id = "cleat-check";
 	if (args->create.bundle)
 		check_bundle(call->rt, &args->create, &check);
+	if (args->policies.count)
+		check_policy(call->rt, args->policies, &check);
 	runtime_close(call->rt);
 
 	if (args->json)
@@ -76,7 +88,7 @@ static int run(const struct call *call, struct error *err)
 
 const struct command check_command = {
 	.name = "check",
-	.summary = "Find out what this host can enforce, and what is wrong with a config",
+	.summary = "Find out what this host can enforce, and what is wrong with a config or policy",
 	.options = options,
 	.args_size = sizeof(struct check_args),
 	.standalone = true,

@@ -9,10 +9,10 @@
 #include "libocispec/list.h"
 #include "sandbox/kept/door.h"
 #include "sandbox/kept/kept.h"
+#include "sandbox/rehearsal.h"
 #include "sandbox/serve/answer.h"
 #include "sandbox/serve/once.h"
 #include "sandbox/serve/request.h"
-#include "sys/task.h"
 
 struct keeper_args {
 	struct launch_options launch;
@@ -81,27 +81,17 @@ static int validate(const struct service *service, struct error *err)
 	return make_plan(service, &request, &sandbox, err);
 }
 
-/* A --rootfs may have no `true`, but by the time that shows, the sandbox has been built. */
 static int check(const struct service *service, struct error *err)
 {
 	struct sandbox_request request;
 	struct sandbox sandbox;
-	struct ending ending;
 	if (read_request(service, FOR_WALLS, &request, err) < 0)
 		return -1;
-	list_add(service->call->rt->arena, &request.command, "true");
+	rehearsal_prepare(service->call->rt->arena, &request);
 	if (make_plan(service, &request, &sandbox, err) < 0)
 		return -1;
 	struct supervisor *supervisor = supervise_for_caller(service, err);
-	if (!supervisor)
-		return -1;
-	if (keeper_run(supervisor, &sandbox, &(struct keeper_request){ STREAMS_STANDARD }, &ending, err) < 0)
-		return err->code == ERROR_PROGRAM_NOT_FOUND ? 0 : -1;
-	if (!ending.limit && !ending.status)
-		return 0;
-	suggest(err, "raise the limits, or share what the program needs");
-	return fail(err, ERROR_INVALID_VALUE, "in that sandbox, `true` %s (%s)",
-		    task_describe(ending.status).text, report_outcome(&ending));
+	return supervisor ? rehearsal_run(supervisor, &sandbox, err) : -1;
 }
 
 static int run_once(struct service *service, struct error *err)

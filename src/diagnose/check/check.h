@@ -1,4 +1,7 @@
-/* `cleat check`: finds out what this host can enforce by trying it, and what is wrong with a config here. */
+/*
+ * `cleat check`: finds out what this host can enforce by trying it, and what is wrong with a config or a
+ * policy here.
+ */
 #pragma once
 
 #include "container/container.h"
@@ -19,10 +22,12 @@ struct finding {
 struct findings OCI_LIST(struct finding);
 
 struct check {
-	struct finding verdict; /* on create and run: FINDING_OK or FINDING_MISSING */
+	/* FINDING_OK or FINDING_MISSING. It is on create and run, unless only a policy was asked about. */
+	struct finding verdict;
 	struct findings backends, capabilities;
-	bool has_bundle;
+	bool has_bundle, has_policy;
 	struct problems problems; /* of the bundle */
+	struct problems policy_problems;
 };
 
 /*
@@ -33,6 +38,9 @@ void check_host(struct runtime *rt, struct check *check);
 
 /* Call it after check_host. It neither runs the bundle nor changes anything. */
 void check_bundle(struct runtime *rt, const struct create_options *options, struct check *check);
+
+/* Call it last. The files are merged as `cleat sandbox` would, and their command is not run. */
+void check_policy(const struct runtime *rt, struct oci_strings paths, struct check *check);
 
 const char *check_status_name(enum finding_status status);
 const char *check_json(struct oci_arena *arena, const struct check *check);

@@ -10,8 +10,10 @@
 #include "checkpoint/criu/criu.h"
 #include "config/lsm/landlock.h"
 #include "config/lsm/lsm.h"
+#include "diagnose/check/network_trial.h"
 #include "diagnose/check/obstacles.h"
 #include "diagnose/check/trial.h"
+#include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/library.h"
 #include "sys/subprocess.h"
@@ -106,16 +108,35 @@ static void check_user_namespaces(const struct survey *survey)
 	}
 }
 
+static void check_network_policy(const struct survey *survey)
+{
+	static const char name[] = "network-policy";
+	struct error err = { 0 };
+	scoped_fd listener = network_trial_listen(&err);
+	if (listener < 0)
+		note_unknown(survey, name, oci_format(survey->rt->arena, "not tried: %s", err.message),
+			     "bring the loopback up, with `ip link set lo up`");
+	else if (network_trial_run(survey->rt, listener, &err) < 0)
+		note_error(survey, name, &err,
+			   "check that no firewall or security module keeps cleat from its own sockets");
+	else
+		note_ok(survey, name,
+			"a sandbox with --allow resolved a name, and reached a port of localhost");
+}
+
 /* This is tried even if no container starts. The sandbox always needs a user namespace, but no cgroup. */
 static void check_sandbox(const struct survey *survey)
 {
 	struct error err;
 	if (trial_run_sandbox(survey->rt, &err) == 0) {
 		note_ok(survey, "sandbox", "`cleat sandbox -- true` ran");
+		check_network_policy(survey);
 		return;
 	}
 	obstacles_explain(survey->rt, true, &err);
 	note_error(survey, "sandbox", &err, "run `cleat --debug sandbox -- true` to see how far it gets");
+	error_prefix(&err, "no sandbox starts");
+	note_error(survey, "network-policy", &err, "fix the sandbox first");
 }
 
 static const char *describe_layout(const struct runtime *rt)

@@ -34,11 +34,12 @@ static void write_findings(struct oci_writer *out, const char *key, const struct
 	oci_write_end_array(out);
 }
 
-static void write_problems(struct oci_writer *out, const struct check *check)
+static void write_problems(struct oci_writer *out, const char *key, bool is_asked,
+			   const struct problems *problems)
 {
-	if (!member_array(out, "problems", check->has_bundle))
+	if (!member_array(out, key, is_asked))
 		return;
-	for_each(problem, check->problems.list) {
+	for_each(problem, problems->list) {
 		oci_write_begin_object(out);
 		member_text(out, "message", problem->message);
 		error_json_members(out, problem, "check");
@@ -56,8 +57,9 @@ const char *check_json(struct oci_arena *arena, const struct check *check)
 	member_text(&out, "remedy", check->verdict.remedy);
 	write_findings(&out, "backends", &check->backends);
 	write_findings(&out, "capabilities", &check->capabilities);
-	write_problems(&out, check);
+	write_problems(&out, "problems", check->has_bundle, &check->problems);
 	write_code(&out, &check->verdict);
+	write_problems(&out, "policyProblems", check->has_policy, &check->policy_problems);
 	oci_write_end_object(&out);
 	return oci_writer_text(&out).bytes;
 }
