@@ -196,7 +196,8 @@ replaced_file() {
 streams() {
 	keep
 	head -c 3000000 /dev/urandom >"$WORK/bytes"
-	cleat sandbox --in dev -- cat <"$WORK/bytes" | cmp - "$WORK/bytes"
+	cleat sandbox --in dev -- cat <"$WORK/bytes" | cat >"$WORK/copy"
+	cmp "$WORK/bytes" "$WORK/copy"
 	inside -- sh -c 'echo out >/dev/stdout; echo err >/dev/stderr'
 	assert_output out
 	assert_equal "$stderr" err
@@ -285,12 +286,20 @@ terminal() {
 		expect(master, b"got keys")
 		finish(pid, master)
 
+		# A job in the background leaves the keys to the shell.
+		pid, master = pty.fork()
+		if not pid:
+		    os.execv("/bin/bash", ["bash", "-mc", '"$@" sh -c "cat; echo no input" & wait; read line; echo shell got $line', "-", *sys.argv[2:]])
+		os.write(master, b"keys\n")
+		expect(master, b"shell got keys")
+		finish(pid, master)
+
 		pid, master = start("--tty", "sh", "-c", "echo ready; sleep 1001")
 		expect(master, b"ready")
 		os.kill(int(sys.argv[1]), 9)
 		finish(pid, master)
 	END
-	assert_output True '130 False' '0 False' '125 False'
+	assert_output True '130 False' '0 False' '0 False' '125 False'
 	has_no_sandbox
 }
 

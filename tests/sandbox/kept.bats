@@ -82,7 +82,7 @@ settings() {
 	inside --output-limit 1M -- yes
 	assert_equal "${#lines[@]}" 50
 
-	cd "$DIR"
+	cd "$DIR" || return
 	inside -- pwd
 	assert_output "$DIR"
 	inside --cwd sub -- pwd
@@ -92,7 +92,7 @@ settings() {
 	assert_output "$DIR/~"
 	TERM=xterm inside --tty -- printenv TERM
 	assert_output dumb
-	cd "$WORK"
+	cd "$WORK" || return
 	echo '{"command": ["sh", "-c", "echo $D $PWD"], "env": {"D": "policy"}, "cwd": "/usr", "timeout": 60}' >policy.json
 	inside --policy policy.json
 	assert_output "policy /usr"

@@ -53,9 +53,10 @@ static int send_request(struct visit *visit, const struct sandbox_request *reque
 	wire_add(&run, "measures", request->report >= 0 ? "" : NULL);
 
 	struct streams streams = STREAMS_STANDARD;
-	scoped_fd null = -1;
-	if (is_in_background())
-		streams.fds[STREAM_INPUT] = null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	bool has_no_input = is_in_background();
+	scoped_fd null = has_no_input ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
+	if (has_no_input)
+		streams.fds[STREAM_INPUT] = null;
 	/* A keeper that has hung up may have said why. */
 	if (wire_send(visit->keeper, &run, streams.fds, STREAM_COUNT, 0) < 0 && errno != EPIPE &&
 	    errno != ECONNRESET)

@@ -317,7 +317,7 @@ static int run_start_hooks(const struct process_entry *entry, const struct oci_s
 
 /*
  * Waits for start, and runs the startContainer hooks. If the plan has a tiny init, this returns in a new
- * process, and the old one stays behind as that init.
+ * process, and the old one stays behind as that init. With a resident, it returns only on failure.
  */
 static int pass_gate(const struct process_entry *entry, const struct oci_strings *environment, int listener,
 		     struct error *err)
@@ -348,7 +348,7 @@ void process_confine_and_exec(const struct process_entry *entry)
 	const struct launch *launch = entry->launch;
 	const struct process_plan *plan = launch->process;
 	bool has_gate = entry->gate >= 0;
-	struct executable program = { 0 };
+	struct executable program = { .path = "" }; /* a resident has none */
 	int listener = -1;
 	struct error err = { 0 };
 
