@@ -34,8 +34,7 @@ int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err);
 int keeper_open(const struct sandbox *sandbox, const struct sandbox_opening *opening, struct network *network,
 		struct error *err);
 
-/* These gather what the network refuses in the whole life of a sandbox. The tally is null if it has no rule.
- */
+/* These gather what the network refuses in a sandbox's whole life. With no rule, the tally is null. */
 struct network_tally *keeper_begin_tally(const struct sandbox *sandbox, struct network *network);
 void keeper_end_tally(struct network *network, struct network_tally *tally, struct ending *ending);
 

@@ -24,8 +24,7 @@ static struct sandbox_limits plan_limits(const struct sandbox_choices *choices, 
 {
 	struct sandbox_limit memory = plan_limit(choices->memory);
 	struct sandbox_limit scratch = choices->tmp_size.count ? plan_limit(choices->tmp_size) : memory;
-	/* A kept sandbox outlives the command that fills /tmp, and needs memory for the one that empties it.
-	 */
+	/* After a command has filled /tmp, a kept sandbox needs memory for the one that empties it. */
 	if (is_kept && !choices->tmp_size.count)
 		scratch.value /= 2;
 	return (struct sandbox_limits){

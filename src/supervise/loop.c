@@ -57,8 +57,7 @@ static int timeout_ms(uint64_t deadline)
 		return -1;
 	uint64_t now = clock_now_ns();
 	uint64_t left = deadline > now ? deadline - now : 0;
-	/* poll may oversleep by a two-hundredth of its timeout, so a long wait stops short of the deadline.
-	 */
+	/* poll may oversleep by 0.5% of its timeout, so a long wait stops short of the deadline. */
 	if (left > SECOND_NS)
 		left = MIN(left - left / 64, INT_MAX * MILLISECOND_NS);
 	return (int)((left + MILLISECOND_NS - 1) / MILLISECOND_NS);

@@ -174,8 +174,7 @@ static int confine(const struct call *call, struct report *report, struct ending
 	return ending_exit_status(ending);
 }
 
-/* Returns the exit status, or -1. The report is opened even if the sandbox is not there, so as to say that.
- */
+/* Returns the exit status, or -1. The report is opened even if there is no such sandbox, to say so. */
 static int visit(const struct call *call, struct report *report, const char **text, struct error *err)
 {
 	const struct sandbox_args *args = call->args;

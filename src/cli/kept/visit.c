@@ -23,8 +23,7 @@ struct visit {
 	int parent; /* a pidfd while the parent is watched, or -1 */
 };
 
-/* The keeper reads a terminal whether or not the command does, and would take the keys that are the shell's.
- */
+/* The keeper reads a terminal even if the command does not, and would take the shell's keys. */
 static bool is_in_background(void)
 {
 	pid_t foreground = tcgetpgrp(STDIN_FILENO);

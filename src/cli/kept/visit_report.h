@@ -4,7 +4,6 @@
 #include "container/runtime.h"
 #include "sandbox/report.h"
 
-/* As report_open. keeper is a connection, or -1 if there is none. A file that is refused is left untouched.
- */
+/* As report_open. keeper is a connection, or -1. A file that is refused is left untouched. */
 int visit_report_open(const struct runtime *rt, int keeper, const char *path, struct report *report,
 		      struct error *err);

@@ -39,6 +39,5 @@ bool landlock_guards_contents(const struct landlock_plan *plan);
  */
 int landlock_apply(const struct landlock_plan *plan, struct fd_list passed, struct error *err);
 
-/* Likewise for a process of cleat's own on the host: it can then only read the files at or below these paths.
- */
+/* Likewise for one of cleat's own processes on the host, which can then only read files in these paths. */
 int landlock_allow_only_reading(struct oci_strings paths, struct error *err);

@@ -13,8 +13,7 @@
 #include "sys/root.h"
 #include "sys/text/path.h"
 
-/* Returns the path with its links resolved, or null. It is then opened literally, in case one has come since.
- */
+/* Returns the path with its links resolved, or null. Open it literally, as a new link may have come. */
 static const char *resolve(struct oci_arena *arena, const struct view *view, const char *path,
 			   struct error *err)
 {

@@ -16,8 +16,7 @@ struct guards {
 	uint64_t next_check; /* by clock_now_ns, for as long as anything runs in the sandbox */
 };
 
-/* Call it once the sandbox has been built. The descriptor is the caller's to poll for POLLPRI, and to close.
- */
+/* Call it once the sandbox is built. The caller polls the descriptor for POLLPRI, and closes it. */
 int guards_open(struct guards *guards, const struct site *site, struct error *err);
 
 /* Fails, naming the path, if a guard has gone. */

@@ -122,8 +122,7 @@ static int serve(struct supervisor *supervisor, struct kept *kept, const struct 
 	loop_remove(&supervisor->loop, &guard_source);
 	fd_drop(&kept->guards.mounts);
 	connections_close(&kept->connections);
-	/* Both happen in the cgroups of commands. Cgroup v2 counts them for the whole too, and v1 does not.
-	 */
+	/* Forks are refused, and memory runs out, in a command's cgroup. Only v2 adds those to the whole. */
 	ending->denials[DENIAL_PIDS] = MAX(ending->denials[DENIAL_PIDS], kept->site.refused_forks);
 	if (ending->limit == LIMIT_MEMORY)
 		ending->limit = LIMIT_NONE;

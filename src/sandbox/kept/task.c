@@ -154,8 +154,7 @@ static bool advance(struct task *task)
 static int prepare(void *context, struct loop_wait *wait, struct error *err)
 {
 	struct task *task = context;
-	/* Sources that came earlier in this turn have to see the change. Stopping the loop restarts the turn.
-	 */
+	/* Stopping the loop restarts the turn, so that the sources before this one see the change too. */
 	while (advance(task))
 		loop_stop(task->site->loop);
 	if (task->channel < 0)
