@@ -34,7 +34,7 @@ int main(int argc, char **argv)
 		return FAILED;
 	}
 	cleat_error *error = NULL;
-	cleat_result *result = cleat_run(NULL, request, argv[1], strlen(argv[1]), &error);
+	cleat_result *result = cleat_run(CLEAT_NEW_SANDBOX, request, argv[1], strlen(argv[1]), &error);
 	if (!result) {
 		fprintf(stderr, "run-script: %s\n", cleat_error_message(error));
 		cleat_error_free(error);

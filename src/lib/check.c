@@ -9,6 +9,8 @@ const char *cleat_version(void)
 
 static int ask_about(const struct call *call, enum protocol_type type, const char *policy)
 {
+	if (!policy)
+		return call_refuse(call, "the request is null");
 	scoped_wire request = { .type = (uint8_t)type };
 	wire_add(&request, "policy", policy);
 	scoped_connection connection = CONNECTION_NONE;
@@ -21,13 +23,11 @@ static int ask_about(const struct call *call, enum protocol_type type, const cha
 int cleat_validate(const char *request, cleat_error **error)
 {
 	scoped_call call = call_begin("validate", error);
-	if (!request)
-		return call_refuse(&call, "the request is null");
 	return ask_about(&call, PROTOCOL_VALIDATE, request);
 }
 
 int cleat_check(const char *request, cleat_error **error)
 {
 	scoped_call call = call_begin("check", error);
-	return ask_about(&call, PROTOCOL_CHECK, request ? request : "{}");
+	return ask_about(&call, PROTOCOL_CHECK, request);
 }

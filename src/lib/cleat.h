@@ -2,8 +2,8 @@
  * libcleat: run untrusted commands in cleat's sandbox.
  *
  *	cleat_error *error = NULL;
- *	cleat_result *result = cleat_run(NULL, "{\"command\": [\"echo\", \"hi\"], \"timeout\": \"2s\"}",
- *					 NULL, 0, &error);
+ *	const char *request = "{\"command\": [\"echo\", \"hi\"], \"timeout\": \"2s\"}";
+ *	cleat_result *result = cleat_run(CLEAT_NEW_SANDBOX, request, NULL, 0, &error);
  *	if (!result)
  *		fprintf(stderr, "%s\n", cleat_error_message(error));
  *	cleat_result_free(result);
@@ -11,12 +11,13 @@
  *
  * Requests. A request is the JSON of a policy file, as UTF-8 text. One that makes a sandbox may also have
  * "preset" and "policy", each a name or a list of names, which work as the flags do. One with "tty" may have
- * "rows" and "columns", which default to 24 and 80. Relative paths start at the current folder.
+ * "rows" and "columns", which default to 24 and 80. Relative paths start at the current folder. "{}" asks for
+ * the defaults.
  *
  * Errors. A function that can fail returns null or -1, and sets *error to an error that the caller owns. On
  * success it leaves *error alone. error may be null. A command that fails is a result, not an error. Where an
- * object is null by mistake, a function fails with "invalid-value" if it can fail, and otherwise does nothing
- * and returns "" or -1.
+ * object or a request is null by mistake, a function fails with "invalid-value" if it can fail, and otherwise
+ * does nothing and returns "" or -1.
  *
  * Ownership. Arguments stay the caller's, and are not used after the call. Each of the four kinds of object
  * is freed by its own function, which accepts null. Text that an accessor returns belongs to its object. The
@@ -49,6 +50,12 @@ typedef struct cleat_result cleat_result;   /* how a command has ended */
 typedef struct cleat_error cleat_error;
 
 /*
+ * In place of a kept sandbox, this gives the command of cleat_run or cleat_spawn a sandbox of its own, which
+ * ends with it. Every other function treats it as null.
+ */
+#define CLEAT_NEW_SANDBOX ((cleat_sandbox *)1)
+
+/*
  * The library's release, such as "0.1.0".
  * Ownership: the text is static.
  * Threads: any.
@@ -63,7 +70,7 @@ const char *cleat_version(void);
 int cleat_validate(const char *request, cleat_error **error);
 
 /*
- * Starts a sandbox as the request says, runs `true` in it, and removes it. Null checks the host alone.
+ * Starts a sandbox as the request says, runs `true` in it, and removes it. "{}" checks the host alone.
  * Ownership: only an error passes to the caller.
  * Threads: any.
  */
@@ -71,7 +78,7 @@ int cleat_check(const char *request, cleat_error **error);
 
 /*
  * Makes a kept sandbox. With a null name it is private, and ends when it is freed or the caller dies. With a
- * name it stays until it is closed, as after `cleat sandbox --keep`. A null request means the defaults.
+ * name it stays until it is closed, as after `cleat sandbox --keep`.
  * Ownership: the caller frees the object with cleat_sandbox_free.
  * Threads: any. The sandbox outlives the thread that opened it.
  */
@@ -127,26 +134,33 @@ int cleat_copy_out(cleat_sandbox *sandbox, const char *sandbox_path, const char 
 		   cleat_error **error);
 
 /*
- * Runs a command to its end, with these bytes as its input, and captures its output. If sandbox is null, the
- * command gets a sandbox of its own. Unless the request or the sandbox has an "outputLimit", that is 64M.
+ * Runs a command to its end in a kept sandbox or in CLEAT_NEW_SANDBOX, with these bytes as its input, and
+ * captures its output. Unless the request or the sandbox has an "outputLimit", that is 64M.
  * Signals do not interrupt it: to give up early, use cleat_spawn, or close the sandbox.
- * Ownership: the caller frees the result with cleat_result_free. The input has to last until the call
- * returns. Threads: any. Commands from many threads run side by side, also in one sandbox.
+ * Ownership: the caller frees the result with cleat_result_free. The input must last until the return.
+ * Threads: any. Commands from many threads run side by side, also in one sandbox.
  */
 cleat_result *cleat_run(cleat_sandbox *sandbox, const char *request, const void *input, size_t input_size,
 			cleat_error **error);
 
-/* What a command's stream can be, other than a descriptor of the caller's. */
+/*
+ * What a command's stream can be, other than a descriptor of the caller's. None is -1, so that the -1
+ * of a failed open(2) is refused.
+ *
+ * CLEAT_CAPTURE is for output that the caller will keep in memory. If either stream has it, "outputLimit"
+ * defaults to 64M as in cleat_run. That limit counts both streams, wherever the other one leads.
+ */
 enum {
-	CLEAT_PIPE = -1,   /* a new pipe, whose other end cleat_take_stream gives */
-	CLEAT_NULL = -2,   /* /dev/null */
-	CLEAT_STDOUT = -3, /* only for standard error: the same as standard output */
+	CLEAT_PIPE = -2,    /* a new pipe, whose other end cleat_take_stream gives */
+	CLEAT_CAPTURE = -3, /* not for standard input: the same, with a default limit */
+	CLEAT_NULL = -4,    /* /dev/null */
+	CLEAT_STDOUT = -5,  /* only for standard error: the same as standard output */
 };
 
 /*
- * Starts a command, and returns once its program runs. If sandbox is null, the command gets a sandbox of its
- * own. With "tty" the command has a terminal, which is fed from stdin_fd and writes to stdout_fd. The limits
- * hold whether or not anyone waits.
+ * Starts a command in a kept sandbox or in CLEAT_NEW_SANDBOX, and returns once its program runs. With "tty"
+ * the command has a terminal, which is fed from stdin_fd and writes to stdout_fd. The limits hold whether or
+ * not anyone waits.
  * Ownership: the caller frees the object with cleat_process_free. The three descriptors stay the caller's,
  * who may close them as soon as this returns.
  * Threads: any. The command outlives the thread that started it.
@@ -155,8 +169,8 @@ cleat_process *cleat_spawn(cleat_sandbox *sandbox, const char *request, int stdi
 			   int stderr_fd, cleat_error **error);
 
 /*
- * Hands over the caller's end of the CLEAT_PIPE for stream 0, 1 or 2. Returns -1 if there is none, or it has
- * been taken. As with any pipe, a write can raise SIGPIPE.
+ * Hands over the caller's end of the CLEAT_PIPE or CLEAT_CAPTURE for stream 0, 1 or 2. Returns -1 if there is
+ * none, or it has been taken. As with any pipe, a write can raise SIGPIPE.
  * Ownership: the caller closes the descriptor, before or after it frees the object.
  * Threads: any. If several ask for one stream, exactly one of them gets it.
  */

@@ -12,8 +12,7 @@ struct connection {
 	int socket;
 	int pidfd;     /* the child of ours that ends with the connection, or -1 */
 	pid_t owner;   /* the process that made it; a forked copy must not disturb it */
-	bool is_fresh; /* it leads to a program that has not answered yet, and so may not be a keeper at all
-			*/
+	bool is_fresh; /* its program has not answered yet, and so may not be a keeper at all */
 };
 
 #define CONNECTION_NONE ((struct connection){ .socket = -1, .pidfd = -1 })

@@ -4,8 +4,8 @@
 static int copy(const struct call *call, const cleat_sandbox *sandbox, struct wire_message *request,
 		const char *from, const char *to)
 {
-	if (!sandbox)
-		return call_refuse(call, "the sandbox is null");
+	if (!sandbox_is_kept(sandbox))
+		return call_refuse(call, "a copy needs a sandbox from cleat_open or cleat_attach");
 	if (!from || !to)
 		return call_refuse(call, "a path is null");
 	wire_add(request, "from", from);

@@ -43,7 +43,7 @@ static void write_request(struct wire_message *request, const char *policy, bool
 static int connect_for_command(const struct call *call, const cleat_sandbox *sandbox,
 			       struct connection *connection)
 {
-	if (sandbox)
+	if (sandbox_is_kept(sandbox))
 		return connection_branch(call, &sandbox->connection, connection);
 	return connection_start(call, connection);
 }
@@ -67,8 +67,14 @@ static int start(const struct call *call, cleat_process *process, const cleat_sa
 }
 
 cleat_process *process_start(const struct call *call, const cleat_sandbox *sandbox, const char *policy,
-			     const int choices[STREAM_COUNT], bool captures)
+			     const int choices[STREAM_COUNT])
 {
+	/* Null is what a failed cleat_open returns. The command must not run without that sandbox's limits.
+	 */
+	if (!sandbox) {
+		call_refuse(call, "the sandbox is null; give an open one, or CLEAT_NEW_SANDBOX");
+		return NULL;
+	}
 	if (!policy) {
 		call_refuse(call, "the request is null");
 		return NULL;
@@ -80,7 +86,8 @@ cleat_process *process_start(const struct call *call, const cleat_sandbox *sandb
 	}
 	process->connection = CONNECTION_NONE;
 	scoped_wire request = { .type = PROTOCOL_RUN };
-	write_request(&request, policy, sandbox != NULL, captures);
+	bool captures = choices[STDOUT_FILENO] == CLEAT_CAPTURE || choices[STDERR_FILENO] == CLEAT_CAPTURE;
+	write_request(&request, policy, sandbox_is_kept(sandbox), captures);
 	if (start(call, process, sandbox, &request, choices) == 0)
 		return process;
 	connection_drop(&process->connection);
@@ -92,7 +99,7 @@ cleat_process *cleat_spawn(cleat_sandbox *sandbox, const char *request, int stdi
 			   int stderr_fd, cleat_error **error)
 {
 	scoped_call call = call_begin("spawn", error);
-	return process_start(&call, sandbox, request, (int[]){ stdin_fd, stdout_fd, stderr_fd }, false);
+	return process_start(&call, sandbox, request, (int[]){ stdin_fd, stdout_fd, stderr_fd });
 }
 
 int cleat_take_stream(cleat_process *process, int stream)

@@ -158,7 +158,7 @@ cleat_result *cleat_run(cleat_sandbox *sandbox, const char *request, const void 
 		return NULL;
 	}
 	cleat_process *process =
-		process_start(&call, sandbox, request, (int[]){ read_end, CLEAT_PIPE, CLEAT_PIPE }, true);
+		process_start(&call, sandbox, request, (int[]){ read_end, CLEAT_CAPTURE, CLEAT_CAPTURE });
 	if (!process)
 		return NULL;
 	cleat_result *result = run_to_end(&call, process, &in);

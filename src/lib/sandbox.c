@@ -7,6 +7,11 @@
 #include "lib/descriptor.h"
 #include "lib/program.h"
 
+bool sandbox_is_kept(const cleat_sandbox *sandbox)
+{
+	return sandbox && sandbox != CLEAT_NEW_SANDBOX;
+}
+
 static void release(cleat_sandbox *sandbox)
 {
 	connection_drop(&sandbox->connection);
@@ -76,8 +81,12 @@ static cleat_sandbox *make_sandbox(const struct call *call, const struct wire_me
 cleat_sandbox *cleat_open(const char *name, const char *request, cleat_error **error)
 {
 	scoped_call call = call_begin("open", error);
+	if (!request) {
+		call_refuse(&call, "the request is null");
+		return NULL;
+	}
 	scoped_wire message = { .type = PROTOCOL_OPEN };
-	wire_add(&message, "policy", request ? request : "{}");
+	wire_add(&message, "policy", request);
 	wire_add(&message, "name", name);
 	return make_sandbox(&call, &message, !name);
 }
@@ -96,23 +105,23 @@ cleat_sandbox *cleat_attach(const char *name, cleat_error **error)
 
 const char *cleat_sandbox_id(const cleat_sandbox *sandbox)
 {
-	return sandbox ? sandbox->id : "";
+	return sandbox_is_kept(sandbox) ? sandbox->id : "";
 }
 
 const char *cleat_sandbox_warnings(const cleat_sandbox *sandbox)
 {
-	return sandbox ? sandbox->warnings : "";
+	return sandbox_is_kept(sandbox) ? sandbox->warnings : "";
 }
 
 void cleat_close(cleat_sandbox *sandbox)
 {
-	if (sandbox)
+	if (sandbox_is_kept(sandbox))
 		close_and_wait(sandbox);
 }
 
 void cleat_sandbox_free(cleat_sandbox *sandbox)
 {
-	if (!sandbox)
+	if (!sandbox_is_kept(sandbox))
 		return;
 	scoped_call call = call_begin("sandbox_free", NULL);
 	if (sandbox->is_private && connection_is_ours(&sandbox->connection))

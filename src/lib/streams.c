@@ -15,13 +15,25 @@ void streams_close(struct streams *streams)
 	}
 }
 
+static bool is_allowed(int stream, int choice)
+{
+	switch (choice) {
+	case CLEAT_PIPE:
+	case CLEAT_NULL:
+		return true;
+	case CLEAT_CAPTURE:
+		return stream != STDIN_FILENO;
+	case CLEAT_STDOUT:
+		return stream == STDERR_FILENO;
+	default:
+		return choice >= 0 && fcntl(choice, F_GETFD) >= 0;
+	}
+}
+
 static int check_choice(const struct call *call, int stream, int choice)
 {
 	static const char *const names[] = { "stdin_fd", "stdout_fd", "stderr_fd" };
-	if (choice == CLEAT_PIPE || choice == CLEAT_NULL ||
-	    (choice == CLEAT_STDOUT && stream == STDERR_FILENO))
-		return 0;
-	if (choice >= 0 && fcntl(choice, F_GETFD) >= 0)
+	if (is_allowed(stream, choice))
 		return 0;
 	char message[128];
 	snprintf(message, sizeof(message),
@@ -36,6 +48,7 @@ static int open_stream(struct streams *streams, int stream, int choice)
 	bool is_input = stream == STDIN_FILENO;
 	switch (choice) {
 	case CLEAT_PIPE:
+	case CLEAT_CAPTURE:
 		return descriptor_pipe(is_input ? made : kept, is_input ? kept : made) < 0 ? -1 : *made;
 	case CLEAT_NULL:
 		*made = descriptor_lift(open("/dev/null", (is_input ? O_RDONLY : O_WRONLY) | O_CLOEXEC));

@@ -17,5 +17,5 @@ struct streams {
 void streams_close(struct streams *streams);
 #define scoped_streams __attribute__((cleanup(streams_close))) struct streams
 
-/* Each choice is a descriptor, CLEAT_PIPE, CLEAT_NULL or CLEAT_STDOUT. */
+/* Each choice is a descriptor, or one of the constants that cleat.h has for a stream. */
 int streams_open(const struct call *call, const int choices[STREAM_COUNT], struct streams *streams);

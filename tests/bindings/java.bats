@@ -61,6 +61,10 @@ passes() { # CLASS.METHOD [delegated]
 	passes Runs.bounds
 }
 
+@test "java: allow opens a port of the host, and the report has what was refused" {
+	passes Runs.network
+}
+
 @test "java: a run reports a limit that needs a cgroup" {
 	require controller memory
 	passes Runs.memory delegated

@@ -41,7 +41,8 @@ assert_breaks() { # FUNCTION
 # abidiff sees only what a function's type leads to.
 @test "the constants keep their values" {
 	gcc -fsyntax-only -I"$PREFIX/include" -include cleat.h -x c - <<<'
-		_Static_assert(CLEAT_PIPE == -1 && CLEAT_NULL == -2 && CLEAT_STDOUT == -3, "");'
+		_Static_assert(CLEAT_PIPE == -2 && CLEAT_CAPTURE == -3 && CLEAT_NULL == -4 && CLEAT_STDOUT == -5, "");
+		_Static_assert((intptr_t)CLEAT_NEW_SANDBOX == 1, "");'
 }
 
 @test "a changed parameter is caught" {

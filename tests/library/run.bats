@@ -56,6 +56,14 @@ load helpers
 	scenario null_arguments
 }
 
+@test "nothing runs in a sandbox that failed to open" {
+	scenario failed_open
+}
+
+@test "CLEAT_NEW_SANDBOX counts as null where a kept sandbox is needed" {
+	scenario new_sandbox_is_no_object
+}
+
 @test "validate checks a request and runs nothing" {
 	scenario validate
 }

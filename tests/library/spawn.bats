@@ -16,6 +16,10 @@ load helpers
 	scenario null_and_merged
 }
 
+@test "a captured stream has a default limit, and a plain pipe has none" {
+	scenario captured
+}
+
 @test "a closed descriptor or a wrong choice is refused" {
 	scenario bad_streams
 }

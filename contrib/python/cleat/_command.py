@@ -12,10 +12,10 @@ from collections.abc import Mapping, Sequence
 from subprocess import PIPE, STDOUT
 
 from ._errors import Error, warn_caller
-from ._library import Pointer, Text, c_number, call, from_c, library
+from ._library import CLEAT_NEW_SANDBOX, Pointer, Text, c_number, call, from_c, library
 from ._request import command_words, encode_request
-from ._result import Capture, Result
-from ._streams import Stream, Streams
+from ._result import Result, make_result
+from ._streams import Choices, Streams
 
 # How many seconds closing waits for a killed command, which may be unable to end while it is paused.
 PATIENCE = 5.0
@@ -35,23 +35,23 @@ class Command:
     def __init__(
         self,
         args: Sequence[Text],
-        streams: tuple[Stream, Stream, Stream],
+        choices: Choices,
         options: Mapping[str, object],
-        sandbox: Pointer | None = None,
-        sandbox_limits_output: bool = False,
+        sandbox: Pointer = CLEAT_NEW_SANDBOX,
     ) -> None:
         self.args = command_words(args)
-        self.capture = Capture(sandbox_limits_output or options.get("output_limit") is not None)
+        self.captured_stdout = io.BytesIO()
+        self.captured_stderr = io.BytesIO()
         self.streams = Streams()
         self._owner = os.getpid()
         self._ending: str | Error | None = None
         self._warnings: list[str] = []
         request = encode_request(options, self.args)
-        stdin, stdout, stderr = streams
-        if options.get("tty") and stderr == PIPE:
-            stderr = STDOUT
+        if options.get("tty") and choices.stderr == PIPE:
+            choices = choices._replace(stderr=STDOUT)
         try:
-            pointer = call("spawn", sandbox, request, *self.streams.open(stdin, stdout, stderr))
+            pointer = call("spawn", sandbox, request, *self.streams.open(choices))
+            self.streams.take_captured(pointer, choices)
         except BaseException:
             self.streams.close()
             raise
@@ -81,12 +81,6 @@ class Command:
         if pointer := self.pointer:
             call("resize", pointer, c_number("rows", rows), c_number("columns", columns))
 
-    def keep(self, captured: io.BytesIO, data: bytes) -> None:
-        """Adds to one of the capture's two streams, and kills a command that has written too much."""
-        self.capture.add(captured, data)
-        if self.capture.has_overflowed:
-            self.kill()
-
     def poll(self) -> Result | None:
         return self.result() if self.has_ended() else None
 
@@ -98,7 +92,7 @@ class Command:
         assert self._ending is not None
         unissued, self._warnings = self._warnings, []
         warn_caller(unissued)
-        return self.capture.result(self._ending)
+        return make_result(self._ending, self.captured_stdout.getvalue(), self.captured_stderr.getvalue())
 
     def release(self) -> None:
         """Lets go of the library's object, unless the command has yet to end."""

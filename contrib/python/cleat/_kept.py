@@ -11,7 +11,9 @@ from ._command import Command
 from ._errors import Error, warn_caller
 from ._library import Pointer, Text, c_number, c_text, call, from_c, library
 from ._request import encode_request
-from ._streams import Stream
+from ._streams import Choices
+
+COPY_LIMIT = 64 << 20
 
 
 def _end_forgotten(pointer: Pointer, owner: int, identifier: str) -> None:
@@ -30,7 +32,6 @@ class Kept:
         self.id = from_c(library().sandbox_id(pointer))
         self._owner = os.getpid()
         self._is_attached = options is None
-        self._limits_output = options is not None and options.get("output_limit") is not None
         self._spawned: set[Command] = set()
         self._finalizer = None if name else weakref.finalize(self, _end_forgotten, pointer, self._owner, self.id)
         try:
@@ -39,17 +40,13 @@ class Kept:
             self.leave()
             raise
 
-    def start(
-        self, args: Sequence[Text], streams: tuple[Stream, Stream, Stream], options: Mapping[str, object]
-    ) -> Command:
-        return Command(args, streams, options, self._open_pointer("spawn"), self._limits_output)
+    def start(self, args: Sequence[Text], choices: Choices, options: Mapping[str, object]) -> Command:
+        return Command(args, choices, options, self._open_pointer("spawn"))
 
-    def spawn(
-        self, args: Sequence[Text], streams: tuple[Stream, Stream, Stream], options: Mapping[str, object]
-    ) -> Command:
+    def spawn(self, args: Sequence[Text], choices: Choices, options: Mapping[str, object]) -> Command:
         """Starts a command and holds on to it, so that a server runs on even if the caller drops its Process."""
         self._spawned.difference_update([command for command in self._spawned.copy() if command.has_ended()])
-        command = self.start(args, streams, options)
+        command = self.start(args, choices, options)
         self._spawned.add(command)
         return command
 

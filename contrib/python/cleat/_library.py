@@ -19,9 +19,11 @@ from ._errors import Error
 Pointer = c_void_p
 Text = Union[str, bytes, "os.PathLike[str]", "os.PathLike[bytes]"]
 
-# These are CLEAT_NULL and CLEAT_STDOUT of cleat.h.
-NULL_STREAM = -2
-SAME_AS_STDOUT = -3
+# These have the values of cleat.h.
+CLEAT_NEW_SANDBOX = Pointer(1)
+CLEAT_CAPTURE = -3
+CLEAT_NULL = -4
+CLEAT_STDOUT = -5
 
 
 def _owning_pointer(library: ctypes.CDLL, kind: str) -> type[Pointer]:
@@ -49,6 +51,7 @@ def _declare(library: ctypes.CDLL) -> SimpleNamespace:
         "copy_in": (c_int, [sandbox, c_char_p, c_char_p, out]),
         "copy_out": (c_int, [sandbox, c_char_p, c_char_p, c_uint64, out]),
         "spawn": (process, [c_void_p, c_char_p, c_int, c_int, c_int, out]),
+        "take_stream": (c_int, [process, c_int]),
         "wait": (c_int, [process, c_int, ctypes.POINTER(result), out]),
         "process_fd": (c_int, [process]),
         "signal": (c_int, [process, c_int, out]),
@@ -112,6 +115,8 @@ def c_text(text: Text) -> bytes:
 
 def c_number(name: str, number: int, bits: int = 31) -> int:
     """Refuses what ctypes would silently wrap around."""
+    if not hasattr(number, "__index__"):
+        raise TypeError(f"{name} must be an integer, not {number!r}")
     if not 0 <= operator.index(number) < 1 << bits:
         raise ValueError(f"{name} is out of range: {number}")
     return operator.index(number)

@@ -13,8 +13,8 @@ from subprocess import DEVNULL, PIPE, TimeoutExpired
 
 from ._command import PATIENCE, Command
 from ._library import Text, library
-from ._result import READ_SIZE, Result
-from ._streams import Stream, choose_input, input_bytes
+from ._result import Result
+from ._streams import READ_SIZE, Choices, Stream, choices_for_run, input_bytes, read_rest
 
 # The system calls cannot wait for just any time, so a longer wait is made of several.
 _LONGEST_WAIT = 86400.0
@@ -76,7 +76,7 @@ class Process:
     def communicate(self, input: bytes | None = None, timeout: float | None = None) -> tuple[bytes, bytes]:
         """Sends the input and closes stdin, waits as wait does, and returns what came from stdout and stderr.
 
-        After TimeoutExpired, call it again without input: nothing is lost. The output is limited as in run.
+        After TimeoutExpired, call it again without input: nothing is lost. Only an output_limit bounds the output.
         """
         if self._command.is_inherited():
             raise RuntimeError("only the process that started a command can communicate with it")
@@ -148,16 +148,26 @@ class Process:
         self._unsent = data
 
     def _exchange(self, deadline: float) -> bool:
-        """Moves data until the output and the command have ended. Returns False if the deadline comes first."""
+        """Moves data until the command has ended. Returns False if the deadline comes first."""
+        outputs = (self.stdout, self._command.captured_stdout), (self.stderr, self._command.captured_stderr)
         self._feed()
-        while events := self._open_pipes():
-            ready = _await_ready(events, deadline)
+        # This reference keeps the descriptor open, as in _await_end.
+        while pointer := self._command.pointer:
+            ending = library().process_fd(pointer)
+            ready = _await_ready({ending: select.POLLIN, **self._open_pipes()}, deadline)
+            if ending in ready:
+                break
             self._feed()
-            self._collect(self.stdout, self._command.capture.stdout, ready)
-            self._collect(self.stderr, self._command.capture.stderr, ready)
-            if not _seconds_until(deadline) and not self._command.has_ended():
+            for pipe, captured in outputs:
+                self._collect(pipe, captured, ready)
+            if not _seconds_until(deadline):
                 return False
-        return self._await_end(deadline)
+        for pipe, captured in outputs:
+            if pipe and not pipe.closed:
+                captured.write(read_rest(pipe))
+        self._unsent = memoryview(b"")
+        self._command.streams.close()
+        return True
 
     def _open_pipes(self) -> dict[int, int]:
         pipes = (self.stdin, select.POLLOUT), (self.stdout, select.POLLIN), (self.stderr, select.POLLIN)
@@ -179,7 +189,7 @@ class Process:
             return
         data = pipe.read1(READ_SIZE)
         if data:
-            self._command.keep(captured, data)
+            captured.write(data)
         else:
             pipe.close()
 
@@ -201,9 +211,9 @@ def run(
 ) -> Result:
     """Runs a command to its end in a sandbox of its own, and captures its output. Ctrl-C kills it.
 
-    Unless output_limit is given, a command that writes more than 64M ends with the outcome "output-limit".
+    Unless the options set an output limit, a command that writes more than 64M ends with the outcome "output-limit".
     """
-    return run_to_end(Command(args, (choose_input(stdin, input), stdout, stderr), options), input)
+    return run_to_end(Command(args, choices_for_run(input, stdin, stdout, stderr), options), input)
 
 
 def spawn(
@@ -214,4 +224,4 @@ def spawn(
     A stream is PIPE, DEVNULL, a file, a descriptor, or None for the caller's own; stderr may also be STDOUT.
     With tty=True, stdin is the terminal's keyboard and stdout is its screen.
     """
-    return Process(Command(args, (stdin, stdout, stderr), options))
+    return Process(Command(args, Choices(stdin, stdout, stderr), options))

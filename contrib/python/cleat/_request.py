@@ -12,7 +12,16 @@ from ._library import Text
 
 _TEXT = (str, bytes, os.PathLike)
 _SHARES = {"ro", "rw", "ro_try", "rw_try"}
-_LISTS = _SHARES | {"deny", "deny_try", "device", "env"}
+_LISTS = _SHARES | {"deny", "deny_try", "device", "env", "allow", "publish", "pass_fd"}
+
+# Those who know subprocess try these. cleat would only say that it has no such key.
+_NOT_FROM_SUBPROCESS = {
+    "capture_output": "run captures the output by default",
+    "check": "read the result's outcome and exit_code",
+    "encoding": "the output is bytes, so decode it",
+    "shell": 'run ["sh", "-c", SCRIPT]',
+    "text": "the output is bytes, so decode it",
+}
 
 
 def command_words(args: Sequence[Text]) -> list[str]:
@@ -50,8 +59,11 @@ def encode_request(options: Mapping[str, object], command: list[str] | None = No
         raise TypeError("the command is the first argument, not a keyword")
     request: dict[str, object] = {} if command is None else {"command": command}
     for keyword, value in options.items():
+        if keyword in _NOT_FROM_SUBPROCESS:
+            raise TypeError(f"there is no keyword {keyword}: {_NOT_FROM_SUBPROCESS[keyword]}")
         if value is not None:
             key = re.sub("_([a-z])", lambda match: match[1].upper(), keyword)
-            request[key] = _convert(keyword, [value] if keyword in _LISTS and isinstance(value, _TEXT) else value)
+            is_lone_item = keyword in _LISTS and isinstance(value, (*_TEXT, int))
+            request[key] = _convert(keyword, [value] if is_lone_item else value)
     # Bytes that are not UTF-8 go as they are, so that cleat refuses them in its own words.
     return json.dumps(request, ensure_ascii=False, allow_nan=False).encode(errors="surrogateescape")

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from subprocess import DEVNULL, PIPE
 
-from ._kept import Kept
+from ._kept import COPY_LIMIT, Kept
 from ._library import Text
 from ._process import Process, run_to_end
-from ._result import DEFAULT_LIMIT, Result
-from ._streams import Stream, choose_input
+from ._result import Result
+from ._streams import Choices, Stream, choices_for_run
 
 
 class Sandbox:
@@ -51,7 +51,7 @@ class Sandbox:
         **options: object,
     ) -> Result:
         """As cleat.run, in this sandbox. An option that would widen the sandbox is refused."""
-        return run_to_end(self._kept.start(args, (choose_input(stdin, input), stdout, stderr), options), input)
+        return run_to_end(self._kept.start(args, choices_for_run(input, stdin, stdout, stderr), options), input)
 
     def spawn(
         self,
@@ -63,13 +63,13 @@ class Sandbox:
         **options: object,
     ) -> Process:
         """As cleat.spawn, in this sandbox. The command need not be closed, as it ends with the sandbox."""
-        return Process(self._kept.spawn(args, (stdin, stdout, stderr), options))
+        return Process(self._kept.spawn(args, Choices(stdin, stdout, stderr), options))
 
     def copy_in(self, host_path: Text, sandbox_path: Text) -> None:
         """Copies one regular file in, and makes missing folders. It follows no link that the sandbox could make."""
         self._kept.copy_in(host_path, sandbox_path)
 
-    def copy_out(self, sandbox_path: Text, host_path: Text, limit: int = DEFAULT_LIMIT) -> None:
+    def copy_out(self, sandbox_path: Text, host_path: Text, limit: int = COPY_LIMIT) -> None:
         """Copies one regular file of at most limit bytes out. It follows no link that the sandbox could make."""
         self._kept.copy_out(sandbox_path, host_path, limit)
 

@@ -1,7 +1,8 @@
 """A command's three streams.
 
-The pipes are made here and not by libcleat, so that a forked child knows of them all. If it kept a copy of a
-writing end, the reader would not see the end of the data until that child had exited.
+A PIPE is made here and not by libcleat, so that a forked child can close its copy of the writing end. Otherwise the
+reader would not see the end of the data until that child had exited. The pipes that run captures are libcleat's,
+which gives them its default limit. So whatever captures has to stop at the command's end, and not at the data's.
 """
 
 from __future__ import annotations
@@ -12,9 +13,9 @@ import threading
 import weakref
 from itertools import chain, starmap
 from subprocess import DEVNULL, PIPE, STDOUT
-from typing import Protocol, Union
+from typing import NamedTuple, Protocol, Union
 
-from ._library import NULL_STREAM, SAME_AS_STDOUT, c_number
+from ._library import CLEAT_CAPTURE, CLEAT_NULL, CLEAT_STDOUT, Pointer, c_number, library
 
 
 class File(Protocol):
@@ -23,6 +24,15 @@ class File(Protocol):
 
 
 Stream = Union[int, File, None]
+
+READ_SIZE = 64 << 10
+
+
+class Choices(NamedTuple):
+    stdin: Stream
+    stdout: Stream
+    stderr: Stream
+    captures: bool = False  # The output of each PIPE will be kept in memory.
 
 
 _fork_lock = threading.RLock()
@@ -64,9 +74,15 @@ def _make_pipe(read_type: type[io.FileIO]) -> tuple[io.FileIO, io.FileIO]:
     return read_end, write_end
 
 
-def _output_pipe() -> tuple[_Reader, io.FileIO]:
-    read_end, write_end = _make_pipe(io.FileIO)
-    return _Reader(read_end), write_end
+def _take_reader(process: Pointer, stream: int) -> _Reader:
+    # As in _make_pipe, no Python code runs while nothing owns the descriptor.
+    return next(map(_Reader, map(io.FileIO, map(library().take_stream, [process], [stream]))))
+
+
+def read_rest(pipe: io.BufferedReader) -> bytes:
+    """Reads what a command that has ended has left in a pipe, even if a forked child holds the writing end."""
+    os.set_blocking(pipe.fileno(), False)
+    return pipe.read() or b""
 
 
 class Streams:
@@ -78,17 +94,30 @@ class Streams:
         self.stderr: io.BufferedReader | None = None
         self._far_ends: list[io.FileIO] = []
 
-    def open(self, stdin: Stream, stdout: Stream, stderr: Stream) -> list[int]:
+    def open(self, choices: Choices) -> tuple[int, int, int]:
+        """Returns the three arguments for cleat_spawn."""
+        stdin = choices.stdin
         if stdin == PIPE:
             stdin, self.stdin = _make_pipe(_End)
             self._far_ends.append(stdin)
-        if stdout == PIPE:
-            self.stdout, stdout = _output_pipe()
-            self._far_ends.append(stdout)
-        if stderr == PIPE:
-            self.stderr, stderr = _output_pipe()
-            self._far_ends.append(stderr)
-        return [_descriptor("stdin", 0, stdin), _descriptor("stdout", 1, stdout), _descriptor("stderr", 2, stderr)]
+        self.stdout, stdout = self._open_output("stdout", 1, choices.stdout, choices.captures)
+        self.stderr, stderr = self._open_output("stderr", 2, choices.stderr, choices.captures)
+        return _descriptor("stdin", 0, stdin), stdout, stderr
+
+    def _open_output(self, name: str, number: int, stream: Stream, captures: bool) -> tuple[_Reader | None, int]:
+        if stream != PIPE:
+            return None, _descriptor(name, number, stream)
+        if captures:
+            return None, CLEAT_CAPTURE
+        read_end, write_end = _make_pipe(io.FileIO)
+        self._far_ends.append(write_end)
+        return _Reader(read_end), write_end.fileno()
+
+    def take_captured(self, process: Pointer, choices: Choices) -> None:
+        if choices.captures and choices.stdout == PIPE:
+            self.stdout = _take_reader(process, 1)
+        if choices.captures and choices.stderr == PIPE:
+            self.stderr = _take_reader(process, 2)
 
     def close_far_ends(self) -> None:
         for end in self._far_ends:
@@ -104,9 +133,9 @@ def _descriptor(name: str, inherited: int, stream: Stream) -> int:
     if stream is None:
         return inherited
     if stream == DEVNULL:
-        return NULL_STREAM
+        return CLEAT_NULL
     if stream == STDOUT and name == "stderr":
-        return SAME_AS_STDOUT
+        return CLEAT_STDOUT
     if type(stream) is int:
         return c_number(name, stream)
     if isinstance(stream, int) or not hasattr(stream, "fileno"):
@@ -114,14 +143,14 @@ def _descriptor(name: str, inherited: int, stream: Stream) -> int:
     return c_number(name, stream.fileno())
 
 
-def choose_input(stdin: Stream, input: bytes | None) -> Stream:
-    """Gives the standard input for run, and refuses a wrong input before anything starts."""
-    if input is None:
-        return stdin
-    if stdin not in (DEVNULL, PIPE):
-        raise ValueError("give either input or stdin, not both")
-    input_bytes(input)
-    return PIPE
+def choices_for_run(input: bytes | None, stdin: Stream, stdout: Stream, stderr: Stream) -> Choices:
+    """Refuses a wrong input before anything starts."""
+    if input is not None:
+        if stdin not in (DEVNULL, PIPE):
+            raise ValueError("give either input or stdin, not both")
+        input_bytes(input)
+        stdin = PIPE
+    return Choices(stdin, stdout, stderr, captures=True)
 
 
 def input_bytes(input: bytes) -> memoryview:

@@ -13,10 +13,10 @@ from subprocess import DEVNULL, PIPE, TimeoutExpired
 from typing import Any, TypeVar
 
 from ._command import PATIENCE, Command
-from ._kept import Kept
+from ._kept import COPY_LIMIT, Kept
 from ._library import Text, library
-from ._result import DEFAULT_LIMIT, READ_SIZE, Result
-from ._streams import Stream, choose_input, input_bytes
+from ._result import Result
+from ._streams import READ_SIZE, Choices, Stream, choices_for_run, input_bytes, read_rest
 
 __all__ = ["Process", "Sandbox", "run", "spawn"]
 
@@ -50,6 +50,7 @@ class Process:
         self.stderr: asyncio.StreamReader | None = None
         self._command = command
         self._transports: list[asyncio.BaseTransport] = []
+        self._outputs: list[tuple[io.BufferedReader, asyncio.ReadTransport, asyncio.StreamReader]] = []
         self._exchanging: asyncio.Task[None] | None = None
 
     async def __aenter__(self) -> Process:
@@ -134,6 +135,7 @@ class Process:
             lambda: asyncio.StreamReaderProtocol(reader), pipe
         )
         self._transports.append(transport)
+        self._outputs.append((pipe, transport, reader))
         return reader
 
     async def _await_end(self, timeout: float | None) -> bool:
@@ -163,13 +165,22 @@ class Process:
             self.stdin.close()
 
     async def _exchange(self) -> None:
-        capture = self._command.capture
-        await asyncio.gather(self._collect(self.stdout, capture.stdout), self._collect(self.stderr, capture.stderr))
+        await asyncio.gather(
+            self._collect(self.stdout, self._command.captured_stdout),
+            self._collect(self.stderr, self._command.captured_stderr),
+            self._end_output_with_command(),
+        )
+
+    async def _end_output_with_command(self) -> None:
         await self._await_end(None)
+        for pipe, transport, reader in self._outputs:
+            if not transport.is_closing():
+                reader.feed_data(read_rest(pipe))
+                transport.close()
 
     async def _collect(self, reader: asyncio.StreamReader | None, captured: io.BytesIO) -> None:
         while reader and (data := await reader.read(READ_SIZE)):
-            self._command.keep(captured, data)
+            captured.write(data)
 
 
 async def _discard(command: Command) -> None:
@@ -203,15 +214,15 @@ async def run(
     **options: object,
 ) -> Result:
     """As cleat.run."""
-    streams = choose_input(stdin, input), stdout, stderr
-    return await _run_to_end(lambda: Command(args, streams, options), input)
+    choices = choices_for_run(input, stdin, stdout, stderr)
+    return await _run_to_end(lambda: Command(args, choices, options), input)
 
 
 async def spawn(
     args: Sequence[Text], *, stdin: Stream = PIPE, stdout: Stream = PIPE, stderr: Stream = PIPE, **options: object
 ) -> Process:
     """As cleat.spawn."""
-    return await _start(lambda: Command(args, (stdin, stdout, stderr), options))
+    return await _start(lambda: Command(args, Choices(stdin, stdout, stderr), options))
 
 
 async def _leave(kept: Kept) -> None:
@@ -267,8 +278,8 @@ class Sandbox:
         **options: object,
     ) -> Result:
         """As cleat.Sandbox.run."""
-        streams = choose_input(stdin, input), stdout, stderr
-        return await _run_to_end(lambda: self._kept.start(args, streams, options), input)
+        choices = choices_for_run(input, stdin, stdout, stderr)
+        return await _run_to_end(lambda: self._kept.start(args, choices, options), input)
 
     async def spawn(
         self,
@@ -280,13 +291,13 @@ class Sandbox:
         **options: object,
     ) -> Process:
         """As cleat.Sandbox.spawn."""
-        return await _start(lambda: self._kept.spawn(args, (stdin, stdout, stderr), options))
+        return await _start(lambda: self._kept.spawn(args, Choices(stdin, stdout, stderr), options))
 
     async def copy_in(self, host_path: Text, sandbox_path: Text) -> None:
         """As cleat.Sandbox.copy_in. A cancellation does not stop a copy that has begun."""
         await asyncio.to_thread(self._kept.copy_in, host_path, sandbox_path)
 
-    async def copy_out(self, sandbox_path: Text, host_path: Text, limit: int = DEFAULT_LIMIT) -> None:
+    async def copy_out(self, sandbox_path: Text, host_path: Text, limit: int = COPY_LIMIT) -> None:
         """As cleat.Sandbox.copy_out. A cancellation does not stop a copy that has begun."""
         await asyncio.to_thread(self._kept.copy_out, sandbox_path, host_path, limit)
 

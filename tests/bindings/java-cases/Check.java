@@ -1,4 +1,5 @@
 import java.io.IOException;
+import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,6 +23,8 @@ class Check {
 
     public static void main(String[] arguments) throws Exception {
         String[] name = arguments[0].split("\\.");
+        // With its first socket, the JDK opens another that it keeps for good.
+        SocketChannel.open().close();
         long before = descriptors();
         Class.forName(name[0]).getDeclaredMethod(name[1]).invoke(null);
         until("the descriptors are closed", () -> descriptors() == before);

@@ -18,7 +18,7 @@ final class Kept extends Check {
             untilSleepers(1);
             equal(text(box.run(shell("cat /tmp/note; echo $WHERE")).stdout()), "kept inside\n");
             equal(box.run(TREE.with("timeout", "100ms")).outcome(), "timeout");
-            equal(box.run(Request.of("yes"), new byte[0], 10).outcome(), "output-limit");
+            equal(box.run(Request.of("yes").with("outputLimit", 10)).outcome(), "output-limit");
             equal(sleepers(), 1L);
             equal(refused("unsafe-request", () -> box.run(Request.of("true").with("rw", List.of(".")))).field(), "rw");
             try (Command parent = box.spawn(shell("sleep 7001 &"))) {

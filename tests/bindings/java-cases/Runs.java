@@ -1,3 +1,6 @@
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -84,16 +87,34 @@ final class Runs extends Check {
     static void bounds() throws Exception {
         Result flood = Cleat.run(shell("trap '' PIPE; yes & yes >&2 & sleep 7001"));
         equal(flood.outcome(), "output-limit");
+        that(flood.report().contains("\"outcome\":\"output-limit\""), flood.report());
         equal(flood.stdout().length + flood.stderr().length, 64 << 20);
         equal(sleepers(), 0L);
 
-        Result exact = Cleat.run(Request.of("cat"), bytes("12345"), 5);
+        Result exact = Cleat.run(Request.of("cat").with("outputLimit", 5), bytes("12345"));
         equal(List.of(exact.outcome(), text(exact.stdout())), List.of("exited", "12345"));
-        Result over = Cleat.run(Request.of("cat"), bytes("12345"), 4);
+        Result over = Cleat.run(Request.of("cat").with("outputLimit", 4), bytes("12345"));
         equal(List.of(over.outcome(), text(over.stdout())), List.of("output-limit", "1234"));
-        Result asked = Cleat.run(Request.of("yes").with("outputLimit", 1000));
-        equal(List.of(asked.outcome(), asked.stdout().length), List.of("output-limit", 1000));
-        fails(IllegalArgumentException.class, () -> Cleat.run(TREE, new byte[0], -1));
+        Files.writeString(Path.of("policy.json"), "{\"outputLimit\": \"65M\"}");
+        Result raised = Cleat.run(Request.of("cat", "/dev/zero").with("policy", "policy.json"));
+        equal(List.of(raised.outcome(), raised.stdout().length), List.of("output-limit", 65 << 20));
+    }
+
+    /** The listener's queue holds the connection until the command has ended. */
+    static void network() throws Exception {
+        InetAddress loopback = InetAddress.getByName("127.0.0.1");
+        try (ServerSocket open = new ServerSocket(0, 1, loopback)) {
+            Request request = Request.of("bash", "-c", "echo hello >/dev/tcp/127.0.0.1/$0", "" + open.getLocalPort())
+                    .with("allow", List.of("localhost:" + open.getLocalPort()));
+            equal(Cleat.run(request).exitCode(), OptionalInt.of(0));
+            try (Socket accepted = open.accept()) {
+                equal(text(accepted.getInputStream().readAllBytes()), "hello\n");
+            }
+            Result refused = Cleat.run(request.with("command", List.of("bash", "-c", ": </dev/tcp/refused.test/80")));
+            that(refused.report().contains("\"target\":\"refused.test"), refused.report());
+            Cleat.validate(request.with("publish", List.of("8080:80"))
+                    .with("upstreamProxy", "http://127.0.0.1:" + open.getLocalPort()));
+        }
     }
 
     static void memory() throws Exception {

@@ -1,12 +1,13 @@
 import errno
 import os
 import pickle
+import socket
 import warnings
 from datetime import timedelta
 from pathlib import Path
 
 import cleat
-from support import Case, sandboxes
+from support import PATIENCE, Case, sandboxes
 
 
 class Keywords(Case):
@@ -34,6 +35,49 @@ class Keywords(Case):
         self.assertEqual(cleat.run(["sh", "-c", "ulimit -n"], open_files=17, memory=None).stdout, b"17\n")
         self.assertEqual(cleat.run(["sleep", "100"], timeout=timedelta(milliseconds=20)).outcome, "timeout")
 
+    def test_one_descriptor_needs_no_list(self):
+        with open("passed", "wb") as file:
+            os.set_inheritable(file.fileno(), True)
+            cleat.run(["bash", "-c", f"echo hello >&{file.fileno()}"], pass_fd=file.fileno())
+        self.assertEqual(Path("passed").read_text(), "hello\n")
+
+
+class Network(Case):
+    def listen(self):
+        listener = socket.create_server(("127.0.0.1", 0))
+        self.addCleanup(listener.close)
+        listener.settimeout(PATIENCE)
+        return listener, listener.getsockname()[1]
+
+    def accept(self, listener):
+        connection, _ = listener.accept()
+        with connection, connection.makefile("rb") as stream:
+            connection.settimeout(PATIENCE)
+            return stream.readline()
+
+    def test_allow_opens_one_port_and_the_report_has_what_was_refused(self):
+        listener, port = self.listen()
+        command = ["bash", "-c", f"echo hello >/dev/tcp/localhost/{port}; : </dev/tcp/refused.test/80"]
+        with cleat.Sandbox(allow=[f"localhost:{port}"]) as box:
+            for r in box.run(command), cleat.run(command, allow=f"localhost:{port}"):
+                self.assertEqual(self.accept(listener), b"hello\n")
+                self.assertEqual([(d["kind"], d["target"]) for d in r.report["denied"]], [("network", "refused.test")])
+
+    def test_publish_leads_to_a_server_inside(self):
+        listener, port = self.listen()
+        listener.close()
+        code = "import socket; s = socket.create_server(('', 8000)); print(flush=True); s.accept()[0].send(b'inside')"
+        with cleat.Sandbox(publish=f"{port}:8000") as box, box.spawn(["python3", "-c", code]) as server:
+            server.stdout.readline()
+            with socket.create_connection(("127.0.0.1", port), PATIENCE) as connection:
+                self.assertEqual(connection.recv(6, socket.MSG_WAITALL), b"inside")
+
+    def test_upstream_proxy_is_asked_for_the_connection(self):
+        listener, port = self.listen()
+        command = ["bash", "-c", "cat </dev/tcp/203.0.113.2/80"]
+        with cleat.spawn(command, allow="203.0.113.2", upstream_proxy=f"http://127.0.0.1:{port}"):
+            self.assertEqual(self.accept(listener), b"CONNECT 203.0.113.2:80 HTTP/1.1\r\n")
+
 
 class Refusals(Case):
     def test_wrong_types(self):
@@ -43,6 +87,11 @@ class Refusals(Case):
         for keyword, value in ("input", "text"), ("memory", object()), ("stdout", "out.txt"), ("command", ["id"]):
             with self.subTest(keyword), self.assertRaisesRegex(TypeError, keyword):
                 cleat.run(["true"], **{keyword: value})
+
+    def test_keywords_of_subprocess_say_what_to_do_instead(self):
+        for keyword, hint in ("text", "decode"), ("capture_output", "by default"), ("shell", '"sh", "-c"'):
+            with self.subTest(keyword), self.assertRaisesRegex(TypeError, hint):
+                cleat.run(["true"], **{keyword: True})
 
     def test_what_would_change_its_meaning_on_the_way(self):
         with self.assertRaisesRegex(ValueError, "colon"):

@@ -80,6 +80,15 @@ class OutputLimit(Case):
         self.assert_cut(cleat.run(["yes"], policy="policy.json"), 10)
         self.assert_cut(cleat.run(["cat", "/dev/zero"], preset="judge"), 16 * M)
 
+    def test_a_policy_raises_it(self):
+        Path("policy.json").write_text('{"outputLimit": "65M"}')
+        self.assert_cut(cleat.run(["cat", "/dev/zero"], policy="policy.json"), 65 * M)
+
+    def test_there_is_no_default_for_spawn_or_where_nothing_is_captured(self):
+        self.assertEqual(cleat.run(zeros(65 * M), stdout=cleat.DEVNULL, stderr=cleat.STDOUT).outcome, "exited")
+        with cleat.spawn(zeros(65 * M)) as process:
+            self.assertEqual(len(process.communicate()[0]), 65 * M)
+
     def test_a_sandbox_sets_it_for_its_commands(self):
         for limit, size in (None, 64 * M), (7, 7), ("65M", 65 * M):
             with self.subTest(limit), cleat.Sandbox(output_limit=limit) as box:

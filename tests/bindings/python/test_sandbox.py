@@ -91,6 +91,8 @@ class Sandbox(Case):
                 self.assertEqual((caught.exception.operation, Path("out").exists()), ("copy_out", False))
             with self.assertRaises(ValueError):
                 box.copy_out("new/file", "out", limit=-1)
+            with self.assertRaisesRegex(TypeError, "limit must be an integer"):
+                box.copy_out("new/file", "out", limit="1M")
             box.copy_out("new/file", Path("out"))
         self.assertEqual(Path("out").read_bytes(), data)
 

@@ -85,10 +85,12 @@ class Fork(Case):
 
     def test_children_do_not_hold_the_pipes_of_other_threads_open(self):
         code = """
+            import asyncio, cleat.aio
             outputs = set()
             def work():
                 for _ in range(20):
                     outputs.add(box.run(["cat"], input=b"whole").stdout)
+                    outputs.add(asyncio.run(cleat.aio.run(["cat"], input=b"whole")).stdout)
                     outputs.add(box.run(["head", "-c", "5"], input=b"whole" * 100000).stdout)
             gate, opener = os.pipe()
             with cleat.Sandbox() as box:

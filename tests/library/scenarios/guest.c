@@ -17,13 +17,13 @@
 static void tour(void)
 {
 	CHECK(cleat_validate("{}", &error) == 0);
-	CHECK_EXITED(cleat_run(NULL, SH("cat; exit 3"), "own", 3, &error), 3, "own");
-	cleat_process_free(spawn(NULL, SH("sleep 1000")));
-	cleat_sandbox *box = open_box(NULL);
+	CHECK_EXITED(cleat_run(CLEAT_NEW_SANDBOX, SH("cat; exit 3"), "own", 3, &error), 3, "own");
+	cleat_process_free(spawn(CLEAT_NEW_SANDBOX, SH("sleep 1000")));
+	cleat_sandbox *box = open_box("{}");
 	CHECK_EXITED(cleat_run(box, SH("cat; exit 4"), "kept", 4, &error), 4, "kept");
 	cleat_sandbox_free(box);
 
-	cleat_sandbox_free(cleat_open("named", NULL, &error));
+	cleat_sandbox_free(cleat_open("named", "{}", &error));
 	box = cleat_attach("named", &error);
 	CHECK_EXITED(run(box, SH("exit 5")), 5, "");
 	cleat_close(box);
@@ -74,7 +74,7 @@ static void interrupted(void)
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = count_alarm }, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 500 }, { 0, 500 } }, NULL);
 	tour();
-	cleat_process *process = spawn(NULL, SH("sleep 1000"));
+	cleat_process *process = spawn(CLEAT_NEW_SANDBOX, SH("sleep 1000"));
 	double start = now();
 	CHECK(cleat_wait(process, 100, NULL, &error) == 0 && now() - start >= 0.1);
 	cleat_process_free(process);
@@ -91,8 +91,8 @@ static void signal_settings(void)
 	signal(SIGPIPE, SIG_IGN);
 	const char *request = "{\"command\": [\"grep\", \"^Sig[BI]\", \"/proc/self/status\"]}";
 	const char *clean = "SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n";
-	CHECK_EXITED(run(NULL, request), 0, clean);
-	cleat_sandbox *box = open_box(NULL);
+	CHECK_EXITED(run(CLEAT_NEW_SANDBOX, request), 0, clean);
+	cleat_sandbox *box = open_box("{}");
 	CHECK_EXITED(run(box, request), 0, clean);
 	CHECK(getsid(only_child()) == only_child());
 	cleat_sandbox_free(box);
@@ -107,7 +107,7 @@ static void closed_streams(void)
 		saved[fd] = fcntl(fd, F_DUPFD_CLOEXEC, 3);
 	CHECK(close_range(0, 2, 0) == 0);
 	tour();
-	cleat_sandbox *box = open_box(NULL);
+	cleat_sandbox *box = open_box("{}");
 	cleat_process *process = spawn(box, SH("cat"));
 	CHECK_ERROR(!cleat_spawn(box, SH("true"), 0, 1, 2, &error), "invalid-value");
 	for (int fd = 0; fd < 3; fd++) {
@@ -131,10 +131,10 @@ static void descriptors(void)
 	int ends[2];
 	CHECK(pipe(ends) == 0);
 	int inheritable = count_inheritable();
-	cleat_sandbox *box = open_box(NULL), *named = cleat_open("named", NULL, &error);
-	cleat_process *process = spawn(NULL, SH("cat"));
+	cleat_sandbox *box = open_box("{}"), *named = cleat_open("named", "{}", &error);
+	cleat_process *process = spawn(CLEAT_NEW_SANDBOX, SH("cat"));
 	CHECK(named && count_inheritable() == inheritable);
-	CHECK_EXITED(run(NULL, SH("ls /proc/$$/fd")), 0, "0\n1\n2\n");
+	CHECK_EXITED(run(CLEAT_NEW_SANDBOX, SH("ls /proc/$$/fd")), 0, "0\n1\n2\n");
 	CHECK_EXITED(run(box, SH("ls /proc/$$/fd")), 0, "0\n1\n2\n");
 
 	/* None of the three keepers holds our pipe open. */
@@ -168,9 +168,9 @@ static void few_descriptors(cleat_sandbox *box)
 
 static void forked_copies(void)
 {
-	cleat_sandbox *box = open_box(NULL);
+	cleat_sandbox *box = open_box("{}");
 	cleat_process *processes[] = { spawn(box, SH("read a; exit $a")),
-				       spawn(NULL, SH("read a; exit $a")) };
+				       spawn(CLEAT_NEW_SANDBOX, SH("read a; exit $a")) };
 	pid_t child = fork();
 	if (child == 0) {
 		cleat_process_free(processes[0]);
@@ -200,10 +200,10 @@ static void forked_copies(void)
 /* Starts three sleepers, and then a child that holds copies of all descriptors until the pipe is closed. */
 static _Noreturn void be_doomed_caller(int pipe_end)
 {
-	cleat_sandbox *box = open_box(NULL);
+	cleat_sandbox *box = open_box("{}");
 	CHECK_EXITED(run(box, SH("sleep 1005 &")), 0, "");
 	spawn(box, SH("sleep 1005"));
-	spawn(NULL, SH("sleep 1005"));
+	spawn(CLEAT_NEW_SANDBOX, SH("sleep 1005"));
 	if (fork() == 0) {
 		expect_end(pipe_end);
 		_exit(0);
@@ -240,22 +240,22 @@ static void keeper_killed(cleat_sandbox *box)
 	CHECK(cleat_signal(process, SIGTERM, &error) == 0);
 	EVENTUALLY(count_sleepers("1006") == 0);
 	cleat_process_free(process);
-	if (box)
+	if (box != CLEAT_NEW_SANDBOX)
 		CHECK_ERROR(!run(box, SH("true")), "sandbox-closed");
 	cleat_close(box);
 
 	/* The next sandbox removes what the keeper could not. */
-	CHECK_EXITED(run(NULL, SH("true")), 0, "");
+	CHECK_EXITED(run(CLEAT_NEW_SANDBOX, SH("true")), 0, "");
 }
 
 static void keeper_stopped(void)
 {
-	cleat_process *process = spawn(NULL, SH("sleep 1006"));
+	cleat_process *process = spawn(CLEAT_NEW_SANDBOX, SH("sleep 1006"));
 	EVENTUALLY(count_sleepers("1006") == 1);
 	CHECK(kill(only_child(), SIGSTOP) == 0);
 	cleat_process_free(process);
 	EVENTUALLY(count_sleepers("1006") == 0);
-	CHECK_EXITED(run(NULL, SH("true")), 0, "");
+	CHECK_EXITED(run(CLEAT_NEW_SANDBOX, SH("true")), 0, "");
 }
 
 /* Prints the outcome of a start, for the tests of how the program is found. */
@@ -269,8 +269,8 @@ static void say_if_usable(void)
 	       cleat_error_message(error));
 	CHECK(*cleat_error_remedy(error));
 	CHECK_ERROR(true, "keeper-unavailable");
-	CHECK_ERROR(!run(NULL, SH("true")), "keeper-unavailable");
-	CHECK_ERROR(!cleat_open(NULL, NULL, &error), "keeper-unavailable");
+	CHECK_ERROR(!run(CLEAT_NEW_SANDBOX, SH("true")), "keeper-unavailable");
+	CHECK_ERROR(!cleat_open(NULL, "{}", &error), "keeper-unavailable");
 }
 
 const struct scenario scenarios[] = {

@@ -10,7 +10,7 @@
 
 static void lasting(void)
 {
-	cleat_sandbox *box = open_box(NULL), *other = open_box(NULL);
+	cleat_sandbox *box = open_box("{}"), *other = open_box("{}");
 	CHECK(strcmp(cleat_sandbox_id(box), cleat_sandbox_id(other)) != 0);
 	CHECK(run_cleat("state", cleat_sandbox_id(box)));
 	CHECK_TEXT(cleat_sandbox_warnings(box), "");
@@ -26,7 +26,7 @@ static void lasting(void)
 
 static void kill_background(void)
 {
-	cleat_sandbox *box = open_box(NULL);
+	cleat_sandbox *box = open_box("{}");
 	CHECK_EXITED(run(box, SH("sleep 1003 &")), 0, "");
 	cleat_process *process = spawn(box, SH("setsid sleep 1004 &"));
 	CHECK_EXITED(finish(process), 0, "");
@@ -46,7 +46,7 @@ static void widening(void)
 	CHECK_TEXT(cleat_error_field(error), "tty");
 	CHECK_ERROR(true, NULL);
 
-	cleat_sandbox *box = open_box(NULL);
+	cleat_sandbox *box = open_box("{}");
 	CHECK(!run(box, SH_WITH("true", "network", "host")));
 	CHECK_TEXT(cleat_error_field(error), "network");
 	CHECK_ERROR(true, "unsafe-request");
@@ -57,7 +57,7 @@ static void widening(void)
 
 static void closing(void)
 {
-	cleat_sandbox *box = open_box(NULL);
+	cleat_sandbox *box = open_box("{}");
 	cleat_process *process = spawn(box, SH("sleep 1003"));
 	cleat_close(box);
 	CHECK(count_sleepers("1003") == 0 && !run_cleat("state", cleat_sandbox_id(box)));
@@ -86,11 +86,11 @@ static void lifetime(void)
 static void names(void)
 {
 	CHECK_ERROR(!cleat_attach("dev", &error), "container-not-found");
-	CHECK_ERROR(!cleat_open("../dev", NULL, &error), NULL);
-	CHECK_ERROR(!cleat_open("", NULL, &error), NULL);
-	cleat_sandbox *box = cleat_open("dev", NULL, &error);
+	CHECK_ERROR(!cleat_open("../dev", "{}", &error), NULL);
+	CHECK_ERROR(!cleat_open("", "{}", &error), NULL);
+	cleat_sandbox *box = cleat_open("dev", "{}", &error);
 	CHECK_TEXT(cleat_sandbox_id(box), "dev");
-	CHECK_ERROR(!cleat_open("dev", NULL, &error), "container-exists");
+	CHECK_ERROR(!cleat_open("dev", "{}", &error), "container-exists");
 	CHECK_EXITED(run(box, SH("echo kept >/tmp/file")), 0, "");
 	cleat_sandbox_free(box);
 
@@ -108,7 +108,7 @@ static void names(void)
 /* The test goes on with the command line, after this process has ended. */
 static void open_for_others(void)
 {
-	cleat_sandbox *box = cleat_open("dev", NULL, &error);
+	cleat_sandbox *box = cleat_open("dev", "{}", &error);
 	CHECK_EXITED(run(box, SH("echo from the library >/tmp/file")), 0, "");
 	cleat_sandbox_free(box);
 }
@@ -127,7 +127,7 @@ static void paused(void)
 
 static void paused_alone(void)
 {
-	cleat_process *process = spawn(NULL, SH_WITH("sleep 1003", "pids", 100));
+	cleat_process *process = spawn(CLEAT_NEW_SANDBOX, SH_WITH("sleep 1003", "pids", 100));
 	CHECK(run_cleat("pause", NULL));
 	double start = now();
 	cleat_process_free(process);
@@ -142,7 +142,7 @@ static void copies(void)
 	int fd = creat("noise", 0755);
 	CHECK(back && write(fd, noise, size) == (ssize_t)size && close(fd) == 0);
 
-	cleat_sandbox *box = open_box(NULL);
+	cleat_sandbox *box = open_box("{}");
 	CHECK(cleat_copy_in(box, "noise", "new/folders/noise", &error) == 0);
 	CHECK_EXITED(run(box, SH("stat -c %a /tmp/new/folders/noise && rm new/folders/noise")), 0, "755\n");
 	CHECK(cleat_copy_in(box, "noise", "/tmp/noise", &error) == 0);

@@ -77,7 +77,7 @@ static bool try_run(cleat_sandbox *box)
 
 static bool try_open(const char *name)
 {
-	cleat_sandbox *box = cleat_open(name, NULL, &error);
+	cleat_sandbox *box = cleat_open(name, "{}", &error);
 	if (!box)
 		return false;
 	cleat_close(box);
@@ -99,7 +99,7 @@ static void running(cleat_sandbox *box)
 
 static void opening(void)
 {
-	starve(try_both_opens, NULL);
+	starve(try_both_opens, CLEAT_NEW_SANDBOX);
 }
 
 const struct scenario scenarios[] = { { IN_BOTH(running) }, { ALONE(opening) }, { 0 } };

@@ -100,7 +100,7 @@ static void large_request(cleat_sandbox *box)
 
 static void present_environment(cleat_sandbox *box)
 {
-	setenv("PASSED", box ? "after the opening" : "first", 1);
+	setenv("PASSED", box == CLEAT_NEW_SANDBOX ? "first" : "after the opening", 1);
 	setenv("SECRET", "no", 1);
 	CHECK_EXITED(run(box, SH_WITH("printf %s \"$PASSED$SECRET\"", "env", ["PASSED"])), 0,
 		     getenv("PASSED"));
@@ -110,7 +110,7 @@ static void present_folder(void)
 {
 	CHECK(mkdir("inner", 0755) == 0);
 	write_file("inner/file", "found");
-	CHECK_EXITED(run(NULL, SH_WITH("cat /data/file", "ro", ["inner:/data"])), 0, "found");
+	CHECK_EXITED(run(CLEAT_NEW_SANDBOX, SH_WITH("cat /data/file", "ro", ["inner:/data"])), 0, "found");
 
 	cleat_sandbox *box = open_box("{\"ro\": [\".\"]}");
 	CHECK(chdir("inner") == 0);
@@ -127,13 +127,13 @@ static void presets_and_policies(void)
 	const char *request =
 		"{\"preset\": \"judge\", \"policy\": [\"policy.json\"], \"env\": [\"B=request\"],"
 		"\"command\": [\"sh\", \"-c\", \"echo $A $B $(ulimit -n)\"]}";
-	CHECK_EXITED(run(NULL, request), 0, "file request 256\n");
+	CHECK_EXITED(run(CLEAT_NEW_SANDBOX, request), 0, "file request 256\n");
 }
 
 static void warnings(void)
 {
 	write_file("policy.json", "{\"ro\": [\".\"], \"rw\": [\".\"]}");
-	cleat_result *result = run(NULL, SH_WITH("true", "policy", "policy.json"));
+	cleat_result *result = run(CLEAT_NEW_SANDBOX, SH_WITH("true", "policy", "policy.json"));
 	CHECK(strstr(cleat_result_warnings(result), "remove one of them\n"));
 	CHECK_TEXT(cleat_result_stderr(result, NULL), "");
 	cleat_sandbox *box = open_box("{\"policy\": \"policy.json\"}");
@@ -174,8 +174,10 @@ static void errors(cleat_sandbox *box)
 
 static void null_arguments(void)
 {
-	cleat_sandbox *box = open_box(NULL);
+	cleat_sandbox *box = open_box("{}");
 	CHECK_ERROR(cleat_validate(NULL, &error) < 0, "invalid-value");
+	CHECK_ERROR(cleat_check(NULL, &error) < 0, "invalid-value");
+	CHECK_ERROR(!cleat_open(NULL, NULL, &error), "invalid-value");
 	CHECK_ERROR(!cleat_attach(NULL, &error), "invalid-value");
 	CHECK_ERROR(!run(box, NULL), "invalid-value");
 	CHECK_ERROR(!cleat_run(box, SH("true"), NULL, 1, &error), "invalid-value");
@@ -202,6 +204,24 @@ static void null_arguments(void)
 	cleat_error_free(NULL);
 }
 
+static void failed_open(void)
+{
+	cleat_sandbox *box = cleat_open(NULL, "{\"timeout\": \"soon\"}", NULL);
+	const char *request = SH_WITH("touch ran", "rw", ["."]);
+	CHECK_ERROR(!run(box, request), "invalid-value");
+	CHECK_ERROR(!cleat_spawn(box, request, 0, 1, 2, &error), "invalid-value");
+	CHECK(access("ran", F_OK) < 0);
+}
+
+static void new_sandbox_is_no_object(void)
+{
+	CHECK_ERROR(cleat_copy_in(CLEAT_NEW_SANDBOX, "a", "b", &error) < 0, "invalid-value");
+	CHECK_ERROR(cleat_copy_out(CLEAT_NEW_SANDBOX, "a", "b", 1, &error) < 0, "invalid-value");
+	CHECK(!*cleat_sandbox_id(CLEAT_NEW_SANDBOX) && !*cleat_sandbox_warnings(CLEAT_NEW_SANDBOX));
+	cleat_close(CLEAT_NEW_SANDBOX);
+	cleat_sandbox_free(CLEAT_NEW_SANDBOX);
+}
+
 static void validate(void)
 {
 	CHECK(cleat_validate("{\"timeout\": \"1s\"}", &error) == 0);
@@ -217,7 +237,7 @@ static void validate(void)
 
 static void check(void)
 {
-	CHECK(cleat_check(NULL, &error) == 0);
+	CHECK(cleat_check("{}", &error) == 0);
 	CHECK(cleat_check("{\"rw\": [\".\"], \"command\": [\"touch\", \"ran\"]}", &error) == 0);
 	CHECK(access("ran", F_OK) < 0);
 
@@ -249,6 +269,8 @@ const struct scenario scenarios[] = {
 	{ ALONE(warnings) },
 	{ IN_BOTH(errors) },
 	{ ALONE(null_arguments) },
+	{ ALONE(failed_open) },
+	{ ALONE(new_sandbox_is_no_object) },
 	{ ALONE(validate) },
 	{ ALONE(check) },
 	{ 0 },

@@ -240,9 +240,9 @@ static void play(const struct scenario *scenario)
 		return;
 	}
 	place = ", in a sandbox of its own";
-	scenario->in_both(NULL);
+	scenario->in_both(CLEAT_NEW_SANDBOX);
 	place = ", in a kept sandbox";
-	cleat_sandbox *box = open_box(NULL);
+	cleat_sandbox *box = open_box("{}");
 	scenario->in_both(box);
 	cleat_sandbox_free(box);
 }

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-/* A scenario has one of the two functions. in_both is called with null, and then with a kept sandbox. */
+/* A scenario has one of the two functions. in_both gets CLEAT_NEW_SANDBOX, and then a kept sandbox. */
 struct scenario {
 	const char *name;
 	void (*alone)(void);

@@ -60,6 +60,35 @@ static void null_and_merged(cleat_sandbox *box)
 	cleat_process_free(process);
 }
 
+/* Reads the stream to its end, and then frees the process. */
+static void check_flood(cleat_process *process, int stream, size_t size, const char *outcome)
+{
+	static char buffer[64 << 10];
+	int fd = cleat_take_stream(process, stream);
+	size_t total = 0;
+	for (ssize_t length; (length = read(fd, buffer, sizeof(buffer))) > 0;)
+		total += (size_t)length;
+	close(fd);
+	CHECK(total == size);
+	cleat_result *result = finish(process);
+	CHECK_TEXT(cleat_result_outcome(result), outcome);
+	cleat_result_free(result);
+	cleat_process_free(process);
+}
+
+static void captured(cleat_sandbox *box)
+{
+	const char *out = SH("head -c 65M /dev/zero"), *err = SH("head -c 65M /dev/zero >&2");
+	const char *raised = SH_WITH("head -c 65M /dev/zero", "outputLimit", "66M");
+	check_flood(cleat_spawn(box, out, CLEAT_NULL, CLEAT_PIPE, CLEAT_NULL, &error), 1, 65 << 20, "exited");
+	check_flood(cleat_spawn(box, out, CLEAT_NULL, CLEAT_CAPTURE, CLEAT_STDOUT, &error), 1, 64 << 20,
+		    "output-limit");
+	check_flood(cleat_spawn(box, err, CLEAT_NULL, CLEAT_NULL, CLEAT_CAPTURE, &error), 2, 64 << 20,
+		    "output-limit");
+	check_flood(cleat_spawn(box, raised, CLEAT_NULL, CLEAT_CAPTURE, CLEAT_NULL, &error), 1, 65 << 20,
+		    "exited");
+}
+
 static void bad_streams(cleat_sandbox *box)
 {
 	/* This is the number that the library's next descriptor gets. */
@@ -68,14 +97,16 @@ static void bad_streams(cleat_sandbox *box)
 	CHECK_ERROR(!cleat_spawn(box, SH("true"), CLEAT_PIPE, closed, CLEAT_NULL, &error), "invalid-value");
 	CHECK_ERROR(!cleat_spawn(box, SH("true"), CLEAT_STDOUT, 1, 2, &error), "invalid-value");
 	CHECK_ERROR(!cleat_spawn(box, SH("true"), 0, CLEAT_STDOUT, 2, &error), "invalid-value");
-	CHECK_ERROR(!cleat_spawn(box, SH("true"), 0, 1, -4, &error), "invalid-value");
+	CHECK_ERROR(!cleat_spawn(box, SH("true"), CLEAT_STDOUT - 1, 1, 2, &error), "invalid-value");
+	CHECK_ERROR(!cleat_spawn(box, SH("true"), CLEAT_CAPTURE, 1, 2, &error), "invalid-value");
+	CHECK_ERROR(!cleat_spawn(box, SH("true"), 0, -1, 2, &error), "invalid-value");
 }
 
 static void passed_descriptor(void)
 {
 	int file = creat("verdict", 0644);
 	CHECK(dup2(file, 40) == 40 && close(file) == 0);
-	CHECK_EXITED(run(NULL, SH_WITH("bash -c 'printf passed >&40'", "passFd", [40])), 0, "");
+	CHECK_EXITED(run(CLEAT_NEW_SANDBOX, SH_WITH("bash -c 'printf passed >&40'", "passFd", [40])), 0, "");
 	CHECK(file_holds("verdict", "passed"));
 	close(40);
 
@@ -86,7 +117,7 @@ static void passed_descriptor(void)
 			continue;
 		char request[64];
 		snprintf(request, sizeof(request), "{\"command\": [\"true\"], \"passFd\": [%d]}", fd);
-		CHECK(!run(NULL, request));
+		CHECK(!run(CLEAT_NEW_SANDBOX, request));
 		CHECK_TEXT(cleat_error_field(error), "passFd");
 		CHECK_ERROR(true, NULL);
 	}
@@ -248,6 +279,7 @@ const struct scenario scenarios[] = {
 	{ IN_BOTH(pipes) },
 	{ IN_BOTH(own_descriptors) },
 	{ IN_BOTH(null_and_merged) },
+	{ IN_BOTH(captured) },
 	{ IN_BOTH(bad_streams) },
 	{ ALONE(passed_descriptor) },
 	{ IN_BOTH(terminal) },

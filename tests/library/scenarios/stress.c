@@ -85,7 +85,7 @@ struct command {
 
 static cleat_sandbox *box_of(const struct command *command)
 {
-	return command->shared ? command->shared->box : NULL;
+	return command->shared ? command->shared->box : CLEAT_NEW_SANDBOX;
 }
 
 static void write_request(struct command *command, const char *then)

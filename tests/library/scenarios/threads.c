@@ -76,7 +76,7 @@ static void *close_box(void *argument)
 
 static void close_wakes(void)
 {
-	cleat_sandbox *box = open_box(NULL);
+	cleat_sandbox *box = open_box("{}");
 	struct worker waiters[THREADS] = { 0 }, closers[THREADS] = { 0 }, runner = { .box = box };
 	cleat_process *process = spawn(box, SH("sleep 1007"));
 	start_waiters(waiters, process);
@@ -132,7 +132,7 @@ static void *open_and_end(void *argument)
 	struct worker *worker = argument;
 	worker->id = gettid();
 	worker->box = open_box("{\"dieWithParent\": true}");
-	worker->process = spawn(NULL, SH_WITH("cat; exit 8", "dieWithParent", true));
+	worker->process = spawn(CLEAT_NEW_SANDBOX, SH_WITH("cat; exit 8", "dieWithParent", true));
 	return NULL;
 }
 
@@ -154,9 +154,9 @@ static void *work_while_cancelled(void *argument)
 {
 	struct worker *worker = argument;
 	pthread_cancel(pthread_self());
-	cleat_sandbox *box = open_box(NULL);
+	cleat_sandbox *box = open_box("{}");
 	CHECK_EXITED(run(box, SH("echo ran")), 0, "ran\n");
-	cleat_process *process = spawn(NULL, SH("sleep 1000"));
+	cleat_process *process = spawn(CLEAT_NEW_SANDBOX, SH("sleep 1000"));
 	CHECK(cleat_wait(process, 1, NULL, &error) == 0);
 	cleat_process_free(process);
 	cleat_sandbox_free(box);

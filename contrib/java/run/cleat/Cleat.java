@@ -5,6 +5,8 @@ import java.lang.foreign.MemorySegment;
 
 /** Runs each command in a sandbox of its own. For several commands in one sandbox, see {@link Sandbox}. */
 public final class Cleat {
+    private static final MemorySegment CLEAT_NEW_SANDBOX = MemorySegment.ofAddress(1);
+
     private Cleat() {}
 
     /** The release of libcleat, such as "0.1.0". */
@@ -19,7 +21,7 @@ public final class Cleat {
 
     /** Finds out whether this host can run sandboxes, by starting one. */
     public static void check() throws CleatException {
-        Library.CHECK.attempt(MemorySegment.NULL);
+        check(Request.empty());
     }
 
     /** Finds out whether this host can honour the request, by starting such a sandbox with `true` in it. */
@@ -27,22 +29,17 @@ public final class Cleat {
         Library.CHECK.attempt(request.toString());
     }
 
-    /** Runs a command to its end with no input, and captures up to 64 MiB of its output. */
+    /** As {@link #run(Request, byte[])}, with no input. */
     public static Result run(Request request) throws IOException, InterruptedException {
         return run(request, new byte[0]);
     }
 
-    /** Runs a command to its end with this input, and captures up to 64 MiB of its output. */
-    public static Result run(Request request, byte[] input) throws IOException, InterruptedException {
-        return run(request, input, Capture.DEFAULT_LIMIT);
-    }
-
     /**
-     * Runs a command to its end with this input. If its output and error together pass limit bytes, it is killed,
-     * and the outcome is "output-limit". An interrupt kills it too.
+     * Runs a command to its end with this input, and captures its output. "outputLimit" defaults to 64 MiB here.
+     * An interrupt kills the command.
      */
-    public static Result run(Request request, byte[] input, int limit) throws IOException, InterruptedException {
-        return new Capture(input, limit).finish(spawn(request));
+    public static Result run(Request request, byte[] input) throws IOException, InterruptedException {
+        return new Capture(input).finish(start(request, Command.Streams.CAPTURED));
     }
 
     /** Starts a command with three pipes, and returns once its program runs. */
@@ -52,6 +49,10 @@ public final class Cleat {
 
     /** Starts a command with these streams, and returns once its program runs. */
     public static Command spawn(Request request, Redirect stdin, Redirect stdout, Redirect stderr) throws IOException {
-        return new Command(Command.start(MemorySegment.NULL, request, stdin, stdout, stderr), null);
+        return start(request, new Command.Streams(stdin, stdout, stderr));
+    }
+
+    private static Command start(Request request, Command.Streams streams) throws IOException {
+        return new Command(Command.start(CLEAT_NEW_SANDBOX, request, streams), null);
     }
 }

@@ -48,10 +48,19 @@ public final class Command implements AutoCloseable {
         cleanable = Background.CLEANER.register(this, new Cleanup(process, guard, pipes, ending));
     }
 
-    static MemorySegment start(MemorySegment sandbox, Request request, Redirect stdin, Redirect stdout,
-            Redirect stderr) throws CleatException {
-        return (MemorySegment) Library.SPAWN.attempt(sandbox, request.toString(), stdin.argument(0),
-                stdout.argument(1), stderr.argument(2));
+    /** The three arguments of cleat_spawn that choose the streams. */
+    record Streams(int stdin, int stdout, int stderr) {
+        private static final int CLEAT_CAPTURE = -3;
+        static final Streams CAPTURED = new Streams(Redirect.PIPE.argument(0), CLEAT_CAPTURE, CLEAT_CAPTURE);
+
+        Streams(Redirect stdin, Redirect stdout, Redirect stderr) {
+            this(stdin.argument(0), stdout.argument(1), stderr.argument(2));
+        }
+    }
+
+    static MemorySegment start(MemorySegment sandbox, Request request, Streams streams) throws CleatException {
+        return (MemorySegment) Library.SPAWN.attempt(sandbox, request.toString(), streams.stdin, streams.stdout,
+                streams.stderr);
     }
 
     /** This is static because the waiting thread must not keep the Command reachable. */

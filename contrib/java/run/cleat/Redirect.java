@@ -14,9 +14,9 @@ public enum Redirect {
     /** What cleat_spawn takes for stream 0, 1 or 2. */
     int argument(int stream) {
         return switch (this) {
-            case PIPE -> -1;
-            case NULL -> -2;
-            case STDOUT -> -3;
+            case PIPE -> -2;
+            case NULL -> -4;
+            case STDOUT -> -5;
             case INHERIT -> stream;
         };
     }

@@ -13,13 +13,11 @@ public final class Result {
     private final Report report;
     private final byte[] stdout;
     private final byte[] stderr;
-    private final boolean isCut;
 
-    private Result(Report report, byte[] stdout, byte[] stderr, boolean isCut) {
+    private Result(Report report, byte[] stdout, byte[] stderr) {
         this.report = report;
         this.stdout = stdout;
         this.stderr = stderr;
-        this.isCut = isCut;
     }
 
     /** Copies a cleat_result, and frees it. */
@@ -30,19 +28,19 @@ public final class Result {
                     (double) Library.RESULT_WALL_SECONDS.call(result), (double) Library.RESULT_CPU_SECONDS.call(result),
                     (long) Library.RESULT_PEAK_MEMORY_BYTES.call(result),
                     (long) Library.RESULT_MAX_RSS_BYTES.call(result), Library.RESULT_WARNINGS.text(result));
-            return new Result(report, new byte[0], new byte[0], false);
+            return new Result(report, new byte[0], new byte[0]);
         } finally {
             Library.RESULT_FREE.call(result);
         }
     }
 
-    Result withOutput(byte[] stdout, byte[] stderr, boolean isCut) {
-        return new Result(report, stdout, stderr, isCut);
+    Result withOutput(byte[] stdout, byte[] stderr) {
+        return new Result(report, stdout, stderr);
     }
 
     /** "exited", "signaled", "timeout", "cpu-limit", "memory-limit" or "output-limit". More may be added. */
     public String outcome() {
-        return isCut ? "output-limit" : report.outcome;
+        return report.outcome;
     }
 
     /** Either this or the signal is present. */

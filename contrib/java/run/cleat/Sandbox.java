@@ -59,12 +59,7 @@ public final class Sandbox implements AutoCloseable {
 
     /** As {@link Cleat#run(Request, byte[])}, in this sandbox. */
     public Result run(Request request, byte[] input) throws IOException, InterruptedException {
-        return run(request, input, Capture.DEFAULT_LIMIT);
-    }
-
-    /** As {@link Cleat#run(Request, byte[], int)}, in this sandbox. */
-    public Result run(Request request, byte[] input, int limit) throws IOException, InterruptedException {
-        return new Capture(input, limit).finish(spawn(request));
+        return new Capture(input).finish(start(request, Command.Streams.CAPTURED));
     }
 
     /** As {@link Cleat#spawn(Request)}, in this sandbox. */
@@ -74,9 +69,13 @@ public final class Sandbox implements AutoCloseable {
 
     /** As {@link Cleat#spawn(Request, Redirect, Redirect, Redirect)}, in this sandbox. */
     public Command spawn(Request request, Redirect stdin, Redirect stdout, Redirect stderr) throws IOException {
+        return start(request, new Command.Streams(stdin, stdout, stderr));
+    }
+
+    private Command start(Request request, Command.Streams streams) throws IOException {
         enter(Library.SPAWN);
         try {
-            return new Command(Command.start(sandbox, request, stdin, stdout, stderr), this);
+            return new Command(Command.start(sandbox, request, streams), this);
         } finally {
             leave();
         }
