@@ -9,6 +9,7 @@
 
 #include "config/namespace/namespaces.h"
 #include "sandbox/egress/confine.h"
+#include "sandbox/egress/stream.h"
 #include "sandbox/network/layout.h"
 #include "sandbox/network/links.h"
 #include "sys/fd.h"
@@ -34,6 +35,24 @@ static int hand_over(const struct builder *builder, enum socket_role role, int f
 	return socket_send(builder->relay, &role, sizeof(role), &fd, 1);
 }
 
+/* The kernel lowers the size to what it permits. A query that finds no room would wait for a time-out. */
+static int make_room_for_bursts(int fd)
+{
+	return set_option(fd, SOL_SOCKET, SO_RCVBUF, 2 << 20);
+}
+
+/*
+ * A client that has exited sends no more than one that has closed its half. The kernel forgets the former
+ * after a minute, and then answers our probe with a reset.
+ */
+static int start_listening(int fd)
+{
+	enum { PROBE_AFTER_SECONDS = 75 };
+	if (stream_prepare(fd) < 0 || set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, PROBE_AFTER_SECONDS) < 0)
+		return -1;
+	return listen(fd, SOMAXCONN);
+}
+
 /* link is the index of the only interface to listen on, or 0. "::" takes IPv4 too. */
 static int add_socket(const struct builder *builder, enum socket_role role, struct endpoint endpoint,
 		      int link)
@@ -45,9 +64,7 @@ static int add_socket(const struct builder *builder, enum socket_role role, stru
 	if (fd < 0 || (link && set_option(fd, SOL_SOCKET, SO_BINDTOIFINDEX, link) < 0) ||
 	    bind(fd, &address.any, size) < 0)
 		return -1;
-	/* Each connection inherits the option. The relay adds no delay of its own to small writes. */
-	if (role == ROLE_LISTENER &&
-	    (set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1) < 0 || listen(fd, SOMAXCONN) < 0))
+	if ((role == ROLE_DNS ? make_room_for_bursts(fd) : start_listening(fd)) < 0)
 		return -1;
 	return hand_over(builder, role, fd);
 }
@@ -88,7 +105,8 @@ static int add_watch(const struct builder *builder, int family, int protocol)
 	struct sock_fprog filter = { is_tcp ? COUNT(program) : 1,
 				     is_tcp ? program : program + COUNT(program) - 1 };
 	scoped_fd fd = socket(family, SOCK_RAW | SOCKET_FLAGS, protocol);
-	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)) < 0)
+	if (fd < 0 || make_room_for_bursts(fd) < 0 ||
+	    setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)) < 0)
 		return -1;
 	if (family == AF_INET6 && set_option(fd, SOL_IPV6, IPV6_RECVPKTINFO, 1) < 0)
 		return -1;
@@ -124,10 +142,9 @@ static int build_gateway(struct builder *builder, int inside_namespace, struct e
 		return namespaces_fail_create(CLONE_NEWNET, err);
 	scoped_fd gateway = netlink_open();
 	*links = (struct links){ inside, gateway, ipv6 < 0 ? 1 : LAYOUT_FAMILIES };
-	/* These let each UDP packet be refused at once. Where /proc/sys is read-only, a flood of them is not.
-	 */
+	/* These let each UDP packet of a flood be refused at once, unless /proc/sys is read-only. */
 	procfs_set(builder->proc, "sys/net/ipv4/icmp_ratemask", "0");
-	procfs_set(builder->proc, "sys/net/ipv6/icmp/ratelimit", "0");
+	procfs_set(builder->proc, "sys/net/ipv6/icmp/ratemask", "0");
 
 	if (inside < 0 || gateway < 0 || links_make(links, inside_namespace) < 0) {
 		if (errno == EOPNOTSUPP)
@@ -147,8 +164,7 @@ static int build(struct builder *builder, int init, struct error *err)
 	const int keep[] = { builder->proc, builder->relay, init };
 	if (fd_close_others(0, keep, COUNT(keep)) < 0 || setns(init, CLONE_NEWUSER | CLONE_NEWNET) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot join the sandbox's network namespace");
-	/* Without this a server of the sandbox could not have port 80. It is no protection, so it may fail.
-	 */
+	/* This lets a server of the sandbox have port 80. It is no protection, so it may fail. */
 	procfs_set(builder->proc, "sys/net/ipv4/ip_unprivileged_port_start", "0");
 	for_each(rule, builder->plan->rules)
 		if (rule_is_for_loopback(rule) && listen_on_loopback(builder, rule) < 0)

@@ -1,12 +1,12 @@
 #include "sandbox/egress/dial.h"
 
-#include <netinet/tcp.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 
 #include "sandbox/egress/builder.h"
 #include "sandbox/egress/own_address.h"
+#include "sandbox/egress/stream.h"
 #include "sandbox/egress/tunnel.h"
 #include "sandbox/network/layout.h"
 #include "supervise/loop.h"
@@ -107,11 +107,8 @@ static bool begin_connect(struct flow *flow, struct address address)
 		flow->kind == FLOW_PUBLISHED
 			? builder_ask_for_socket(flow->all->builder, target.any.sa_family)
 			: socket(target.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (flow->server.fd < 0)
+	if (flow->server.fd < 0 || stream_prepare(flow->server.fd) < 0)
 		return false;
-	setsockopt(flow->server.fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-	/* Otherwise a flow whose server has vanished without a word would stay for ever. */
-	setsockopt(flow->server.fd, SOL_SOCKET, SO_KEEPALIVE, &(int){ 1 }, sizeof(int));
 	return (connect(flow->server.fd, &target.any, size) == 0 || errno == EINPROGRESS) &&
 	       poller_watch(flow->all->poller, &flow->server, EPOLLOUT);
 }
@@ -179,8 +176,7 @@ static void dial_checked(struct flow *flow, const struct resolved *addresses)
 		connect_to(flow, &(struct resolved){ 1, { proxy->destination.endpoint.address } });
 }
 
-/* An upstream proxy looks the name up for itself, and might take any of the addresses, so all have to pass.
- */
+/* An upstream proxy looks the name up again and might take any address, so with one, all have to pass. */
 static void check_addresses(void *context, const struct resolved *resolved)
 {
 	struct flow *flow = context;
@@ -288,7 +284,6 @@ void dial_proxied(struct flows *all, int client)
 
 void dial_published(struct flows *all, int client, uint16_t port)
 {
-	setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 	struct flow *flow = flow_new(all, FLOW_PUBLISHED, client);
 	if (!flow)
 		return;

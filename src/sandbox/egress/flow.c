@@ -3,23 +3,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
 
+#include "sandbox/egress/stream.h"
 #include "sys/clock.h"
 #include "sys/fd.h"
-
-static void make_close_reset(int socket)
-{
-	if (socket >= 0)
-		setsockopt(socket, SOL_SOCKET, SO_LINGER, &(struct linger){ .l_onoff = 1 },
-			   sizeof(struct linger));
-}
 
 struct flow *flow_new(struct flows *all, enum flow_kind kind, int client)
 {
 	struct flow *flow = all->count < all->most ? calloc(1, sizeof(*flow)) : NULL;
 	if (!flow) {
-		make_close_reset(client);
 		close(client);
 		return NULL;
 	}
@@ -37,15 +29,19 @@ struct flow *flow_new(struct flows *all, enum flow_kind kind, int client)
 	return flow;
 }
 
+/* A socket is set to reset until the lane that leads to it has been shut. */
+static void close_side(struct watched *side, const struct lane *to_it, bool by_reset)
+{
+	if (side->fd >= 0 && by_reset == to_it->is_shut)
+		stream_reset_on_close(side->fd, by_reset);
+	poller_close(side);
+}
+
 void flow_close(struct flow *flow, bool by_reset)
 {
 	struct flows *all = flow->all;
-	if (by_reset) {
-		make_close_reset(flow->client.fd);
-		make_close_reset(flow->server.fd);
-	}
-	poller_close(&flow->client);
-	poller_close(&flow->server);
+	close_side(&flow->client, &flow->down, by_reset);
+	close_side(&flow->server, &flow->up, by_reset);
 	lane_clear(&flow->up);
 	lane_clear(&flow->down);
 	inspector_close(&flow->inspector);
@@ -95,26 +91,35 @@ static uint32_t wanted_events(const struct lane *from_it, const struct lane *to_
 
 /*
  * A peer may answer and close while it is still being written to, as a server does that refuses an upload. A
- * failed write therefore ends only that direction: what the peer has sent can still be read.
+ * failed write therefore ends only that direction: what the peer has sent can still be read. The kernel tells
+ * of a reset only once, so that read would seem to end well. EPIPE says that the peer had really ended it.
  */
-static void write_or_give_up(struct lane *lane, int target, bool *has_failed)
+static void write_or_give_up(struct lane *to_it, struct lane *from_it, int target, bool *has_failed)
 {
-	if (*has_failed || !lane_write(lane, target)) {
+	if (!*has_failed && !lane_write(to_it, target)) {
 		*has_failed = true;
-		lane_clear(lane);
+		from_it->is_cut_short = errno != EPIPE;
 	}
+	if (*has_failed)
+		lane_clear(to_it);
+}
+
+/* EPOLLET alone waits for an error, and is not woken again and again by a connection that is shut. */
+static bool watch_side(const struct flow *flow, struct watched *side, uint32_t events, bool has_ended)
+{
+	return poller_watch(flow->all->poller, side, !events && has_ended ? EPOLLET : events);
 }
 
 static void write_and_watch(struct flow *flow)
 {
-	int poller = flow->all->poller;
-	write_or_give_up(&flow->up, flow->server.fd, &flow->server_has_failed);
-	write_or_give_up(&flow->down, flow->client.fd, &flow->client_has_failed);
+	write_or_give_up(&flow->up, &flow->down, flow->server.fd, &flow->server_has_failed);
+	write_or_give_up(&flow->down, &flow->up, flow->client.fd, &flow->client_has_failed);
 	uint32_t client = wanted_events(&flow->up, &flow->down, flow->server_has_failed);
 	uint32_t server = wanted_events(&flow->down, &flow->up, flow->client_has_failed);
 	if (!client && !server)
-		flow_close(flow, false);
-	else if (!poller_watch(poller, &flow->client, client) || !poller_watch(poller, &flow->server, server))
+		flow_close(flow, flow->up.is_cut_short || flow->down.is_cut_short);
+	else if (!watch_side(flow, &flow->client, client, flow->up.has_ended) ||
+		 !watch_side(flow, &flow->server, server, flow->down.has_ended))
 		flow_close(flow, true);
 }
 
@@ -127,6 +132,7 @@ static void serve_client(void *context, uint32_t events)
 {
 	struct flow *flow = context;
 	bool reads = is_readable(&flow->client, events);
+	flow->client_has_failed |= flow->up.has_ended && events & EPOLLERR;
 	if (reads && lane_read(&flow->up, flow->client.fd, LANE_SIZE) < 0)
 		flow_close(flow, true);
 	else if (!reads || inspect(flow))
@@ -136,6 +142,7 @@ static void serve_client(void *context, uint32_t events)
 static void serve_server(void *context, uint32_t events)
 {
 	struct flow *flow = context;
+	flow->server_has_failed |= flow->down.has_ended && events & EPOLLERR;
 	if (is_readable(&flow->server, events) && lane_read(&flow->down, flow->server.fd, LANE_SIZE) < 0)
 		flow_close(flow, true);
 	else

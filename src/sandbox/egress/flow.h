@@ -41,8 +41,7 @@ struct flow {
 	struct lane up, down; /* from the client, and to it */
 	struct inspector inspector;
 	bool is_open;
-	bool client_has_failed,
-		server_has_failed; /* the other is reset, once it has all that this one sent */
+	bool client_has_failed, server_has_failed; /* it takes no more, but what it has sent is passed on */
 
 	/* Until it is open. */
 	bool uses_proxy; /* the addresses are those of the upstream proxy */

@@ -1,5 +1,4 @@
-/* The relay's event loop. It is not the supervisor's, which asks each source in every turn: here are
- * thousands. */
+/* The relay's event loop. The supervisor's asks each source in every turn, too slow for thousands. */
 #pragma once
 
 #include <stdbool.h>

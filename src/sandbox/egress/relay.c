@@ -107,14 +107,12 @@ static int close_keepers_descriptors(const struct relay_process *relay, struct f
 	return fd_close_others(0, kept.items, kept.count);
 }
 
-/* The builder works meanwhile. Its sockets are taken last, so nothing of the sandbox's reaches us unconfined.
- */
+/* The builder's sockets are taken last, so that nothing from the sandbox reaches us unconfined. */
 static int set_up(struct relay_process *relay, struct fd_list published, struct error *err)
 {
 	struct flows *flows = &relay->gateway.flows;
 	struct rlimit descriptors;
-	if (close_keepers_descriptors(relay, published) < 0 || fd_raise_limit(&descriptors) < 0 ||
-	    chdir("/") < 0)
+	if (close_keepers_descriptors(relay, published) < 0 || fd_raise_limit(&descriptors) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot prepare the network's relay");
 	flows->poller = epoll_create1(EPOLL_CLOEXEC);
 	flows->routes = netlink_open();

@@ -11,6 +11,11 @@
 #include "sandbox/egress/poller.h"
 #include "sys/library.h"
 
+/* From 1.31 on, c-ares keeps every answer unless this option is given. A wildcard would let that grow. */
+#ifndef ARES_OPT_QUERY_CACHE
+#define ARES_OPT_QUERY_CACHE 0
+#endif
+
 enum { MOST_LOOK_UPS = 512, MOST_SOCKETS = 32, FIRST_TIMEOUT_MS = 2000, TRIES = 3 };
 
 const bool resolver_built = true;
@@ -87,7 +92,7 @@ static int start_channel(struct resolver *resolver, struct error *err)
 	};
 	/* Older releases search in spite of the flag, unless the list of domains is given, and empty. */
 	int given = ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_LOOKUPS |
-		    ARES_OPT_DOMAINS | ARES_OPT_SOCK_STATE_CB;
+		    ARES_OPT_DOMAINS | ARES_OPT_SOCK_STATE_CB | ARES_OPT_QUERY_CACHE;
 	if (library_load("libcares.so.2", symbols, &resolver->library, err) < 0) {
 		suggest(err, "install c-ares 1.16 or later, which Debian has as libc-ares2");
 		return -1;

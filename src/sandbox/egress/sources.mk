@@ -7,6 +7,7 @@ libsandbox_a_SOURCES += \
 	%D%/dial.h \
 	%D%/dns.c \
 	%D%/dns.h \
+	%D%/filter.h \
 	%D%/flow.c \
 	%D%/flow.h \
 	%D%/gateway.c \
@@ -28,10 +29,18 @@ libsandbox_a_SOURCES += \
 	%D%/shown.h \
 	%D%/stand_ins.c \
 	%D%/stand_ins.h \
+	%D%/stream.c \
+	%D%/stream.h \
 	%D%/tls.c \
 	%D%/tls.h \
 	%D%/tunnel.c \
 	%D%/tunnel.h
+
+if SANITIZERS
+libsandbox_a_SOURCES += %D%/filter_off.c
+else
+libsandbox_a_SOURCES += %D%/filter.c
+endif
 
 if WITH_CARES
 libsandbox_a_SOURCES += %D%/resolver.c

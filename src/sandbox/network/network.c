@@ -11,6 +11,7 @@
 #include "libocispec/list.h"
 #include "sandbox/egress/builder.h"
 #include "sandbox/egress/relay.h"
+#include "sandbox/egress/stream.h"
 #include "sys/interrupt.h"
 #include "sys/unix_socket.h"
 
@@ -22,11 +23,14 @@ static int listen_at(struct endpoint endpoint)
 	union socket_address address;
 	socklen_t size = endpoint_to_socket(endpoint, &address);
 	scoped_fd fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	/* An IPv6 address opens no IPv4 port. Connections of an earlier run that linger are not in the way.
-	 */
-	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0 ||
-	    (address.any.sa_family == AF_INET6 &&
-	     setsockopt(fd, SOL_IPV6, IPV6_V6ONLY, &(int){ 1 }, sizeof(int)) < 0))
+	if (fd < 0 || stream_prepare(fd) < 0)
+		return -1;
+	/* The connections of an earlier run may linger, and must not be in the way. */
+	if (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0)
+		return -1;
+	/* An IPv6 address opens no IPv4 port. */
+	if (address.any.sa_family == AF_INET6 &&
+	    setsockopt(fd, SOL_IPV6, IPV6_V6ONLY, &(int){ 1 }, sizeof(int)) < 0)
 		return -1;
 	return bind(fd, &address.any, size) < 0 || listen(fd, SOMAXCONN) < 0 ? -1 : fd_take(&fd);
 }
@@ -41,7 +45,7 @@ int network_reserve(struct network *network, struct oci_arena *arena, const stru
 			list_add(arena, &network->published, listener);
 			continue;
 		}
-		if (errno == EADDRNOTAVAIL)
+		if (errno == EADDRNOTAVAIL || errno == EAFNOSUPPORT)
 			suggest(err, "give one of this host's addresses");
 		else
 			suggest(err, "choose another port of the host%s",
