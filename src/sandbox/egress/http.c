@@ -7,206 +7,244 @@
 
 #include "sys/text/number.h"
 
-/* Some servers take each of these between the words of a request. */
-#define BLANKS " \t\v\f\r"
-#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-#define DIGITS "0123456789"
-#define TOKEN LETTERS DIGITS "!#$%&'*+-.^_`|~"
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define LETTERS_AND_DIGITS CAPITALS "abcdefghijklmnopqrstuvwxyz0123456789"
+#define TOKEN LETTERS_AND_DIGITS "!#$%&'*+-.^_`|~"
 
-enum { LINE_ROOM = HTTP_LINE_START + HTTP_LINE_END };
+/* This is twice what Go's server takes, which is far more than others do. */
+enum { LONGEST_FIRST_LINE = 2 << 20 };
 
-static bool is_blank(char byte)
+static bool has_method(const struct http_line *line, const char *method)
 {
-	return byte && strchr(BLANKS, byte);
+	size_t length = strlen(method);
+	return strncmp(line->text, method, length) == 0 && line->text[length] == ' ';
 }
 
-/* A zero byte would hide the rest from the string functions, so it is kept as another that no name has. */
-static void append_byte(struct http_reader *reader, char byte)
+static bool has_version(const struct http_line *line)
 {
-	char last = reader->length ? reader->line[reader->length - 1] : ' ';
-	reader->has_inner_return |= last == '\r';
-	/* No run of blanks may push the host or the version out of what is kept of a request line. */
-	if (reader->state == HTTP_REQUEST_LINE && is_blank(byte) && is_blank(last) &&
-	    (byte != '\r' || !reader->length))
-		return;
-	if (reader->state == HTTP_REQUEST_LINE && byte == '\r' && is_blank(last))
-		reader->length--;
-	if (reader->length == LINE_ROOM) {
-		memmove(reader->line + HTTP_LINE_START, reader->line + HTTP_LINE_START + 1,
-			HTTP_LINE_END - 1);
-		reader->length--;
-		reader->is_cut = true;
+	return line->words > 1 && strncasecmp(line->last_word, "HTTP/", strlen("HTTP/")) == 0;
+}
+
+/* All that follows the method. */
+static const char *target_of(const struct http_line *line)
+{
+	const char *space = strchr(line->text, ' ');
+	return space ? space + 1 : "";
+}
+
+static bool has_path(const struct http_line *line)
+{
+	return *target_of(line) == '/' || *target_of(line) == '*';
+}
+
+/* Where the host starts in a URL, or after CONNECT; or null. NATS has a CONNECT too, which takes JSON. */
+static const char *find_host(const struct http_line *line)
+{
+	const char *target = target_of(line);
+	const char *after_scheme = target + strspn(target, LETTERS_AND_DIGITS "+-.");
+	if (has_method(line, "CONNECT"))
+		return has_path(line) || *target == '{' ? NULL : target;
+	return strncmp(after_scheme, "://", strlen("://")) == 0 ? after_scheme + strlen("://") : NULL;
+}
+
+/* The oldest requests have no version. Their methods are in capitals, unlike the commands of memcached. */
+static bool may_be_request(const struct http_line *line)
+{
+	bool has_capitals = line->text[strspn(line->text, CAPITALS "-_")] == ' ';
+	return has_version(line) || has_method(line, "GET") ||
+	       (has_capitals && (has_path(line) || find_host(line)));
+}
+
+static enum reading check_target(const struct http_line *line, struct shown *shown)
+{
+	const char *host = find_host(line);
+	/* A scheme can be so long that the host after it has not been kept. */
+	if (!host)
+		return line->is_cut && has_method(line, "GET") && !has_path(line) ? READING_UNREADABLE
+										  : READING_GOES_ON;
+	size_t length = strcspn(host, "/?# ");
+	/* Some servers allow blanks in a URL, so that "http://allowed @other/" names the other. */
+	bool may_go_on = host[length] == ' ' ? line->words > 3 : !host[length] && line->is_cut;
+	return may_go_on ? READING_UNREADABLE : shown_check(shown, host, length);
+}
+
+static enum reading leave_http(struct http_reader *reader)
+{
+	reader->state = HTTP_LOOSE;
+	return reader->stays_http ? READING_GOES_ON : READING_DONE;
+}
+
+static enum reading read_first_line(struct http_reader *reader, struct shown *shown)
+{
+	const struct http_line *line = &reader->line;
+	if (!line->words)
+		return READING_GOES_ON;
+	if (!may_be_request(line))
+		return leave_http(reader);
+	if (!has_version(line)) {
+		reader->state = HTTP_LOOSE;
+		return check_target(line, shown);
 	}
-	reader->line[reader->length++] = byte ? byte : '\x7f';
-}
-
-/* CONNECT names a host alone, and a request to a proxy names it in a URL. */
-static enum reading check_target(struct shown *shown, const char *target, bool is_connect,
-				 const char *kept_end)
-{
-	size_t scheme = strspn(target, LETTERS DIGITS "+-.");
-	if (!is_connect && (*target == '/' || *target == '*'))
-		return READING_GOES_ON;
-	if (!is_connect && strncmp(target + scheme, "://", 3) != 0)
-		return target[scheme] == ':' || target + scheme >= kept_end ? READING_UNREADABLE
-									    : READING_GOES_ON;
-	const char *host = is_connect ? target : target + scheme + 3;
-	size_t length = strcspn(host, "/?#" BLANKS);
-	return host + length >= kept_end ? READING_UNREADABLE : shown_check(shown, host, length);
-}
-
-static enum reading read_request_line(struct http_reader *reader, struct shown *shown, const char *line)
-{
-	if (!*line)
-		return READING_GOES_ON;
-	const char *target = line + strspn(line, TOKEN);
-	const char *version = line + strlen(line);
-	while (version > line && !is_blank(version[-1]))
-		version--;
-	bool has_words = is_blank(*target) || (reader->is_cut && target >= line + HTTP_LINE_START);
-	bool has_version = has_words && strncasecmp(version, "HTTP/", 5) == 0;
-	/* The oldest form has no version, and no headers. Other protocols have a GET too, but no URL after
-	 * it. */
-	bool is_oldest = strncmp(line, "GET ", 4) == 0 && strstr(line, "://");
-	if (!has_version && !is_oldest)
-		return reader->is_certain ? READING_UNREADABLE : READING_DONE;
-	if (strcmp(line, "PRI * HTTP/2.0") == 0)
-		return READING_DONE; /* HTTP/2 without TLS, whose compressed headers are not read */
-	if (reader->has_inner_return || !is_blank(*target))
+	if (!has_path(line) && !find_host(line))
 		return READING_UNREADABLE;
-
-	bool is_connect = strncasecmp(line, "CONNECT", 7) == 0 && target == line + 7;
-	enum reading reading = check_target(shown, target + 1, is_connect,
-					    line + (reader->is_cut ? HTTP_LINE_START : LINE_ROOM + 1));
-	reader->state = has_version ? HTTP_HEADERS : HTTP_REQUEST_LINE;
-	reader->is_certain = has_version && !is_connect;
-	reader->is_old = strcmp(version, "HTTP/1.1") != 0;
-	reader->has_length = reader->is_chunked = false;
-	reader->body_length = 0;
-	return reading;
+	reader->state = HTTP_HEADERS;
+	/* PRI starts HTTP/2 without TLS, whose compressed headers are not read. */
+	reader->stays_http = !has_method(line, "CONNECT") && !has_method(line, "PRI");
+	reader->request = (struct http_request){
+		.is_old = strcmp(line->last_word, "HTTP/1.1") != 0,
+		.has_returns = line->last_byte == '\r',
+	};
+	return check_target(line, shown);
 }
 
-static enum reading read_framing(struct http_reader *reader, bool is_length, const char *value)
+/* The value, if the line is this header; or null. */
+static const char *value_of(const struct http_line *line, const char *name)
+{
+	if (strncasecmp(line->text, name, strlen(name)) != 0)
+		return NULL;
+	const char *colon = line->text + strlen(name);
+	colon += *colon == ' ';
+	return *colon == ':' ? colon + 1 + (colon[1] == ' ') : NULL;
+}
+
+static bool take_length(struct http_request *request, const char *value)
 {
 	uint64_t length = 0;
-	if (!is_length) {
-		bool is_plain = strcasecmp(value, "chunked") == 0 && !reader->is_chunked && !reader->is_old;
-		reader->is_chunked = true;
-		return is_plain && !reader->has_length ? READING_GOES_ON : READING_UNREADABLE;
-	}
-	if (!number_parse(value, INT64_MAX, &length) || reader->is_chunked ||
-	    (reader->has_length && length != reader->body_length))
-		return READING_UNREADABLE;
-	reader->has_length = true;
-	reader->body_length = length;
-	return READING_GOES_ON;
+	if (!number_parse(value, INT64_MAX, &length) || request->is_chunked ||
+	    (request->has_length && length != request->length))
+		return false;
+	request->has_length = true;
+	request->length = length;
+	return true;
 }
 
-static enum reading read_header(struct http_reader *reader, struct shown *shown, char *line)
+static bool take_encoding(struct http_request *request, const char *value)
 {
-	size_t length = strspn(line, TOKEN);
-	if (!length || line[length] != ':' || reader->has_inner_return)
+	if (strcasecmp(value, "chunked") != 0 || request->is_chunked || request->has_length ||
+	    request->is_old)
+		return false;
+	request->is_chunked = true;
+	return true;
+}
+
+static enum reading read_header(struct http_reader *reader, struct shown *shown)
+{
+	const struct http_line *line = &reader->line;
+	size_t name_length = strspn(line->text, TOKEN);
+	if (line->is_indented || !name_length || line->text[name_length] != ':')
 		return READING_UNREADABLE;
-	line[length] = '\0';
-	const char *value = line + length + 1 + strspn(line + length + 1, " \t");
-	bool is_host = strcasecmp(line, "Host") == 0;
-	bool is_length = strcasecmp(line, "Content-Length") == 0;
-	if (strcasecmp(line, "Upgrade") == 0)
-		reader->is_certain = false;
-	if (!is_host && !is_length && strcasecmp(line, "Transfer-Encoding") != 0)
+	if (value_of(line, "Upgrade"))
+		reader->stays_http = false;
+
+	const char *host = value_of(line, "Host");
+	const char *length = value_of(line, "Content-Length");
+	const char *encoding = value_of(line, "Transfer-Encoding");
+	if (!host && !length && !encoding)
 		return READING_GOES_ON;
-	if (reader->is_cut)
+	if (line->is_cut || line->has_odd_blank || reader->state == HTTP_TRAILERS)
 		return READING_UNREADABLE;
-	if (!is_host)
-		return reader->state == HTTP_HEADERS ? read_framing(reader, is_length, value)
-						     : READING_UNREADABLE;
-	return *value ? shown_check(shown, value, strlen(value)) : READING_GOES_ON;
+	if (host)
+		return *host ? shown_check(shown, host, strlen(host)) : READING_GOES_ON;
+	bool is_taken =
+		length ? take_length(&reader->request, length) : take_encoding(&reader->request, encoding);
+	return is_taken ? READING_GOES_ON : READING_UNREADABLE;
 }
 
-static enum reading read_chunk_size(struct http_reader *reader, const char *line)
+/* Servers disagree on whether a quoted extension can go on past the end of the line. */
+static enum reading read_chunk_size(struct http_reader *reader)
 {
-	enum { MOST_DIGITS = 15 };
-	size_t digits = strspn(line, DIGITS "abcdefABCDEF");
-	if (!digits || digits > MOST_DIGITS || (line[digits] && line[digits] != ';') ||
-	    reader->has_inner_return)
+	enum { MOST_DIGITS = 16 };
+	const struct http_line *line = &reader->line;
+	size_t digits = strspn(line->text, "0123456789abcdefABCDEF");
+	const char *extension = line->text + digits;
+	if (!digits || digits > MOST_DIGITS || (*extension && *extension != ';') || strchr(extension, '"') ||
+	    line->is_indented || line->is_cut || line->has_odd_blank)
 		return READING_UNREADABLE;
-	reader->unread = strtoull(line, NULL, 16);
+	reader->unread = strtoull(line->text, NULL, 16);
 	reader->state = reader->unread ? HTTP_CHUNK_END : HTTP_TRAILERS;
 	return READING_GOES_ON;
 }
 
-static enum reading read_line(struct http_reader *reader, struct shown *shown)
+/* Reads a line of a request, after its first. */
+static enum reading read_strict_line(struct http_reader *reader, struct shown *shown)
 {
-	char *line = reader->line;
-	size_t length = reader->length;
-	bool has_return = length && line[length - 1] == '\r';
-	bool is_empty = length == (has_return ? 1U : 0U);
-	while (length && is_blank(line[length - 1]))
-		length--;
-	line[length] = '\0';
-
-	if (reader->state == HTTP_REQUEST_LINE)
-		return read_request_line(reader, shown, line);
+	bool has_return = reader->line.last_byte == '\r';
+	bool is_empty = reader->line.size == (has_return ? 1U : 0U);
+	/* A server that takes a bare LF for part of a line would find other lines than we do. */
+	if (has_return != (reader->state != HTTP_HEADERS || reader->request.has_returns))
+		return READING_UNREADABLE;
 	if (reader->state == HTTP_CHUNK_SIZE)
-		return has_return ? read_chunk_size(reader, line) : READING_UNREADABLE;
+		return read_chunk_size(reader);
 	if (reader->state == HTTP_CHUNK_END) {
 		reader->state = HTTP_CHUNK_SIZE;
-		return is_empty && has_return ? READING_GOES_ON : READING_UNREADABLE;
+		return is_empty ? READING_GOES_ON : READING_UNREADABLE;
 	}
 	if (!is_empty)
-		return read_header(reader, shown, line);
-	bool has_chunks = reader->state == HTTP_HEADERS && reader->is_chunked;
-	reader->unread = reader->body_length;
-	reader->state = has_chunks ? HTTP_CHUNK_SIZE : HTTP_REQUEST_LINE;
+		return read_header(reader, shown);
+	bool has_chunks = reader->state == HTTP_HEADERS && reader->request.is_chunked;
+	reader->state = has_chunks ? HTTP_CHUNK_SIZE : HTTP_FIRST_LINE;
+	reader->unread = reader->request.length;
 	return READING_GOES_ON;
 }
 
-/* Binary data shows at its first byte, and need not be searched for the end of a line. */
-static bool is_other_protocol(const struct http_reader *reader, char byte)
+/* An empty Host is refused here, as its value could follow on an indented line. */
+static enum reading read_loose_line(const struct http_line *line, struct shown *shown)
 {
-	bool starts_line = reader->state == HTTP_REQUEST_LINE && !reader->length;
-	return starts_line && !reader->is_certain && byte != '\n' && !is_blank(byte) &&
-	       (!byte || !strchr(TOKEN, byte));
+	const char *host = value_of(line, "Host");
+	if (host)
+		return line->is_cut ? READING_UNREADABLE : shown_check(shown, host, strlen(host));
+	return may_be_request(line) ? check_target(line, shown) : READING_GOES_ON;
 }
 
-/* Passes over the middle of a long line that can only be a request's first, or no HTTP at all. */
-static size_t skip_middle(struct http_reader *reader, const char *bytes, size_t length)
+static enum reading end_line(struct http_reader *reader, struct shown *shown)
 {
-	const char *newline = memchr(bytes, '\n', length);
-	size_t end = newline ? (size_t)(newline - bytes) : length;
-	size_t kept = 0;
-	for (; end && kept < HTTP_LINE_END; end--)
-		kept += !is_blank(bytes[end - 1]);
-	reader->has_inner_return |= memchr(bytes, '\r', end) != NULL;
-	return end;
+	enum reading reading;
+	if (reader->state == HTTP_FIRST_LINE)
+		reading = read_first_line(reader, shown);
+	else if (reader->state == HTTP_LOOSE)
+		reading = read_loose_line(&reader->line, shown);
+	else
+		reading = read_strict_line(reader, shown);
+	reader->line = (struct http_line){ 0 };
+	return reading;
+}
+
+static enum reading read_byte(struct http_reader *reader, struct shown *shown, char byte)
+{
+	struct http_line *line = &reader->line;
+	bool is_first = reader->state == HTTP_FIRST_LINE;
+	if (byte == '\n' || (byte == '\r' && reader->state == HTTP_LOOSE))
+		return end_line(reader, shown);
+	/* Some servers end a line at a bare CR, and others do not. */
+	if (line->last_byte == '\r' && reader->state != HTTP_LOOSE && (!is_first || may_be_request(line)))
+		return READING_UNREADABLE;
+	http_line_add(line, byte);
+	if (!is_first)
+		return READING_GOES_ON;
+
+	/* These two keep us from searching bulk data for the end of a line. */
+	if (line->words == 1 && !http_is_blank(byte) && !memchr(TOKEN, byte, strlen(TOKEN)))
+		return leave_http(reader);
+	if (line->size == LONGEST_FIRST_LINE && !may_be_request(line))
+		return leave_http(reader);
+	return READING_GOES_ON;
 }
 
 enum reading http_read(struct http_reader *reader, struct shown *shown, const char *bytes, size_t length)
 {
-	bool has_skipped = false;
-	for (const char *end = bytes + length; bytes < end;) {
-		if (reader->unread) {
-			size_t skipped = (size_t)MIN(reader->unread, (uint64_t)(end - bytes));
-			reader->unread -= skipped;
-			bytes += skipped;
-			continue;
-		}
-		if (is_other_protocol(reader, *bytes))
-			return READING_DONE;
-		if (reader->is_cut && !has_skipped) {
-			bytes += skip_middle(reader, bytes, (size_t)(end - bytes));
-			has_skipped = true;
-		}
-		char byte = *bytes++;
-		if (byte != '\n') {
-			append_byte(reader, byte);
-			continue;
-		}
-		enum reading reading = read_line(reader, shown);
-		if (reading != READING_GOES_ON)
-			return reading;
-		reader->length = 0;
-		reader->is_cut = reader->has_inner_return = has_skipped = false;
+	enum reading reading = READING_GOES_ON;
+	for (size_t at = 0; at < length && reading == READING_GOES_ON;) {
+		size_t skipped = (size_t)MIN(reader->unread, length - at);
+		reader->unread -= skipped;
+		at += skipped;
+		if (at < length)
+			reading = read_byte(reader, shown, bytes[at++]);
 	}
-	return READING_GOES_ON;
+	return reading;
+}
+
+enum reading http_read_end(const struct http_reader *reader, struct shown *shown)
+{
+	enum reading reading = read_loose_line(&reader->line, shown);
+	return reading == READING_GOES_ON ? READING_DONE : reading;
 }

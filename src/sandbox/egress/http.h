@@ -1,33 +1,46 @@
 /*
- * Finds the host that each HTTP/1 request of a connection names, in its Host header or in an absolute URL. It
- * follows the bodies, to know where the next request starts, and refuses what servers may frame in different
- * ways. A stream whose first line is no request is some other protocol. Pure.
+ * Finds the host that each HTTP/1 request of a connection names, in its Host header or in an absolute URL.
+ * Pure. The line with which a request would start decides how the stream is read:
+ *
+ *   GET / HTTP/1.1    It ends in a version. The request is read strictly: its body is followed, to know where
+ *                     the next one starts, and what servers may frame in different ways is refused.
+ *   GET /key          It is a request to some servers, and may as well be Redis or RTSP. From here on the
+ *                     stream is read loosely: any line may pass, but for one that names another host.
+ *   EHLO example.com  It is some other protocol, and nothing more is read. After a request that has not asked
+ *                     for another protocol, the stream is read loosely instead.
  *
  * Nothing is held back, so no protocol can stall. A server acts on a line only once it has ended, and the
- * bytes that end a wrong one do not pass.
+ * byte that ends a wrong one does not pass.
  */
 #pragma once
 
+#include "sandbox/egress/http_line.h"
 #include "sandbox/egress/shown.h"
 
-/* Of a longer line, only the start and the end are kept. */
-enum { HTTP_LINE_START = 1024, HTTP_LINE_END = 32 };
+struct http_request {
+	bool is_old;      /* its version is not 1.1 */
+	bool has_returns; /* its first line ends in CR LF, and not in a bare LF */
+	bool has_length, is_chunked;
+	uint64_t length;
+};
 
 /* Begin with all zeros. */
 struct http_reader {
-	enum { HTTP_REQUEST_LINE, HTTP_HEADERS, HTTP_CHUNK_SIZE, HTTP_CHUNK_END, HTTP_TRAILERS } state;
-	bool is_certain; /* that a request comes next: there has been one, which has asked for no other
-			    protocol */
+	enum {
+		HTTP_FIRST_LINE,
+		HTTP_HEADERS,
+		HTTP_CHUNK_SIZE,
+		HTTP_CHUNK_END,
+		HTTP_TRAILERS,
+		HTTP_LOOSE
+	} state;
+	bool stays_http; /* there has been a request, which has asked for no other protocol */
 	uint64_t unread; /* of a body or a chunk, before the next line */
-
-	/* About the request whose headers are arriving. */
-	bool is_old, has_length, is_chunked;
-	uint64_t body_length;
-
-	char line[HTTP_LINE_START + HTTP_LINE_END + 1];
-	size_t length;
-	bool is_cut;
-	bool has_inner_return; /* the line has a carriage return that does not end it */
+	struct http_request request;
+	struct http_line line;
 };
 
 enum reading http_read(struct http_reader *reader, struct shown *shown, const char *bytes, size_t length);
+
+/* Some servers take the end of the stream for the end of a line, so that has to be checked too. */
+enum reading http_read_end(const struct http_reader *reader, struct shown *shown);

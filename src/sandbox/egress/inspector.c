@@ -1,24 +1,25 @@
 #include "sandbox/egress/inspector.h"
 
+/* No stream gets past its first few bytes with both readers, so at most one of them can refuse it. */
 enum reading inspector_read(struct inspector *inspector, const char *bytes, size_t length)
 {
-	if (inspector->protocol == INSPECTING_NO_MORE)
+	struct shown *shown = &inspector->shown;
+	if (inspector->as_tls == READING_GOES_ON)
+		inspector->as_tls = tls_read(&inspector->tls, shown, (const uint8_t *)bytes, length);
+	if (inspector->as_http == READING_GOES_ON)
+		inspector->as_http = http_read(&inspector->http, shown, bytes, length);
+	bool has_http_refused = inspector->as_http != READING_GOES_ON && inspector->as_http != READING_DONE;
+	return has_http_refused || inspector->as_tls == READING_DONE ? inspector->as_http : inspector->as_tls;
+}
+
+enum reading inspector_read_end(struct inspector *inspector)
+{
+	if (inspector->as_http != READING_GOES_ON)
 		return READING_DONE;
-	if (!length)
-		return READING_GOES_ON;
-	if (inspector->protocol == INSPECTING_NOTHING_YET)
-		inspector->protocol = tls_may_start_with((uint8_t)*bytes) ? INSPECTING_TLS : INSPECTING_HTTP;
-	enum reading reading =
-		inspector->protocol == INSPECTING_TLS
-			? tls_read(&inspector->tls, &inspector->shown, (const uint8_t *)bytes, length)
-			: http_read(&inspector->http, &inspector->shown, bytes, length);
-	if (reading == READING_DONE)
-		inspector_close(inspector);
-	return reading;
+	return http_read_end(&inspector->http, &inspector->shown);
 }
 
 void inspector_close(struct inspector *inspector)
 {
-	tls_close(&inspector->tls);
-	inspector->protocol = INSPECTING_NO_MORE;
+	inspector->as_tls = inspector->as_http = READING_DONE;
 }

@@ -10,7 +10,7 @@
 /* Set shown.dialled, and zero the rest. */
 struct inspector {
 	struct shown shown;
-	enum { INSPECTING_NOTHING_YET, INSPECTING_TLS, INSPECTING_HTTP, INSPECTING_NO_MORE } protocol;
+	enum reading as_tls, as_http; /* what each reader has made of the stream */
 	struct tls_reader tls;
 	struct http_reader http;
 };
@@ -18,4 +18,8 @@ struct inspector {
 /* Call it with every piece that the client sends, before that is passed on. Stop after a refusal. */
 enum reading inspector_read(struct inspector *inspector, const char *bytes, size_t length);
 
+/* Call it when the client has sent its last byte. After a refusal, the server has to see a reset instead. */
+enum reading inspector_read_end(struct inspector *inspector);
+
+/* Lets all later bytes pass unread. */
 void inspector_close(struct inspector *inspector);

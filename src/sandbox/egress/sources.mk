@@ -14,6 +14,8 @@ libsandbox_a_SOURCES += \
 	%D%/gateway.h \
 	%D%/http.c \
 	%D%/http.h \
+	%D%/http_line.c \
+	%D%/http_line.h \
 	%D%/inspector.c \
 	%D%/inspector.h \
 	%D%/lane.c \

@@ -6,8 +6,7 @@
 
 #include "sandbox/network/host_name.h"
 
-/* Beyond this many names, the oldest gives up its number. A stale address then leads to another allowed name.
- */
+/* Beyond this many, the oldest name gives up its number, and its address leads to another allowed name. */
 enum { STAND_INS_MOST = 8192 };
 
 struct stand_ins {

@@ -1,171 +1,160 @@
 #include "sandbox/egress/tls.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
+enum { FIRST_RECORD_TYPE = 20, RECORD_HANDSHAKE = 22, LAST_RECORD_TYPE = 24 };
+enum { MAJOR_VERSION = 3, FIRST_MINOR_VERSION = 1, LAST_MINOR_VERSION = 4 };
+enum { CLIENT_HELLO = 1, EXTENSION_SERVER_NAME = 0, VERSION_AND_RANDOM_SIZE = 34 };
 
-enum {
-	RECORD_CHANGE_CIPHER = 20,
-	RECORD_ALERT = 21,
-	RECORD_HANDSHAKE = 22,
-	MAJOR_VERSION = 3,
-	LAST_MINOR_VERSION = 4
+/* The longest is more than the message's own fields can add up to. */
+enum { SHORTEST_HELLO = VERSION_AND_RANDOM_SIZE + 4, LONGEST_HELLO = 3 << 16 };
+
+/* In the extension, the name follows the length of the list, its own type and its own length. */
+enum { BEFORE_NAME = 5, BEFORE_NAME_IN_LIST = 3 };
+
+static const size_t number_sizes[] = {
+	[TLS_MESSAGE_TYPE] = 1,
+	[TLS_MESSAGE_LENGTH] = 3,
+	[TLS_SESSION_LENGTH] = 1,
+	[TLS_CIPHERS_LENGTH] = 2,
+	[TLS_COMPRESSIONS_LENGTH] = 1,
+	[TLS_EXTENSIONS_LENGTH] = 2,
+	[TLS_EXTENSION_TYPE] = 2,
+	[TLS_OTHER_EXTENSION_LENGTH] = 2,
+	[TLS_NAME_EXTENSION_LENGTH] = 2,
+	[TLS_NAMES_LENGTH] = 2,
+	[TLS_NAME_TYPE] = 1,
+	[TLS_NAME_LENGTH] = 2,
 };
-enum { CLIENT_HELLO = 1, EXTENSION_SERVER_NAME = 0, RANDOM_SIZE = 32, LARGEST_HELLO = 32 << 10 };
 
-/* A part of the message. Its bytes may not all have arrived. */
-struct part {
-	const struct tls_reader *reader;
-	size_t at, end;
-};
-
-/* Whatever follows a read that is not READ_FINE is skipped, so a sequence of them is checked once. */
-enum outcome { READ_FINE, READ_TOO_EARLY, READ_BROKEN };
-
-static void skip(struct part *part, size_t size, enum outcome *outcome)
+static enum reading misfit(const struct tls_reader *reader)
 {
-	if (*outcome == READ_FINE && size > part->end - part->at)
-		*outcome = READ_BROKEN;
-	if (*outcome == READ_FINE)
-		part->at += size;
+	return reader->is_certain ? READING_UNREADABLE : READING_DONE;
 }
 
-static size_t take_number(struct part *part, size_t size, enum outcome *outcome)
+/* Goes on to a field, after passing over some bytes. */
+static enum reading expect(struct tls_reader *reader, size_t unread, enum tls_field field)
 {
-	size_t start = part->at;
-	size_t number = 0;
-	skip(part, size, outcome);
-	if (*outcome == READ_FINE && part->at > part->reader->length)
-		*outcome = READ_TOO_EARLY;
-	for (size_t i = 0; *outcome == READ_FINE && i < size; i++)
-		number = number << 8 | part->reader->hello[start + i];
-	return number;
+	reader->unread = unread;
+	reader->field = field;
+	reader->field_length = reader->number = 0;
+	return READING_GOES_ON;
 }
 
-/* Takes a length of this size, and the part that it measures. */
-static struct part take_part(struct part *part, size_t size, enum outcome *outcome)
+/* The same, where the message may end instead. A server that routes by name might read on in its record. */
+static enum reading expect_or_end(struct tls_reader *reader, size_t unread, enum tls_field field)
 {
-	size_t length = take_number(part, size, outcome);
-	size_t start = part->at;
-	skip(part, length, outcome);
-	return (struct part){ part->reader, start, part->at };
+	if (unread < reader->message_left)
+		return expect(reader, unread, field);
+	bool ends_here = unread == reader->message_left && reader->record_left <= unread;
+	return ends_here ? READING_DONE : READING_UNREADABLE;
 }
 
-static bool has_more(const struct part *part, enum outcome outcome)
+static enum reading take_number(struct tls_reader *reader, size_t number)
 {
-	return outcome == READ_FINE && part->at < part->end;
-}
-
-/* There should be one name. If there are more, a server might take any, so each has to be right. */
-static enum reading check_names(struct part extension, struct shown *shown, enum outcome *outcome)
-{
-	enum reading reading = READING_GOES_ON;
-	struct part names = take_part(&extension, 2, outcome);
-	if (has_more(&extension, *outcome))
-		*outcome = READ_BROKEN;
-	while (reading == READING_GOES_ON && has_more(&names, *outcome)) {
-		take_number(&names, 1, outcome); /* its type */
-		struct part name = take_part(&names, 2, outcome);
-		if (*outcome == READ_FINE && name.end > name.reader->length)
-			*outcome = READ_TOO_EARLY;
-		if (*outcome == READ_FINE)
-			reading = shown_check(shown, (const char *)name.reader->hello + name.at,
-					      name.end - name.at);
+	switch (reader->field) {
+	case TLS_MESSAGE_TYPE:
+		return number == CLIENT_HELLO ? expect(reader, 0, TLS_MESSAGE_LENGTH) : misfit(reader);
+	case TLS_MESSAGE_LENGTH:
+		if (number < SHORTEST_HELLO || number > LONGEST_HELLO)
+			return misfit(reader);
+		reader->is_certain = true;
+		reader->message_left = number;
+		return expect(reader, VERSION_AND_RANDOM_SIZE, TLS_SESSION_LENGTH);
+	case TLS_SESSION_LENGTH:
+		return expect(reader, number, TLS_CIPHERS_LENGTH);
+	case TLS_CIPHERS_LENGTH:
+		return expect(reader, number, TLS_COMPRESSIONS_LENGTH);
+	case TLS_COMPRESSIONS_LENGTH:
+		return expect_or_end(reader, number, TLS_EXTENSIONS_LENGTH);
+	case TLS_EXTENSIONS_LENGTH:
+		if (number != reader->message_left)
+			return READING_UNREADABLE;
+		return expect_or_end(reader, 0, TLS_EXTENSION_TYPE);
+	case TLS_EXTENSION_TYPE:
+		return expect(reader, 0,
+			      number == EXTENSION_SERVER_NAME ? TLS_NAME_EXTENSION_LENGTH
+							      : TLS_OTHER_EXTENSION_LENGTH);
+	case TLS_OTHER_EXTENSION_LENGTH:
+		return expect_or_end(reader, number, TLS_EXTENSION_TYPE);
+	/* The list must hold exactly one name: of several, a server might take any. */
+	case TLS_NAME_EXTENSION_LENGTH:
+		if (number <= BEFORE_NAME || number > BEFORE_NAME + sizeof(reader->name))
+			return READING_UNREADABLE;
+		reader->name_length = number - BEFORE_NAME;
+		return expect(reader, 0, TLS_NAMES_LENGTH);
+	case TLS_NAMES_LENGTH:
+		if (number != BEFORE_NAME_IN_LIST + reader->name_length)
+			return READING_UNREADABLE;
+		return expect(reader, 0, TLS_NAME_TYPE);
+	case TLS_NAME_TYPE:
+		return expect(reader, 0, TLS_NAME_LENGTH);
+	default:
+		return number == reader->name_length ? expect(reader, 0, TLS_NAME) : READING_UNREADABLE;
 	}
-	return reading;
 }
 
-/* A name is checked as soon as it has arrived, so that the bytes which complete a wrong one never pass. */
-static enum reading check_hello(const struct tls_reader *reader, struct shown *shown)
+static enum reading read_name_byte(struct tls_reader *reader, struct shown *shown, uint8_t byte)
 {
-	enum outcome outcome = READ_FINE;
-	struct part all = { reader, 0, LARGEST_HELLO };
-	if (take_number(&all, 1, &outcome) != CLIENT_HELLO && outcome == READ_FINE)
-		return READING_UNREADABLE;
-	struct part hello = take_part(&all, 3, &outcome);
-	skip(&hello, 2 + RANDOM_SIZE, &outcome); /* the version too */
-	take_part(&hello, 1, &outcome);          /* the session */
-	take_part(&hello, 2, &outcome);          /* the ciphers */
-	take_part(&hello, 1, &outcome);          /* the compressions */
-	struct part extensions = has_more(&hello, outcome) ? take_part(&hello, 2, &outcome) : hello;
-	if (has_more(&hello, outcome))
-		outcome = READ_BROKEN;
+	reader->name[reader->field_length++] = (char)byte;
+	if (reader->field_length < reader->name_length)
+		return READING_GOES_ON;
+	enum reading reading = shown_check(shown, reader->name, reader->name_length);
+	return reading == READING_GOES_ON ? expect_or_end(reader, 0, TLS_EXTENSION_TYPE) : reading;
+}
 
-	while (has_more(&extensions, outcome)) {
-		size_t type = take_number(&extensions, 2, &outcome);
-		struct part extension = take_part(&extensions, 2, &outcome);
-		enum reading reading = type == EXTENSION_SERVER_NAME ? check_names(extension, shown, &outcome)
-								     : READING_GOES_ON;
-		if (reading != READING_GOES_ON)
-			return reading;
+static enum reading read_message_byte(struct tls_reader *reader, struct shown *shown, uint8_t byte)
+{
+	if (reader->field > TLS_MESSAGE_LENGTH) {
+		if (!reader->message_left)
+			return READING_UNREADABLE;
+		reader->message_left--;
 	}
-	if (outcome == READ_BROKEN)
-		return READING_UNREADABLE;
-	return outcome == READ_FINE ? READING_DONE : READING_GOES_ON;
-}
-
-bool tls_may_start_with(uint8_t byte)
-{
-	return byte == RECORD_HANDSHAKE || byte == RECORD_ALERT || byte == RECORD_CHANGE_CIPHER;
+	if (reader->unread) {
+		reader->unread--;
+		return READING_GOES_ON;
+	}
+	if (reader->field == TLS_NAME)
+		return read_name_byte(reader, shown, byte);
+	reader->number = reader->number << 8 | byte;
+	if (++reader->field_length < number_sizes[reader->field])
+		return READING_GOES_ON;
+	return take_number(reader, reader->number);
 }
 
 /*
- * A binary protocol may start with a length that looks like a record's type and version. Servers pass over a
- * first record that is empty or an alert, so those count as TLS too. next is the byte after the header.
+ * Servers are lenient here, so we have to follow them: Go's and Java's take records of almost any version,
+ * and OpenSSL passes over an empty record of any type. Such a header can also be the length with which a
+ * binary protocol starts, so only the usual one proves that this is TLS.
  */
-static bool looks_like_tls(const uint8_t header[5], uint8_t next)
+static enum reading take_header(struct tls_reader *reader)
 {
-	size_t length = (size_t)header[3] << 8 | header[4];
-	if (header[1] != MAJOR_VERSION)
-		return false;
-	if (header[0] != RECORD_HANDSHAKE)
-		return length == (header[0] == RECORD_ALERT ? 2U : 1U) && next != 0;
-	return (header[2] >= 1 && header[2] <= LAST_MINOR_VERSION) ||
-	       (length ? next == CLIENT_HELLO : tls_may_start_with(next));
+	const uint8_t *header = reader->header;
+	reader->record_left = (size_t)header[3] << 8 | header[4];
+	reader->is_certain |= header[0] == RECORD_HANDSHAKE && header[1] == MAJOR_VERSION &&
+			      header[2] >= FIRST_MINOR_VERSION && header[2] <= LAST_MINOR_VERSION;
+	bool has_known_type = header[0] >= FIRST_RECORD_TYPE && header[0] <= LAST_RECORD_TYPE;
+	bool is_empty = header[1] == MAJOR_VERSION && !reader->record_left;
+	return has_known_type || is_empty ? READING_GOES_ON : misfit(reader);
 }
 
-static bool keep(struct tls_reader *reader, const uint8_t *bytes, size_t length)
+static enum reading read_byte(struct tls_reader *reader, struct shown *shown, uint8_t byte)
 {
-	length = MIN(length, LARGEST_HELLO - reader->length);
-	if (!length)
-		return true;
-	uint8_t *hello = realloc(reader->hello, reader->length + length);
-	if (!hello)
-		return false;
-	memcpy(hello + reader->length, bytes, length);
-	reader->hello = hello;
-	reader->length += length;
-	return true;
+	if (reader->record_left) {
+		reader->record_left--;
+		/* Servers pass over some records of other types, such as warnings. */
+		return reader->header[0] == RECORD_HANDSHAKE ? read_message_byte(reader, shown, byte)
+							     : READING_GOES_ON;
+	}
+	reader->header[reader->header_length++] = byte;
+	if (reader->header_length < sizeof(reader->header))
+		return READING_GOES_ON;
+	reader->header_length = 0;
+	return take_header(reader);
 }
 
 enum reading tls_read(struct tls_reader *reader, struct shown *shown, const uint8_t *bytes, size_t length)
 {
-	const uint8_t *header = reader->header;
-	for (const uint8_t *end = bytes + length; bytes < end;) {
-		if (reader->header_length < sizeof(reader->header)) {
-			reader->header[reader->header_length++] = *bytes++;
-			reader->record_left = (size_t)header[3] << 8 | header[4];
-			continue;
-		}
-		if (!reader->is_certain && !looks_like_tls(header, *bytes))
-			return READING_DONE;
-		reader->is_certain = true;
-		size_t taken = MIN(reader->record_left, (size_t)(end - bytes));
-		if (header[0] != RECORD_HANDSHAKE || !taken || !keep(reader, bytes, taken))
-			return READING_UNREADABLE;
-		enum reading reading = check_hello(reader, shown);
-		if (reading != READING_GOES_ON)
-			return reading;
-		bytes += taken;
-		reader->record_left -= taken;
-		if (!reader->record_left)
-			reader->header_length = 0;
-	}
-	return READING_GOES_ON;
-}
-
-void tls_close(struct tls_reader *reader)
-{
-	free(reader->hello);
-	*reader = (struct tls_reader){ 0 };
+	enum reading reading = READING_GOES_ON;
+	for (size_t i = 0; i < length && reading == READING_GOES_ON; i++)
+		reading = read_byte(reader, shown, bytes[i]);
+	return reading;
 }

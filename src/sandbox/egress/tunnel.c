@@ -38,7 +38,7 @@ unsigned tunnel_read_status(const char *head, size_t length)
 	uint16_t status = 0;
 	bool is_read = length > START + DIGITS && starts_with(head, length, "HTTP/1.") &&
 		       head[START - 1] == ' ' && port_parse(head + START, DIGITS, &status) &&
-		       head[START + DIGITS] <= ' ';
+		       (unsigned char)head[START + DIGITS] <= ' ';
 	return is_read ? status : 0;
 }
 

@@ -84,6 +84,7 @@ static const struct {
 	{ V4_RANGE(169, 254, 0, 0, 16), ADDRESS_PRIVATE },
 	{ V4_RANGE(172, 16, 0, 0, 12), ADDRESS_PRIVATE },
 	{ V4_RANGE(192, 0, 0, 0, 24), ADDRESS_PRIVATE },
+	{ V4_RANGE(192, 88, 99, 0, 24), ADDRESS_PRIVATE }, /* the nearest relay for 6to4 */
 	{ V4_RANGE(192, 168, 0, 0, 16), ADDRESS_PRIVATE },
 	{ V4_RANGE(224, 0, 0, 0, 4), ADDRESS_UNUSABLE },
 	{ V4_RANGE(255, 255, 255, 255, 32), ADDRESS_UNUSABLE },
@@ -93,6 +94,9 @@ static const struct {
 	{ { { { [15] = 1 } }, 128 }, ADDRESS_LOOPBACK },
 	{ { { { 0xff } }, 8 }, ADDRESS_UNUSABLE },
 	{ { { { 0x00, 0x64, 0xff, 0x9b } }, 96 }, ADDRESS_PUBLIC }, /* NAT64: what it wraps decides */
+	{ { { { 0x20, 0x01, 0x00, 0x00 } }, 32 }, ADDRESS_PUBLIC }, /* Teredo: the same */
+	{ { { { 0x20, 0x01, 0x00, 0x02 } }, 48 }, ADDRESS_PUBLIC }, /* benchmarks */
+	{ { { { 0x20, 0x01 } }, 23 }, ADDRESS_PRIVATE },            /* the IETF's, such as the nearest NAT */
 	{ { { { 0x20 } }, 3 }, ADDRESS_PUBLIC },
 };
 

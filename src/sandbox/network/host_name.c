@@ -47,8 +47,10 @@ bool port_parse(const char *bytes, size_t length, uint16_t *port)
 			return false;
 		number = number * 10 + (uint32_t)(bytes[i] - '0');
 	}
+	if (!number || number > UINT16_MAX)
+		return false;
 	*port = (uint16_t)number;
-	return number && number <= UINT16_MAX;
+	return true;
 }
 
 bool destination_parse(const char *bytes, size_t length, struct destination *destination)

@@ -27,6 +27,9 @@ int publication_parse(const char *text, struct publication *publication, struct 
 		return 0;
 	suggest(err,
 		"give the host's port and the sandbox's, as in 8080:3000, 0.0.0.0:8080:3000 or [::1]:8080:3000");
+	/* A URL may hold a password. */
+	if (strchr(text, '@'))
+		return fail(err, ERROR_INVALID_VALUE, "invalid value, with an \"@\" in it");
 	return fail(err, ERROR_INVALID_VALUE, "invalid value \"%s\"", text);
 }
 
@@ -69,15 +72,20 @@ static const char *read_credentials(struct oci_arena *arena, const char *text, s
 	return encode_base64(arena, (const unsigned char *)plain, decode(plain, strlen(plain)));
 }
 
+static int refuse_url(enum error_code code, const char *message, struct error *err)
+{
+	suggest(err,
+		"write it like http://proxy.example.com:3128, or http://USER:PASSWORD@proxy.example.com:3128");
+	return fail(err, code, "%s", message);
+}
+
 int upstream_proxy_parse(struct oci_arena *arena, const char *text, struct upstream_proxy *proxy,
 			 struct error *err)
 {
 	static const char scheme[] = "http://";
-	suggest(err,
-		"write it like http://proxy.example.com:3128, or http://USER:PASSWORD@proxy.example.com:3128");
 	if (strncasecmp(text, scheme, strlen(scheme)) != 0)
-		return fail(err, strstr(text, "://") ? ERROR_UNSUPPORTED : ERROR_INVALID_VALUE,
-			    "the URL must start with %s", scheme);
+		return refuse_url(strstr(text, "://") ? ERROR_UNSUPPORTED : ERROR_INVALID_VALUE,
+				  "the URL must start with http://", err);
 	text += strlen(scheme);
 	const char *at = strrchr(text, '@');
 	const char *host = at ? at + 1 : text;
@@ -85,12 +93,11 @@ int upstream_proxy_parse(struct oci_arena *arena, const char *text, struct upstr
 	*proxy = (struct upstream_proxy){ .set = true };
 	if (strlen(text) > LONGEST_URL || (host[length] && host[length + 1]) ||
 	    !destination_parse(host, length, &proxy->destination))
-		return fail(err, ERROR_INVALID_VALUE, "the URL is not that of a proxy");
+		return refuse_url(ERROR_INVALID_VALUE, "the URL is not that of a proxy", err);
 	if (!proxy->destination.endpoint.port)
 		proxy->destination.endpoint.port = 80;
 	if (at)
 		proxy->credentials = read_credentials(arena, text, (size_t)(at - text));
-	*err->remedy = '\0';
 	return 0;
 }
 
@@ -104,8 +111,9 @@ static bool is_taken_back(const struct sandbox_choices *choices, const struct sa
 	return false;
 }
 
-static int add_rule(struct oci_arena *arena, const struct sandbox_value *value, struct network_plan *plan,
-		    struct error *err)
+/* Notes the ports of the rule that has just been added. */
+static int add_ports(struct oci_arena *arena, const struct sandbox_value *value, struct network_plan *plan,
+		     struct error *err)
 {
 	const struct rule *rule = list_last(&plan->rules);
 	for_each(port, rule->ports)
@@ -127,7 +135,7 @@ static int plan_rules(struct oci_arena *arena, const struct sandbox_choices *cho
 		if (is_taken_back(choices, value))
 			continue;
 		list_add(arena, &plan->rules, rule);
-		if (add_rule(arena, value, plan, err) < 0)
+		if (add_ports(arena, value, plan, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -139,6 +147,17 @@ static bool leads_to_host(struct rules rules, uint16_t port)
 	       rules_allow_endpoint(rules, (struct endpoint){ address_loopbacks[1], port });
 }
 
+/* A policy and a flag may both ask for the same, and a port can be bound only once. */
+static bool is_published(const struct network_plan *plan, const struct publication *publication)
+{
+	for_each(earlier, plan->publications)
+		if (address_equals(earlier->outside.address, publication->outside.address) &&
+		    earlier->outside.port == publication->outside.port &&
+		    earlier->inside == publication->inside)
+			return true;
+	return false;
+}
+
 static int plan_publications(struct oci_arena *arena, const struct sandbox_choices *choices,
 			     struct network_plan *plan, struct error *err)
 {
@@ -146,6 +165,8 @@ static int plan_publications(struct oci_arena *arena, const struct sandbox_choic
 		struct publication publication = { .given = value };
 		if (publication_parse(value->text, &publication, err) < 0)
 			return sandbox_blame(value, err);
+		if (is_taken_back(choices, value) || is_published(plan, &publication))
+			continue;
 		if (leads_to_host(plan->rules, publication.inside)) {
 			suggest(err, "let the sandbox's server use another port");
 			return fail_value(err, ERROR_CONFLICT, value,
@@ -155,8 +176,7 @@ static int plan_publications(struct oci_arena *arena, const struct sandbox_choic
 		if (plan->publications.count == MOST_PUBLICATIONS)
 			return fail_value(err, ERROR_INVALID_VALUE, value, "more than %d ports",
 					  MOST_PUBLICATIONS);
-		if (!is_taken_back(choices, value))
-			list_add(arena, &plan->publications, publication);
+		list_add(arena, &plan->publications, publication);
 	}
 	return 0;
 }

@@ -36,7 +36,7 @@ static int parse_ports(struct oci_arena *arena, const char *text, struct rule *r
 	return 0;
 }
 
-static int parse_range(struct oci_arena *arena, const char *host, struct rule *rule, struct error *err)
+static int parse_range(const char *host, struct rule *rule, struct error *err)
 {
 	struct range *range = &rule->range;
 	size_t length = strcspn(host, "/");
@@ -50,8 +50,9 @@ static int parse_range(struct oci_arena *arena, const char *host, struct rule *r
 	range->bits = (unsigned)bits + skipped;
 	struct address base = address_truncate(range->base, range->bits);
 	if (!address_equals(base, range->base)) {
-		suggest(err, "write the range as %s, or leave out the slash for one address",
-			oci_format(arena, "%s%s", address_format(base, false).text, host + length));
+		suggest(err, "write the range as %s/%u, or leave out the slash for one address",
+			address_format(base, false).text,
+			range->bits - (address_is_v4(base) ? ADDRESS_V4_PREFIX : 0));
 		return -1;
 	}
 	if (range->bits < ADDRESS_BITS || address_kind(base) != ADDRESS_UNUSABLE)
@@ -60,12 +61,12 @@ static int parse_range(struct oci_arena *arena, const char *host, struct rule *r
 	return -1;
 }
 
-static int parse_host(struct oci_arena *arena, const char *host, struct rule *rule, struct error *err)
+static int parse_host(const char *host, struct rule *rule, struct error *err)
 {
 	bool is_wildcard = strncmp(host, "*.", 2) == 0;
 	const char *name = is_wildcard ? host + 2 : host;
 	if (!host_name_parse(name, strlen(name), &rule->name))
-		return parse_range(arena, host, rule, err);
+		return parse_range(host, rule, err);
 	if (is_wildcard)
 		rule->kind = RULE_BELOW_NAME;
 	else
@@ -73,8 +74,7 @@ static int parse_host(struct oci_arena *arena, const char *host, struct rule *ru
 	return 0;
 }
 
-/* Cuts off the ports. An IPv6 address has colons of its own, and so takes ports only after "]" or its prefix.
- */
+/* Cuts off the ports. IPv6 has colons of its own, and so takes ports only after "]" or a prefix. */
 static bool split_rule(char **host, const char **ports)
 {
 	char *text = *host;
@@ -115,7 +115,7 @@ int rule_parse(struct oci_arena *arena, const char *text, struct rule *rule, str
 	*rule = (struct rule){ 0 };
 	char *host = oci_copy(arena, text, strlen(text));
 	const char *ports = NULL;
-	if (split_rule(&host, &ports) && parse_host(arena, host, rule, err) == 0 &&
+	if (split_rule(&host, &ports) && parse_host(host, rule, err) == 0 &&
 	    parse_ports(arena, ports, rule, err) == 0)
 		return 0;
 	suggest_form(text, err);
@@ -197,6 +197,8 @@ bool rules_allow_resolved(struct rules rules, struct endpoint endpoint, struct o
 
 struct destination_text rule_for(const struct destination *destination)
 {
+	if (!*destination->name.text && address_kind(destination->endpoint.address) == ADDRESS_UNUSABLE)
+		return (struct destination_text){ "" };
 	struct destination shortest = *destination;
 	bool is_loopback = *destination->name.text
 				   ? strcmp(destination->name.text, "localhost") == 0

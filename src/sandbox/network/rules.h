@@ -47,5 +47,5 @@ struct own_addresses {
  */
 bool rules_allow_resolved(struct rules rules, struct endpoint endpoint, struct own_addresses own);
 
-/* The rule that would allow a destination, in the form that --allow takes. */
+/* The rule that would allow a destination, in the form that --allow takes; or empty, if none can. */
 struct destination_text rule_for(const struct destination *destination);
