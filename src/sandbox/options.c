@@ -105,7 +105,10 @@ const struct sandbox_type sandbox_type_variable = {
 	.parse = parse_variable,
 	.form_remedy = "write it like {\"MODE\": \"strict\", \"LANG\": true}",
 };
-const struct sandbox_type sandbox_type_network = { .parse = parse_network };
+const struct sandbox_type sandbox_type_network = {
+	.parse = parse_network,
+	.form_remedy = "write \"none\" or \"host\", or list the hosts that it needs in \"allow\"",
+};
 const struct sandbox_type sandbox_type_isolation = { .parse = parse_isolation };
 const struct sandbox_type sandbox_type_duration = {
 	.parse = parse_duration,

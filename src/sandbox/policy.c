@@ -83,6 +83,8 @@ static int refuse_form(const char *name, const struct oci_error *cause, struct e
 	const struct sandbox_option *option = sandbox_option_find(cause->path);
 	if (option && option->type->form_remedy)
 		suggest(err, "%s", option->type->form_remedy);
+	else if (option && option->setting.shape == OCI_SHAPE_LIST)
+		suggest(err, "write it as a list, even of one, such as [\"%s\"]", option->value);
 	else if (strcmp(cause->path, "command") == 0)
 		suggest(err, "list the program and its arguments, such as [\"make\", \"check\"]");
 	return json_file_fail(err, name, cause);

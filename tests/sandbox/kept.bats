@@ -53,6 +53,8 @@ statuses() {
 	assert_status 127
 	assert_error "not found"
 	assert_report '.outcome == "error" and .error.code == "program-not-found" and .error.errno == 2'
+	inside -- 'echo hello'
+	assert_error "not found" "each argument separately"
 	judged_inside -- /etc/hosts
 	assert_status 126
 	judged_inside --cwd /missing -- true

@@ -73,3 +73,10 @@ load ../integration/sandbox
 	sandbox_refuses '{"deny": ["${PWD}/.env"]}' 'a variable is expanded only in'
 	sandbox_refuses '{"ro": ["${PWD}/a"]}' 'a variable is expanded only in'
 }
+
+@test "policy: a single value for a list, or a switch for the network, gets a remedy" {
+	box --policy - -- true <<<'{"allow": "example.com"}'
+	assert_error "allow: " 'as a list, even of one, such as ["HOST[:PORTS]"]'
+	box --policy - -- true <<<'{"network": true}'
+	assert_error "network: " '"none" or "host"'
+}

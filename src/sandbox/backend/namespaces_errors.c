@@ -100,6 +100,9 @@ int namespaces_reword(const struct sandbox_plan *plan, const struct oci_config *
 		{ "linux.devices", "device" },
 	};
 	replace_remedy(err);
+	if (err->code == ERROR_PROGRAM_NOT_FOUND && plan->command.args.count == 1 &&
+	    strchr(plan->command.args.items[0], ' '))
+		suggest(err, "give the program and each argument separately, or run the line with sh -c");
 	if (err->code == ERROR_PROGRAM_NOT_FOUND || err->code == ERROR_INTERPRETER_NOT_FOUND)
 		explain_link(plan, err);
 	/* To a config an empty name of a program is a wrong value. To the caller it cannot be executed. */

@@ -49,8 +49,12 @@ static int open_regular(struct oci_arena *arena, const char *path, int flags, mo
 		suggest(err, "name the file by a path that has no link in it");
 		return fail(err, ERROR_UNSAFE, "the sandbox's %s leads through a link", path);
 	}
+	if (file < 0 && errno == EISDIR)
+		suggest(err, "name the new file, and not only its folder");
 	if (file < 0 || fstat(file, &st) < 0 || fstatfs(file, &fs) < 0)
 		return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot open the sandbox's %s", path);
+	if (S_ISDIR(st.st_mode))
+		suggest(err, "to copy a folder, pass it through tar");
 	if (!S_ISREG(st.st_mode) || fs.f_type == PROC_SUPER_MAGIC)
 		return fail(err, ERROR_PATH_UNUSABLE, "the sandbox's %s is not a regular file", path);
 	return fd_take(&file);

@@ -38,6 +38,8 @@ static int open_source(const struct copy *copy, const char *path, mode_t *mode, 
 	scoped_fd probe = root_open_on_host(path, O_PATH);
 	if (probe < 0 || fstat(probe, &st) < 0)
 		return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot open %s", copy->host_path);
+	if (S_ISDIR(st.st_mode))
+		suggest(err, "share the folder, or pass it through tar");
 	if (!S_ISREG(st.st_mode))
 		return fail(err, ERROR_PATH_UNUSABLE, "%s is not a regular file", copy->host_path);
 	*mode = st.st_mode & ACCESSPERMS;
@@ -58,6 +60,8 @@ static int open_spare(struct oci_arena *arena, struct copy *copy, const char *pa
 		return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot find the folder of %s", copy->host_path);
 	struct stat st;
 	bool exists = fstatat(copy->folder, copy->name, &st, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0;
+	if (exists && S_ISDIR(st.st_mode))
+		suggest(err, "name the new file, and not only its folder");
 	if (exists && !S_ISREG(st.st_mode))
 		return fail(err, ERROR_PATH_UNUSABLE, "%s is not a regular file", copy->host_path);
 
