@@ -58,3 +58,9 @@ check_guide() { # FILE
 	require tool python3
 	check_guide sandbox-kept.md
 }
+
+@test "so do those on the network" {
+	[[ -z ${TEST_GUEST:-} ]] || require path /usr/bin/curl # a guest need not have it
+	require tool curl python3
+	check_guide sandbox-network.md
+}
