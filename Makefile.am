@@ -81,6 +81,9 @@ unit_tests = \
 	tests/unit/test_list \
 	tests/unit/test_keeper \
 	tests/unit/test_lsm \
+	tests/unit/test_network_inspector \
+	tests/unit/test_network_rules \
+	tests/unit/test_network_services \
 	tests/unit/test_oci_reader \
 	tests/unit/test_oci_round_trip \
 	tests/unit/test_oci_syntax \
