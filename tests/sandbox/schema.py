@@ -24,6 +24,17 @@ VALUES: list[Any] = [
     *([], [""], [1], [DESCRIPTOR], [str(DESCRIPTOR)], [True], ["A"], ["A=b"], ["=b"]),
     *({}, {"A": "b", "B": True}, {"A": 1}, {"A": False}, {"A": None}, {"A=": "b"}, {"": "b"}),
 ]
+# The network's keys have a syntax of their own, which is tried with those alone.
+RULES = [
+    *("a.test.", "*.a.test:22,443", "_a.2b", "localhost:5432", "192.0.2.1:22", "10.0.0.0/8:22", "2001:db8::1"),
+    *("2001:db8::/32:22", "[::1]:22", "*", "a*.test", "127.1", "a.test:", "a.test:1-2", "https://a.test", "a b"),
+]
+PORTS = ["8080:80", "localhost:8080:80", "0.0.0.0:8080:80", "[::1]:8080:80", "a.test:8080:80", "8080:80/udp"]
+OWN_VALUES: dict[str, list[Any]] = {
+    "allow": [[rule] for rule in RULES],
+    "publish": [[ports] for ports in PORTS],
+    "upstreamProxy": ["http://p.test", "HTTP://u:p@[::1]:3128/", "p.test:3128", "http://", "http://p.test/x.pac"],
+}
 # These codes say that the policy itself is wrong. Any other refusal is about this host, or about its files.
 WRONG = {"invalid-value", "missing-value", "unknown-key"}
 
@@ -56,7 +67,7 @@ def check_verdicts(cleat: list[str]) -> Iterator[str]:
     Draft202012Validator.check_schema(SCHEMA)
     validator = Draft202012Validator(SCHEMA)
     for key in [*SCHEMA["properties"], "unknown"]:
-        for value in VALUES:
+        for value in VALUES + OWN_VALUES.get(key, []):
             valid = validator.is_valid({key: value})
             if valid != cleat_accepts(cleat, {key: value}) and not is_beyond_schema(key, value):
                 yield f"only {'the schema' if valid else 'cleat'} accepts {json.dumps({key: value})}"
