@@ -223,7 +223,7 @@ static enum reading read_byte(struct http_reader *reader, struct shown *shown, c
 		return READING_GOES_ON;
 
 	/* These two keep us from searching bulk data for the end of a line. */
-	if (line->words == 1 && !http_is_blank(byte) && !memchr(TOKEN, byte, strlen(TOKEN)))
+	if (line->words == 1 && !http_is_blank(byte) && (!byte || !strchr(TOKEN, byte)))
 		return leave_http(reader);
 	if (line->size == LONGEST_FIRST_LINE && !may_be_request(line))
 		return leave_http(reader);
