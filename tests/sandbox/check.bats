@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # check's network-policy row, and check --policy.
-# shellcheck disable=SC2016,SC2154 # jq and sh programs; variables of the harness
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # jq and sh programs; variables shared with the harness
 
 load ../integration/helpers
 load ../integration/sandbox
