@@ -129,7 +129,9 @@ static int route_family(const struct links *links, size_t family, struct rules r
 								    ADDRESS_V4_PREFIX } };
 	for (uint32_t link = 0; link < LINK_COUNT; link++) {
 		struct range own = { layout_address(family, LAYOUT_FIRST_LINK_NUMBER + link), ADDRESS_BITS };
+		/* The kernel adds the local route of an IPv6 address too, but in the background. */
 		if (add_address(links->inside, pairs[link].inside, own) < 0 ||
+		    add_route(links->inside, RT_TABLE_LOCAL, own, LOOPBACK_INDEX, 1) < 0 ||
 		    add_route(links->gateway, RT_TABLE_LOCAL, own, pairs[link].gateway, 1) < 0)
 			return -1;
 	}
@@ -163,23 +165,10 @@ static void look_at_link(void *is_ready, const struct nlmsghdr *reply)
 		*(bool *)is_ready = false;
 }
 
-static void look_at_address(void *is_ready, const struct nlmsghdr *reply)
-{
-	const struct ifaddrmsg *address = NLMSG_DATA(reply);
-	if (reply->nlmsg_type == RTM_NEWADDR && address->ifa_scope == RT_SCOPE_UNIVERSE &&
-	    address->ifa_flags & IFA_F_TENTATIVE)
-		*(bool *)is_ready = false;
-}
-
-/* The addresses come first: asking for a link then waits for the lock under which they are finished. */
 static int check_ready(const struct links *links, bool *is_ready)
 {
 	struct netlink_request request;
 	*is_ready = true;
-	netlink_begin(&request, RTM_GETADDR, NLM_F_DUMP, &(struct ifaddrmsg){ AF_UNSPEC },
-		      sizeof(struct ifaddrmsg));
-	if (netlink_call(links->inside, &request, look_at_address, is_ready) < 0)
-		return -1;
 	for (const struct pair *pair = pairs; pair < pairs + LINK_COUNT; pair++) {
 		netlink_begin(&request, RTM_GETLINK, 0, &(struct ifinfomsg){ .ifi_index = pair->gateway },
 			      sizeof(struct ifinfomsg));
@@ -189,12 +178,22 @@ static int check_ready(const struct links *links, bool *is_ready)
 	return 0;
 }
 
+/*
+ * The kernel shows a link as ready just before it is, and holds a lock until then. A question
+ * need not take that lock, but a request for a change does, even if nothing is left to change.
+ */
+static int await_kernels_lock(const struct links *links)
+{
+	return raise_link(links->inside, LOOPBACK_INDEX) < 0 ? -1
+							     : raise_link(links->gateway, LOOPBACK_INDEX);
+}
+
 int links_await(const struct links *links)
 {
 	struct cgroup_wait wait = cgroup_wait_start(READY_PATIENCE_MS);
 	for (bool is_ready = false; check_ready(links, &is_ready) == 0;) {
 		if (is_ready)
-			return 0;
+			return await_kernels_lock(links);
 		errno = ETIMEDOUT;
 		if (!cgroup_wait_pause(&wait))
 			break;
