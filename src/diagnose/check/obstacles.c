@@ -37,6 +37,9 @@ static const struct needed_syscall needed_syscalls[] = {
 static int try_syscall(const void *context, struct error *err)
 {
 	const struct needed_syscall *needed = context;
+	/* The root of a user namespace is privileged only in a mount namespace that belongs to that one. */
+	if (needed->privileged)
+		unshare(CLONE_NEWNS);
 	if (syscall(needed->number, needed->first_argument, -1L, -1L, -1L, -1L) < 0 &&
 	    (errno == EPERM || errno == ENOSYS || errno == EACCES))
 		return fail_errno(err, ERROR_SYSTEM, "%s", needed->name);
