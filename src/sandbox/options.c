@@ -1,6 +1,7 @@
 #include "sandbox/options.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <strings.h>
 
 #include "config/process/scheduling.h"
@@ -27,7 +28,11 @@ static int parse_name(const struct name *names, struct sandbox_value *value, str
 static int parse_network(struct sandbox_value *value, struct error *err)
 {
 	static const struct name names[] = { { "none", NETWORK_NONE }, { "host", NETWORK_HOST }, { 0 } };
-	return parse_name(names, value, err);
+	if (parse_name(names, value, err) == 0)
+		return 0;
+	if (strchr(value->text, '.'))
+		suggest(err, "to let it reach one host, use --allow");
+	return -1;
 }
 
 const struct name sandbox_isolations[] = {

@@ -106,6 +106,7 @@ struct sandbox_origin {
 	struct sandbox_settings settings;
 	struct oci_strings command; /* a policy's, for a request that has none */
 	const char *file;           /* what messages call the policy file, or null */
+	const char *path;           /* where that file is on the host, with no link in the way; or null */
 	const char *folder;         /* where relative paths start, or null for the current folder */
 	/* Its read-only paths uncover nothing. That is for paths which an earlier command may have chosen. */
 	bool only_guards;

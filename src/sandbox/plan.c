@@ -91,6 +91,32 @@ static int check_resolv_conf(struct oci_arena *arena, const struct sandbox_plan 
 	return sandbox_blame_option(&plan->choices, "allow", err);
 }
 
+static bool is_readable(struct oci_arena *arena, const struct view *view, const char *host_path)
+{
+	for_each(bind, view->binds) {
+		const char *path = view_from_host(arena, view, bind, host_path);
+		if (path && !view_is_masked(view, path))
+			return true;
+	}
+	return false;
+}
+
+/* A policy often lies in the project that it shares. A password that a later origin overrides counts too. */
+static int check_passwords(struct oci_arena *arena, const struct sandbox_plan *plan, struct error *err)
+{
+	for_each(entry, plan->choices.origins) {
+		const struct sandbox_origin *origin = *entry;
+		const char *url = origin->settings.upstream_proxy;
+		if (!url || !strchr(url, '@') || !origin->path ||
+		    !is_readable(arena, &plan->view, origin->path))
+			continue;
+		suggest(err, "keep the policy outside the shared folders, or add --deny %s", origin->path);
+		return fail_value(err, ERROR_UNSAFE, (&(struct sandbox_value){ origin, "upstreamProxy" }),
+				  "the command could read the password");
+	}
+	return 0;
+}
+
 static int check_paths(struct oci_arena *arena, const struct sandbox_plan *plan, struct error *err)
 {
 	for_each(bind, plan->view.binds) {
@@ -140,6 +166,8 @@ const struct sandbox_plan *sandbox_plan(const struct runtime *rt, const struct s
 		return NULL;
 	if (!view_bind_holding(&plan->view, "/etc/passwd"))
 		plan->account = account_plan(rt->arena, rt->host.uid == 0, &plan->command.env);
+	if (check_passwords(rt->arena, plan, err) < 0)
+		return NULL;
 	if (check_resolv_conf(rt->arena, plan, err) < 0 || check_paths(rt->arena, plan, err) < 0)
 		return NULL;
 	return plan;

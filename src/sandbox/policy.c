@@ -175,6 +175,7 @@ int sandbox_policy_load(struct oci_arena *arena, const char *const *environment,
 	if (!location_exists(&file))
 		return fail_errno_at(err, ERROR_PATH_UNUSABLE, "--policy", "cannot find the folder of %s",
 				     path);
+	policy->path = file.path;
 	policy->folder = path_collapse(arena, path_from(arena, file.path, ".."));
 	return 0;
 }

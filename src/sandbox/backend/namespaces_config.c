@@ -294,7 +294,10 @@ static void add_own_files(struct oci_arena *arena, const struct sandbox_plan *pl
 			 { ANNOTATION_FILE "/etc/group", account_group(arena, &plan->account, gid) });
 	}
 	if (plan->traffic.rules.count) {
-		add_name_file(arena, &plan->view, "/etc/hosts", LAYOUT_HOSTS, config);
+		/* A caller who shares that very file means the command to have it. */
+		const struct view_bind *hosts = view_bind_holding(&plan->view, "/etc/hosts");
+		if (!hosts || !hosts->given || strcmp(hosts->destination, "/etc/hosts") != 0)
+			add_name_file(arena, &plan->view, "/etc/hosts", LAYOUT_HOSTS, config);
 		add_name_file(arena, &plan->view, "/etc/resolv.conf", LAYOUT_RESOLV_CONF, config);
 	}
 	if (splits_scratch(plan)) {
