@@ -200,6 +200,8 @@ static void the_end_of_the_stream_ends_a_line(void **state)
 		{ "GET http://b.test/ HTTP/1.1", READING_WRONG_NAME },
 		{ "GET / HTTP/1.1\r\nHost: a.test", READING_DONE },
 		{ POST "Content-Length: 99\r\n\r\nHost: b.test", READING_DONE },
+		{ "GET / HTTP/1.1\r\nHost:\r\n b.test", READING_UNREADABLE },
+		{ POST "\r", READING_DONE },
 		{ "PING", READING_DONE },
 		{ "", READING_DONE },
 	};

@@ -245,6 +245,8 @@ enum reading http_read(struct http_reader *reader, struct shown *shown, const ch
 
 enum reading http_read_end(const struct http_reader *reader, struct shown *shown)
 {
+	if (reader->state == HTTP_HEADERS && reader->line.is_indented)
+		return READING_UNREADABLE;
 	enum reading reading = read_loose_line(&reader->line, shown);
 	return reading == READING_GOES_ON ? READING_DONE : reading;
 }

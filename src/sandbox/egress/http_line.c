@@ -37,7 +37,7 @@ static void add_to_word(struct http_line *line, char byte)
 void http_line_add(struct http_line *line, char byte)
 {
 	if (http_is_blank(byte)) {
-		line->is_indented |= !line->size;
+		line->is_indented |= !line->size && byte != '\r';
 		line->has_odd_blank |= !is_usual_blank(byte);
 	} else {
 		add_to_word(line, byte);

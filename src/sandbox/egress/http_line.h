@@ -15,7 +15,7 @@ struct http_line {
 	size_t words, size; /* of the whole line */
 
 	bool is_cut;        /* text had no room for all of it */
-	bool is_indented;   /* it starts with a blank */
+	bool is_indented;   /* it starts with a blank, other than a carriage return */
 	bool has_odd_blank; /* one that is no space, tab or carriage return */
 	char last_byte;
 };
