@@ -210,14 +210,15 @@ load helpers
 }
 
 @test "bypass: upstream proxy, behind which addresses went unchecked, or around which connections went" {
+	local mixed=203-0-113-2.203-0-113-3.203-0-113-4.203-0-113-5.203-0-113-6.127-0-0-1
 	check() {
 		probes --upstream-proxy http://203.0.113.3:3128 --allow '*.at.test' --allow a.test <<-END
 			get 10-99-0-2.at.test:80 => reset
-			get 203-0-113-2.127-0-0-1.at.test:80 => reset
+			get $mixed.at.test:80 => reset
 			tls a.test:443 b.test => reset
 			tls a.test:443 - => 203.0.113.2:443
 		END
-		assert_denied 'private-address '{10-99-0-2,203-0-113-2.127-0-0-1}.at.test:80 'wrong-name b.test:443'
+		assert_denied 'private-address '{10-99-0-2,"$mixed"}.at.test:80 'wrong-name b.test:443'
 		assert_heard proxy 'a.test:443 -' 'a.test:443 -'
 		refute grep -E '^connect .*:(80|443) from 203.0.113.1' "$WORLD/log"
 	}

@@ -114,11 +114,13 @@ def get(target, *hosts):
 
 @step
 def send(target, *pieces):
-    """Sends each piece in a packet of its own, with a space for each underscore, and reads a page."""
+    """Sends each piece in a packet of its own, with a space for each underscore, and reads a page. An open line is the last."""
     with dial(target) as client:
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         for piece in pieces:
             client.sendall(unescape(piece.replace("_", " ")))
+        if not pieces[-1].endswith("\\n"):
+            client.shutdown(socket.SHUT_WR)
         return read_page(client)
 
 
@@ -224,6 +226,14 @@ def abandon(target):
         get(target.rpartition(":")[0] + ":80")
         client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     return "left"
+
+
+@step
+def reset_all():
+    for client in held:
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        client.close()
+    return "done"
 
 
 @step

@@ -109,3 +109,26 @@ load helpers
 	}
 	for_both check
 }
+
+@test "publish: connections to a port that nobody serves do the relay no harm" {
+	# On one processor, the relay closes each socket while the helper that has made it still has it open.
+	local RUN_AS=(env MALLOC_PERTURB_=165 taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)")
+	keep --publish 8080:3000
+	probes_outside <<<'repeat 1000 get 127.0.0.1:8080 => reset'
+	judged_inside -- true
+	assert_denied
+}
+
+@test "publish: a helper that has been stopped fails the published ports alone, and only for that time" {
+	start_probes --publish 8080:80 <<-END
+		serve 127.0.0.1:80 => serving
+		say ready => said
+		stay =>
+	END
+	kill -STOP "$(pgrep -P "$SANDBOX" -x cleat-publish)"
+	probes_outside <<<'repeat 100 get 127.0.0.1:8080 => reset'
+	kill -CONT "$(pgrep -P "$SANDBOX" -x cleat-publish)"
+	is_served() { "${PROBE[@]}" <<<'repeat 3 get 127.0.0.1:8080 => inside'; }
+	wait_for is_served
+	stop_probes
+}

@@ -69,9 +69,22 @@ has_only_loopback() {
 			get 203.0.113.2:80 => unreachable
 			get 127.0.0.1:5432 => refused
 		END
+		assert_denied 'relay-died (everything)'
 		close_kept
 	}
 	for_both check
+}
+
+@test "relay: after it has been late with an answer, denials are reported again" {
+	keep "${WITH_PROBE[@]}" --allow a.test
+	kill -STOP "$(pgrep -P "$KEEPER" -x cleat-relay)"
+	inside -- true
+	kill -CONT "$(pgrep -P "$KEEPER" -x cleat-relay)"
+	local name
+	for name in {b,c,d}.test; do
+		probes --in dev <<<"resolve $name => no-name"
+		assert_denied "not-allowed $name"
+	done
 }
 
 @test "relay: the signals of a terminal do not end it" {

@@ -60,7 +60,7 @@ load helpers
 
 @test "allow: localhost:PORT is that one port of the host's loopback" {
 	check() {
-		probes --allow localhost:5432 <<-END
+		probes --allow localhost:5432,5432 --allow localhost:5432 <<-END
 			get -4 localhost:5432 => 127.0.0.1:5432
 			get [::1]:5432 => [::1]:5432
 			get -proxy localhost:5432 => 127.0.0.1:5432
@@ -285,9 +285,10 @@ load helpers
 			send a.test:80 GET_/_HTTP/1.1\r\nHost:_a.test .c.test\r\n\r\n => reset
 			send a.test:80 GET_/_HTTP/1.1\r\nHost:_a.test\r\nHost:_d.test\r\n\r\n => reset
 			send a.test:80 GET_http://e.test/_HTTP/1.1\r\nHost:_a.test\r\n\r\n => reset
+			send a.test:80 GET_/_HTTP/1.1\r\nHost:_f.test => reset
 			send a.test:80 GET_/_HTTP/1.0\r\n\r\n => 203.0.113.2:80
 		END
-		assert_denied 'wrong-name '{b,a.test.c,d,e}.test:80
+		assert_denied 'wrong-name '{b,a.test.c,d,e,f}.test:80
 		refute grep -E '^http .*[b-e]\.test' "$WORLD/log"
 	}
 	for_both check
@@ -332,6 +333,17 @@ load helpers
 		assert_denied
 	}
 	for_both check
+}
+
+@test "report: it suggests no rule for the sandbox's own names and addresses" {
+	probes --allow a.test <<-END
+		get 198.18.0.1:53 => refused
+		get 198.19.7.7:80 => reset
+		query 1 ip6-localhost => no-name
+		query 1 app localhost => no-name
+	END
+	assert_denied 'not-allowed '{198.18.0.1:53,198.19.7.7:80}
+	assert_report 'all(.denied[]; .remedy | contains("--allow") | not)'
 }
 
 @test "report: the list of denials is bounded" {

@@ -73,11 +73,14 @@ has_descriptors() {
 }
 
 @test "streams: a connection that has ended in any way leaves no descriptor" {
-	keep "${WITH_PROBE[@]}" --allow a.test:7,11,13,19,80,81 --allow 203.0.113.2:11,80
+	keep "${WITH_PROBE[@]}" --allow a.test:7,11,13,19,80,81 --allow 203.0.113.2:11,80 --allow 203.0.113.9
 	RELAY=$(pgrep -P "$KEEPER" -x cleat-relay)
 	count_descriptors
 	local before=$REPLY
 	probes --in dev <<-END
+		clog a.test:11 => full
+		hold 203.0.113.9:80 => held
+		reset-all => done
 		echo a.test:7 100000 => intact
 		broken a.test:13 1 => partial reset
 		hold a.test:19 => held

@@ -52,6 +52,10 @@ load helpers
 	for_both check
 }
 
+@test "upstream: a name on which the host's DNS is silent is soon passed on" {
+	probes --timeout 10s --upstream-proxy http://203.0.113.3:3128 --allow a.stall.test <<<'get a.stall.test:80 => 203.0.113.2:80'
+}
+
 @test "upstream: tinyproxy, with a password" {
 	require tool tinyproxy
 	printf '%s\n' 'Port 8888' 'BasicAuth me secret' 'LogLevel Critical' >"$WORK/tinyproxy.conf"

@@ -195,12 +195,21 @@ static void make_sockets(int relay)
 	}
 }
 
-int builder_ask_for_socket(int builder, int family)
+int builder_limit_waiting(const struct builder_link *builder)
+{
+	return setsockopt(builder->fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = 1 },
+			  sizeof(struct timeval));
+}
+
+int builder_ask_for_socket(struct builder_link *builder, int family)
 {
 	char byte = 0;
 	int fd = -1;
-	if (socket_send(builder, &family, sizeof(family), NULL, 0) == 0)
-		socket_receive(builder, &byte, 1, &fd, &(size_t){ 1 });
+	/* The kernel closes the socket that comes with a late answer, as we give it no room. */
+	if (builder->is_late && recv(builder->fd, &byte, 1, MSG_DONTWAIT) <= 0)
+		return -1;
+	if (socket_send(builder->fd, &family, sizeof(family), NULL, 0) == 0)
+		builder->is_late = socket_receive(builder->fd, &byte, 1, &fd, &(size_t){ 1 }) < 0;
 	return fd;
 }
 

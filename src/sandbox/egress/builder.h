@@ -22,5 +22,14 @@ struct builder_message {
 /* Runs in a new child of the keeper. init is a pidfd, and relay a socket. */
 _Noreturn void builder_run(const struct network_plan *plan, int proc, int init, int relay);
 
-/* For the relay, after ROLE_DONE: returns a new TCP socket of the sandbox's, or -1. */
-int builder_ask_for_socket(int builder, int family);
+/* The relay's end of its socket to the builder. */
+struct builder_link {
+	int fd;
+	bool is_late; /* the builder has yet to answer a question for which the relay no longer waits */
+};
+
+/* Call it after ROLE_DONE. From then on, a builder that has been stopped holds the relay up only once. */
+int builder_limit_waiting(const struct builder_link *builder);
+
+/* Returns a new TCP socket of the sandbox's, or -1. */
+int builder_ask_for_socket(struct builder_link *builder, int family);

@@ -12,9 +12,10 @@
 enum { RELAY_ID = 0x70000001 };
 
 /*
- * The builder of root's sandbox is in a user namespace that does not map root, which it sees as nobody. That
- * id is mapped, so taking it is a real change. Where the id is not mapped, "root" is an ordinary user
- * already.
+ * Root's relay becomes RELAY_ID. Root's builder has joined a user namespace that does not map root, so
+ * geteuid gives it nobody's id, and setting that id makes it the command's user. EINVAL means that the user
+ * namespace lacks the wanted id, as that of a rootless container does, whose root is an ordinary user of the
+ * host.
  */
 static int give_up_privilege(void)
 {

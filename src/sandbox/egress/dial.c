@@ -33,11 +33,15 @@ static void answer_and_close(struct flow *flow, const char *text, size_t length)
 	flow_close(flow, flow->kind != FLOW_PROXIED);
 }
 
-static void refuse(struct flow *flow, enum refusal_reason reason, const char *detail)
+static void tell_refusal(struct flow *flow, struct refusal refusal)
 {
 	char text[TUNNEL_LARGEST_HEAD];
-	struct refusal refusal = flows_refuse(flow->all, reason, &flow->destination, detail);
 	answer_and_close(flow, text, tunnel_write_refusal(text, &refusal));
+}
+
+static void refuse(struct flow *flow, enum refusal_reason reason, const char *detail)
+{
+	tell_refusal(flow, flows_refuse(flow->all, reason, &flow->destination, detail));
 }
 
 /* This is no refusal, but what would have happened without the sandbox too. */
@@ -105,7 +109,7 @@ static bool begin_connect(struct flow *flow, struct address address)
 	socklen_t size = endpoint_to_socket((struct endpoint){ address, server->endpoint.port }, &target);
 	flow->server.fd =
 		flow->kind == FLOW_PUBLISHED
-			? builder_ask_for_socket(flow->all->builder, target.any.sa_family)
+			? builder_ask_for_socket(&flow->all->builder, target.any.sa_family)
 			: socket(target.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (flow->server.fd < 0 || stream_prepare(flow->server.fd) < 0)
 		return false;
@@ -115,7 +119,13 @@ static bool begin_connect(struct flow *flow, struct address address)
 
 static void try_next_address(struct flow *flow)
 {
-	for (poller_close(&flow->server); flow->tried < flow->addresses.count; poller_close(&flow->server)) {
+	int poller = flow->all->poller;
+	if (flow->client_has_failed) {
+		flow_close(flow, true);
+		return;
+	}
+	while (flow->tried < flow->addresses.count) {
+		poller_close(poller, &flow->server);
 		if (!begin_connect(flow, flow->addresses.addresses[flow->tried++]))
 			continue;
 		expire_after(flow, flow->tried < flow->addresses.count ? NEXT_ADDRESS_NS : LAST_ADDRESS_NS,
@@ -152,15 +162,19 @@ static void connect_to(void *context, const struct resolved *addresses)
 }
 
 static void look_up(struct flow *flow, const struct host_name *name,
+		    bool (*accepts)(void *context, struct address address),
 		    void (*done)(void *context, const struct resolved *resolved))
 {
 	flow->expire = NULL;
-	flow->inquirer = (struct inquirer){ .done = done, .context = flow };
+	flow->inquirer = (struct inquirer){ .accepts = accepts, .done = done, .context = flow };
 	if (!resolver_look_up(flow->all->resolver, name, &flow->inquirer))
 		refuse(flow, REFUSAL_TOO_MANY, NULL);
 }
 
-/* The caller has chosen the proxy, so it may have any address. It could not reach this host's loopback. */
+/*
+ * The upstream proxy's own address is not checked, as the caller has chosen it. A destination on this host's
+ * loopback is dialled directly, because the proxy would connect to its own loopback instead.
+ */
 static void dial_checked(struct flow *flow, const struct resolved *addresses)
 {
 	const struct upstream_proxy *proxy = &flow->all->plan->proxy;
@@ -171,28 +185,30 @@ static void dial_checked(struct flow *flow, const struct resolved *addresses)
 	if (!flow->uses_proxy)
 		connect_to(flow, addresses);
 	else if (*proxy->destination.name.text)
-		look_up(flow, &proxy->destination.name, connect_to);
+		look_up(flow, &proxy->destination.name, NULL, connect_to);
 	else
 		connect_to(flow, &(struct resolved){ 1, { proxy->destination.endpoint.address } });
 }
 
-/* An upstream proxy looks the name up again and might take any address, so with one, all have to pass. */
-static void check_addresses(void *context, const struct resolved *resolved)
+static bool check_address(void *context, struct address address)
 {
 	struct flow *flow = context;
-	struct flows *all = flow->all;
-	struct own_addresses own = { own_address_is, &all->routes };
-	struct resolved passed = { 0 };
-	struct destination refused = { 0 };
-	for (size_t i = 0; i < resolved->count; i++) {
-		struct endpoint endpoint = { resolved->addresses[i], flow->destination.endpoint.port };
-		if (rules_allow_resolved(all->plan->rules, endpoint, own))
-			passed.addresses[passed.count++] = endpoint.address;
-		else if (!refused.endpoint.port)
-			refused.endpoint = endpoint;
-	}
-	if (!refused.endpoint.port || (passed.count && !all->plan->proxy.set))
-		dial_checked(flow, &passed);
+	struct own_addresses own = { own_address_is, &flow->all->routes };
+	struct endpoint endpoint = { address, flow->destination.endpoint.port };
+	if (rules_allow_resolved(flow->all->plan->rules, endpoint, own))
+		return true;
+	if (!flow->refused.port)
+		flow->refused = endpoint;
+	return false;
+}
+
+/* An upstream proxy looks the name up again and might take any address, so with one, all have to pass. */
+static void take_passed(void *context, const struct resolved *passed)
+{
+	struct flow *flow = context;
+	struct destination refused = { .endpoint = flow->refused };
+	if (!refused.endpoint.port || (passed->count && !flow->all->plan->proxy.set))
+		dial_checked(flow, passed);
 	else if (address_kind(refused.endpoint.address) == ADDRESS_UNUSABLE)
 		refuse(flow, REFUSAL_PRIVATE_ADDRESS, NULL);
 	else
@@ -217,6 +233,25 @@ static struct resolved allowed_addresses(struct rules rules, const struct destin
 	return allowed;
 }
 
+/* While the resolver has the flow, that cannot be closed. try_next_address then does it. */
+static void notice_reset(void *context, uint32_t events)
+{
+	struct flow *flow = context;
+	flow->client_has_failed |= (events & EPOLLERR) != 0;
+	if (flow->client_has_failed && flow->expire)
+		flow_close(flow, true);
+}
+
+/* Returns false if the flow has had to be closed. */
+static bool watch_waiting_client(struct flow *flow)
+{
+	flow->client.ready = notice_reset;
+	if (poller_watch(flow->all->poller, &flow->client, POLLER_IDLE))
+		return true;
+	flow_close(flow, true);
+	return false;
+}
+
 static void check_destination(struct flow *flow)
 {
 	const struct destination *destination = &flow->destination;
@@ -224,11 +259,11 @@ static void check_destination(struct flow *flow)
 	bool is_by_name = *destination->name.text && strcmp(destination->name.text, "localhost") != 0;
 	struct resolved allowed = is_by_name ? (struct resolved){ 0 } : allowed_addresses(rules, destination);
 	if (is_by_name && rules_allow_name(rules, &destination->name, destination->endpoint.port))
-		look_up(flow, &destination->name, check_addresses);
+		look_up(flow, &destination->name, check_address, take_passed);
 	else if (allowed.count)
 		dial_checked(flow, &allowed);
 	else
-		refuse(flow, REFUSAL_NOT_ALLOWED, rule_for(destination).text);
+		tell_refusal(flow, flows_refuse_unlisted(flow->all, destination));
 }
 
 void dial_direct(struct flows *all, int client, const struct destination *destination)
@@ -239,7 +274,8 @@ void dial_direct(struct flows *all, int client, const struct destination *destin
 		return;
 	}
 	flow->destination = *destination;
-	check_destination(flow);
+	if (watch_waiting_client(flow))
+		check_destination(flow);
 }
 
 static void expire_request(struct flow *flow)
@@ -262,10 +298,8 @@ static void take_request(void *context, uint32_t events)
 			"this proxy takes only CONNECT; plain HTTP needs no proxy here");
 	else if (status)
 		give_up(flow, status, "unreadable", "the request does not name a well-formed host and port");
-	else if (poller_watch(flow->all->poller, &flow->client, 0))
+	else if (watch_waiting_client(flow))
 		check_destination(flow);
-	else
-		flow_close(flow, true);
 }
 
 void dial_proxied(struct flows *all, int client)
@@ -285,7 +319,7 @@ void dial_proxied(struct flows *all, int client)
 void dial_published(struct flows *all, int client, uint16_t port)
 {
 	struct flow *flow = flow_new(all, FLOW_PUBLISHED, client);
-	if (!flow)
+	if (!flow || !watch_waiting_client(flow))
 		return;
 	flow->destination.endpoint.port = port;
 	connect_to(flow, &(struct resolved){ 2, { address_loopbacks[0], address_loopbacks[1] } });

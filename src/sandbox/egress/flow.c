@@ -5,8 +5,12 @@
 #include <sys/ioctl.h>
 
 #include "sandbox/egress/stream.h"
+#include "sandbox/network/layout.h"
+#include "supervise/loop.h"
 #include "sys/clock.h"
 #include "sys/fd.h"
+
+#define LAST_BYTES_NS (5 * SECOND_NS)
 
 struct flow *flow_new(struct flows *all, enum flow_kind kind, int client)
 {
@@ -18,30 +22,31 @@ struct flow *flow_new(struct flows *all, enum flow_kind kind, int client)
 	flow->all = all;
 	flow->kind = kind;
 	flow->client = (struct watched){ client, .context = flow };
-	flow->server = (struct watched){ -1, .context = flow };
+	flow->server = (struct watched){ -1, .context = flow, .is_shared = kind == FLOW_PUBLISHED };
 	flow->next = all->first;
 	flow->link = &all->first;
 	if (flow->next)
 		flow->next->link = &flow->next;
 	all->first = flow;
 	all->count++;
-	all->unopened++;
+	all->timed++;
 	return flow;
 }
 
-/* A socket is set to reset until the lane that leads to it has been shut. */
-static void close_side(struct watched *side, const struct lane *to_it, bool by_reset)
+static void close_side(int poller, struct watched *side, const struct lane *to_it, bool by_reset)
 {
-	if (side->fd >= 0 && by_reset == to_it->is_shut)
+	/* A socket starts out set to reset, and lane_write lifts that when it passes the end on. */
+	bool would_reset = !to_it->is_shut;
+	if (side->fd >= 0 && by_reset != would_reset)
 		stream_reset_on_close(side->fd, by_reset);
-	poller_close(side);
+	poller_close(poller, side);
 }
 
 void flow_close(struct flow *flow, bool by_reset)
 {
 	struct flows *all = flow->all;
-	close_side(&flow->client, &flow->down, by_reset);
-	close_side(&flow->server, &flow->up, by_reset);
+	close_side(all->poller, &flow->client, &flow->down, by_reset);
+	close_side(all->poller, &flow->server, &flow->up, by_reset);
 	lane_clear(&flow->up);
 	lane_clear(&flow->down);
 	inspector_close(&flow->inspector);
@@ -52,7 +57,7 @@ void flow_close(struct flow *flow, bool by_reset)
 	flow->next = all->closed;
 	all->closed = flow;
 	all->count--;
-	all->unopened -= !flow->is_open;
+	all->timed -= !flow->is_open || flow->expire;
 }
 
 struct refusal flows_refuse(struct flows *all, enum refusal_reason reason, const struct destination *target,
@@ -64,14 +69,21 @@ struct refusal flows_refuse(struct flows *all, enum refusal_reason reason, const
 	return refusal;
 }
 
+struct refusal flows_refuse_unlisted(struct flows *all, const struct destination *target)
+{
+	bool is_made_up = !*target->name.text && layout_number(target->endpoint.address);
+	return flows_refuse(all, REFUSAL_NOT_ALLOWED, target, is_made_up ? NULL : rule_for(target).text);
+}
+
 /* Returns whether what the client has just sent may pass. If not, the flow has been closed. */
 static bool inspect(struct flow *flow)
 {
 	const struct lane *lane = &flow->up;
-	if (lane_is_empty(lane))
-		return true;
-	enum reading reading =
-		inspector_read(&flow->inspector, lane->bytes + lane->sent, lane->held - lane->sent);
+	enum reading reading = READING_GOES_ON;
+	if (!lane_is_empty(lane))
+		reading = inspector_read(&flow->inspector, lane->bytes + lane->sent, lane->held - lane->sent);
+	if (reading == READING_GOES_ON && lane->has_ended)
+		reading = inspector_read_end(&flow->inspector);
 	const struct destination *wrong = &flow->inspector.shown.wrong;
 	if (reading == READING_WRONG_NAME)
 		flows_refuse(flow->all, REFUSAL_WRONG_NAME, wrong, rule_for(wrong).text);
@@ -104,10 +116,17 @@ static void write_or_give_up(struct lane *to_it, struct lane *from_it, int targe
 		lane_clear(to_it);
 }
 
-/* EPOLLET alone waits for an error, and is not woken again and again by a connection that is shut. */
-static bool watch_side(const struct flow *flow, struct watched *side, uint32_t events, bool has_ended)
+static void reset(struct flow *flow)
 {
-	return poller_watch(flow->all->poller, side, !events && has_ended ? EPOLLET : events);
+	flow_close(flow, true);
+}
+
+/* What a failed side has sent is passed on for as long as the other side goes on taking it. */
+static void renew_deadline(struct flow *flow)
+{
+	flow->all->timed += !flow->expire;
+	flow->expire = reset;
+	flow->deadline = clock_now_ns() + LAST_BYTES_NS;
 }
 
 static void write_and_watch(struct flow *flow)
@@ -116,10 +135,12 @@ static void write_and_watch(struct flow *flow)
 	write_or_give_up(&flow->down, &flow->up, flow->client.fd, &flow->client_has_failed);
 	uint32_t client = wanted_events(&flow->up, &flow->down, flow->server_has_failed);
 	uint32_t server = wanted_events(&flow->down, &flow->up, flow->client_has_failed);
+	if (flow->client_has_failed || flow->server_has_failed)
+		renew_deadline(flow);
 	if (!client && !server)
 		flow_close(flow, flow->up.is_cut_short || flow->down.is_cut_short);
-	else if (!watch_side(flow, &flow->client, client, flow->up.has_ended) ||
-		 !watch_side(flow, &flow->server, server, flow->down.has_ended))
+	else if (!poller_watch(flow->all->poller, &flow->client, client ? client : POLLER_IDLE) ||
+		 !poller_watch(flow->all->poller, &flow->server, server ? server : POLLER_IDLE))
 		flow_close(flow, true);
 }
 
@@ -132,7 +153,7 @@ static void serve_client(void *context, uint32_t events)
 {
 	struct flow *flow = context;
 	bool reads = is_readable(&flow->client, events);
-	flow->client_has_failed |= flow->up.has_ended && events & EPOLLERR;
+	flow->client_has_failed |= (events & EPOLLERR) != 0;
 	if (reads && lane_read(&flow->up, flow->client.fd, LANE_SIZE) < 0)
 		flow_close(flow, true);
 	else if (!reads || inspect(flow))
@@ -142,7 +163,7 @@ static void serve_client(void *context, uint32_t events)
 static void serve_server(void *context, uint32_t events)
 {
 	struct flow *flow = context;
-	flow->server_has_failed |= flow->down.has_ended && events & EPOLLERR;
+	flow->server_has_failed |= (events & EPOLLERR) != 0;
 	if (is_readable(&flow->server, events) && lane_read(&flow->down, flow->server.fd, LANE_SIZE) < 0)
 		flow_close(flow, true);
 	else
@@ -152,7 +173,7 @@ static void serve_server(void *context, uint32_t events)
 void flow_open(struct flow *flow)
 {
 	flow->is_open = true;
-	flow->all->unopened--;
+	flow->all->timed--;
 	flow->expire = NULL;
 	flow->client.ready = serve_client;
 	flow->server.ready = serve_server;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "sandbox/egress/builder.h"
 #include "sandbox/egress/inspector.h"
 #include "sandbox/egress/lane.h"
 #include "sandbox/egress/poller.h"
@@ -15,15 +16,15 @@
 struct flows {
 	const struct network_plan *plan;
 	int poller;
-	int builder;               /* makes sockets in the sandbox */
-	int routes;                /* a routing socket of the host's */
-	struct resolver *resolver; /* null if there is no name to look up */
-	struct refusals refusals;  /* since the keeper last asked */
+	struct builder_link builder; /* makes sockets in the sandbox */
+	int routes;                  /* a routing socket of the host's */
+	struct resolver *resolver;   /* null if there is no name to look up */
+	struct refusals refusals;    /* since the keeper last asked */
 
 	struct flow *first;
 	struct flow *closed; /* they are freed after the turn, in which events may still point at them */
 	size_t count, most;
-	size_t unopened; /* how many have a deadline */
+	size_t timed; /* how many are not open yet, or have a deadline again */
 };
 
 enum flow_kind {
@@ -46,8 +47,11 @@ struct flow {
 	/* Until it is open. */
 	bool uses_proxy; /* the addresses are those of the upstream proxy */
 	struct inquirer inquirer;
+	struct endpoint refused; /* the first of its addresses that has failed the check, if it has a port */
 	struct resolved addresses;
 	size_t tried;
+
+	/* Until it is open, and once a side has failed. */
 	uint64_t deadline;                 /* by clock_now_ns */
 	void (*expire)(struct flow *flow); /* what is done then; null while the resolver keeps the time */
 };
@@ -64,6 +68,9 @@ void flow_close(struct flow *flow, bool by_reset);
 /* Notes a refusal for the report, and returns it. detail may be null. */
 struct refusal flows_refuse(struct flows *all, enum refusal_reason reason, const struct destination *target,
 			    const char *detail);
+
+/* The same for a destination that no rule has. It suggests the rule, if one would help. */
+struct refusal flows_refuse_unlisted(struct flows *all, const struct destination *target);
 
 /* Whether a flow still has something that the sandbox has sent, and that has yet to be passed on. */
 bool flows_are_sending(const struct flows *all);

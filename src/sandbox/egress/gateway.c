@@ -45,14 +45,21 @@ static bool accept_client(const struct gateway_socket *socket)
 	return true;
 }
 
+/* Programs ask for the names of their own machine and addresses as a matter of routine. */
+static bool is_routine(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+	if (dot)
+		return strcmp(dot, ".arpa") == 0 || strcmp(dot, ".localhost") == 0;
+	return strcmp(name, "localhost") == 0 || strcmp(name, "ip6-localhost") == 0 ||
+	       strcmp(name, "ip6-loopback") == 0;
+}
+
 static void refuse_name(struct flows *flows, const struct dns_query *query)
 {
-	/* Programs ask for the names of their own addresses as a matter of routine. */
-	const char *last_label = strrchr(query->name.text, '.');
 	if (!*query->name.text)
 		flows_refuse(flows, REFUSAL_UNREADABLE, &(struct destination){ { "(no host name)" } }, NULL);
-	else if (strcmp(query->name.text, "localhost") != 0 &&
-		 (!last_label || strcmp(last_label, ".arpa") != 0))
+	else if (!is_routine(query->name.text))
 		flows_refuse(flows, REFUSAL_NOT_ALLOWED, &(struct destination){ query->name },
 			     query->name.text);
 }
@@ -137,7 +144,7 @@ static bool watch_tcp(const struct gateway_socket *socket)
 		return false;
 	struct destination destination = stand_ins_find(&gateway->stand_ins, target);
 	if (!reaches_listener(gateway->flows.plan, target))
-		flows_refuse(&gateway->flows, REFUSAL_NOT_ALLOWED, &destination, rule_for(&destination).text);
+		flows_refuse_unlisted(&gateway->flows, &destination);
 	return true;
 }
 

@@ -15,8 +15,11 @@ bool poller_watch(int poller, struct watched *watched, uint32_t events)
 	return true;
 }
 
-void poller_close(struct watched *watched)
+void poller_close(int poller, struct watched *watched)
 {
+	/* The kernel goes on watching a socket until its last descriptor has been closed. */
+	if (watched->is_shared)
+		poller_watch(poller, watched, 0);
 	fd_drop(&watched->fd);
 	watched->events = 0;
 }

@@ -56,10 +56,10 @@ static _Noreturn void serve(struct relay_process *relay)
 {
 	struct flows *flows = &relay->gateway.flows;
 	for (uint64_t next_tick = 0;;) {
-		if (poller_turn(flows->poller, flows->unopened || relay->is_asked ? TICK_MS : -1) < 0)
+		if (poller_turn(flows->poller, flows->timed || relay->is_asked ? TICK_MS : -1) < 0)
 			_exit(1);
 		uint64_t now = clock_now_ns();
-		bool is_tick = flows->unopened && now >= next_tick;
+		bool is_tick = flows->timed && now >= next_tick;
 		if (is_tick)
 			next_tick = now + TICK_MS * MILLISECOND_NS;
 		if (is_tick && flows->resolver)
@@ -83,7 +83,7 @@ static int take_sockets(struct relay_process *relay, struct error *err)
 	for (;; relay->fixed_descriptors++) {
 		struct builder_message message = { ROLE_FAILED };
 		int fd = -1;
-		if (socket_receive(relay->gateway.flows.builder, &message, sizeof(message), &fd,
+		if (socket_receive(relay->gateway.flows.builder.fd, &message, sizeof(message), &fd,
 				   &(size_t){ 1 }) <= 0)
 			return fail(err, ERROR_PROCESS_DIED, "the process that builds the network has ended");
 		if (message.role == ROLE_FAILED)
@@ -101,7 +101,7 @@ static int close_keepers_descriptors(const struct relay_process *relay, struct f
 	scoped_arena arena = { 0 };
 	struct fd_list kept = { 0 };
 	list_add(&arena, &kept, relay->control.fd);
-	list_add(&arena, &kept, relay->gateway.flows.builder);
+	list_add(&arena, &kept, relay->gateway.flows.builder.fd);
 	for_each(listener, published)
 		list_add(&arena, &kept, *listener);
 	return fd_close_others(0, kept.items, kept.count);
@@ -123,10 +123,14 @@ static int set_up(struct relay_process *relay, struct fd_list published, struct 
 			    &relay->gateway, *listener,
 			    flows->plan->publications.items[index_of(listener, published)].inside) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot watch a published port");
-	if (has_names(flows->plan) && !(flows->resolver = resolver_open(flows->poller, err)))
+	/* Behind an upstream proxy, the host's DNS may answer no query for a name outside. */
+	if (has_names(flows->plan) &&
+	    !(flows->resolver = resolver_open(flows->poller, flows->plan->proxy.set, err)))
 		return -1;
 	if (egress_confine(flows->resolver, err) < 0 || take_sockets(relay, err) < 0)
 		return -1;
+	if (builder_limit_waiting(&flows->builder) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot prepare the network's relay");
 
 	rlim_t taken = relay->fixed_descriptors + published.count + SPARE_DESCRIPTORS;
 	flows->most = descriptors.rlim_max > taken
@@ -148,7 +152,7 @@ void egress_run(const struct network_plan *plan, int control, int builder, struc
 	mallopt(M_TRIM_THRESHOLD, 16 * LANE_SIZE);
 	relay->control = (struct watched){ control, 0, take_question, relay };
 	relay->gateway.flows.plan = plan;
-	relay->gateway.flows.builder = builder;
+	relay->gateway.flows.builder.fd = builder;
 
 	struct error err = { 0 };
 	int result = set_up(relay, published, &err);

@@ -16,7 +16,10 @@
 #define ARES_OPT_QUERY_CACHE 0
 #endif
 
-enum { MOST_LOOK_UPS = 512, MOST_SOCKETS = 32, FIRST_TIMEOUT_MS = 2000, TRIES = 3 };
+enum { MOST_LOOK_UPS = 512, MOST_SOCKETS = 32 };
+
+/* Each further try waits twice as long. */
+enum { FIRST_TIMEOUT_MS = 2000, TRIES = 3, BRIEF_TIMEOUT_MS = 700, BRIEF_TRIES = 2 };
 
 const bool resolver_built = true;
 
@@ -79,13 +82,13 @@ static void watch_socket(void *context, ares_socket_t fd, int is_read, int is_wr
 		     (is_read ? EPOLLIN : 0U) | (is_written ? EPOLLOUT : 0U));
 }
 
-static int start_channel(struct resolver *resolver, struct error *err)
+static int start_channel(struct resolver *resolver, bool is_brief, struct error *err)
 {
 	char sources[] = "fb"; /* the hosts file, and then DNS */
 	struct ares_options options = {
 		.flags = ARES_FLAG_NOSEARCH | ARES_FLAG_NOALIASES,
-		.timeout = FIRST_TIMEOUT_MS,
-		.tries = TRIES,
+		.timeout = is_brief ? BRIEF_TIMEOUT_MS : FIRST_TIMEOUT_MS,
+		.tries = is_brief ? BRIEF_TRIES : TRIES,
 		.lookups = sources,
 		.sock_state_cb = watch_socket,
 		.sock_state_cb_data = resolver,
@@ -105,7 +108,7 @@ static int start_channel(struct resolver *resolver, struct error *err)
 		    resolver->library.ares_strerror(status));
 }
 
-struct resolver *resolver_open(int poller, struct error *err)
+struct resolver *resolver_open(int poller, bool is_brief, struct error *err)
 {
 	struct resolver *resolver = calloc(1, sizeof(*resolver));
 	if (!resolver) {
@@ -113,42 +116,47 @@ struct resolver *resolver_open(int poller, struct error *err)
 		return NULL;
 	}
 	resolver->poller = poller;
-	if (start_channel(resolver, err) == 0)
+	if (start_channel(resolver, is_brief, err) == 0)
 		return resolver;
 	free(resolver);
 	return NULL;
 }
 
 /* Each family gets half of the room, as the host may be able to reach only one of them. */
-static void add_family(struct resolved *resolved, const struct ares_addrinfo *found, int family)
+static void add_family(struct resolved *resolved, const struct inquirer *inquirer,
+		       const struct ares_addrinfo *found, int family)
 {
 	size_t most = resolved->count + RESOLVER_MOST_ADDRESSES / 2;
-	for (const struct ares_addrinfo_node *node = found->nodes; node && resolved->count < most;
-	     node = node->ai_next)
-		if (node->ai_family == family)
-			resolved->addresses[resolved->count++] = endpoint_from_socket(node->ai_addr).address;
+	for (const struct ares_addrinfo_node *node = found->nodes; node; node = node->ai_next) {
+		if (node->ai_family != family)
+			continue;
+		struct address address = endpoint_from_socket(node->ai_addr).address;
+		bool is_accepted = !inquirer->accepts || inquirer->accepts(inquirer->context, address);
+		if (is_accepted && resolved->count < most)
+			resolved->addresses[resolved->count++] = address;
+	}
 }
 
 static void take_result(void *context, int status, int timeouts, struct ares_addrinfo *found)
 {
 	(void)timeouts;
 	struct look_up *look_up = context;
-	struct resolved resolved = { 0 };
-	if (status == ARES_SUCCESS && found) {
-		add_family(&resolved, found, AF_INET);
-		add_family(&resolved, found, AF_INET6);
-	}
-	if (found)
-		look_up->resolver->library.ares_freeaddrinfo(found);
-
+	const struct resolver *resolver = look_up->resolver;
 	/* The slot is free from here on, as an inquirer may go on to another name. */
 	struct inquirer *next = look_up->inquirers;
 	look_up->inquirers = NULL;
 	while (next) {
 		const struct inquirer *inquirer = next;
 		next = inquirer->next;
+		struct resolved resolved = { 0 };
+		if (status == ARES_SUCCESS && found) {
+			add_family(&resolved, inquirer, found, AF_INET);
+			add_family(&resolved, inquirer, found, AF_INET6);
+		}
 		inquirer->done(inquirer->context, &resolved);
 	}
+	if (found)
+		resolver->library.ares_freeaddrinfo(found);
 }
 
 bool resolver_look_up(struct resolver *resolver, const struct host_name *name, struct inquirer *inquirer)

@@ -21,12 +21,17 @@ struct resolved {
 /* It must stay until done has been called, which may be before resolver_look_up returns. */
 struct inquirer {
 	struct inquirer *next;
+	/* It is asked about every address, also those for which there is no room. Null takes all. */
+	bool (*accepts)(void *context, struct address address);
 	void (*done)(void *context, const struct resolved *resolved);
 	void *context;
 };
 
-/* Reads the host's resolv.conf, so call it before the relay is confined. Returns null on failure. */
-struct resolver *resolver_open(int poller, struct error *err);
+/*
+ * Reads the host's resolv.conf, so call it before the relay is confined. Returns null on failure. With
+ * is_brief, a silent server is given up after about 2 seconds instead of 14.
+ */
+struct resolver *resolver_open(int poller, bool is_brief, struct error *err);
 
 /* Those who want one name at the same time share a look-up. Returns false if there are too many. */
 bool resolver_look_up(struct resolver *resolver, const struct host_name *name, struct inquirer *inquirer);

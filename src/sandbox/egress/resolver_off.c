@@ -3,9 +3,10 @@
 
 const bool resolver_built = false;
 
-struct resolver *resolver_open(int poller, struct error *err)
+struct resolver *resolver_open(int poller, bool is_brief, struct error *err)
 {
 	(void)poller;
+	(void)is_brief;
 	suggest(err, "give addresses in place of names, or use a cleat that was built with c-ares");
 	error_set(err, ERROR_NOT_BUILT_IN, 0, NULL,
 		  "this cleat was built without c-ares, and cannot look names up");

@@ -129,23 +129,34 @@ int network_start(struct network *network, struct runtime *rt, const struct sand
 	return sandbox_blame_option(choices, plan->rules.count ? "allow" : "publish", err);
 }
 
+static void give_up_on_relay(struct network *network)
+{
+	fd_drop(&network->control);
+	network->has_died = true;
+}
+
 static void ask(struct network *network, enum egress_question question, int patience_ms)
 {
-	if (network->control < 0 ||
-	    send(network->control, &question, sizeof(question), MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
+	if (network->control < 0)
 		return;
-	/* A relay that has let one question pass is not waited for again until it has caught up. */
-	if (network->unanswered++)
-		patience_ms = 0;
+	if (send(network->control, &question, sizeof(question), MSG_DONTWAIT | MSG_NOSIGNAL) >= 0) {
+		network->unanswered++;
+	} else if (errno != EAGAIN) {
+		give_up_on_relay(network);
+		return;
+	}
+	/* A relay that has let a question pass is not waited for again until it has answered one. */
+	int wait_ms = network->unanswered > 1 ? 0 : patience_ms;
 	struct refusals sent;
-	while (network->unanswered && fd_wait(network->control, POLLIN, patience_ms) > 0) {
+	while (network->unanswered && fd_wait(network->control, POLLIN, wait_ms) > 0) {
 		ssize_t length = recv(network->control, &sent, sizeof(sent), MSG_DONTWAIT);
 		if (length < (ssize_t)offsetof(struct refusals, items) || sent.count > REFUSALS_MOST ||
 		    (size_t)length != offsetof(struct refusals, items) + sent.count * sizeof(*sent.items)) {
-			fd_drop(&network->control);
+			give_up_on_relay(network);
 			return;
 		}
 		network->unanswered--;
+		wait_ms = patience_ms;
 		for (struct network_tally *tally = network->tallies; tally; tally = tally->next)
 			refusals_merge(&tally->refusals, &sent);
 	}
@@ -164,6 +175,10 @@ void network_end_tally(struct network *network, struct network_tally *tally)
 	for (struct network_tally **link = &network->tallies; *link; link = &(*link)->next)
 		if (*link == tally) {
 			ask(network, EGRESS_TELL, ANSWER_PATIENCE_MS);
+			if (network->has_died)
+				refusals_add(&tally->refusals, &(struct refusal){ REFUSAL_RELAY_DIED,
+										  { "(everything)" },
+										  .count = 1 });
 			*link = tally->next;
 			return;
 		}

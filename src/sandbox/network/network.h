@@ -27,6 +27,7 @@ struct network {
 	int relay, builder;       /* pidfds */
 	int control;              /* a socket to the relay */
 	unsigned unanswered;      /* the questions that it has yet to answer */
+	bool has_died;            /* the relay has */
 	struct network_tally *tallies;
 };
 #define NETWORK_NOT_STARTED ((struct network){ .relay = -1, .builder = -1, .control = -1 })

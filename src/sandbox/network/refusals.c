@@ -17,6 +17,7 @@ static const struct {
 	[REFUSAL_NOT_TCP] = { "not-tcp", "no rule lets UDP out; use TCP, or --network host" },
 	[REFUSAL_UPSTREAM_PROXY] = { "upstream-proxy", "check --upstream-proxy: " },
 	[REFUSAL_TOO_MANY] = { "too-many", "open fewer connections at once, or raise `ulimit -Hn`" },
+	[REFUSAL_RELAY_DIED] = { "relay-died", "the network's relay has died; start the sandbox again" },
 };
 
 void refusals_add(struct refusals *refusals, const struct refusal *refusal)

@@ -11,6 +11,7 @@ enum refusal_reason {
 	REFUSAL_NOT_TCP,
 	REFUSAL_UPSTREAM_PROXY,
 	REFUSAL_TOO_MANY, /* connections or look-ups at once */
+	REFUSAL_RELAY_DIED,
 	REFUSAL_REASON_COUNT,
 };
 
