@@ -52,11 +52,11 @@ static void addresses_have_their_kinds(void **state)
 		[ADDRESS_PRIVATE] =
 			"10.0.0.0 10.255.255.255 100.64.0.0 100.100.100.200 100.127.255.255 168.63.129.16 "
 			"169.254.0.0 169.254.169.254 169.254.255.255 172.16.0.0 172.31.255.255 192.0.0.0 "
-			"192.0.0.255 192.88.99.1 192.168.0.0 192.168.255.255 240.0.0.0 255.255.255.254 ::2 "
+			"192.0.0.255 192.88.99.1 192.168.0.0 192.168.255.255 240.0.0.0 255.255.255.254 "
 			"64:ff9b:1::1 100::1 1fff::1 2001:1::1 2001:1ff::1 4000:: 5f00::1 fc00:: "
 			"fd00:ec2::254 fe80::1 fec0::1 ::ffff:169.254.169.254",
 		[ADDRESS_UNUSABLE] =
-			"0.0.0.0 0.255.255.255 224.0.0.0 239.255.255.255 255.255.255.255 :: ::ffff:0:0 ff02::1",
+			"0.0.0.0 0.255.255.255 224.0.0.0 239.255.255.255 255.255.255.255 :: ::2 ::169.254.169.254 ::ffff:0:0 ff02::1",
 	};
 	scoped_arena arena = { 0 };
 	for (size_t kind = 0; kind < COUNT(samples); kind++) {
@@ -71,7 +71,6 @@ static void wrapped_addresses_are_found(void **state)
 {
 	(void)state;
 	static const char *const samples[][2] = {
-		{ "::10.1.2.3", " 10.1.2.3" },
 		{ "::ffff:0:10.1.2.3", " 10.1.2.3" },
 		{ "64:ff9b::10.1.2.3", " 10.1.2.3" },
 		{ "64:ff9b:1::10.1.2.3", " 10.1.2.3" },
@@ -172,7 +171,7 @@ static void rules_allow_what_they_name(void **state)
 		{ "[2001:db8::/32]:22 2001:db8::/32:23", "[2001:db8::1]:22 [2001:db8::1]:23",
 		  "[2001:db9::]:22" },
 		{ "localhost:5432", "127.0.0.1:5432 [::1]:5432", "127.0.0.2:5432 127.0.0.1:80" },
-		{ "127.0.0.0/8:1", "127.9.9.9:1", "[::1]:1" },
+		{ "127.0.0.2:1", "127.0.0.2:1", "127.0.0.1:1 [::1]:1" },
 		{ "126.0.0.0/7", "126.0.0.1:80", "127.0.0.1:80" },
 	};
 	scoped_arena arena = { 0 };
@@ -207,7 +206,11 @@ static void bad_rules_get_their_remedy(void **state)
 		{ "10.1.2.3/8", "as 10.0.0.0/8," },
 		{ "::ffff:10.1.2.3/104", "as 10.0.0.0/8," },
 		{ "2001:db8::1/32", "as 2001:db8::/32," },
-		{ "0.0.0.0", "write 0.0.0.0/0" },
+		{ "0.0.0.0", "no host's address" },
+		{ "127.0.0.0/8:5432", "each loopback address" },
+		{ "::1:5432", "[::1]:5432" },
+		{ "::1:54321", "[::1]:5432" },
+		{ ".a.test", "*.example.com" },
 	};
 	scoped_arena arena = { 0 };
 	for (size_t i = 0; i < COUNT(samples); i++) {
@@ -378,6 +381,7 @@ static void policies_are_combined(void **state)
 		{ "{'publish':['1:2']}|{'network':'none','allow':['localhost:2']}",
 		  "1 rules, 0 ports, 0 published" },
 		{ "{'publish':['1:2'],'allow':['localhost:2']}", "publish: in the sandbox, port 2 leads" },
+		{ "{'publish':['1:2','1:3']}", "publish: the host's port 1 leads to port 2 already" },
 		{ "{'allow':['a b']}|{'network':'none'}", "allow: invalid rule" },
 		{ "{'allow':[]}|{'network':'host'}", "allow: it does not go with --network host" },
 		{ "{'network':'host','publish':['1:2']}", "publish: it does not go with" },

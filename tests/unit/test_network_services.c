@@ -93,12 +93,17 @@ static void a_name_keeps_its_stand_in_until_there_are_too_many(void **state)
 		dialled.address = layout_address(family, number + 1);
 		assert_string_equal(stand_ins_find(&all, dialled).name.text, "");
 	}
-	for (unsigned i = 1; i <= STAND_INS_MOST; i++) {
+	for (unsigned i = 1; i < STAND_INS_MOST; i++) {
 		snprintf(name.text, sizeof(name.text), "%u.test", i);
-		assert_int_equal(stand_ins_number(&all, &name), number + i % STAND_INS_MOST);
+		struct endpoint dialled = { layout_address(0, stand_ins_number(&all, &name)) };
+		assert_in_range(dialled.address.bytes[15], 1, 254);
+		assert_string_equal(stand_ins_find(&all, dialled).name.text, name.text);
 	}
-	assert_string_equal(stand_ins_find(&all, (struct endpoint){ layout_address(0, number) }).name.text,
-			    name.text);
+	for (uint32_t unused = number + 254; unused <= number + 255; unused++)
+		assert_string_equal(
+			stand_ins_find(&all, (struct endpoint){ layout_address(0, unused) }).name.text, "");
+	assert_int_equal(stand_ins_number(&all, &(struct host_name){ "first" }), number);
+	assert_int_equal(stand_ins_number(&all, &(struct host_name){ "last" }), number + 1);
 }
 
 static void heads_are_read(void **state)

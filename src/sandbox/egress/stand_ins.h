@@ -6,11 +6,16 @@
 
 #include "sandbox/network/host_name.h"
 
-/* Beyond this many, the oldest name gives up its number, and its address leads to another allowed name. */
+/*
+ * Beyond this many, the name that has gone unasked the longest gives up its number. Its address then leads to
+ * another allowed name.
+ */
 enum { STAND_INS_MOST = 8192 };
 
+/* Begin with all zeros. */
 struct stand_ins {
-	size_t count, next;
+	uint64_t questions;
+	uint64_t asked[STAND_INS_MOST]; /* the last question about each name, or 0 for a free place */
 	struct host_name names[STAND_INS_MOST];
 };
 

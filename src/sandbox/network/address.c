@@ -90,8 +90,8 @@ static const struct {
 	{ V4_RANGE(255, 255, 255, 255, 32), ADDRESS_UNUSABLE },
 	{ V4_RANGE(240, 0, 0, 0, 4), ADDRESS_PRIVATE },
 	{ V4_RANGE(0, 0, 0, 0, 0), ADDRESS_PUBLIC },
-	{ { { { 0 } }, 128 }, ADDRESS_UNUSABLE },
 	{ { { { [15] = 1 } }, 128 }, ADDRESS_LOOPBACK },
+	{ { { { 0 } }, 96 }, ADDRESS_UNUSABLE }, /* unspecified, and the withdrawn ::a.b.c.d */
 	{ { { { 0xff } }, 8 }, ADDRESS_UNUSABLE },
 	{ { { { 0x00, 0x64, 0xff, 0x9b } }, 96 }, ADDRESS_PUBLIC }, /* NAT64: what it wraps decides */
 	{ { { { 0x20, 0x01, 0x00, 0x00 } }, 32 }, ADDRESS_PUBLIC }, /* Teredo: the same */
@@ -111,7 +111,6 @@ enum address_kind address_kind(struct address address)
 size_t address_unwrap(struct address address, struct address wrapped[ADDRESS_MOST_WRAPPED])
 {
 	static const struct range in_last_bytes[] = {
-		{ { { 0 } }, 96 },                            /* the old compatible form */
 		{ { { [8] = 0xff, 0xff } }, 96 },             /* SIIT */
 		{ { { 0x00, 0x64, 0xff, 0x9b } }, 96 },       /* NAT64 */
 		{ { { 0x00, 0x64, 0xff, 0x9b, 0, 1 } }, 48 }, /* a network's own NAT64 */
@@ -120,7 +119,7 @@ size_t address_unwrap(struct address address, struct address wrapped[ADDRESS_MOS
 	static const struct range teredo = { { { 0x20, 0x01 } }, 32 };
 	const uint8_t *bytes = address.bytes;
 	size_t count = 0;
-	if (address_is_v4(address) || address_kind(address) == ADDRESS_LOOPBACK)
+	if (address_is_v4(address))
 		return 0;
 
 	/* An ISATAP address may have any prefix. */

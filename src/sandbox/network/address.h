@@ -46,7 +46,7 @@ enum address_kind {
 	ADDRESS_PUBLIC,
 	ADDRESS_LOOPBACK,
 	ADDRESS_PRIVATE,  /* also link-local, and the metadata services of clouds */
-	ADDRESS_UNUSABLE, /* unspecified, which Linux takes for loopback; or multicast */
+	ADDRESS_UNUSABLE, /* unspecified, which Linux takes for loopback; multicast; or obsolete */
 };
 enum address_kind address_kind(struct address address);
 

@@ -1,6 +1,6 @@
 /*
  * The addresses that a sandbox with --allow sees. They are from the ranges that are set aside for benchmarks,
- * and never leave it.
+ * and the relay dials one only if a rule covers it and it stands for no name.
  *
  *   the sandbox's network namespace          the gateway's, in which every address is local
  *   eth0: the ranges of the rules,     ───▶  the relay's sockets listen here, on the ports of the rules

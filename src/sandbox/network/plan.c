@@ -147,15 +147,13 @@ static bool leads_to_host(struct rules rules, uint16_t port)
 	       rules_allow_endpoint(rules, (struct endpoint){ address_loopbacks[1], port });
 }
 
-/* A policy and a flag may both ask for the same, and a port can be bound only once. */
-static bool is_published(const struct network_plan *plan, const struct publication *publication)
+static const struct publication *find_published(const struct network_plan *plan, struct endpoint outside)
 {
 	for_each(earlier, plan->publications)
-		if (address_equals(earlier->outside.address, publication->outside.address) &&
-		    earlier->outside.port == publication->outside.port &&
-		    earlier->inside == publication->inside)
-			return true;
-	return false;
+		if (address_equals(earlier->outside.address, outside.address) &&
+		    earlier->outside.port == outside.port)
+			return earlier;
+	return NULL;
 }
 
 static int plan_publications(struct oci_arena *arena, const struct sandbox_choices *choices,
@@ -165,8 +163,16 @@ static int plan_publications(struct oci_arena *arena, const struct sandbox_choic
 		struct publication publication = { .given = value };
 		if (publication_parse(value->text, &publication, err) < 0)
 			return sandbox_blame(value, err);
-		if (is_taken_back(choices, value) || is_published(plan, &publication))
+		/* A policy and a flag may both ask for the same. */
+		const struct publication *earlier = find_published(plan, publication.outside);
+		if (is_taken_back(choices, value) || (earlier && earlier->inside == publication.inside))
 			continue;
+		if (earlier) {
+			suggest(err, "give each of the sandbox's ports its own port on the host");
+			return fail_value(err, ERROR_CONFLICT, value,
+					  "the host's port %u leads to port %u already",
+					  earlier->outside.port, earlier->inside);
+		}
 		if (leads_to_host(plan->rules, publication.inside)) {
 			suggest(err, "let the sandbox's server use another port");
 			return fail_value(err, ERROR_CONFLICT, value,

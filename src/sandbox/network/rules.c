@@ -55,10 +55,17 @@ static int parse_range(const char *host, struct rule *rule, struct error *err)
 			range->bits - (address_is_v4(base) ? ADDRESS_V4_PREFIX : 0));
 		return -1;
 	}
-	if (range->bits < ADDRESS_BITS || address_kind(base) != ADDRESS_UNUSABLE)
-		return 0;
-	suggest(err, "that is no host's address; for every IPv4 address, write 0.0.0.0/0");
-	return -1;
+	bool is_one = range->bits == ADDRESS_BITS;
+	if (is_one && address_kind(base) == ADDRESS_UNUSABLE) {
+		suggest(err, "that is no host's address; for a server on this one, write localhost:PORT");
+		return -1;
+	}
+	/* Each loopback address takes a socket of its own in the sandbox. */
+	if (!is_one && address_kind(base) == ADDRESS_LOOPBACK) {
+		suggest(err, "name each loopback address by itself, as in localhost:5432 or 127.0.0.2:5432");
+		return -1;
+	}
+	return 0;
 }
 
 static int parse_host(const char *host, struct rule *rule, struct error *err)
@@ -103,6 +110,10 @@ static void suggest_form(const char *text, struct error *err)
 		suggest(err, "give the host alone, as in example.com or example.com:8443, and not a URL");
 	else if (*text == '*' && (!text[1] || text[1] == ':'))
 		suggest(err, "to allow everything, use --network host");
+	else if (*text == '.' && text[1])
+		suggest(err, "for the names below another, write *.example.com");
+	else if (strncmp(text, "::1:", strlen("::1:")) == 0)
+		suggest(err, "put an IPv6 address in brackets before a port, as in [::1]:5432");
 	else if (!is_ascii)
 		suggest(err, "write the name in ASCII, as in xn--mnchen-3ya.de");
 	else if (!*err->remedy)
@@ -127,10 +138,8 @@ int rule_parse(struct oci_arena *arena, const char *text, struct rule *rule, str
 
 bool rule_is_for_loopback(const struct rule *rule)
 {
-	enum { LOOPBACK_BITS = ADDRESS_V4_PREFIX + 8 };
 	return rule->kind == RULE_LOCALHOST ||
-	       (rule->kind == RULE_RANGE && rule->range.bits >= LOOPBACK_BITS &&
-		address_kind(rule->range.base) == ADDRESS_LOOPBACK);
+	       (rule->kind == RULE_RANGE && address_kind(rule->range.base) == ADDRESS_LOOPBACK);
 }
 
 static bool has_name(const struct rule *rule, const char *name)

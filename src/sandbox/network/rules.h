@@ -32,7 +32,7 @@ bool rule_is_for_loopback(const struct rule *rule);
 /* Whether the name is allowed on this port; or, for 0, on any. Only such a name is ever looked up. */
 bool rules_allow_name(struct rules rules, const struct host_name *name, uint16_t port);
 
-/* Whether a command may dial this by its address. A range opens the loopback only if it lies within that. */
+/* Whether a command may dial this by its address. No range opens the loopback. */
 bool rules_allow_endpoint(struct rules rules, struct endpoint endpoint);
 
 /* The host, as far as the next function needs to know it. */
