@@ -381,7 +381,7 @@ static void policies_are_combined(void **state)
 		{ "{'publish':['1:2']}|{'network':'none','allow':['localhost:2']}",
 		  "1 rules, 0 ports, 0 published" },
 		{ "{'publish':['1:2'],'allow':['localhost:2']}", "publish: in the sandbox, port 2 leads" },
-		{ "{'publish':['1:2','1:3']}", "publish: the host's port 1 leads to port 2 already" },
+		{ "{'publish':['1:2','1:3']}", "publish: 127.0.0.1:1 leads to port 2 already" },
 		{ "{'allow':['a b']}|{'network':'none'}", "allow: invalid rule" },
 		{ "{'allow':[]}|{'network':'host'}", "allow: it does not go with --network host" },
 		{ "{'network':'host','publish':['1:2']}", "publish: it does not go with" },

@@ -169,9 +169,11 @@ static int plan_publications(struct oci_arena *arena, const struct sandbox_choic
 			continue;
 		if (earlier) {
 			suggest(err, "give each of the sandbox's ports its own port on the host");
-			return fail_value(err, ERROR_CONFLICT, value,
-					  "the host's port %u leads to port %u already",
-					  earlier->outside.port, earlier->inside);
+			return fail_value(
+				err, ERROR_CONFLICT, value, "%s leads to port %u already",
+				destination_format(&(struct destination){ .endpoint = earlier->outside })
+					.text,
+				earlier->inside);
 		}
 		if (leads_to_host(plan->rules, publication.inside)) {
 			suggest(err, "let the sandbox's server use another port");
