@@ -114,7 +114,7 @@ def get(target, *hosts):
 
 @step
 def send(target, *pieces):
-    """Sends each piece in a packet of its own, with a space for each underscore, and reads a page. An open line is the last."""
+    """Sends each piece as a packet, with spaces for underscores, and closes its half if the last line is open."""
     with dial(target) as client:
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         for piece in pieces:
