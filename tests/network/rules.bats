@@ -199,8 +199,11 @@ load helpers
 			get -proxy a.test:81 => 502 unreachable
 			get -proxy a.test => 400 unreadable
 			get proxy.cleat.internal:3128 => 405 not-connect
+			get 203.0.113.2:3128 => refused
+			get [2001:db8::2]:3128 => refused
 		END
-		assert_denied 'not-allowed '{b.test:80,a.test:8000} 'private-address 10-99-0-2.at.test:80' 'wrong-name c.test:80'
+		assert_denied 'not-allowed '{b.test:80,a.test:8000,{203.0.113.2,'[2001:db8::2]'}:3128} \
+			'private-address 10-99-0-2.at.test:80' 'wrong-name c.test:80'
 	}
 	for_both check
 }

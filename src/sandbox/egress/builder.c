@@ -1,5 +1,6 @@
 #include "sandbox/egress/builder.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <netinet/tcp.h>
@@ -92,9 +93,14 @@ static int listen_on_loopback(const struct builder *builder, const struct rule *
 /* An IPv4 packet comes with its IP header, and an IPv6 one without. Only its first bytes are needed. */
 static int add_watch(const struct builder *builder, int family, int protocol)
 {
-	enum { TCP_FLAGS = 13, SYN = 0x02, ACK = 0x10, KEPT_BYTES = 64 };
+	enum { V4_ADDRESS_AT = 16, PORT_AT = 2, TCP_FLAGS = 13, SYN = 0x02, ACK = 0x10, KEPT_BYTES = 64 };
 	struct sock_filter program[] = {
 		BPF_STMT(BPF_LDX | (family == AF_INET ? BPF_B | BPF_MSH : BPF_IMM), 0),
+		/* A connection to the CONNECT proxy is never refused here, and need not wake the relay. */
+		BPF_STMT(BPF_LD | BPF_H | BPF_IND, PORT_AT),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, LAYOUT_PROXY_PORT, family == AF_INET ? 0 : 2, 2),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, V4_ADDRESS_AT),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ntohl(inet_addr(LAYOUT_GATEWAY)), 3, 0),
 		BPF_STMT(BPF_LD | BPF_B | BPF_IND, TCP_FLAGS),
 		BPF_STMT(BPF_ALU | BPF_AND | BPF_K, SYN | ACK),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYN, 1, 0),
