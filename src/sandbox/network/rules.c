@@ -118,7 +118,7 @@ static void suggest_form(const char *text, struct error *err)
 		suggest(err, "write the name in ASCII, as in xn--mnchen-3ya.de");
 	else if (!*err->remedy)
 		suggest(err,
-			"give one name, *.name, address or range, as in pypi.org, db.example.com:5432 or 10.0.0.0/8");
+			"give one name, *.name, address or range, as in example.com, db.example.com:5432 or 10.0.0.0/8");
 }
 
 int rule_parse(struct oci_arena *arena, const char *text, struct rule *rule, struct error *err)
