@@ -226,7 +226,7 @@ streams() {
 signals() {
 	local client
 	keep
-	background cleat sandbox --in dev -- sh -c 'trap "exit 7" TERM; echo ready; sleep 1001 & wait' >"$WORK/out"
+	background cleat sandbox --in dev -- sh -c 'trap "exit 7" TERM; sleep 1001 & echo ready; wait' >"$WORK/out"
 	client=$!
 	wait_output ready "$WORK/out"
 	kill -TERM "$client"
@@ -272,7 +272,13 @@ terminal() {
 		def finish(pid, master):
 		    print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), is_raw(master))
 
-		pid, master = start("--tty", "bash", "-c", 'trap "stty size" WINCH; stty size; while :; do sleep 0.05; done')
+		pid, master = start("--tty", "python3", "-c", """if True:
+		    import os, signal
+		    signal.signal(signal.SIGINT, signal.SIG_DFL)
+		    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGWINCH])
+		    while True:
+		        print(*reversed(os.get_terminal_size()), flush=True)
+		        signal.sigwait([signal.SIGWINCH])""")
 		expect(master, b"30 100\r\n")
 		print(is_raw(master))
 		termios.tcsetwinsize(master, (40, 120))
