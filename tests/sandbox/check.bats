@@ -42,11 +42,11 @@ counter() { # PROTOCOL NAME
 }
 
 tries_the_network() {
-	local accepted datagrams unroutable
-	accepted=$(counter Tcp PassiveOpens) datagrams=$(counter Udp OutDatagrams) unroutable=$(counter Ip OutNoRoutes)
+	local dialled datagrams unroutable
+	dialled=$(counter Tcp ActiveOpens) datagrams=$(counter Udp OutDatagrams) unroutable=$(counter Ip OutNoRoutes)
 	run_cleat check --json
 	assert_row ok 'resolved a name'
-	assert_equal "$(counter Tcp PassiveOpens)" $((accepted + 2))
+	assert_equal "$(counter Tcp ActiveOpens)" $((dialled + 2))
 	assert_equal "$(counter Udp OutDatagrams) $(counter Ip OutNoRoutes)" "$datagrams $unroutable"
 	assert_nothing_left
 }
