@@ -67,7 +67,7 @@ against_the_shepherd() {
 }
 
 out_of_reach() {
-	keep --rw "$WORK"
+	keep --ro "$WORK"
 	inside -- sh -c 'ls /proc/self/fd | tr "\n" " "; grep CapPrm /proc/self/status
 		for pid in 1 $PPID; do
 			for file in environ mem fd/0 fd/3 fd/4 fd/5 exe; do (: <"/proc/$pid/$file") 2>/dev/null && echo "opened $pid/$file"; done
