@@ -46,6 +46,17 @@ static int parse_isolation(struct sandbox_value *value, struct error *err)
 	return parse_name(sandbox_isolations, value, err);
 }
 
+const struct name sandbox_permits[] = {
+	{ "debugging", PERMIT_DEBUGGING },
+	{ "namespaces", PERMIT_NAMESPACES },
+	{ 0 },
+};
+
+static int parse_permit(struct sandbox_value *value, struct error *err)
+{
+	return parse_name(sandbox_permits, value, err);
+}
+
 static int parse_variable(struct sandbox_value *value, struct error *err)
 {
 	if (!*value->text || *value->text == '=')
@@ -115,6 +126,7 @@ const struct sandbox_type sandbox_type_network = {
 	.form_remedy = "write \"none\" or \"host\", or list the hosts that it needs in \"allow\"",
 };
 const struct sandbox_type sandbox_type_isolation = { .parse = parse_isolation };
+const struct sandbox_type sandbox_type_permit = { .parse = parse_permit };
 const struct sandbox_type sandbox_type_duration = {
 	.parse = parse_duration,
 	.remedy = "give a duration greater than 0 with its unit, such as 100ms, 0.5s or 1m30s",

@@ -85,6 +85,14 @@ enum sandbox_use {
 	    "SIZE", "set the size of /tmp, and of /dev/shm") \
 	ROW(cpus, "cpus", "cpus", TEXT, sandbox_type_cpus, FOR_WALLS, \
 	    "LIST", "run only on these processors, such as 0-3,7") \
+	ROW(permit, "permit", "permit", LIST, sandbox_type_permit, FOR_WALLS, \
+	    "debugging|namespaces", "let it use what the default must refuse") \
+	ROW(why, "why", "why", SWITCH, sandbox_type_plain, FOR_ANY, \
+	    NULL, "say at the end what was refused, and which flag would allow it") \
+	ROW(doctor, "doctor", "doctor", SWITCH, sandbox_type_plain, FOR_WALLS, \
+	    NULL, "add /run/cleat/doctor, which describes the sandbox from inside") \
+	ROW(expect, "expect", "expect", LIST, sandbox_type_plain, FOR_WALLS, \
+	    "KIND:TARGET", "have the doctor check this every time") \
 	ROW(require_isolation, "require-isolation", "requireIsolation", TEXT, sandbox_type_isolation, FOR_WALLS, \
 	    "LEVEL", "refuse to run below namespaces or hardware")
 /* clang-format on */
@@ -136,9 +144,14 @@ struct sandbox_type {
 extern const struct sandbox_type sandbox_type_plain, sandbox_type_variable, sandbox_type_network,
 	sandbox_type_isolation, sandbox_type_duration, sandbox_type_size, sandbox_type_memory,
 	sandbox_type_pids;
-extern const struct sandbox_type sandbox_type_open_files, sandbox_type_cpus, sandbox_type_descriptor;
+extern const struct sandbox_type sandbox_type_open_files, sandbox_type_cpus, sandbox_type_descriptor,
+	sandbox_type_permit;
 
 enum sandbox_network { NETWORK_NONE, NETWORK_HOST };
+
+/* Each is one bit of a set. */
+enum sandbox_permit { PERMIT_DEBUGGING = 1 << 0, PERMIT_NAMESPACES = 1 << 1 };
+extern const struct name sandbox_permits[];
 
 /* From the weakest to the strongest. The option and the report use the same names. */
 enum sandbox_isolation { ISOLATION_NAMESPACES, ISOLATION_HARDWARE };

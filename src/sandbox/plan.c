@@ -156,6 +156,9 @@ const struct sandbox_plan *sandbox_plan(const struct runtime *rt, const struct s
 	plan->is_kept = request->use == USE_KEEP;
 	plan->limits = plan_limits(choices, plan->is_kept);
 	plan->die_with_parent = sandbox_chosen(choices->die_with_parent).number;
+	plan->explains = sandbox_chosen(choices->why).number;
+	for_each(permit, choices->permit)
+		plan->permits |= (unsigned)permit->number;
 	if (passed_fds_plan(rt->arena, choices->pass_fd, request->report, &plan->command.passed_fds, err) < 0)
 		return NULL;
 	if (network_plan(rt->arena, choices, &plan->traffic, err) < 0)

@@ -35,6 +35,8 @@ struct sandbox_plan {
 	struct view view;
 	struct sandbox_limits limits;
 	bool die_with_parent;
+	bool explains;    /* --why: what is refused is watched, and listed at the end */
+	unsigned permits; /* a set of enum sandbox_permit */
 	enum sandbox_network network;
 	struct network_plan traffic;      /* what may pass in and out of a network of its own */
 	enum sandbox_isolation isolation; /* the weakest that will do */
