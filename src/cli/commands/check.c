@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
-#include "cli/output/text.h"
 #include "diagnose/check/check.h"
+#include "sys/text/escape.h"
 
 struct check_args {
 	struct create_options create;

@@ -3,9 +3,9 @@
 #include <sys/sysmacros.h>
 
 #include "cli/command.h"
-#include "cli/output/text.h"
 #include "container/create.h"
 #include "diagnose/explain/explain.h"
+#include "sys/text/escape.h"
 
 struct explain_args {
 	struct create_options create;

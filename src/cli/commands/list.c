@@ -2,8 +2,8 @@
 
 #include "cli/command.h"
 #include "cli/output/output.h"
-#include "cli/output/text.h"
 #include "libocispec/list.h"
+#include "sys/text/escape.h"
 
 struct list_args {
 	const struct name *format;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/output/text.h"
+#include "sys/text/escape.h"
 
 void completion_offer(const char *candidate, const char *prefix)
 {

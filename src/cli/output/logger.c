@@ -5,11 +5,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/output/text.h"
 #include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/interrupt.h"
 #include "sys/text/error_json.h"
+#include "sys/text/escape.h"
 #include "sys/text/json_member.h"
 #include "sys/text/timestamp.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "cli/output/text.h"
+#include "sys/text/escape.h"
 
 enum { COLUMN_GAP = 3 };
 

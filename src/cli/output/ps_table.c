@@ -7,10 +7,10 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "cli/output/text.h"
 #include "libocispec/list.h"
 #include "sys/fd.h"
 #include "sys/file.h"
+#include "sys/text/escape.h"
 #include "sys/text/number.h"
 
 enum { OUTPUT_LIMIT = 256 << 20 };

@@ -8,6 +8,4 @@ cleat_SOURCES += \
 	%D%/output.c \
 	%D%/output.h \
 	%D%/ps_table.c \
-	%D%/ps_table.h \
-	%D%/text.c \
-	%D%/text.h
+	%D%/ps_table.h

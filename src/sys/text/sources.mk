@@ -1,6 +1,8 @@
 libsys_a_SOURCES += \
 	%D%/error_json.c \
 	%D%/error_json.h \
+	%D%/escape.c \
+	%D%/escape.h \
 	%D%/json_member.c \
 	%D%/json_member.h \
 	%D%/mount_table.c \

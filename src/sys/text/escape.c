@@ -1,4 +1,4 @@
-#include "cli/output/text.h"
+#include "sys/text/escape.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -12,7 +12,8 @@ static size_t printable_size(const char *text)
 	uint32_t code = 0;
 	size_t size = oci_unicode_decode(text, strnlen(text, 4), &code);
 	bool control = code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029;
-	return control ? 0 : size;
+	bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	return control || reorders ? 0 : size;
 }
 
 const char *text_escape(struct oci_arena *arena, const char *text)

@@ -3,7 +3,7 @@
 
 #include "libocispec/arena.h"
 
-/* Writes control characters (C0, DEL, C1) and bytes that are not UTF-8 as \xNN. All else stays as it is. */
+/* Writes as \xNN each control character, each that reorders text, and each byte that is not UTF-8. */
 const char *text_escape(struct oci_arena *arena, const char *text);
 
 /* How many characters text has. It must be valid UTF-8. */
