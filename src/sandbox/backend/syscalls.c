@@ -6,6 +6,7 @@
 #include <linux/seccomp.h>
 #include <netinet/in.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/personality.h>
 #include <sys/socket.h>
@@ -13,6 +14,7 @@
 
 #include "config/seccomp/plan.h"
 #include "libocispec/list.h"
+#include "sandbox/options.h"
 #include "sys/text/names.h"
 #include "sys/text/strings.h"
 
@@ -79,7 +81,11 @@ static const char absent[] = "clone3 openat2 fchmodat2 io_uring_setup";
  */
 static const char unsuitable[] = "splice sendfile sendfile64";
 
-enum { SET_ID = S_ISUID | S_ISGID };
+enum {
+	SET_ID = S_ISUID | S_ISGID,
+	NESTED_NAMESPACES = CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET,
+	OTHER_NAMESPACES = CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP,
+};
 
 #ifdef __s390__
 enum { CLONE_FLAGS_ARGUMENT = 1 };
@@ -217,8 +223,7 @@ static void allow_descriptor_controls(struct profile *profile)
 
 struct oci_seccomp sandbox_syscalls(struct oci_arena *arena, bool keeps_cpus)
 {
-	const uint32_t namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC |
-				    CLONE_NEWUTS | CLONE_NEWCGROUP;
+	const uint32_t namespaces = NESTED_NAMESPACES | OTHER_NAMESPACES;
 	struct profile profile = { arena, { .set = true, .default_action = "SCMP_ACT_ERRNO" } };
 	for (size_t i = 0; i < COUNT(allowed); i++)
 		allow(&profile, allowed[i]);
@@ -240,4 +245,18 @@ struct oci_seccomp sandbox_syscalls(struct oci_arena *arena, bool keeps_cpus)
 	refuse(&profile, absent, ENOSYS);
 	refuse(&profile, unsuitable, EINVAL);
 	return profile.seccomp;
+}
+
+unsigned sandbox_permit_for(const char *call, const uint64_t args[static 6])
+{
+	if (strcmp(call, "ptrace") == 0 || strcmp(call, "process_vm_readv") == 0 ||
+	    strcmp(call, "process_vm_writev") == 0)
+		return PERMIT_DEBUGGING;
+	if (strcmp(call, "chroot") == 0)
+		return PERMIT_NAMESPACES;
+	if (strcmp(call, "clone") == 0)
+		return args[CLONE_FLAGS_ARGUMENT] & OTHER_NAMESPACES ? 0 : PERMIT_NAMESPACES;
+	if (strcmp(call, "unshare") == 0)
+		return args[0] & (OTHER_NAMESPACES | CLONE_NEWTIME) ? 0 : PERMIT_NAMESPACES;
+	return 0;
 }
