@@ -3,11 +3,12 @@ warnings = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-pr
 	-Wno-missing-field-initializers
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -iquote $(srcdir)/src $(DEPS_CFLAGS)
-AM_CFLAGS = -std=c11 $(warnings) -fPIE -fstack-protector-strong -fstack-clash-protection
+common_cflags = -std=c11 $(warnings) -fPIE -fstack-protector-strong -fstack-clash-protection
+AM_CFLAGS = $(common_cflags)
 AM_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
 ARFLAGS = cr
 if WERROR
-AM_CFLAGS += -Werror
+common_cflags += -Werror
 endif
 if OLD_GLIBC
 AM_CPPFLAGS += -isystem $(srcdir)/src/compat
@@ -20,13 +21,13 @@ endif
 
 bin_PROGRAMS = cleat
 
-# The layers, from the top. Each may use only those after it. All but cli are built as archives.
-layers = cli diagnose sandbox supervise checkpoint container config cgroup sys lib protocol libocispec
+# The layers, from the top. Each may use only those after it. cli and doctor are programs.
+layers = cli doctor diagnose sandbox supervise checkpoint container config cgroup sys lib protocol libocispec
 noinst_LIBRARIES = libdiagnose.a libsandbox.a libsupervise.a libcheckpoint.a libcontainer.a libconfig.a \
 	libcgroup.a libsys.a libprotocol.a libocispec.a
 LDADD = $(noinst_LIBRARIES) $(DEPS_LIBS)
 
-dist_noinst_SCRIPTS = src/check-layers src/embed-presets
+dist_noinst_SCRIPTS = src/check-layers src/embed-doctor src/embed-presets
 check-layers:
 	@$(srcdir)/src/check-layers $(srcdir) $(layers)
 .PHONY: check-layers
@@ -43,7 +44,18 @@ include src/checkpoint/sources.mk
 include src/supervise/sources.mk
 include src/sandbox/sources.mk
 include src/diagnose/sources.mk
+include src/doctor/sources.mk
 include src/cli/sources.mk
+
+# The doctor has to run in any root, so it is static, which rules the sanitizers out. It is not installed, but
+# embedded in cleat. It has no privilege to protect, and is smaller without PIE.
+noinst_PROGRAMS += cleat-doctor
+cleat_doctor_CFLAGS = $(common_cflags) -ffunction-sections -fdata-sections
+cleat_doctor_LDFLAGS = -static -s -Wl,--gc-sections,-z,relro,-z,noexecstack
+cleat_doctor_LDADD = $(STATIC_YAJL_LIBS)
+cleat_LDADD = cargo.o $(LDADD)
+cargo.o: src/embed-doctor cleat-doctor
+	$(AM_V_GEN)$(srcdir)/src/embed-doctor cleat-doctor | $(CC) $(CFLAGS) -fno-lto -x c -c -o $@ -
 
 # `cleat --version` names the commit. A tarball carries it in a file.
 commit = $$(cat $(srcdir)/.commit 2>/dev/null || \

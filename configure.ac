@@ -19,6 +19,15 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AC_CHECK_FUNC([close_range], [], [AC_MSG_ERROR([cleat needs glibc 2.34 or later])])
 AC_CHECK_HEADER([linux/landlock.h], [], [AC_MSG_ERROR([cleat needs the headers of Linux 5.13 or later])])
 
+dnl The doctor is a static program.
+AC_SUBST([STATIC_YAJL_LIBS], ["$($PKG_CONFIG --libs-only-L yajl) -lyajl_s"])
+AC_MSG_CHECKING([for static libc and yajl])
+saved_libs=$LIBS
+LIBS="-static $STATIC_YAJL_LIBS"
+AC_LINK_IFELSE([AC_LANG_CALL([], [yajl_alloc])], [AC_MSG_RESULT([yes])],
+	[AC_MSG_ERROR([libc.a or libyajl_s.a is missing: install libc6-dev and libyajl-dev])])
+LIBS=$saved_libs
+
 dnl glibc 2.36 added the new mount API, pidfds and CLONE_NEWTIME. src/compat supplies them before that.
 AC_CHECK_FUNC([mount_setattr])
 AM_CONDITIONAL([OLD_GLIBC], [test "$ac_cv_func_mount_setattr" != yes])
