@@ -1,6 +1,7 @@
 /* The operations on containers. Each returns 0, or -1 with err filled. */
 #pragma once
 
+#include "config/seccomp/watch.h"
 #include "container/launch/pipes.h"
 #include "container/state/store.h"
 #include "libocispec/config.h"
@@ -32,6 +33,9 @@ struct launch_options {
 	unsigned preserve_fds;           /* and this many after those */
 	struct fd_list passed_fds;       /* and these, which are not close-on-exec */
 	const struct resident *resident; /* or null */
+	/* If there are any, the caller listens in the tiny init's place, to a filter from
+	 * seccomp_watch_filter. */
+	struct seccomp_watched_calls watched_calls;
 };
 
 /* A process that we have started, and all that a supervisor needs to stay with it. It is our child. */
@@ -48,9 +52,18 @@ struct child {
 	int init_channel;          /* on which its tiny init reports the program's end, or -1 */
 	int notify;                /* the socket for its sd_notify messages, or -1 */
 	const char *notify_socket; /* where those messages go */
+
+	/* Only with watched_calls: the listener, or -1; and the filter whose verdicts it has to give. */
+	int listener;
+	struct seccomp_filter filter;
 };
 #define CHILD_NONE \
-	((struct child){ .pidfd = -1, .pipes = PIPES_NONE, .terminal = -1, .init_channel = -1, .notify = -1 })
+	((struct child){ .pidfd = -1, \
+			 .pipes = PIPES_NONE, \
+			 .terminal = -1, \
+			 .init_channel = -1, \
+			 .notify = -1, \
+			 .listener = -1 })
 
 /* Closes the descriptors. It neither ends nor reaps the process. */
 void child_close(struct child *child);

@@ -236,6 +236,7 @@ static int prepare_for_clone(struct init_setup *init, bool cgroup_first, struct 
 
 	if (seccomp_build(arena, &plan->process.seccomp, container->root, &init->launch.filter, err) < 0)
 		return -1;
+	launch_watch_calls(&init->launch);
 	if (!cgroup_first)
 		return 0;
 	if (cgroup_claim(arena, &plan->cgroup, cgroup, err) < 0)

@@ -63,37 +63,24 @@ int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err)
 	return fail(err, ERROR_STATE_FOLDER, "the state folder %s has moved", rt->root);
 }
 
-int keeper_open(const struct sandbox *sandbox, const struct sandbox_opening *opening, struct network *network,
-		struct error *err)
+int keeper_open(struct services *services, const struct sandbox_opening *opening, struct error *err)
 {
-	const struct sandbox_plan *plan = sandbox->plan;
-	if (network_reserve(network, sandbox->rt->arena, &plan->traffic, err) < 0)
+	const struct sandbox *sandbox = services->sandbox;
+	if (services_reserve(services, err) < 0 || sandbox->backend->open(sandbox->box, opening, err) < 0)
 		return -1;
-	if (sandbox->backend->open(sandbox->box, opening, err) < 0)
-		return -1;
-	int init = sandbox->backend->entrance(sandbox->box).init->pidfd;
-	if (network_start(network, sandbox->rt, &plan->choices, init, err) == 0)
+	if (services_start(services, err) == 0)
 		return 0;
 	sandbox->backend->close(sandbox->box);
 	return -1;
 }
 
-struct network_tally *keeper_begin_tally(const struct sandbox *sandbox, struct network *network)
+void keeper_close(struct services *services, struct tally *tally, const struct ending *ending)
 {
-	if (!sandbox->plan->traffic.rules.count)
-		return NULL;
-	struct network_tally *tally = oci_new(sandbox->rt->arena, struct network_tally, 1);
-	network_begin_tally(network, tally);
-	return tally;
-}
-
-void keeper_end_tally(struct network *network, struct network_tally *tally, struct ending *ending)
-{
+	services->sandbox->backend->close(services->sandbox->box);
 	/* A command that a limit has ended gets no more time. */
 	if (!ending->limit)
-		network_flush(network);
-	network_end_tally(network, tally);
-	ending->refusals = tally ? &tally->refusals : NULL;
+		network_flush(&services->network);
+	services_end_tally(services, tally);
 }
 
 static int run_command(struct supervisor *supervisor, const struct sandbox *sandbox,
@@ -125,14 +112,16 @@ int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
 	__attribute__((cleanup(passed_fds_close))) struct relay_sides sides = { 0 };
 	if (passed_fds_open(sandbox->rt->arena, sandbox->plan->command.passed_fds, &sides, err) < 0)
 		return -1;
-	struct sandbox_opening opening = { request->streams, request->measures };
-	scoped_network network = NETWORK_NOT_STARTED;
-	if (keeper_open(sandbox, &opening, &network, err) < 0)
-		return -1;
-	struct network_tally *tally = keeper_begin_tally(sandbox, &network);
-	passed_fds_let_go(sandbox->plan->command.passed_fds);
-	int result = run_command(supervisor, sandbox, request, sides, ending, err);
-	sandbox->backend->close(sandbox->box);
-	keeper_end_tally(&network, tally, ending);
+	struct sandbox_opening opening = { request->streams, request->measures || sandbox->plan->explains };
+	scoped_services services = SERVICES_NOT_STARTED(sandbox);
+	struct tally tally = { sandbox->rt->arena, sandbox->plan };
+	int result = keeper_open(&services, &opening, err);
+	if (result == 0) {
+		services_begin_tally(&services, &tally);
+		passed_fds_let_go(sandbox->plan->command.passed_fds);
+		result = run_command(supervisor, sandbox, request, sides, ending, err);
+		keeper_close(&services, &tally, ending);
+	}
+	services_account(&services, &tally, ending, result < 0 ? err : NULL);
 	return result;
 }

@@ -12,8 +12,7 @@
  */
 #pragma once
 
-#include "sandbox/backend/choose.h"
-#include "sandbox/network/network.h"
+#include "sandbox/services.h"
 #include "supervise/supervisor.h"
 
 struct keeper_request {
@@ -30,13 +29,11 @@ int keeper_check_streams(const struct streams *streams, struct error *err);
 /* keeper_run calls this, as the plan hides the state folder and only what exists can be hidden. */
 int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err);
 
-/* Builds the sandbox and its network. After a failure, only the network is left to be closed. */
-int keeper_open(const struct sandbox *sandbox, const struct sandbox_opening *opening, struct network *network,
-		struct error *err);
+/* Builds the sandbox and starts its services. After a failure, only those are left to be closed. */
+int keeper_open(struct services *services, const struct sandbox_opening *opening, struct error *err);
 
-/* These gather what the network refuses in a sandbox's whole life. With no rule, the tally is null. */
-struct network_tally *keeper_begin_tally(const struct sandbox *sandbox, struct network *network);
-void keeper_end_tally(struct network *network, struct network_tally *tally, struct ending *ending);
+/* Removes the sandbox, and ends the tally of its whole life. */
+void keeper_close(struct services *services, struct tally *tally, const struct ending *ending);
 
 /*
  * Returns 0 if the command has run, however it has ended. If it has ended, *ending is filled in even on

@@ -91,16 +91,6 @@ static int check_resolv_conf(struct oci_arena *arena, const struct sandbox_plan 
 	return sandbox_blame_option(&plan->choices, "allow", err);
 }
 
-static bool is_readable(struct oci_arena *arena, const struct view *view, const char *host_path)
-{
-	for_each(bind, view->binds) {
-		const char *path = view_from_host(arena, view, bind, host_path);
-		if (path && !view_is_masked(view, path))
-			return true;
-	}
-	return false;
-}
-
 /* A policy often lies in the project that it shares. A password that a later origin overrides counts too. */
 static int check_passwords(struct oci_arena *arena, const struct sandbox_plan *plan, struct error *err)
 {
@@ -108,7 +98,7 @@ static int check_passwords(struct oci_arena *arena, const struct sandbox_plan *p
 		const struct sandbox_origin *origin = *entry;
 		const char *url = origin->settings.upstream_proxy;
 		if (!url || !strchr(url, '@') || !origin->path ||
-		    !is_readable(arena, &plan->view, origin->path))
+		    !view_can_read(arena, &plan->view, origin->path))
 			continue;
 		suggest(err, "keep the policy outside the shared folders, or add --deny %s", origin->path);
 		return fail_value(err, ERROR_UNSAFE, (&(struct sandbox_value){ origin, "upstreamProxy" }),
@@ -200,6 +190,7 @@ static int plan_limits_in(const struct sandbox_limits *kept, struct sandbox_plan
 	const struct sandbox_choices *choices = &plan->choices;
 	struct sandbox_limits *limits = &plan->limits;
 	*limits = plan_limits(choices, false);
+	limits->scratch_size = kept->scratch_size;
 	bound_limit(&limits->memory, kept->memory);
 	bound_limit(&limits->pids, kept->pids);
 	bound_limit(&limits->output, kept->output);
@@ -208,6 +199,19 @@ static int plan_limits_in(const struct sandbox_limits *kept, struct sandbox_plan
 	if (inherit_limit(&limits->file_size, kept->file_size, choices->file_size, err) < 0)
 		return -1;
 	return inherit_limit(&limits->open_files, kept->open_files, choices->open_files, err);
+}
+
+/* Linux allows one listener, and only when the filter is loaded. */
+static int plan_why_in(struct sandbox_plan *plan, struct error *err)
+{
+	struct sandbox_value why = sandbox_chosen(plan->choices.why);
+	if (why.number && !plan->explains) {
+		suggest(err, "give it when the sandbox is made, as with --keep");
+		return fail_value(err, ERROR_CONFLICT, &why, "this sandbox is not watched");
+	}
+	if (why.origin)
+		plan->explains = why.number;
+	return 0;
 }
 
 /* Whether the folder exists is found out inside, as earlier commands may have made it. */
@@ -234,7 +238,7 @@ const struct sandbox_plan *sandbox_plan_in(struct oci_arena *arena, const struct
 		return NULL;
 	if (sandbox_check_use(choices, USE_IN, err) < 0)
 		return NULL;
-	if (plan_limits_in(&kept->limits, plan, err) < 0)
+	if (plan_limits_in(&kept->limits, plan, err) < 0 || plan_why_in(plan, err) < 0)
 		return NULL;
 	if (sandbox_plan_command(arena, request, choices, &plan->command, err) < 0)
 		return NULL;

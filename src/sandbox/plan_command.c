@@ -104,6 +104,7 @@ int sandbox_plan_command(struct oci_arena *arena, const struct sandbox_request *
 {
 	if (choose_args(arena, request, &command->args, err) < 0)
 		return -1;
+	command->callers_environment = request->environment;
 	command->umask = request->umask;
 	command->screen = request->screen;
 	command->tty = sandbox_chosen(choices->tty).number;

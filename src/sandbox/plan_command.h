@@ -20,8 +20,9 @@ struct sandbox_request {
 
 struct sandbox_command {
 	struct oci_strings args;
-	struct oci_strings env; /* NAME=VALUE, each name once */
-	const char *cwd;        /* a path of the sandbox */
+	struct oci_strings env;                 /* NAME=VALUE, each name once */
+	const char *cwd;                        /* a path of the sandbox */
+	const char *const *callers_environment; /* never passed on; it says where the caller has things */
 	uint32_t umask;
 	bool tty;
 	struct winsize screen;     /* unless zero, the terminal is not to follow the caller's streams */

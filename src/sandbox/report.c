@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "sandbox/network/refusals.h"
+#include "sandbox/denied.h"
 #include "sys/fd.h"
 #include "sys/interrupt.h"
 #include "sys/text/error_json.h"
@@ -78,51 +78,28 @@ static void write_failure(struct oci_writer *out, const char *operation, const s
 	oci_write_end_object(out);
 }
 
-static void write_refusal(struct oci_writer *out, const char *target, uint64_t count, const char *remedy,
-			  const char *reason)
+static void write_denied(struct oci_writer *out, const struct ending *ending)
 {
-	oci_write_begin_object(out);
-	member_text(out, "kind", "network");
-	member_text(out, "target", target);
-	member_number(out, "count", true, count);
-	member_text(out, "remedy", remedy);
-	member_text(out, "reason", reason);
-	oci_write_end_object(out);
-}
-
-static void write_refusals(struct oci_writer *out, const struct refusals *refusals)
-{
-	for (const struct refusal *refusal = refusals->items; refusal < refusals->items + refusals->count;
-	     refusal++)
-		write_refusal(out, refusal->target.text, refusal->count, refusal_remedy(refusal).text,
-			      refusal_reason_name(refusal->reason));
-	if (refusals->unlisted)
-		write_refusal(out, "(others)", refusals->unlisted,
-			      "deal with those that are listed, and run it again", "unlisted");
-}
-
-static void write_denials(struct oci_writer *out, const struct ending *ending)
-{
-	static const struct {
-		const char *target, *remedy;
-	} limits[DENIAL_COUNT] = {
-		[DENIAL_PIDS] = { "pids", "raise --pids, which counts threads too" },
-		[DENIAL_FILE_SIZE] = { "fileSize", "raise --file-size" },
-		[DENIAL_SCRATCH_SIZE] = { "tmpSize", "raise --tmp-size, or share a folder with --rw" },
-	};
+	struct denied_list list = { 0 };
+	if (ending->explained) {
+		list = *ending->explained;
+	} else {
+		denied_add_limits(out->arena, &list, ending);
+		denied_add_refusals(out->arena, &list, ending->refusals);
+	}
 	member_array(out, "denied", true);
-	for (size_t i = 0; i < DENIAL_COUNT; i++) {
-		if (!ending->denials[i])
-			continue;
+	for_each(denied, list) {
 		oci_write_begin_object(out);
-		member_text(out, "kind", "limit");
-		member_text(out, "target", limits[i].target);
-		member_number(out, "count", true, ending->denials[i]);
-		member_text(out, "remedy", limits[i].remedy);
+		member_text(out, "kind", denied->kind);
+		member_text(out, "target", denied->target);
+		member_number(out, "count", true, denied->count);
+		member_text(out, "remedy", denied->remedy);
+		if (denied->reason)
+			member_text(out, "reason", denied->reason);
+		if (denied->sensitive.set)
+			member_bool(out, "sensitive", denied->sensitive.value);
 		oci_write_end_object(out);
 	}
-	if (ending->refusals)
-		write_refusals(out, ending->refusals);
 	oci_write_end_array(out);
 }
 
@@ -152,7 +129,7 @@ const char *report_text(struct oci_arena *arena, enum sandbox_isolation isolatio
 	write_seconds(&out, "cpuSeconds", ending->cpu_time);
 	member_number(&out, "peakMemoryBytes", ending->peak_memory.set, ending->peak_memory.value);
 	member_number(&out, "maxRssBytes", ending->max_rss.set, ending->max_rss.value);
-	write_denials(&out, ending);
+	write_denied(&out, ending);
 	member_text(&out, "isolation", names_text(sandbox_isolations, isolation));
 	member_object(&out, "error", failure);
 	if (failure)

@@ -1,6 +1,10 @@
 libsandbox_a_SOURCES = \
 	%D%/account.c \
 	%D%/account.h \
+	%D%/denied.c \
+	%D%/denied.h \
+	%D%/helper.c \
+	%D%/helper.h \
 	%D%/keeper.c \
 	%D%/keeper.h \
 	%D%/locate.c \
@@ -19,6 +23,8 @@ libsandbox_a_SOURCES = \
 	%D%/rehearsal.h \
 	%D%/report.c \
 	%D%/report.h \
+	%D%/services.c \
+	%D%/services.h \
 	%D%/view.c \
 	%D%/view.h \
 	%D%/view_plan.c \
@@ -32,3 +38,4 @@ include %D%/network/sources.mk
 include %D%/policy/sources.mk
 include %D%/serve/sources.mk
 include %D%/view/sources.mk
+include %D%/why/sources.mk

@@ -87,12 +87,23 @@ const char *view_find_shown(struct oci_arena *arena, const struct view *view, co
 	return shown;
 }
 
-bool view_can_change(struct oci_arena *arena, const struct view *view, const char *host_path)
+static bool shows(struct oci_arena *arena, const struct view *view, const char *host_path, bool writable)
 {
 	for_each(bind, view->binds) {
-		const char *path = bind->writable ? view_from_host(arena, view, bind, host_path) : NULL;
+		const char *path =
+			bind->writable || !writable ? view_from_host(arena, view, bind, host_path) : NULL;
 		if (path && !view_is_masked(view, path))
 			return true;
 	}
 	return false;
+}
+
+bool view_can_read(struct oci_arena *arena, const struct view *view, const char *host_path)
+{
+	return shows(arena, view, host_path, false);
+}
+
+bool view_can_change(struct oci_arena *arena, const struct view *view, const char *host_path)
+{
+	return shows(arena, view, host_path, true);
 }

@@ -40,10 +40,17 @@ struct view_device {
 };
 struct view_devices OCI_LIST(struct view_device);
 
+/* A path of the host that the caller has denied. */
+struct view_denial {
+	const char *host_path;
+	const struct sandbox_value *given;
+};
+
 struct view {
 	struct OCI_LIST(
 		struct view_bind) binds; /* in the order of mounting: each after those that it lies in */
 	struct oci_strings masks;        /* paths of the sandbox that look empty */
+	struct OCI_LIST(struct view_denial) denials; /* only to explain the masks */
 	struct view_devices devices;
 	bool hides_files;        /* a mask may lie on a file that programs expect to be regular */
 	bool hides_state_folder; /* a bind would show it, so it has a mask */
@@ -74,5 +81,6 @@ const char *view_from_host(struct oci_arena *arena, const struct view *view, con
 /* Where the most specific bind shows a path of the host, or null. In a larger one it may be hidden. */
 const char *view_find_shown(struct oci_arena *arena, const struct view *view, const char *host_path);
 
-/* Whether a command could change or replace what a path of the host names. The path has no link in it. */
+/* Whether a command could read, or change or replace, a path of the host. The path has no link in it. */
+bool view_can_read(struct oci_arena *arena, const struct view *view, const char *host_path);
 bool view_can_change(struct oci_arena *arena, const struct view *view, const char *host_path);

@@ -35,5 +35,8 @@ int view_plan(const struct view_request *request, struct view *view, const char 
 	if (view_guard_hard_links(&builder) < 0)
 		return -1;
 	view_add_pins(&builder);
+	for_each(guard, builder.guards)
+		if (guard->kind == GUARD_HIDE)
+			list_add(builder.arena, &view->denials, { guard->path, guard->given });
 	return given_cwd->count ? view_choose_cwd(&builder, list_last(given_cwd), cwd) : 0;
 }

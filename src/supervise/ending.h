@@ -17,6 +17,7 @@ struct ending {
 	struct oci_u64 max_rss;          /* the same, of its largest process */
 	uint64_t denials[DENIAL_COUNT];  /* how often each was seen; only if the command was measured */
 	const struct refusals *refusals; /* by a sandbox's network, or null: see sandbox/network/refusals.h */
+	const struct denied_list *explained; /* all that --why has found, or null: see sandbox/denied.h */
 };
 
 /* The exit status with which cleat passes an ending on. */

@@ -13,7 +13,7 @@
 #include "config/namespace/namespaces.h"
 #include "config/process/capabilities.h"
 #include "config/process/scheduling.h"
-#include "config/seccomp/plan.h"
+#include "config/seccomp/seccomp.h"
 #include "libocispec/features.h"
 #include "libocispec/list.h"
 #include "sys/text/strings.h"
@@ -28,18 +28,13 @@ static struct oci_feature feature(bool enabled)
 	return (struct oci_feature){ .set = true, .enabled = known(enabled) };
 }
 
-/* The kernel checks the flags before it reads the filter, so EFAULT for a null one means valid flags. */
 static struct oci_strings supported_seccomp_flags(struct oci_arena *arena)
 {
 	/* If the kernel supports none, the list is written as empty, and not left out as unknown. */
 	struct oci_strings names = strings_empty(arena);
-	for (const struct name *flag = seccomp_flags; flag->name; flag++) {
-		/* Some flags are valid only together with a listener. */
-		unsigned long flags =
-			flag->value | SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_TSYNC_ESRCH;
-		if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, NULL) < 0 && errno == EFAULT)
+	for (const struct name *flag = seccomp_flags; flag->name; flag++)
+		if (seccomp_has_flag((unsigned)flag->value))
 			list_add(arena, &names, flag->name);
-	}
 	return names;
 }
 

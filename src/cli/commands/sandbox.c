@@ -9,6 +9,7 @@
 #include "cli/kept/visit.h"
 #include "cli/kept/visit_report.h"
 #include "libocispec/list.h"
+#include "sandbox/denied.h"
 #include "sandbox/keeper.h"
 #include "sandbox/kept/door.h"
 #include "sandbox/policy.h"
@@ -175,7 +176,8 @@ static int confine(const struct call *call, struct report *report, struct ending
 }
 
 /* Returns the exit status, or -1. The report is opened even if there is no such sandbox, to say so. */
-static int visit(const struct call *call, struct report *report, const char **text, struct error *err)
+static int visit(const struct call *call, struct report *report, struct visit_result *result,
+		 struct error *err)
 {
 	const struct sandbox_args *args = call->args;
 	struct error unreached = { 0 };
@@ -187,7 +189,15 @@ static int visit(const struct call *call, struct report *report, const char **te
 		return error_accept(err, &unreached);
 	if (make_request(call, report->fd, &request, err) < 0)
 		return -1;
-	return visit_run(call, args->in, keeper, &request, text, err);
+	return visit_run(call, args->in, keeper, &request, result, err);
+}
+
+/* It is written as a report is, so that a reader who stalls cannot keep cleat from ending. */
+static void print_why(const struct call *call, const char *text)
+{
+	const struct report standard_error = { STDERR_FILENO, .is_stream = true, "/dev/stderr" };
+	if (text)
+		report_write_text(call->rt->arena, &standard_error, text, &(struct error){ 0 });
 }
 
 /* Returns the exit status, or -1. Either way the report has been written, if it could be opened. */
@@ -196,13 +206,16 @@ static int run_and_report(const struct call *call, struct error *err)
 	const struct sandbox_args *args = call->args;
 	struct ending ending = { 0 };
 	scoped_report report = { .fd = -1 };
-	const char *text = NULL;
+	struct visit_result visited = { 0 };
 	if (!args->in && report_open(args->print_config ? NULL : args->report, &report, err) < 0)
 		return -1;
-	int status = args->in ? visit(call, &report, &text, err) : confine(call, &report, &ending, err);
-	if (status < 0 || !text)
+	int status = args->in ? visit(call, &report, &visited, err) : confine(call, &report, &ending, err);
+	foreground_end(); /* the terminal may still be raw */
+	if (status >= 0)
+		print_why(call, args->in ? visited.why : denied_describe(call->rt->arena, &ending));
+	if (status < 0 || !visited.report)
 		return foreground_account(call, &report, &ending, status, err);
-	return report_write_text(call->rt->arena, &report, text, err) < 0 ? -1 : status;
+	return report_write_text(call->rt->arena, &report, visited.report, err) < 0 ? -1 : status;
 }
 
 /* A command that cannot be started gets the status that a shell would give it. */

@@ -123,7 +123,7 @@ static int take_signals(struct error *err)
 }
 
 static int stay_with_command(struct visit *visit, const struct sandbox_request *request,
-			     const char **report_text, struct error *err)
+			     struct visit_result *result, struct error *err)
 {
 	const char *policy = visit_policy_write(visit->rt->arena, request, &visit->choices, err);
 	if (!policy)
@@ -138,19 +138,20 @@ static int stay_with_command(struct visit *visit, const struct sandbox_request *
 	uint64_t status = 0;
 	if (await_last_answer(visit, &answer, err) < 0)
 		return -1;
-	*report_text = request_text(visit->rt->arena, &answer, "report");
-	if (!*report_text || !wire_get_number(&answer, "status", UINT8_MAX, &status))
+	result->report = request_text(visit->rt->arena, &answer, "report");
+	result->why = request_text(visit->rt->arena, &answer, "why");
+	if (!result->report || !wire_get_number(&answer, "status", UINT8_MAX, &status))
 		return fail(err, ERROR_NO_KEEPER, "the keeper's answer has no result");
 	return (int)status;
 }
 
 int visit_run(const struct call *call, const char *name, int keeper, const struct sandbox_request *request,
-	      const char **report_text, struct error *err)
+	      struct visit_result *result, struct error *err)
 {
 	struct visit visit = { call->rt, name, .keeper = keeper, .signals = -1, .parent = -1 };
 	struct termios modes;
 	bool has_modes = !is_in_background() && tcgetattr(STDIN_FILENO, &modes) == 0;
-	int status = stay_with_command(&visit, request, report_text, err);
+	int status = stay_with_command(&visit, request, result, err);
 	/* The keeper makes our terminal raw, and cannot undo that if it is killed. */
 	if (status < 0 && has_modes && sandbox_chosen(visit.choices.tty).number)
 		tcsetattr(STDIN_FILENO, TCSANOW, &modes);

@@ -152,6 +152,12 @@ static bool read_head(struct oci_arena *arena, const char *path, struct oci_text
 	return length >= 0;
 }
 
+const char *program_read_interpreter(struct oci_arena *arena, const char *path)
+{
+	struct oci_text head;
+	return read_head(arena, path, &head) ? program_interpreter(arena, head.bytes, head.length) : NULL;
+}
+
 /* As program_blame. *has_crlf is set if the culprit's name is spoilt by a carriage return. */
 static const char *find_culprit(struct oci_arena *arena, const char *path, const char *cwd, int number,
 				const char *place, bool *has_crlf, struct error *err)

@@ -29,3 +29,6 @@ const char *program_blame(struct oci_arena *arena, const char *path, const char 
 
 /* From the first bytes of a file: the interpreter on its #! line, or the loader of an ELF file; else null. */
 const char *program_interpreter(struct oci_arena *arena, const char *head, size_t length);
+
+/* The same for the file at an absolute path. It follows no magic link of /proc. */
+const char *program_read_interpreter(struct oci_arena *arena, const char *path);

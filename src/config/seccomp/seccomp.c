@@ -58,3 +58,11 @@ int seccomp_install(const struct seccomp_plan *plan, const struct seccomp_filter
 		suggest(err, "set process.noNewPrivileges, or run with CAP_SYS_ADMIN");
 	return fail_errno_at(err, ERROR_HOST, "linux.seccomp", "cannot load the filter");
 }
+
+/* The kernel checks the flags before it reads the filter, so EFAULT for a null one means valid flags. */
+bool seccomp_has_flag(unsigned flag)
+{
+	/* Some flags are valid only together with a listener. */
+	unsigned long flags = flag | SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_TSYNC_ESRCH;
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, NULL) < 0 && errno == EFAULT;
+}

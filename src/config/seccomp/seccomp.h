@@ -16,3 +16,6 @@ int seccomp_build(struct oci_arena *arena, const struct seccomp_plan *plan, int 
  */
 int seccomp_install(const struct seccomp_plan *plan, const struct seccomp_filter *filter, int *listener,
 		    struct error *err);
+
+/* Whether the kernel takes this flag for loading a filter. */
+bool seccomp_has_flag(unsigned flag);

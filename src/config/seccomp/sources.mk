@@ -7,9 +7,13 @@ libconfig_a_SOURCES += \
 	%D%/compile.h \
 	%D%/conditions.c \
 	%D%/conditions.h \
+	%D%/notice.c \
+	%D%/notice.h \
 	%D%/plan.c \
 	%D%/plan.h \
 	%D%/program.c \
 	%D%/program.h \
 	%D%/seccomp.c \
-	%D%/seccomp.h
+	%D%/seccomp.h \
+	%D%/watch.c \
+	%D%/watch.h

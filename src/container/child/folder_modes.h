@@ -8,6 +8,8 @@
 
 #include <signal.h>
 
+#include "config/seccomp/notice.h"
+
 struct folder_modes {
 	int listener; /* of the seccomp filter, or -1 if there is nothing to answer */
 	int signals;  /* readable while a signal is pending */
@@ -21,3 +23,9 @@ void folder_modes_serve(const struct folder_modes *modes);
 
 /* Answers one call, for an init that has polled the listener itself. */
 void folder_modes_take_call(int listener);
+
+/*
+ * Makes one such call, for a process that listens in init's place. That must have init's ids and root, and be
+ * under no filter that would stop it. Returns 0, or the errno for the caller.
+ */
+int folder_modes_change(const struct notice *notice);

@@ -32,6 +32,7 @@ void child_close(struct child *child)
 	fd_drop(&child->terminal);
 	fd_drop(&child->notify);
 	fd_drop(&child->init_channel);
+	fd_drop(&child->listener);
 	pipes_close(&child->pipes);
 }
 
@@ -104,6 +105,22 @@ int launch_check(const struct launch *launch, struct error *err)
 		return fail_at(err, ERROR_CONFLICT, "--console-socket",
 			       "the output limit cannot be enforced on a terminal that is handed on");
 	return 0;
+}
+
+void launch_watch_calls(struct launch *launch)
+{
+	struct oci_arena *arena = launch->container->rt->arena;
+	if (!launch->options->watched_calls.count)
+		return;
+	struct process_plan *process = oci_new(arena, struct process_plan, 1);
+	*process = *launch->process;
+	process->seccomp.init_listens = false;
+	/* Otherwise a signal could interrupt a call for as long as it is being looked at. */
+	if (seccomp_has_flag(SECCOMP_WAIT_KILLABLE))
+		process->seccomp.flags |= SECCOMP_WAIT_KILLABLE;
+	launch->process = process;
+	launch->child.filter = launch->filter;
+	launch->filter = seccomp_watch_filter(arena, &launch->child.filter, launch->options->watched_calls);
 }
 
 /* theirs gets the child's ends of any pipes that stand in for the caller's streams. */
@@ -257,8 +274,12 @@ static int pass_listener(const struct launch *launch, int listener, struct error
 }
 
 /* If the filter would stop sendmsg, the child cannot send its listener, and waits while we fetch it. */
-static int take_listener(const struct launch *launch, const struct message *message, struct error *err)
+static int take_listener(struct launch *launch, struct message *message, struct error *err)
 {
+	if (launch->options->watched_calls.count && message->fd_count == 1) {
+		launch->child.listener = fd_take(&message->fds[0]);
+		return 0;
+	}
 	if (!launch->process->seccomp.notifies_sendmsg)
 		return pass_listener(launch, message_fd(message), err);
 	scoped_fd listener = (int)syscall(SYS_pidfd_getfd, launch->child.pidfd, message->value, 0);

@@ -44,6 +44,9 @@ int launch_close_own_fds(const struct launch *launch, const int *keep, size_t co
 /* Checks the options against the process. Makes nothing. */
 int launch_check(const struct launch *launch, struct error *err);
 
+/* Call it once the filter has been built. The stored config stays as it is, so exec is not watched. */
+void launch_watch_calls(struct launch *launch);
+
 /* Makes the child: it calls launch_clone with cgroup, and launch_follow_fork if the child forks again. */
 typedef int launch_attempt(void *context, int cgroup, struct error *err);
 

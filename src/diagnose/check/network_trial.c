@@ -124,44 +124,19 @@ static int act_as_client(const void *context, struct error *err)
 }
 
 /* The sandbox's own command is never started. */
-static int visit(const struct sandbox *sandbox, struct client *client, struct error *err)
+static int visit(void *context, struct supervisor *supervisor, const struct sandbox *sandbox,
+		 struct error *err)
 {
-	scoped_network network = NETWORK_NOT_STARTED;
+	(void)supervisor;
+	struct client *client = context;
+	scoped_services services = SERVICES_NOT_STARTED(sandbox);
 	if (keeper_make_state_folder(sandbox, err) < 0)
 		return -1;
-	if (keeper_open(sandbox, &(struct sandbox_opening){ STREAMS_STANDARD }, &network, err) < 0)
+	if (keeper_open(&services, &(struct sandbox_opening){ STREAMS_STANDARD }, err) < 0)
 		return -1;
 	client->init = sandbox->backend->entrance(sandbox->box).init->pidfd;
 	int result = trial_in_child(act_as_client, client, err);
 	sandbox->backend->close(sandbox->box);
-	return result;
-}
-
-static int attempt(const void *context, struct error *err)
-{
-	struct client client = *(const struct client *)context;
-	struct runtime rt = *client.rt;
-	rt.log = NULL;
-	const char *args[] = { "true" };
-	const char *rules[] = { ALLOWED_NAME, oci_format(rt.arena, "localhost:%u", client.port) };
-	const struct sandbox_origin *options =
-		&(struct sandbox_origin){ .settings.allow = { rules, COUNT(rules) } };
-	struct sandbox_request request = {
-		.origins = { &options, 1 },
-		.command = { args, COUNT(args) },
-		.environment = (const char *const *)environ,
-		.report = -1,
-	};
-	const struct sandbox_plan *plan = sandbox_plan(&rt, &request, err);
-	struct sandbox sandbox;
-	if (!plan || backend_choose(&rt, plan, &sandbox, err) < 0)
-		return -1;
-
-	struct supervisor supervisor;
-	if (supervisor_open(&supervisor, rt.arena, false, err) < 0)
-		return -1;
-	int result = visit(&sandbox, &client, err);
-	supervisor_close(&supervisor);
 	return result;
 }
 
@@ -171,7 +146,10 @@ int network_trial_run(const struct runtime *rt, int listener, struct error *err)
 	if (getsockname(listener, &address.any, &(socklen_t){ sizeof(address) }) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot find the port of the test's listener");
 	struct client client = { rt, listener, endpoint_from_socket(&address.any).port };
-	if (trial_in_child(attempt, &client, err) == 0)
+	const char *rules[] = { ALLOWED_NAME, oci_format(rt->arena, "localhost:%u", client.port) };
+	const struct sandbox_origin options = { .settings.allow = { rules, COUNT(rules) } };
+	const struct sandbox_trial trial = { rt, trial_request(rt->arena, &options), visit, &client };
+	if (trial_with_sandbox(&trial, err) == 0)
 		return 0;
 	/* Whoever reads this has given no option. */
 	error_relabel(err, NULL);

@@ -6,11 +6,6 @@
 #include "sandbox/policy.h"
 #include "sandbox/rehearsal.h"
 
-struct attempt {
-	const struct runtime *rt;
-	struct sandbox_request request;
-};
-
 static int read_policies(struct oci_arena *arena, struct oci_strings paths, struct sandbox_request *request,
 			 struct error *err)
 {
@@ -32,22 +27,11 @@ static int read_policies(struct oci_arena *arena, struct oci_strings paths, stru
 	return 0;
 }
 
-static int attempt(const void *context, struct error *err)
+static int rehearse(void *context, struct supervisor *supervisor, const struct sandbox *sandbox,
+		    struct error *err)
 {
-	const struct attempt *given = context;
-	struct runtime rt = *given->rt;
-	rt.log = NULL;
-	const struct sandbox_plan *plan = sandbox_plan(&rt, &given->request, err);
-	struct sandbox sandbox;
-	if (!plan || backend_choose(&rt, plan, &sandbox, err) < 0)
-		return -1;
-
-	struct supervisor supervisor;
-	if (supervisor_open(&supervisor, rt.arena, false, err) < 0)
-		return -1;
-	int result = rehearsal_run(&supervisor, &sandbox, err);
-	supervisor_close(&supervisor);
-	return result;
+	(void)context;
+	return rehearsal_run(supervisor, sandbox, err);
 }
 
 static int try_policies(const struct runtime *rt, struct oci_strings paths, struct error *err)
@@ -60,7 +44,7 @@ static int try_policies(const struct runtime *rt, struct oci_strings paths, stru
 	if (read_policies(rt->arena, paths, &request, err) < 0)
 		return -1;
 	rehearsal_prepare(rt->arena, &request);
-	if (trial_in_child(attempt, &(struct attempt){ rt, request }, err) == 0)
+	if (trial_with_sandbox(&(struct sandbox_trial){ rt, request, rehearse }, err) == 0)
 		return 0;
 	if (sandbox_option_find(err->path) || error_kind(err) == ERROR_KIND_CONFIG)
 		return -1;

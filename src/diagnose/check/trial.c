@@ -103,34 +103,49 @@ int trial_run(const struct runtime *rt, const struct trial *trial, struct error 
 
 static int attempt_sandbox(const void *context, struct error *err)
 {
-	struct runtime rt = *(const struct runtime *)context;
+	const struct sandbox_trial *trial = context;
+	struct runtime rt = *trial->rt;
 	rt.log = NULL;
-	const char *args[] = { "true" };
-	const struct sandbox_origin *no_options = &(struct sandbox_origin){ 0 };
-	struct sandbox_request request = {
-		.origins = { &no_options, 1 },
-		.command = { args, COUNT(args) },
-		.environment = (const char *const *)environ,
-		.report = -1,
-	};
-	const struct sandbox_plan *plan = sandbox_plan(&rt, &request, err);
+	const struct sandbox_plan *plan = sandbox_plan(&rt, &trial->request, err);
 	struct sandbox sandbox;
 	if (!plan || backend_choose(&rt, plan, &sandbox, err) < 0)
 		return -1;
-
 	struct supervisor supervisor;
-	struct ending ending;
 	if (supervisor_open(&supervisor, rt.arena, false, err) < 0)
 		return -1;
-	int result =
-		keeper_run(&supervisor, &sandbox, &(struct keeper_request){ STREAMS_STANDARD }, &ending, err);
+	int result = trial->work(trial->context, &supervisor, &sandbox, err);
 	supervisor_close(&supervisor);
-	return result < 0 ? -1 : judge_status(ending.status, err);
+	return result;
+}
+
+int trial_with_sandbox(const struct sandbox_trial *trial, struct error *err)
+{
+	return trial_in_child(attempt_sandbox, trial, err);
+}
+
+struct sandbox_request trial_request(struct oci_arena *arena, const struct sandbox_origin *options)
+{
+	struct sandbox_request request = { .environment = (const char *const *)environ, .report = -1 };
+	list_add(arena, &request.origins, options);
+	list_add(arena, &request.command, "true");
+	return request;
+}
+
+static int run_true(void *context, struct supervisor *supervisor, const struct sandbox *sandbox,
+		    struct error *err)
+{
+	(void)context;
+	struct ending ending;
+	if (keeper_run(supervisor, sandbox, &(struct keeper_request){ STREAMS_STANDARD }, &ending, err) < 0)
+		return -1;
+	return judge_status(ending.status, err);
 }
 
 int trial_run_sandbox(const struct runtime *rt, struct error *err)
 {
-	return trial_in_child(attempt_sandbox, rt, err);
+	const struct sandbox_origin no_options = { 0 };
+	return trial_with_sandbox(
+		&(struct sandbox_trial){ rt, trial_request(rt->arena, &no_options), run_true }, err);
 }
 
 int trial_in_child(int (*work)(const void *context, struct error *err), const void *context,

@@ -17,9 +17,9 @@ struct sandbox_opening {
 /* How commands get into a kept sandbox. All of it stays the backend's. */
 struct sandbox_entrance {
 	const char *id;
-	int folder;               /* the sandbox's own in the state folder */
-	int socket;               /* on which its init takes commands: see inside/order.h */
-	const struct child *init; /* with the sandbox's cgroups and mounts */
+	int folder;         /* the sandbox's own in the state folder */
+	int socket;         /* on which its init takes commands: see inside/order.h */
+	struct child *init; /* with the sandbox's cgroups and mounts */
 };
 
 /*
@@ -42,7 +42,7 @@ struct sandbox_backend {
 	int (*open)(void *box, const struct sandbox_opening *opening, struct error *err);
 
 	/* Once it is open. The command of a kept sandbox is an init that runs other commands. */
-	struct sandbox_entrance (*entrance)(const void *box);
+	struct sandbox_entrance (*entrance)(void *box);
 
 	/* Puts an error with which such a command could not start in the terms of that command's plan. */
 	void (*reword)(const void *box, const struct sandbox_plan *plan, struct error *err);

@@ -15,6 +15,7 @@
 #include "sandbox/backend/namespaces_config.h"
 #include "sandbox/backend/namespaces_errors.h"
 #include "sandbox/inside/init.h"
+#include "sandbox/why/observe_call.h"
 #include "supervise/container_job.h"
 #include "sys/text/number.h"
 
@@ -235,6 +236,8 @@ static int open_box(void *context, const struct sandbox_opening *opening, struct
 		.cgroup_name = unique,
 	};
 
+	if (box->plan->explains)
+		options.launch.watched_calls = observed_calls(arena);
 	box->measures = opening->measures;
 	choose_cgroup_manager(box);
 	delete_abandoned(box->rt, opening->name);
@@ -243,9 +246,9 @@ static int open_box(void *context, const struct sandbox_opening *opening, struct
 	return result < 0 ? namespaces_reword(box->plan, &box->config, err) : 0;
 }
 
-static struct sandbox_entrance find_entrance(const void *context)
+static struct sandbox_entrance find_entrance(void *context)
 {
-	const struct box *box = context;
+	struct box *box = context;
 	return (struct sandbox_entrance){ box->container.id, box->container.dir, box->orders, &box->init };
 }
 

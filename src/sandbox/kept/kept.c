@@ -148,11 +148,11 @@ static int count_connections(const struct sandbox_plan *plan, size_t *most, stru
 
 /* The lock and the door come before the start, which is when other commands are let in to look for them. */
 static int start_and_serve(struct supervisor *supervisor, const struct sandbox *sandbox,
-			   const struct kept_request *request, struct network *network, struct ending *ending,
-			   struct error *err)
+			   const struct kept_request *request, struct services *services,
+			   struct ending *ending, struct error *err)
 {
 	struct kept kept = { .site = { sandbox, sandbox->backend->entrance(sandbox->box), &supervisor->loop,
-				       network } };
+				       services } };
 	kept.connections.site = &kept.site;
 	kept.connections.guards = &kept.guards;
 	if (count_connections(sandbox->plan, &kept.connections.most, err) < 0 ||
@@ -183,16 +183,17 @@ int kept_run(struct supervisor *supervisor, const struct sandbox *sandbox, const
 	if (null < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot open /dev/null");
 	struct sandbox_opening opening = { { { null, null, null } }, request->measures, request->name };
-	scoped_network network = NETWORK_NOT_STARTED;
-	if (keeper_open(sandbox, &opening, &network, err) < 0) {
+	scoped_services services = SERVICES_NOT_STARTED(sandbox);
+	if (keeper_open(&services, &opening, err) < 0) {
 		if (err->code == ERROR_CONTAINER_EXISTS)
 			suggest(err, "use it with --in, or remove it with `cleat delete --force %s`",
 				request->name);
 		return -1;
 	}
-	struct network_tally *tally = keeper_begin_tally(sandbox, &network);
-	int result = start_and_serve(supervisor, sandbox, request, &network, ending, err);
-	sandbox->backend->close(sandbox->box);
-	keeper_end_tally(&network, tally, ending);
+	struct tally tally = { sandbox->rt->arena, sandbox->plan };
+	services_begin_tally(&services, &tally);
+	int result = start_and_serve(supervisor, sandbox, request, &services, ending, err);
+	keeper_close(&services, &tally, ending);
+	services_account(&services, &tally, ending, result < 0 ? err : NULL);
 	return result;
 }

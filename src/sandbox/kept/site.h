@@ -1,14 +1,13 @@
 /* A kept sandbox, as the commands that run in it know it. */
 #pragma once
 
-#include "sandbox/backend/choose.h"
-#include "sandbox/network/network.h"
+#include "sandbox/services.h"
 
 struct site {
 	const struct sandbox *sandbox;
 	struct sandbox_entrance entrance;
 	struct loop *loop;
-	struct network *network;
+	struct services *services;
 	const struct job *job; /* the sandbox's own, whose limits bound the whole */
 
 	uint64_t commands_begun;

@@ -75,8 +75,7 @@ static void take_end(struct task *task)
 {
 	bool has_note = task->end.type == NOTE_ENDED;
 	job_take_end(&task->job, has_note ? task->end.value : W_EXITCODE(0, SIGKILL), &(struct rusage){ 0 });
-	network_end_tally(task->site->network, &task->tally);
-	task->job.ending.refusals = &task->tally.refusals;
+	services_end_tally(task->site->services, &task->tally);
 	if (!has_note && !task->job.ending.limit)
 		task->job.ending.limit = task->site->job->limits.reached;
 	/* A client reads no output until it has heard of the start, and the relay may wait for it to read. */
@@ -117,6 +116,8 @@ static void answer(struct task *task)
 	bool has_failed = task->end.type == NOTE_FAILED;
 	if (has_failed)
 		sandbox->backend->reword(sandbox->box, task->request.plan, &task->end.error);
+	services_account(task->site->services, &task->tally, &task->job.ending,
+			 has_failed ? &task->end.error : NULL);
 	events->finished(events->context, &task->job.ending, has_failed ? &task->end.error : NULL);
 	task->is_answered = true;
 	task->site->commands_running--;
@@ -280,7 +281,7 @@ static void begin_job(struct oci_arena *arena, struct task *task)
 		denial_watch_open(&task->denials, arena, task->site->loop, task->site->entrance.init,
 				  as_number(limits->file_size));
 	task->denials.most_entries = MOST_SEARCHED_ENTRIES;
-	network_begin_tally(task->site->network, &task->tally);
+	services_begin_tally(task->site->services, &task->tally);
 	job_begin(&task->job, &request);
 }
 
@@ -318,6 +319,7 @@ struct task *task_begin(struct oci_arena *arena, struct site *site, const struct
 	task->site = site;
 	task->request = *request;
 	task->source = (struct loop_source){ prepare, take_note, task };
+	task->tally = (struct tally){ arena, request->plan };
 	task->channel = -1;
 	task->plumbing = PLUMBING_NONE;
 	task->plumbing.callers = request->streams;
@@ -349,7 +351,7 @@ void task_close(struct task *task)
 	loop_remove(loop, &task->source);
 	detach(task);
 	denial_watch_close(&task->denials, loop);
-	network_end_tally(task->site->network, &task->tally);
+	services_end_tally(task->site->services, &task->tally);
 	plumbing_close(&task->plumbing, loop);
 	fd_drop(&task->channel);
 	release_cgroup(task);

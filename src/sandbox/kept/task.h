@@ -47,7 +47,7 @@ struct task {
 	struct cgroup_record cgroup;
 	struct memory_watch memory;
 	struct denial_watch denials;
-	struct network_tally tally;
+	struct tally tally;
 	struct job job;
 };
 

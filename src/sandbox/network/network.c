@@ -1,19 +1,14 @@
 #include "sandbox/network/network.h"
 
 #include <fcntl.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/pidfd.h>
+#include <poll.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include "libocispec/list.h"
 #include "sandbox/egress/builder.h"
 #include "sandbox/egress/relay.h"
 #include "sandbox/egress/stream.h"
-#include "sys/interrupt.h"
-#include "sys/unix_socket.h"
+#include "sandbox/helper.h"
 
 /* The relay never blocks, so this runs out only if it has been stopped, or the machine is swamped. */
 enum { ANSWER_PATIENCE_MS = 500 };
@@ -58,25 +53,6 @@ int network_reserve(struct network *network, struct oci_arena *arena, const stru
 	return 0;
 }
 
-/* As fork. The child starts without what could let it act as the keeper, or read the caller's variables. */
-static pid_t fork_helper(struct runtime *rt, int *pidfd)
-{
-	pid_t pid = fork();
-	if (pid > 0) {
-		*pidfd = pidfd_open(pid, 0);
-		if (*pidfd < 0)
-			kill(pid, SIGKILL);
-		return *pidfd < 0 ? -1 : pid;
-	}
-	if (pid < 0)
-		return -1;
-	*rt->rescue = (struct rescue){ 0 };
-	for (char **variable = environ; variable && *variable; variable++)
-		explicit_bzero(*variable, strlen(*variable));
-	clearenv();
-	return 0;
-}
-
 static void close_published(struct network *network)
 {
 	for_each(listener, network->published)
@@ -91,27 +67,17 @@ static int start_helpers(struct network *network, struct runtime *rt, int init)
 		return -1;
 	scoped_fd builders = between[0];
 	scoped_fd relays = between[1];
-	pid_t builder = fork_helper(rt, &network->builder);
+	pid_t builder = helper_fork(rt, &network->builder);
 	if (builder == 0)
 		builder_run(network->plan, rt->proc, init, builders);
 	if (builder < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) < 0)
 		return -1;
 	network->control = control[0];
 	scoped_fd far_end = control[1];
-	pid_t relay = fork_helper(rt, &network->relay);
+	pid_t relay = helper_fork(rt, &network->relay);
 	if (relay == 0)
 		egress_run(network->plan, far_end, relays, network->published);
 	return relay < 0 ? -1 : 0;
-}
-
-static int await_relay(const struct network *network, struct error *err)
-{
-	struct error sent;
-	if (interrupt_wait(network->control, POLLIN) < 0)
-		return fail_wait(err, "cannot wait for the network's relay");
-	if (socket_receive(network->control, &sent, sizeof(sent), NULL, &(size_t){ 0 }) != sizeof(sent))
-		return fail(err, ERROR_PROCESS_DIED, "the network's relay has ended during set-up");
-	return *sent.message ? error_accept(err, &sent) : 0;
 }
 
 int network_start(struct network *network, struct runtime *rt, const struct sandbox_choices *choices,
@@ -122,7 +88,7 @@ int network_start(struct network *network, struct runtime *rt, const struct sand
 		return 0;
 	int result = start_helpers(network, rt, init) < 0
 			     ? fail_errno(err, ERROR_SYSTEM, "cannot start the network's relay")
-			     : await_relay(network, err);
+			     : helper_await(network->control, "the network's relay", err);
 	close_published(network);
 	if (result == 0 || err->code == ERROR_INTERRUPTED)
 		return result;
@@ -189,19 +155,10 @@ void network_flush(struct network *network)
 	ask(network, EGRESS_FLUSH, EGRESS_FLUSH_MS + ANSWER_PATIENCE_MS);
 }
 
-/* The supervisor may have reaped it already, which a pidfd makes harmless. */
-static void end_helper(int *pidfd)
-{
-	siginfo_t info;
-	if (*pidfd >= 0 && pidfd_send_signal(*pidfd, SIGKILL, NULL, 0) == 0)
-		waitid(P_PIDFD, (id_t)*pidfd, &info, WEXITED);
-	fd_drop(pidfd);
-}
-
 void network_close(struct network *network)
 {
 	close_published(network);
 	fd_drop(&network->control);
-	end_helper(&network->relay);
-	end_helper(&network->builder);
+	helper_end(&network->relay);
+	helper_end(&network->builder);
 }

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "sandbox/denied.h"
 #include "sandbox/report.h"
 
 bool answer_ok(int client, const char *name, const char *warnings)
@@ -47,6 +48,7 @@ void answer_ended(int client, const struct ending *ending, enum sandbox_isolatio
 	if (ending->max_rss.set)
 		wire_add_number(&answer, "maxRss", ending->max_rss.value);
 	wire_add(&answer, "warnings", warnings);
+	wire_add(&answer, "why", denied_describe(&arena, ending));
 	wire_send(client, &answer, NULL, 0, MSG_DONTWAIT);
 }
 

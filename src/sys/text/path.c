@@ -51,6 +51,12 @@ const char *path_from(struct oci_arena *arena, const char *base, const char *pat
 	return path_tidy(arena, *path == '/' ? path : oci_format(arena, "%s/%s", base, path));
 }
 
+const char *path_folder(struct oci_arena *arena, const char *path)
+{
+	size_t length = (size_t)(strrchr(path, '/') - path);
+	return length ? oci_copy(arena, path, length) : "/";
+}
+
 const char *path_below(const char *path, const char *dir)
 {
 	size_t length = strcmp(dir, "/") == 0 ? 0 : strlen(dir);

@@ -20,6 +20,9 @@ const char *path_collapse_strictly(struct oci_arena *arena, const char *path);
 /* Tidies path, after putting base before it if it is relative. */
 const char *path_from(struct oci_arena *arena, const char *base, const char *path);
 
+/* The folder that holds a tidy path. That of the root is the root. */
+const char *path_folder(struct oci_arena *arena, const char *path);
+
 /* Returns "" if path is dir, the rest ("/...") if it is below dir, and otherwise null. Both must be tidy. */
 const char *path_below(const char *path, const char *dir);
 

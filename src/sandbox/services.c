@@ -1,0 +1,55 @@
+#include "sandbox/services.h"
+
+#include "sandbox/why/explain.h"
+
+int services_reserve(struct services *services, struct error *err)
+{
+	const struct sandbox *sandbox = services->sandbox;
+	return network_reserve(&services->network, sandbox->rt->arena, &sandbox->plan->traffic, err);
+}
+
+int services_start(struct services *services, struct error *err)
+{
+	const struct sandbox *sandbox = services->sandbox;
+	struct child *init = sandbox->backend->entrance(sandbox->box).init;
+	if (watch_start(&services->watch, sandbox->rt, sandbox->plan, init, err) < 0)
+		return -1;
+	return network_start(&services->network, sandbox->rt, &sandbox->plan->choices, init->pidfd, err);
+}
+
+void services_begin_tally(struct services *services, struct tally *tally)
+{
+	if (tally->plan->traffic.rules.count) {
+		tally->network = oci_new(tally->arena, struct network_tally, 1);
+		network_begin_tally(&services->network, tally->network);
+	}
+	tally->watch.arena = tally->arena;
+	if (tally->plan->explains)
+		watch_begin_tally(&services->watch, &tally->watch);
+}
+
+void services_end_tally(struct services *services, struct tally *tally)
+{
+	network_end_tally(&services->network, tally->network);
+	watch_end_tally(&services->watch, &tally->watch);
+}
+
+void services_account(const struct services *services, const struct tally *tally, struct ending *ending,
+		      struct error *failure)
+{
+	ending->refusals = tally->network ? &tally->network->refusals : NULL;
+	if (!tally->plan->explains)
+		return;
+	struct why_evidence evidence = { tally->plan, services->sandbox->rt->proc, tally->watch.sightings,
+					 services->watch.has_died };
+	if (failure)
+		why_explain_failure(tally->arena, &evidence, ending, failure);
+	else
+		why_explain(tally->arena, &evidence, ending);
+}
+
+void services_close(struct services *services)
+{
+	watch_close(&services->watch);
+	network_close(&services->network);
+}

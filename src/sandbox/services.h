@@ -1,0 +1,42 @@
+/*
+ * What the keeper runs beside a sandbox: its network, and the watch for --why. Each is there only if the plan
+ * asks for it. They serve the sandbox as a whole, so what they have to say of one command is whatever happens
+ * while that command's tally is open.
+ */
+#pragma once
+
+#include "sandbox/backend/choose.h"
+#include "sandbox/network/network.h"
+#include "sandbox/why/watch.h"
+
+struct services {
+	const struct sandbox *sandbox;
+	struct network network;
+	struct watch watch;
+};
+#define SERVICES_NOT_STARTED(sandbox) ((struct services){ sandbox, NETWORK_NOT_STARTED, WATCH_NOT_STARTED })
+void services_close(struct services *services);
+#define scoped_services __attribute__((cleanup(services_close))) struct services
+
+/* Call it before the sandbox is built. */
+int services_reserve(struct services *services, struct error *err);
+
+/* Call it once the sandbox is built, before its command starts. */
+int services_start(struct services *services, struct error *err);
+
+/* Set arena and plan, and zero the rest. It must not move while it is open. */
+struct tally {
+	struct oci_arena *arena;
+	const struct sandbox_plan *plan; /* the command's */
+	struct network_tally *network;   /* null if there is no rule */
+	struct watch_tally watch;
+};
+
+void services_begin_tally(struct services *services, struct tally *tally);
+
+/* It is safe to repeat, and to call for a tally that has not begun. */
+void services_end_tally(struct services *services, struct tally *tally);
+
+/* Completes the ending from a tally that has ended. failure is null unless cleat itself has failed. */
+void services_account(const struct services *services, const struct tally *tally, struct ending *ending,
+		      struct error *failure);

@@ -1,0 +1,110 @@
+#include "sandbox/why/host_paths.h"
+
+#include <string.h>
+
+#include "config/process/environment.h"
+#include "sandbox/locate.h"
+#include "sandbox/policy/paths.h"
+#include "sandbox/why/secrets.h"
+#include "sys/procfs.h"
+#include "sys/text/path.h"
+#include "sys/text/strings.h"
+
+struct host_paths host_paths_open(struct oci_arena *arena, const struct sandbox_plan *plan, int proc)
+{
+	struct host_paths host = { arena, plan };
+	host.home = policy_home(arena, plan->command.callers_environment, &(struct error){ 0 });
+	procfs_read_mounts(arena, proc, "self", "", &host.mounts);
+	return host;
+}
+
+/* Under an automounter a name can be that of a server, so the command could send it a message through us. */
+static bool would_mount(const struct host_paths *host, const char *path)
+{
+	const struct mount_row *innermost = NULL;
+	for_each(mount, host->mounts)
+		if (path_below(path, mount->point) &&
+		    (!innermost || strlen(mount->point) >= strlen(innermost->point)))
+			innermost = mount;
+	return !innermost || strcmp(innermost->type, "autofs") == 0 || strcmp(innermost->type, "afs") == 0;
+}
+
+bool host_paths_stat(const struct host_paths *host, const char *path, struct stat *st)
+{
+	return !would_mount(host, path) && stat(path, st) == 0;
+}
+
+bool host_paths_has_folder(const struct host_paths *host, const char *path)
+{
+	struct stat st;
+	return host_paths_stat(host, path, &st) && S_ISDIR(st.st_mode);
+}
+
+const char *host_paths_in_home(const struct host_paths *host, const char *path)
+{
+	const char *home = environment_get(&host->plan->command.env, "HOME");
+	const char *rest = home && host->home ? path_below(path, path_tidy(host->arena, home)) : NULL;
+	return rest && strncmp(rest, "/.", 2) == 0 ? path_from(host->arena, host->home, rest + 1) : NULL;
+}
+
+static struct oci_strings split_search(struct oci_arena *arena, const char *search)
+{
+	return strings_split(arena, search ? search : "", ":");
+}
+
+static bool was_searched_in_vain(const struct host_paths *host, const char *path)
+{
+	struct oci_arena *arena = host->arena;
+	const struct view *view = &host->plan->view;
+	struct oci_strings folders = split_search(arena, environment_get(&host->plan->command.env, "PATH"));
+	bool was_searched = false;
+	for_each(folder, folders) {
+		struct location place =
+			locate_in_view(arena, view, path_from(arena, *folder, basename(path)));
+		if (location_exists(&place))
+			return false;
+		was_searched |= strcmp(place.path, path) == 0;
+	}
+	return was_searched;
+}
+
+const char *host_paths_find_program(const struct host_paths *host, const char *path)
+{
+	struct oci_strings folders =
+		split_search(host->arena, policy_variable(host->plan->command.callers_environment, "PATH"));
+	for_each(folder, folders) {
+		struct stat st;
+		const char *program =
+			path_collapse(host->arena, path_from(host->arena, *folder, basename(path)));
+		if (**folder == '/' && host_paths_stat(host, program, &st) && S_ISREG(st.st_mode) &&
+		    st.st_mode & S_IXUSR)
+			return was_searched_in_vain(host, path) ? program : NULL;
+	}
+	return NULL;
+}
+
+/* ~/.local has a bin and a lib too, but beside them the data of every application. */
+static bool is_toolchain(const struct host_paths *host, const char *folder)
+{
+	return !secrets_is_wide(host->home, folder) && strcmp(basename(folder), ".local") != 0 &&
+	       host_paths_has_folder(host, path_from(host->arena, folder, "bin"));
+}
+
+const char *host_paths_find_toolchain(const struct host_paths *host, const char *path)
+{
+	static const struct name parts[] = { { "bin" },     { "sbin" },  { "shims" },
+					     { "lib" },     { "lib64" }, { "libexec" },
+					     { "include" }, { "share" }, { 0 } };
+	for (const char *part = path; strchr(part + 1, '/'); part = path_folder(host->arena, part)) {
+		const char *folder = path_folder(host->arena, part);
+		if (!names_find(parts, basename(part)) || !is_toolchain(host, folder))
+			continue;
+		/* Programs that come with no other code need nothing beside them, where ~/.cargo has a token.
+		 */
+		for (const struct name *other = parts + 1; other->name; other++)
+			if (host_paths_has_folder(host, path_from(host->arena, folder, other->name)))
+				return folder;
+		return part;
+	}
+	return NULL;
+}
