@@ -312,7 +312,7 @@ bool path_advice(const struct host_paths *host, const struct sighting *sighting,
 	*suspect = (struct suspect){ { "path", .count = sighting->count, .sensitive.set = true },
 				     .turn = sighting->turn };
 	weigh(sighting, suspect);
-	if (sighting->kind == SIGHTING_MISSING && strcmp(path, ) == 0) {
+	if (sighting->kind == SIGHTING_MISSING && strcmp(path, DESK_FOLDER "/" DESK_DOCTOR_NAME) == 0) {
 		describe(&advice, path, "not-shared", "is not there");
 		recommend(&advice, NULL, "add --doctor");
 		return true;
