@@ -64,3 +64,8 @@ check_guide() { # FILE
 	require tool curl python3
 	check_guide sandbox-network.md
 }
+
+@test "so do those on --why" {
+	require tool python3
+	check_guide sandbox-why.md
+}

@@ -71,6 +71,22 @@ hidden_config() {
 	for_both hidden_config
 }
 
+# rustup looks for its toolchains in the home folder, which is another one in the sandbox.
+toolchain_in_own_home() {
+	make_home
+	mkdir -p "$HOME_DIR"/.manager/{stable/lib,settings}
+	install -D /bin/echo "$HOME_DIR/.manager/stable/bin/echo"
+	why -- sh -c 'test -d ~/.manager/stable && test ! -d ~/.manager/settings && ~/.manager/stable/bin/echo ran'
+	take_suggestion
+	assert_equal "${FLAGS[*]}" "--ro $HOME_DIR/.manager/stable:/tmp/.manager/stable"
+	why -- sh -c 'test -d ~/.manager/stable && test ! -d ~/.manager/settings && ~/.manager/stable/bin/echo ran'
+	assert_output ran
+}
+
+@test "why: a toolchain that is looked for in the command's own home folder" {
+	for_both toolchain_in_own_home
+}
+
 linked_config() {
 	make_home
 	mkdir "$DIR/app" "$DIR/conf"

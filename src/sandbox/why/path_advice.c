@@ -235,13 +235,23 @@ static bool advise_program(const struct advice *advice, const char *program, con
 	return true;
 }
 
-/* A setting that the command looks for in its own home folder, and that the caller's has. */
-static bool advise_setting(const struct advice *advice, const char *source)
+/* For what the command looks for in its own home folder, and the caller's has. */
+static bool advise_home(const struct advice *advice, const char *path, const struct stat *st)
 {
-	describe(advice, source, "not-shared",
-		 oci_format(advice->arena, "is not shared, and was looked for as %s",
-			    text_escape(advice->arena, advice->sighting->text)));
-	recommend_share(advice, (struct share){ "--ro", source, advice->sighting->text });
+	struct oci_arena *arena = advice->arena;
+	const char *wanted = advice->sighting->text;
+	/* Programs look at their folder of settings before they make it. */
+	const char *toolchain = host_paths_find_toolchain(
+		advice->host, S_ISDIR(st->st_mode) ? path_from(arena, path, "bin") : path);
+	if (toolchain && !path_below(path, toolchain))
+		toolchain = NULL;
+	if (!toolchain && !S_ISREG(st->st_mode))
+		return false;
+	const char *source = toolchain ? toolchain : path;
+	const char *destination = oci_copy(arena, wanted, strlen(wanted) - strlen(path_below(path, source)));
+	describe(advice, path, "not-shared",
+		 oci_format(arena, "is not shared, and was looked for as %s", text_escape(arena, wanted)));
+	recommend_share(advice, (struct share){ "--ro", source, destination, .is_toolchain = toolchain });
 	return true;
 }
 
@@ -271,9 +281,8 @@ static bool advise_missing(const struct advice *advice)
 	const char *in_home = host_paths_in_home(host, path);
 	const struct view_denial *denial = find_denial(&host->plan->view, in_home ? in_home : path);
 	struct stat st;
-	if (in_home && strcmp(in_home, path) != 0 && host_paths_stat(host, in_home, &st) &&
-	    S_ISREG(st.st_mode))
-		return !denial && advise_setting(advice, in_home);
+	if (in_home && strcmp(in_home, path) != 0 && host_paths_stat(host, in_home, &st))
+		return !denial && advise_home(advice, in_home, &st);
 	if (!view_bind_holding(&host->plan->view, path) && host_paths_stat(host, path, &st)) {
 		if (!denial)
 			return advise_unshared(advice, &st);
