@@ -14,6 +14,7 @@
 #include "config/seccomp/compile.h"
 #include "config/seccomp/seccomp.h"
 #include "sandbox/backend/syscalls.h"
+#include "sandbox/why/observe_call.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "tests/unit/support.h"
@@ -524,6 +525,33 @@ static void test_filter_too_long(void **state)
 	assert_contains(err.message, "longer than the kernel's limit of 4096 instructions");
 }
 
+/* What the watcher answers has to be what the kernel would have, and no other verdict may change. */
+static void test_watching_changes_no_verdict(void **state)
+{
+	static const uint64_t values[] = {
+		0, 1, 2, 16, 0x1000, 02755, 04755, 0x5412, 0x10000000, UINT64_MAX
+	};
+	scoped_arena arena = { 0 };
+	struct oci_seccomp spec = sandbox_syscalls(&arena, false);
+	struct seccomp_filter plain = compile(&arena, &spec, -1);
+	struct seccomp_filter watched = seccomp_watch_filter(&arena, &plain, observed_calls(&arena));
+	uint32_t seed = 1;
+	(void)state;
+	for (int turn = 0; turn < 200000; turn++) {
+		struct seccomp_data call = { turn % 600,
+					     turn % 7 ? seccomp_arch_native() : AUDIT_ARCH_SPARC };
+		for (size_t i = 0; i < SECCOMP_ARGUMENTS; i++)
+			call.args[i] = values[next_random(&seed, COUNT(values))];
+		uint32_t verdict = interpret(&plain, &call);
+		uint32_t instead = seccomp_filter_run(&watched, &call);
+		assert_int_equal(seccomp_filter_run(&plain, &call), verdict);
+		if (verdict == SCMP_ACT_ERRNO(EPERM))
+			assert_int_equal(instead, SCMP_ACT_NOTIFY);
+		else if (instead != SCMP_ACT_NOTIFY || call.arch == AUDIT_ARCH_SPARC)
+			assert_int_equal(instead, verdict);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -535,6 +563,7 @@ int main(void)
 		cmocka_unit_test(test_unknown_call_on_s390),
 		cmocka_unit_test(test_the_sandboxes_sockets),
 		cmocka_unit_test(test_filter_too_long),
+		cmocka_unit_test(test_watching_changes_no_verdict),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
