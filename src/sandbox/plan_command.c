@@ -17,6 +17,16 @@ int sandbox_refuse_bytes(const char *what, struct error *err)
 	return fail(err, ERROR_INVALID_VALUE, "%s is not valid UTF-8", what);
 }
 
+void sandbox_request_add_defaults(struct oci_arena *arena, struct sandbox_request *request,
+				  const struct sandbox_origin *defaults)
+{
+	struct sandbox_origins origins = { 0 };
+	list_add(arena, &origins, defaults);
+	for_each(origin, request->origins)
+		list_add(arena, &origins, *origin);
+	request->origins = origins;
+}
+
 /* The text of variable is NAME=VALUE. It replaces an earlier variable of that name. */
 static void set_variable(struct oci_arena *arena, struct sandbox_values *variables,
 			 struct sandbox_value variable)

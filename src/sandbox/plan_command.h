@@ -18,6 +18,10 @@ struct sandbox_request {
 	const char *folder;    /* for USE_IN: the caller's current folder, or null */
 };
 
+/* Adds an origin that every other one overrides. */
+void sandbox_request_add_defaults(struct oci_arena *arena, struct sandbox_request *request,
+				  const struct sandbox_origin *defaults);
+
 struct sandbox_command {
 	struct oci_strings args;
 	struct oci_strings env;                 /* NAME=VALUE, each name once */

@@ -8,11 +8,7 @@ void rehearsal_prepare(struct oci_arena *arena, struct sandbox_request *request)
 {
 	/* A rootfs or a share may supply some other program by that name. Any later origin overrides this. */
 	static const struct sandbox_origin patience = { .settings.timeout = "30s" };
-	struct sandbox_origins origins = { 0 };
-	list_add(arena, &origins, &patience);
-	for_each(origin, request->origins)
-		list_add(arena, &origins, *origin);
-	request->origins = origins;
+	sandbox_request_add_defaults(arena, request, &patience);
 	request->command = (struct oci_strings){ 0 };
 	list_add(arena, &request->command, "true");
 }

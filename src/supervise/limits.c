@@ -98,11 +98,6 @@ int limits_check(struct limits *limits, uint64_t *deadline, struct error *err)
 	return 0;
 }
 
-static uint64_t nanoseconds(struct timeval time)
-{
-	return (uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_usec * 1000;
-}
-
 struct ending limits_account(const struct limits *limits, int status, const struct rusage *rusage)
 {
 	struct ending ending = { .wall_time = clock_now_ns() - limits->started };
@@ -125,7 +120,7 @@ struct ending limits_account(const struct limits *limits, int status, const stru
 	if (usage.cpu_time.set)
 		ending.cpu_time = usage.cpu_time.value - limits->cpu_before;
 	else
-		ending.cpu_time = nanoseconds(rusage->ru_utime) + nanoseconds(rusage->ru_stime);
+		ending.cpu_time = clock_cpu_time_ns(rusage);
 	ending.peak_memory = usage.peak_memory;
 	ending.max_rss = usage.max_rss;
 	memcpy(ending.denials, usage.denials, sizeof(ending.denials));

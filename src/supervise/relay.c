@@ -32,14 +32,10 @@ static bool is_lent(const struct relay_stream *stream)
 	return stream->loan.kind != LOAN_NONE;
 }
 
-/* The number stays in use, so that no later descriptor is taken for a standard stream. */
 static void let_go(struct relay_stream *stream)
 {
-	if (stream->to_let_go < 0)
-		return;
-	scoped_fd null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	if (null >= 0)
-		dup2(null, stream->to_let_go);
+	if (stream->to_let_go >= 0)
+		fd_let_go(stream->to_let_go);
 	stream->to_let_go = -1;
 }
 

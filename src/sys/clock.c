@@ -1,5 +1,6 @@
 #include "sys/clock.h"
 
+#include <sys/time.h>
 #include <time.h>
 
 uint64_t clock_now_ns(void)
@@ -12,4 +13,11 @@ uint64_t clock_now_ns(void)
 int64_t clock_now_ms(void)
 {
 	return (int64_t)(clock_now_ns() / 1000000);
+}
+
+uint64_t clock_cpu_time_ns(const struct rusage *usage)
+{
+	struct timeval sum;
+	timeradd(&usage->ru_utime, &usage->ru_stime, &sum);
+	return ((uint64_t)sum.tv_sec * 1000000 + (uint64_t)sum.tv_usec) * 1000;
 }

@@ -1,5 +1,6 @@
 #include "sys/fd.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 
@@ -49,4 +50,11 @@ int fd_raise_limit(struct rlimit *before)
 	if (getrlimit(RLIMIT_NOFILE, before) < 0)
 		return -1;
 	return setrlimit(RLIMIT_NOFILE, &(struct rlimit){ before->rlim_max, before->rlim_max });
+}
+
+void fd_let_go(int fd)
+{
+	scoped_fd null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (null >= 0)
+		dup2(null, fd);
 }

@@ -47,3 +47,6 @@ int fd_wait(int fd, short events, int timeout_ms);
 
 /* Raises the soft limit on descriptors to the hard one. *before gets the limit as it was. */
 int fd_raise_limit(struct rlimit *before);
+
+/* Puts /dev/null in fd's place. The number stays in use, so no later descriptor is taken for a stream. */
+void fd_let_go(int fd);

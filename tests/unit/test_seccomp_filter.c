@@ -528,7 +528,7 @@ static void test_filter_too_long(void **state)
 /* What the watcher answers has to be what the kernel would have, and no other verdict may change. */
 static void test_watching_changes_no_verdict(void **state)
 {
-	static const uint64_t values[] = {
+	static const uint64_t samples[] = {
 		0, 1, 2, 16, 0x1000, 02755, 04755, 0x5412, 0x10000000, UINT64_MAX
 	};
 	scoped_arena arena = { 0 };
@@ -541,7 +541,7 @@ static void test_watching_changes_no_verdict(void **state)
 		struct seccomp_data call = { turn % 600,
 					     turn % 7 ? seccomp_arch_native() : AUDIT_ARCH_SPARC };
 		for (size_t i = 0; i < SECCOMP_ARGUMENTS; i++)
-			call.args[i] = values[next_random(&seed, COUNT(values))];
+			call.args[i] = samples[next_random(&seed, COUNT(samples))];
 		uint32_t verdict = interpret(&plain, &call);
 		uint32_t instead = seccomp_filter_run(&watched, &call);
 		assert_int_equal(seccomp_filter_run(&plain, &call), verdict);

@@ -34,11 +34,8 @@ static bool is_in_background(void)
 static void let_go(int stream)
 {
 	struct stat st;
-	if (fstat(stream, &st) < 0 || (!S_ISFIFO(st.st_mode) && !S_ISSOCK(st.st_mode)))
-		return;
-	scoped_fd null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	if (null >= 0)
-		dup2(null, stream);
+	if (fstat(stream, &st) == 0 && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode)))
+		fd_let_go(stream);
 }
 
 static int send_request(struct visit *visit, const struct sandbox_request *request, const char *policy,

@@ -12,6 +12,7 @@
 #include "container/child/slice.h"
 #include "sandbox/inside/program.h"
 #include "sandbox/inside/sweep.h"
+#include "sys/clock.h"
 #include "sys/fd.h"
 
 struct shepherd {
@@ -145,11 +146,6 @@ static enum reaping { SOME_LIVE, MORE_TO_REAP, NONE_LEFT } reap(struct shepherd 
 	return MORE_TO_REAP;
 }
 
-static uint64_t nanoseconds(struct timeval time)
-{
-	return ((uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_usec) * 1000;
-}
-
 static void report_end(struct shepherd *shepherd, bool is_last)
 {
 	/* The program is gone, so this read does not block. */
@@ -161,7 +157,7 @@ static void report_end(struct shepherd *shepherd, bool is_last)
 		.type = NOTE_ENDED,
 		.value = shepherd->status,
 		.is_last = is_last,
-		.cpu_time = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime),
+		.cpu_time = clock_cpu_time_ns(&usage),
 		.max_rss = (uint64_t)usage.ru_maxrss * 1024,
 	};
 	note_send(shepherd->channel, &note, -1);

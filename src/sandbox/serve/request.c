@@ -173,11 +173,6 @@ void request_bound_output(struct oci_arena *arena, const struct wire_message *me
 			  struct sandbox_request *request)
 {
 	static const struct sandbox_origin bound = { .settings.output_limit = CAPTURE_LIMIT };
-	if (!wire_get(message, "captures"))
-		return;
-	struct sandbox_origins origins = { 0 };
-	list_add(arena, &origins, &bound);
-	for_each(origin, request->origins)
-		list_add(arena, &origins, *origin);
-	request->origins = origins;
+	if (wire_get(message, "captures"))
+		sandbox_request_add_defaults(arena, request, &bound);
 }
