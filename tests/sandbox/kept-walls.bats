@@ -316,7 +316,7 @@ terminal() {
 
 group_folder() {
 	keep
-	inside -- sh -c 'cd /tmp; mkdir d; touch f; chmod g+s d; stat -c %A d; chmod g+s f || unshare -U true || touch /usr/x || echo refused'
+	inside -- sh -c 'cd /tmp; mkdir d; touch f; chmod g+s d; stat -c %A d; chmod g+s f || unshare -Um true || touch /usr/x || echo refused'
 	assert_output drwxr-sr-x refused
 	inside -- grep -E '^(NoNewPrivs|Seccomp|SigBlk|SigIgn):' /proc/self/status
 	assert_output $'SigBlk:\t0000000000000000' $'SigIgn:\t0000000000000000' $'NoNewPrivs:\t1' $'Seccomp:\t2'

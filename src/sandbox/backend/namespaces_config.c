@@ -313,6 +313,23 @@ static struct oci_strings list_read_only_paths(struct oci_arena *arena,
 	return strings_split(arena, caller->uid == 0 ? "/proc/sys" : "/proc/sys " TINY_INIT_IN_PROC, " ");
 }
 
+/*
+ * The kernel counts a nested namespace against the limits of every user namespace above it, and the command
+ * has no capability in the sandbox's own. Chromium takes a pid namespace for each page's process.
+ */
+static struct oci_map list_namespace_limits(struct oci_arena *arena, const struct sandbox_plan *plan)
+{
+	static const struct oci_pair all[] = {
+		{ "user.max_user_namespaces", "128" },
+		{ "user.max_net_namespaces", "128" },
+		{ "user.max_pid_namespaces", "1024" },
+	};
+	struct oci_map limits = { 0 };
+	for (size_t i = 0; i < COUNT(all) && plan->permits & PERMIT_NAMESPACES; i++)
+		list_add(arena, &limits, all[i]);
+	return limits;
+}
+
 struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbox_plan *plan,
 				    const struct namespaces_caller *caller)
 {
@@ -331,7 +348,8 @@ struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbo
 			.resources = make_resources(arena, plan, devices),
 			.devices = devices,
 			.namespaces = list_namespaces(arena, plan->network),
-			.seccomp = sandbox_syscalls(arena, plan->limits.cpus),
+			.seccomp = sandbox_syscalls(arena, plan->limits.cpus, plan->permits),
+			.sysctl = list_namespace_limits(arena, plan),
 			/* Otherwise a mount that the host makes later would appear inside, and be writable. */
 			.rootfs_propagation = "rprivate",
 			.masked_paths = plan->view.masks,

@@ -97,7 +97,7 @@ int namespaces_reword(const struct sandbox_plan *plan, const struct oci_config *
 		{ "process.cwd", "cwd" },           { "linux.resources.memory", "memory" },
 		{ "linux.resources.pids", "pids" }, { CPU_TIME_FIELD, "cpuTime" },
 		{ "linux.maskedPaths", "deny" },    { CPUS_FIELD, "cpus" },
-		{ "linux.devices", "device" },
+		{ "linux.devices", "device" },      { "linux.sysctl", "permit" },
 	};
 	replace_remedy(err);
 	if (err->code == ERROR_PROGRAM_NOT_FOUND && plan->command.args.count == 1 &&
@@ -112,6 +112,8 @@ int namespaces_reword(const struct sandbox_plan *plan, const struct oci_config *
 	for (size_t i = 0; i < COUNT(options); i++)
 		if (is_about(err, options[i].field))
 			return sandbox_blame_option(&plan->choices, options[i].key, err);
+	if (plan->explains && is_about(err, "linux.seccomp") && err->number == EBUSY)
+		return sandbox_blame_option(&plan->choices, "why", err);
 	const char *rlimit_key = find_rlimit_key(config, err);
 	if (rlimit_key)
 		return sandbox_blame_option(&plan->choices, rlimit_key, err);

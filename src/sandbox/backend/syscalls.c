@@ -1,6 +1,7 @@
 #include "sandbox/backend/syscalls.h"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/net.h>
 #include <linux/netlink.h>
 #include <linux/seccomp.h>
@@ -9,6 +10,8 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/personality.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -31,8 +34,8 @@ static const char *const allowed[] = {
 	"statfs64 fstatfs fstatfs64 getdents getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat "
 	"rename renameat renameat2 link linkat symlink symlinkat readlink readlinkat truncate truncate64 chown "
 	"chown32 lchown lchown32 fchown fchown32 fchownat umask utime utimes futimesat utimensat utimensat_time64 "
-	"getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr fsetxattr removexattr "
-	"lremovexattr fremovexattr inotify_init inotify_init1 inotify_add_watch inotify_rm_watch",
+	"getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr removexattr lremovexattr fremovexattr "
+	"inotify_init inotify_init1 inotify_add_watch inotify_rm_watch",
 	/* memory */
 	"brk mmap mmap2 munmap mremap mprotect madvise msync mincore mlock mlock2 munlock mlockall munlockall "
 	"membarrier pkey_alloc pkey_free pkey_mprotect get_mempolicy map_shadow_stack mseal cacheflush "
@@ -40,9 +43,8 @@ static const char *const allowed[] = {
 	/* processes */
 	"fork vfork execve execveat exit exit_group wait4 waitid waitpid getpid getppid gettid getpgid getpgrp "
 	"setpgid getsid setsid set_tid_address set_robust_list rseq arch_prctl set_thread_area get_thread_area "
-	"set_tls prctl getrlimit ugetrlimit setrlimit prlimit64 getrusage times getpriority setpriority "
-	"ioprio_get ioprio_set sched_yield sched_getaffinity sched_getparam sched_setparam "
-	"sched_getscheduler sched_setscheduler sched_getattr sched_setattr sched_get_priority_max "
+	"set_tls prctl getrlimit ugetrlimit setrlimit prlimit64 getrusage times getpriority ioprio_get "
+	"sched_yield sched_getaffinity sched_getparam sched_getscheduler sched_getattr sched_get_priority_max "
 	"sched_get_priority_min sched_rr_get_interval pidfd_open",
 	/* identity, which can only stay as it is or shrink */
 	"getuid getuid32 geteuid geteuid32 getgid getgid32 getegid getegid32 getresuid getresuid32 getresgid "
@@ -61,7 +63,7 @@ static const char *const allowed[] = {
 	"timer_gettime64 timer_settime timer_settime64 timerfd_create timerfd_gettime timerfd_gettime64 "
 	"timerfd_settime timerfd_settime64",
 	/* sockets that exist */
-	"bind listen accept accept4 connect shutdown getsockname getpeername getsockopt setsockopt send sendto "
+	"bind listen accept accept4 connect shutdown getsockname getpeername send sendto "
 	"sendmsg sendmmsg recv recvfrom recvmsg recvmmsg recvmmsg_time64",
 	/* System V, in the sandbox's own namespace */
 	"shmget shmat shmdt shmctl semget semop semtimedop semtimedop_time64 semctl msgget msgsnd msgrcv msgctl",
@@ -81,10 +83,16 @@ static const char absent[] = "clone3 openat2 fchmodat2 io_uring_setup";
  */
 static const char unsuitable[] = "splice sendfile sendfile64";
 
+/* These calls do more for a process with capabilities, as one in a nested user namespace has. */
+static const char setting_attributes[] = "setxattr lsetxattr fsetxattr";
+static const char scheduling[] = "sched_setparam sched_setscheduler sched_setattr";
+
 enum {
 	SET_ID = S_ISUID | S_ISGID,
 	NESTED_NAMESPACES = CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET,
 	OTHER_NAMESPACES = CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP,
+	/* Kernels keep adding flags that make a namespace, so these are the ones that are known not to. */
+	UNSHARED = NESTED_NAMESPACES | CLONE_FS | CLONE_FILES | CLONE_SYSVSEM,
 };
 
 #ifdef __s390__
@@ -126,6 +134,14 @@ static struct oci_syscall *allow_if(struct profile *profile, const char *names, 
 	return rule;
 }
 
+static struct oci_syscall *allow_if_both(struct profile *profile, const char *names,
+					 struct oci_syscall_arg first, struct oci_syscall_arg second)
+{
+	struct oci_syscall *rule = allow_if(profile, names, first);
+	list_add(profile->arena, &rule->args, second);
+	return rule;
+}
+
 /* What is written under --rw belongs to the caller, who may be root: no such file may be set-id. */
 static void allow_plain_modes(struct profile *profile)
 {
@@ -148,15 +164,12 @@ static void allow_group_folders(struct profile *profile)
 	allow_if(profile, "seccomp", bits(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, 0));
 }
 
-/* Some architectures also make sockets through socketcall, where a filter cannot see their kind. */
-static void refuse_unchecked_sockets(struct profile *profile)
+/* Some architectures also make socket calls through socketcall, where a filter cannot see the arguments. */
+static void refuse_unchecked(struct profile *profile, uint32_t socket_call)
 {
-	static const uint32_t calls[] = { SYS_SOCKET, SYS_SOCKETPAIR };
-	for (size_t i = 0; i < COUNT(calls); i++) {
-		refuse(profile, "socketcall", ENOSYS);
-		list_add(profile->arena, &list_last(&profile->seccomp.syscalls)->args,
-			 { 0, calls[i], 0, "SCMP_CMP_EQ" });
-	}
+	refuse(profile, "socketcall", ENOSYS);
+	list_add(profile->arena, &list_last(&profile->seccomp.syscalls)->args,
+		 { 0, socket_call, 0, "SCMP_CMP_EQ" });
 }
 
 static void allow_ip_socket(struct profile *profile, uint32_t family, uint32_t type, uint32_t protocol)
@@ -180,32 +193,46 @@ static void allow_ip_sockets(struct profile *profile, uint32_t family, uint32_t 
  */
 static void allow_common_sockets(struct profile *profile)
 {
-	refuse_unchecked_sockets(profile);
+	refuse_unchecked(profile, SYS_SOCKET);
+	refuse_unchecked(profile, SYS_SOCKETPAIR);
 	allow_if(profile, "socket socketpair", bits(0, UINT32_MAX, AF_UNIX));
 	allow_ip_sockets(profile, AF_INET, IPPROTO_ICMP);
 	allow_ip_sockets(profile, AF_INET6, IPPROTO_ICMPV6);
-	struct oci_syscall *routes = allow_if(profile, "socket", bits(0, UINT32_MAX, AF_NETLINK));
-	list_add(profile->arena, &routes->args, bits(2, UINT32_MAX, NETLINK_ROUTE));
+	allow_if_both(profile, "socket", bits(0, UINT32_MAX, AF_NETLINK), bits(2, UINT32_MAX, NETLINK_ROUTE));
 }
 
+/* Every value of an argument below 2^width, but the refused ones. */
+struct all_except {
+	uint32_t index;
+	unsigned width;
+	uint32_t refused[8];
+	size_t count;
+};
+#define ALL_EXCEPT(index, width, ...) \
+	((struct all_except){ index, width, { __VA_ARGS__ }, COUNT(((uint32_t[]){ __VA_ARGS__ })) })
+
 /*
- * Allows every second argument below 2^width but the refused ones. A profile cannot say "all except", so
- * there is a rule for each way in which a value can first differ from them: it starts with the top bits of a
- * refused value, and goes on with a bit that no refused value has after those.
+ * A profile cannot say "all except", so there is a rule for each way in which a value can first differ from
+ * the refused ones: it starts with the top bits of a refused value, and goes on with a bit that no refused
+ * value has after those. If there is a condition, each rule has that too.
  */
-static void allow_except(struct profile *profile, const char *names, unsigned width, const uint32_t *refused,
-			 size_t count)
+static void allow_values(struct profile *profile, const char *names, const struct oci_syscall_arg *condition,
+			 struct all_except values)
 {
-	for (unsigned shift = 0; shift < width; shift++)
-		for (size_t i = 0; i < count; i++) {
-			uint32_t prefix = (refused[i] >> shift) ^ 1;
+	for (unsigned shift = 0; shift < values.width; shift++)
+		for (size_t i = 0; i < values.count; i++) {
+			uint32_t prefix = (values.refused[i] >> shift) ^ 1;
 			bool needed = true;
-			for (size_t other = 0; other < count; other++) {
-				uint32_t theirs = refused[other] >> shift;
+			for (size_t other = 0; other < values.count; other++) {
+				uint32_t theirs = values.refused[other] >> shift;
 				needed &= theirs != prefix && (other >= i || (theirs ^ 1) != prefix);
 			}
-			if (needed)
-				allow_if(profile, names, bits(1, UINT32_MAX << shift, prefix << shift));
+			struct oci_syscall_arg test =
+				bits(values.index, UINT32_MAX << shift, prefix << shift);
+			if (needed && condition)
+				allow_if_both(profile, names, *condition, test);
+			else if (needed)
+				allow_if(profile, names, test);
 		}
 }
 
@@ -213,35 +240,133 @@ static void allow_except(struct profile *profile, const char *names, unsigned wi
 static void allow_descriptor_controls(struct profile *profile)
 {
 	enum { COMMAND_BITS = 11 };
-	static const uint32_t requests[] = { TIOCSTI, TIOCLINUX, FIOASYNC };
-	static const uint32_t commands[] = { F_SETFL, F_SETSIG };
-	allow_except(profile, "ioctl", 32, requests, COUNT(requests));
-	allow_except(profile, "fcntl fcntl64", COMMAND_BITS, commands, COUNT(commands));
-	struct oci_syscall *flags = allow_if(profile, "fcntl fcntl64", bits(1, UINT32_MAX, F_SETFL));
-	list_add(profile->arena, &flags->args, bits(2, O_ASYNC, 0));
+	allow_values(profile, "ioctl", NULL, ALL_EXCEPT(1, 32, TIOCSTI, TIOCLINUX, FIOASYNC));
+	allow_values(profile, "fcntl fcntl64", NULL, ALL_EXCEPT(1, COMMAND_BITS, F_SETFL, F_SETSIG));
+	allow_if_both(profile, "fcntl fcntl64", bits(1, UINT32_MAX, F_SETFL), bits(2, O_ASYNC, 0));
 }
 
-struct oci_seccomp sandbox_syscalls(struct oci_arena *arena, bool keeps_cpus)
+/* The tiny init decides whether a tracer may stop its tracee's exit. See container/child/caller_checks.h. */
+static void allow_debugging(struct profile *profile)
 {
-	const uint32_t namespaces = NESTED_NAMESPACES | OTHER_NAMESPACES;
+	enum { REQUEST_BITS = 15, OLD_SETOPTIONS = 21 };
+	struct all_except others =
+		ALL_EXCEPT(0, REQUEST_BITS, PTRACE_SEIZE, PTRACE_SETOPTIONS, OLD_SETOPTIONS);
+	allow(profile, "process_vm_readv process_vm_writev");
+	allow_values(profile, "ptrace", NULL, others);
+	for (size_t i = 0; i < others.count; i++) {
+		struct oci_syscall_arg request = bits(0, UINT32_MAX, others.refused[i]);
+		allow_if_both(profile, "ptrace", request, bits(3, PTRACE_O_TRACEEXIT, 0));
+		allow_if_both(profile, "ptrace", request, bits(3, PTRACE_O_TRACEEXIT, PTRACE_O_TRACEEXIT))
+			->action = "SCMP_ACT_NOTIFY";
+	}
+}
+
+/*
+ * A nested namespace's root could give a file capabilities, which would be valid for the caller on the host.
+ * A filter cannot read the attribute's name, but the kernel takes security.capability in only two sizes.
+ */
+static void allow_plain_attributes(struct profile *profile)
+{
+	enum { SIZE_BITS = 17 };
+	allow_values(profile, setting_attributes, NULL,
+		     ALL_EXCEPT(3, SIZE_BITS, XATTR_CAPS_SZ_2, XATTR_CAPS_SZ_3));
+}
+
+/*
+ * In a nested network namespace, some options of any IP socket would lead to the kernel's code for firewalls
+ * and IPsec. For IPv4, the options of iptables, arptables, ebtables, ipset and IPVS are those from 64 up.
+ */
+static void allow_plain_socket_options(struct profile *profile)
+{
+	enum { LEVEL_BITS = 16, IP_BITS = 6, IPV6_BITS = 7 };
+	/* The kernel's headers for these clash with the C library's. */
+	enum { TABLE = 64, TABLE_ENTRIES = 65, MATCH_REVISION = 68, TARGET_REVISION = 69, ORIGINAL_DST = 80 };
+	const char *both = "getsockopt setsockopt";
+	const struct oci_syscall_arg ip = bits(1, UINT32_MAX, IPPROTO_IP);
+	const struct oci_syscall_arg ipv6 = bits(1, UINT32_MAX, IPPROTO_IPV6);
+	refuse_unchecked(profile, SYS_GETSOCKOPT);
+	refuse_unchecked(profile, SYS_SETSOCKOPT);
+	allow_values(profile, both, NULL, ALL_EXCEPT(1, LEVEL_BITS, IPPROTO_IP, IPPROTO_IPV6));
+	allow_values(profile, both, &ip, ALL_EXCEPT(2, IP_BITS, IP_IPSEC_POLICY, IP_XFRM_POLICY));
+	allow_if_both(profile, "getsockopt", ip, bits(2, UINT32_MAX, ORIGINAL_DST));
+	allow_values(profile, both, &ipv6,
+		     ALL_EXCEPT(2, IPV6_BITS, IPV6_IPSEC_POLICY, IPV6_XFRM_POLICY, TABLE, TABLE_ENTRIES,
+				MATCH_REVISION, TARGET_REVISION));
+}
+
+static struct oci_syscall_arg is(uint32_t index, uint32_t value)
+{
+	return (struct oci_syscall_arg){ index, value, 0, "SCMP_CMP_EQ" };
+}
+
+static struct oci_syscall_arg is_not(uint32_t index, uint32_t value)
+{
+	return (struct oci_syscall_arg){ index, value, 0, "SCMP_CMP_NE" };
+}
+
+/* A thread may schedule itself, which the pid 0 names. For any other the tiny init decides. */
+static void allow_own_scheduling(struct profile *profile, const char *names)
+{
+	allow_if(profile, names, is(0, 0));
+	allow_if(profile, names, is_not(0, 0))->action = "SCMP_ACT_NOTIFY";
+}
+
+/* Likewise for a call whose first argument says whether the second is a process, a group or a user. */
+static void allow_own_priority(struct profile *profile, const char *name, uint32_t process)
+{
+	allow_if_both(profile, name, is(0, process), is(1, 0));
+	allow_if_both(profile, name, is(0, process), is_not(1, 0))->action = "SCMP_ACT_NOTIFY";
+	allow_if(profile, name, is_not(0, process))->action = "SCMP_ACT_NOTIFY";
+}
+
+static void allow_with_namespaces(struct profile *profile, bool keeps_cpus)
+{
+	enum { IOPRIO_WHO_PROCESS = 1 };
+	allow_if(profile, "clone", bits(CLONE_FLAGS_ARGUMENT, OTHER_NAMESPACES, 0));
+	allow_if(profile, "unshare", bits(0, ~(uint32_t)UNSHARED, 0));
+	allow(profile, "chroot");
+	allow_plain_attributes(profile);
+	allow_plain_socket_options(profile);
+	allow_own_priority(profile, "setpriority", PRIO_PROCESS);
+	allow_own_priority(profile, "ioprio_set", IOPRIO_WHO_PROCESS);
+	allow_own_scheduling(profile, scheduling);
+	if (!keeps_cpus)
+		allow_own_scheduling(profile, "sched_setaffinity");
+}
+
+static void allow_without_namespaces(struct profile *profile, bool keeps_cpus)
+{
+	allow_if(profile, "clone", bits(CLONE_FLAGS_ARGUMENT, NESTED_NAMESPACES | OTHER_NAMESPACES, 0));
+	allow(profile, setting_attributes);
+	allow(profile, "getsockopt setsockopt setpriority ioprio_set");
+	allow(profile, scheduling);
+	if (!keeps_cpus)
+		allow(profile, "sched_setaffinity");
+}
+
+struct oci_seccomp sandbox_syscalls(struct oci_arena *arena, bool keeps_cpus, unsigned permits)
+{
 	struct profile profile = { arena, { .set = true, .default_action = "SCMP_ACT_ERRNO" } };
 	for (size_t i = 0; i < COUNT(allowed); i++)
 		allow(&profile, allowed[i]);
-	allow_if(&profile, "clone", bits(CLONE_FLAGS_ARGUMENT, namespaces, 0));
 	allow_if(&profile, "personality", bits(0, ~(uint32_t)ADDR_NO_RANDOMIZE, PER_LINUX));
 	allow_if(&profile, "personality", bits(0, UINT32_MAX, UINT32_MAX)); /* this value changes nothing */
 	allow_plain_modes(&profile);
 	allow_group_folders(&profile);
 	allow_common_sockets(&profile);
 	allow_descriptor_controls(&profile);
+	if (permits & PERMIT_DEBUGGING)
+		allow_debugging(&profile);
+	if (permits & PERMIT_NAMESPACES)
+		allow_with_namespaces(&profile, keeps_cpus);
+	else
+		allow_without_namespaces(&profile, keeps_cpus);
 	/*
 	 * A filter cannot read the new mask, and a user may have no cpuset to cut it down. The call reports
 	 * success without being made, because runtimes that pin their threads give up if that fails.
 	 */
 	if (keeps_cpus)
 		refuse(&profile, "sched_setaffinity", 0);
-	else
-		allow(&profile, "sched_setaffinity");
 	refuse(&profile, absent, ENOSYS);
 	refuse(&profile, unsuitable, EINVAL);
 	return profile.seccomp;
@@ -257,6 +382,6 @@ unsigned sandbox_permit_for(const char *call, const uint64_t args[static 6])
 	if (strcmp(call, "clone") == 0)
 		return args[CLONE_FLAGS_ARGUMENT] & OTHER_NAMESPACES ? 0 : PERMIT_NAMESPACES;
 	if (strcmp(call, "unshare") == 0)
-		return args[0] & (OTHER_NAMESPACES | CLONE_NEWTIME) ? 0 : PERMIT_NAMESPACES;
+		return args[0] & ~(uint32_t)UNSHARED ? 0 : PERMIT_NAMESPACES;
 	return 0;
 }

@@ -4,8 +4,8 @@
 #include "libocispec/arena.h"
 #include "libocispec/config.h"
 
-/* With keeps_cpus, the command cannot change the processors that it runs on. */
-struct oci_seccomp sandbox_syscalls(struct oci_arena *arena, bool keeps_cpus);
+/* With keeps_cpus, the command cannot change the processors that it runs on. permits is the plan's. */
+struct oci_seccomp sandbox_syscalls(struct oci_arena *arena, bool keeps_cpus, unsigned permits);
 
 /* Returns the enum sandbox_permit that would allow a call that the profile refused, or 0 if none would. */
 unsigned sandbox_permit_for(const char *call, const uint64_t args[static 6]);

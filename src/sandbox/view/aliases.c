@@ -47,7 +47,8 @@ static bool is_same_file(const struct view_builder *builder, struct view_alias a
 	struct stat original;
 	while (lstat(alias.path, &st) < 0) {
 		if (errno != ENOENT)
-			return errno == EACCES && builder_is_writable(builder, alias.path);
+			return errno == EACCES &&
+			       (builder_is_writable(builder, alias.path) || builder_overrides_modes(builder));
 		if (lstat(alias.original, &original) == 0)
 			return false;
 		alias.path = path_collapse(builder->arena, path_from(builder->arena, alias.path, ".."));

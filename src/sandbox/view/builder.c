@@ -33,6 +33,15 @@ bool builder_is_writable(const struct view_builder *builder, const char *host_pa
 	return false;
 }
 
+/* A nested user namespace gives it CAP_DAC_OVERRIDE over the files of the one user that is mapped. */
+bool builder_overrides_modes(const struct view_builder *builder)
+{
+	for_each(permit, builder->request->choices->permit)
+		if (permit->number == PERMIT_NAMESPACES)
+			return true;
+	return false;
+}
+
 const char *builder_find_replaceable(const struct view_builder *builder, struct oci_strings links)
 {
 	for_each(link, links)

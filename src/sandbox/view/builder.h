@@ -51,6 +51,9 @@ const char *builder_spell_given(const struct view_builder *builder, const struct
 /* Whether a writable share shows this path of the host. */
 bool builder_is_writable(const struct view_builder *builder, const char *host_path);
 
+/* Whether the command can get into any folder of its own user's, whatever the mode and the mount. */
+bool builder_overrides_modes(const struct view_builder *builder);
+
 /*
  * The first of the links that lies in a writable share, or null. An earlier command may have planted such a
  * link. And as a mount goes on a link's target, nothing would keep this command from replacing it.

@@ -121,21 +121,23 @@ static bool counts(const struct search *search, const struct entry *entry)
 	return shown && !view_is_masked(view, shown);
 }
 
-/* The command can guess a name in a folder that it cannot list, and change the mode of the caller's own. */
-static bool could_enter(const struct entry *folder)
+/* The command can guess a name in a folder that it cannot list, and may get past the mode of the caller's
+ * own. */
+static bool could_enter(const struct view_builder *builder, const struct entry *folder)
 {
 	struct stat st;
 	if (!folder->share)
 		return false;
+	bool opens_own = folder->share->writable || builder_overrides_modes(builder);
 	return access(folder->path, X_OK) == 0 ||
-	       (folder->share->writable && lstat(folder->path, &st) == 0 && st.st_uid == geteuid());
+	       (opens_own && lstat(folder->path, &st) == 0 && st.st_uid == geteuid());
 }
 
 /* Takes the reason from errno. A failure is only reported if the other side turns out to make it matter. */
 static void note_failure(const struct search *search, struct side *side, struct entry folder)
 {
 	folder.error = errno;
-	if (folder.error != ENOENT && (folder.error != EACCES || could_enter(&folder)))
+	if (folder.error != ENOENT && (folder.error != EACCES || could_enter(search->builder, &folder)))
 		list_add(search->builder->arena, &side->failures, folder);
 }
 
