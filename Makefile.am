@@ -68,7 +68,7 @@ FORCE:
 
 dist_pkgdata_DATA = contrib/policy.schema.json
 presetsdir = $(pkgdatadir)/presets
-dist_presets_DATA = contrib/presets/dev.json contrib/presets/judge.json
+dist_presets_DATA = contrib/presets/browser.json contrib/presets/dev.json contrib/presets/judge.json
 preset_texts.h: src/embed-presets $(dist_presets_DATA)
 	$(AM_V_GEN)$(srcdir)/src/embed-presets $(srcdir)/contrib/presets >$@.new && mv $@.new $@
 
