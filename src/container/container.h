@@ -28,14 +28,12 @@ struct launch_options {
 	struct streams streams; /* must be set, as zeros would make all three descriptor 0 */
 	bool detach;            /* no supervisor will stay with the process: for create, and for --detach */
 	const char *console_socket, *pidfd_socket, *pid_file;
-	unsigned listen_fds;             /* socket activation: this many descriptors from 3 on */
-	const char *listen_names;        /* $LISTEN_FDNAMES, or null */
-	unsigned preserve_fds;           /* and this many after those */
-	struct fd_list passed_fds;       /* and these, which are not close-on-exec */
-	const struct resident *resident; /* or null */
-	/* If there are any, the caller listens in the tiny init's place, to a filter from
-	 * seccomp_watch_filter. */
-	struct seccomp_watched_calls watched_calls;
+	unsigned listen_fds;               /* socket activation: this many descriptors from 3 on */
+	const char *listen_names;          /* $LISTEN_FDNAMES, or null */
+	unsigned preserve_fds;             /* and this many after those */
+	struct fd_list passed_fds;         /* and these, which are not close-on-exec */
+	const struct resident *resident;   /* or null */
+	const struct seccomp_watch *watch; /* or null. With it, the caller listens in the tiny init's place */
 };
 
 /* A process that we have started, and all that a supervisor needs to stay with it. It is our child. */
@@ -53,7 +51,7 @@ struct child {
 	int notify;                /* the socket for its sd_notify messages, or -1 */
 	const char *notify_socket; /* where those messages go */
 
-	/* Only with watched_calls: the listener, or -1; and the filter whose verdicts it has to give. */
+	/* Only with a watch: the listener, or -1; and the filter whose verdicts it has to give. */
 	int listener;
 	struct seccomp_filter filter;
 };

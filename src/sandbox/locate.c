@@ -11,6 +11,9 @@
 
 enum { MAX_LINKS = 40 }; /* as in the kernel */
 
+/* Each step copies the path so far, and a command can make links that take a hundred thousand steps. */
+enum { MOST_COPIED_BYTES = 256 << 10 };
+
 const char *locator_here(struct locator *locator)
 {
 	char here[PATH_MAX];
@@ -55,13 +58,15 @@ static struct location walk(struct oci_arena *arena, const struct view *view, co
 			    const char *path)
 {
 	struct location at = { .path = start };
+	size_t copied = 0;
 	for (char *rest = oci_copy(arena, path, strlen(path)); rest;) {
 		const char *folder = at.path;
 		const char *name = strsep(&rest, "/");
 		if (!*name || strcmp(name, ".") == 0)
 			continue;
 		at.path = path_collapse(arena, oci_format(arena, "%s/%s", folder, name));
-		if (strlen(at.path) >= PATH_MAX) {
+		copied += strlen(at.path);
+		if (strlen(at.path) >= PATH_MAX || copied > MOST_COPIED_BYTES) {
 			at.error = ENAMETOOLONG;
 			break;
 		}

@@ -41,7 +41,8 @@ void services_account(const struct services *services, const struct tally *tally
 	if (!tally->plan->explains)
 		return;
 	struct why_evidence evidence = { tally->plan, services->sandbox->rt->proc, tally->watch.sightings,
-					 services->watch.has_died };
+					 services->watch.has_died,
+					 services->watch.is_late && !services->watch.has_died };
 	if (failure)
 		why_explain_failure(tally->arena, &evidence, ending, failure);
 	else

@@ -34,13 +34,29 @@ toolchain() {
 		FLAGS=()
 		why "$@"
 		assert_status 127
-		assert_first ".kind == \"path\" and .target == \"$HOME_DIR/tool/bin/snake\" and .sensitive == false"
+		assert_first ".kind == \"path\" and .target == \"$HOME_DIR/tool/bin/snake\""
 		[[ $stderr == *"add --ro $HOME_DIR/tool"* ]]
 		take_suggestion
 		why "$@"
 		assert_output "$HOME_DIR/tool"
 		assert_equal "$stderr" ''
 	done
+}
+
+active_environment() {
+	make_home
+	mkdir -p "$HOME_DIR/tool/bin"
+	cp /bin/true "$HOME_DIR/tool/bin/false"
+	why -- false
+	assert_report '.denied == []'
+	VIRTUAL_ENV=$HOME_DIR/tool why -- false
+	take_suggestion
+	why -- false
+	assert_success
+}
+
+@test "why: a program of the system's that has run in place of an active environment's" {
+	for_both active_environment
 }
 
 @test "why: a toolchain under the home folder" {
@@ -121,8 +137,12 @@ writes() {
 
 	FLAGS=()
 	why --ro "$HOME_DIR/project:/work" -- touch /work/new
-	assert_first ".remedy == \"add --rw $HOME_DIR/project:/work in place of its --ro\""
+	assert_first ".remedy == \"in place of its --ro, add --rw $HOME_DIR/project:/work\""
 
+	why --ro "$HOME_DIR/project" -- test -w "$HOME_DIR/project/build"
+	assert_first '.reason == "read-only"'
+	why -- mkdir -p "$WORK/a/b"
+	assert_first ".target == \"$WORK/a/b\" and (.remedy | endswith(\"add --rw $WORK\"))"
 	why -- touch "$HOME_DIR/out/new"
 	take_suggestion
 	assert_equal "${FLAGS[*]}" "--rw $HOME_DIR/out"
@@ -263,7 +283,9 @@ credentials() {
 	chmod 600 "$HOME_DIR/notes/private.txt"
 	echo 'url = https://ada:hunter2@db.example.org' >"$HOME_DIR/plain.txt"
 	ln -s .ssh/config "$HOME_DIR/readme"
-	for path in "$HOME_DIR"/{.ssh/config,.ssh,.config/app/state,notes/private.txt,notes,work,plain.txt,readme,tool/bin/run} \
+	mkdir -p "$HOME_DIR"/{app/bin,app/lib,conf}
+	echo 'password: hunter2' | tee "$HOME_DIR/conf/database.yml" >"$HOME_DIR/app/lib/data"
+	for path in "$HOME_DIR"/{.ssh/config,.ssh,.config/app/state,notes/private.txt,notes,work,plain.txt,readme,tool/bin/run,conf,app/lib/data} \
 		"$HOME_DIR" "$DIR/home" /etc/shadow; do
 		why -- cat "$path"
 		assert_first '.sensitive and (.remedy | startswith("warning: "))'
@@ -319,6 +341,44 @@ only_watches() {
 
 @test "why: the command gets the same answers, whether or not the host has the path" {
 	for_both only_watches
+}
+
+# A listener's calls fail with EINTR when a handler without SA_RESTART, such as dash's for SIGCHLD, gets a signal.
+signals() {
+	make_home
+	why -- python3 -c 'import os, signal
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.002, 0.002)
+for _ in range(3000): os.stat("/usr")
+signal.setitimer(signal.ITIMER_REAL, 0)
+child = os.fork()
+if not child:
+    os.kill(os.getpid(), signal.SIGSTOP)
+    os.kill(1, signal.SIGSTOP)
+    os.abort()
+print(os.WSTOPSIG(os.waitpid(child, os.WUNTRACED)[1]))
+os.kill(child, signal.SIGCONT)
+print(os.WTERMSIG(os.waitpid(child, 0)[1]))'
+	assert_success
+	assert_output $'19\n6'
+}
+
+@test "why: signals interrupt no call, and stop and end processes as usual" {
+	require tool python3
+	for_both signals
+}
+
+@test "why: a maze of links costs cleat little memory" {
+	require tool python3
+	require no_sanitizer
+	(ulimit -v 200000 && cleat sandbox --why --report "$WORK/report" -- python3 -c 'import os
+for _ in range(14):
+    os.mkdir("d" * 250)
+    os.chdir("d" * 250)
+os.mkdir("x")
+for n in range(39): os.symlink("x/../" * 800 + str(n + 1), str(n))
+for n in range(20): os.path.exists("0")')
+	assert_report '.exitCode == 0 and .denied == []'
 }
 
 kept() {

@@ -534,7 +534,7 @@ static void test_watching_changes_no_verdict(void **state)
 	scoped_arena arena = { 0 };
 	struct oci_seccomp spec = sandbox_syscalls(&arena, false);
 	struct seccomp_filter plain = compile(&arena, &spec, -1);
-	struct seccomp_filter watched = seccomp_watch_filter(&arena, &plain, observed_calls(&arena));
+	struct seccomp_filter watched = seccomp_watch_filter(&arena, &plain, observed_calls(&arena, 0));
 	uint32_t seed = 1;
 	(void)state;
 	for (int turn = 0; turn < 200000; turn++) {
@@ -547,7 +547,10 @@ static void test_watching_changes_no_verdict(void **state)
 		assert_int_equal(seccomp_filter_run(&plain, &call), verdict);
 		if (verdict == SCMP_ACT_ERRNO(EPERM))
 			assert_int_equal(instead, SCMP_ACT_NOTIFY);
-		else if (instead != SCMP_ACT_NOTIFY || call.arch == AUDIT_ARCH_SPARC)
+		else if (instead == SECCOMP_RET_TRACE)
+			assert_int_equal(verdict, SCMP_ACT_ALLOW);
+		else if (instead != SCMP_ACT_NOTIFY ||
+			 (verdict & SECCOMP_RET_ACTION_FULL) != SECCOMP_RET_ERRNO)
 			assert_int_equal(instead, verdict);
 	}
 }

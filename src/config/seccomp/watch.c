@@ -3,7 +3,6 @@
 #include <endian.h>
 #include <errno.h>
 #include <linux/filter.h>
-#include <seccomp.h>
 #include <string.h>
 
 #include "libocispec/list.h"
@@ -20,6 +19,9 @@ static struct sock_filter test(uint16_t operation, uint32_t operand, uint8_t ski
 	return (struct sock_filter)BPF_JUMP(BPF_JMP | operation | BPF_K, operand, skip_if_so, skip_if_not);
 }
 
+/* Its distance is filled in later. */
+static const struct sock_filter jump = BPF_STMT(BPF_JMP | BPF_JA, 0);
+
 /* The call's number is loaded before this code, and again after it. */
 static void add_call(struct oci_arena *arena, struct code *code, const struct seccomp_watched_call *call)
 {
@@ -30,30 +32,44 @@ static void add_call(struct oci_arena *arena, struct code *code, const struct se
 		list_add(arena, code, load(low_half));
 		list_add(arena, code, test(BPF_JSET, call->unless_bits, 1, 0));
 	}
-	list_add(arena, code, BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF));
+	list_add(arena, code, jump);
 	if (call->unless_bits)
 		list_add(arena, code, load(offsetof(struct seccomp_data, nr)));
 }
 
-struct seccomp_filter seccomp_watch_filter(struct oci_arena *arena, const struct seccomp_filter *filter,
-					   struct seccomp_watched_calls calls)
+static void add_copy(struct oci_arena *arena, struct code *code, const struct seccomp_filter *filter,
+		     uint32_t allowed)
 {
-	enum { JUMP_AT = 2 };
-	struct code code = { 0 };
-	list_add(arena, &code, load(offsetof(struct seccomp_data, arch)));
-	list_add(arena, &code, test(BPF_JEQ, seccomp_arch_native(), 1, 0));
-	list_add(arena, &code, BPF_STMT(BPF_JMP | BPF_JA, 0));
-	list_add(arena, &code, load(offsetof(struct seccomp_data, nr)));
-	for_each(call, calls)
-		add_call(arena, &code, call);
-	code.items[JUMP_AT].k = (uint32_t)code.count - JUMP_AT - 1;
-
 	for (size_t i = 0; i < filter->length; i++) {
 		struct sock_filter step = filter->code[i];
-		if (step.code == (BPF_RET | BPF_K) && step.k == (SECCOMP_RET_ERRNO | EPERM))
+		bool returns = step.code == (BPF_RET | BPF_K);
+		bool refuses = allowed == SECCOMP_RET_ALLOW
+				       ? step.k == (SECCOMP_RET_ERRNO | EPERM)
+				       : (step.k & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ERRNO;
+		if (returns && refuses)
 			step.k = SECCOMP_RET_USER_NOTIF;
-		list_add(arena, &code, step);
+		else if (returns && step.k == SECCOMP_RET_ALLOW)
+			step.k = allowed;
+		list_add(arena, code, step);
 	}
+}
+
+/*
+ * There are two copies of the filter, and the watched calls jump over the first. Each copy checks the
+ * architecture before anything else, so the numbers can be compared without that.
+ */
+struct seccomp_filter seccomp_watch_filter(struct oci_arena *arena, const struct seccomp_filter *filter,
+					   const struct seccomp_watch *watch)
+{
+	struct code code = { 0 };
+	list_add(arena, &code, load(offsetof(struct seccomp_data, nr)));
+	for_each(call, watch->calls)
+		add_call(arena, &code, call);
+	for_each(step, code)
+		if (step->code == jump.code)
+			step->k = (uint32_t)(list_last(&code) - step) + filter->length;
+	add_copy(arena, &code, filter, SECCOMP_RET_ALLOW);
+	add_copy(arena, &code, filter, watch->stop);
 	return (struct seccomp_filter){ code.items, (uint16_t)code.count };
 }
 

@@ -1,7 +1,6 @@
 /*
- * Turns a compiled filter into one that lets a listener watch. The listener gets what the filter refuses, and
- * some calls that it may allow. It answers each by running the original filter, so the verdicts stay the
- * same.
+ * Turns a compiled filter into one that can be watched. A listener gets what the filter refuses, and answers
+ * by running the original filter, so the verdicts stay the same. Some calls that it allows stop first.
  */
 #pragma once
 
@@ -17,9 +16,14 @@ struct seccomp_watched_call {
 };
 struct seccomp_watched_calls OCI_LIST(struct seccomp_watched_call);
 
-/* Of the refusals, the listener gets those with EPERM. Any other is seen only for one of the calls. */
+struct seccomp_watch {
+	struct seccomp_watched_calls calls;
+	uint32_t stop; /* for those that are allowed: SECCOMP_RET_TRACE or SECCOMP_RET_USER_NOTIF */
+};
+
+/* The listener gets each refusal with EPERM, and every refusal of one of the calls. */
 struct seccomp_filter seccomp_watch_filter(struct oci_arena *arena, const struct seccomp_filter *filter,
-					   struct seccomp_watched_calls calls);
+					   const struct seccomp_watch *watch);
 
 /* The filter's verdict, as the kernel would find it. It kills for an instruction that cleat never writes. */
 uint32_t seccomp_filter_run(const struct seccomp_filter *filter, const struct seccomp_data *call);

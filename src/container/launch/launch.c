@@ -110,7 +110,7 @@ int launch_check(const struct launch *launch, struct error *err)
 void launch_watch_calls(struct launch *launch)
 {
 	struct oci_arena *arena = launch->container->rt->arena;
-	if (!launch->options->watched_calls.count)
+	if (!launch->options->watch)
 		return;
 	struct process_plan *process = oci_new(arena, struct process_plan, 1);
 	*process = *launch->process;
@@ -120,7 +120,7 @@ void launch_watch_calls(struct launch *launch)
 		process->seccomp.flags |= SECCOMP_WAIT_KILLABLE;
 	launch->process = process;
 	launch->child.filter = launch->filter;
-	launch->filter = seccomp_watch_filter(arena, &launch->child.filter, launch->options->watched_calls);
+	launch->filter = seccomp_watch_filter(arena, &launch->child.filter, launch->options->watch);
 }
 
 /* theirs gets the child's ends of any pipes that stand in for the caller's streams. */
@@ -276,7 +276,7 @@ static int pass_listener(const struct launch *launch, int listener, struct error
 /* If the filter would stop sendmsg, the child cannot send its listener, and waits while we fetch it. */
 static int take_listener(struct launch *launch, struct message *message, struct error *err)
 {
-	if (launch->options->watched_calls.count && message->fd_count == 1) {
+	if (launch->options->watch && message->fd_count == 1) {
 		launch->child.listener = fd_take(&message->fds[0]);
 		return 0;
 	}

@@ -237,7 +237,7 @@ static int open_box(void *context, const struct sandbox_opening *opening, struct
 	};
 
 	if (box->plan->explains)
-		options.launch.watched_calls = observed_calls(arena);
+		options.launch.watch = observed_calls(arena, box->plan->permits);
 	box->measures = opening->measures;
 	choose_cgroup_manager(box);
 	delete_abandoned(box->rt, opening->name);

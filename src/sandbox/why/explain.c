@@ -64,7 +64,7 @@ static bool advise_host(struct oci_arena *arena, int proc, const struct sighting
 	return sighting->kind != SIGHTING_LOOPBACK || listening_at(proc, destination.endpoint.port);
 }
 
-static bool advise(const struct host_paths *host, int proc, const struct sighting *sighting,
+static bool advise(struct host_paths *host, int proc, const struct sighting *sighting, bool has_failed,
 		   struct suspect *suspect)
 {
 	switch (sighting->kind) {
@@ -78,10 +78,10 @@ static bool advise(const struct host_paths *host, int proc, const struct sightin
 	case SIGHTING_OPEN_FILES:
 		*suspect = (struct suspect){ limit_advice_for_open_files(host->arena, &host->plan->limits,
 									 sighting->count),
-					     LIKELIHOOD_LIMIT };
+					     LIKELIHOOD_HIGHEST };
 		return host->plan->limits.open_files.set;
 	default:
-		return path_advice(host, sighting, suspect);
+		return path_advice(host, sighting, has_failed, suspect);
 	}
 }
 
@@ -110,10 +110,14 @@ static struct suspects find(struct oci_arena *arena, const struct why_evidence *
 		return suspects;
 	struct host_paths host = host_paths_open(arena, evidence->plan, evidence->proc);
 	qsort(sightings.items, sightings.count, sizeof(*sightings.items), compare_turns);
+	size_t advised = 0;
 	for_each(sighting, sightings) {
 		struct suspect suspect;
-		if (suspects.count < 3 * MOST_SUSPECTS && advise(&host, evidence->proc, sighting, &suspect) &&
-		    (has_failed || (!suspect.is_probe && suspect.likelihood > LIKELIHOOD_FAINT)))
+		if (advised == 2 * MOST_SUSPECTS ||
+		    !advise(&host, evidence->proc, sighting, has_failed, &suspect))
+			continue;
+		advised++;
+		if (has_failed || (!suspect.is_probe && suspect.likelihood > LIKELIHOOD_FAINT))
 			list_add(arena, &suspects, suspect);
 	}
 	if (suspects.count)
@@ -138,7 +142,7 @@ static void add_suspects(struct oci_arena *arena, struct suspects suspects, cons
 	size_t count = 0;
 	size_t bytes = 0;
 	for_each(suspect, suspects) {
-		/* The relay does not say when it has refused something. */
+		/* The relay's refusals have no turns, and come last among the likely causes. */
 		if (suspect->likelihood < LIKELIHOOD_HIGH) {
 			denied_add_refusals(arena, list, refusals);
 			refusals = NULL;
@@ -164,6 +168,16 @@ static void explain(struct oci_arena *arena, const struct why_evidence *evidence
 			arena, list,
 			{ "syscall", "(everything)", 1, "start the sandbox again",
 			  .what = "the process that watches for --why has died, and calls have failed since" });
+	if (evidence->watcher_is_late)
+		list_add(
+			arena, list,
+			{ "path",
+			  "(unknown)",
+			  1,
+			  "check that every shared filesystem answers",
+			  "unseen",
+			  { true, false },
+			  "the process that watches for --why did not answer in time, so this list may lack the cause" });
 	if (WIFSIGNALED(ending->status) && WTERMSIG(ending->status) == SIGSYS)
 		list_add(arena, list,
 			 { "syscall", "(another architecture)", 1,
@@ -173,24 +187,22 @@ static void explain(struct oci_arena *arena, const struct why_evidence *evidence
 	ending->explained = list;
 }
 
-void why_explain(struct oci_arena *arena, const struct why_evidence *evidence, struct ending *ending)
+static bool add_if_missing(struct oci_arena *arena, const struct view *view, const struct location *place,
+			   struct sightings *sightings)
 {
-	explain(arena, evidence, ending->status || ending->limit, ending);
-}
-
-static void add_attempt(struct oci_arena *arena, const struct view *view, const char *path,
-			struct sightings *sightings)
-{
-	struct sighting sighting = { view_is_masked(view, path) ? SIGHTING_HIDDEN : SIGHTING_MISSING,
-				     PATH_RUN, .count = 1 };
-	if (snprintf(sighting.text, sizeof(sighting.text), "%s", path) <= SIGHTING_LONGEST)
+	bool is_masked = view_is_masked(view, place->path);
+	struct sighting sighting = { is_masked ? SIGHTING_HIDDEN : SIGHTING_MISSING, PATH_RUN, .count = 1 };
+	if (!is_masked && location_exists(place))
+		return false;
+	if (snprintf(sighting.text, sizeof(sighting.text), "%s", place->path) <= SIGHTING_LONGEST)
 		sightings_add(arena, sightings, &sighting);
+	return true;
 }
 
 /* The watcher does not see the search for the first program, as until then the process is one of cleat's. */
-static struct sightings repeat_search(struct oci_arena *arena, const struct sandbox_plan *plan)
+static void repeat_search(struct oci_arena *arena, const struct sandbox_plan *plan,
+			  struct sightings *sightings)
 {
-	struct sightings sightings = { 0 };
 	const struct sandbox_command *command = &plan->command;
 	const char *program = command->args.items[0];
 	const char *search = environment_get(&command->env, "PATH");
@@ -199,17 +211,26 @@ static struct sightings repeat_search(struct oci_arena *arena, const struct sand
 	for_each(folder, folders) {
 		const char *path = path_from(arena, path_from(arena, command->cwd, *folder), program);
 		struct location place = locate_in_view(arena, &plan->view, path);
-		const char *interpreter = location_exists(&place) && !view_is_masked(&plan->view, place.path)
-						  ? program_read_interpreter(arena, place.host_path)
-						  : NULL;
-		if (interpreter)
+		if (add_if_missing(arena, &plan->view, &place, sightings))
+			continue;
+		const char *interpreter = program_read_interpreter(arena, place.host_path);
+		if (interpreter) {
 			place = locate_in_view(arena, &plan->view,
 					       path_from(arena, command->cwd, interpreter));
-		add_attempt(arena, &plan->view, place.path, &sightings);
-		if (interpreter)
-			break;
+			add_if_missing(arena, &plan->view, &place, sightings);
+		}
+		return;
 	}
-	return sightings;
+}
+
+void why_explain(struct oci_arena *arena, const struct why_evidence *evidence, struct ending *ending)
+{
+	struct why_evidence all = *evidence;
+	bool has_failed = ending->status || ending->limit;
+	/* The program that has run may not be the one that the caller's own search finds. */
+	if (has_failed && !strchr(evidence->plan->command.args.items[0], '/'))
+		repeat_search(arena, evidence->plan, &all.sightings);
+	explain(arena, &all, has_failed, ending);
 }
 
 void why_explain_failure(struct oci_arena *arena, const struct why_evidence *evidence, struct ending *ending,
@@ -217,10 +238,9 @@ void why_explain_failure(struct oci_arena *arena, const struct why_evidence *evi
 {
 	if (err->code != ERROR_PROGRAM_NOT_FOUND && err->code != ERROR_INTERPRETER_NOT_FOUND)
 		return;
-	explain(arena,
-		&(struct why_evidence){ evidence->plan, evidence->proc,
-					repeat_search(arena, evidence->plan) },
-		true, ending);
+	struct why_evidence search = { evidence->plan, evidence->proc };
+	repeat_search(arena, evidence->plan, &search.sightings);
+	explain(arena, &search, true, ending);
 	const struct denied *first = ending->explained->items;
 	/* A remedy that is cut short could end in a wider path. */
 	if (first && strlen(first->what) + strlen(first->remedy) + strlen("; ") < sizeof(err->remedy))

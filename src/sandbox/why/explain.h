@@ -9,7 +9,7 @@ struct why_evidence {
 	const struct sandbox_plan *plan; /* the command's */
 	int proc;
 	struct sightings sightings;
-	bool watcher_has_died;
+	bool watcher_has_died, watcher_is_late;
 };
 
 /* Sets ending->explained. It looks at the host, so call it only once the command has ended. */

@@ -52,34 +52,83 @@ static struct oci_strings split_search(struct oci_arena *arena, const char *sear
 	return strings_split(arena, search ? search : "", ":");
 }
 
-static bool was_searched_in_vain(const struct host_paths *host, const char *path)
+static bool is_in_active_environment(const struct host_paths *host, const char *program)
 {
-	struct oci_arena *arena = host->arena;
-	const struct view *view = &host->plan->view;
-	struct oci_strings folders = split_search(arena, environment_get(&host->plan->command.env, "PATH"));
+	static const char *const names[] = { "VIRTUAL_ENV", "CONDA_PREFIX" };
+	for (size_t i = 0; i < COUNT(names); i++) {
+		const char *folder = policy_variable(host->plan->command.callers_environment, names[i]);
+		if (folder && path_below(program, path_tidy(host->arena, folder)))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the command's own search has come past path, and has not ended at program or one that will do. */
+static bool was_searched_in_vain(const struct host_paths *host, const char *path, const char *program)
+{
+	struct oci_strings folders =
+		split_search(host->arena, environment_get(&host->plan->command.env, "PATH"));
 	bool was_searched = false;
 	for_each(folder, folders) {
-		struct location place =
-			locate_in_view(arena, view, path_from(arena, *folder, basename(path)));
+		scoped_arena arena = { 0 };
+		const char *tried = path_from(&arena, *folder, basename(path));
+		struct location place = locate_in_view(&arena, &host->plan->view, tried);
 		if (location_exists(&place))
-			return false;
+			return was_searched && strcmp(tried, program) != 0 &&
+			       is_in_active_environment(host, program);
 		was_searched |= strcmp(place.path, path) == 0;
 	}
 	return was_searched;
 }
 
-const char *host_paths_find_program(const struct host_paths *host, const char *path)
+const char *host_paths_find_program(struct host_paths *host, const char *path)
 {
+	enum { MOST_SEARCHES = 64 };
+	scoped_arena arena = { 0 };
 	struct oci_strings folders =
-		split_search(host->arena, policy_variable(host->plan->command.callers_environment, "PATH"));
+		split_search(&arena, policy_variable(host->plan->command.callers_environment, "PATH"));
 	for_each(folder, folders) {
 		struct stat st;
-		const char *program =
-			path_collapse(host->arena, path_from(host->arena, *folder, basename(path)));
-		if (**folder == '/' && host_paths_stat(host, program, &st) && S_ISREG(st.st_mode) &&
-		    st.st_mode & S_IXUSR)
-			return was_searched_in_vain(host, path) ? program : NULL;
+		const char *program = path_collapse(&arena, path_from(&arena, *folder, basename(path)));
+		if (**folder != '/' || !host_paths_stat(host, program, &st) || !S_ISREG(st.st_mode) ||
+		    !(st.st_mode & S_IXUSR))
+			continue;
+		/* Every sandbox has what is there, and a script looks for many such programs. */
+		if (path_below(program, "/usr/bin") || path_below(program, "/bin") ||
+		    ++host->searches_of_path > MOST_SEARCHES)
+			return NULL;
+		return was_searched_in_vain(host, path, program) ? path_tidy(host->arena, program) : NULL;
 	}
+	return NULL;
+}
+
+/* A share gives the command what a link leads to, so both names have to be harmless. */
+const char *host_paths_warning(struct host_paths *host, const char *source, bool is_toolchain)
+{
+	struct oci_arena *arena = host->arena;
+	const char *warning = oci_map_get(&host->warnings, source);
+	if (warning)
+		return *warning ? warning : NULL;
+	const char *real = locate_on_host(&(struct locator){ arena }, source).path;
+	warning = secrets_warning(arena, host->home, real, is_toolchain);
+	if (!warning && strcmp(real, source) != 0)
+		warning = secrets_warning(arena, host->home, source, is_toolchain);
+	list_add(arena, &host->warnings, { source, warning ? warning : "" });
+	return warning;
+}
+
+const char *host_paths_warning_for_writes(const struct host_paths *host, const char *source)
+{
+	static const char *const system_folders[] = { "/usr", "/etc", "/opt", "/boot", "/var" };
+	bool is_own = path_below(source, "/var/tmp") || (host->home && path_below(source, host->home));
+	for (size_t i = 0; i < COUNT(system_folders); i++)
+		if (path_below(source, system_folders[i]) && !is_own)
+			return "the command could then change the host's own programs and settings";
+	struct oci_strings folders =
+		split_search(host->arena, policy_variable(host->plan->command.callers_environment, "PATH"));
+	for_each(folder, folders)
+		if (path_below(path_tidy(host->arena, *folder), source))
+			return "the command could then change programs in your PATH";
 	return NULL;
 }
 
@@ -99,8 +148,7 @@ const char *host_paths_find_toolchain(const struct host_paths *host, const char 
 		const char *folder = path_folder(host->arena, part);
 		if (!names_find(parts, basename(part)) || !is_toolchain(host, folder))
 			continue;
-		/* Programs that come with no other code need nothing beside them, where ~/.cargo has a token.
-		 */
+		/* If there are only programs, their folder is enough. ~/.cargo has a token beside it. */
 		for (const struct name *other = parts + 1; other->name; other++)
 			if (host_paths_has_folder(host, path_from(host->arena, folder, other->name)))
 				return folder;

@@ -60,6 +60,9 @@ static void add_value(struct oci_arena *arena, const struct sandbox_limits *limi
 void limit_advice(struct oci_arena *arena, const struct sandbox_limits *limits, const struct ending *ending,
 		  struct denied_list *list)
 {
+	/* A program that cannot start a thread may wait for it until its time is up. */
+	if (ending->limit == LIMIT_TIMEOUT)
+		denied_add_limits(arena, list, ending);
 	for (const struct row *row = rows; ending->limit && row < rows + COUNT(rows); row++)
 		if (row->ends == ending->limit)
 			list_add(arena, list,
@@ -68,7 +71,8 @@ void limit_advice(struct oci_arena *arena, const struct sandbox_limits *limits, 
 				   "ended",
 				   .what = oci_format(arena, "the command was ended at its limit on %s",
 						      row->name) });
-	denied_add_limits(arena, list, ending);
+	if (ending->limit != LIMIT_TIMEOUT)
+		denied_add_limits(arena, list, ending);
 	for_each(denied, *list)
 		add_value(arena, limits, denied);
 }

@@ -4,7 +4,7 @@
 #include "sandbox/denied.h"
 #include "sandbox/plan.h"
 
-/* Adds the limit that has ended the command, if one has, and then those that it has run into. */
+/* Adds the limit that has ended the command, if one has, and those that it has run into. */
 void limit_advice(struct oci_arena *arena, const struct sandbox_limits *limits, const struct ending *ending,
 		  struct denied_list *list);
 

@@ -13,6 +13,7 @@
 #include "sandbox/backend/syscalls.h"
 #include "sandbox/why/observe_network.h"
 #include "sandbox/why/observe_path.h"
+#include "sandbox/why/tracer.h"
 
 /* In place of an argument's index. */
 enum { NONE = -1 };
@@ -20,13 +21,13 @@ enum { NONE = -1 };
 /* What a call does with one path. A call with two has two rows. */
 static const struct form {
 	int number; /* negative if this architecture lacks the call */
-	enum { LOOKS, LOOKS_AT_LINK, ENTERS, OPENS, RUNS, CHANGES, REMOVES, MAKES, REPLACES } action;
+	enum { TESTS, LOOKS, LOOKS_AT_LINK, ENTERS, OPENS, RUNS, CHANGES, REMOVES, MAKES, REPLACES } action;
 	int8_t start, path; /* the indexes of the arguments */
 	int8_t flags;       /* O_ flags for OPENS, and otherwise AT_ flags */
 } forms[] = {
-	{ SCMP_SYS(access), LOOKS, NONE, 0, NONE },
-	{ SCMP_SYS(faccessat), LOOKS, 0, 1, NONE },
-	{ SCMP_SYS(faccessat2), LOOKS, 0, 1, 3 },
+	{ SCMP_SYS(access), TESTS, NONE, 0, NONE },
+	{ SCMP_SYS(faccessat), TESTS, 0, 1, NONE },
+	{ SCMP_SYS(faccessat2), TESTS, 0, 1, 3 },
 	{ SCMP_SYS(stat), LOOKS, NONE, 0, NONE },
 	{ SCMP_SYS(stat64), LOOKS, NONE, 0, NONE },
 	{ SCMP_SYS(newfstatat), LOOKS, 0, 1, 3 },
@@ -83,7 +84,7 @@ static const struct name routine_calls[] = {
 	{ "statmount" },     { "vmsplice" },        { "process_madvise" }, { 0 },
 };
 
-struct seccomp_watched_calls observed_calls(struct oci_arena *arena)
+const struct seccomp_watch *observed_calls(struct oci_arena *arena, unsigned permits)
 {
 	struct seccomp_watched_calls calls = { 0 };
 	for (const struct form *form = forms; form < forms + COUNT(forms); form++) {
@@ -97,7 +98,10 @@ struct seccomp_watched_calls observed_calls(struct oci_arena *arena)
 	for (size_t i = 0; i < COUNT(others); i++)
 		if (others[i] >= 0)
 			list_add(arena, &calls, { others[i] });
-	return calls;
+	struct seccomp_watch *watch = oci_new(arena, struct seccomp_watch, 1);
+	*watch = (struct seccomp_watch){ calls,
+					 tracer_suits(permits) ? SECCOMP_RET_TRACE : SECCOMP_RET_USER_NOTIF };
+	return watch;
 }
 
 static struct path_attempt read_opening(uint32_t flags)
@@ -112,10 +116,14 @@ static struct path_attempt read_opening(uint32_t flags)
 	};
 }
 
-static struct path_attempt read_attempt(const struct form *form, uint32_t flags)
+static struct path_attempt read_attempt(const struct form *form, const __u64 *args)
 {
+	uint32_t flags = form->flags == NONE ? 0 : (uint32_t)args[form->flags];
 	bool follows = !(flags & AT_SYMLINK_NOFOLLOW);
 	switch (form->action) {
+	case TESTS:
+		return (struct path_attempt){ args[form->path + 1] & W_OK ? PATH_TEST_WRITE : PATH_LOOK,
+					      follows };
 	case LOOKS:
 		return (struct path_attempt){ PATH_LOOK, follows };
 	case ENTERS:
@@ -164,9 +172,8 @@ static void observe_form(struct observer *observer, const struct form *form)
 		observer_note(observer, (struct sighting){ SIGHTING_OPEN_FILES }, "");
 	if (notice_read_path(observer->notice, args[form->path], written) != 0)
 		return;
-	struct path_attempt attempt =
-		read_attempt(form, form->flags == NONE ? 0 : (uint32_t)args[form->flags]);
-	observe_path(observer, attempt, form->start == NONE ? AT_FDCWD : (int)args[form->start], written);
+	observe_path(observer, read_attempt(form, args),
+		     form->start == NONE ? AT_FDCWD : (int)args[form->start], written);
 }
 
 void observe_call(struct observer *observer)

@@ -5,7 +5,7 @@
 #include "sandbox/why/observer.h"
 
 /* For the keeper, which has the filter pass these on. */
-struct seccomp_watched_calls observed_calls(struct oci_arena *arena);
+const struct seccomp_watch *observed_calls(struct oci_arena *arena, unsigned permits);
 
 /* For a call that the filter allows. */
 void observe_call(struct observer *observer);

@@ -50,25 +50,40 @@ static struct location locate(struct oci_arena *arena, const char *path, bool fo
 	return place;
 }
 
-/*
- * Finds written among the words of the caller's command line, and returns what that word has after it: "", or
- * further names. Those matter because realpath and its like give up at the first folder that is missing.
- */
-static const char *find_in_command_line(const struct observer *observer, const char *written)
+struct command_line {
+	const char *bytes; /* the arguments, each with its zero byte */
+	size_t size;
+};
+
+static struct command_line read_command_line(const struct observer *observer)
 {
 	enum { MOST_READ = 16 << 10 };
-	char *line = oci_alloc(observer->arena, MOST_READ + 1, 1);
+	char *bytes = oci_alloc(observer->arena, MOST_READ + 2, 1);
 	scoped_fd fd = open(observer_proc_path(observer, "cmdline"), O_RDONLY | O_CLOEXEC);
-	ssize_t size = fd < 0 ? -1 : read(fd, line, MOST_READ);
-	size_t length = strlen(written);
+	ssize_t size = fd < 0 ? -1 : read(fd, bytes, MOST_READ);
+	return (struct command_line){ bytes, size < 0 ? 0 : (size_t)size };
+}
+
+/*
+ * Finds path among the words of the command line, and returns what that word has after it: "", or further
+ * names. Those matter because some programs go name by name, and give up at the first that is missing.
+ */
+static const char *find_word(struct oci_arena *arena, struct command_line line, const char *path)
+{
+	size_t length = strlen(path);
 	/* The first word is the program's own name, beside which it looks for many things. */
-	for (ssize_t at = (ssize_t)strlen(line) + 1; at < size;
-	     at += (ssize_t)strcspn(line + at, separators) + 1) {
-		const char *word = line + at;
+	for (size_t at = strlen(line.bytes) + 1; at < line.size;
+	     at += strcspn(line.bytes + at, separators) + 1) {
+		const char *word = line.bytes + at;
 		size_t word_length = strcspn(word, separators);
-		if (word_length >= length && strncmp(word, written, length) == 0 &&
-		    (word_length == length || word[length] == '/'))
-			return oci_copy(observer->arena, word + length, word_length - length);
+		if (word_length < length || strncmp(word, path, length) != 0 ||
+		    (word_length > length && word[length] != '/'))
+			continue;
+		/* While GNU's `mkdir -p` makes a folder, it cuts its own argument in two there. */
+		const char *next = word + length + 1;
+		if (!word[length] && strcmp(basename(line.bytes), "mkdir") == 0 && !strchr("/-", *next))
+			return oci_format(arena, "/%s", next);
+		return oci_copy(arena, word + length, word_length - length);
 	}
 	return NULL;
 }
@@ -76,7 +91,10 @@ static const char *find_in_command_line(const struct observer *observer, const c
 static void note(struct observer *observer, enum sighting_kind kind, enum path_use use, const char *path,
 		 const char *written)
 {
-	const char *rest = find_in_command_line(observer, written);
+	struct command_line line = read_command_line(observer);
+	const char *rest = find_word(observer->arena, line, written);
+	if (!rest)
+		rest = find_word(observer->arena, line, path);
 	if (rest && *rest)
 		path = path_collapse(observer->arena, oci_format(observer->arena, "%s%s", path, rest));
 	observer_note(observer, (struct sighting){ kind, use, .is_named = rest != NULL }, path);
@@ -117,7 +135,8 @@ static void observe_absent(struct observer *observer, struct path_attempt attemp
 			note(observer, SIGHTING_READ_ONLY, attempt.use, path, written);
 		return;
 	}
-	/* The host lacks what a share lacks. But it may have a program of that name in another folder. */
+	/* A file that is missing from a share is missing on the host too, but a program may be elsewhere
+	 * there. */
 	if (!view_bind_holding(view, path) || is_in_folder_of_programs(path))
 		note(observer, SIGHTING_MISSING, attempt.use, path, written);
 }
@@ -141,8 +160,8 @@ static const char *observe_once(struct observer *observer, struct path_attempt a
 		observe_absent(observer, attempt, place.path, written);
 	} else if (attempt.use == PATH_RUN) {
 		return program_read_interpreter(observer->arena, place.path);
-	} else if (attempt.use == PATH_WRITE && !attempt.needs_absence && is_stored(place.path) &&
-		   is_read_only(place.path)) {
+	} else if ((attempt.use == PATH_WRITE || attempt.use == PATH_TEST_WRITE) && !attempt.needs_absence &&
+		   is_stored(place.path) && is_read_only(place.path)) {
 		note(observer, SIGHTING_READ_ONLY, attempt.use, place.path, written);
 	}
 	return NULL;

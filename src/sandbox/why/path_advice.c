@@ -10,7 +10,7 @@
 #include "sys/text/path.h"
 
 struct advice {
-	const struct host_paths *host;
+	struct host_paths *host;
 	struct oci_arena *arena;
 	const struct sighting *sighting;
 	struct suspect *suspect;
@@ -21,6 +21,7 @@ struct share {
 	const char *source, *destination; /* the second may be null, for the same as the first */
 	bool is_toolchain;
 	const char *warning; /* or null, for whatever the source itself calls for */
+	bool replaces_ro;
 };
 
 /* A word for a shell. */
@@ -66,23 +67,18 @@ static const char *spell_share(struct oci_arena *arena, struct share share)
 	return quote(arena, oci_format(arena, "%s:%s", share.source, share.destination));
 }
 
-/* A share gives the command what a link leads to, so both names have to be harmless. */
-static const char *find_warning(const struct advice *advice, struct share share)
-{
-	const char *real = locate_on_host(&(struct locator){ advice->arena }, share.source).path;
-	const char *warning = secrets_warning(advice->arena, advice->host->home, real, share.is_toolchain);
-	if (warning || strcmp(real, share.source) == 0 || share.is_toolchain)
-		return warning;
-	return secrets_warning(advice->arena, advice->host->home, share.source, false);
-}
-
 static void recommend_share(const struct advice *advice, struct share share)
 {
 	struct oci_arena *arena = advice->arena;
-	const char *warning = share.warning ? share.warning : find_warning(advice, share);
+	const char *warning = share.warning;
+	if (!warning && strcmp(share.flag, "--rw") == 0)
+		warning = host_paths_warning_for_writes(advice->host, share.source);
+	if (!warning)
+		warning = host_paths_warning(advice->host, share.source, share.is_toolchain);
 	if (fits_flag(arena, share.source) && (!share.destination || fits_flag(arena, share.destination)))
 		recommend(advice, warning,
-			  oci_format(arena, "add %s %s", share.flag, spell_share(arena, share)));
+			  oci_format(arena, "%sadd %s %s", share.replaces_ro ? "in place of its --ro, " : "",
+				     share.flag, spell_share(arena, share)));
 	else
 		recommend(advice, warning, "share a folder above it, as no flag can take that name");
 }
@@ -185,17 +181,13 @@ static void advise_write_in_bind(const struct advice *advice, const struct view_
 		share.destination = path_folder(arena, share.destination);
 		share.source = path_folder(arena, share.source);
 	}
-	if (!bind->given)
-		share.warning = "the command could then change the host's own programs and settings";
-	else if (bind->given->origin->only_guards)
+	const struct sandbox_origin *origin = bind->given ? bind->given->origin : NULL;
+	if (origin && origin->only_guards)
 		share.warning = "your own Git would run what the command puts there";
-	recommend_share(advice, share);
 	/* Two flags for one path contradict each other, while a flag overrides a policy. */
-	if (bind->given && !bind->given->origin->file && !bind->given->origin->only_guards &&
-	    strcmp(share.destination, bind->destination) == 0) {
-		struct denied *denied = &advice->suspect->denied;
-		denied->remedy = oci_format(arena, "%s in place of its --ro", denied->remedy);
-	}
+	else if (origin && !origin->file)
+		share.replaces_ro = strcmp(share.destination, bind->destination) == 0;
+	recommend_share(advice, share);
 }
 
 static bool advise_read_only(const struct advice *advice)
@@ -229,7 +221,7 @@ static bool advise_program(const struct advice *advice, const char *program, con
 		recommend_share(advice, choose_share(advice, program, st));
 		denied->remedy = oci_format(advice->arena, "%s --env PATH", denied->remedy);
 	}
-	/* A program that is looked for is either needed badly, or not at all. */
+	/* Scripts also look for programs that they can do without. */
 	advice->suspect->likelihood = LIKELIHOOD_HIGH;
 	advice->suspect->is_probe = true;
 	return true;
@@ -240,13 +232,17 @@ static bool advise_home(const struct advice *advice, const char *path, const str
 {
 	struct oci_arena *arena = advice->arena;
 	const char *wanted = advice->sighting->text;
-	/* Programs look at their folder of settings before they make it. */
 	const char *toolchain = host_paths_find_toolchain(
 		advice->host, S_ISDIR(st->st_mode) ? path_from(arena, path, "bin") : path);
 	if (toolchain && !path_below(path, toolchain))
 		toolchain = NULL;
-	if (!toolchain && !S_ISREG(st->st_mode))
+	/* Programs look for a folder such as ~/.config or ~/.npm only to make it if it is missing. */
+	bool is_at_top = strcmp(path_folder(arena, path), advice->host->home) == 0;
+	if (!toolchain && !S_ISREG(st->st_mode) && (!S_ISDIR(st->st_mode) || is_at_top))
 		return false;
+	/* A manager that misses its toolchain goes on to download one, which then fails too. */
+	if (toolchain)
+		advice->suspect->likelihood = LIKELIHOOD_HIGHEST;
 	const char *source = toolchain ? toolchain : path;
 	const char *destination = oci_copy(arena, wanted, strlen(wanted) - strlen(path_below(path, source)));
 	describe(advice, path, "not-shared",
@@ -276,7 +272,7 @@ static bool advise_unshared(const struct advice *advice, const struct stat *st)
 
 static bool advise_missing(const struct advice *advice)
 {
-	const struct host_paths *host = advice->host;
+	struct host_paths *host = advice->host;
 	const char *path = advice->sighting->text;
 	const char *in_home = host_paths_in_home(host, path);
 	const struct view_denial *denial = find_denial(&host->plan->view, in_home ? in_home : path);
@@ -306,15 +302,16 @@ static void weigh(const struct sighting *sighting, struct suspect *suspect)
 	bool is_setting = strstr(path, "/.") || path_below(path, "/etc") || path_below(path, "/run") ||
 			  path_below(path, "/var") || path_below(path, "/dev");
 	suspect->is_probe = !sighting->is_named &&
-			    (sighting->use == PATH_LOOK || (sighting->use == PATH_READ && is_setting &&
-							    sighting->kind == SIGHTING_MISSING));
+			    (sighting->use < PATH_READ || (sighting->use == PATH_READ && is_setting &&
+							   sighting->kind == SIGHTING_MISSING));
 	if (sighting->is_named || sighting->use >= PATH_RUN)
 		suspect->likelihood = LIKELIHOOD_HIGH;
 	else
 		suspect->likelihood = suspect->is_probe ? LIKELIHOOD_LOW : LIKELIHOOD_FAIR;
 }
 
-bool path_advice(const struct host_paths *host, const struct sighting *sighting, struct suspect *suspect)
+bool path_advice(struct host_paths *host, const struct sighting *sighting, bool has_failed,
+		 struct suspect *suspect)
 {
 	const struct advice advice = { host, host->arena, sighting, suspect };
 	const char *path = sighting->text;
@@ -326,7 +323,7 @@ bool path_advice(const struct host_paths *host, const struct sighting *sighting,
 		recommend(&advice, NULL, "add --doctor");
 		return true;
 	}
-	if (!sighting->is_named && noise_has_path(path))
+	if ((suspect->is_probe && !has_failed) || (!sighting->is_named && noise_has_path(path)))
 		return false;
 	if (sighting->kind == SIGHTING_HIDDEN)
 		return advise_hidden(&advice);

@@ -6,4 +6,5 @@
 #include "sandbox/why/suspect.h"
 
 /* Returns false if the host would have failed the command too, or if the attempt was mere routine. */
-bool path_advice(const struct host_paths *host, const struct sighting *sighting, struct suspect *suspect);
+bool path_advice(struct host_paths *host, const struct sighting *sighting, bool has_failed,
+		 struct suspect *suspect);

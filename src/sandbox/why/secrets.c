@@ -12,7 +12,8 @@
 #include "sys/text/names.h"
 #include "sys/text/path.h"
 
-enum { MOST_SEARCHED_ENTRIES = 2000, MOST_SEARCHED_BYTES = 64 << 10 };
+/* The keeper of a kept sandbox keeps no time while it searches. */
+enum { MOST_SEARCHED_ENTRIES = 200, MOST_SEARCHED_BYTES = 32 << 10 };
 
 static bool is_named_like_secret(const char *name)
 {
@@ -30,52 +31,45 @@ static bool is_named_like_secret(const char *name)
 	return false;
 }
 
-static bool speaks_of_secret(struct oci_arena *arena, const char *path)
+static bool speaks_of_secret(const char *path)
 {
+	scoped_arena arena = { 0 };
 	static const char *const words[] = { "private key", "passw",  "secret",  "token", "credential",
 					     "api_key",     "apikey", "api-key", "bearer" };
 	struct oci_text text;
 	scoped_fd root = open("/", O_PATH | O_CLOEXEC);
-	if (root < 0 || root_read(arena, root, path, MOST_SEARCHED_BYTES, &text) < 0)
+	if (root < 0 || root_read(&arena, root, path, MOST_SEARCHED_BYTES, &text) < 0)
 		return true;
 	for (size_t i = 0; i < COUNT(words); i++)
 		if (strcasestr(text.bytes, words[i]))
 			return true;
-	return fnmatch("*://*:*@*", text.bytes, 0) == 0;
+	/* A URL with a password has an at sign before its path. */
+	for (const char *url = text.bytes; (url = strstr(url, "://")); url++)
+		if (url[3 + strcspn(url + 3, "@/ \n")] == '@')
+			return true;
+	return false;
 }
 
-static bool is_code(const FTSENT *entry)
+static bool is_suspect(const FTSENT *entry)
 {
-	static const struct name folders[] = { { "bin" },     { "sbin" },    { "shims" }, { "lib" },
-					       { "lib64" },   { "libexec" }, { "share" }, { "include" },
-					       { "src" },     { "pkg" },     { "test" },  { ".git" },
-					       { "plugins" }, { 0 } };
-	return entry->fts_info == FTS_D && entry->fts_level > 0 && names_find(folders, entry->fts_name);
-}
-
-static const char *judge_entry(struct oci_arena *arena, const FTSENT *entry)
-{
+	if (entry->fts_info == FTS_NS || entry->fts_info == FTS_DNR || is_named_like_secret(entry->fts_name))
+		return true;
 	mode_t mode = entry->fts_statp->st_mode;
-	bool is_private = !(mode & S_IROTH) || S_ISSOCK(mode);
-	if (entry->fts_info != FTS_NS && !is_private && !is_named_like_secret(entry->fts_name))
-		return NULL;
-	return oci_format(arena, "it holds %.80s, which may be a credential",
-			  text_escape(arena, entry->fts_name));
+	return !(mode & S_IROTH) || S_ISSOCK(mode) || (S_ISREG(mode) && speaks_of_secret(entry->fts_path));
 }
 
-static const char *search_folder(struct oci_arena *arena, const char *path, bool is_toolchain)
+static const char *search_folder(struct oci_arena *arena, const char *path)
 {
 	char *const roots[] = { oci_copy(arena, path, strlen(path)), NULL };
-	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
 	const char *warning = tree ? NULL : "it may hold a credential";
 	FTSENT *entry = NULL;
 	for (size_t count = 0; !warning && (entry = fts_read(tree)); count++) {
 		if (count == MOST_SEARCHED_ENTRIES)
-			warning = "it is too large to search for credentials";
-		else if (is_toolchain && is_code(entry))
-			fts_set(tree, entry, FTS_SKIP);
-		else
-			warning = judge_entry(arena, entry);
+			warning = "it is too large for cleat to search for credentials";
+		else if (is_suspect(entry))
+			warning = oci_format(arena, "its %.80s may hold a credential",
+					     text_escape(arena, entry->fts_name));
 	}
 	if (tree)
 		fts_close(tree);
@@ -111,6 +105,6 @@ const char *secrets_warning(struct oci_arena *arena, const char *home, const cha
 	if (!is_toolchain && (strstr(path, "/.") || path_below(path, "/etc") || path_below(path, "/run")))
 		return "such settings may hold a credential";
 	if (S_ISDIR(st.st_mode))
-		return search_folder(arena, path, is_toolchain);
-	return speaks_of_secret(arena, path) ? "it may hold a credential" : NULL;
+		return search_folder(arena, path);
+	return speaks_of_secret(path) ? "it may hold a credential" : NULL;
 }

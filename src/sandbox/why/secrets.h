@@ -11,8 +11,5 @@
 /* Whether path is the home folder, holds that, or lies directly below the root. */
 bool secrets_is_wide(const char *home, const char *path);
 
-/*
- * Returns the warning, or null. path exists and has no link in it. In a toolchain the folders of code are not
- * searched, as they are large, and full of files that are only named like secrets.
- */
+/* Returns the warning, or null. path exists. A toolchain is searched even if it lies among the settings. */
 const char *secrets_warning(struct oci_arena *arena, const char *home, const char *path, bool is_toolchain);

@@ -22,7 +22,7 @@ enum sighting_kind {
 };
 
 /* What was to be done with a path, from the least telling to the most. */
-enum path_use { PATH_LOOK, PATH_READ, PATH_RUN, PATH_WRITE, PATH_USE_COUNT };
+enum path_use { PATH_LOOK, PATH_TEST_WRITE, PATH_READ, PATH_RUN, PATH_WRITE, PATH_USE_COUNT };
 
 enum { SIGHTING_LONGEST = 511, SIGHTINGS_MOST = 512 };
 

@@ -24,6 +24,8 @@ libsandbox_a_SOURCES += \
 	%D%/sighting.c \
 	%D%/sighting.h \
 	%D%/suspect.h \
+	%D%/tracer.c \
+	%D%/tracer.h \
 	%D%/watch.c \
 	%D%/watch.h \
 	%D%/watcher.c \

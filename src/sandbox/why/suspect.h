@@ -8,7 +8,7 @@ enum likelihood {
 	LIKELIHOOD_LOW,
 	LIKELIHOOD_FAIR,
 	LIKELIHOOD_HIGH,
-	LIKELIHOOD_LIMIT,
+	LIKELIHOOD_HIGHEST,
 };
 
 struct suspect {

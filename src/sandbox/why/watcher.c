@@ -11,6 +11,7 @@
 #include "sandbox/helper.h"
 #include "sandbox/why/observe_call.h"
 #include "sandbox/why/observe_network.h"
+#include "sandbox/why/tracer.h"
 
 /* SECCOMP_IOCTL_NOTIF_SET_FLAGS and SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP, which came with Linux 6.6. */
 #define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
@@ -19,7 +20,7 @@
 struct watcher {
 	const struct child *init;
 	int keeper;
-	int questions; /* or -1 */
+	int questions, stops; /* each may be -1 */
 	struct observer observer;
 };
 
@@ -29,8 +30,14 @@ static int join(struct watcher *watcher, struct error *err)
 	const struct sandbox_plan *plan = watcher->observer.plan;
 	const int keep[] = { watcher->keeper, init->listener, init->pidfd, init->proc };
 	bool has_own_network = plan->network != NETWORK_HOST;
-	if (fd_close_others(0, keep, COUNT(keep)) < 0 ||
-	    setns(init->pidfd, CLONE_NEWUSER | CLONE_NEWNS | (has_own_network ? CLONE_NEWNET : 0)) < 0 ||
+	if (fd_close_others(0, keep, COUNT(keep)) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot close the keeper's descriptors");
+	if (tracer_suits(plan->permits) && (watcher->stops = tracer_attach(init->pid)) < 0) {
+		suggest(err,
+			"run cleat under no debugger, and on a host whose kernel.yama.ptrace_scope is below 3");
+		return fail_errno(err, ERROR_HOST, "cannot trace the sandbox");
+	}
+	if (setns(init->pidfd, CLONE_NEWUSER | CLONE_NEWNS | (has_own_network ? CLONE_NEWNET : 0)) < 0 ||
 	    fchdir(init->proc) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "the watcher cannot join the sandbox");
 	close(init->pidfd);
@@ -45,6 +52,15 @@ static int join(struct watcher *watcher, struct error *err)
 	if (helper_give_up_privilege(UINT64_C(1) << CAP_SYS_PTRACE) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot take the privilege from the watcher");
 	return 0;
+}
+
+static void see_call(void *context, const struct seccomp_notif *call)
+{
+	struct observer *observer = context;
+	scoped_arena arena = { 0 };
+	observer->arena = &arena;
+	observer->notice = &(struct notice){ -1, ".", *call };
+	observe_call(observer);
 }
 
 /* The filter reads only registers, which the caller cannot change while it waits. So the verdict holds. */
@@ -93,6 +109,7 @@ static _Noreturn void serve(struct watcher *watcher)
 	struct pollfd events[] = {
 		{ watcher->questions, POLLIN },
 		{ watcher->init->listener, POLLIN },
+		{ watcher->stops, POLLIN },
 		{ watcher->keeper, POLLIN },
 	};
 	while (TEMP_FAILURE_RETRY(poll(events, COUNT(events), -1)) > 0) {
@@ -103,6 +120,8 @@ static _Noreturn void serve(struct watcher *watcher)
 		else if (events[1].revents)
 			events[1].fd = -1; /* The sandbox has no process left. */
 		if (events[2].revents)
+			tracer_take_stops(watcher->stops, watcher->init->pid, see_call, &watcher->observer);
+		if (events[3].revents)
 			answer_keeper(watcher);
 	}
 	_exit(1);
@@ -114,7 +133,7 @@ void watcher_run(const struct sandbox_plan *plan, const struct child *init, int 
 	struct watcher *watcher = oci_new(&arena, struct watcher, 1);
 	watcher->init = init;
 	watcher->keeper = keeper;
-	watcher->questions = -1;
+	watcher->questions = watcher->stops = -1;
 	watcher->observer.plan = plan;
 	struct error err = { 0 };
 	setsockopt(keeper, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){ .tv_sec = 1 }, sizeof(struct timeval));

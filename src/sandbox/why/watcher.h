@@ -1,6 +1,7 @@
 /*
- * The process that watches for --why. It has the listener of the sandbox's filter. It answers each call as
- * the filter alone would have, and notes what the command is about to find missing or refused.
+ * The process that watches for --why. It has the listener of the sandbox's filter, and is its tracer. It
+ * answers each call as the filter alone would have, and notes what the command is about to find missing or
+ * refused.
  *
  * It joins the sandbox's user, mount and network namespaces, with the command's ids, so it sees what the
  * command sees. It looks up nothing of the host's, so not even its timing could tell the command about that.
