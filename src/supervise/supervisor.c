@@ -17,6 +17,9 @@ static void reap_children(struct supervisor *supervisor)
 		pid_t pid = wait4(-1, &status, WNOHANG, &rusage);
 		if (pid <= 0)
 			return;
+		/* A child that has made us its tracer, with PTRACE_TRACEME, reports its stops too. */
+		if (WIFSTOPPED(status))
+			continue;
 		for (struct job *job = supervisor->jobs; job; job = job->next)
 			if (!job->ended && job->request.pid == pid)
 				job_take_end(job, status, &rusage);

@@ -21,9 +21,21 @@ cleat_prepare() {
 	esac
 }
 
+# Sets the array $REPLY to cleat's arguments. A new sandbox also gets the flags in $TEST_SANDBOX_FLAGS.
+add_sandbox_flags() {
+	local flag
+	REPLY=("${@:1:1}")
+	if [[ ${1:-} == sandbox && " $* " != *' --in '* ]]; then
+		for flag in ${TEST_SANDBOX_FLAGS:-}; do REPLY+=("$flag"); done
+	fi
+	REPLY+=("${@:2}")
+}
+
 cleat() {
+	local REPLY
 	cleat_prepare "$@" || return
-	"${RUN_AS[@]}" "$CLEAT" --root "$STATE" "${GLOBAL_FLAGS[@]}" "$@"
+	add_sandbox_flags "$@"
+	"${RUN_AS[@]}" "$CLEAT" --root "$STATE" "${GLOBAL_FLAGS[@]}" "${REPLY[@]}"
 }
 
 capture() {
@@ -64,7 +76,9 @@ start_container() {
 background() {
 	if [[ $1 == cleat ]]; then
 		cleat_prepare "$@" || return
-		set -- "${RUN_AS[@]}" "$CLEAT" --root "$STATE" "${GLOBAL_FLAGS[@]}" "${@:2}"
+		local REPLY
+		add_sandbox_flags "${@:2}"
+		set -- "${RUN_AS[@]}" "$CLEAT" --root "$STATE" "${GLOBAL_FLAGS[@]}" "${REPLY[@]}"
 	elif [[ $1 == as_user ]]; then
 		user_command
 		set -- "${USER_COMMAND[@]}" "${@:2}"

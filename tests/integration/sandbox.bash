@@ -4,6 +4,7 @@
 #	for_both FUNCTION [delegated]
 #				calls it as root, then as the user, who may get a delegated cgroup; $CALLER is
 #				the uid, and $DIR an empty folder of theirs
+#	has_permit NAME		whether $TEST_SANDBOX_FLAGS gives it to every sandbox
 # shellcheck shell=bash disable=SC2034,SC2154 # variables shared with the harness and the tests
 
 TEST_SECONDS=600
@@ -14,6 +15,10 @@ box() {
 
 judged() {
 	run_cleat sandbox --report "$WORK/report" "$@"
+}
+
+has_permit() {
+	[[ " ${TEST_SANDBOX_FLAGS:-} " == *" --permit=$1 "* ]]
 }
 
 assert_report() {

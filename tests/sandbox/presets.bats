@@ -270,9 +270,9 @@ guards_missing_hooks() {
 	done
 	box --preset devel -- true
 	assert_status 125
-	assert_error 'invalid value "devel" for --preset' dev judge
+	assert_error 'invalid value "devel" for --preset' browser dev judge
 	run_cleat __complete -- sandbox --preset ''
-	assert_output dev judge
+	assert_output browser dev judge
 }
 
 @test "judge: the stack is large, and a flag wins wherever it stands" {

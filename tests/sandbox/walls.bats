@@ -93,17 +93,20 @@ server = socket.create_server(("127.0.0.1", 7311)); print("listening"); signal.p
 }
 
 forbidden_calls() {
+	local nesting=EPERM tracing=EPERM
+	! has_permit namespaces || nesting=ok
+	! has_permit debugging || tracing=ESRCH
 	# Each would succeed, or fail otherwise, in a user namespace without the filter.
 	box -- python3 -c 'import ctypes, errno, os, socket
 libc = ctypes.CDLL(None, use_errno=True)
 def ends(result): return errno.errorcode[ctypes.get_errno()] if result < 0 else "ok"
 print(ends(libc.chroot(b"/tmp")), ends(libc.unshare(0x10000000)), ends(libc.mount(b"x", b"/tmp", b"tmpfs", 0, None)),
-      ends(libc.ptrace(0, 0, 0, 0)), ends(libc.socket(socket.AF_VSOCK, 1, 0)),
+      ends(libc.ptrace(16, 9999, 0, 0)), ends(libc.socket(socket.AF_VSOCK, 1, 0)),
       ends(libc.open(b"a", os.O_CREAT, 0o4755)), ends(libc.open(b".", os.O_TMPFILE | os.O_RDWR, 0o2755)),
       ends(libc.fcntl(1, 10, 19)), ends(libc.fcntl(1, 4, os.O_ASYNC)), ends(libc.ioctl(1, 0x5452, b"yes!")),
       ends(libc.setpriority(0, 1, 19)), ends(libc.syscall(425, 1, 0)), ends(libc.syscall(435, 0, 0)),
       ends(libc.splice(-1, None, 1, None, 1, 0)), ends(libc.sendfile(1, -1, None, 1)))'
-	assert_output 'EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM EPERM ENOSYS ENOSYS EINVAL EINVAL'
+	assert_output "EPERM $nesting EPERM $tracing EPERM EPERM EPERM EPERM EPERM EPERM EPERM ENOSYS ENOSYS EINVAL EINVAL"
 }
 
 @test "sandbox: a second chroot, namespaces, tracing, signal-driven I/O and slowing init or cleat down are refused" {
@@ -112,12 +115,14 @@ print(ends(libc.chroot(b"/tmp")), ends(libc.unshare(0x10000000)), ends(libc.moun
 }
 
 type_into_terminal() {
+	local REPLY
+	add_sandbox_flags sandbox --ro "$HELPERS:/helpers" -- /helpers/type-into
 	# A terminal that is nobody's controlling one is the hard case: a new session can take it.
 	capture python3 -c 'import os, select, subprocess, sys, tty
 master, slave = os.openpty(); tty.setraw(slave)
 subprocess.run(sys.argv[1:], stdin=slave, check=True)
 print("typed" if select.select([slave], [], [], 0)[0] else "untouched")' \
-		"${RUN_AS[@]}" "$CLEAT" --root "$STATE" sandbox --ro "$HELPERS:/helpers" -- /helpers/type-into
+		"${RUN_AS[@]}" "$CLEAT" --root "$STATE" "${REPLY[@]}"
 	assert_output EPERM EPERM EPERM untouched
 }
 

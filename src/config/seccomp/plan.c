@@ -138,9 +138,19 @@ static bool may_notify(const struct seccomp_plan *plan, const char *call)
 	return by_default;
 }
 
-static bool notifies_only_chmod(const struct seccomp_plan *plan)
+static bool notifies_only_for_init(const struct seccomp_plan *plan)
 {
-	static const struct name calls[] = { { "chmod" }, { "fchmod" }, { "fchmodat" }, { 0 } };
+	static const struct name calls[] = { { "chmod" },
+					     { "fchmod" },
+					     { "fchmodat" },
+					     { "ptrace" },
+					     { "setpriority" },
+					     { "ioprio_set" },
+					     { "sched_setparam" },
+					     { "sched_setscheduler" },
+					     { "sched_setattr" },
+					     { "sched_setaffinity" },
+					     { 0 } };
 	for_each(rule, plan->rules)
 		for_each(name, rule->names)
 			if (rule->verdict == SECCOMP_RET_USER_NOTIF && !names_find(calls, *name))
@@ -162,10 +172,10 @@ static int plan_listener(const struct oci_seccomp *spec, struct seccomp_plan *pl
 	}
 
 	plan->init_listens = strcmp(spec->listener_path, SECCOMP_LISTENER_INIT) == 0;
-	if (plan->init_listens && (!notifies_only_chmod(plan) || spec->architectures.count))
+	if (plan->init_listens && (!notifies_only_for_init(plan) || spec->architectures.count))
 		return fail_at(
 			err, ERROR_CONFLICT, "linux.seccomp.listenerPath",
-			"the tiny init answers only chmod, fchmod and fchmodat, in a profile without architectures");
+			"the tiny init answers only calls that set a mode, trace or schedule, in a profile without architectures");
 
 	/*
 	 * The child hands the listener over with sendmsg, or else uses write to ask the runtime to fetch it.

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "container/child/caller_checks.h"
 #include "sys/fd.h"
 #include "sys/text/path.h"
 
@@ -134,7 +135,7 @@ void folder_modes_take_call(int listener)
 		notice_let_pass(&notice);
 		return;
 	}
-	int error = start_thread(&notice);
+	int error = caller_checks_apply(&notice) ? caller_checks_pass(&notice) : start_thread(&notice);
 	if (error)
 		notice_answer(&notice, error);
 }

@@ -1,4 +1,6 @@
 libcontainer_a_SOURCES += \
+	%D%/caller_checks.c \
+	%D%/caller_checks.h \
 	%D%/folder_modes.c \
 	%D%/folder_modes.h \
 	%D%/init.c \

@@ -27,6 +27,7 @@ struct init {
 	struct rlimit open_files; /* as it was before we raised it */
 	struct OCI_LIST(struct tree) trees;
 	bool has_lost_shepherd;
+	unsigned sweeps; /* since then */
 };
 
 static _Noreturn void end_sandbox(const struct init *init, int signal_number)
@@ -128,7 +129,7 @@ static bool is_shepherd(const void *context, pid_t pid)
 /* If we cannot tell what is left, as after a command has lowered our rlimits, nothing may be left at all. */
 static void kill_strays(struct init *init)
 {
-	int found = sweep(is_shepherd, init);
+	int found = sweep(&init->sweeps, is_shepherd, init);
 	if (found < 0)
 		end_sandbox(init, SIGKILL);
 	if (found)
@@ -137,6 +138,7 @@ static void kill_strays(struct init *init)
 		if (!tree->shepherd)
 			fd_drop(&tree->channel);
 	init->has_lost_shepherd = false;
+	init->sweeps = 0;
 }
 
 static _Noreturn void serve(struct init *init)

@@ -25,6 +25,7 @@ struct shepherd {
 	bool program_has_ended, has_reported;
 	int status;
 	bool is_killing;
+	unsigned sweeps;
 };
 
 int shepherd_fail_fork(struct error *err)
@@ -179,7 +180,7 @@ static _Noreturn void watch(struct shepherd *shepherd)
 			take_note(shepherd);
 		if (events[1].revents)
 			take_outcome(shepherd);
-		if (shepherd->is_killing && sweep(NULL, NULL) < 0)
+		if (shepherd->is_killing && sweep(&shepherd->sweeps, NULL, NULL) < 0)
 			_exit(1);
 		reaping = reap(shepherd);
 		bool is_due = reaping == NONE_LEFT || (shepherd->program_has_ended && !shepherd->is_killing);

@@ -13,5 +13,7 @@ enum { SWEEP_PAUSE_MS = 2 };
  *
  * Returns how many it found, or -1 with errno set. A result of 0 proves that there are none: every descendant
  * is below one of the caller's children, and a child stays in /proc until the caller reaps it.
+ *
+ * *passes counts the calls for one tree. If that lasts, whatever traces the descendants is killed too.
  */
-int sweep(bool (*is_spared)(const void *context, pid_t pid), const void *context);
+int sweep(unsigned *passes, bool (*is_spared)(const void *context, pid_t pid), const void *context);

@@ -196,9 +196,10 @@ void observe_refusal(struct observer *observer, int error)
 	/* Programs ask the kernel's audit and device services whether they are there. */
 	bool is_routine = error != EPERM || names_find(routine_calls, name) ||
 			  (call->nr == SCMP_SYS(socket) && (int)args[0] == AF_NETLINK);
-	observer_note(observer,
-		      (struct sighting){ is_routine ? SIGHTING_FALLBACK : SIGHTING_CALL,
-					 .permit = sandbox_permit_for(name, args) },
-		      name);
+	observer_note(
+		observer,
+		(struct sighting){ is_routine ? SIGHTING_FALLBACK : SIGHTING_CALL,
+				   .permit = sandbox_permit_for(name, args) & ~observer->plan->permits },
+		name);
 	free(known);
 }

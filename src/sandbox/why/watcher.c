@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
+#include "container/child/caller_checks.h"
 #include "container/child/folder_modes.h"
 #include "sandbox/helper.h"
 #include "sandbox/why/observe_call.h"
@@ -81,10 +82,15 @@ static void take_call(struct watcher *watcher)
 		notice_let_pass(&notice);
 		return;
 	}
-	if (verdict == SECCOMP_RET_USER_NOTIF)
+	if (verdict == SECCOMP_RET_USER_NOTIF && caller_checks_apply(&notice)) {
+		error = caller_checks_pass(&notice);
+		if (!error)
+			return;
+	} else if (verdict == SECCOMP_RET_USER_NOTIF) {
 		error = folder_modes_change(&notice);
-	else if ((verdict & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ERRNO)
+	} else if ((verdict & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ERRNO) {
 		error = (int)(verdict & SECCOMP_RET_DATA);
+	}
 	if (error == EPERM || (error && verdict != SECCOMP_RET_USER_NOTIF))
 		observe_refusal(observer, error);
 	notice_answer(&notice, error);
