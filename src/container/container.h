@@ -3,6 +3,7 @@
 
 #include "config/seccomp/watch.h"
 #include "container/launch/pipes.h"
+#include "container/state/request_log.h"
 #include "container/state/store.h"
 #include "libocispec/config.h"
 #include "libocispec/state.h"
@@ -34,6 +35,7 @@ struct launch_options {
 	struct fd_list passed_fds;         /* and these, which are not close-on-exec */
 	const struct resident *resident;   /* or null */
 	const struct seccomp_watch *watch; /* or null. With it, the caller listens in the tiny init's place */
+	const int *desk; /* a socket that init is to make listen beside the doctor, or null */
 };
 
 /* A process that we have started, and all that a supervisor needs to stay with it. It is our child. */
@@ -141,6 +143,9 @@ int container_list(struct runtime *rt, struct container_states *states, struct e
 /* The container's processes, by their pids on the host. */
 int container_pids(struct runtime *rt, const char *id, struct cgroup_pids *pids, struct error *err);
 
-/* For `events`: the record, and a pidfd that turns readable when the container stops. Fails if it has. */
+/*
+ * For `events`: the record, and a pidfd that turns readable when the container stops. Fails if it has, or if
+ * it has neither a cgroup nor requests to follow. requests may be null.
+ */
 int container_follow(struct runtime *rt, const char *id, struct record *record, int *pidfd,
-		     struct error *err);
+		     struct request_reader *requests, struct error *err);

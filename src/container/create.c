@@ -165,6 +165,8 @@ int create_record(struct launch *launch, const struct create_options *options, c
 {
 	if (fill_record(launch->container, options, bundle, plan, err) < 0)
 		return -1;
+	if (options->launch.desk && request_log_make(launch->container, err) < 0)
+		return -1;
 	if (!wants_notify(options))
 		return 0;
 	if (notify_make_folder(launch->container, err) < 0)

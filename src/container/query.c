@@ -120,7 +120,8 @@ int container_pids(struct runtime *rt, const char *id, struct cgroup_pids *pids,
 	return cgroup_list_pids(rt->arena, &container.record.cgroup, pids, err);
 }
 
-int container_follow(struct runtime *rt, const char *id, struct record *record, int *pidfd, struct error *err)
+int container_follow(struct runtime *rt, const char *id, struct record *record, int *pidfd,
+		     struct request_reader *requests, struct error *err)
 {
 	scoped_container container = CONTAINER(rt, id);
 	enum status status = STATUS_STOPPED;
@@ -128,7 +129,9 @@ int container_follow(struct runtime *rt, const char *id, struct record *record, 
 		return -1;
 	if (status == STATUS_STOPPED || status == STATUS_CREATING)
 		return status_refuse(&container, status, "watch", err);
-	if (need_cgroup(&container, err) < 0)
+	if (requests && request_reader_open(&container, requests, err) < 0)
+		return -1;
+	if ((!requests || requests->file < 0) && need_cgroup(&container, err) < 0)
 		return -1;
 	*record = container.record;
 	*pidfd = fd_take(&container.pidfd);

@@ -12,8 +12,8 @@
  *   request TAB KIND TAB TARGET TAB REASON   ->  <- {"recorded": true}
  *   anything else, or one request too many   ->  <- {"error": "a sentence"}
  *
- * KIND is one of DESK_REQUEST_KINDS. TARGET must not be empty, and REASON may be. The desk passes both through
- * text_escape. A request with the kind and target of an earlier one only adds to its count.
+ * KIND is one of DESK_REQUEST_KINDS. TARGET must not be empty, and REASON may be. The desk passes both
+ * through text_escape. A request with the kind and target of an earlier one only adds to its count.
  *
  * Every key of the status is always there. All paths are the sandbox's own.
  *
@@ -59,4 +59,5 @@ enum {
 	DESK_LINE_LONGEST = 1024, /* with its newline */
 	DESK_REQUESTS_MOST = 128, /* different ones, in a sandbox's life */
 	DESK_PATIENCE_MS = 2000,
+	DESK_MOST_WAITING = 32, /* connections that the desk has yet to accept */
 };

@@ -66,7 +66,10 @@ int keeper_make_state_folder(const struct sandbox *sandbox, struct error *err)
 int keeper_open(struct services *services, const struct sandbox_opening *opening, struct error *err)
 {
 	const struct sandbox *sandbox = services->sandbox;
-	if (services_reserve(services, err) < 0 || sandbox->backend->open(sandbox->box, opening, err) < 0)
+	struct sandbox_opening complete = *opening;
+	if (sandbox->plan->desk.is_open)
+		complete.desk = &services->desk.listener;
+	if (services_reserve(services, err) < 0 || sandbox->backend->open(sandbox->box, &complete, err) < 0)
 		return -1;
 	if (services_start(services, err) == 0)
 		return 0;
@@ -83,10 +86,11 @@ void keeper_close(struct services *services, struct tally *tally, const struct e
 	services_end_tally(services, tally);
 }
 
-static int run_command(struct supervisor *supervisor, const struct sandbox *sandbox,
+static int run_command(struct supervisor *supervisor, struct services *services,
 		       const struct keeper_request *request, struct relay_sides sides, struct ending *ending,
 		       struct error *err)
 {
+	const struct sandbox *sandbox = services->sandbox;
 	/* Signals have been blocked while the sandbox was built. One that asks cleat to end counts now. */
 	if (interrupt_check(err) < 0)
 		return -1;
@@ -94,6 +98,7 @@ static int run_command(struct supervisor *supervisor, const struct sandbox *sand
 	if (!job)
 		return -1;
 	job->request.sides = sides;
+	desk_open(&services->desk, &supervisor->loop, job);
 	if (request->started)
 		request->started(request->context);
 	return supervisor_wait(supervisor, job, ending, err);
@@ -119,7 +124,7 @@ int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
 	if (result == 0) {
 		services_begin_tally(&services, &tally);
 		passed_fds_let_go(sandbox->plan->command.passed_fds);
-		result = run_command(supervisor, sandbox, request, sides, ending, err);
+		result = run_command(supervisor, &services, request, sides, ending, err);
 		keeper_close(&services, &tally, ending);
 	}
 	services_account(&services, &tally, ending, result < 0 ? err : NULL);

@@ -155,6 +155,8 @@ const struct sandbox_plan *sandbox_plan(const struct runtime *rt, const struct s
 		return NULL;
 	if (plan_view(rt, request->report, plan, err) < 0)
 		return NULL;
+	if (desk_plan(rt->arena, choices, &plan->view, &plan->desk, err) < 0)
+		return NULL;
 	if (sandbox_plan_command(rt->arena, request, choices, &plan->command, err) < 0)
 		return NULL;
 	if (!view_bind_holding(&plan->view, "/etc/passwd"))

@@ -6,6 +6,7 @@
 
 #include "container/runtime.h"
 #include "sandbox/account.h"
+#include "sandbox/desk/plan.h"
 #include "sandbox/network/plan.h"
 #include "sandbox/plan_command.h"
 #include "sandbox/view.h"
@@ -34,6 +35,7 @@ struct sandbox_plan {
 	struct sandbox_account account;
 	struct view view;
 	struct sandbox_limits limits;
+	struct desk_plan desk;
 	bool die_with_parent;
 	bool explains;    /* --why: what is refused is watched, and listed at the end */
 	unsigned permits; /* a set of enum sandbox_permit */

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "sandbox/denied.h"
+#include "sandbox/desk/requests.h"
 #include "sys/fd.h"
 #include "sys/interrupt.h"
 #include "sys/text/error_json.h"
@@ -130,6 +131,7 @@ const char *report_text(struct oci_arena *arena, enum sandbox_isolation isolatio
 	member_number(&out, "peakMemoryBytes", ending->peak_memory.set, ending->peak_memory.value);
 	member_number(&out, "maxRssBytes", ending->max_rss.set, ending->max_rss.value);
 	write_denied(&out, ending);
+	requests_write_bounded(&out, ending->requests);
 	member_text(&out, "isolation", names_text(sandbox_isolations, isolation));
 	member_object(&out, "error", failure);
 	if (failure)

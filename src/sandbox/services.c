@@ -5,6 +5,8 @@
 int services_reserve(struct services *services, struct error *err)
 {
 	const struct sandbox *sandbox = services->sandbox;
+	if (desk_reserve(&services->desk, sandbox, err) < 0)
+		return -1;
 	return network_reserve(&services->network, sandbox->rt->arena, &sandbox->plan->traffic, err);
 }
 
@@ -23,6 +25,8 @@ void services_begin_tally(struct services *services, struct tally *tally)
 		tally->network = oci_new(tally->arena, struct network_tally, 1);
 		network_begin_tally(&services->network, tally->network);
 	}
+	tally->desk.arena = tally->arena;
+	desk_begin_tally(&services->desk, &tally->desk);
 	tally->watch.arena = tally->arena;
 	if (tally->plan->explains)
 		watch_begin_tally(&services->watch, &tally->watch);
@@ -31,6 +35,7 @@ void services_begin_tally(struct services *services, struct tally *tally)
 void services_end_tally(struct services *services, struct tally *tally)
 {
 	network_end_tally(&services->network, tally->network);
+	desk_end_tally(&services->desk, &tally->desk);
 	watch_end_tally(&services->watch, &tally->watch);
 }
 
@@ -38,6 +43,7 @@ void services_account(const struct services *services, const struct tally *tally
 		      struct error *failure)
 {
 	ending->refusals = tally->network ? &tally->network->refusals : NULL;
+	ending->requests = desk_copy_requests(&tally->desk);
 	if (!tally->plan->explains)
 		return;
 	struct why_evidence evidence = { tally->plan, services->sandbox->rt->proc, tally->watch.sightings,
@@ -51,6 +57,7 @@ void services_account(const struct services *services, const struct tally *tally
 
 void services_close(struct services *services)
 {
+	desk_close(&services->desk);
 	watch_close(&services->watch);
 	network_close(&services->network);
 }

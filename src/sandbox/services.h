@@ -1,11 +1,12 @@
 /*
- * What the keeper runs beside a sandbox: its network, and the watch for --why. Each is there only if the plan
- * asks for it. They serve the sandbox as a whole, so what they have to say of one command is whatever happens
- * while that command's tally is open.
+ * What the keeper runs beside a sandbox: its network, the watch for --why, and the doctor's desk. Each is
+ * there only if the plan asks for it. They serve the sandbox as a whole, so what they have to say of one
+ * command is whatever happens while that command's tally is open.
  */
 #pragma once
 
 #include "sandbox/backend/choose.h"
+#include "sandbox/desk/desk.h"
 #include "sandbox/network/network.h"
 #include "sandbox/why/watch.h"
 
@@ -13,8 +14,10 @@ struct services {
 	const struct sandbox *sandbox;
 	struct network network;
 	struct watch watch;
+	struct desk desk;
 };
-#define SERVICES_NOT_STARTED(sandbox) ((struct services){ sandbox, NETWORK_NOT_STARTED, WATCH_NOT_STARTED })
+#define SERVICES_NOT_STARTED(sandbox) \
+	((struct services){ sandbox, NETWORK_NOT_STARTED, WATCH_NOT_STARTED, DESK_NOT_OPEN })
 void services_close(struct services *services);
 #define scoped_services __attribute__((cleanup(services_close))) struct services
 
@@ -30,6 +33,7 @@ struct tally {
 	const struct sandbox_plan *plan; /* the command's */
 	struct network_tally *network;   /* null if there is no rule */
 	struct watch_tally watch;
+	struct desk_tally desk;
 };
 
 void services_begin_tally(struct services *services, struct tally *tally);

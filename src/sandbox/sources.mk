@@ -31,6 +31,7 @@ libsandbox_a_SOURCES = \
 	%D%/view_plan.h
 
 include %D%/backend/sources.mk
+include %D%/desk/sources.mk
 include %D%/egress/sources.mk
 include %D%/inside/sources.mk
 include %D%/kept/sources.mk

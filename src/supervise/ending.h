@@ -18,6 +18,7 @@ struct ending {
 	uint64_t denials[DENIAL_COUNT];  /* how often each was seen; only if the command was measured */
 	const struct refusals *refusals; /* by a sandbox's network, or null: see sandbox/network/refusals.h */
 	const struct denied_list *explained; /* all that --why has found, or null: see sandbox/denied.h */
+	const struct requests *requests;     /* made through the doctor, or null: see sandbox/desk/ */
 };
 
 /* The exit status with which cleat passes an ending on. */

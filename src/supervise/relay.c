@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
-#include <sys/time.h>
 #include <sys/uio.h>
 #include <termios.h>
 
 #include "libocispec/list.h"
+#include "supervise/alarm.h"
 #include "sys/clock.h"
 #include "sys/fd.h"
 
@@ -118,35 +118,6 @@ static void read_output(struct relay_stream *output)
 	relay->allowance.value -= output->held;
 }
 
-static void wake(int number)
-{
-	(void)number;
-}
-
-/*
- * Other processes share the caller's streams. They may take the data or the room that poll has reported, and
- * O_NONBLOCK would affect them too. So an alarm cuts a blocked call short instead. The alarm repeats, because
- * it may ring before the call has begun.
- */
-static void alarm_begin(struct itimerval *before)
-{
-	enum { PATIENCE_US = 5000 };
-	sigset_t alarm;
-	sigemptyset(&alarm);
-	sigaddset(&alarm, SIGALRM);
-	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = wake }, NULL);
-	sigprocmask(SIG_UNBLOCK, &alarm, NULL);
-	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, PATIENCE_US }, { 0, PATIENCE_US } }, before);
-}
-
-static void alarm_end(const struct itimerval *before)
-{
-	sigset_t all;
-	sigfillset(&all);
-	setitimer(ITIMER_REAL, before, NULL);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-}
-
 /* A stream first gets rid of all that it has read, and only then reads again. */
 static bool needs_room(const struct relay_stream *stream)
 {
@@ -197,6 +168,10 @@ static int move_bytes(void *context, short revents, struct error *err)
 	if (write_at_once(stream))
 		return 0;
 
+	/*
+	 * Other processes share the caller's streams. They may take the data or the room that poll has
+	 * reported, and O_NONBLOCK would affect them too. So an alarm cuts a blocked call short instead.
+	 */
 	struct itimerval before;
 	bool may_block = next_fd(stream) == stream->may_block;
 	if (may_block)

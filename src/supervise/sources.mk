@@ -1,4 +1,6 @@
 libsupervise_a_SOURCES = \
+	%D%/alarm.c \
+	%D%/alarm.h \
 	%D%/container_job.c \
 	%D%/container_job.h \
 	%D%/denials.c \

@@ -39,12 +39,17 @@ int socket_connect(const char *path, int type)
 	return fd_take(&fd);
 }
 
-int socket_bind(int dir, const char *name, int type)
+int socket_give_name(int socket, int dir, const char *name)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/%s", dir, name);
+	return bind(socket, (struct sockaddr *)&address, sizeof(address));
+}
+
+int socket_bind(int dir, const char *name, int type)
+{
 	scoped_fd fd = socket(AF_UNIX, type | SOCK_CLOEXEC, 0);
-	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
+	if (fd < 0 || socket_give_name(fd, dir, name) < 0)
 		return -1;
 	return fd_take(&fd);
 }

@@ -9,7 +9,10 @@ enum { SOCKET_MAX_FDS = 32 };
 /* The path may be longer than a socket address. A leading @ names an abstract socket. */
 int socket_connect(const char *path, int type);
 
-/* Makes a socket that is bound to name in the folder dir. */
+/* Binds a socket to name in the folder dir. */
+int socket_give_name(int socket, int dir, const char *name);
+
+/* Makes a socket that is bound in that way. */
 int socket_bind(int dir, const char *name, int type);
 
 /* Sends every byte. The count descriptors in fds travel with the first. */

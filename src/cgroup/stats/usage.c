@@ -43,6 +43,36 @@ struct oci_u64 cgroup_peak_memory(const struct cgroup_record *record)
 	return peak;
 }
 
+struct oci_u64 cgroup_memory_held(const struct cgroup_record *record)
+{
+	const struct cgroup_dir *dir = cgroup_dir_for(&record->dirs, "memory");
+	if (!dir)
+		return (struct oci_u64){ 0 };
+	scoped_arena arena = { 0 };
+	bool is_v2 = cgroup_dir_is_v2(dir);
+	const char *stat = cgroup_file_text(&arena, dir->path, "memory.stat");
+	uint64_t used = 0;
+	uint64_t active = 0;
+	uint64_t inactive = 0;
+	if (!stat ||
+	    cgroup_file_number(dir->path, is_v2 ? "memory.current" : "memory.usage_in_bytes", &used) < 0 ||
+	    !cgroup_text_keyed(stat, is_v2 ? "active_file" : "total_active_file", &active) ||
+	    !cgroup_text_keyed(stat, is_v2 ? "inactive_file" : "total_inactive_file", &inactive))
+		return (struct oci_u64){ 0 };
+	return (struct oci_u64){ true, used > active + inactive ? used - active - inactive : 0 };
+}
+
+struct oci_u64 cgroup_pids_left(const struct cgroup_record *record)
+{
+	const struct cgroup_dir *dir = cgroup_dir_for(&record->dirs, "pids");
+	uint64_t limit = 0;
+	uint64_t used = 0;
+	if (!dir || cgroup_file_number(dir->path, "pids.max", &limit) < 0 || limit == UINT64_MAX ||
+	    cgroup_file_number(dir->path, "pids.current", &used) < 0)
+		return (struct oci_u64){ 0 };
+	return (struct oci_u64){ true, limit > used ? limit - used : 0 };
+}
+
 uint64_t cgroup_refused_forks(const struct cgroup_record *record)
 {
 	const struct cgroup_dir *dir = cgroup_dir_for(&record->dirs, "pids");

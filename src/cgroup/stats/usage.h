@@ -14,6 +14,12 @@ struct oci_u64 cgroup_cpu_time(const struct cgroup_record *record);
 /* In bytes, with the page cache and the kernel's memory. On v2 this needs Linux 5.19. */
 struct oci_u64 cgroup_peak_memory(const struct cgroup_record *record);
 
+/* In bytes, without the page cache that the kernel would drop to make room. */
+struct oci_u64 cgroup_memory_held(const struct cgroup_record *record);
+
+/* How many more processes and threads the container's own limit allows. */
+struct oci_u64 cgroup_pids_left(const struct cgroup_record *record);
+
 /* How often the container's own limit on processes has made a fork fail. */
 uint64_t cgroup_refused_forks(const struct cgroup_record *record);
 

@@ -61,6 +61,8 @@ int launch_close_own_fds(const struct launch *launch, const int *keep, size_t co
 		list_add(arena, &kept, *fd);
 	if (options->resident)
 		list_add(arena, &kept, options->resident->socket);
+	if (options->desk)
+		list_add(arena, &kept, *options->desk);
 	return fd_close_others(3 + (int)(options->listen_fds + options->preserve_fds), kept.items,
 			       kept.count);
 }

@@ -7,6 +7,8 @@ libcontainer_a_SOURCES += \
 	%D%/keeper_lock.h \
 	%D%/record.c \
 	%D%/record.h \
+	%D%/request_log.c \
+	%D%/request_log.h \
 	%D%/status.c \
 	%D%/status.h \
 	%D%/store.c \

@@ -6,6 +6,7 @@
  *   gate          the FIFO at which init waits for start (gate.h)
  *   keeper.*      the lock (keeper_lock.h) and the socket of a kept sandbox's keeper
  *   notify        the folder of its sd_notify socket (notify.h)
+ *   requests      what a sandbox has asked for through the doctor (request_log.h)
  *   root          a mount of the root, for a container with no mount namespace of its own
  *
  * Making the folder claims the id. A command that changes the folder holds a lock on it, and one that only

@@ -12,6 +12,7 @@ struct sandbox_opening {
 	struct streams streams;
 	bool measures;    /* the ending is to have the CPU time and the peak of memory */
 	const char *name; /* the id that a kept sandbox is to have, or null for a unique one */
+	const int *desk;  /* a socket that is to listen at DESK_SOCKET, or null; keeper_open sets it */
 };
 
 /* How commands get into a kept sandbox. All of it stays the backend's. */
@@ -27,6 +28,7 @@ struct sandbox_entrance {
  * An error about an option has that option's policy key as its path: see sandbox_blame_option.
  */
 struct sandbox_backend {
+	const char *name;
 	enum sandbox_isolation isolation;
 
 	/*

@@ -231,7 +231,9 @@ static int open_box(void *context, const struct sandbox_opening *opening, struct
 	struct create_options options = {
 		.id = opening->name ? opening->name : unique,
 		.bundle = "/",
-		.launch = { .streams = opening->streams, .passed_fds = box->plan->command.passed_fds },
+		.launch = { .streams = opening->streams,
+			    .passed_fds = box->plan->command.passed_fds,
+			    .desk = opening->desk },
 		.text = oci_write(arena, &oci_config_schema, &box->config, OCI_COMPACT),
 		.cgroup_name = unique,
 	};
@@ -273,6 +275,7 @@ static struct job *spawn_command(void *context, struct loop *loop, struct error 
 }
 
 const struct sandbox_backend namespaces_backend = {
+	.name = "namespaces",
 	.isolation = ISOLATION_NAMESPACES,
 	.probe = probe_host,
 	.describe = describe_box,

@@ -11,6 +11,7 @@
  *
  *   keeper                 shepherd
  *   order              ->
+ *                      <-  BEGUN      if the order asks for it; with the shepherd's pid
  *                      <-  TERMINAL   if the command has one; its master side is attached
  *                      <-  STARTED    the program has been executed; or FAILED, with the error
  *   SIGNAL or KILL     ->             at any time
@@ -39,6 +40,7 @@ struct order_settings {
 	enum order_kind kind;
 	struct oci_u64 stack, file_size, open_files;
 	bool dies_first; /* if memory runs out, the kernel is to choose it rather than init */
+	bool tells_pid;  /* the keeper has to recognise the command's processes at its desk */
 	mode_t mode;     /* of a file that ORDER_WRITE_FILE makes */
 
 	bool has_terminal;
@@ -58,11 +60,20 @@ struct order {
 int order_send(int channel, const struct order *order, struct error *err);
 int order_receive(struct oci_arena *arena, int channel, struct order *order, struct error *err);
 
-enum note_type { NOTE_HANG_UP, NOTE_SIGNAL, NOTE_KILL, NOTE_TERMINAL, NOTE_STARTED, NOTE_FAILED, NOTE_ENDED };
+enum note_type {
+	NOTE_HANG_UP,
+	NOTE_SIGNAL,
+	NOTE_KILL,
+	NOTE_BEGUN,
+	NOTE_TERMINAL,
+	NOTE_STARTED,
+	NOTE_FAILED,
+	NOTE_ENDED
+};
 
 struct note {
 	enum note_type type;
-	int value;          /* SIGNAL: its number. ENDED: the program's wait status */
+	int value;          /* SIGNAL: its number. BEGUN: a pid. ENDED: the program's wait status */
 	bool is_last;       /* ENDED: nothing of the tree is left, so the hang-up follows at once */
 	uint64_t cpu_time;  /* ENDED: of the processes that have been reaped, in nanoseconds */
 	uint64_t max_rss;   /* ENDED: of the largest of them, in bytes */

@@ -81,6 +81,8 @@ static int start_program(struct shepherd *shepherd, struct program_start *start,
 	struct order *order = &start->order;
 	if (order_receive(start->arena, shepherd->channel, order, err) < 0)
 		return -1;
+	if (order->settings.tells_pid)
+		note_send(shepherd->channel, &(struct note){ NOTE_BEGUN, getpid() }, -1);
 	shepherd->place.has_terminal = order->settings.has_terminal;
 	if (order->settings.has_terminal) {
 		int terminal = open_terminal(shepherd->channel, &order->settings, err);

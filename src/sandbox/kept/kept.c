@@ -164,6 +164,7 @@ static int start_and_serve(struct supervisor *supervisor, const struct sandbox *
 	kept.site.job = kept.job = sandbox->backend->spawn(sandbox->box, &supervisor->loop, err);
 	if (!kept.job)
 		return -1;
+	desk_open(&services->desk, &supervisor->loop, kept.job);
 	/* Init ends at the first signal that asks it to, unless it is paused. */
 	kept.job->request.plan.kill_after = INIT_NOTICE_NS;
 	/* A keeper stays for long, and must not keep the caller's filesystem from being unmounted. */

@@ -196,6 +196,8 @@ static int take_note(void *context, short revents, struct error *err)
 	struct note note = note_receive(task->channel, &terminal);
 	if (note.type == NOTE_HANG_UP) {
 		fd_drop(&task->channel);
+	} else if (note.type == NOTE_BEGUN) {
+		task->tally.desk.shepherd = note.value;
 	} else if (note.type == NOTE_TERMINAL) {
 		task->plumbing.terminal = fd_take(&terminal);
 		attach(task);
@@ -244,6 +246,7 @@ static struct order make_order(const struct task *task)
 			.file_size = as_number(plan->limits.file_size),
 			.open_files = as_number(plan->limits.open_files),
 			.dies_first = task->site->sandbox->plan->limits.memory.set,
+			.tells_pid = plan->desk.is_open,
 			.mode = task->request.mode,
 			.has_terminal = command->tty,
 			.size = is_screen || !command->tty ? command->screen : streams_size(callers),
@@ -320,6 +323,7 @@ struct task *task_begin(struct oci_arena *arena, struct site *site, const struct
 	task->request = *request;
 	task->source = (struct loop_source){ prepare, take_note, task };
 	task->tally = (struct tally){ arena, request->plan };
+	task->tally.desk.command = (struct desk_subject){ request->plan, &task->job, &task->cgroup };
 	task->channel = -1;
 	task->plumbing = PLUMBING_NONE;
 	task->plumbing.callers = request->streams;

@@ -30,6 +30,17 @@ size_t remap_loaded_size(void)
 	return size;
 }
 
+/* The first entry, PT_PHDR, describes the table itself. */
+off_t remap_file_offset(const volatile void *address)
+{
+	struct segments segments = own_segments();
+	uintptr_t linked = (uintptr_t)address - (uintptr_t)segments.items + segments.items->p_vaddr;
+	for_each(segment, segments)
+		if (segment->p_type == PT_LOAD && linked - segment->p_vaddr < segment->p_filesz)
+			return (off_t)(linked - segment->p_vaddr + segment->p_offset);
+	return 0;
+}
+
 /* This stands in for memcpy, in which AddressSanitizer would object to reading the gaps between variables. */
 __attribute__((no_sanitize_address)) static void copy_words(uintptr_t *to, const volatile uintptr_t *from,
 							    size_t size)

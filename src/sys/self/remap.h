@@ -4,10 +4,13 @@
  */
 #pragma once
 
-#include <stddef.h>
+#include <sys/types.h>
 
 /* How much of our binary is loaded. Symbols and debug information follow, and are several times as large. */
 size_t remap_loaded_size(void);
+
+/* Where in our binary's file the byte at this address comes from, or 0 if it comes from nowhere in it. */
+off_t remap_file_offset(const volatile void *address);
 
 /*
  * Makes stand_in, which may be empty, the file that /proc/self/exe leads to. binary is the one that it leads

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "sys/fd.h"
+#include "sys/self/cargo.h"
 #include "sys/self/remap.h"
 
 #ifndef MFD_EXEC
@@ -17,8 +18,31 @@
 
 enum { ALL_SEALS = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE };
 
-/* Copies the first size bytes of binary to a sealed file, which can never be written again. */
-static int make_sealed_copy(int binary, size_t size, struct error *err)
+static int copy_part(int binary, int copy, off_t start, off_t end)
+{
+	if (lseek(copy, start, SEEK_SET) < 0)
+		return -1;
+	while (start < end) {
+		ssize_t copied = sendfile(copy, binary, &start, (size_t)(end - start));
+		if (copied == 0)
+			errno = ENODATA;
+		if (copied <= 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int copy_all_but_cargo(int binary, int copy)
+{
+	struct cargo_hole hole = cargo_hole();
+	if (copy_part(binary, copy, 0, hole.start) < 0 ||
+	    copy_part(binary, copy, hole.end, (off_t)remap_loaded_size()) < 0)
+		return -1;
+	return cargo_hand_over(binary, copy);
+}
+
+/* Copies binary to a sealed file, which can never be written again. For a binary of -1 it is empty. */
+static int make_sealed_copy(int binary, struct error *err)
 {
 	scoped_fd copy = memfd_create("cleat", MFD_CLOEXEC | MFD_ALLOW_SEALING | MFD_EXEC);
 	if (copy < 0 && errno == EINVAL)
@@ -28,14 +52,8 @@ static int make_sealed_copy(int binary, size_t size, struct error *err)
 			suggest(err, "set the sysctl vm.memfd_noexec to 0 or 1");
 		return fail_errno(err, ERROR_HOST, "cannot make a protected copy of the cleat binary");
 	}
-	for (size_t left = size; left;) {
-		ssize_t copied = sendfile(copy, binary, NULL, left);
-		if (copied == 0)
-			errno = ENODATA;
-		if (copied <= 0)
-			return fail_errno(err, ERROR_SYSTEM, "cannot copy the cleat binary");
-		left -= (size_t)copied;
-	}
+	if (binary >= 0 && copy_all_but_cargo(binary, copy) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot copy the cleat binary");
 	if (fcntl(copy, F_ADD_SEALS, ALL_SEALS) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot seal the copy of the cleat binary");
 	return fd_take(&copy);
@@ -69,19 +87,20 @@ int self_protect(char *const argv[], int *deferred_close, struct error *err)
 	int seals = fcntl(binary, F_GET_SEALS);
 	if (seals >= 0 && (seals & ALL_SEALS) == ALL_SEALS) {
 		prctl(PR_SET_NAME, "cleat"); /* after fexecve, the name may be a descriptor's number */
-		return 0;
+		return cargo_take_over() < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot map the cleat binary")
+					     : 0;
 	}
 
 	if (is_out_of_reach(binary))
 		return 0;
 	if (geteuid() == 0) {
-		scoped_fd empty = make_sealed_copy(binary, 0, err);
+		scoped_fd empty = make_sealed_copy(-1, err);
 		if (empty < 0)
 			return -1;
 		if (remap_exe(binary, empty, deferred_close) == 0)
 			return 0;
 	}
-	scoped_fd copy = make_sealed_copy(binary, remap_loaded_size(), err);
+	scoped_fd copy = make_sealed_copy(binary, err);
 	if (copy < 0)
 		return -1;
 	fexecve(copy, argv, environ);

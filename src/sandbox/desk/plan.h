@@ -1,0 +1,20 @@
+/* The part of a sandbox's plan for --doctor and --expect. */
+#pragma once
+
+#include "sandbox/view.h"
+
+struct expectation {
+	const char *kind, *target;
+};
+
+struct desk_plan {
+	bool is_open; /* the sandbox has the doctor, and the keeper answers it */
+	struct OCI_LIST(struct expectation) expectations;
+};
+
+/* view must be complete. If there is to be a doctor, it gets a cover on the doctor's folder. */
+int desk_plan(struct oci_arena *arena, const struct sandbox_choices *choices, struct view *view,
+	      struct desk_plan *plan, struct error *err);
+
+/* Whether bind is that cover. */
+bool desk_is_folder(const struct desk_plan *plan, const struct view_bind *bind);
