@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "config/mount/contents.h"
 #include "libocispec/list.h"
+#include "protocol/desk.h"
 #include "sys/fd.h"
 #include "sys/root.h"
 #include "sys/text/path.h"
@@ -51,6 +53,11 @@ int landlock_plan(struct oci_arena *arena, const struct oci_config *config, stru
 	for_each(device, config->linux_.devices)
 		if (device->path)
 			list_add(arena, &plan->writable, path_collapse(arena, device->path));
+	/* Connecting to a socket counts as writing, although its mount is read-only. */
+	const char *doctor = oci_map_get(&config->annotations, ANNOTATION_DOCTOR);
+	if (doctor)
+		list_add(arena, &plan->writable,
+			 path_from(arena, path_collapse(arena, doctor), DESK_SOCKET_NAME));
 	return 0;
 }
 

@@ -3,12 +3,16 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "libocispec/list.h"
+#include "protocol/desk.h"
 #include "sys/fd.h"
 #include "sys/root.h"
+#include "sys/self/cargo.h"
 #include "sys/text/path.h"
+#include "sys/unix_socket.h"
 
 /* What follows prefix in key, or null if key starts otherwise. */
 static const char *after(const char *key, const char *prefix)
@@ -18,7 +22,8 @@ static const char *after(const char *key, const char *prefix)
 
 bool contents_has_key(const char *key)
 {
-	return after(key, ANNOTATION_FILE) || after(key, ANNOTATION_FOLDER);
+	return after(key, ANNOTATION_FILE) || after(key, ANNOTATION_FOLDER) ||
+	       strcmp(key, ANNOTATION_DOCTOR) == 0;
 }
 
 static struct mount_plan *find_tmpfs_above(struct mount_plans mounts, const char *path)
@@ -44,7 +49,11 @@ static int plan_entry(struct oci_arena *arena, const struct oci_pair *annotation
 		      struct error *err)
 {
 	const char *field = oci_format(arena, "annotations[\"%s\"]", annotation->key);
-	const char *written = strchr(annotation->key, ':') + 1;
+	bool is_doctor = strcmp(annotation->key, ANNOTATION_DOCTOR) == 0;
+	if (is_doctor && *annotation->value != '/')
+		return fail_at(err, ERROR_INVALID_VALUE, field, "the value must be an absolute path");
+	const char *written = is_doctor ? path_from(arena, annotation->value, DESK_DOCTOR_NAME)
+					: strchr(annotation->key, ':') + 1;
 	if (*written != '/')
 		return fail_at(err, ERROR_INVALID_VALUE, field, "the key must end with an absolute path");
 
@@ -56,7 +65,9 @@ static int plan_entry(struct oci_arena *arena, const struct oci_pair *annotation
 	}
 
 	struct mount_entry entry = { .path = path, .mode = 0644 };
-	if (after(annotation->key, ANNOTATION_FILE)) {
+	if (is_doctor) {
+		entry = (struct mount_entry){ path, "", 0555, .is_doctor = true };
+	} else if (after(annotation->key, ANNOTATION_FILE)) {
 		entry.text = annotation->value;
 	} else if (!parse_mode(annotation->value, &entry.mode)) {
 		suggest(err, "give an octal mode, such as 755 or 1777");
@@ -75,14 +86,24 @@ int contents_plan(struct oci_arena *arena, const struct oci_map *annotations, st
 	return 0;
 }
 
-static int create_file(int tree, const char *path, const char *text, mode_t mode)
+/* Whoever calls listen is the peer that clients see. That is us, so that they get no handle on the keeper. */
+static int open_desk(int desk, int folder)
+{
+	return socket_give_name(desk, folder, DESK_SOCKET_NAME) < 0 ? -1 : listen(desk, DESK_MOST_WAITING);
+}
+
+static int create_file(int tree, const char *path, const struct mount_entry *entry, const int *desk)
 {
 	const char *name = NULL;
 	scoped_fd folder = root_make_parent(tree, path, &name);
 	if (folder < 0)
 		return -1;
-	scoped_fd file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-	return file < 0 ? -1 : fd_write_all(file, text, strlen(text));
+	struct oci_text text =
+		entry->is_doctor ? cargo_bytes() : (struct oci_text){ entry->text, strlen(entry->text) };
+	scoped_fd file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, entry->mode);
+	if (file < 0 || fd_write_all(file, text.bytes, text.length) < 0)
+		return -1;
+	return entry->is_doctor && desk ? open_desk(*desk, folder) : 0;
 }
 
 /* The folder may be there already, as an earlier entry may lie in it. */
@@ -98,7 +119,7 @@ static bool meets_link(int tree, const char *path)
 	return found < 0 && errno == ELOOP;
 }
 
-int contents_create(int tree, const struct mount_plan *mount, struct error *err)
+int contents_create(int tree, const struct mount_plan *mount, const int *desk, struct error *err)
 {
 	for_each(entry, mount->contents) {
 		const char *path = path_below(entry->path, mount->destination);
@@ -106,7 +127,7 @@ int contents_create(int tree, const struct mount_plan *mount, struct error *err)
 		if (mount->copy_up && meets_link(tree, path))
 			return fail(err, ERROR_UNSAFE, "cannot make %s through a link of the image",
 				    entry->path);
-		if ((entry->text ? create_file(tree, path, entry->text, entry->mode)
+		if ((entry->text ? create_file(tree, path, entry, desk)
 				 : create_folder(tree, path, entry->mode)) < 0)
 			return fail_errno(err, ERROR_PATH_UNUSABLE, "cannot make %s", entry->path);
 	}

@@ -7,6 +7,9 @@
 #define ANNOTATION_FILE "run.cleat.file:"
 #define ANNOTATION_FOLDER "run.cleat.folder:"
 
+/* The value is a folder, which gets the doctor. */
+#define ANNOTATION_DOCTOR "run.cleat.doctor"
+
 /* Whether key is one of those annotations. */
 bool contents_has_key(const char *key);
 
@@ -14,5 +17,8 @@ bool contents_has_key(const char *key);
 int contents_plan(struct oci_arena *arena, const struct oci_map *annotations, struct mount_plans mounts,
 		  struct error *err);
 
-/* In the process that builds the root. tree is the new tmpfs, which nobody else can reach yet. */
-int contents_create(int tree, const struct mount_plan *mount, struct error *err);
+/*
+ * In the process that builds the root. tree is the new tmpfs, which nobody else can reach yet. desk is a
+ * socket that is to listen beside the doctor, or null.
+ */
+int contents_create(int tree, const struct mount_plan *mount, const int *desk, struct error *err);

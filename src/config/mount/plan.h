@@ -37,6 +37,7 @@ struct mount_entry {
 	const char *path; /* in the container */
 	const char *text; /* of a file; null for a folder */
 	mode_t mode;
+	bool is_doctor; /* the file holds that program in place of the text */
 };
 
 struct mount_plan {

@@ -260,7 +260,7 @@ static int mount_new(struct rootfs *root, const struct mount_plan *mount, struct
 
 	if (mount->copy_up && copy_up(target.fd, tree, err) < 0)
 		return fail_within(err, "cannot copy up %s", mount->destination);
-	if (contents_create(tree, mount, err) < 0)
+	if (contents_create(tree, mount, root->desk, err) < 0)
 		return -1;
 	if (map_ids(root, tree, mount, err) < 0)
 		return -1;

@@ -17,6 +17,7 @@ struct rootfs {
 	const char *label;            /* the SELinux label for new filesystems, or null */
 	const char *root_mount_point; /* for ROOT_CHROOT: the empty folder that gets the tree */
 	struct rootfs_helper helper;
+	const int *desk; /* see contents_create */
 	int proc;
 	bool for_restore;   /* each mount will get the flags that it was saved with */
 	bool shows_unified; /* for old checkpoints, whose cgroup mount has a hybrid host's v2 tree too */

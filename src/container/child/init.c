@@ -220,6 +220,7 @@ static int build_and_enter_root(struct init_setup *init, struct error *err)
 		.label = plan->process.lsm.mount_label,
 		.root_mount_point = init->root_mount_point,
 		.helper = { ask_for_source, ask_for_idmap, tell_kept_flags, &init->launch },
+		.desk = init->launch.options->desk,
 		.proc = rt->proc,
 	};
 	bool has_console = plan->process.terminal.enabled && plan->rootfs.entry != ROOT_KEEP;
@@ -229,6 +230,9 @@ static int build_and_enter_root(struct init_setup *init, struct error *err)
 		return -1;
 	if (rootfs_populate(&root, err) < 0)
 		return -1;
+	/* This socket belongs to the host's network namespace, so it must not stay inside. */
+	if (root.desk)
+		close(*root.desk);
 	/* The hooks need the mounts in place, the root still writable, and the host's files in reach. */
 	if (run_create_hooks(init, root.fd, err) < 0)
 		return -1;

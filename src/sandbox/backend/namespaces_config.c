@@ -8,6 +8,7 @@
 #include "config/mount/contents.h"
 #include "config/process/scheduling.h"
 #include "config/supervision.h"
+#include "protocol/desk.h"
 #include "sandbox/backend/syscalls.h"
 #include "sandbox/locate.h"
 #include "sandbox/network/layout.h"
@@ -136,7 +137,10 @@ static struct oci_mounts list_mounts(struct oci_arena *arena, const struct sandb
 		list_add(arena, &mounts,
 			 make_mount(arena, "cgroup", "/sys/fs/cgroup", "ro nosuid nodev noexec"));
 	for_each(bind, plan->view.binds)
-		list_add(arena, &mounts, make_bind(arena, bind, caller));
+		list_add(arena, &mounts,
+			 desk_is_folder(&plan->desk, bind)
+				 ? make_mount(arena, "tmpfs", DESK_FOLDER, "ro nosuid nodev mode=755")
+				 : make_bind(arena, bind, caller));
 	return mounts;
 }
 
@@ -164,6 +168,7 @@ static struct oci_map list_annotations(struct oci_arena *arena, const struct san
 		{ ANNOTATION_LANDLOCK, "if-available" },
 		{ ANNOTATION_REGULAR_MASKS, plan->view.hides_files ? "true" : NULL },
 		{ ANNOTATION_END_ON_OOM, limits->memory.set && !plan->is_kept ? "true" : NULL },
+		{ ANNOTATION_DOCTOR, plan->desk.is_open ? DESK_FOLDER : NULL },
 		{ ANNOTATION_TIMEOUT, limits->timeout.text },
 		{ ANNOTATION_CPU_TIME, limits->cpu_time.text },
 		{ ANNOTATION_OUTPUT_LIMIT, limits->output.text },
