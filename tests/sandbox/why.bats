@@ -141,8 +141,9 @@ writes() {
 
 	why --ro "$HOME_DIR/project" -- test -w "$HOME_DIR/project/build"
 	assert_first '.reason == "read-only"'
-	why -- mkdir -p "$WORK/a/b"
-	assert_first ".target == \"$WORK/a/b\" and (.remedy | endswith(\"add --rw $WORK\"))"
+	mkdir -p /run/spool/jobs
+	why -- mkdir -p /run/spool/jobs/a/b
+	assert_first '.target == "/run/spool/jobs/a/b" and (.remedy | endswith("add --rw /run/spool/jobs"))'
 	why -- touch "$HOME_DIR/out/new"
 	take_suggestion
 	assert_equal "${FLAGS[*]}" "--rw $HOME_DIR/out"
