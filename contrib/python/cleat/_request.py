@@ -12,7 +12,7 @@ from ._library import Text
 
 _TEXT = (str, bytes, os.PathLike)
 _SHARES = {"ro", "rw", "ro_try", "rw_try"}
-_LISTS = _SHARES | {"deny", "deny_try", "device", "env", "allow", "publish", "pass_fd"}
+_LISTS = _SHARES | {"deny", "deny_try", "device", "env", "allow", "publish", "pass_fd", "permit", "expect"}
 
 # Those who know subprocess try these. cleat would only say that it has no such key.
 _NOT_FROM_SUBPROCESS = {

@@ -32,6 +32,12 @@ final class Runs extends Check {
         equal(text(result.stderr()), odd);
         equal(text(Cleat.run(Request.fromJson("{\"command\": [\"echo\", \"r\\u00e4w\"]}")).stdout()), "r\u00e4w\n");
 
+        String ask = "import socket; s = socket.socket(socket.AF_UNIX); s.connect('/run/cleat/socket');"
+                + "s.send(b'request\\tenv\\tTOKEN\\t\\n'); s.recv(99)";
+        String report = Cleat.run(Request.of("python3", "-c", ask).with("doctor", true).with("why", true)
+                .with("expect", List.of("port:80")).with("permit", List.of("debugging"))).report();
+        equal(report.contains("\"requests\":[{\"kind\":\"env\",\"target\":\"TOKEN\","), true);
+
         fails(IllegalArgumentException.class, () -> base.with("timeout", Double.NaN));
         fails(IllegalArgumentException.class, () -> base.with("timeout", new Object()));
         fails(IllegalArgumentException.class, () -> base.with("env", Map.of(1, "a")));

@@ -23,6 +23,18 @@ class Run(Case):
         self.assertEqual((r.report["isolation"], r.report["denied"]), ("namespaces", []))
         self.assertEqual(pickle.loads(pickle.dumps(r)), r)
 
+    def test_requests_through_the_doctor_are_in_the_report(self):
+        script = (
+            "import socket; s = socket.socket(socket.AF_UNIX); s.connect('/run/cleat/socket');"
+            "s.send(b'request\\thost\\texample.com\\twhy not\\n'); s.recv(99)"
+        )
+        options = {"doctor": True, "expect": "port:80", "permit": "debugging", "why": True}
+        expected = [{"kind": "host", "target": "example.com", "reason": "why not", "count": 1}]
+        self.assertEqual(cleat.run(["python3", "-c", script], **options).report["requests"], expected)
+        with cleat.Sandbox(**options) as box:
+            self.assertEqual(box.run(["python3", "-c", script]).report["requests"], expected)
+            self.assertEqual(box.run(["true"]).report["requests"], [])
+
     def test_a_command_that_fails_is_a_result(self):
         r = cleat.run(["sh", "-c", "echo out; echo err >&2; exit 137"])
         self.assertEqual((r.outcome, r.exit_code, r.stdout, r.stderr), ("exited", 137, b"out\n", b"err\n"))
