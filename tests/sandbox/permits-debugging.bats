@@ -40,14 +40,13 @@ run_strace() {
 	box "${DEBUGGING[@]}" --permit namespaces -- unshare -Urpf "${strace[@]}"
 	assert_output_has '"/tmp/a", 0777)'
 
-	# This server is older than strace, and another command's. It lets anyone attach, as Yama may ask.
+	# This server runs until strace fakes a success for it. It lets anyone attach, as Yama may ask.
 	keep "${DEBUGGING[@]}"
 	inside -- python3 -c "${PRELUDE}libc.prctl(0x59616d61, ctypes.c_long(-1), 0, 0, 0)
 if pid := os.fork(): sys.exit(print(pid))
-while 'TracerPid:\t0' in open('/proc/self/status').read(): time.sleep(0.01)
-time.sleep(0.01); os.mkdir('/tmp/b')"
-	inside --timeout 60s -- strace -qqo /dev/stdout -e 'trace=/^mkdir' -p "$output"
-	assert_output_has '"/tmp/b", 0777)'
+while tried(os.mkdir, '/usr/b') != 'ok': time.sleep(0.01)"
+	inside --timeout 60s -- strace -qqo /dev/stdout -e 'trace=/^mkdir' -e 'inject=/^mkdir:retval=0' -p "$output"
+	assert_output_has '"/usr/b", 0777)' INJECTED
 	close_kept
 }
 

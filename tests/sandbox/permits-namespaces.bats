@@ -250,3 +250,18 @@ limits() {
 	require controller memory pids
 	for_both limits delegated
 }
+
+@test "namespaces: a printed config has the same bounds and guards under cleat run" {
+	box "${NESTING[@]}" --print-config -- sh -c 'cat /proc/sys/user/max_net_namespaces; unshare -Urn true && echo nested
+		unshare -Ur renice 5 1 || echo refused'
+	echo "$output" >config.json
+	capture "$CLEAT" --root "$STATE" run printed
+	assert_output 128 nested refused
+}
+
+@test "namespaces: --why does not suggest a permit that has been given, and a wrong name is refused" {
+	judged "${NESTING[@]}" --why -- unshare -Ur renice 5 1
+	assert_report '.denied | any(.target == "setpriority") and all(.remedy | test("--permit") | not)'
+	box --permit mounts -- true
+	assert_error --permit mounts debugging namespaces
+}

@@ -3,8 +3,8 @@
  * init, which lets them go ahead or refuses them. Only their registers are judged, which cannot change
  * meanwhile.
  *
- * Scheduling another process. Init's shield holds only against a process that lacks that capability, and the
- * kernel does not ask in which user namespace it has it. So a caller must have none.
+ * Scheduling another process. Init's shield holds only against a process that lacks that capability, and some
+ * kernels, such as 6.12, do not ask in which user namespace it has it. So a caller must have none.
  *
  * ptrace with PTRACE_O_TRACEEXIT, which strace needs. A tracee then stops on its way out, even after SIGKILL,
  * until its tracer lets it go or is gone. In a ring of such tracers none could ever end. The request that
