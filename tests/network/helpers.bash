@@ -19,6 +19,7 @@ load ../integration/helpers
 load ../integration/sandbox
 load ../integration/kept
 
+NETWORK_TESTS=${BASH_SOURCE[0]%/*}
 WORLD=$BATS_FILE_TMPDIR
 PROBE=(/usr/bin/python3 -IS "$WORLD/probe.py")
 WITH_PROBE=(--ro "$WORLD/probe.py")
@@ -46,13 +47,13 @@ setup_file() {
 	[[ ${TEST_ISOLATED:-} ]] || fail "run this file with tests/run" || return
 	mkdir "$WORLD/www"
 	chmod 755 "$BATS_RUN_TMPDIR" "${WORLD%/*}" "$WORLD"
-	install -m 644 "$BATS_TEST_DIRNAME/probe.py" "$WORLD"
+	install -m 644 "$NETWORK_TESTS/probe.py" "$WORLD"
 	mkfifo "$WORLD/go"
 	make_certificates
 	: >"$WORLD/log"
-	/usr/bin/python3 -IS "$BATS_TEST_DIRNAME/servers.py" "$WORLD" 3>&- &
+	/usr/bin/python3 -IS "$NETWORK_TESTS/servers.py" "$WORLD" 3>&- &
 	NEAR=$!
-	unshare --net /usr/bin/python3 -IS "$BATS_TEST_DIRNAME/servers.py" "$WORLD" 3>&- &
+	unshare --net /usr/bin/python3 -IS "$NETWORK_TESTS/servers.py" "$WORLD" 3>&- &
 	export NEAR FAR=$!
 	until servers_are_ready; do
 		((SECONDS < deadline)) || fail "the servers do not start" || return

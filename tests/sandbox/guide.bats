@@ -69,3 +69,9 @@ check_guide() { # FILE
 	require tool python3
 	check_guide sandbox-why.md
 }
+
+@test "so do those on permits" {
+	require path /usr/bin/chromium # the browser's suite installs it
+	require tool strace unshare
+	check_guide sandbox-permits.md
+}

@@ -52,6 +52,10 @@ fetch_needs() { # NEEDS
 	local root
 	if [[ ,$1, == *,guest,* ]]; then with_retries "$top/tests/guest/build-image" >/dev/null || return; fi
 	if [[ ,$1, == *,engines,* ]]; then with_retries quietly "$top/tests/engines/install" || return; fi
+	if [[ ,$1, == *,browser,* ]]; then
+		root=$(with_retries "$top/tests/browser/install") || return
+		export PLAYWRIGHT_MODULES=$root
+	fi
 	if [[ ,$1, == *,debian-root,* ]]; then
 		root=$(with_retries "$top/tests/support/debian-root") || return
 		export DEBIAN_ROOT=$root
@@ -94,6 +98,7 @@ bats_each() { # WHERE BATS-ARGUMENT...
 suite_files() { # WHERE BATS-ARGUMENT...
 	local environment payload=()
 	[[ "$*" != *@(slow/debian|engines/!(guest-*)).bats* || $1 != host ]] || fetch_needs debian-root || return
+	[[ "$*" != *browser/*.bats* ]] || { "$top/contrib/install-deps" browser && fetch_needs browser; } || return
 	use_build plain && bats_each "$@"
 }
 
@@ -129,9 +134,10 @@ suite_run() { # WHERE BUILD NEEDS FILES...
 	tap) use_build "$2" && env "${environment[@]}" "tests/$4" "${@:5}" ;;
 	*)
 		use_build "$2" || return
+		[[ $1 != *,* ]] || environment+=(TEST_SANDBOX_FLAGS="$(tr , ' ' <<<"${1#*,}")")
 		# shellcheck disable=SC2206 # the patterns are meant to expand, and bats refuses one that matches nothing
 		for pattern in "${@:4}"; do files+=(tests/$pattern); done
-		bats_each "$1" --timing "${files[@]}"
+		bats_each "${1%%,*}" --timing "${files[@]}"
 		;;
 	esac
 }

@@ -404,7 +404,7 @@ static void test_only_three_ioctls_are_refused(void **state)
 {
 	(void)state;
 	scoped_arena arena = { 0 };
-	struct oci_seccomp profile = sandbox_syscalls(&arena, false);
+	struct oci_seccomp profile = sandbox_syscalls(&arena, false, 0);
 	for (uint64_t low = 0; low < 0x20000; low++) {
 		uint64_t request = low | (low & 1) << 31 | UINT64_C(1) << 40;
 		bool allowed = false;

@@ -14,6 +14,7 @@
 #include "config/seccomp/compile.h"
 #include "config/seccomp/seccomp.h"
 #include "sandbox/backend/syscalls.h"
+#include "sandbox/options.h"
 #include "sandbox/why/observe_call.h"
 #include "sys/fd.h"
 #include "sys/file.h"
@@ -447,7 +448,7 @@ static void test_unknown_call_on_s390(void **state)
 	assert_int_equal(verdict_of(&filter, AUDIT_ARCH_S390X, 0, 0, 0), SCMP_ACT_LOG);
 }
 
-static void test_the_sandboxes_sockets(void **state)
+static void check_sandbox_sockets(unsigned permits)
 {
 	enum { SOCKETCALL = 102 };
 	static const struct {
@@ -478,8 +479,7 @@ static void test_the_sandboxes_sockets(void **state)
 	struct error err = { 0 };
 	struct seccomp_plan plan;
 	struct seccomp_filter filter;
-	struct oci_seccomp spec = sandbox_syscalls(&arena, false);
-	(void)state;
+	struct oci_seccomp spec = sandbox_syscalls(&arena, false, permits);
 	assert_int_equal(seccomp_plan(&arena, &spec, NULL, &plan, &err), 0);
 	for (size_t i = 0; i < COUNT(hosts); i++) {
 		assert_int_equal(seccomp_compile(&arena, &plan, hosts[i].token, &filter, &err), 0);
@@ -504,7 +504,16 @@ static void test_the_sandboxes_sockets(void **state)
 				 NOT_IMPLEMENTED);
 		assert_int_equal(verdict_of(&filter, hosts[i].token, SOCKETCALL, SYS_SENDMSG, 0),
 				 SCMP_ACT_ALLOW);
+		assert_int_equal(verdict_of(&filter, hosts[i].token, SOCKETCALL, SYS_SETSOCKOPT, 0),
+				 permits & PERMIT_NAMESPACES ? NOT_IMPLEMENTED : SCMP_ACT_ALLOW);
 	}
+}
+
+static void test_the_sandboxes_sockets(void **state)
+{
+	(void)state;
+	check_sandbox_sockets(0);
+	check_sandbox_sockets(PERMIT_DEBUGGING | PERMIT_NAMESPACES);
 }
 
 static void test_filter_too_long(void **state)
@@ -532,7 +541,7 @@ static void test_watching_changes_no_verdict(void **state)
 		0, 1, 2, 16, 0x1000, 02755, 04755, 0x5412, 0x10000000, UINT64_MAX
 	};
 	scoped_arena arena = { 0 };
-	struct oci_seccomp spec = sandbox_syscalls(&arena, false);
+	struct oci_seccomp spec = sandbox_syscalls(&arena, false, PERMIT_DEBUGGING | PERMIT_NAMESPACES);
 	struct seccomp_filter plain = compile(&arena, &spec, -1);
 	struct seccomp_filter watched = seccomp_watch_filter(&arena, &plain, observed_calls(&arena, 0));
 	uint32_t seed = 1;
