@@ -11,7 +11,8 @@ struct patience {
 };
 bool patience_has_ended(struct patience patience);
 
-enum { ATTEMPT_MOST_ADDRESSES = 8, ATTEMPT_SECONDS = 15 };
+/* The wait is longer than the relay's for a silent name server, so that the relay gets to name that cause. */
+enum { ATTEMPT_MOST_ADDRESSES = 8, ATTEMPT_SECONDS = 20 };
 
 struct addresses {
 	size_t count;

@@ -67,8 +67,9 @@ static void begin_direct(struct probe *probe)
 {
 	const struct destination *destination = &probe->finding->destination;
 	struct addresses addresses = { 1, { destination->endpoint.address } };
-	const char *failure =
-		*destination->name.text ? lookup_name(probe->arena, &destination->name, &addresses) : NULL;
+	const struct host_name *name = &destination->name;
+	bool has_final_dot = probe->finding->target[strlen(name->text)] == '.';
+	const char *failure = *name->text ? lookup_name(probe->arena, name, has_final_dot, &addresses) : NULL;
 	if (failure)
 		finding_conclude(probe->finding, VERDICT_DNS_FAILED, failure, NULL);
 	else

@@ -72,15 +72,16 @@ static void add_answers(const uint8_t *message, const uint8_t *end, unsigned typ
 	}
 }
 
-static void ask_dns(res_state resolver, const struct host_name *name, int type, struct addresses *found)
+static void ask_dns(res_state resolver, const char *name, int type, struct addresses *found)
 {
 	uint8_t message[4096];
-	int length = res_nsearch(resolver, name->text, ns_c_in, type, message, sizeof(message));
+	int length = res_nsearch(resolver, name, ns_c_in, type, message, sizeof(message));
 	if (length >= NS_HFIXEDSZ)
 		add_answers(message, message + MIN((size_t)length, sizeof(message)), (unsigned)type, found);
 }
 
-const char *lookup_name(struct oci_arena *arena, const struct host_name *name, struct addresses *found)
+const char *lookup_name(struct oci_arena *arena, const struct host_name *name, bool is_whole,
+			struct addresses *found)
 {
 	*found = lookup_listed(arena, name);
 	if (found->count)
@@ -92,10 +93,11 @@ const char *lookup_name(struct oci_arena *arena, const struct host_name *name, s
 	resolver.retry = MIN(resolver.retry, MOST_TRIES);
 	/* The resolver has no time limit for TCP, and an answer that is cut short has addresses enough. */
 	resolver.options = (resolver.options | RES_IGNTC) & ~(unsigned long)RES_USEVC;
-	ask_dns(&resolver, name, ns_t_a, found);
+	const char *asked = oci_format(arena, "%s%s", name->text, is_whole ? "." : "");
+	ask_dns(&resolver, asked, ns_t_a, found);
 	bool is_unanswered = !found->count && resolver.res_h_errno == TRY_AGAIN;
 	if (!is_unanswered)
-		ask_dns(&resolver, name, ns_t_aaaa, found);
+		ask_dns(&resolver, asked, ns_t_aaaa, found);
 	res_nclose(&resolver);
 	if (found->count)
 		return NULL;

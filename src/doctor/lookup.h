@@ -9,5 +9,6 @@
 
 struct addresses lookup_listed(struct oci_arena *arena, const struct host_name *name);
 
-/* Returns null, or why the name has no address. */
-const char *lookup_name(struct oci_arena *arena, const struct host_name *name, struct addresses *found);
+/* Returns null, or why the name has no address. A name that is whole gets no search domain appended. */
+const char *lookup_name(struct oci_arena *arena, const struct host_name *name, bool is_whole,
+			struct addresses *found);
