@@ -59,6 +59,11 @@ check_guide() { # FILE
 	check_guide sandbox-kept.md
 }
 
+@test "so do those on the doctor" {
+	[[ -z ${TEST_GUEST:-} ]] || require path /usr/bin/sh /usr/bin/jq # a guest need not have them there
+	check_guide sandbox-doctor.md
+}
+
 @test "so do those on the network" {
 	[[ -z ${TEST_GUEST:-} ]] || require path /usr/bin/curl # a guest need not have it
 	require tool curl python3

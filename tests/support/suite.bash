@@ -51,6 +51,7 @@ with_retries() { # COMMAND...
 fetch_needs() { # NEEDS
 	local root
 	if [[ ,$1, == *,guest,* ]]; then with_retries "$top/tests/guest/build-image" >/dev/null || return; fi
+	if [[ ,$1, == *,mcp,* ]]; then with_retries quietly "$top/tests/mcp/install" || return; fi
 	if [[ ,$1, == *,engines,* ]]; then with_retries quietly "$top/tests/engines/install" || return; fi
 	if [[ ,$1, == *,browser,* ]]; then
 		root=$(with_retries "$top/tests/browser/install") || return
