@@ -41,6 +41,7 @@ has_whole_doctor() {
 
 describes() {
 	mkdir "$DIR/secret"
+	: >"$DIR/key"
 	TOKEN=canary box "${DESK[@]}" --rw "$DIR:/work" --deny /work/secret --env TOKEN --publish 127.0.0.1:18471:3000 \
 		--memory 256M --pids 20 --timeout 10m --cpu-time 5m --output-limit 1M --permit debugging \
 		--expect port:3000 --expect host:example.com:443 --expect port:3000 -- /client ask status
@@ -58,6 +59,10 @@ describes() {
 	box "${DESK[@]}" --allow example.com:443 --upstream-proxy http://me:canary@127.0.0.1:18472 -- /client ask status
 	assert_json '.network == {mode: "filtered", allow: ["example.com:443"], published: [], upstreamProxy: true}'
 	refute_output_has canary 18472
+	# A path that is denied by its name on the host is told only by its name inside.
+	box "${DESK[@]}" --ro "$DIR:/work" --ro "$DIR/secret:/var/tmp" --deny "$DIR/key" -- /client ask status
+	assert_json '.hidden | index("/work/key")'
+	refute_output_has "$DIR"
 	box "${DESK[@]}" --network host -- /client ask status
 	assert_json '.network.mode == "host" and (.limits.sandbox | all(. == null))'
 }

@@ -10,6 +10,7 @@ struct expectation {
 struct desk_plan {
 	bool is_open; /* the sandbox has the doctor, and the keeper answers it */
 	struct OCI_LIST(struct expectation) expectations;
+	struct oci_strings hidden; /* the masks and covers that the doctor may be told of */
 };
 
 /* view must be complete. If there is to be a doctor, it gets a cover on the doctor's folder. */

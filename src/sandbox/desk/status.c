@@ -77,14 +77,7 @@ static void write_view(struct oci_writer *out, const struct sandbox_plan *plan)
 	}
 	oci_write_end_array(out);
 
-	member_array(out, "hidden", true);
-	for_each(mask, view->masks)
-		oci_write_string(out, *mask);
-	for_each(bind, view->binds)
-		if (!bind->source && !desk_is_folder(&plan->desk, bind))
-			oci_write_string(out, bind->destination);
-	oci_write_end_array(out);
-
+	member_strings(out, "hidden", &plan->desk.hidden);
 	member_array(out, "devices", true);
 	for_each(device, view->devices)
 		oci_write_string(out, device->path);
