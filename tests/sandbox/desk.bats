@@ -269,6 +269,32 @@ beside_run() {
 	assert_output /run/cleat
 }
 
+@test "desk: a name in /run that is not UTF-8 does not stop the sandbox" {
+	mkdir "$WORK/shared-run"
+	touch "$WORK/shared-run/good" "$WORK/shared-run/"$'bad\xff'
+	box --doctor --ro "$WORK/shared-run:/run" -- sh -c 'echo /run/*'
+	assert_success
+	assert_output '/run/cleat /run/good'
+}
+
+@test "desk: a status that requests have swollen is given less often" {
+	require tool python3
+	box --doctor -- python3 -c '
+import socket, time
+def ask(line):
+    with socket.socket(socket.AF_UNIX) as desk:
+        desk.connect("/run/cleat/socket")
+        desk.sendall(line + b"\n")
+        return len(desk.makefile("rb").read())
+for i in range(128):
+    ask(b"request\tother\t%03d" % i + b"\1" * 297 + b"\t" + b"\1" * 500)
+start = time.monotonic()
+sizes = [ask(b"status") for _ in range(6)]
+print(min(sizes) > 500000, time.monotonic() - start > 0.6)'
+	assert_success
+	assert_output 'True True'
+}
+
 @test "desk: a printed config has the doctor, but no socket" {
 	cleat sandbox --doctor --print-config -- sh -c 'ls /run/cleat; test -x /run/cleat/doctor' >config.json
 	run_container

@@ -1,6 +1,7 @@
 #include "sandbox/desk/clients.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 #include "supervise/alarm.h"
@@ -9,6 +10,15 @@
 
 /* The keeper's time counts against no limit of the sandbox, so a flood must not get much of it. */
 #define ACCEPT_PAUSE_NS (5 * MILLISECOND_NS)
+
+/* Requests can swell the status to 500 KiB, so the pause also grows with each answer. */
+enum { PAUSE_NS_FOR_A_BYTE = 250 };
+
+static void pause_accepting(struct desk_clients *clients, uint64_t nanoseconds)
+{
+	uint64_t now = clock_now_ns();
+	clients->next_accept = MAX(clients->next_accept, now) + nanoseconds;
+}
 
 void desk_drop_socket(int *fd)
 {
@@ -47,6 +57,7 @@ static void read_line(struct desk_client *client)
 	struct oci_text line = { client->line, end ? (size_t)(end - client->line) : client->received };
 	const char *answer = client->all->answer(client->all->context, &client->arena, client->fd, line);
 	client->unsent = (struct oci_text){ answer, strlen(answer) };
+	pause_accepting(client->all, client->unsent.length * PAUSE_NS_FOR_A_BYTE);
 }
 
 static void send_answer(struct desk_client *client)
@@ -110,13 +121,12 @@ static int accept_client(void *context, short revents, struct error *err)
 	(void)err;
 	struct desk_clients *clients = context;
 	struct desk_client *client = find_free_place(clients);
-	uint64_t now = clock_now_ns();
-	clients->next_accept = now + ACCEPT_PAUSE_NS;
+	pause_accepting(clients, ACCEPT_PAUSE_NS);
 	*client = (struct desk_client){
 		.all = clients,
 		.source = { await_client, serve_client, client },
 		.fd = accept4(clients->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC),
-		.deadline = now + DESK_PATIENCE_MS * MILLISECOND_NS,
+		.deadline = clock_now_ns() + DESK_PATIENCE_MS * MILLISECOND_NS,
 	};
 	if (client->fd >= 0)
 		loop_add(clients->loop, &client->source);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "libocispec/list.h"
+#include "libocispec/unicode.h"
 #include "protocol/desk.h"
 #include "sys/text/path.h"
 
@@ -57,6 +58,7 @@ static void remove_bind(struct view *view, const struct view_bind *bind)
 	memmove(view->binds.items + at, bind + 1, (--view->binds.count - at) * sizeof(*bind));
 }
 
+/* A config is JSON, and so cannot name an entry that is not UTF-8. */
 static void add_entry(struct oci_arena *arena, struct view *view, const struct view_bind *run,
 		      const char *name)
 {
@@ -64,8 +66,8 @@ static void add_entry(struct oci_arena *arena, struct view *view, const struct v
 	entry.source = path_from(arena, run->source, name);
 	entry.destination = path_from(arena, RUN, name);
 	entry.keeps_link = true;
-	if (path_is_name(name) && !find_bind(view, entry.destination) &&
-	    !view_is_masked(view, entry.destination))
+	if (path_is_name(name) && oci_unicode_valid(name, strlen(name)) &&
+	    !find_bind(view, entry.destination) && !view_is_masked(view, entry.destination))
 		view_add_bind(arena, view, entry);
 }
 
