@@ -83,6 +83,17 @@ serve() {
 	assert_json '[.[-2:][].id] == [-4, 5]'
 }
 
+@test "doctor mcp: a null id is refused, and an error has one only before 2025-11-25" {
+	local revision
+	for revision in '' 2025-11-25 2025-06-18; do
+		[[ -z $revision ]] || handshake "$revision"
+		old null ping
+		printf '%600000s\n' x
+	done >"$WORK/lines"
+	serve
+	assert_json '[.[] | select(.error.code == -32600) | has("id")] == [false, false, false, false, true, true]'
+}
+
 @test "doctor mcp: 2025-03-26 may send a batch" {
 	{
 		handshake 2025-03-26

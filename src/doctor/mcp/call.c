@@ -9,10 +9,11 @@
 #include "sys/text/number.h"
 
 #define BATCH_REVISION "2025-03-26"
+#define OPTIONAL_ID_REVISION "2025-11-25"
 
 /* The newest is first. */
-static const char *const handshake_revisions[] = { "2025-11-25", "2025-06-18", BATCH_REVISION, "2024-11-05",
-						   NULL };
+static const char *const handshake_revisions[] = { OPTIONAL_ID_REVISION, "2025-06-18", BATCH_REVISION,
+						   "2024-11-05", NULL };
 
 struct reader {
 	struct oci_arena *arena;
@@ -26,14 +27,20 @@ static bool is_a(const struct oci_node *node, enum oci_node_type type)
 	return node && node->type == type;
 }
 
-/* A member that is null counts as absent. */
-static const struct oci_node *member_of(const struct oci_node *object, const char *key)
+static const struct oci_node *find_member(const struct oci_node *object, const char *key)
 {
 	for (const struct oci_node *node = is_a(object, OCI_NODE_OBJECT) ? object->first : NULL; node;
 	     node = node->next)
 		if (!node->key_flaw && strcmp(node->key, key) == 0)
-			return is_a(node, OCI_NODE_NULL) ? NULL : node;
+			return node;
 	return NULL;
+}
+
+/* A member that is null counts as absent. */
+static const struct oci_node *member_of(const struct oci_node *object, const char *key)
+{
+	const struct oci_node *node = find_member(object, key);
+	return is_a(node, OCI_NODE_NULL) ? NULL : node;
 }
 
 static const char *text_of(const struct oci_node *node)
@@ -75,6 +82,11 @@ const struct oci_node *mcp_parse_line(struct oci_arena *arena, struct oci_text l
 bool mcp_is_batch(const struct mcp_session *session, const struct oci_node *message)
 {
 	return equals(session->revision, BATCH_REVISION) && is_a(message, OCI_NODE_ARRAY) && message->count;
+}
+
+bool mcp_needs_id(const struct mcp_session *session)
+{
+	return session->revision && strcmp(session->revision, OPTIONAL_ID_REVISION) < 0;
 }
 
 bool mcp_cancels(const struct oci_node *message, struct mcp_id id)
@@ -272,7 +284,7 @@ static enum mcp_action read_in_era(struct reader *reader, const char *method)
 static enum mcp_action read_message(struct reader *reader, const struct oci_node *message)
 {
 	const char *method = text_of(member_of(message, "method"));
-	const struct oci_node *id = member_of(message, "id");
+	const struct oci_node *id = find_member(message, "id");
 	reader->call.id = read_id(id);
 	if (!message)
 		return refuse(reader, MCP_PARSE_ERROR, "the line is not JSON");
@@ -294,5 +306,6 @@ struct mcp_call mcp_read_call(struct oci_arena *arena, struct mcp_session *sessi
 	struct reader reader = { arena, session, member_of(message, "params") };
 	enum mcp_action action = read_message(&reader, message);
 	reader.call.action = action;
+	reader.call.needs_id = mcp_needs_id(session);
 	return reader.call;
 }

@@ -59,6 +59,7 @@ struct mcp_id {
 struct mcp_call {
 	enum mcp_action action;
 	struct mcp_id id;
+	bool needs_id; /* so that one which cannot be read is null, rather than left out */
 	bool is_modern;
 	const char *revision; /* the one agreed on, or the one that is not supported */
 	enum mcp_error error;
@@ -77,6 +78,9 @@ const struct oci_node *mcp_parse_line(struct oci_arena *arena, struct oci_text l
 
 /* Whether this is a list of messages, which only one revision allows. */
 bool mcp_is_batch(const struct mcp_session *session, const struct oci_node *message);
+
+/* Whether an error has to have an id, which holds for the revisions before 2025-11-25. */
+bool mcp_needs_id(const struct mcp_session *session);
 
 /* message may be null, for a line that is not JSON. */
 struct mcp_call mcp_read_call(struct oci_arena *arena, struct mcp_session *session,

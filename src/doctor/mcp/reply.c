@@ -169,7 +169,8 @@ const char *mcp_reply(struct oci_arena *arena, const struct mcp_call *call, stru
 	struct oci_writer out = { arena, OCI_COMPACT };
 	oci_write_begin_object(&out);
 	member_text(&out, "jsonrpc", "2.0");
-	write_id(&out, call->id);
+	if (call->id.text || call->id.number.set || call->needs_id)
+		write_id(&out, call->id);
 	if (call->action == MCP_FAIL) {
 		write_error(&out, call);
 	} else {

@@ -64,10 +64,11 @@ static void serve_line(struct oci_arena *arena, struct server *server, struct oc
 		puts("");
 }
 
-static void refuse_overlong_line(struct oci_arena *arena)
+static void refuse_overlong_line(struct oci_arena *arena, const struct mcp_session *session)
 {
 	struct mcp_call call = {
 		.action = MCP_FAIL,
+		.needs_id = mcp_needs_id(session),
 		.error = MCP_INVALID_REQUEST,
 		.message = oci_format(arena, "the line is longer than %d bytes", INBOX_SIZE),
 	};
@@ -86,6 +87,6 @@ void mcp_serve(void)
 		if (news == INBOX_LINE)
 			serve_line(&arena, &server, line);
 		else if (news == INBOX_OVERLONG_LINE)
-			refuse_overlong_line(&arena);
+			refuse_overlong_line(&arena, &server.session);
 	}
 }
