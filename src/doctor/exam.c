@@ -95,7 +95,9 @@ static void check_variable(struct oci_arena *arena, const struct status *status,
 				 "the sandbox sets it, though it was not passed on to the doctor", NULL);
 	else
 		finding_conclude(finding, VERDICT_MISSING, "it is not set",
-				 oci_format(arena, "add --env %s", finding->target));
+				 finding_is_plain(finding->target)
+					 ? oci_format(arena, "add --env %s", finding->target)
+					 : "pass it in with --env");
 }
 
 struct exam exam_perform(struct oci_arena *arena, struct findings findings, struct patience patience)

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "config/process/program.h"
+#include "protocol/desk.h"
 #include "sys/fd.h"
 #include "sys/text/path.h"
 
@@ -14,6 +15,14 @@ static const char *current_folder(struct oci_arena *arena)
 {
 	const char *folder = getcwd(oci_new(arena, char, PATH_MAX), PATH_MAX);
 	return folder ? folder : "/";
+}
+
+/* No shell has seen what an MCP client sends. */
+static const char *expand_home(struct oci_arena *arena, const char *path)
+{
+	const char *home = getenv("HOME");
+	bool is_in_home = *path == '~' && (!path[1] || path[1] == '/');
+	return is_in_home && home && *home == '/' ? oci_format(arena, "%s%s", home, path + 1) : path;
 }
 
 /* Where a path leads, as far as it exists, with the rest appended. A dangling link counts as that rest. */
@@ -75,11 +84,27 @@ static bool is_readable(const char *path, mode_t mode)
 	return fd >= 0;
 }
 
+/* Returns null where no flag would help. The home folder is /tmp, so the host has its files elsewhere. */
+static const char *suggest_share(struct oci_arena *arena, const char *real)
+{
+	const char *word = finding_is_plain(real) ? real : "PATH";
+	if (path_below(real, "/proc") || path_below(real, "/dev/fd") || path_below(real, "/dev/pts") ||
+	    path_below(real, DESK_FOLDER))
+		return NULL;
+	if (path_below(real, "/tmp") || path_below(real, "/dev/shm"))
+		return oci_format(
+			arena, "to put a file of the host there, if it holds no secret, add --ro SOURCE:%s",
+			word);
+	if (path_below(real, "/dev"))
+		return oci_format(arena, "if the host has that device, add --device %s", word);
+	return oci_format(arena, "if the host has it, and it holds no secret, add --ro %s", word);
+}
+
 static void conclude_absent(struct oci_arena *arena, const struct status *status, struct finding *finding,
-			    const char *real)
+			    const char *path, const char *real)
 {
 	char target[PATH_MAX];
-	ssize_t length = readlink(finding->target, target, sizeof(target));
+	ssize_t length = readlink(path, target, sizeof(target));
 	const struct status_share *share = find_share(status, real);
 	if (length > 0)
 		finding_conclude(
@@ -90,9 +115,8 @@ static void conclude_absent(struct oci_arena *arena, const struct status *status
 		finding_conclude(finding, VERDICT_MISSING,
 				 oci_format(arena, "%s is shared, and does not have it", share->path), NULL);
 	else
-		finding_conclude(
-			finding, VERDICT_MISSING, "the sandbox does not have it",
-			oci_format(arena, "if the host has it, and it holds no secret, add --ro %s", real));
+		finding_conclude(finding, VERDICT_MISSING, "the sandbox does not have it",
+				 suggest_share(arena, real));
 }
 
 /* The sandbox refuses writes to the kernel's files in a way that access does not show. */
@@ -103,7 +127,7 @@ static bool is_writable(const char *path, const char *real)
 
 void files_check_path(struct oci_arena *arena, const struct status *status, struct finding *finding)
 {
-	const char *path = finding->target;
+	const char *path = expand_home(arena, finding->target);
 	const char *real = resolve(arena, path);
 	const char *hiding = find_hiding(status, real);
 	struct stat st;
@@ -117,7 +141,7 @@ void files_check_path(struct oci_arena *arena, const struct status *status, stru
 					    type_name(st.st_mode)),
 				 NULL);
 	} else if (errno == ENOENT || errno == ENOTDIR) {
-		conclude_absent(arena, status, finding, real);
+		conclude_absent(arena, status, finding, path, real);
 	} else {
 		bool is_its_fault = errno == EACCES || errno == ELOOP || errno == ENAMETOOLONG;
 		finding_conclude(finding, is_its_fault ? VERDICT_UNUSABLE : VERDICT_UNKNOWN, strerror(errno),
@@ -128,7 +152,7 @@ void files_check_path(struct oci_arena *arena, const struct status *status, stru
 void files_check_program(struct oci_arena *arena, struct finding *finding)
 {
 	struct error err = { 0 };
-	const char *path = program_find(arena, finding->target, getenv("PATH"), &err);
+	const char *path = program_find(arena, expand_home(arena, finding->target), getenv("PATH"), &err);
 	const char *lack =
 		path ? program_blame(arena, path, current_folder(arena), ENOENT, "sandbox", &err) : "";
 	if (*lack)

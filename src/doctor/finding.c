@@ -1,5 +1,6 @@
 #include "doctor/finding.h"
 
+#include <ctype.h>
 #include <string.h>
 
 const struct finding_names finding_names[FINDING_KIND_COUNT] = {
@@ -74,6 +75,14 @@ void finding_conclude(struct finding *finding, enum verdict verdict, const char 
 	finding->verdict = verdict;
 	finding->detail = detail;
 	finding->remedy = remedy;
+}
+
+bool finding_is_plain(const char *word)
+{
+	for (; *word; word++)
+		if (!isalnum((unsigned char)*word) && !strchr("_@%+,./-", *word))
+			return false;
+	return true;
 }
 
 bool findings_are_ok(struct findings findings)

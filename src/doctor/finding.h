@@ -57,4 +57,7 @@ const char *findings_add(struct oci_arena *arena, struct findings *findings, enu
 
 void finding_conclude(struct finding *finding, enum verdict verdict, const char *detail, const char *remedy);
 
+/* Whether a remedy can show this word as it is. A shell reads it as one word, and a flag as one path. */
+bool finding_is_plain(const char *word);
+
 bool findings_are_ok(struct findings findings);

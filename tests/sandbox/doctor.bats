@@ -86,6 +86,21 @@ checks_paths() {
 	for_both checks_paths
 }
 
+@test "doctor: a remedy fits the place, and holds nothing that a shell would act on" {
+	box --doctor -- $DOCTOR --json --path={/dev/absent,/proc/absent,/run/cleat/absent,'/srv/a b;$(id)',/srv/a:b} --env 'A;id'
+	assert_failure 1
+	assert_json '[.paths[].remedy | . // "none" | sub(".*add "; "")] == ["--device /dev/absent", "none", "none", "--ro PATH", "--ro PATH"]'
+	assert_json '.env[0].remedy == "pass it in with --env"'
+}
+
+@test "doctor: ~ is the sandbox's home folder, as no shell expands it for an agent" {
+	# shellcheck disable=SC2088 # the tilde is for the doctor
+	box --doctor -- sh -c 'cp /bin/true ~/tool; exec "$@"' - $DOCTOR --json --path={'~','~/tool','~/.npmrc'} --program '~/tool'
+	assert_statuses paths ok ok missing
+	assert_statuses programs ok
+	assert_json '.paths[2].remedy | endswith("--ro SOURCE:/tmp/.npmrc")'
+}
+
 checks_programs() {
 	printf '#!/bin/sh\ntouch /tmp/ran\n' >"$DIR/good"
 	printf '#!/absent/python\n' >"$DIR/orphan"
