@@ -137,6 +137,12 @@ requests() {
 	for_both requests
 }
 
+@test "doctor mcp: a request cannot hold text that a person would not see" {
+	tool 1 env_request '{"kind": "other", "target": "a\u200bb\u200f", "reason": "\udb40\udc41"}' >"$WORK/lines"
+	serve
+	assert_report '.requests[0] | [.target, .reason] == ["a\\xe2\\x80\\x8bb\\xe2\\x80\\x8f", "\\xf3\\xa0\\x81\\x81"]'
+}
+
 @test "doctor mcp: a request that cleat does not take is an error" {
 	local i
 	for i in {1..129}; do tool "$i" env_request "{\"kind\": \"port\", \"target\": \"$i\", \"reason\": \"a\"}"; done >"$WORK/lines"

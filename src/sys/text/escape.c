@@ -13,7 +13,11 @@ static size_t printable_size(const char *text)
 	size_t size = oci_unicode_decode(text, strnlen(text, 4), &code);
 	bool control = code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029;
 	bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-	return control || reorders ? 0 : size;
+	bool marks_direction = code == 0x61c || code == 0x200e || code == 0x200f;
+	/* Tag characters spell out ASCII that a model reads and a person does not see. */
+	bool is_unseen =
+		code == 0x200b || code == 0x2060 || code == 0xfeff || (code >= 0xe0000 && code <= 0xe007f);
+	return control || reorders || marks_direction || is_unseen ? 0 : size;
 }
 
 const char *text_escape(struct oci_arena *arena, const char *text)

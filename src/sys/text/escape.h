@@ -3,7 +3,8 @@
 
 #include "libocispec/arena.h"
 
-/* Writes as \xNN each control character, each that reorders text, and each byte that is not UTF-8. */
+/* Writes as \xNN each control character, each that reorders or hides text, and each byte that is not UTF-8.
+ */
 const char *text_escape(struct oci_arena *arena, const char *text);
 
 /* How many characters text has. It must be valid UTF-8. */
