@@ -251,6 +251,46 @@ limits() {
 	for_both limits delegated
 }
 
+stop_nested_init() {
+	attempts "${NESTING[@]}" --timeout 60s "$@" <<-'END'
+		become_root(NEWPID)
+		ours, theirs = socket.socketpair()
+		init = os.fork()
+		if not init:
+		    os.kill(1, signal.SIGSTOP); theirs.send(b"."); time.sleep(1000)
+		ours.recv(1)
+		os.kill(init, signal.SIGSTOP)
+		print(os.WIFSTOPPED(os.waitpid(init, os.WUNTRACED)[1]))
+	END
+	assert_output True
+}
+
+nested_inits() {
+	stop_nested_init
+	stop_nested_init --why
+}
+
+@test "namespaces: a nested init can be stopped only from outside its namespace, with --why too" {
+	for_both nested_inits
+}
+
+# With no cgroup only the shepherd can kill the crowd, and its calls wait for the same tracer as theirs.
+crowd() {
+	keep "${NESTING[@]}" --why
+	inside --timeout 2s -- unshare -Urpf python3 -uc 'import os, time
+start = time.monotonic()
+for _ in range(5): os.fork()
+while time.monotonic() < start + 20: os.access("/usr/lib/a/b", os.F_OK)
+print("outlived the limit")'
+	assert_status 124
+	assert_equal "$output" ''
+	close_kept
+}
+
+@test "namespaces: under --why, a crowd of busy processes does not keep a kept sandbox from ending it" {
+	for_both crowd
+}
+
 @test "namespaces: a printed config has the same bounds and guards under cleat run" {
 	box "${NESTING[@]}" --print-config -- sh -c 'cat /proc/sys/user/max_net_namespaces; unshare -Urn true && echo nested
 		unshare -Ur renice 5 1 || echo refused'

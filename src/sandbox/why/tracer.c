@@ -1,5 +1,6 @@
 #include "sandbox/why/tracer.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -7,8 +8,16 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "libocispec/list.h"
 #include "sandbox/options.h"
 #include "sys/fd.h"
+#include "sys/procfs.h"
+
+struct stop {
+	pid_t pid;
+	int event, signal;
+};
+struct stops OCI_LIST(struct stop);
 
 static long trace(int request, pid_t pid, size_t size, uintptr_t data)
 {
@@ -42,32 +51,64 @@ static bool read_call(pid_t pid, struct seccomp_notif *call)
 	return true;
 }
 
-static void resume(pid_t pid, pid_t init, int event, int number)
+/* The line before NSpid is NStgid, which ends with the process's id in its own namespace. */
+static bool is_an_init(pid_t pid)
 {
-	/* The kernel shields init from SIGSTOP only while it has no tracer. */
-	bool is_delivered = !event && (pid != init || number != SIGSTOP);
-	bool is_suspended = event == PTRACE_EVENT_STOP && number != SIGTRAP;
-	trace(is_suspended ? PTRACE_LISTEN : PTRACE_CONT, pid, 0, is_delivered ? (uintptr_t)number : 0);
+	scoped_arena arena = { 0 };
+	struct oci_text status;
+	if (procfs_read(&arena, AT_FDCWD, oci_format(&arena, "%d/status", pid), &status) < 0)
+		return false;
+	return strstr(status.bytes, "\t1\nNSpid:");
+}
+
+/*
+ * The kernel shields an init from its own namespace's SIGSTOP only while it has no tracer. A sender from
+ * outside has no pid there. That can be forged, so it is not believed for the sandbox's own init.
+ */
+static bool is_shielded(struct stop stop, pid_t init)
+{
+	siginfo_t info = { 0 };
+	if (stop.signal != SIGSTOP)
+		return false;
+	return stop.pid == init || (trace(PTRACE_GETSIGINFO, stop.pid, 0, (uintptr_t)&info) == 0 &&
+				    info.si_pid && is_an_init(stop.pid));
+}
+
+static void resume(struct stop stop, pid_t init)
+{
+	bool is_delivered = !stop.event && !is_shielded(stop, init);
+	bool is_suspended = stop.event == PTRACE_EVENT_STOP && stop.signal != SIGTRAP;
+	trace(is_suspended ? PTRACE_LISTEN : PTRACE_CONT, stop.pid, 0,
+	      is_delivered ? (uintptr_t)stop.signal : 0);
+}
+
+/*
+ * The kernel reports the youngest tracee first. If each went on at once, a few busy ones would stop again and
+ * again, and the shepherd that is to kill them would never get its turn. So all are collected first.
+ */
+static struct stops collect_stops(struct oci_arena *arena)
+{
+	enum { EVENT_SHIFT = 16 };
+	struct stops stops = { 0 };
+	int status = 0;
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;)
+		if (WIFSTOPPED(status))
+			list_add(arena, &stops, { pid, status >> EVENT_SHIFT, WSTOPSIG(status) });
+	return stops;
 }
 
 void tracer_take_stops(int stops, pid_t init, void (*see)(void *context, const struct seccomp_notif *call),
 		       void *context)
 {
-	enum { MOST_AT_ONCE = 64, EVENT_SHIFT = 16 };
+	scoped_arena arena = { 0 };
 	struct signalfd_siginfo taken;
 	if (read(stops, &taken, sizeof(taken)) < 0)
 		return;
-	for (int count = 0; count < MOST_AT_ONCE; count++) {
-		int status = 0;
+	struct stops collected = collect_stops(&arena);
+	for_each(stop, collected) {
 		struct seccomp_notif call;
-		pid_t pid = waitpid(-1, &status, WNOHANG | __WALL);
-		if (pid <= 0)
-			return;
-		if (!WIFSTOPPED(status))
-			continue;
-		if (status >> EVENT_SHIFT == PTRACE_EVENT_SECCOMP && read_call(pid, &call))
+		if (stop->event == PTRACE_EVENT_SECCOMP && read_call(stop->pid, &call))
 			see(context, &call);
-		resume(pid, init, status >> EVENT_SHIFT, WSTOPSIG(status));
+		resume(*stop, init);
 	}
-	raise(SIGCHLD); /* There may be more. */
 }

@@ -18,7 +18,9 @@ bool tracer_suits(unsigned permits);
  */
 int tracer_attach(pid_t init);
 
-/* Lets the processes that have stopped go on, or a bounded number of them. First it shows each call to see.
+/*
+ * Lets each process that has stopped go on, once. First it shows each call to see. The current folder must be
+ * the /proc of the caller's pid namespace.
  */
 void tracer_take_stops(int stops, pid_t init, void (*see)(void *context, const struct seccomp_notif *call),
 		       void *context);
