@@ -58,6 +58,8 @@ while tried(os.mkdir, '/usr/b') != 'ok': time.sleep(0.01)"
 find_leak() {
 	box --ro "$WORK/leak" -- "$WORK/leak"
 	assert_stderr_has 'LeakSanitizer has encountered a fatal error'
+	judged --why --ro "$WORK/leak" -- "$WORK/leak"
+	assert_report '.denied[0].remedy == "add --permit debugging"'
 	box "${DEBUGGING[@]}" --ro "$WORK/leak" -- "$WORK/leak"
 	assert_stderr_has 'Direct leak of'
 }

@@ -95,12 +95,6 @@ enum {
 	UNSHARED = NESTED_NAMESPACES | CLONE_FS | CLONE_FILES | CLONE_SYSVSEM,
 };
 
-#ifdef __s390__
-enum { CLONE_FLAGS_ARGUMENT = 1 };
-#else
-enum { CLONE_FLAGS_ARGUMENT = 0 };
-#endif
-
 struct profile {
 	struct oci_arena *arena;
 	struct oci_seccomp seccomp;

@@ -4,6 +4,12 @@
 #include "libocispec/arena.h"
 #include "libocispec/config.h"
 
+#ifdef __s390__
+enum { CLONE_FLAGS_ARGUMENT = 1 };
+#else
+enum { CLONE_FLAGS_ARGUMENT = 0 };
+#endif
+
 /* With keeps_cpus, the command cannot change the processors that it runs on. permits is the plan's. */
 struct oci_seccomp sandbox_syscalls(struct oci_arena *arena, bool keeps_cpus, unsigned permits);
 

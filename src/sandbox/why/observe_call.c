@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <seccomp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,6 +99,9 @@ const struct seccomp_watch *observed_calls(struct oci_arena *arena, unsigned per
 	for (size_t i = 0; i < COUNT(others); i++)
 		if (others[i] >= 0)
 			list_add(arena, &calls, { others[i] });
+	/* See observe_clone. Threads and ordinary children need not stop. */
+	if (tracer_suits(permits))
+		list_add(arena, &calls, { SCMP_SYS(clone), CLONE_FLAGS_ARGUMENT, CLONE_THREAD | CSIGNAL });
 	struct seccomp_watch *watch = oci_new(arena, struct seccomp_watch, 1);
 	*watch = (struct seccomp_watch){ calls,
 					 tracer_suits(permits) ? SECCOMP_RET_TRACE : SECCOMP_RET_USER_NOTIF };
@@ -176,11 +180,24 @@ static void observe_form(struct observer *observer, const struct form *form)
 		     form->start == NONE ? AT_FDCWD : (int)args[form->start], written);
 }
 
+/*
+ * LeakSanitizer traces from a child that it keeps from tracers. With no tracer, that child's watched calls
+ * fail, so it gives up before it has been refused ptrace.
+ */
+static void observe_clone(struct observer *observer)
+{
+	if (observer->notice->call.data.args[CLONE_FLAGS_ARGUMENT] & CLONE_UNTRACED)
+		observer_note(observer, (struct sighting){ SIGHTING_CALL, .permit = PERMIT_DEBUGGING },
+			      "ptrace");
+}
+
 void observe_call(struct observer *observer)
 {
 	int number = observer->notice->call.data.nr;
 	if (number == SCMP_SYS(connect))
 		observe_connect(observer);
+	if (number == SCMP_SYS(clone))
+		observe_clone(observer);
 	for (const struct form *form = forms; form < forms + COUNT(forms); form++)
 		if (form->number == number)
 			observe_form(observer, form);
