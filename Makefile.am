@@ -2,7 +2,8 @@ warnings = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-pr
 	-Wmissing-prototypes -Wwrite-strings -Wundef -Wvla -Wimplicit-fallthrough \
 	-Wno-missing-field-initializers
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -iquote $(srcdir)/src $(DEPS_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -iquote $(srcdir)/src $(DEPS_CFLAGS) \
+	-DPKGLIBEXECDIR='"$(pkglibexecdir)"'
 common_cflags = -std=c11 $(warnings) -fPIE -fstack-protector-strong -fstack-clash-protection
 AM_CFLAGS = $(common_cflags)
 AM_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed

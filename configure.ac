@@ -48,6 +48,10 @@ dnl CRIU is a program that is looked for when it is needed, so nothing of it is 
 AC_ARG_WITH([criu], [AS_HELP_STRING([--without-criu], [leave checkpoint and restore out])])
 AM_CONDITIONAL([WITH_CRIU], [test "$with_criu" != no])
 
+dnl So are runsc, QEMU and virtiofsd.
+AC_ARG_WITH([guests], [AS_HELP_STRING([--without-guests], [leave the sandbox's gvisor and microvm backends out])])
+AM_CONDITIONAL([WITH_GUESTS], [test "$with_guests" != no])
+
 dnl A newer compiler's new warning must not break a user's build.
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors, for development])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])

@@ -18,6 +18,9 @@
 #define ANNOTATION_CPU_TIME "run.cleat.cpu-time"
 #define ANNOTATION_OUTPUT_LIMIT "run.cleat.output-limit"
 
+/* exec is refused, as a process that joined the container would not be where its command is. */
+#define ANNOTATION_NO_EXEC "run.cleat.no-exec"
+
 /* In a user namespace, a listed device that has a mode or an owner gets them, on a node of its own. */
 #define ANNOTATION_OWN_DEVICES "run.cleat.own-devices"
 

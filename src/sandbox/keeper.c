@@ -1,9 +1,11 @@
 #include "sandbox/keeper.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "container/tmp_root.h"
+#include "sandbox/kept/sole.h"
 #include "sandbox/locate.h"
 #include "sandbox/passed_fds.h"
 #include "sys/file.h"
@@ -97,8 +99,16 @@ static int run_command(struct supervisor *supervisor, struct services *services,
 	struct job *job = sandbox->backend->spawn(sandbox->box, &supervisor->loop, err);
 	if (!job)
 		return -1;
-	job->request.sides = sides;
 	desk_open(&services->desk, &supervisor->loop, job);
+	if (sandbox->backend->guest) {
+		struct site site = { sandbox, sandbox->backend->entrance(sandbox->box), &supervisor->loop,
+				     services, job };
+		struct task_request task = { sandbox->plan, .streams = request->streams,
+					     .events = { request->started, .context = request->context },
+					     .sides = sides };
+		return sole_run(supervisor, &site, task, ending, err);
+	}
+	job->request.sides = sides;
 	if (request->started)
 		request->started(request->context);
 	return supervisor_wait(supervisor, job, ending, err);
@@ -118,6 +128,11 @@ int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
 	if (passed_fds_open(sandbox->rt->arena, sandbox->plan->command.passed_fds, &sides, err) < 0)
 		return -1;
 	struct sandbox_opening opening = { request->streams, request->measures || sandbox->plan->explains };
+	/* A guest's container gets no stream of the caller's. The command's are relayed through its monitor.
+	 */
+	scoped_fd null = sandbox->backend->guest ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
+	if (sandbox->backend->guest)
+		opening.streams = (struct streams){ { null, null, null } };
 	scoped_services services = SERVICES_NOT_STARTED(sandbox);
 	struct tally tally = { sandbox->rt->arena, sandbox->plan };
 	int result = keeper_open(&services, &opening, err);

@@ -36,14 +36,28 @@ static int parse_network(struct sandbox_value *value, struct error *err)
 }
 
 const struct name sandbox_isolations[] = {
+	{ "emulated", ISOLATION_EMULATED },
 	{ "namespaces", ISOLATION_NAMESPACES },
+	{ "user-kernel", ISOLATION_USER_KERNEL },
 	{ "hardware", ISOLATION_HARDWARE },
 	{ 0 },
 };
 
 static int parse_isolation(struct sandbox_value *value, struct error *err)
 {
-	return parse_name(sandbox_isolations, value, err);
+	return parse_name(sandbox_isolations + 1, value, err); /* Nobody can require the first. */
+}
+
+static int parse_backend(struct sandbox_value *value, struct error *err)
+{
+	static const struct name names[] = {
+		{ "namespaces", BACKEND_NAMESPACES },
+		{ "gvisor", BACKEND_GVISOR },
+		{ "microvm", BACKEND_MICROVM },
+		{ "microvm-emulated", BACKEND_EMULATED },
+		{ 0 },
+	};
+	return parse_name(names, value, err);
 }
 
 const struct name sandbox_permits[] = {
@@ -126,6 +140,7 @@ const struct sandbox_type sandbox_type_network = {
 	.form_remedy = "write \"none\" or \"host\", or list the hosts that it needs in \"allow\"",
 };
 const struct sandbox_type sandbox_type_isolation = { .parse = parse_isolation };
+const struct sandbox_type sandbox_type_backend = { .parse = parse_backend };
 const struct sandbox_type sandbox_type_permit = { .parse = parse_permit };
 const struct sandbox_type sandbox_type_duration = {
 	.parse = parse_duration,

@@ -93,8 +93,10 @@ enum sandbox_use {
 	    NULL, "add /run/cleat/doctor, which describes the sandbox from inside") \
 	ROW(expect, "expect", "expect", LIST, sandbox_type_plain, FOR_WALLS, \
 	    "KIND:TARGET", "have the doctor check this every time") \
+	ROW(backend, "backend", "backend", TEXT, sandbox_type_backend, FOR_WALLS, \
+	    "NAME", "namespaces (default), gvisor, microvm or microvm-emulated") \
 	ROW(require_isolation, "require-isolation", "requireIsolation", TEXT, sandbox_type_isolation, FOR_WALLS, \
-	    "LEVEL", "refuse to run below namespaces or hardware")
+	    "LEVEL", "refuse to run below namespaces, user-kernel or hardware")
 /* clang-format on */
 
 /* The forms. A list is a flag that can be repeated, and an array of strings in a policy. */
@@ -145,7 +147,7 @@ extern const struct sandbox_type sandbox_type_plain, sandbox_type_variable, sand
 	sandbox_type_isolation, sandbox_type_duration, sandbox_type_size, sandbox_type_memory,
 	sandbox_type_pids;
 extern const struct sandbox_type sandbox_type_open_files, sandbox_type_cpus, sandbox_type_descriptor,
-	sandbox_type_permit;
+	sandbox_type_permit, sandbox_type_backend;
 
 enum sandbox_network { NETWORK_NONE, NETWORK_HOST };
 
@@ -153,8 +155,15 @@ enum sandbox_network { NETWORK_NONE, NETWORK_HOST };
 enum sandbox_permit { PERMIT_DEBUGGING = 1 << 0, PERMIT_NAMESPACES = 1 << 1 };
 extern const struct name sandbox_permits[];
 
-/* From the weakest to the strongest. The option and the report use the same names. */
-enum sandbox_isolation { ISOLATION_NAMESPACES, ISOLATION_HARDWARE };
+enum sandbox_backend_name { BACKEND_NAMESPACES, BACKEND_GVISOR, BACKEND_MICROVM, BACKEND_EMULATED };
+
+/* From the weakest to the strongest. The option takes the report's names, but for that of emulation. */
+enum sandbox_isolation {
+	ISOLATION_NAMESPACES,
+	ISOLATION_EMULATED,
+	ISOLATION_USER_KERNEL,
+	ISOLATION_HARDWARE
+};
 extern const struct name sandbox_isolations[];
 
 /*

@@ -33,6 +33,7 @@ libsandbox_a_SOURCES = \
 include %D%/backend/sources.mk
 include %D%/desk/sources.mk
 include %D%/egress/sources.mk
+include %D%/guest/sources.mk
 include %D%/inside/sources.mk
 include %D%/kept/sources.mk
 include %D%/network/sources.mk

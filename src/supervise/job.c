@@ -112,14 +112,22 @@ static void forward_signal(struct job *job, int number)
 	workload->signal(workload->context, number);
 }
 
+void job_tell_of_resize(const struct job *job)
+{
+	if (job->request.tells_of_resize)
+		job->request.workload.signal(job->request.workload.context, SIGWINCH);
+}
+
 void job_take_signal(struct job *job, int number)
 {
-	if (number == SIGWINCH && job->request.terminal >= 0)
+	if (number == SIGWINCH && job->request.terminal >= 0) {
 		streams_resize_terminal(&job->request.streams, job->request.terminal);
-	else if (!job->ended)
+		job_tell_of_resize(job);
+	} else if (!job->ended) {
 		forward_signal(job, number);
-	else if (interrupt_asks_to_end(number))
+	} else if (interrupt_asks_to_end(number)) {
 		relay_finish(&job->relay);
+	}
 }
 
 void job_abandon(struct job *job)

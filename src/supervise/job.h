@@ -11,9 +11,11 @@ struct job_request {
 	pid_t pid; /* a child of this process, whose end is the end of the command; or 0 */
 	struct workload workload;
 
-	struct streams streams;   /* the caller's */
-	int terminal;             /* the master side of the command's terminal, or -1 */
-	struct pipes *pipes;      /* those that stand in for the caller's streams; never null */
+	struct streams streams; /* the caller's */
+	int terminal;           /* the master side of the command's terminal, or -1 */
+	bool tells_of_resize; /* the program is not on that terminal itself, so the workload needs a SIGWINCH
+			       */
+	struct pipes *pipes;  /* those that stand in for the caller's streams; never null */
 	struct relay_sides sides; /* may still be set after job_begin, until job_attach */
 
 	struct supervision_plan plan; /* the limits */
@@ -49,6 +51,9 @@ int job_attach(struct job *job, struct loop *loop, struct error *err);
 
 /* Acts on a signal that was sent to the supervising process. */
 void job_take_signal(struct job *job, int number);
+
+/* Call it when the command's terminal has been given a new size. */
+void job_tell_of_resize(const struct job *job);
 
 /* Nobody waits for the command any more, so it is killed at once. */
 void job_abandon(struct job *job);

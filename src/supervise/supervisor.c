@@ -135,7 +135,8 @@ static int run_job(struct supervisor *supervisor, struct job *job, struct error 
 
 int supervisor_wait(struct supervisor *supervisor, struct job *job, struct ending *ending, struct error *err)
 {
-	supervisor->foreground = job;
+	if (!supervisor->foreground)
+		supervisor->foreground = job;
 	int result = run_job(supervisor, job, err);
 	supervisor->foreground = NULL;
 	remove_job(supervisor, job);

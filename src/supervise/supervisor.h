@@ -21,7 +21,8 @@ struct supervisor {
 	int parent; /* a pidfd, if the parent is watched; or -1 */
 	struct loop_source parent_source;
 	struct job *jobs;       /* those on the loop; each is told when its process has been reaped */
-	struct job *foreground; /* the job that gets the signals of this process, or null */
+	struct job *foreground; /* gets the signals of this process. Unless it is set before, it is the one
+				   waited for */
 };
 
 /*

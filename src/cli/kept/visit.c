@@ -30,14 +30,6 @@ static bool is_in_background(void)
 	return foreground > 0 && foreground != getpgrp();
 }
 
-/* The other end of a pipe learns that the command has closed it only if the keeper's copy is the last. */
-static void let_go(int stream)
-{
-	struct stat st;
-	if (fstat(stream, &st) == 0 && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode)))
-		fd_let_go(stream);
-}
-
 static int send_request(struct visit *visit, const struct sandbox_request *request, const char *policy,
 			struct error *err)
 {
@@ -57,8 +49,7 @@ static int send_request(struct visit *visit, const struct sandbox_request *reque
 	if (wire_send(visit->keeper, &run, streams.fds, STREAM_COUNT, 0) < 0 && errno != EPIPE &&
 	    errno != ECONNRESET)
 		return fail_errno(err, ERROR_SYSTEM, "cannot pass the command to the keeper");
-	let_go(STDIN_FILENO);
-	let_go(STDOUT_FILENO);
+	streams_hand_over(&STREAMS_STANDARD);
 	return 0;
 }
 

@@ -8,6 +8,8 @@
 #include <sys/vfs.h>
 #include <termios.h>
 
+#include "sys/fd.h"
+
 bool streams_is_null(const struct stat *file)
 {
 	return S_ISCHR(file->st_mode) && file->st_rdev == makedev(MEM_MAJOR, 3);
@@ -115,4 +117,12 @@ struct oci_strings streams_name(struct oci_arena *arena, const struct streams *s
 	for (size_t i = 0; i < STREAM_COUNT; i++)
 		names.items[i] = name_of(arena, streams->fds[i]);
 	return names;
+}
+
+void streams_hand_over(const struct streams *streams)
+{
+	struct stat st;
+	for (size_t i = STREAM_INPUT; i <= STREAM_OUTPUT; i++)
+		if (fstat(streams->fds[i], &st) == 0 && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode)))
+			fd_let_go(streams->fds[i]);
 }

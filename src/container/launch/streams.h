@@ -56,3 +56,9 @@ struct oci_strings streams_name(struct oci_arena *arena, const struct streams *s
 #define STREAM_NAME_SOCKET "socket:["
 #define STREAM_NAME_TERMINAL "tty["
 #define STREAM_NAME_FILE "file["
+
+/*
+ * Call it once copies have been passed on. It lets go of input and output that are pipes or sockets, as the
+ * other end learns that the command has closed one only if that copy is the last.
+ */
+void streams_hand_over(const struct streams *streams);

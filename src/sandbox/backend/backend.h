@@ -21,6 +21,7 @@ struct sandbox_entrance {
 	int folder;         /* the sandbox's own in the state folder */
 	int socket;         /* on which its init takes commands: see inside/order.h */
 	struct child *init; /* with the sandbox's cgroups and mounts */
+	const char *top;    /* where the view is among those mounts: "" or a folder */
 };
 
 /*
@@ -30,21 +31,30 @@ struct sandbox_entrance {
 struct sandbox_backend {
 	const char *name;
 	enum sandbox_isolation isolation;
+	/*
+	 * Null unless commands run under another kernel: see guest/guest.h. Even a one-off command is then
+	 * sent in through the entrance, and spawn returns the job of the whole, once the guest has booted.
+	 */
+	const struct guest_kind *guest;
 
 	/*
 	 * Looks at the host, and works out how to give it this plan. It creates nothing, so there may be no
 	 * further call. Returns the backend's own record of the sandbox, from rt's arena, or null.
 	 */
-	void *(*probe)(struct runtime *rt, const struct sandbox_plan *plan, struct error *err);
+	void *(*probe)(const struct sandbox_backend *backend, struct runtime *rt,
+		       const struct sandbox_plan *plan, struct error *err);
 
 	/* What would be run, for --print-config. */
-	const char *(*describe)(const void *box);
+	const char *(*describe)(void *box);
 
 	/* Builds the sandbox, but runs nothing in it. After a failure nothing is left. */
 	int (*open)(void *box, const struct sandbox_opening *opening, struct error *err);
 
 	/* Once it is open. The command of a kept sandbox is an init that runs other commands. */
 	struct sandbox_entrance (*entrance)(void *box);
+
+	/* Refuses such a command if it asks for what the backend cannot enforce. It may be null. */
+	int (*vet)(const void *box, const struct sandbox_plan *command, struct error *err);
 
 	/* Puts an error with which such a command could not start in the terms of that command's plan. */
 	void (*reword)(const void *box, const struct sandbox_plan *plan, struct error *err);

@@ -1,22 +1,56 @@
 #include "sandbox/backend/choose.h"
 
 #include "sandbox/backend/namespaces.h"
+#include "sandbox/guest/guest.h"
 
-/* From the weakest isolation to the strongest. */
-static const struct sandbox_backend *const backends[] = { &namespaces_backend };
+/* In the order of enum sandbox_backend_name. */
+static const struct sandbox_backend *const backends[] = { &namespaces_backend, &gvisor_backend,
+							  &microvm_backend, &emulated_backend };
+
+static int probe(const struct sandbox_backend *backend, struct runtime *rt, const struct sandbox_plan *plan,
+		 struct sandbox *sandbox, struct error *err)
+{
+	*sandbox = (struct sandbox){ rt, plan, backend, backend->probe(backend, rt, plan, err) };
+	return sandbox->box ? 0 : -1;
+}
+
+static int take_named(const struct sandbox_value *named, struct runtime *rt, const struct sandbox_plan *plan,
+		      struct sandbox *sandbox, struct error *err)
+{
+	const struct sandbox_backend *backend = backends[named->number];
+	if (backend->isolation >= plan->isolation)
+		return probe(backend, rt, plan, sandbox, err);
+	suggest(err, "name a stronger one, or leave the choice to cleat");
+	error_set(err, ERROR_NO_ISOLATION, 0, NULL, "the backend %s does not give %s isolation",
+		  backend->name, names_text(sandbox_isolations, plan->isolation));
+	return sandbox_blame_option(&plan->choices, "requireIsolation", err);
+}
+
+/* If none will do, the error is that of the weakest, which is also the easiest to set up. */
+static int take_weakest(struct runtime *rt, const struct sandbox_plan *plan, struct sandbox *sandbox,
+			struct error *err)
+{
+	struct error later = { 0 };
+	struct error *complaint = err;
+	for (size_t i = 0; i < COUNT(backends); i++) {
+		if (backends[i]->isolation < plan->isolation || backends[i]->isolation == ISOLATION_EMULATED)
+			continue;
+		if (probe(backends[i], rt, plan, sandbox, complaint) == 0) {
+			*err = (struct error){ 0 };
+			return 0;
+		}
+		/* Whoever has asked for no more than namespaces does not expect a guest. */
+		if (plan->isolation == ISOLATION_NAMESPACES)
+			break;
+		complaint = &later;
+	}
+	return -1;
+}
 
 int backend_choose(struct runtime *rt, const struct sandbox_plan *plan, struct sandbox *sandbox,
 		   struct error *err)
 {
-	for (size_t i = 0; i < COUNT(backends); i++) {
-		if (backends[i]->isolation < plan->isolation)
-			continue;
-		*sandbox = (struct sandbox){ rt, plan, backends[i], backends[i]->probe(rt, plan, err) };
-		return sandbox->box ? 0 : -1;
-	}
-	suggest(err, "run cleat inside a virtual machine, and require namespaces there");
-	error_set(err, ERROR_NO_ISOLATION, 0, NULL,
-		  "%s isolation needs a virtual machine backend, and cleat has none",
-		  names_text(sandbox_isolations, plan->isolation));
-	return sandbox_blame_option(&plan->choices, "requireIsolation", err);
+	struct sandbox_value named = sandbox_chosen(plan->choices.backend);
+	return named.origin ? take_named(&named, rt, plan, sandbox, err)
+			    : take_weakest(rt, plan, sandbox, err);
 }

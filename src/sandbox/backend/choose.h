@@ -11,6 +11,7 @@ struct sandbox {
 	void *box;
 };
 
-/* Takes the weakest backend that gives the plan's isolation, and probes it. Nothing is created. */
+/* Takes the backend that the plan names, or the weakest that gives its isolation and passes its probe.
+ * Nothing is created. */
 int backend_choose(struct runtime *rt, const struct sandbox_plan *plan, struct sandbox *sandbox,
 		   struct error *err);

@@ -33,8 +33,7 @@ enum {
 	BYTES_PER_INODE = 4096,
 };
 
-/* The command is never root inside. It has the caller's own id where it can, and is otherwise nobody. */
-static uint32_t id_inside(const struct namespaces_caller *caller, uint32_t id)
+uint32_t namespaces_id_inside(const struct namespaces_caller *caller, uint32_t id)
 {
 	return caller->is_host_root || id == 0 ? NOBODY : id;
 }
@@ -43,7 +42,8 @@ static struct oci_id_mappings map_command(struct oci_arena *arena, const struct 
 					  uint32_t id)
 {
 	struct oci_id_mappings mappings = { 0 };
-	list_add(arena, &mappings, { id_inside(caller, id), caller->is_host_root ? STAND_IN_ID : id, 1 });
+	list_add(arena, &mappings,
+		 { namespaces_id_inside(caller, id), caller->is_host_root ? STAND_IN_ID : id, 1 });
 	return mappings;
 }
 
@@ -115,32 +115,30 @@ static bool shows_cgroup(const struct sandbox_plan *plan)
 	return plan->limits.memory.set;
 }
 
-static struct oci_mounts list_mounts(struct oci_arena *arena, const struct sandbox_plan *plan,
-				     const struct namespaces_caller *caller)
+static void add_scratch(struct oci_arena *arena, const struct sandbox_plan *plan, struct oci_config *config)
 {
 	uint64_t size = plan->limits.scratch_size;
 	const char *scratch = oci_format(arena, "nosuid nodev mode=1777 size=%" PRIu64 " nr_inodes=%" PRIu64,
 					 size, size / BYTES_PER_INODE);
+	struct oci_mounts *mounts = &config->mounts;
+	list_add(arena, mounts, make_mount(arena, "tmpfs", "/dev/shm", scratch));
+	list_add(arena, mounts,
+		 make_mount(arena, "tmpfs", is_tmp_covered(plan) ? "/var/tmp" : "/tmp", scratch));
+	if (!splits_scratch(plan))
+		return;
+	list_add(arena, mounts, make_inner_bind(arena, FOLDER_FOR_VAR_TMP, "/var/tmp"));
+	list_add(arena, mounts, make_inner_bind(arena, FOLDER_FOR_TMP, "/tmp"));
+	list_add(arena, &config->annotations, { ANNOTATION_FOLDER FOLDER_FOR_TMP, "1777" });
+	list_add(arena, &config->annotations, { ANNOTATION_FOLDER FOLDER_FOR_VAR_TMP, "1777" });
+}
+
+static struct oci_mounts list_first_mounts(struct oci_arena *arena)
+{
 	const char *terminals = "nosuid noexec ptmxmode=0666 mode=0620 max=64";
 	struct oci_mounts mounts = { 0 };
 	list_add(arena, &mounts, make_mount(arena, "tmpfs", "/", "nosuid nodev mode=755"));
 	list_add(arena, &mounts, make_mount(arena, "proc", "/proc", "nosuid nodev noexec"));
 	list_add(arena, &mounts, make_mount(arena, "devpts", "/dev/pts", terminals));
-	list_add(arena, &mounts, make_mount(arena, "tmpfs", "/dev/shm", scratch));
-	list_add(arena, &mounts,
-		 make_mount(arena, "tmpfs", is_tmp_covered(plan) ? "/var/tmp" : "/tmp", scratch));
-	if (splits_scratch(plan)) {
-		list_add(arena, &mounts, make_inner_bind(arena, FOLDER_FOR_VAR_TMP, "/var/tmp"));
-		list_add(arena, &mounts, make_inner_bind(arena, FOLDER_FOR_TMP, "/tmp"));
-	}
-	if (shows_cgroup(plan))
-		list_add(arena, &mounts,
-			 make_mount(arena, "cgroup", "/sys/fs/cgroup", "ro nosuid nodev noexec"));
-	for_each(bind, plan->view.binds)
-		list_add(arena, &mounts,
-			 desk_is_folder(&plan->desk, bind)
-				 ? make_mount(arena, "tmpfs", DESK_FOLDER, "ro nosuid nodev mode=755")
-				 : make_bind(arena, bind, caller));
 	return mounts;
 }
 
@@ -168,7 +166,6 @@ static struct oci_map list_annotations(struct oci_arena *arena, const struct san
 		{ ANNOTATION_LANDLOCK, "if-available" },
 		{ ANNOTATION_REGULAR_MASKS, plan->view.hides_files ? "true" : NULL },
 		{ ANNOTATION_END_ON_OOM, limits->memory.set && !plan->is_kept ? "true" : NULL },
-		{ ANNOTATION_DOCTOR, plan->desk.is_open ? DESK_FOLDER : NULL },
 		{ ANNOTATION_TIMEOUT, limits->timeout.text },
 		{ ANNOTATION_CPU_TIME, limits->cpu_time.text },
 		{ ANNOTATION_OUTPUT_LIMIT, limits->output.text },
@@ -254,8 +251,8 @@ static struct oci_process make_process(struct oci_arena *arena, const struct san
 		.terminal = command->tty,
 		.user = {
 			.set = true,
-			.uid = { true, id_inside(caller, caller->uid) },
-			.gid = { true, id_inside(caller, caller->gid) },
+			.uid = { true, namespaces_id_inside(caller, caller->uid) },
+			.gid = { true, namespaces_id_inside(caller, caller->gid) },
 			.umask = { true, command->umask },
 		},
 		.args = command->args,
@@ -270,45 +267,77 @@ static struct oci_process make_process(struct oci_arena *arena, const struct san
 	return process;
 }
 
-/* Where a share or a rootfs has the file, ours is made elsewhere and mounted over it. */
-static void add_name_file(struct oci_arena *arena, const struct view *view, const char *path,
-			  const char *text, struct oci_config *config)
+/* Where a view is put together. */
+struct site {
+	struct oci_arena *arena;
+	const char *top; /* "" for the container's root */
+	struct oci_config *config;
+};
+
+static const char *below_top(const struct site *site, const char *path)
 {
+	return *site->top ? oci_format(site->arena, "%s%s", site->top, path) : path;
+}
+
+static void add_file(const struct site *site, const char *path, const char *text)
+{
+	list_add(site->arena, &site->config->annotations,
+		 { oci_format(site->arena, ANNOTATION_FILE "%s%s", site->top, path), text });
+}
+
+/* Where a share or a rootfs has the file, ours is made elsewhere and mounted over it. */
+static void add_name_file(const struct site *site, const struct view *view, const char *path,
+			  const char *text)
+{
+	struct oci_arena *arena = site->arena;
 	const char *made = path;
 	if (view_bind_holding(view, path)) {
 		struct location theirs = locate_in_view(arena, view, path);
 		if (theirs.host_path && !location_exists(&theirs))
 			return;
 		made = oci_format(arena, "/dev/.%s", strrchr(path, '/') + 1);
-		struct oci_mount mount = make_inner_bind(arena, made, path);
+		/* Below a top, an absolute link would lead out of the view. */
+		struct oci_mount mount = make_inner_bind(arena, below_top(site, made),
+							 *site->top ? below_top(site, theirs.path) : path);
 		list_add(arena, &mount.options, "ro");
-		list_add(arena, &config->mounts, mount);
+		list_add(arena, &site->config->mounts, mount);
 	}
-	list_add(arena, &config->annotations, { oci_format(arena, ANNOTATION_FILE "%s", made), text });
+	add_file(site, made, text);
 }
 
-static void add_own_files(struct oci_arena *arena, const struct sandbox_plan *plan, struct oci_config *config)
+static void add_own_files(const struct site *site, const struct sandbox_plan *plan)
 {
-	struct oci_map *annotations = &config->annotations;
-	uint32_t uid = config->process.user.uid.value;
-	uint32_t gid = config->process.user.gid.value;
+	uint32_t uid = site->config->process.user.uid.value;
+	uint32_t gid = site->config->process.user.gid.value;
 	if (plan->account.name) {
-		list_add(arena, annotations,
-			 { ANNOTATION_FILE "/etc/passwd", account_passwd(arena, &plan->account, uid, gid) });
-		list_add(arena, annotations,
-			 { ANNOTATION_FILE "/etc/group", account_group(arena, &plan->account, gid) });
+		add_file(site, "/etc/passwd", account_passwd(site->arena, &plan->account, uid, gid));
+		add_file(site, "/etc/group", account_group(site->arena, &plan->account, gid));
 	}
 	if (plan->traffic.rules.count) {
 		/* A caller who shares that very file means the command to have it. */
 		const struct view_bind *hosts = view_bind_holding(&plan->view, "/etc/hosts");
 		if (!hosts || !hosts->given || strcmp(hosts->destination, "/etc/hosts") != 0)
-			add_name_file(arena, &plan->view, "/etc/hosts", LAYOUT_HOSTS, config);
-		add_name_file(arena, &plan->view, "/etc/resolv.conf", LAYOUT_RESOLV_CONF, config);
+			add_name_file(site, &plan->view, "/etc/hosts", LAYOUT_HOSTS);
+		add_name_file(site, &plan->view, "/etc/resolv.conf", LAYOUT_RESOLV_CONF);
 	}
-	if (splits_scratch(plan)) {
-		list_add(arena, annotations, { ANNOTATION_FOLDER FOLDER_FOR_TMP, "1777" });
-		list_add(arena, annotations, { ANNOTATION_FOLDER FOLDER_FOR_VAR_TMP, "1777" });
+	if (plan->desk.is_open)
+		list_add(site->arena, &site->config->annotations,
+			 { ANNOTATION_DOCTOR, below_top(site, DESK_FOLDER) });
+}
+
+void namespaces_add_view(struct oci_arena *arena, const struct sandbox_plan *plan,
+			 const struct namespaces_caller *caller, const char *top, struct oci_config *config)
+{
+	const struct site site = { arena, top, config };
+	for_each(bind, plan->view.binds) {
+		struct oci_mount mount =
+			desk_is_folder(&plan->desk, bind)
+				? make_mount(arena, "tmpfs", DESK_FOLDER, "ro nosuid nodev mode=755")
+				: make_bind(arena, bind, caller);
+		mount.destination = below_top(&site, mount.destination);
+		list_add(arena, &config->mounts, mount);
 	}
+	add_own_files(&site, plan);
 }
 
 /* An ordinary user can exec into the sandbox only if the tiny init's files are among these. */
@@ -335,16 +364,16 @@ static struct oci_map list_namespace_limits(struct oci_arena *arena, const struc
 	return limits;
 }
 
-struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbox_plan *plan,
-				    const struct namespaces_caller *caller)
+struct oci_config namespaces_frame(struct oci_arena *arena, const struct sandbox_plan *plan,
+				   const struct namespaces_caller *caller)
 {
 	struct oci_devices devices = list_devices(arena, &plan->view, caller);
-	struct oci_config config = {
+	return (struct oci_config){
 		.oci_version = OCI_VERSION_MAX,
 		.process = make_process(arena, plan, caller),
 		.root = { true, ROOT, .readonly = true },
 		.hostname = "localhost", /* the one name that every /etc/hosts resolves */
-		.mounts = list_mounts(arena, plan, caller),
+		.mounts = list_first_mounts(arena),
 		.annotations = list_annotations(arena, plan),
 		.linux_ = {
 			.set = true,
@@ -361,6 +390,16 @@ struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbo
 			.readonly_paths = list_read_only_paths(arena, caller),
 		},
 	};
-	add_own_files(arena, plan, &config);
+}
+
+struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbox_plan *plan,
+				    const struct namespaces_caller *caller)
+{
+	struct oci_config config = namespaces_frame(arena, plan, caller);
+	add_scratch(arena, plan, &config);
+	if (shows_cgroup(plan))
+		list_add(arena, &config.mounts,
+			 make_mount(arena, "cgroup", "/sys/fs/cgroup", "ro nosuid nodev noexec"));
+	namespaces_add_view(arena, plan, caller, "", &config);
 	return config;
 }

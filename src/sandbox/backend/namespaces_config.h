@@ -12,5 +12,15 @@ struct namespaces_caller {
 struct oci_config namespaces_config(struct oci_arena *arena, const struct sandbox_plan *plan,
 				    const struct namespaces_caller *caller);
 
+/* The two parts of that which a guest's container needs: all but the scratch space and the view; and the
+ * view, below top. */
+struct oci_config namespaces_frame(struct oci_arena *arena, const struct sandbox_plan *plan,
+				   const struct namespaces_caller *caller);
+void namespaces_add_view(struct oci_arena *arena, const struct sandbox_plan *plan,
+			 const struct namespaces_caller *caller, const char *top, struct oci_config *config);
+
+/* The command is never root inside. It has the caller's own id where it can, and is otherwise nobody. */
+uint32_t namespaces_id_inside(const struct namespaces_caller *caller, uint32_t id);
+
 /* The limits that a cgroup enforces. own_processes are those of cleat's that will be in it too. */
 struct oci_resources namespaces_resources(const struct sandbox_limits *limits, uint32_t own_processes);

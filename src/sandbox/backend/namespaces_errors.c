@@ -54,9 +54,9 @@ static const char *find_mount_key(const struct sandbox_plan *plan, const struct 
 	for_each(mount, config->mounts) {
 		if (!is_about(err, FIELD("mounts[%zu]", index_of(mount, config->mounts))))
 			continue;
-		/* A mount that was made from a bind has that one's text as its destination. */
+		/* A mount that was made from a bind has that one's text as its source. */
 		for_each(bind, plan->view.binds)
-			if (bind->given && bind->destination == mount->destination)
+			if (bind->given && bind->source == mount->source)
 				return bind->given->key;
 	}
 	return NULL;

@@ -1,5 +1,7 @@
 libsandbox_a_SOURCES += \
 	%D%/backend.h \
+	%D%/box.c \
+	%D%/box.h \
 	%D%/choose.c \
 	%D%/choose.h \
 	%D%/namespaces.c \

@@ -44,7 +44,7 @@ static void write_times(struct oci_writer *out, const char *key, struct sandbox_
 
 /* A kept sandbox's limit on output holds for each command anew, so nothing of it is ever used up. */
 static void write_limits(struct oci_writer *out, const char *key, const struct desk_subject *subject,
-			 bool has_output)
+			 bool has_output, bool has_guest)
 {
 	if (!member_object(out, key, subject))
 		return;
@@ -55,9 +55,11 @@ static void write_limits(struct oci_writer *out, const char *key, const struct d
 	write_times(out, "timeoutSeconds", limits->timeout,
 		    (struct oci_u64){ true, clock_now_ns() - job->limits.started });
 	write_times(out, "cpuSeconds", limits->cpu_time, cpu_time);
+	/* Around a guest, the cgroup counts that guest's kernel and threads, and not the command's. */
+	const struct oci_u64 unknown = { 0 };
 	write_amounts(out, "memoryBytes", limits->memory,
-		      subtract(limits->memory, cgroup_memory_held(subject->cgroup)));
-	write_amounts(out, "pids", limits->pids, cgroup_pids_left(subject->cgroup));
+		      has_guest ? unknown : subtract(limits->memory, cgroup_memory_held(subject->cgroup)));
+	write_amounts(out, "pids", limits->pids, has_guest ? unknown : cgroup_pids_left(subject->cgroup));
 	write_amounts(out, "outputBytes", limits->output,
 		      has_output ? job->relay.allowance : (struct oci_u64){ true, limits->output.value });
 	oci_write_end_object(out);
@@ -142,12 +144,13 @@ void desk_write_status(struct oci_writer *out, const struct sandbox *sandbox, co
 {
 	const struct sandbox_plan *plan = sandbox->plan;
 	struct desk_subject whole = { plan, job, &sandbox->backend->entrance(sandbox->box).init->cgroup };
+	bool has_guest = sandbox->backend->guest;
 	member_text(out, "backend", sandbox->backend->name);
 	member_text(out, "isolation", names_text(sandbox_isolations, sandbox->backend->isolation));
 	member_bool(out, "kept", plan->is_kept);
 	member_object(out, "limits", true);
-	write_limits(out, "sandbox", &whole, !plan->is_kept);
-	write_limits(out, "command", command, true);
+	write_limits(out, "sandbox", &whole, !plan->is_kept && !has_guest, has_guest);
+	write_limits(out, "command", command, true, has_guest);
 	oci_write_end_object(out);
 	write_view(out, plan);
 	write_network(out, plan);

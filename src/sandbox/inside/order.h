@@ -27,6 +27,7 @@
 
 #include "cgroup/cgroup.h"
 #include "container/launch/streams.h"
+#include "supervise/ending.h"
 
 enum order_kind {
 	ORDER_EXECUTE,
@@ -39,9 +40,10 @@ enum order_kind {
 struct order_settings {
 	enum order_kind kind;
 	struct oci_u64 stack, file_size, open_files;
-	bool dies_first; /* if memory runs out, the kernel is to choose it rather than init */
-	bool tells_pid;  /* the keeper has to recognise the command's processes at its desk */
-	mode_t mode;     /* of a file that ORDER_WRITE_FILE makes */
+	struct oci_u64 memory, pids; /* for a guest, which keeps these itself; otherwise the cgroups do */
+	bool dies_first;             /* if memory runs out, the kernel is to choose it rather than init */
+	bool tells_pid;              /* the keeper has to recognise the command's processes at its desk */
+	mode_t mode;                 /* of a file that ORDER_WRITE_FILE makes */
 
 	bool has_terminal;
 	struct winsize size;
@@ -73,10 +75,16 @@ enum note_type {
 
 struct note {
 	enum note_type type;
-	int value;          /* SIGNAL: its number. BEGUN: a pid. ENDED: the program's wait status */
-	bool is_last;       /* ENDED: nothing of the tree is left, so the hang-up follows at once */
-	uint64_t cpu_time;  /* ENDED: of the processes that have been reaped, in nanoseconds */
-	uint64_t max_rss;   /* ENDED: of the largest of them, in bytes */
+	int value;         /* SIGNAL: its number. BEGUN: a pid. ENDED: the program's wait status */
+	bool is_last;      /* ENDED: nothing of the tree is left, so the hang-up follows at once */
+	uint64_t cpu_time; /* ENDED: of the processes that have been reaped, in nanoseconds */
+	uint64_t max_rss;  /* ENDED: of the largest of them, in bytes */
+
+	/* With ENDED, from a guest, in which the keeper can measure nothing. */
+	bool oom_killed;
+	struct oci_u64 peak_memory;
+	uint64_t denials[DENIAL_COUNT];
+
 	struct error error; /* sent only with FAILED */
 };
 

@@ -86,7 +86,9 @@ static int prepare_command(struct connection *connection, struct task_request *t
 	if (!kept->limits.output.set)
 		request_bound_output(arena, message, &request);
 	task->plan = sandbox_plan_in(arena, kept, &request, err);
-	if (!task->plan)
+	const struct sandbox *sandbox = connection->all->site->sandbox;
+	if (!task->plan ||
+	    (sandbox->backend->vet && sandbox->backend->vet(sandbox->box, task->plan, err) < 0))
 		return -1;
 	if (keeper_check_streams(&(struct streams){ { message->fds[0], message->fds[1], message->fds[2] } },
 				 err) < 0)

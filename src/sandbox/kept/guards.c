@@ -66,9 +66,10 @@ static const char *find_lost(const struct guards *guards, struct mount_table now
 	for_each(row, guards->at_first) {
 		const struct mount_row *same =
 			next < now.count && now.items[next].id == row->id ? &now.items[next++] : NULL;
-		if ((!same || strcmp(same->point, row->point) != 0) &&
-		    is_guard(&guards->site->sandbox->plan->view, row->point))
-			return row->point;
+		const char *path = path_below(row->point, guards->site->entrance.top);
+		if ((!same || strcmp(same->point, row->point) != 0) && path &&
+		    is_guard(&guards->site->sandbox->plan->view, path))
+			return path;
 	}
 	return NULL;
 }

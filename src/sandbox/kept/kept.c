@@ -124,7 +124,7 @@ static int serve(struct supervisor *supervisor, struct kept *kept, const struct 
 	connections_close(&kept->connections);
 	/* Forks are refused, and memory runs out, in a command's cgroup. Only v2 adds those to the whole. */
 	ending->denials[DENIAL_PIDS] = MAX(ending->denials[DENIAL_PIDS], kept->site.refused_forks);
-	if (ending->limit == LIMIT_MEMORY)
+	if (ending->limit == LIMIT_MEMORY && !kept->site.sandbox->backend->guest)
 		ending->limit = LIMIT_NONE;
 	return result;
 }

@@ -8,7 +8,7 @@ struct site {
 	struct sandbox_entrance entrance;
 	struct loop *loop;
 	struct services *services;
-	const struct job *job; /* the sandbox's own, whose limits bound the whole */
+	struct job *job; /* the sandbox's own, whose limits bound the whole */
 
 	uint64_t commands_begun;
 	uint64_t refused_forks;  /* in the cgroups of commands that are over */

@@ -12,5 +12,7 @@ libsandbox_a_SOURCES += \
 	%D%/plumbing.c \
 	%D%/plumbing.h \
 	%D%/site.h \
+	%D%/sole.c \
+	%D%/sole.h \
 	%D%/task.c \
 	%D%/task.h

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -13,6 +14,25 @@
 
 /* The search for files at the size limit holds up every other task, so it has to be short. */
 enum { MOST_SEARCHED_ENTRIES = 1000 };
+
+/* A guest may have been taken over. If it does not kill a command in this time, it is killed itself. */
+#define GUEST_PATIENCE_NS (5 * SECOND_NS)
+
+static bool is_in_guest(const struct task *task)
+{
+	return task->site->sandbox->backend->guest;
+}
+
+/* A guest could lie about its time, so each of its commands is charged that of the whole. */
+static const struct cgroup_record *timed_cgroup(const struct task *task)
+{
+	return is_in_guest(task) ? &task->site->entrance.init->cgroup : &task->cgroup;
+}
+
+static bool has_guest_run_out_of_memory(const struct task *task)
+{
+	return is_in_guest(task) && cgroup_oom_kills(&task->site->entrance.init->cgroup) > 0;
+}
 
 static void send_signal(void *context, int number)
 {
@@ -35,6 +55,8 @@ static int kill_tree(void *context, struct error *err)
 		return 0;
 	send_kill(task);
 	cgroup_kill_others(&task->cgroup, 0);
+	if (is_in_guest(task))
+		task->patience_ends = clock_now_ns() + (task->request.plan->is_kept ? GUEST_PATIENCE_NS : 0);
 	return 0;
 }
 
@@ -42,15 +64,24 @@ static int read_cpu_time(void *context, struct oci_u64 *total, struct error *err
 {
 	(void)err;
 	const struct task *task = context;
-	*total = cgroup_cpu_time(&task->cgroup);
+	*total = cgroup_cpu_time(timed_cgroup(task));
 	return 0;
+}
+
+static void add_guests_figures(const struct task *task, struct usage *usage)
+{
+	const struct note *end = &task->end;
+	usage->peak_memory = end->peak_memory;
+	usage->oom_killed = end->oom_killed || has_guest_run_out_of_memory(task);
+	for (size_t i = 0; i < DENIAL_COUNT; i++)
+		usage->denials[i] = MAX(usage->denials[i], end->denials[i]);
 }
 
 static void read_usage(void *context, struct usage *usage)
 {
 	struct task *task = context;
 	bool has_note = task->end.type == NOTE_ENDED;
-	usage->cpu_time = cgroup_cpu_time(&task->cgroup);
+	usage->cpu_time = cgroup_cpu_time(timed_cgroup(task));
 	if (!usage->cpu_time.set)
 		usage->cpu_time = (struct oci_u64){ true, task->end.cpu_time };
 	usage->max_rss = (struct oci_u64){ has_note, task->end.max_rss };
@@ -60,6 +91,8 @@ static void read_usage(void *context, struct usage *usage)
 	usage->denials[DENIAL_PIDS] = cgroup_refused_forks(&task->cgroup);
 	denial_watch_count(&task->denials, usage->status, usage->denials);
 	denial_watch_close(&task->denials, task->site->loop);
+	if (is_in_guest(task))
+		add_guests_figures(task, usage);
 }
 
 static void tell_of_start(struct task *task)
@@ -152,6 +185,20 @@ static bool advance(struct task *task)
 	return true;
 }
 
+/* A guest that is paused cannot obey. */
+static int check_patience(struct task *task, uint64_t *deadline, struct error *err)
+{
+	struct job *whole = task->site->job;
+	if (clock_now_ns() >= task->patience_ends && task->request.plan->is_kept &&
+	    cgroup_is_frozen(&task->site->entrance.init->cgroup, &(struct error){ 0 }) > 0)
+		task->patience_ends = clock_now_ns() + GUEST_PATIENCE_NS;
+	if (clock_now_ns() < task->patience_ends) {
+		*deadline = MIN(*deadline, task->patience_ends);
+		return 0;
+	}
+	return whole->ended ? 0 : limits_reach(&whole->limits, LIMIT_NONE, err);
+}
+
 static int prepare(void *context, struct loop_wait *wait, struct error *err)
 {
 	struct task *task = context;
@@ -163,6 +210,8 @@ static int prepare(void *context, struct loop_wait *wait, struct error *err)
 	/* The job keeps the time only while it is attached, and only until the program has ended. */
 	if ((!task->is_attached || task->job.ended) &&
 	    limits_check(&task->job.limits, &wait->deadline, err) < 0)
+		return -1;
+	if (check_patience(task, &wait->deadline, err) < 0)
 		return -1;
 	wait->fd = task->channel;
 	wait->events = task->kill_is_unsent ? POLLIN | POLLOUT : POLLIN;
@@ -203,9 +252,19 @@ static int take_note(void *context, short revents, struct error *err)
 		attach(task);
 	} else if (note.type == NOTE_STARTED) {
 		tell_of_start(task);
+	} else if (note.type == NOTE_FAILED && has_guest_run_out_of_memory(task)) {
+		return 0; /* The monitor knows only that its guest has died. */
 	} else if (task->end.type != NOTE_FAILED) {
 		task->end = note;
 	}
+	return 0;
+}
+
+static int check_timing(const struct task *task, struct error *err)
+{
+	if (task->request.plan->limits.cpu_time.set && !cgroup_counts_cpu(timed_cgroup(task)))
+		return fail_at(err, ERROR_NO_CGROUP, "annotations[\"" ANNOTATION_CPU_TIME "\"]",
+			       "cannot be enforced without a cgroup");
 	return 0;
 }
 
@@ -213,6 +272,8 @@ static int make_cgroup(struct oci_arena *arena, struct task *task, struct cgroup
 		       struct error *err)
 {
 	const struct sandbox_limits *limits = &task->request.plan->limits;
+	if (is_in_guest(task))
+		return check_timing(task, err);
 	if (!limits->memory.set && !limits->pids.set && !limits->cpu_time.set && !task->request.measures)
 		return 0;
 	const char *name = oci_format(arena, "command-%" PRIu64, task->site->commands_begun);
@@ -220,9 +281,8 @@ static int make_cgroup(struct oci_arena *arena, struct task *task, struct cgroup
 	const struct cgroup_record *trunk = &task->site->entrance.init->cgroup;
 	if (cgroup_branch_make(arena, trunk, name, &resources, &task->cgroup, entry, err) < 0)
 		return -1;
-	if (limits->cpu_time.set && !cgroup_counts_cpu(&task->cgroup))
-		return fail_at(err, ERROR_NO_CGROUP, "annotations[\"" ANNOTATION_CPU_TIME "\"]",
-			       "cannot be enforced without a cgroup");
+	if (check_timing(task, err) < 0)
+		return -1;
 	if (!limits->memory.set)
 		return 0;
 	return memory_watch_open(&task->memory, task->site->loop, &task->cgroup, &task->job, err);
@@ -245,6 +305,8 @@ static struct order make_order(const struct task *task)
 			.stack = as_number(plan->limits.stack),
 			.file_size = as_number(plan->limits.file_size),
 			.open_files = as_number(plan->limits.open_files),
+			.memory = as_number(plan->limits.memory),
+			.pids = as_number(plan->limits.pids),
 			.dies_first = task->site->sandbox->plan->limits.memory.set,
 			.tells_pid = plan->desk.is_open,
 			.mode = task->request.mode,
@@ -267,6 +329,8 @@ static void begin_job(struct oci_arena *arena, struct task *task)
 		.workload = { send_signal, kill_tree, read_cpu_time, read_usage, task },
 		.streams = task->plumbing.callers,
 		.terminal = -1,
+		.tells_of_resize = is_in_guest(task),
+		.sides = task->request.sides,
 		.pipes = &task->plumbing.pipes,
 		.plan = {
 			.die_with_caller = true,
@@ -325,6 +389,7 @@ struct task *task_begin(struct oci_arena *arena, struct site *site, const struct
 	task->tally = (struct tally){ arena, request->plan };
 	task->tally.desk.command = (struct desk_subject){ request->plan, &task->job, &task->cgroup };
 	task->channel = -1;
+	task->patience_ends = LOOP_NEVER;
 	task->plumbing = PLUMBING_NONE;
 	task->plumbing.callers = request->streams;
 	site->commands_begun++;

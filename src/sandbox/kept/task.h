@@ -31,6 +31,7 @@ struct task_request {
 	struct streams streams; /* these become the task's, even if it cannot begin */
 	bool measures;          /* it is to have a cgroup even if no limit needs one */
 	struct task_events events;
+	struct relay_sides sides; /* for the command of a one-off sandbox */
 };
 
 struct task {
@@ -41,7 +42,9 @@ struct task {
 
 	bool is_attached, has_started, is_concluded, is_answered;
 	bool kill_is_unsent;
-	struct note end; /* ENDED or FAILED, once one has come */
+	uint64_t patience_ends; /* by clock_now_ns: when a guest has had its time to kill the tree; or
+				   LOOP_NEVER */
+	struct note end;        /* ENDED or FAILED, once one has come */
 
 	struct plumbing plumbing;
 	struct cgroup_record cgroup;

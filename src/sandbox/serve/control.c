@@ -23,9 +23,10 @@ static bool resize(const struct job *job, const struct wire_message *message)
 	if (!wire_get_number(message, "rows", UINT16_MAX, &rows) ||
 	    !wire_get_number(message, "columns", UINT16_MAX, &columns))
 		return false;
-	if (job->request.terminal >= 0)
-		ioctl(job->request.terminal, TIOCSWINSZ,
-		      &(struct winsize){ (uint16_t)rows, (uint16_t)columns });
+	if (job->request.terminal < 0)
+		return true;
+	ioctl(job->request.terminal, TIOCSWINSZ, &(struct winsize){ (uint16_t)rows, (uint16_t)columns });
+	job_tell_of_resize(job);
 	return true;
 }
 

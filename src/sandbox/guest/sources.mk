@@ -1,0 +1,15 @@
+libsandbox_a_SOURCES += %D%/guest.h
+
+if WITH_GUESTS
+libsandbox_a_SOURCES += \
+	%D%/config.c \
+	%D%/config.h \
+	%D%/guest.c \
+	%D%/kind.h \
+	%D%/spec.c \
+	%D%/spec.h
+libsandbox_a_SOURCES += %D%/gvisor.c
+libsandbox_a_SOURCES += %D%/microvm.c
+else
+libsandbox_a_SOURCES += %D%/guest_off.c
+endif
