@@ -15,8 +15,11 @@
 /* The search for files at the size limit holds up every other task, so it has to be short. */
 enum { MOST_SEARCHED_ENTRIES = 1000 };
 
-/* A guest may have been taken over. If it does not kill a command in this time, it is killed itself. */
-#define GUEST_PATIENCE_NS (5 * SECOND_NS)
+/*
+ * A guest may have been taken over, and signals can hold up a shepherd that --why traces. If such a sandbox
+ * does not kill a command in this time, it is killed itself.
+ */
+#define PATIENCE_NS (5 * SECOND_NS)
 
 static bool is_in_guest(const struct task *task)
 {
@@ -55,8 +58,8 @@ static int kill_tree(void *context, struct error *err)
 		return 0;
 	send_kill(task);
 	cgroup_kill_others(&task->cgroup, 0);
-	if (is_in_guest(task))
-		task->patience_ends = clock_now_ns() + (task->request.plan->is_kept ? GUEST_PATIENCE_NS : 0);
+	if (is_in_guest(task) || task->site->sandbox->plan->explains)
+		task->patience_ends = clock_now_ns() + (task->request.plan->is_kept ? PATIENCE_NS : 0);
 	return 0;
 }
 
@@ -185,13 +188,13 @@ static bool advance(struct task *task)
 	return true;
 }
 
-/* A guest that is paused cannot obey. */
+/* A sandbox that is paused cannot obey. */
 static int check_patience(struct task *task, uint64_t *deadline, struct error *err)
 {
 	struct job *whole = task->site->job;
 	if (clock_now_ns() >= task->patience_ends && task->request.plan->is_kept &&
 	    cgroup_is_frozen(&task->site->entrance.init->cgroup, &(struct error){ 0 }) > 0)
-		task->patience_ends = clock_now_ns() + GUEST_PATIENCE_NS;
+		task->patience_ends = clock_now_ns() + PATIENCE_NS;
 	if (clock_now_ns() < task->patience_ends) {
 		*deadline = MIN(*deadline, task->patience_ends);
 		return 0;

@@ -42,8 +42,7 @@ struct task {
 
 	bool is_attached, has_started, is_concluded, is_answered;
 	bool kill_is_unsent;
-	uint64_t patience_ends; /* by clock_now_ns: when a guest has had its time to kill the tree; or
-				   LOOP_NEVER */
+	uint64_t patience_ends; /* by clock_now_ns, for a kill to be done; or LOOP_NEVER */
 	struct note end;        /* ENDED or FAILED, once one has come */
 
 	struct plumbing plumbing;
