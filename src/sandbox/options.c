@@ -6,6 +6,7 @@
 
 #include "config/process/scheduling.h"
 #include "libocispec/list.h"
+#include "sandbox/desk/expectation.h"
 #include "sys/text/number.h"
 #include "sys/text/units.h"
 
@@ -69,6 +70,11 @@ const struct name sandbox_permits[] = {
 static int parse_permit(struct sandbox_value *value, struct error *err)
 {
 	return parse_name(sandbox_permits, value, err);
+}
+
+static int parse_expectation(struct sandbox_value *value, struct error *err)
+{
+	return expectation_parse(value->text, &(struct expectation){ 0 }, err);
 }
 
 static int parse_variable(struct sandbox_value *value, struct error *err)
@@ -141,6 +147,7 @@ const struct sandbox_type sandbox_type_network = {
 };
 const struct sandbox_type sandbox_type_isolation = { .parse = parse_isolation };
 const struct sandbox_type sandbox_type_backend = { .parse = parse_backend };
+const struct sandbox_type sandbox_type_expectation = { .parse = parse_expectation };
 const struct sandbox_type sandbox_type_permit = { .parse = parse_permit };
 const struct sandbox_type sandbox_type_duration = {
 	.parse = parse_duration,

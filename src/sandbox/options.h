@@ -91,7 +91,7 @@ enum sandbox_use {
 	    NULL, "say at the end what was refused, and which flag would allow it") \
 	ROW(doctor, "doctor", "doctor", SWITCH, sandbox_type_plain, FOR_WALLS, \
 	    NULL, "add /run/cleat/doctor, which describes the sandbox from inside") \
-	ROW(expect, "expect", "expect", LIST, sandbox_type_plain, FOR_WALLS, \
+	ROW(expect, "expect", "expect", LIST, sandbox_type_expectation, FOR_WALLS, \
 	    "KIND:TARGET", "have the doctor check this every time") \
 	ROW(backend, "backend", "backend", TEXT, sandbox_type_backend, FOR_WALLS, \
 	    "NAME", "namespaces (default), gvisor, microvm or microvm-emulated") \
@@ -147,7 +147,7 @@ extern const struct sandbox_type sandbox_type_plain, sandbox_type_variable, sand
 	sandbox_type_isolation, sandbox_type_duration, sandbox_type_size, sandbox_type_memory,
 	sandbox_type_pids;
 extern const struct sandbox_type sandbox_type_open_files, sandbox_type_cpus, sandbox_type_descriptor,
-	sandbox_type_permit, sandbox_type_backend;
+	sandbox_type_permit, sandbox_type_backend, sandbox_type_expectation;
 
 enum sandbox_network { NETWORK_NONE, NETWORK_HOST };
 

@@ -8,7 +8,7 @@ exit_or_signal() {
 	judged -- sh -c 'exit 137'
 	assert_status 137
 	assert_report 'keys_unsorted == ["outcome", "exitCode", "signal", "wallSeconds", "cpuSeconds", "peakMemoryBytes",
-		"maxRssBytes", "denied",
+		"maxRssBytes", "denied", "requests",
 		"isolation", "error"] and .outcome == "exited" and .exitCode == 137 and .signal == null and
 		.wallSeconds > 0 and .cpuSeconds >= 0 and .isolation == "namespaces" and .error == null'
 	judged -- sh -c 'kill -KILL 1; kill -TERM 1; kill -ABRT $$'

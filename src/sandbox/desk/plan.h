@@ -1,11 +1,8 @@
 /* The part of a sandbox's plan for --doctor and --expect. */
 #pragma once
 
+#include "sandbox/desk/expectation.h"
 #include "sandbox/view.h"
-
-struct expectation {
-	const char *kind, *target;
-};
 
 struct desk_plan {
 	bool is_open; /* the sandbox has the doctor, and the keeper answers it */

@@ -5,6 +5,8 @@ libsandbox_a_SOURCES += \
 	%D%/clients.h \
 	%D%/desk.c \
 	%D%/desk.h \
+	%D%/expectation.c \
+	%D%/expectation.h \
 	%D%/line.c \
 	%D%/line.h \
 	%D%/plan.c \
