@@ -22,8 +22,8 @@ endif
 
 bin_PROGRAMS = cleat
 
-# The layers, from the top. Each may use only those after it. cli and doctor are programs.
-layers = cli doctor diagnose sandbox supervise checkpoint container config cgroup sys lib protocol libocispec
+# The layers, from the top. Each may use only those after it. cli, doctor and guest are programs.
+layers = cli doctor guest diagnose sandbox supervise checkpoint container config cgroup sys lib protocol libocispec
 noinst_LIBRARIES = libdiagnose.a libsandbox.a libsupervise.a libcheckpoint.a libcontainer.a libconfig.a \
 	libcgroup.a libsys.a libprotocol.a libocispec.a
 LDADD = $(noinst_LIBRARIES) $(DEPS_LIBS)
@@ -57,6 +57,15 @@ cleat_doctor_LDADD = $(STATIC_YAJL_LIBS)
 cleat_LDADD = cargo.o $(LDADD)
 cargo.o: src/embed-doctor cleat-doctor
 	$(AM_V_GEN)$(srcdir)/src/embed-doctor cleat-doctor | $(CC) $(CFLAGS) -fno-lto -x c -c -o $@ -
+
+# cleat-guest runs as the first process of a guest, so it is static too. It reads what a guest sends, so it keeps PIE.
+if WITH_GUESTS
+pkglibexec_PROGRAMS = cleat-guest
+include src/guest/sources.mk
+cleat_guest_CFLAGS = $(common_cflags) -ffunction-sections -fdata-sections
+cleat_guest_LDFLAGS = -static-pie -Wl,--gc-sections,-z,relro,-z,now,-z,noexecstack
+cleat_guest_LDADD = $(STATIC_YAJL_LIBS)
+endif
 
 # `cleat --version` names the commit. A tarball carries it in a file.
 commit = $$(cat $(srcdir)/.commit 2>/dev/null || \

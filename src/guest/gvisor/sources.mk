@@ -1,0 +1,2 @@
+cleat_guest_SOURCES += \
+	%D%/wall.c
