@@ -1,2 +1,4 @@
 cleat_guest_SOURCES += \
-	%D%/wall.c
+	%D%/wall.c \
+	src/guest/agent/root.c \
+	src/guest/agent/root.h
