@@ -1,6 +1,7 @@
 /* The filesystems that a guest has of its own, whatever its kind. */
 #pragma once
 
+#include "libocispec/arena.h"
 #include "sandbox/guest/spec.h"
 #include "sys/error.h"
 
