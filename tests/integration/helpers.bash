@@ -100,6 +100,19 @@ WAIT_SECONDS=${WAIT_SECONDS:-30}
 	source "${BASH_SOURCE[0]%/*}/user.bash"
 }
 
+# cleat starts no guest without cleat-guest. Only the tests of the backends get that program, so the others never
+# wait for runsc, QEMU or /dev/kvm, and find the same on every machine.
+stage_guest_program() {
+	local folder
+	if [[ $BATS_TEST_DIRNAME == */backends || ${TEST_SANDBOX_FLAGS:-} == *--backend=* ]]; then
+		[[ ! -e ${TEST_RUNTIME%/*}/cleat-guest ]] || cp "${TEST_RUNTIME%/*}/cleat-guest" "$STAGE"
+	elif [[ ${TEST_ISOLATED:-} ]]; then
+		for folder in /usr{,/local}/libexec/cleat; do
+			[[ ! -e $folder/cleat-guest ]] || mount -t tmpfs -o ro tmpfs "$folder"
+		done
+	fi
+}
+
 # Fills $STAGE with what all tests of one run share. The programs are copied there, because other users may be
 # unable to enter the checkout.
 harness_stage() {
@@ -107,6 +120,7 @@ harness_stage() {
 	mkdir "$STAGE"
 	chmod 755 "$BATS_RUN_TMPDIR"
 	cp "$TEST_RUNTIME" "$CLEAT"
+	stage_guest_program
 	cp -R "$TEST_HELPERS" "$HELPERS"
 	mkfifo "$STAGE/silence"
 	bundle_stage
@@ -114,20 +128,25 @@ harness_stage() {
 	: >"$STAGE/ready"
 }
 
+# Sets the variables that the helpers need. A setup_file or teardown_file may call it too.
+harness_enter() { # WORK
+	[[ ${TEST_ISOLATED:-}${TEST_GUEST:-} && ${TEST_RUNTIME:-} ]] || fail "run this file with tests/run"
+	umask 022
+	STAGE=$BATS_RUN_TMPDIR/stage WORK=$1
+	STATE=$WORK/state HELPERS=$STAGE/helpers CLEAT=$STAGE/${TEST_RUNTIME##*/}
+	TEST_NAME=t${BATS_SUITE_TEST_NUMBER:-0}-$$
+	GLOBAL_FLAGS=() DEFERRED=() BACKGROUND=() RUN_AS=() USER_CGROUP=''
+	cgroup_detect
+	user_detect
+	[[ -e $STAGE/ready ]] || harness_stage
+}
+
 harness_setup() {
 	# bats' DEBUG trap runs some thirty commands for each of ours, which is slow. So only the test's own function
 	# inherits the trap, along with the two functions of bats that have to remove it.
 	set +T
 	declare -ft "$BATS_TEST_NAME" bats_error_trap bats_check_status_from_trap
-	[[ ${TEST_ISOLATED:-}${TEST_GUEST:-} && ${TEST_RUNTIME:-} ]] || fail "run this file with tests/run"
-	umask 022
-	STAGE=$BATS_RUN_TMPDIR/stage WORK=$BATS_TEST_TMPDIR
-	STATE=$WORK/state HELPERS=$STAGE/helpers CLEAT=$STAGE/${TEST_RUNTIME##*/}
-	TEST_NAME=t$BATS_SUITE_TEST_NUMBER-$$
-	GLOBAL_FLAGS=() DEFERRED=() BACKGROUND=() RUN_AS=() USER_CGROUP=''
-	cgroup_detect
-	user_detect
-	[[ -e $STAGE/ready ]] || harness_stage
+	harness_enter "$BATS_TEST_TMPDIR"
 	leftovers_begin
 	new_container
 }

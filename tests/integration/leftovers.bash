@@ -110,13 +110,18 @@ watchdog() {
 	done
 }
 
-leftovers_begin() {
+# What is there now does not count as left behind.
+leftovers_accept() {
 	local FOUND REPLY processes=(/proc/[0-9]*)
 	PROCESSES_BEFORE=" ${processes[*]} "
 	list_cgroups
 	CGROUPS_BEFORE=" ${FOUND[*]} "
 	read_file /proc/self/mountinfo
 	MOUNTS_BEFORE=$REPLY
+}
+
+leftovers_begin() {
+	leftovers_accept
 	watchdog &>/dev/null 3>&- 4>&- &
 	WATCHDOG=$!
 	disown

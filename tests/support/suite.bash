@@ -31,6 +31,7 @@ use_build() { # plain|sanitizers|-
 	fi
 	environment+=(CLEAT="$runtime" TEST_RUNTIME="$runtime")
 	payload+=("$runtime")
+	[[ ! -e ${runtime%/*}/cleat-guest ]] || payload+=("${runtime%/*}/cleat-guest")
 	# LeakSanitizer is off here, as it needs /proc and ptrace, which a confined process lacks. The unit tests keep it.
 	! grep -q __asan_init "$runtime" || environment+=(TEST_SANITIZED=1 ASAN_OPTIONS=detect_leaks=0)
 }
