@@ -10,6 +10,7 @@
 
 #include "libocispec/list.h"
 #include "sys/fd.h"
+#include "sys/text/names.h"
 
 enum { PLAIN = MS_NOSUID | MS_NODEV, BYTES_PER_INODE = 4096 };
 
