@@ -17,6 +17,15 @@ def expect(actual, expected):
 
 
 cleat.validate(backend=BACKEND)
+cleat.check(backend=BACKEND)
+if ISOLATION != "hardware":
+    for call in cleat.validate, cleat.check:
+        try:
+            call(backend=BACKEND, require_isolation="hardware")
+        except cleat.Error as error:
+            expect((error.code, error.field), ("isolation-unavailable", "requireIsolation"))
+        else:
+            sys.exit("a backend that is too weak was accepted")
 
 result = cleat.run(["sh", "-c", "cat; echo warning >&2; exit 3"], input=BYTES, backend=BACKEND)
 expect((result.exit_code, result.stderr, result.report["isolation"]), (3, b"warning\n", ISOLATION))

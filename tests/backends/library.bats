@@ -4,7 +4,7 @@
 load helpers
 load ../library/helpers
 
-@test "The library: it validates, runs, keeps, copies, resizes and kills" {
+@test "The library: it validates, checks, runs, keeps, copies, resizes and kills" {
 	require no-sanitizer
 	require backend "$BACKEND"
 	require tool /usr/bin/python3

@@ -20,7 +20,8 @@ assert_finding() {
 	assert_json '.supported and keys_unsorted == ["supported", "reason", "remedy", "backends", "capabilities", "problems", "code",
 			"policyProblems"] and
 		.remedy == null and .code == null and .problems == null and .policyProblems == null and
-		.backends == [{name: "namespaces", status: "ok", reason: "a test container ran", remedy: null, code: null}] and
+		.backends[0] == {name: "namespaces", status: "ok", reason: "a test container ran", remedy: null, code: null} and
+		[.backends[].name] == ["namespaces", "gvisor", "microvm"] and
 		([.capabilities[] | {(.name): .status}] | add |
 			[.["sandbox", "network-policy", "user-namespaces", "proc", "cgroups", "cgroup-memory", "cgroup-pids", "seccomp"]] - ["ok"] == [] and
 			[.["systemd", "apparmor", "selinux", "landlock", "idmapped-mounts", "criu"]] - ["ok", "missing"] == [])'

@@ -1,6 +1,6 @@
 # What the tests of contrib/judge share. The problem is to add two numbers.
 #	judge_setup TOOL...	call it first, with the programs of /usr/bin that the test needs
-#	submit FILE TEXT	captures the judge's answer to that source; $INTERACTOR, if set, names the interactor
+#	submit FILE TEXT	captures the judge's answer to that source; $INTERACTOR and $BACKEND count if they are set
 #	assert_verdict VERDICT FILE TEXT
 # shellcheck shell=bash disable=SC2154 # variables of the harness
 
@@ -18,7 +18,7 @@ judge_setup() {
 
 submit() {
 	printf '%s\n' "$2" >"$DIR/$1"
-	capture "${RUN_AS[@]}" env CLEAT="$WORK/runtime" "$WORK/judge" "$DIR/$1" "$WORK/input" \
+	capture "${RUN_AS[@]}" env CLEAT="$WORK/runtime" BACKEND="${BACKEND:-}" "$WORK/judge" "$DIR/$1" "$WORK/input" \
 		"${EXPECTED:-$WORK/expected}" ${INTERACTOR:+"$INTERACTOR"}
 }
 

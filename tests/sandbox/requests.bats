@@ -55,7 +55,7 @@ assert_each_refused() {
 		--ro missing|--ro: cannot find "missing"
 		--deny missing|--deny: cannot find "missing"
 		--cwd /missing|--cwd: the sandbox has no folder "/missing"
-		--require-isolation hardware|--require-isolation: hardware isolation needs
+		--require-isolation hardware --backend namespaces|--require-isolation: the backend namespaces does not give
 	EOF
 }
 

@@ -11,7 +11,7 @@ setup_file() {
 	cp -R autogen.sh configure.ac Makefile.am README.md contrib docs libocispec src tests "$copy"
 	cd "$copy" || return
 	./autogen.sh
-	./configure --enable-werror --without-{systemd,apparmor,selinux,criu,cares} CFLAGS=-O0
+	./configure --enable-werror --without-{systemd,apparmor,selinux,criu,cares,guests} CFLAGS=-O0
 	make -j"$(nproc)"
 	export TEST_RUNTIME=$copy/cleat
 }
@@ -45,4 +45,17 @@ setup_file() {
 	assert_output ''
 	run_cleat check --json
 	assert_json '.capabilities[] | select(.name == "network-policy") | .status == "missing" and .code == "not-built-in"'
+}
+
+@test "without guests, their backends and their isolation are refused" {
+	refute test -e "${TEST_RUNTIME%/*}/cleat-guest"
+	local option
+	for option in --backend={gvisor,microvm,microvm-emulated} --require-isolation={user-kernel,hardware}; do
+		run_cleat sandbox "$option" -- echo ran
+		assert_status 125
+		assert_error "${option%=*}" --without-guests
+		assert_output ''
+	done
+	run_cleat check --json
+	assert_json '.supported and [.backends[].status] == ["ok", "missing", "missing"]'
 }

@@ -43,7 +43,7 @@ assert_effects() {
 	assert_report '.outcome == "cpu-limit" and .cpuSeconds >= 0.1'
 	box --policy - -- echo ran <<<'{"requireIsolation": "hardware"}'
 	assert_status 125
-	assert_error hardware
+	assert_error requireIsolation
 
 	box --policy "$DIR/host.json" -- sh -c 'echo "$PWD $(tty) $(readlink /proc/self/ns/net)"' </dev/null
 	assert_equal "${output%$'\r'}" "$DIR/input /dev/pts/0 $network"

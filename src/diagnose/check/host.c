@@ -128,7 +128,7 @@ static void check_network_policy(const struct survey *survey)
 static void check_sandbox(const struct survey *survey)
 {
 	struct error err;
-	if (trial_run_sandbox(survey->rt, &err) == 0) {
+	if (trial_run_sandbox(survey->rt, &(struct sandbox_origin){ 0 }, &err) == 0) {
 		note_ok(survey, "sandbox", "`cleat sandbox -- true` ran");
 		check_network_policy(survey);
 		return;
@@ -320,6 +320,22 @@ static struct finding try_namespaces(const struct runtime *rt)
 	return finding_from_error(rt->arena, "namespaces", &err, DEBUG_REMEDY);
 }
 
+/* The backend bounds the guest's boot, and the timeout bounds the rest. */
+static struct finding try_guest(const struct runtime *rt, const char *backend)
+{
+	const struct sandbox_origin options = { .settings = { .backend = backend, .timeout = "30s" } };
+	struct error err;
+	if (trial_run_sandbox(rt, &options, &err) == 0)
+		return (struct finding){ backend, FINDING_OK, "a guest started, and ran `true`", "" };
+	/* Whoever reads this has given no option. */
+	error_relabel(&err, NULL);
+	if (err.code != ERROR_NO_ISOLATION && err.code != ERROR_NOT_BUILT_IN)
+		obstacles_explain(rt, true, &err);
+	const char *remedy = oci_format(
+		rt->arena, "run `cleat --debug sandbox --backend %s -- true` to see how far it gets", backend);
+	return finding_from_error(rt->arena, backend, &err, remedy);
+}
+
 /* Whether a container starts as create would start it, with the cgroup manager that the caller has chosen. */
 static struct finding reach_verdict(const struct runtime *rt, struct finding namespaces)
 {
@@ -343,6 +359,8 @@ void check_host(struct runtime *rt, struct check *check)
 	}
 	struct finding namespaces = try_namespaces(rt);
 	list_add(rt->arena, &check->backends, namespaces);
+	list_add(rt->arena, &check->backends, try_guest(rt, "gvisor"));
+	list_add(rt->arena, &check->backends, try_guest(rt, "microvm"));
 	check->verdict = reach_verdict(rt, namespaces);
 
 	struct survey survey = { rt, &check->capabilities, .can_try = namespaces.status == FINDING_OK };

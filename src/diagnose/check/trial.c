@@ -141,11 +141,10 @@ static int run_true(void *context, struct supervisor *supervisor, const struct s
 	return judge_status(ending.status, err);
 }
 
-int trial_run_sandbox(const struct runtime *rt, struct error *err)
+int trial_run_sandbox(const struct runtime *rt, const struct sandbox_origin *options, struct error *err)
 {
-	const struct sandbox_origin no_options = { 0 };
-	return trial_with_sandbox(
-		&(struct sandbox_trial){ rt, trial_request(rt->arena, &no_options), run_true }, err);
+	return trial_with_sandbox(&(struct sandbox_trial){ rt, trial_request(rt->arena, options), run_true },
+				  err);
 }
 
 int trial_in_child(int (*work)(const void *context, struct error *err), const void *context,

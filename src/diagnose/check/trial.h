@@ -19,8 +19,8 @@ struct trial {
 
 int trial_run(const struct runtime *rt, const struct trial *trial, struct error *err);
 
-/* `cleat sandbox -- true`, by the very steps of that command. */
-int trial_run_sandbox(const struct runtime *rt, struct error *err);
+/* `cleat sandbox -- true` with these options, by the very steps of that command. */
+int trial_run_sandbox(const struct runtime *rt, const struct sandbox_origin *options, struct error *err);
 
 /* Calls work in a child process, where a seccomp filter that kills cannot end us. */
 int trial_in_child(int (*work)(const void *context, struct error *err), const void *context,

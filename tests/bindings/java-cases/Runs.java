@@ -60,7 +60,7 @@ final class Runs extends Check {
                 List.of("config", "validate", 2, "ro"));
         that(missing.getMessage().contains("/no/such/folder"), missing);
         CleatException isolation = refused("isolation-unavailable",
-                () -> Cleat.check(Request.empty().with("requireIsolation", "hardware")));
+                () -> Cleat.check(Request.empty().with("requireIsolation", "hardware").with("backend", "namespaces")));
         equal(List.of(isolation.kind(), isolation.operation()), List.of("host", "check"));
         that(!refused("program-not-found", () -> Cleat.run(Request.of("no-such-program"))).remedy().isEmpty(),
                 "there is no remedy");

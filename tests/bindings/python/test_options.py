@@ -138,7 +138,7 @@ class Refusals(Case):
         self.assertIsNone(cleat.check(preset="judge"))
         self.assertIsNone(cleat.validate(rw=".", timeout=1))
         with self.assert_error("isolation-unavailable"):
-            cleat.check(require_isolation="hardware")
+            cleat.check(require_isolation="hardware", backend="namespaces")
 
 
 class Warnings(Case):

@@ -241,7 +241,7 @@ static void check(void)
 	CHECK(cleat_check("{\"rw\": [\".\"], \"command\": [\"touch\", \"ran\"]}", &error) == 0);
 	CHECK(access("ran", F_OK) < 0);
 
-	CHECK(cleat_check("{\"requireIsolation\": \"hardware\"}", &error) < 0);
+	CHECK(cleat_check("{\"requireIsolation\": \"hardware\", \"backend\": \"namespaces\"}", &error) < 0);
 	CHECK_TEXT(cleat_error_operation(error), "check");
 	CHECK_TEXT(cleat_error_kind(error), "host");
 	CHECK_ERROR(true, "isolation-unavailable");
