@@ -366,6 +366,22 @@ struct oci_seccomp sandbox_syscalls(struct oci_arena *arena, bool keeps_cpus, un
 	return profile.seccomp;
 }
 
+/*
+ * The rules on modes and attributes stay, so that no process of runsc can make a file set-id or give it
+ * capabilities. runsc traces a thread for each of the guest's, too many for the tiny init to judge, and does
+ * without a listener of its own if it is told that the kernel has none.
+ */
+struct oci_seccomp sandbox_syscalls_for_runsc(struct oci_arena *arena, bool keeps_cpus)
+{
+	struct profile profile = { arena, sandbox_syscalls(arena, keeps_cpus, PERMIT_NAMESPACES) };
+	allow_if(&profile, "clone", bits(CLONE_FLAGS_ARGUMENT, CLONE_NEWCGROUP, 0));
+	allow(&profile, "mount umount2 pivot_root ptrace");
+	refuse(&profile, "seccomp", EINVAL);
+	list_add(arena, &list_last(&profile.seccomp.syscalls)->args,
+		 bits(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, SECCOMP_FILTER_FLAG_NEW_LISTENER));
+	return profile.seccomp;
+}
+
 unsigned sandbox_permit_for(const char *call, const uint64_t args[static 6])
 {
 	if (strcmp(call, "ptrace") == 0 || strcmp(call, "process_vm_readv") == 0 ||

@@ -8,7 +8,7 @@ libsandbox_a_SOURCES += \
 	%D%/kind.h \
 	%D%/spec.c \
 	%D%/spec.h
-libsandbox_a_SOURCES += %D%/gvisor.c
+libsandbox_a_SOURCES += %D%/gvisor.c %D%/gvisor.h
 libsandbox_a_SOURCES += %D%/microvm.c
 else
 libsandbox_a_SOURCES += %D%/guest_off.c

@@ -1,0 +1,91 @@
+/* The agent's side of gVisor. */
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include "guest/agent/root.h"
+#include "guest/gvisor/bundle.h"
+#include "guest/gvisor/identity.h"
+#include "guest/gvisor/mounts.h"
+#include "guest/gvisor/tree.h"
+#include "sys/fd.h"
+
+/* gVisor does not shield PID 1 from signals, but a real and a saved id that no command has do. */
+enum { AGENT_ID = 1 };
+
+static const struct guest_spec *guest;
+static int bundle_root = -1;
+
+static int take_stream(struct oci_arena *arena, struct wall_stream *stream, struct error *err)
+{
+	(void)arena;
+	stream->in = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STREAM_COUNT);
+	stream->out = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STREAM_COUNT);
+	if (stream->in < 0 || stream->out < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot take the stream to the monitor");
+	fd_let_go(STDIN_FILENO);
+	fd_let_go(STDOUT_FILENO);
+	return 0;
+}
+
+static int enter_view(void)
+{
+	return chroot(BUNDLE_VIEW) < 0 ? -1 : chdir("/");
+}
+
+static int prepare(struct oci_arena *arena, const struct guest_spec *spec, struct error *err)
+{
+	guest = spec;
+	mode_t mask = umask(0);
+	if (mounts_make_view(arena, spec, err) < 0 || tree_set_up(spec->pids, err) < 0)
+		return -1;
+	umask(mask);
+	bundle_root = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (bundle_root < 0 || enter_view() < 0 || setresuid(AGENT_ID, 0, AGENT_ID) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot enter the view in the guest");
+	return 0;
+}
+
+/*
+ * A process whose root has been changed cannot make a user namespace. So this one leaves the view to make its
+ * own, and once it is back, no command can get a capability again. identity.h has the reason for the
+ * namespace.
+ */
+static int become_command(void)
+{
+	if (setresuid(0, 0, 0) < 0 || fchdir(bundle_root) < 0 || chroot(".") < 0 ||
+	    unshare(CLONE_NEWUSER) < 0)
+		return -1;
+	if (enter_view() < 0 || prctl(PR_SET_DUMPABLE, 1L, 0L, 0L, 0L) < 0)
+		return -1;
+	return identity_map(guest->uid, 0, guest->gid, 0);
+}
+
+static int enter_tree(const struct wall_tree *tree, struct error *err)
+{
+	if (tree_enter(tree, err) < 0)
+		return -1;
+	if (become_command() < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot make the command's user namespace in the guest");
+	return 0;
+}
+
+/* gVisor writes and maps the host's files directly, so there is nothing to write back. */
+static void conclude_tree(struct wall_tree *tree, struct note *end)
+{
+	(void)tree;
+	end->denials[DENIAL_SCRATCH_SIZE] = root_scratch_is_full(guest);
+}
+
+const struct wall_inside gvisor_inside = {
+	.connect = take_stream,
+	.prepare = prepare,
+	.make_tree = tree_make,
+	.enter_tree = enter_tree,
+	.kill_tree = tree_kill,
+	.is_empty = tree_is_empty,
+	.holds = tree_holds,
+	.conclude_tree = conclude_tree,
+	.remove_tree = tree_remove,
+};

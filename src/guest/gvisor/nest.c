@@ -1,0 +1,127 @@
+#include "guest/gvisor/nest.h"
+
+#include <inttypes.h>
+#include <linux/capability.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "container/launch/streams.h"
+#include "guest/gvisor/bundle.h"
+#include "guest/gvisor/filters.h"
+#include "guest/gvisor/identity.h"
+#include "sandbox/backend/syscalls.h"
+#include "sandbox/guest/gvisor.h"
+#include "sys/fd.h"
+#include "sys/task.h"
+
+/* They count only for the nest's namespaces and the caller's files. The gofer reopens files of any mode. */
+static const uint64_t kept_capabilities = 1ULL << CAP_DAC_OVERRIDE | 1ULL << CAP_SETGID | 1ULL << CAP_SETUID |
+					  1ULL << CAP_SETPCAP | 1ULL << CAP_SETFCAP | 1ULL << CAP_SYS_ADMIN |
+					  1ULL << CAP_SYS_CHROOT | 1ULL << CAP_SYS_PTRACE;
+
+static _Noreturn void give_up(const struct error *err)
+{
+	dprintf(STDERR_FILENO, "%s\n", err->message);
+	_exit(1);
+}
+
+static int limit_capabilities(void)
+{
+	for (long number = 0; prctl(PR_CAPBSET_READ, number, 0L, 0L, 0L) >= 0; number++)
+		if (!(kept_capabilities >> number & 1) && prctl(PR_CAPBSET_DROP, number, 0L, 0L, 0L) < 0)
+			return -1;
+	return 0;
+}
+
+/* The id names runsc's abstract socket, which under --network host is in the host's namespace. */
+static int execute_runsc(struct oci_arena *arena, const struct guest_spec *spec, struct error *err)
+{
+	uint64_t id = 0;
+	struct rlimit open_files;
+	if (getrandom(&id, sizeof(id), GRND_INSECURE) < 0 || fd_raise_limit(&open_files) < 0 ||
+	    limit_capabilities() < 0 || filters_skip_unmapped_chown() < 0 || task_reset_signals() < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot prepare a process for runsc");
+	const char *const args[] = {
+		"runsc",
+		"--rootless",
+		"--ignore-cgroups",
+		"--root=" BUNDLE_FOLDER "/state",
+		"--panic-log=/proc/self/fd/2",
+		oci_map_get(&spec->settings, GVISOR_SHARES_NETWORK) ? "--network=host" : "--network=none",
+		"run",
+		"--detach",
+		"--bundle=" BUNDLE_FOLDER,
+		oci_format(arena, "cleat-%016" PRIx64, id),
+		NULL,
+	};
+	execve(GVISOR_RUNSC, (char *const *)args, (char *const[]){ NULL });
+	return fail_errno(err, ERROR_SYSTEM, "cannot execute runsc");
+}
+
+static int furnish(struct oci_arena *arena, const struct guest_spec *spec, struct error *err)
+{
+	/* The files in /proc belong to us only while we may be traced. */
+	if (prctl(PR_SET_DUMPABLE, 1L, 0L, 0L, 0L) < 0 || identity_map(0, spec->uid, 0, spec->gid) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot map the ids of runsc's user namespace");
+	if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot mount /proc for runsc");
+	return bundle_make(arena, spec, err);
+}
+
+/* With the container's network the sentry could trace this process, so it keeps nothing that is worth having.
+ */
+static _Noreturn void outlast(pid_t runsc, int settled)
+{
+	int status = 0;
+	if (fd_close_others(0, &settled, 1) < 0 || filters_allow_only_waiting() < 0)
+		_exit(1);
+	for (long ended = 0; (ended = syscall(SYS_wait4, -1, &status, __WALL, NULL)) > 0;) {
+		if (ended != runsc)
+			continue;
+		if (status != 0)
+			break;
+		fd_drop(&settled);
+		runsc = 0;
+	}
+	_exit(1);
+}
+
+static _Noreturn void be_init(struct oci_arena *arena, const struct guest_spec *spec, struct nest_pipes pipes)
+{
+	struct error err = { 0 };
+	if (streams_install((struct streams){ { pipes.in, pipes.out, pipes.log } }) < 0 ||
+	    fd_close_others(STREAM_COUNT, &pipes.settled, 1) < 0)
+		_exit(1);
+	if (furnish(arena, spec, &err) < 0)
+		give_up(&err);
+	pid_t runsc = fork();
+	if (runsc > 0)
+		outlast(runsc, pipes.settled);
+	if (runsc == 0)
+		execute_runsc(arena, spec, &err);
+	else
+		error_set(&err, ERROR_SYSTEM, errno, NULL, "cannot make a process for runsc");
+	give_up(&err);
+}
+
+/* The container's filter refuses clone3. Without a new stack, clone takes its other arguments in any order.
+ */
+int nest_start(struct oci_arena *arena, const struct guest_spec *spec, struct nest_pipes pipes,
+	       struct error *err)
+{
+	long args[2] = { 0 };
+	args[CLONE_FLAGS_ARGUMENT] = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | SIGCHLD;
+	long pid = syscall(SYS_clone, args[0], args[1], 0L, 0L, 0L);
+	if (pid == 0)
+		be_init(arena, spec, pipes);
+	if (pid > 0)
+		return 0;
+	suggest(err, "let the host's settings allow a user namespace inside another");
+	return fail_errno(err, ERROR_NO_ISOLATION, "cannot make the namespaces for runsc");
+}
