@@ -9,7 +9,8 @@ libsandbox_a_SOURCES += \
 	%D%/spec.c \
 	%D%/spec.h
 libsandbox_a_SOURCES += %D%/gvisor.c %D%/gvisor.h
-libsandbox_a_SOURCES += %D%/microvm.c
+libsandbox_a_SOURCES += %D%/microvm.c %D%/microvm_boot.c %D%/microvm_boot.h %D%/microvm_kernel.c \
+	%D%/microvm_kernel.h %D%/microvm_settings.h
 else
 libsandbox_a_SOURCES += %D%/guest_off.c
 endif

@@ -1,0 +1,170 @@
+/* The monitor's part of the microVM: it starts virtiofsd and QEMU. */
+#include <ctype.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+
+#include "guest/microvm/file_server.h"
+#include "guest/microvm/machine.h"
+#include "guest/wall.h"
+#include "sandbox/guest/microvm_settings.h"
+#include "sys/clock.h"
+#include "sys/fd.h"
+#include "sys/task.h"
+
+enum { FIRST_SIGN_SECONDS = 5, BOOT_SECONDS = 120, LOG_SIZE = 4096, LONGEST_QUOTE = 600 };
+
+struct program {
+	struct oci_strings arguments;
+	int sockets[2]; /* the second may be -1 */
+	bool is_file_server;
+};
+
+static void execute(struct oci_arena *arena, const struct guest_spec *spec, const struct program *program,
+		    int log)
+{
+	if (dup2(log, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0 || task_reset_signals() < 0)
+		return;
+	for (size_t i = 0; i < 2; i++)
+		if (program->sockets[i] >= 0 && fcntl(program->sockets[i], F_SETFD, 0) < 0)
+			return;
+	if (program->is_file_server && file_server_confine(arena, spec) < 0)
+		return;
+	execve(program->arguments.items[0], (char *const *)program->arguments.items, (char *[]){ NULL });
+}
+
+/* A program that cannot be executed says so in the log, as it would of any other failure. */
+static int spawn(struct oci_arena *arena, const struct guest_spec *spec, const struct program *program,
+		 int log, struct error *err)
+{
+	const char *path = program->arguments.items[0];
+	long pid = syscall(SYS_clone, SIGCHLD | (program->is_file_server ? FILE_SERVER_NAMESPACES : 0), 0, 0,
+			   0, 0);
+	if (pid < 0)
+		return fail_errno(err, ERROR_NO_ISOLATION, "cannot start %s", path);
+	if (pid > 0)
+		return 0;
+	execute(arena, spec, program, log);
+	dprintf(log, "cannot start %s: %m\n", path);
+	_exit(1);
+}
+
+/*
+ * Returns the socket for QEMU. virtiofsd wants one that listens, but that is connected to and loses its name
+ * beforehand. So QEMU need not wait for it, and nobody else can be its client.
+ */
+static int start_file_server(struct oci_arena *arena, const struct guest_spec *spec, int log,
+			     struct error *err)
+{
+	const struct sockaddr_un address = { AF_UNIX, "/tmp/files" };
+	scoped_fd listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	scoped_fd client = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (listener < 0 || client < 0 ||
+	    bind(listener, (const struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    listen(listener, 1) < 0 ||
+	    connect(client, (const struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    unlink(address.sun_path) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot make the socket for virtiofsd");
+	struct program program = { file_server_arguments(arena, spec, listener), { listener, -1 }, true };
+	return spawn(arena, spec, &program, log, err) < 0 ? -1 : fd_take(&client);
+}
+
+/* Returns the monitor's end of the stream. */
+static int start_programs(struct oci_arena *arena, const struct guest_spec *spec, int log, struct error *err)
+{
+	int ends[2];
+	scoped_fd files = start_file_server(arena, spec, log, err);
+	if (files < 0)
+		return -1;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a socket pair");
+	scoped_fd ours = ends[0];
+	scoped_fd theirs = ends[1];
+	struct program program = { machine_arguments(arena, spec, files, theirs), { files, theirs } };
+	return spawn(arena, spec, &program, log, err) < 0 ? -1 : fd_take(&ours);
+}
+
+/* A panic goes on with a long trace, so its first line says more than the log's last. */
+static const char *quote_log(const char *log, char quote[static LONGEST_QUOTE])
+{
+	const char *panic = strstr(log, "Kernel panic");
+	size_t end = panic ? (size_t)(panic - log) + strcspn(panic, "\n") : strlen(log);
+	while (end && isspace((unsigned char)log[end - 1]))
+		end--;
+	size_t start = end;
+	for (int lines = 0; start && end - start < LONGEST_QUOTE - 1; start--)
+		if (log[start - 1] == '\n' && ++lines == 2)
+			break;
+	for (size_t i = start; i < end; i++)
+		quote[i - start] = isprint((unsigned char)log[i]) ? log[i] : ' ';
+	quote[end - start] = '\0';
+	return quote;
+}
+
+static void explain(const struct guest_spec *spec, enum wall_loss loss, const char *log, struct error *err)
+{
+	char quote[LONGEST_QUOTE];
+	(void)spec;
+	const char *joint = *quote_log(log, quote) ? ": " : "";
+	if (loss == WALL_TIMED_OUT)
+		error_set(err, ERROR_NO_ISOLATION, 0, NULL, "the microVM did not boot within %d s%s%s",
+			  BOOT_SECONDS, joint, quote);
+	else if (loss == WALL_DIED_BOOTING)
+		error_set(err, ERROR_NO_ISOLATION, 0, NULL, "the microVM did not boot%s%s", joint, quote);
+	else
+		error_set(err, ERROR_SANDBOX_CLOSED, 0, NULL, "the microVM has stopped%s%s", joint, quote);
+}
+
+/* In some virtual machines KVM takes every request, but its guest never runs. That should not cost a whole
+ * boot's time. */
+static int await_first_sign(const struct guest_spec *spec, int log, struct error *err)
+{
+	char text[LOG_SIZE] = "";
+	int64_t deadline = clock_now_ms() + (int64_t)FIRST_SIGN_SECONDS * 1000;
+	for (size_t length = 0; !strstr(text, MACHINE_BANNER) && length < sizeof(text) - 1;) {
+		int64_t left = deadline - clock_now_ms();
+		if (fd_wait(log, POLLIN, left > 0 ? (int)left : 0) <= 0) {
+			suggest(err, "if this host is a virtual machine, give it nested virtualisation; "
+				     "--backend gvisor needs none");
+			return fail(err, ERROR_NO_ISOLATION,
+				    MICROVM_KVM
+				    " opens, but a guest hangs on it: its kernel printed nothing in %d s",
+				    FIRST_SIGN_SECONDS);
+		}
+		ssize_t got = read(log, text + length, sizeof(text) - 1 - length);
+		if (got <= 0) {
+			explain(spec, WALL_DIED_BOOTING, text, err);
+			return -1;
+		}
+		length += (size_t)got;
+	}
+	return 0;
+}
+
+static int start(struct oci_arena *arena, const struct guest_spec *spec, struct wall_guest *guest,
+		 struct error *err)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe");
+	scoped_fd log = ends[0];
+	scoped_fd in = start_programs(arena, spec, ends[1], err);
+	close(ends[1]);
+	if (in < 0 || (machine_has_kvm(spec) && await_first_sign(spec, log, err) < 0))
+		return -1;
+	int out = fcntl(in, F_DUPFD_CLOEXEC, 0);
+	if (out < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot copy a descriptor");
+	*guest = (struct wall_guest){ { fd_take(&in), out },
+				      fd_take(&log),
+				      BOOT_SECONDS * UINT64_C(1000000000) };
+	return 0;
+}
+
+const struct wall_outside microvm_outside = { .start = start, .explain = explain };
