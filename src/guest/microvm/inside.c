@@ -1,5 +1,6 @@
 /* The agent's part of the microVM, from the initramfs to the view. */
 #include <fcntl.h>
+#include <grp.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
@@ -120,6 +121,18 @@ static struct wall_tree *make_tree(struct oci_arena *arena, uint64_t number,
 	return tree_make(arena, number, settings, err);
 }
 
+/*
+ * The guest's kernel checks a file's mode before the host does. There, the caller's supplementary groups have
+ * no name, and so their files show with the group of all that has none.
+ */
+static int enter_tree(const struct wall_tree *tree, struct error *err)
+{
+	const gid_t unnamed = 65534;
+	if (oci_map_get(&prepared->settings, MICROVM_KEY_GROUPS) && setgroups(1, &unnamed) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot set the command's groups");
+	return tree_enter(tree, err);
+}
+
 /* A process that runs on may have written to a mapped file. All else has reached the host already. */
 static void conclude_tree(struct wall_tree *tree, struct note *end)
 {
@@ -132,7 +145,7 @@ const struct wall_inside microvm_inside = {
 	.connect = connect_stream,
 	.prepare = prepare,
 	.make_tree = make_tree,
-	.enter_tree = tree_enter,
+	.enter_tree = enter_tree,
 	.kill_tree = tree_kill,
 	.is_empty = tree_is_empty,
 	.holds = tree_holds,

@@ -51,7 +51,7 @@ static int spawn(struct oci_arena *arena, const struct guest_spec *spec, const s
 	if (pid > 0)
 		return 0;
 	execute(arena, spec, program, log);
-	dprintf(log, "cannot start %s: %m\n", path);
+	dprintf(log, "cannot start %s: %s\n", path, strerror(errno));
 	_exit(1);
 }
 
