@@ -59,16 +59,14 @@ static int fill_dev(struct error *err)
 	return make_folder("/dev/pts", 0755, err) < 0 ? -1 : make_folder("/dev/shm", 0755, err);
 }
 
-/* gVisor's devpts refuses every option, and lets anyone open its ptmx as it is. */
-static int mount_system(bool is_linux, struct error *err)
+static int mount_system(struct error *err)
 {
 	if (mount_new("proc", "/proc", PLAIN | MS_NOEXEC, NULL, err) < 0 ||
 	    mount_new("sysfs", "/sys", PLAIN | MS_NOEXEC | MS_RDONLY, NULL, err) < 0)
 		return -1;
 	if (mount_new("tmpfs", "/dev", MS_NOSUID, "mode=755", err) < 0 || fill_dev(err) < 0)
 		return -1;
-	return mount_new("devpts", "/dev/pts", MS_NOSUID | MS_NOEXEC,
-			 is_linux ? "ptmxmode=0666,mode=0620" : NULL, err);
+	return mount_new("devpts", "/dev/pts", MS_NOSUID | MS_NOEXEC, "ptmxmode=0666,mode=0620", err);
 }
 
 static bool has_scratch(const struct guest_spec *spec, const char *path)
@@ -87,13 +85,10 @@ static int split_tmp(struct error *err)
 	return mount_again("/tmp/var-tmp", "/var/tmp", err) < 0 ? -1 : mount_again("/tmp/tmp", "/tmp", err);
 }
 
-static int mount_scratch(struct oci_arena *arena, const struct guest_spec *spec, bool is_linux,
-			 struct error *err)
+static int mount_scratch(struct oci_arena *arena, const struct guest_spec *spec, struct error *err)
 {
-	const char *options = oci_format(arena, "mode=1777,size=%" PRIu64, spec->scratch_size);
-	if (is_linux)
-		options = oci_format(arena, "%s,nr_inodes=%" PRIu64, options,
-				     spec->scratch_size / BYTES_PER_INODE);
+	const char *options = oci_format(arena, "mode=1777,size=%" PRIu64 ",nr_inodes=%" PRIu64,
+					 spec->scratch_size, spec->scratch_size / BYTES_PER_INODE);
 	bool splits = has_scratch(spec, "/tmp") && has_scratch(spec, "/var/tmp");
 	for_each(path, spec->scratch) {
 		bool comes_from_tmp = splits && strcmp(*path, "/var/tmp") == 0;
@@ -141,10 +136,10 @@ static int hold_covered(struct oci_arena *arena, const struct guest_spec *spec, 
 	return 0;
 }
 
-static int mount_all(struct oci_arena *arena, const struct guest_spec *spec, bool is_linux,
-		     struct fd_list held, struct error *err)
+static int mount_all(struct oci_arena *arena, const struct guest_spec *spec, struct fd_list held,
+		     struct error *err)
 {
-	if (mount_system(is_linux, err) < 0 || mount_scratch(arena, spec, is_linux, err) < 0)
+	if (mount_system(err) < 0 || mount_scratch(arena, spec, err) < 0)
 		return -1;
 	for (size_t i = 0; i < held.count; i++)
 		if (uncover(arena, spec, spec->covered.items[i], held.items[i], err) < 0)
@@ -152,13 +147,13 @@ static int mount_all(struct oci_arena *arena, const struct guest_spec *spec, boo
 	return 0;
 }
 
-int root_furnish(struct oci_arena *arena, const struct guest_spec *spec, bool is_linux, struct error *err)
+int root_furnish(struct oci_arena *arena, const struct guest_spec *spec, struct error *err)
 {
 	struct fd_list held = { 0 };
 	mode_t before = umask(0);
 	int result = hold_covered(arena, spec, &held, err);
 	if (result == 0)
-		result = mount_all(arena, spec, is_linux, held, err);
+		result = mount_all(arena, spec, held, err);
 	for_each(fd, held)
 		close(*fd);
 	umask(before);

@@ -1,4 +1,4 @@
-/* The filesystems that a guest has of its own, whatever its kind. */
+/* The filesystems that a guest has of its own. */
 #pragma once
 
 #include "libocispec/arena.h"
@@ -6,11 +6,10 @@
 #include "sys/error.h"
 
 /*
- * Mounts /proc, /dev, /sys and the scratch space over the view, which has to be the root by now, and shows
- * the shares again that those cover. is_linux is false for gVisor, which lacks some options, such as
- * that for a limit on the number of files.
+ * For Linux itself. Mounts /proc, /dev, /sys and the scratch space over the view, which has to be the root by
+ * now, and shows the shares again that those cover.
  */
-int root_furnish(struct oci_arena *arena, const struct guest_spec *spec, bool is_linux, struct error *err);
+int root_furnish(struct oci_arena *arena, const struct guest_spec *spec, struct error *err);
 
 /* Whether some part of the scratch space has no room left. */
 bool root_scratch_is_full(const struct guest_spec *spec);

@@ -96,7 +96,7 @@ static int prepare(struct oci_arena *arena, const struct guest_spec *spec, struc
 		return -1;
 	if (set_writable("/", false) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make the guest's root read-only");
-	if (root_furnish(arena, spec, true, err) < 0 || mark_mounts(arena, spec, err) < 0)
+	if (root_furnish(arena, spec, err) < 0 || mark_mounts(arena, spec, err) < 0)
 		return -1;
 	return quieten_kernel(err) < 0 ? -1 : trees_prepare(arena, spec, err);
 }
