@@ -118,7 +118,7 @@ static struct wall_tree *make_tree(struct oci_arena *arena, uint64_t number,
 				   const struct order_settings *settings, struct error *err)
 {
 	forget_files();
-	return tree_make(arena, number, settings, err);
+	return trees_make(arena, number, settings, err);
 }
 
 /*
@@ -130,14 +130,14 @@ static int enter_tree(const struct wall_tree *tree, struct error *err)
 	const gid_t unnamed = 65534;
 	if (oci_map_get(&prepared->settings, MICROVM_KEY_GROUPS) && setgroups(1, &unnamed) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot set the command's groups");
-	return tree_enter(tree, err);
+	return trees_enter(tree, err);
 }
 
 /* A process that runs on may have written to a mapped file. All else has reached the host already. */
 static void conclude_tree(struct wall_tree *tree, struct note *end)
 {
 	sync();
-	tree_measure(tree, end);
+	trees_measure(tree, end);
 	end->denials[DENIAL_SCRATCH_SIZE] = root_scratch_is_full(prepared);
 }
 
@@ -146,9 +146,9 @@ const struct wall_inside microvm_inside = {
 	.prepare = prepare,
 	.make_tree = make_tree,
 	.enter_tree = enter_tree,
-	.kill_tree = tree_kill,
-	.is_empty = tree_is_empty,
-	.holds = tree_holds,
+	.kill_tree = trees_kill,
+	.is_empty = trees_is_empty,
+	.holds = trees_holds,
 	.conclude_tree = conclude_tree,
-	.remove_tree = tree_remove,
+	.remove_tree = trees_remove,
 };

@@ -69,8 +69,8 @@ int trees_prepare(struct oci_arena *arena, const struct guest_spec *spec, struct
 }
 
 /* A tree with no limit of its own repeats that for all, as Java and Node.js look no further up. */
-struct wall_tree *tree_make(struct oci_arena *arena, uint64_t number, const struct order_settings *settings,
-			    struct error *err)
+struct wall_tree *trees_make(struct oci_arena *arena, uint64_t number, const struct order_settings *settings,
+			     struct error *err)
 {
 	struct wall_tree *tree = oci_new(arena, struct wall_tree, 1);
 	tree->path = oci_format(arena, ALL "/%" PRIu64, number);
@@ -80,26 +80,26 @@ struct wall_tree *tree_make(struct oci_arena *arena, uint64_t number, const stru
 	if (make_cgroup(arena, tree->path, memory.value, pids, err) == 0 &&
 	    set_file(tree->path, "memory.oom.group", "1", err) == 0)
 		return tree;
-	tree_remove(tree);
+	trees_remove(tree);
 	return NULL;
 }
 
-int tree_enter(const struct wall_tree *tree, struct error *err)
+int trees_enter(const struct wall_tree *tree, struct error *err)
 {
 	return set_file(tree->path, "cgroup.procs", "0", err);
 }
 
-void tree_kill(struct wall_tree *tree)
+void trees_kill(struct wall_tree *tree)
 {
 	set_file(tree->path, "cgroup.kill", "1", &(struct error){ 0 });
 }
 
-bool tree_is_empty(struct wall_tree *tree)
+bool trees_is_empty(struct wall_tree *tree)
 {
 	return read_number(tree->path, "cgroup.events", "populated ").value == 0;
 }
 
-bool tree_holds(const struct wall_tree *tree, pid_t pid)
+bool trees_holds(const struct wall_tree *tree, pid_t pid)
 {
 	scoped_arena arena = { 0 };
 	struct oci_text text;
@@ -116,7 +116,7 @@ static uint64_t count_refused_forks(const struct wall_tree *tree)
 		   read_number(ALL, "pids.events", "max ").value - tree->refused_before);
 }
 
-void tree_measure(const struct wall_tree *tree, struct note *end)
+void trees_measure(const struct wall_tree *tree, struct note *end)
 {
 	end->oom_killed = read_number(tree->path, "memory.events", "oom_kill ").value > 0;
 	end->peak_memory = read_number(tree->path, "memory.peak", "");
@@ -124,7 +124,7 @@ void tree_measure(const struct wall_tree *tree, struct note *end)
 	end->denials[DENIAL_PIDS] = count_refused_forks(tree);
 }
 
-void tree_remove(struct wall_tree *tree)
+void trees_remove(struct wall_tree *tree)
 {
 	rmdir(tree->path);
 }
