@@ -199,7 +199,7 @@ int landlock_apply(const struct landlock_plan *plan, struct fd_list passed, stru
 	return add_rules(&rules, plan, passed, err) < 0 ? -1 : enforce(fd, err);
 }
 
-int landlock_allow_only_reading(struct oci_strings paths, struct error *err)
+static int allow_only(struct oci_strings paths, uint64_t access, struct error *err)
 {
 	struct ruleset rules;
 	if (begin_ruleset(&rules, err) < 0)
@@ -209,8 +209,18 @@ int landlock_allow_only_reading(struct oci_strings paths, struct error *err)
 		return 0;
 	for_each(path, paths) {
 		scoped_fd file = open(*path, O_PATH | O_CLOEXEC);
-		if (file >= 0 && allow(&rules, file, LANDLOCK_ACCESS_FS_READ_FILE) < 0)
+		if (file >= 0 && allow(&rules, file, access) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot make a Landlock rule for %s", *path);
 	}
 	return enforce(fd, err);
+}
+
+int landlock_allow_only_reading(struct oci_strings paths, struct error *err)
+{
+	return allow_only(paths, LANDLOCK_ACCESS_FS_READ_FILE, err);
+}
+
+int landlock_allow_only_using(struct oci_strings paths, struct error *err)
+{
+	return allow_only(paths, LANDLOCK_ACCESS_FS_READ_FILE | ACCESS_WRITE_FILE | ACCESS_CONNECT, err);
 }

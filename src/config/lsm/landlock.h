@@ -41,3 +41,6 @@ int landlock_apply(const struct landlock_plan *plan, struct fd_list passed, stru
 
 /* Likewise for one of cleat's own processes on the host, which can then only read files in these paths. */
 int landlock_allow_only_reading(struct oci_strings paths, struct error *err);
+
+/* The same, but it can also write to those files, and connect to those sockets. */
+int landlock_allow_only_using(struct oci_strings paths, struct error *err);
