@@ -55,7 +55,7 @@ list_state() {
 	local entry
 	FOUND=()
 	for entry in "$STATE"/* "$STATE"/.[!.]*; do
-		[[ ! -e $entry || ${entry##*/} == *@seccomp* ]] || FOUND+=("$entry")
+		[[ ! -e $entry || ${entry##*/} == *@seccomp* || ${entry##*/} == .@microvm* ]] || FOUND+=("$entry")
 	done
 }
 
