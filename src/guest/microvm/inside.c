@@ -10,11 +10,9 @@
 #include "guest/microvm/device.h"
 #include "guest/microvm/machine.h"
 #include "guest/microvm/trees.h"
+#include "guest/microvm/view_cache.h"
 #include "sandbox/guest/microvm_settings.h"
 #include "sys/fd.h"
-#include "sys/file.h"
-
-#define DROP_CACHES "/proc/sys/vm/drop_caches"
 
 enum { PLAIN = MS_NOSUID | MS_NODEV };
 
@@ -49,11 +47,6 @@ static int set_writable(const char *path, bool is_writable)
 	return mount(NULL, path, NULL, MS_REMOUNT | MS_BIND | PLAIN | (is_writable ? 0 : MS_RDONLY), NULL);
 }
 
-static bool is_mount(const struct oci_pair *setting)
-{
-	return *setting->key == '/';
-}
-
 /*
  * A folder that is a mount on the host becomes one here as it is entered, with the flags of the one above. A
  * file does not. What the agent may not look up, no command can use either.
@@ -75,17 +68,8 @@ static int mark_mount(struct oci_arena *arena, const struct oci_pair *setting)
 static int mark_mounts(struct oci_arena *arena, const struct guest_spec *spec, struct error *err)
 {
 	for_each(setting, spec->settings)
-		if (is_mount(setting) && mark_mount(arena, setting) < 0)
+		if (microvm_is_mount(setting) && mark_mount(arena, setting) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot mount %s in the guest", setting->key);
-	return 0;
-}
-
-/* The kernel's threads are none of a command's business. The 4 keeps later drops out of the kernel's log. */
-static int quieten_kernel(struct error *err)
-{
-	if (mount(NULL, "/proc", NULL, MS_REMOUNT | PLAIN | MS_NOEXEC, "hidepid=invisible") < 0 ||
-	    file_set(AT_FDCWD, DROP_CACHES, "4") < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot set up the guest's /proc");
 	return 0;
 }
 
@@ -98,27 +82,25 @@ static int prepare(struct oci_arena *arena, const struct guest_spec *spec, struc
 		return fail_errno(err, ERROR_SYSTEM, "cannot make the guest's root read-only");
 	if (root_furnish(arena, spec, err) < 0 || mark_mounts(arena, spec, err) < 0)
 		return -1;
-	return quieten_kernel(err) < 0 ? -1 : trees_prepare(arena, spec, err);
-}
-
-/*
- * The kernel trusts what it knows of the host's files for a second. So that a command sees what the host has
- * just changed, it is made to forget them. The top of a mount cannot be forgotten, and is asked for anew.
- */
-static void forget_files(void)
-{
-	struct statx st;
-	file_set(AT_FDCWD, DROP_CACHES, "2");
-	for_each(setting, prepared->settings)
-		if (is_mount(setting))
-			statx(AT_FDCWD, setting->key, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &st);
+	/* The kernel's threads are none of a command's business. */
+	if (mount(NULL, "/proc", NULL, MS_REMOUNT | PLAIN | MS_NOEXEC, "hidepid=invisible") < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot set up the guest's /proc");
+	return view_cache_prepare(spec, err) < 0 ? -1 : trees_prepare(arena, spec, err);
 }
 
 static struct wall_tree *make_tree(struct oci_arena *arena, uint64_t number,
 				   const struct order_settings *settings, struct error *err)
 {
-	forget_files();
-	return trees_make(arena, number, settings, err);
+	struct wall_tree *tree = trees_make(arena, number, settings, err);
+	if (tree)
+		view_cache_begin_command();
+	return tree;
+}
+
+static void remove_tree(struct wall_tree *tree)
+{
+	trees_remove(tree);
+	view_cache_end_command();
 }
 
 /*
@@ -150,5 +132,5 @@ const struct wall_inside microvm_inside = {
 	.is_empty = trees_is_empty,
 	.holds = trees_holds,
 	.conclude_tree = conclude_tree,
-	.remove_tree = trees_remove,
+	.remove_tree = remove_tree,
 };

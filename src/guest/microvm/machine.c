@@ -58,28 +58,43 @@ static uint64_t measure_khz(void)
 
 static const char *write_command_line(struct oci_arena *arena, const struct guest_spec *spec)
 {
-	/* In this order the kernel prints its first few lines at once, and after those only errors. */
-	const char *console = "earlyprintk=serial quiet console=ttyS0 panic=-1 reboot=t";
+	/* In this order the kernel prints its first few lines at once, and after those only the gravest. */
+	const char *console = "earlyprintk=ttyS0 loglevel=3 console=ttyS0 panic=-1 reboot=t";
 	/* Without the first, each command would wait some milliseconds to enter its cgroup. */
-	const char *quick = "rcupdate.rcu_expedited=1 cryptomgr.notests no_timer_check tsc=reliable pci=off "
+	const char *quick = "rcupdate.rcu_expedited=1 cryptomgr.notests no_timer_check tsc=reliable "
 			    "8250.nr_uarts=1 swiotlb=noforce audit=0 lsm=landlock,yama";
-	/* Emulation is no wall, so it goes without the protections that are slow to emulate. */
+	/*
+	 * Emulation is no wall, so it goes without the protections that are slow to emulate. QEMU does not
+	 * see virtiofsd fill a page, and unless the guest has cleared that, would run the code that it once
+	 * held.
+	 */
 	const char *emulated =
 		machine_has_kvm(spec)
 			? ""
-			: oci_format(arena, "mitigations=off init_on_alloc=0 tsc_early_khz=%" PRIu64,
+			: oci_format(arena, "mitigations=off init_on_alloc=1 tsc_early_khz=%" PRIu64,
 				     measure_khz());
 	return oci_format(arena, "%s %s %s -- agent microvm", console, quick, emulated);
 }
 
+/*
+ * The guest may not run machines of its own, which would expose much more of the host's KVM. QEMU emulates
+ * memory barriers only if there could be a second processor, and without those virtiofsd misses requests.
+ */
+static const char *describe_processors(struct oci_arena *arena, const struct guest_spec *spec)
+{
+	if (machine_has_kvm(spec))
+		return oci_format(arena, "-accel kvm -cpu host,vmx=off,svm=off -smp %" PRIu32, spec->cpus);
+	return "-accel tcg,thread=multi,tb-size=128 -cpu Nehalem-v1,rdrand=on -smp 1,maxcpus=2";
+}
+
 static const char *describe_network(struct oci_arena *arena)
 {
-	return oci_format(arena,
-			  "-netdev user,id=net,net=" MACHINE_NET_V4 "0/%d,host=" MACHINE_NET_V4 "%d,"
-			  "dhcpstart=" MACHINE_NET_V4 "%d,ipv6-net=" MACHINE_NET_V6
-			  "/%d,ipv6-host=" MACHINE_NET_V6 "%d -device virtio-net-device,netdev=net",
-			  MACHINE_PREFIX_V4, MACHINE_GATEWAY, MACHINE_GUEST, MACHINE_PREFIX_V6,
-			  MACHINE_GATEWAY);
+	return oci_format(
+		arena,
+		"-netdev user,id=net,net=" MACHINE_NET_V4 "0/%d,host=" MACHINE_NET_V4 "%d,"
+		"dhcpstart=" MACHINE_NET_V4 "%d,ipv6-net=" MACHINE_NET_V6 "/%d,ipv6-host=" MACHINE_NET_V6
+		"%d -device virtio-net-device,netdev=net,status=off",
+		MACHINE_PREFIX_V4, MACHINE_GATEWAY, MACHINE_GUEST, MACHINE_PREFIX_V6, MACHINE_GATEWAY);
 }
 
 struct oci_strings machine_arguments(struct oci_arena *arena, const struct guest_spec *spec, int files,
@@ -89,13 +104,9 @@ struct oci_strings machine_arguments(struct oci_arena *arena, const struct guest
 	const char *const parts[] = {
 		MICROVM_QEMU " -nodefaults -no-user-config -display none -no-reboot",
 		"-sandbox on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny",
-		"-M microvm,memory-backend=ram,rtc=on,pcie=off,usb=off -global virtio-mmio.force-legacy=false",
-		/* The guest may not run machines of its own, which would expose much more of the host's KVM.
-		 */
-		machine_has_kvm(spec) ? "-accel kvm -cpu host,vmx=off,svm=off"
-				      : "-accel tcg,tb-size=128 -cpu Nehalem,rdrand=on",
-		oci_format(arena, "-smp %" PRIu32 " -m %sM", spec->cpus, ram),
-		oci_format(arena, "-object memory-backend-memfd,id=ram,share=on,size=%sM", ram),
+		"-M microvm,memory-backend=ram,rtc=on,pic=off,pit=off,pcie=off,usb=off -global virtio-mmio.force-legacy=false",
+		describe_processors(arena, spec),
+		oci_format(arena, "-m %sM -object memory-backend-memfd,id=ram,share=on,size=%sM", ram, ram),
 		"-chardev stdio,id=console,signal=off -serial chardev:console",
 		oci_format(arena, "-chardev socket,id=files,fd=%d", files),
 		"-device vhost-user-fs-device,chardev=files,tag=" MACHINE_VIEW_TAG,

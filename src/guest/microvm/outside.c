@@ -17,8 +17,9 @@
 #include "sys/clock.h"
 #include "sys/fd.h"
 #include "sys/task.h"
+#include "sys/text/strings.h"
 
-enum { FIRST_SIGN_SECONDS = 5, BOOT_SECONDS = 120, LOG_SIZE = 4096, LONGEST_QUOTE = 600 };
+enum { FIRST_SIGN_SECONDS = 5, BOOT_SECONDS = 120, LOG_SIZE = 4096, LONGEST_LINE = 300 };
 
 struct program {
 	struct oci_strings arguments;
@@ -90,35 +91,38 @@ static int start_programs(struct oci_arena *arena, const struct guest_spec *spec
 	return spawn(arena, spec, &program, log, err) < 0 ? -1 : fd_take(&ours);
 }
 
-/* A panic goes on with a long trace, so its first line says more than the log's last. */
-static const char *quote_log(const char *log, char quote[static LONGEST_QUOTE])
+/* Every boot prints these, and the old virtiofsd prints the last whenever QEMU has ended. */
+static bool is_routine(const char *line)
 {
-	const char *panic = strstr(log, "Kernel panic");
-	size_t end = panic ? (size_t)(panic - log) + strcspn(panic, "\n") : strlen(log);
-	while (end && isspace((unsigned char)log[end - 1]))
-		end--;
-	size_t start = end;
-	for (int lines = 0; start && end - start < LONGEST_QUOTE - 1; start--)
-		if (log[start - 1] == '\n' && ++lines == 2)
-			break;
-	for (size_t i = start; i < end; i++)
-		quote[i - start] = isprint((unsigned char)log[i]) ? log[i] : ' ';
-	quote[end - start] = '\0';
-	return quote;
+	return strstr(line, "[    0.000000]") || strstr(line, "Poking KASLR") || strstr(line, "virtio_loop:");
+}
+
+/* The last two lines that say something. A panic goes on with a long trace, which does not. */
+static const char *quote_log(struct oci_arena *arena, const char *log)
+{
+	const char *earlier = "";
+	const char *last = "";
+	struct oci_strings lines = strings_split(arena, log, "\r\n");
+	for_each(line, lines)
+		if (!is_routine(*line) && !strstr(last, "Kernel panic")) {
+			earlier = last;
+			last = oci_format(arena, "%s%.*s", *last ? "; " : ": ", LONGEST_LINE, *line);
+		}
+	return *earlier ? oci_format(arena, ":%s%s", earlier + 1, last) : last;
 }
 
 static void explain(const struct guest_spec *spec, enum wall_loss loss, const char *log, struct error *err)
 {
-	char quote[LONGEST_QUOTE];
+	scoped_arena arena = { 0 };
+	const char *quote = quote_log(&arena, log);
 	(void)spec;
-	const char *joint = *quote_log(log, quote) ? ": " : "";
 	if (loss == WALL_TIMED_OUT)
-		error_set(err, ERROR_NO_ISOLATION, 0, NULL, "the microVM did not boot within %d s%s%s",
-			  BOOT_SECONDS, joint, quote);
+		error_set(err, ERROR_NO_ISOLATION, 0, NULL, "the microVM did not boot within %d s%s",
+			  BOOT_SECONDS, quote);
 	else if (loss == WALL_DIED_BOOTING)
-		error_set(err, ERROR_NO_ISOLATION, 0, NULL, "the microVM did not boot%s%s", joint, quote);
+		error_set(err, ERROR_NO_ISOLATION, 0, NULL, "the microVM did not boot%s", quote);
 	else
-		error_set(err, ERROR_SANDBOX_CLOSED, 0, NULL, "the microVM has stopped%s%s", joint, quote);
+		error_set(err, ERROR_SANDBOX_CLOSED, 0, NULL, "the microVM has stopped%s", quote);
 }
 
 /* In some virtual machines KVM takes every request, but its guest never runs. That should not cost a whole
@@ -142,7 +146,9 @@ static int await_first_sign(const struct guest_spec *spec, int log, struct error
 			explain(spec, WALL_DIED_BOOTING, text, err);
 			return -1;
 		}
-		length += (size_t)got;
+		for (; got > 0; got--, length++)
+			if (!isprint((unsigned char)text[length]))
+				text[length] = '\n';
 	}
 	return 0;
 }

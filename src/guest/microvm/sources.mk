@@ -9,6 +9,8 @@ cleat_guest_SOURCES += \
 	%D%/outside.c \
 	%D%/trees.c \
 	%D%/trees.h \
+	%D%/view_cache.c \
+	%D%/view_cache.h \
 	src/guest/agent/root.c \
 	src/guest/agent/root.h \
 	src/sandbox/guest/microvm_settings.h

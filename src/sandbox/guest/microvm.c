@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
@@ -52,7 +53,10 @@ static int find_programs(struct guest_outfit *outfit, struct error *err)
 		access(MICROVM_VIRTIOFSD, X_OK) == 0 ? MICROVM_VIRTIOFSD : MICROVM_OLD_VIRTIOFSD;
 	if (access(virtiofsd, X_OK) < 0)
 		return lack_program("virtiofsd", err);
+	struct rlimit files = { 0 };
+	getrlimit(RLIMIT_NOFILE, &files);
 	set(outfit, MICROVM_KEY_VIRTIOFSD, virtiofsd);
+	set(outfit, MICROVM_KEY_FILES, oci_format(outfit->box->rt->arena, "%ju", (uintmax_t)files.rlim_max));
 	return 0;
 }
 
@@ -157,17 +161,15 @@ static int prepare(struct guest_outfit *outfit, struct error *err)
 }
 
 /*
- * virtiofsd needs a user namespace in which to chroot, and gets a network namespace with nothing in it. The
- * filter that permits those still keeps set-id bits and capabilities off the host's files. Only one of each
- * may exist, so once virtiofsd has started nobody can make another.
+ * virtiofsd needs a user namespace in which to chroot, and gets empty ones for pids and the network. The
+ * filter that permits those still keeps set-id bits and capabilities off the host's files. Only one user
+ * namespace may exist, so once virtiofsd has started nobody can gain a capability.
  */
 static void adjust(const struct guest_outfit *outfit, struct oci_config *config)
 {
 	struct oci_arena *arena = outfit->box->rt->arena;
 	config->linux_.seccomp = sandbox_syscalls(arena, outfit->box->plan->limits.cpus, PERMIT_NAMESPACES);
 	list_add(arena, &config->linux_.sysctl, { "user.max_user_namespaces", "1" });
-	list_add(arena, &config->linux_.sysctl, { "user.max_net_namespaces", "1" });
-	list_add(arena, &config->linux_.sysctl, { "user.max_pid_namespaces", "1" });
 }
 
 const struct guest_kind microvm_kind = { true, true, find_with_kvm, prepare, adjust };

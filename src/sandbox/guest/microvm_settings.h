@@ -21,8 +21,14 @@
 #define MICROVM_KEY_VIRTIOFSD "virtiofsd" /* its path */
 #define MICROVM_KEY_RAM "ram"             /* in MiB */
 #define MICROVM_KEY_KVM "kvm"             /* is there unless the processor is emulated */
+#define MICROVM_KEY_FILES "files"         /* how many virtiofsd can have open */
 #define MICROVM_KEY_GROUPS "groups"       /* is there if the caller has supplementary groups */
 
 /* A key that starts with a slash is a mount of the view, and has one of these values. They are in order. */
 #define MICROVM_WRITABLE "rw"
 #define MICROVM_READ_ONLY "ro"
+
+static inline bool microvm_is_mount(const struct oci_pair *setting)
+{
+	return *setting->key == '/';
+}
