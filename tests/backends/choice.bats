@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2016,SC2030,SC2031,SC2034,SC2154,SC2317 # the harness calls and sets these
 
 load helpers
+load ../integration/guide
 
 # For the rest of the test, the host has no such program, or an empty file in place of it.
 hide() { # PATH...
@@ -109,6 +110,12 @@ assert_row() { # NAME STATUS [TEXT]
 		assert_ran_with user-kernel
 	}
 	for_both check
+}
+
+@test "the examples in the docs print what they show" {
+	require backend gvisor
+	require tool python3
+	check_guide sandbox-backends.md
 }
 
 @test "without KVM, emulation runs only where it is named" {

@@ -38,7 +38,9 @@ with cleat.Sandbox(backend=BACKEND) as box:
     box.copy_out("/tmp/made", "taken")
     expect(Path("taken").read_bytes(), BYTES)
 
-    with box.spawn(["sh", "-c", 'until [ "$(stty size)" = "50 132" ]; do sleep 0.1; done'], tty=True, timeout=60) as shell:
+    with box.spawn(
+        ["sh", "-c", 'until [ "$(stty size)" = "50 132" ]; do sleep 0.1; done'], tty=True, timeout=60
+    ) as shell:
         shell.resize(rows=50, columns=132)
         expect(shell.wait().exit_code, 0)
 

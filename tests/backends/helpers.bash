@@ -42,11 +42,9 @@ is_refused() {
 }
 
 assert_refused() { # KEY
-	local flag
-	flag=--$(sed 's/[A-Z]/-\L&/g' <<<"$1")
 	assert_status 125
 	assert_output
-	assert_error "$flag" "$BACKEND"
+	assert_error "--$1" "$BACKEND"
 	assert_report ".outcome == \"error\" and .error.path == \"$1\" and .error.remedy != null"
 }
 

@@ -332,7 +332,8 @@ static struct finding try_guest(const struct runtime *rt, const char *backend)
 	if (err.code != ERROR_NO_ISOLATION && err.code != ERROR_NOT_BUILT_IN)
 		obstacles_explain(rt, true, &err);
 	const char *remedy = oci_format(
-		rt->arena, "run `cleat --debug sandbox --backend %s -- true` to see how far it gets", backend);
+		rt->arena, "run `cleat --debug sandbox --backend %s -- true` to see how far it gets",
+		backend);
 	return finding_from_error(rt->arena, backend, &err, remedy);
 }
 
