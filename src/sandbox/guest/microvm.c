@@ -13,6 +13,7 @@
 #include "sandbox/guest/kind.h"
 #include "sandbox/guest/microvm_boot.h"
 #include "sandbox/guest/microvm_settings.h"
+#include "sys/text/names.h"
 #include "sys/text/path.h"
 
 enum {
@@ -40,6 +41,23 @@ static int lack_program(const char *name, struct error *err)
 	return fail(err, ERROR_NO_ISOLATION, "%s is not installed", name);
 }
 
+/* A virtiofsd that is taken over can leave its chroot, so of the host's /usr it gets only what is needed. */
+static void choose_tools(struct guest_outfit *outfit, const char *virtiofsd)
+{
+	const char *const paths[] = {
+		"/usr/lib",        "/usr/lib64",         "/lib",       "/lib64", "/etc/ld.so.cache",
+		"/usr/share/qemu", "/usr/share/seabios", MICROVM_QEMU, virtiofsd
+	};
+	struct oci_arena *arena = outfit->box->rt->arena;
+	outfit->tools = (struct view){ 0 };
+	view_add_bind(arena, &outfit->tools, (struct view_bind){ outfit->program, GUEST_PROGRAM });
+	for (size_t i = 0; i < COUNT(paths); i++)
+		if (access(paths[i], F_OK) == 0 && !view_bind_holding(&outfit->tools, paths[i]))
+			view_add_bind(arena, &outfit->tools,
+				      (struct view_bind){ paths[i], paths[i],
+							  .keeps_link = path_is_name(paths[i] + 1) });
+}
+
 static int find_programs(struct guest_outfit *outfit, struct error *err)
 {
 	struct utsname host;
@@ -55,6 +73,7 @@ static int find_programs(struct guest_outfit *outfit, struct error *err)
 		return lack_program("virtiofsd", err);
 	struct rlimit files = { 0 };
 	getrlimit(RLIMIT_NOFILE, &files);
+	choose_tools(outfit, virtiofsd);
 	set(outfit, MICROVM_KEY_VIRTIOFSD, virtiofsd);
 	set(outfit, MICROVM_KEY_FILES, oci_format(outfit->box->rt->arena, "%ju", (uintmax_t)files.rlim_max));
 	return 0;
@@ -170,6 +189,9 @@ static void adjust(const struct guest_outfit *outfit, struct oci_config *config)
 	struct oci_arena *arena = outfit->box->rt->arena;
 	config->linux_.seccomp = sandbox_syscalls(arena, outfit->box->plan->limits.cpus, PERMIT_NAMESPACES);
 	list_add(arena, &config->linux_.sysctl, { "user.max_user_namespaces", "1" });
+	for_each(denial, outfit->box->plan->view.denials)
+		if (view_bind_holding(&outfit->tools, denial->host_path))
+			list_add(arena, &config->linux_.masked_paths, denial->host_path);
 }
 
 const struct guest_kind microvm_kind = { true, true, find_with_kvm, prepare, adjust };
