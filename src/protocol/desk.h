@@ -17,8 +17,8 @@
  *
  * Every key of the status is always there. All paths are the sandbox's own.
  *
- *   backend      "namespaces"
- *   isolation    "namespaces" or "hardware"
+ *   backend      as --backend names it
+ *   isolation    as in the report
  *   kept         a boolean
  *   limits       {"sandbox": LIMITS, "command": LIMITS}. The second is for the command that asks. It is null
  *                in a one-off sandbox, whose limits are its command's, and if the desk cannot tell who asks

@@ -9,7 +9,6 @@
 #include "sandbox/locate.h"
 #include "sandbox/passed_fds.h"
 #include "sys/file.h"
-#include "sys/interrupt.h"
 
 int keeper_check_streams(const struct streams *streams, struct error *err)
 {
@@ -93,13 +92,10 @@ static int run_command(struct supervisor *supervisor, struct services *services,
 		       struct error *err)
 {
 	const struct sandbox *sandbox = services->sandbox;
-	/* Signals have been blocked while the sandbox was built. One that asks cleat to end counts now. */
-	if (interrupt_check(err) < 0)
-		return -1;
-	struct job *job = sandbox->backend->spawn(sandbox->box, &supervisor->loop, err);
+	struct job *job = services_spawn(services, &supervisor->loop, err);
 	if (!job)
 		return -1;
-	desk_open(&services->desk, &supervisor->loop, job);
+	passed_fds_let_go(sandbox->plan->command.passed_fds);
 	if (sandbox->backend->guest) {
 		struct site site = { sandbox, sandbox->backend->entrance(sandbox->box), &supervisor->loop,
 				     services, job };
@@ -114,8 +110,36 @@ static int run_command(struct supervisor *supervisor, struct services *services,
 	return supervisor_wait(supervisor, job, ending, err);
 }
 
-int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
-	       const struct keeper_request *request, struct ending *ending, struct error *err)
+enum keeper_attempt keeper_judge(const struct services *services, int result)
+{
+	if (result == 0)
+		return ATTEMPT_SUCCEEDED;
+	return services->has_started ? ATTEMPT_FAILED : ATTEMPT_NEVER_BEGAN;
+}
+
+static enum keeper_attempt build_and_run(struct supervisor *supervisor, const struct sandbox *sandbox,
+					 const struct keeper_request *request, struct relay_sides sides,
+					 struct ending *ending, struct error *err)
+{
+	struct sandbox_opening opening = { request->streams, request->measures || sandbox->plan->explains };
+	/* Around a guest, the container gets none of the caller's streams. */
+	scoped_fd null = sandbox->backend->guest ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
+	if (sandbox->backend->guest)
+		opening.streams = (struct streams){ { null, null, null } };
+	scoped_services services = SERVICES_NOT_STARTED(sandbox);
+	struct tally tally = { sandbox->rt->arena, sandbox->plan };
+	int result = keeper_open(&services, &opening, err);
+	if (result == 0) {
+		services_begin_tally(&services, &tally);
+		result = run_command(supervisor, &services, request, sides, ending, err);
+		keeper_close(&services, &tally, ending);
+	}
+	services_account(&services, &tally, ending, result < 0 ? err : NULL);
+	return keeper_judge(&services, result);
+}
+
+int keeper_run(struct supervisor *supervisor, struct sandbox *sandbox, const struct keeper_request *request,
+	       struct ending *ending, struct error *err)
 {
 	*ending = (struct ending){ 0 };
 	if (keeper_check_streams(&request->streams, err) < 0)
@@ -127,21 +151,9 @@ int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
 	__attribute__((cleanup(passed_fds_close))) struct relay_sides sides = { 0 };
 	if (passed_fds_open(sandbox->rt->arena, sandbox->plan->command.passed_fds, &sides, err) < 0)
 		return -1;
-	struct sandbox_opening opening = { request->streams, request->measures || sandbox->plan->explains };
-	/* A guest's container gets no stream of the caller's. The command's are relayed through its monitor.
-	 */
-	scoped_fd null = sandbox->backend->guest ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
-	if (sandbox->backend->guest)
-		opening.streams = (struct streams){ { null, null, null } };
-	scoped_services services = SERVICES_NOT_STARTED(sandbox);
-	struct tally tally = { sandbox->rt->arena, sandbox->plan };
-	int result = keeper_open(&services, &opening, err);
-	if (result == 0) {
-		services_begin_tally(&services, &tally);
-		passed_fds_let_go(sandbox->plan->command.passed_fds);
-		result = run_command(supervisor, &services, request, sides, ending, err);
-		keeper_close(&services, &tally, ending);
-	}
-	services_account(&services, &tally, ending, result < 0 ? err : NULL);
-	return result;
+	enum keeper_attempt attempt = ATTEMPT_NEVER_BEGAN;
+	do
+		attempt = build_and_run(supervisor, sandbox, request, sides, ending, err);
+	while (attempt == ATTEMPT_NEVER_BEGAN && backend_step_up(sandbox, err));
+	return attempt == ATTEMPT_SUCCEEDED ? 0 : -1;
 }

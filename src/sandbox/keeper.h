@@ -35,10 +35,15 @@ int keeper_open(struct services *services, const struct sandbox_opening *opening
 /* Removes the sandbox, and ends the tally of its whole life. */
 void keeper_close(struct services *services, struct tally *tally, const struct ending *ending);
 
+/* Only an attempt that never began may be repeated with another backend. result is 0 or -1. */
+enum keeper_attempt { ATTEMPT_SUCCEEDED, ATTEMPT_FAILED, ATTEMPT_NEVER_BEGAN };
+enum keeper_attempt keeper_judge(const struct services *services, int result);
+
 /*
  * Returns 0 if the command has run, however it has ended. If it has ended, *ending is filled in even on
  * failure. Nothing of the sandbox is left either way. The process must have called self_protect.
- * The plan's passed descriptors are closed once the sandbox is built.
+ * The plan's passed descriptors are closed once the sandbox has started. The sandbox may get another backend:
+ * see backend_step_up.
  */
-int keeper_run(struct supervisor *supervisor, const struct sandbox *sandbox,
-	       const struct keeper_request *request, struct ending *ending, struct error *err);
+int keeper_run(struct supervisor *supervisor, struct sandbox *sandbox, const struct keeper_request *request,
+	       struct ending *ending, struct error *err);

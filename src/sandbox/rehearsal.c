@@ -14,7 +14,7 @@ void rehearsal_prepare(struct oci_arena *arena, struct sandbox_request *request)
 }
 
 /* A --rootfs may have no `true`, but by the time that shows, the sandbox has been built. */
-int rehearsal_run(struct supervisor *supervisor, const struct sandbox *sandbox, struct error *err)
+int rehearsal_run(struct supervisor *supervisor, struct sandbox *sandbox, struct error *err)
 {
 	struct ending ending;
 	if (keeper_run(supervisor, sandbox, &(struct keeper_request){ STREAMS_STANDARD }, &ending, err) < 0)

@@ -7,4 +7,4 @@
 void rehearsal_prepare(struct oci_arena *arena, struct sandbox_request *request);
 
 /* Takes the place of keeper_run. It also fails if the limits leave `true` no room. */
-int rehearsal_run(struct supervisor *supervisor, const struct sandbox *sandbox, struct error *err);
+int rehearsal_run(struct supervisor *supervisor, struct sandbox *sandbox, struct error *err);

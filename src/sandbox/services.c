@@ -1,6 +1,7 @@
 #include "sandbox/services.h"
 
 #include "sandbox/why/explain.h"
+#include "sys/interrupt.h"
 
 int services_reserve(struct services *services, struct error *err)
 {
@@ -17,6 +18,17 @@ int services_start(struct services *services, struct error *err)
 	if (watch_start(&services->watch, sandbox->rt, sandbox->plan, init, err) < 0)
 		return -1;
 	return network_start(&services->network, sandbox->rt, &sandbox->plan->choices, init->pidfd, err);
+}
+
+struct job *services_spawn(struct services *services, struct loop *loop, struct error *err)
+{
+	const struct sandbox *sandbox = services->sandbox;
+	/* Signals have been blocked while the sandbox was built. One that asks cleat to end counts now. */
+	struct job *job = interrupt_check(err) < 0 ? NULL : sandbox->backend->spawn(sandbox->box, loop, err);
+	services->has_started = job;
+	if (job)
+		desk_open(&services->desk, loop, job);
+	return job;
 }
 
 void services_begin_tally(struct services *services, struct tally *tally)

@@ -15,6 +15,7 @@ struct services {
 	struct network network;
 	struct watch watch;
 	struct desk desk;
+	bool has_started; /* the backend's spawn has succeeded, so a command may have run */
 };
 #define SERVICES_NOT_STARTED(sandbox) \
 	((struct services){ sandbox, NETWORK_NOT_STARTED, WATCH_NOT_STARTED, DESK_NOT_OPEN })
@@ -26,6 +27,9 @@ int services_reserve(struct services *services, struct error *err);
 
 /* Call it once the sandbox is built, before its command starts. */
 int services_start(struct services *services, struct error *err);
+
+/* Starts the sandbox's job, as the backend's spawn does, and opens the desk. */
+struct job *services_spawn(struct services *services, struct loop *loop, struct error *err);
 
 /* Set arena and plan, and zero the rest. It must not move while it is open. */
 struct tally {

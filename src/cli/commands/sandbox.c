@@ -141,6 +141,23 @@ static bool may_pass_fds(const void *context)
 	return args->settings.pass_fd.count || args->policies.count;
 }
 
+static int run_once(const struct call *call, struct sandbox *sandbox, bool measures, struct ending *ending,
+		    struct error *err)
+{
+	struct keeper_request request = {
+		.streams = STREAMS_STANDARD,
+		.measures = measures,
+		.started = flush_warnings,
+		.context = call->logger,
+	};
+	struct supervisor *supervisor = foreground_begin(call, false, err);
+	if (!supervisor)
+		return -1;
+	if (keeper_run(supervisor, sandbox, &request, ending, err) < 0)
+		return -1;
+	return ending_exit_status(ending);
+}
+
 /* Returns the exit status, or -1. */
 static int confine(const struct call *call, struct report *report, struct ending *ending, struct error *err)
 {
@@ -158,21 +175,10 @@ static int confine(const struct call *call, struct report *report, struct ending
 	if (may_pass_fds(args) &&
 	    descriptors_close_unpassed(call->rt->proc, plan->command.passed_fds, err) < 0)
 		return -1;
+	int status = args->keep ? keep_run(call, args->keep, &sandbox, report, ending, err)
+				: run_once(call, &sandbox, report->fd >= 0, ending, err);
 	report->isolation = sandbox.backend->isolation;
-	if (args->keep)
-		return keep_run(call, args->keep, &sandbox, report, ending, err);
-	struct keeper_request request = {
-		.streams = STREAMS_STANDARD,
-		.measures = report->fd >= 0,
-		.started = flush_warnings,
-		.context = call->logger,
-	};
-	struct supervisor *supervisor = foreground_begin(call, false, err);
-	if (!supervisor)
-		return -1;
-	if (keeper_run(supervisor, &sandbox, &request, ending, err) < 0)
-		return -1;
-	return ending_exit_status(ending);
+	return status;
 }
 
 /* Returns the exit status, or -1. The report is opened even if there is no such sandbox, to say so. */

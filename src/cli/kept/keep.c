@@ -48,7 +48,7 @@ static int await_keeper(pid_t keeper, int ready, struct error *err)
 	return fail(err, ERROR_PROCESS_DIED, "the keeper %s", task_describe(status).text);
 }
 
-int keep_run(const struct call *call, const char *name, const struct sandbox *sandbox, struct report *report,
+int keep_run(const struct call *call, const char *name, struct sandbox *sandbox, struct report *report,
 	     struct ending *ending, struct error *err)
 {
 	struct supervisor *supervisor = keep_supervise(call, sandbox->plan, err);

@@ -124,8 +124,7 @@ static int act_as_client(const void *context, struct error *err)
 }
 
 /* The sandbox's own command is never started. */
-static int visit(void *context, struct supervisor *supervisor, const struct sandbox *sandbox,
-		 struct error *err)
+static int visit(void *context, struct supervisor *supervisor, struct sandbox *sandbox, struct error *err)
 {
 	(void)supervisor;
 	struct client *client = context;

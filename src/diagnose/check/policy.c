@@ -27,8 +27,7 @@ static int read_policies(struct oci_arena *arena, struct oci_strings paths, stru
 	return 0;
 }
 
-static int rehearse(void *context, struct supervisor *supervisor, const struct sandbox *sandbox,
-		    struct error *err)
+static int rehearse(void *context, struct supervisor *supervisor, struct sandbox *sandbox, struct error *err)
 {
 	(void)context;
 	return rehearsal_run(supervisor, sandbox, err);

@@ -131,8 +131,7 @@ struct sandbox_request trial_request(struct oci_arena *arena, const struct sandb
 	return request;
 }
 
-static int run_true(void *context, struct supervisor *supervisor, const struct sandbox *sandbox,
-		    struct error *err)
+static int run_true(void *context, struct supervisor *supervisor, struct sandbox *sandbox, struct error *err)
 {
 	(void)context;
 	struct ending ending;

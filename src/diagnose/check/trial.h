@@ -30,8 +30,7 @@ struct sandbox_trial {
 	const struct runtime *rt;
 	struct sandbox_request request;
 	/* Called once the request has been planned and has a backend. */
-	int (*work)(void *context, struct supervisor *supervisor, const struct sandbox *sandbox,
-		    struct error *err);
+	int (*work)(void *context, struct supervisor *supervisor, struct sandbox *sandbox, struct error *err);
 	void *context;
 };
 

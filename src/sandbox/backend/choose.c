@@ -54,3 +54,17 @@ int backend_choose(struct runtime *rt, const struct sandbox_plan *plan, struct s
 	return named.origin ? take_named(&named, rt, plan, sandbox, err)
 			    : take_weakest(rt, plan, sandbox, err);
 }
+
+bool backend_step_up(struct sandbox *sandbox, struct error *err)
+{
+	struct sandbox stronger;
+	if (err->code != ERROR_NO_ISOLATION || sandbox->plan->choices.backend.count ||
+	    sandbox->backend != &gvisor_backend ||
+	    probe(&microvm_backend, sandbox->rt, sandbox->plan, &stronger, &(struct error){ 0 }) < 0)
+		return false;
+	log_warning(sandbox->rt->log, "microvm takes the place of gvisor, which does not work: %s",
+		    error_cause(err));
+	*sandbox = stronger;
+	*err = (struct error){ 0 };
+	return true;
+}

@@ -15,3 +15,9 @@ struct sandbox {
  * Nothing is created. */
 int backend_choose(struct runtime *rt, const struct sandbox_plan *plan, struct sandbox *sandbox,
 		   struct error *err);
+
+/*
+ * For a sandbox that has failed with err before any command could run. If cleat has chosen its backend, that
+ * does not work, and a stronger one passes its probe, this takes that one, clears err and returns true.
+ */
+bool backend_step_up(struct sandbox *sandbox, struct error *err);

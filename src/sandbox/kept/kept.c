@@ -7,7 +7,6 @@
 #include "sandbox/kept/connection.h"
 #include "sandbox/kept/door.h"
 #include "sys/clock.h"
-#include "sys/interrupt.h"
 
 /* What a task may need, in descriptors or in slots of the loop, which poll counts against the same limit. */
 enum { DESCRIPTORS_FOR_EACH = 20, DESCRIPTORS_FOR_KEEPER = 32 };
@@ -159,12 +158,13 @@ static int start_and_serve(struct supervisor *supervisor, const struct sandbox *
 	    keeper_lock_take(kept.site.entrance.folder, err) < 0)
 		return -1;
 	kept.door = request->name ? door_open(kept.site.entrance.folder, err) : -1;
-	if ((request->name && kept.door < 0) || interrupt_check(err) < 0)
+	if (request->name && kept.door < 0)
 		return -1;
-	kept.site.job = kept.job = sandbox->backend->spawn(sandbox->box, &supervisor->loop, err);
-	if (!kept.job)
+	kept.site.job = kept.job = services_spawn(services, &supervisor->loop, err);
+	if (!kept.job) {
+		fd_drop(&kept.door);
 		return -1;
-	desk_open(&services->desk, &supervisor->loop, kept.job);
+	}
 	/* Init ends at the first signal that asks it to, unless it is paused. */
 	kept.job->request.plan.kill_after = INIT_NOTICE_NS;
 	/* A keeper stays for long, and must not keep the caller's filesystem from being unmounted. */
@@ -175,26 +175,39 @@ static int start_and_serve(struct supervisor *supervisor, const struct sandbox *
 	return serve(supervisor, &kept, request, ending, err);
 }
 
-int kept_run(struct supervisor *supervisor, const struct sandbox *sandbox, const struct kept_request *request,
-	     struct ending *ending, struct error *err)
+static enum keeper_attempt build_and_serve(struct supervisor *supervisor, const struct sandbox *sandbox,
+					   const struct kept_request *request, struct ending *ending,
+					   struct error *err)
 {
-	if (keeper_make_state_folder(sandbox, err) < 0)
-		return -1;
 	scoped_fd null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	if (null < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot open /dev/null");
+	if (null < 0) {
+		error_set(err, ERROR_SYSTEM, errno, NULL, "cannot open /dev/null");
+		return ATTEMPT_FAILED;
+	}
 	struct sandbox_opening opening = { { { null, null, null } }, request->measures, request->name };
 	scoped_services services = SERVICES_NOT_STARTED(sandbox);
 	if (keeper_open(&services, &opening, err) < 0) {
 		if (err->code == ERROR_CONTAINER_EXISTS)
 			suggest(err, "use it with --in, or remove it with `cleat delete --force %s`",
 				request->name);
-		return -1;
+		return ATTEMPT_NEVER_BEGAN;
 	}
 	struct tally tally = { sandbox->rt->arena, sandbox->plan };
 	services_begin_tally(&services, &tally);
 	int result = start_and_serve(supervisor, sandbox, request, &services, ending, err);
 	keeper_close(&services, &tally, ending);
 	services_account(&services, &tally, ending, result < 0 ? err : NULL);
-	return result;
+	return keeper_judge(&services, result);
+}
+
+int kept_run(struct supervisor *supervisor, struct sandbox *sandbox, const struct kept_request *request,
+	     struct ending *ending, struct error *err)
+{
+	if (keeper_make_state_folder(sandbox, err) < 0)
+		return -1;
+	enum keeper_attempt attempt = ATTEMPT_NEVER_BEGAN;
+	do
+		attempt = build_and_serve(supervisor, sandbox, request, ending, err);
+	while (attempt == ATTEMPT_NEVER_BEGAN && backend_step_up(sandbox, err));
+	return attempt == ATTEMPT_SUCCEEDED ? 0 : -1;
 }

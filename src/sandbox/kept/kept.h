@@ -19,5 +19,5 @@ struct kept_request {
  * As keeper_run, for a plan of a kept sandbox; *ending is that of the whole. The process has to exit soon
  * afterwards, because the keeper's lock and its clients' connections are held until then.
  */
-int kept_run(struct supervisor *supervisor, const struct sandbox *sandbox, const struct kept_request *request,
+int kept_run(struct supervisor *supervisor, struct sandbox *sandbox, const struct kept_request *request,
 	     struct ending *ending, struct error *err);

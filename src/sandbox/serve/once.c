@@ -45,7 +45,7 @@ static void tell_of_start(void *context)
 	answer_ok(once->client, NULL, NULL);
 }
 
-int once_run(struct supervisor *supervisor, const struct sandbox *sandbox, int client, struct streams streams,
+int once_run(struct supervisor *supervisor, struct sandbox *sandbox, int client, struct streams streams,
 	     struct ending *ending, struct error *err)
 {
 	struct once once = { supervisor, client };
