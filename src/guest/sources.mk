@@ -2,6 +2,40 @@
 cleat_guest_SOURCES = \
 	%D%/main.c \
 	%D%/wall.h \
+	%D%/agent/agent.c \
+	%D%/agent/agent.h \
+	%D%/agent/command.c \
+	%D%/agent/command.h \
+	%D%/agent/fittings.c \
+	%D%/agent/fittings.h \
+	%D%/agent/furnish.c \
+	%D%/agent/furnish.h \
+	%D%/agent/launch.c \
+	%D%/agent/launch.h \
+	%D%/monitor/claims.c \
+	%D%/monitor/claims.h \
+	%D%/monitor/errand.c \
+	%D%/monitor/errand.h \
+	%D%/monitor/log_tail.c \
+	%D%/monitor/log_tail.h \
+	%D%/monitor/monitor.c \
+	%D%/monitor/monitor.h \
+	%D%/monitor/outlets.c \
+	%D%/monitor/outlets.h \
+	%D%/monitor/process.c \
+	%D%/monitor/process.h \
+	%D%/wire/buffer.c \
+	%D%/wire/buffer.h \
+	%D%/wire/frame.c \
+	%D%/wire/frame.h \
+	%D%/wire/lane.c \
+	%D%/wire/lane.h \
+	%D%/wire/link.c \
+	%D%/wire/link.h \
+	%D%/wire/ports.c \
+	%D%/wire/ports.h \
+	src/sandbox/guest/label.h \
+	src/supervise/loop.c \
 	src/sandbox/guest/spec.c \
 	src/sandbox/inside/order.c \
 	src/sandbox/inside/program.c \
@@ -18,6 +52,7 @@ cleat_guest_SOURCES = \
 	src/sys/family.c \
 	src/sys/fd.c \
 	src/sys/file.c \
+	src/sys/interrupt.c \
 	src/sys/json_file.c \
 	src/sys/netlink.c \
 	src/sys/procfs.c \

@@ -68,7 +68,8 @@ struct wall_inside {
 	struct wall_tree *(*make_tree)(struct oci_arena *arena, uint64_t number,
 				       const struct order_settings *settings, struct error *err);
 
-	/* Runs in the command's first process, just after fork, while that is still root. */
+	/* Runs in the command's first process, just after fork, while that is still root. Its groups then
+	 * stay. */
 	int (*enter_tree)(const struct wall_tree *tree, struct error *err);
 
 	/* Sends SIGKILL to all of it. The agent repeats this every few milliseconds until the tree is empty.

@@ -6,6 +6,7 @@
 #include "config/process/environment.h"
 #include "config/process/program.h"
 #include "container/child/place.h"
+#include "libocispec/list.h"
 #include "sandbox/inside/transfer.h"
 #include "sys/fd.h"
 #include "sys/file.h"
@@ -21,12 +22,15 @@ static int volunteer_for_oom(struct error *err)
 	return 0;
 }
 
-static int take_streams(struct streams streams, int outcome, struct error *err)
+static int take_streams(const struct program_start *start, struct error *err)
 {
+	struct streams streams = start->order.streams;
+	struct fd_list kept = start->passed_fds;
+	list_add(start->arena, &kept, start->outcome);
 	for (size_t i = 0; i < STREAM_COUNT; i++)
 		if (streams.fds[i] < 0)
 			streams.fds[i] = open("/dev/null", O_RDWR | O_CLOEXEC);
-	if (streams_install(streams) < 0 || fd_close_others(STREAM_COUNT, &outcome, 1) < 0)
+	if (streams_install(streams) < 0 || fd_close_others(STREAM_COUNT, kept.items, kept.count) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot give the command its streams");
 	return 0;
 }
@@ -62,7 +66,7 @@ static int enter(const struct program_start *start, struct error *err)
 		return -1;
 	if (order->settings.dies_first && volunteer_for_oom(err) < 0)
 		return -1;
-	if (take_streams(order->streams, start->outcome, err) < 0)
+	if (take_streams(start, err) < 0)
 		return -1;
 	if (place_lead_group((struct program_place){ order->settings.has_terminal }, err) < 0)
 		return -1;

@@ -3,6 +3,7 @@
 
 #include "config/process/rlimits.h"
 #include "sandbox/inside/order.h"
+#include "sys/fd.h"
 
 struct program_start {
 	struct oci_arena *arena;
@@ -10,6 +11,7 @@ struct program_start {
 	struct rlimit open_files;           /* the limit of the sandbox's maker, which init has raised */
 	struct order order;
 	int outcome; /* a pipe for a struct error. It is closed at execve, or when a copy has been made */
+	struct fd_list passed_fds; /* in a guest: further descriptors that the program is to keep */
 };
 
 _Noreturn void program_run(const struct program_start *start);
