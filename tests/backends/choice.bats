@@ -22,6 +22,12 @@ hide_qemu() {
 	hide /usr{,/local}/bin/qemu-system-x86_64
 }
 
+close_kvm() {
+	[[ -e /dev/kvm ]] || return 0
+	mount -o bind,nodev /dev/kvm /dev/kvm
+	defer umount /dev/kvm
+}
+
 setup() {
 	harness_setup
 	: >"$WORK/nothing"
@@ -120,7 +126,7 @@ assert_row() { # NAME STATUS [TEXT]
 
 @test "without KVM, emulation runs only where it is named" {
 	require backend gvisor microvm
-	hide /dev/kvm
+	close_kvm
 	judged --backend microvm -- echo ran
 	assert_unavailable backend /dev/kvm
 	judged --require-isolation hardware -- echo ran
@@ -168,7 +174,7 @@ assert_row() { # NAME STATUS [TEXT]
 
 @test "check: gvisor is ok once it has started, and a policy is tried on its backend" {
 	require backend gvisor
-	hide /dev/kvm
+	close_kvm
 	check() {
 		run_cleat check --json --policy - <<<'{"requireIsolation": "user-kernel", "command": ["false"]}'
 		assert_success
@@ -183,7 +189,7 @@ assert_row() { # NAME STATUS [TEXT]
 
 @test "check: a runsc that is there but does not work is missing, and no sandbox runs without it" {
 	require backend gvisor
-	hide /dev/kvm
+	close_kvm
 	printf '#!/bin/sh\necho broken on purpose >&2; exit 1\n' | install /dev/stdin "$WORK/nothing"
 	hide_gvisor
 	run_cleat check --json
