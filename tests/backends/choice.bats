@@ -18,6 +18,11 @@ hide_gvisor() {
 	hide /usr{,/local}/{,s}bin/runsc
 }
 
+break_gvisor() {
+	install /bin/false "$WORK/nothing"
+	hide_gvisor
+}
+
 hide_qemu() {
 	hide /usr{,/local}/bin/qemu-system-x86_64
 }
@@ -190,12 +195,28 @@ assert_row() { # NAME STATUS [TEXT]
 @test "check: a runsc that is there but does not work is missing, and no sandbox runs without it" {
 	require backend gvisor
 	close_kvm
-	printf '#!/bin/sh\necho broken on purpose >&2; exit 1\n' | install /dev/stdin "$WORK/nothing"
-	hide_gvisor
+	break_gvisor
 	run_cleat check --json
 	assert_row gvisor missing
 	judged --require-isolation user-kernel -- echo ran
-	assert_unavailable requireIsolation
+	assert_unavailable requireIsolation runsc
+}
+
+@test "after a gVisor that does not boot the microVM is tried, unless gVisor was named" {
+	require backend gvisor microvm
+	[[ -c /dev/kvm ]] && (: <>/dev/kvm) 2>/dev/null || skip "needs a /dev/kvm that opens"
+	break_gvisor
+	judged --backend gvisor --require-isolation user-kernel -- echo ran
+	assert_unavailable backend runsc
+	judged --require-isolation user-kernel -- echo ran
+	assert_stderr_has runsc
+	if ((status == 0)); then
+		assert_ran_with hardware
+	else
+		assert_status 125
+		assert_output
+		assert_report '.error | .code == "isolation-unavailable" and (.message | test("kvm|microVM"))'
+	fi
 }
 
 # The host may have no /dev/kvm, one that works, or one that opens and then never runs a guest.
