@@ -1,6 +1,7 @@
 #include "sandbox/passed_fds.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "libocispec/list.h"
@@ -62,6 +63,26 @@ static bool is_one_end_of_pipe(int fd, struct fd_list fds)
 		if (is_open_on(*other, &st) && access_of(*other) != access_of(fd))
 			return false;
 	return true;
+}
+
+static int read_socket_option(int fd, int name)
+{
+	int value = -1;
+	getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){ sizeof(value) });
+	return value;
+}
+
+bool passed_fds_is_stream(int fd, struct fd_list fds)
+{
+	struct stat st;
+	if (fstat(fd, &st) < 0)
+		return false;
+	if (S_ISSOCK(st.st_mode))
+		return read_socket_option(fd, SO_TYPE) == SOCK_STREAM &&
+		       !read_socket_option(fd, SO_ACCEPTCONN);
+	if (S_ISREG(st.st_mode) || streams_is_null(&st))
+		return access_of(fd) != O_RDWR;
+	return is_one_end_of_pipe(fd, fds);
 }
 
 static int stand_in(int fd, struct relay_side *side, struct error *err)

@@ -23,4 +23,7 @@ int passed_fds_open(struct oci_arena *arena, struct fd_list fds, struct relay_si
 /* Call it once the sandbox has its copies, so that the other ends learn when the command closes those. */
 void passed_fds_let_go(struct fd_list fds);
 
+/* Whether one of them is a mere stream of bytes, which is all that can be carried into a guest. */
+bool passed_fds_is_stream(int fd, struct fd_list fds);
+
 void passed_fds_close(struct relay_sides *sides);

@@ -13,7 +13,8 @@ static const struct desk_subject *find_command(const struct desk *desk, struct o
 	if (!sandbox->plan->is_kept)
 		return NULL;
 	pid_t init = sandbox->backend->entrance(sandbox->box).init->pid;
-	pid_t shepherd = desk_find_shepherd(arena, sandbox->rt->proc, init, client);
+	pid_t shepherd = sandbox->backend->guest ? desk_read_label(client)
+						 : desk_find_shepherd(arena, sandbox->rt->proc, init, client);
 	for (const struct desk_tally *tally = desk->tallies; tally && shepherd; tally = tally->next)
 		if (tally->shepherd == shepherd)
 			return &tally->command;

@@ -11,6 +11,7 @@
 #include "libocispec/list.h"
 #include "sandbox/guest/config.h"
 #include "sandbox/helper.h"
+#include "sandbox/passed_fds.h"
 #include "sys/text/number.h"
 #include "sys/text/path.h"
 
@@ -31,6 +32,19 @@ int guest_refuse(const char *backend, const struct sandbox_choices *choices, con
 	return sandbox_blame_option(choices, key, err);
 }
 
+static int vet_passed_fds(const char *backend, const struct sandbox_plan *plan, struct error *err)
+{
+	for_each(value, plan->choices.pass_fd) {
+		if (passed_fds_is_stream((int)value->number, plan->command.passed_fds))
+			continue;
+		suggest(err,
+			"pass one end of a pipe, a connected stream socket, or a file that is open one way");
+		return fail_value(err, ERROR_UNSAFE, value, "the backend %s cannot carry descriptor %d",
+				  backend, (int)value->number);
+	}
+	return 0;
+}
+
 static int vet_plan(const char *backend, const struct sandbox_plan *plan, struct error *err)
 {
 	if (plan->explains)
@@ -48,7 +62,7 @@ static int vet_plan(const char *backend, const struct sandbox_plan *plan, struct
 		    (path_below(bind->destination, "/proc") || path_below(bind->destination, "/sys") ||
 		     strcmp(bind->destination, "/dev") == 0))
 			return guest_refuse(backend, &plan->choices, bind->given->key, err);
-	return 0;
+	return vet_passed_fds(backend, plan, err);
 }
 
 static int vet_command(const void *context, const struct sandbox_plan *command, struct error *err)
