@@ -136,6 +136,7 @@ static int blame_choice(const struct sandbox_plan *plan, struct error *err)
 {
 	if (*err->path || err->code == ERROR_INTERRUPTED)
 		return -1;
+	err->code = ERROR_NO_ISOLATION;
 	return sandbox_blame_option(&plan->choices,
 				    plan->choices.backend.count ? "backend" : "requireIsolation", err);
 }
