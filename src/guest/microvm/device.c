@@ -30,29 +30,31 @@ static int load_modules(struct oci_arena *arena, const char *folder, struct erro
 	}
 }
 
-/* The port appears a moment after its driver, and counts as hung up for another. The monitor bounds the wait.
+/*
+ * The port appears a moment after its driver, and counts as hung up for another. It is opened only once, as
+ * closing it discards what has come. The monitor bounds the wait.
  */
-static int try_port(void)
+static int await_port(struct error *err)
 {
 	glob_t ports;
-	if (glob("/dev/vport*", 0, NULL, &ports) != 0)
-		return -1;
-	scoped_fd port = open(ports.gl_pathv[0], O_RDWR | O_CLOEXEC);
+	while (glob("/dev/vport*", 0, NULL, &ports) != 0)
+		usleep(PAUSE_MICROSECONDS);
+	struct pollfd port = { -1, POLLOUT };
+	while ((port.fd = open(ports.gl_pathv[0], O_RDWR | O_CLOEXEC)) < 0 && errno == ENXIO)
+		usleep(PAUSE_MICROSECONDS);
 	globfree(&ports);
-	struct pollfd state = { port, POLLOUT };
-	return poll(&state, 1, 0) == 1 && state.revents == POLLOUT ? fd_take(&port) : -1;
+	if (port.fd < 0)
+		return fail_errno(err, ERROR_NO_ISOLATION, "the guest cannot open its port to the monitor");
+	while (poll(&port, 1, -1) == 1 && port.revents != POLLOUT)
+		usleep(PAUSE_MICROSECONDS);
+	return port.fd;
 }
 
 int device_open_stream(struct oci_arena *arena, struct error *err)
 {
 	if (mount("devtmpfs", "/dev", "devtmpfs", 0, NULL) < 0)
 		return fail_errno(err, ERROR_NO_ISOLATION, "the guest cannot mount its devices");
-	if (load_modules(arena, MICROVM_BASE_MODULES, err) < 0)
-		return -1;
-	int port = -1;
-	while ((port = try_port()) < 0)
-		usleep(PAUSE_MICROSECONDS);
-	return port;
+	return load_modules(arena, MICROVM_BASE_MODULES, err) < 0 ? -1 : await_port(err);
 }
 
 struct family {

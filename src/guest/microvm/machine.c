@@ -78,7 +78,7 @@ static const char *write_command_line(struct oci_arena *arena, const struct gues
 
 /*
  * The guest may not run machines of its own, which would expose much more of the host's KVM. QEMU emulates
- * memory barriers only if there could be a second processor, and without those virtiofsd misses requests.
+ * memory barriers only if there could be a second processor, and without those virtiofsd could miss requests.
  */
 static const char *describe_processors(struct oci_arena *arena, const struct guest_spec *spec)
 {
