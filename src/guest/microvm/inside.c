@@ -13,6 +13,7 @@
 #include "guest/microvm/view_cache.h"
 #include "sandbox/guest/microvm_settings.h"
 #include "sys/fd.h"
+#include "sys/file.h"
 
 enum { PLAIN = MS_NOSUID | MS_NODEV };
 
@@ -82,6 +83,9 @@ static int prepare(struct oci_arena *arena, const struct guest_spec *spec, struc
 		return fail_errno(err, ERROR_SYSTEM, "cannot make the guest's root read-only");
 	if (root_furnish(arena, spec, err) < 0 || mark_mounts(arena, spec, err) < 0)
 		return -1;
+	/* The RAM is little more than --memory, and a program may reserve far more than it uses. */
+	if (file_set(AT_FDCWD, "/proc/sys/vm/overcommit_memory", "1") < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot let the guest overcommit its memory");
 	/* The kernel's threads are none of a command's business. */
 	if (mount(NULL, "/proc", NULL, MS_REMOUNT | PLAIN | MS_NOEXEC, "hidepid=invisible") < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot set up the guest's /proc");
