@@ -74,6 +74,7 @@ struct create_options {
 	const char *config; /* null for config.json in the bundle */
 	struct launch_options launch;
 	bool no_pivot, no_new_keyring;
+	bool is_kept_sandbox;
 	const char *notify_socket; /* $NOTIFY_SOCKET, or null */
 	struct oci_text text;      /* if given, the config itself: no file is read */
 	const char *cgroup_name;   /* if given, it takes the place of the id in the names of cgroups */

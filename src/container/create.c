@@ -142,7 +142,7 @@ static int fill_record(struct container *container, const struct create_options 
 		.has_late_hooks =
 			hooks_has(&config->hooks, HOOK_POSTSTART) || hooks_has(&config->hooks, HOOK_POSTSTOP),
 		.rootless_cgroups = runtime_is_rootless(rt),
-		.kept = options->launch.resident,
+		.kept = options->is_kept_sandbox,
 	};
 	/* For a detached container it is start, another command, that passes the sd_notify messages on. */
 	if (wants_notify(options) && options->launch.detach)

@@ -190,6 +190,7 @@ static int name_and_create(struct box *box, const struct sandbox_opening *openin
 		.launch = launch,
 		.text = oci_write(arena, &oci_config_schema, &box->config, OCI_COMPACT),
 		.cgroup_name = unique,
+		.is_kept_sandbox = box->plan->is_kept,
 	};
 
 	options.launch.desk = opening->desk;
