@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 
 #include "libocispec/config.h"
 #include "libocispec/document.h"
@@ -83,6 +84,9 @@ static int fill(struct oci_arena *arena, const struct guest_spec *spec)
 	for (size_t i = 0; i < COUNT(folders); i++)
 		if (file_make_dirs(folders[i], 0755) < 0)
 			return -1;
+	/* A command that finds this root through /proc can then go no further. */
+	if (chmod(ROOT, 0) < 0)
+		return -1;
 	struct oci_config config = make_config(arena, spec);
 	struct oci_text text = oci_write(arena, &oci_config_schema, &config, OCI_COMPACT);
 	scoped_fd file = open(BUNDLE_FOLDER "/config.json", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);

@@ -11,6 +11,12 @@
 #include "sandbox/guest/spec.h"
 
 /*
+ * An id of the guest's that no command has. It owns what commands must leave alone. It is also the agent's
+ * real and saved id, because gVisor does not shield PID 1 from signals.
+ */
+enum { IDENTITY_AGENT = 1 };
+
+/*
  * Just after this process has made a user namespace, maps the ids that it had before. /proc has to be there.
  * Returns -1 with errno set.
  */

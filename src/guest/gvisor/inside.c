@@ -11,9 +11,6 @@
 #include "guest/gvisor/tree.h"
 #include "sys/fd.h"
 
-/* gVisor does not shield PID 1 from signals, but a real and a saved id that no command has do. */
-enum { AGENT_ID = 1 };
-
 static const struct guest_spec *guest;
 static int bundle_root = -1;
 
@@ -29,11 +26,6 @@ static int take_stream(struct oci_arena *arena, struct wall_stream *stream, stru
 	return 0;
 }
 
-static int enter_view(void)
-{
-	return chroot(BUNDLE_VIEW) < 0 ? -1 : chdir("/");
-}
-
 static int prepare(struct oci_arena *arena, const struct guest_spec *spec, struct error *err)
 {
 	guest = spec;
@@ -42,7 +34,8 @@ static int prepare(struct oci_arena *arena, const struct guest_spec *spec, struc
 		return -1;
 	umask(mask);
 	bundle_root = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (bundle_root < 0 || enter_view() < 0 || setresuid(AGENT_ID, 0, AGENT_ID) < 0)
+	if (bundle_root < 0 || chdir(BUNDLE_VIEW) < 0 || chroot(".") < 0 ||
+	    setresuid(IDENTITY_AGENT, 0, IDENTITY_AGENT) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot enter the view in the guest");
 	return 0;
 }
@@ -54,10 +47,9 @@ static int prepare(struct oci_arena *arena, const struct guest_spec *spec, struc
  */
 static int become_command(void)
 {
-	if (setresuid(0, 0, 0) < 0 || fchdir(bundle_root) < 0 || chroot(".") < 0 ||
-	    unshare(CLONE_NEWUSER) < 0)
+	if (setresuid(0, 0, 0) < 0 || fchdir(bundle_root) < 0 || chroot(".") < 0 || chdir(BUNDLE_VIEW) < 0)
 		return -1;
-	if (enter_view() < 0 || prctl(PR_SET_DUMPABLE, 1L, 0L, 0L, 0L) < 0)
+	if (unshare(CLONE_NEWUSER) < 0 || chroot(".") < 0 || prctl(PR_SET_DUMPABLE, 1L, 0L, 0L, 0L) < 0)
 		return -1;
 	return identity_map(guest->uid, 0, guest->gid, 0);
 }

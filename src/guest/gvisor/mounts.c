@@ -8,6 +8,7 @@
 #include <sys/sysmacros.h>
 
 #include "guest/gvisor/bundle.h"
+#include "guest/gvisor/identity.h"
 #include "guest/gvisor/repairs.h"
 #include "sandbox/guest/gvisor.h"
 #include "sys/fd.h"
@@ -20,6 +21,11 @@
 static int bind_on(const char *source, const char *target)
 {
 	return mount(source, target, NULL, MS_BIND, NULL);
+}
+
+static int cover(const char *path)
+{
+	return mount("tmpfs", path, "tmpfs", MS_RDONLY, "mode=555");
 }
 
 /* The folder belongs to an id other than the commands', so that they can add nothing. */
@@ -37,7 +43,8 @@ static int make_dev(void)
 		{ DEV "/stdout", "/proc/self/fd/1" }, { DEV "/stderr", "/proc/self/fd/2" },
 		{ DEV "/ptmx", "pts/ptmx" },
 	};
-	if (mount("tmpfs", DEV, "tmpfs", 0, "mode=755,uid=1,gid=1,size=4096") < 0)
+	if (mount("tmpfs", DEV, "tmpfs", 0, "mode=755,size=4096") < 0 ||
+	    chown(DEV, IDENTITY_AGENT, IDENTITY_AGENT) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(nodes); i++)
 		if (mknod(nodes[i].path, S_IFCHR | 0666, makedev(nodes[i].major, nodes[i].minor)) < 0)
@@ -70,6 +77,9 @@ static int make_own_folders(struct oci_arena *arena, const struct guest_spec *sp
 {
 	if (bind_on("/proc", BUNDLE_VIEW "/proc") < 0 || bind_on("/sys", BUNDLE_VIEW "/sys") < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot mount the guest's /proc and /sys");
+	/* gVisor lets any process open another's descriptors. */
+	if (cover(BUNDLE_VIEW "/proc/1/fd") < 0 || cover(BUNDLE_VIEW "/proc/1/task") < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot hide the agent's descriptors");
 	if (make_dev() < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make the guest's /dev");
 	if (make_scratch(arena, spec) < 0)

@@ -1,5 +1,6 @@
 #include "guest/gvisor/nest.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/capability.h>
 #include <sched.h>
@@ -8,6 +9,7 @@
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -64,14 +66,37 @@ static int execute_runsc(struct oci_arena *arena, const struct guest_spec *spec,
 	return fail_errno(err, ERROR_SYSTEM, "cannot execute runsc");
 }
 
+static int mount_proc(const char *path)
+{
+	return mount("proc", path, "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL);
+}
+
+/*
+ * Java and Node.js size their heaps by the guest's memory, which runsc takes from /proc/meminfo. It can mount
+ * a /proc of its own only while there is one with nothing covered, hence the spare.
+ */
+static int state_memory(uint64_t bytes)
+{
+	scoped_fd file = open(BUNDLE_FOLDER "/meminfo", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
+	if (file < 0 || dprintf(file, "MemTotal: %" PRIu64 " kB\n", bytes / 1024) < 0)
+		return -1;
+	if (mkdir(BUNDLE_FOLDER "/spare", 0) < 0 || mount_proc(BUNDLE_FOLDER "/spare") < 0)
+		return -1;
+	return mount(BUNDLE_FOLDER "/meminfo", "/proc/meminfo", NULL, MS_BIND, NULL);
+}
+
 static int furnish(struct oci_arena *arena, const struct guest_spec *spec, struct error *err)
 {
 	/* The files in /proc belong to us only while we may be traced. */
 	if (prctl(PR_SET_DUMPABLE, 1L, 0L, 0L, 0L) < 0 || identity_map(0, spec->uid, 0, spec->gid) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot map the ids of runsc's user namespace");
-	if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+	if (mount_proc("/proc") < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot mount /proc for runsc");
-	return bundle_make(arena, spec, err);
+	if (bundle_make(arena, spec, err) < 0)
+		return -1;
+	if (spec->memory && state_memory(spec->memory) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot tell runsc the size of the memory");
+	return 0;
 }
 
 /* With the container's network the sentry could trace this process, so it keeps nothing that is worth having.
@@ -92,17 +117,17 @@ static _Noreturn void outlast(pid_t runsc, int settled)
 	_exit(1);
 }
 
-static _Noreturn void be_init(struct oci_arena *arena, const struct guest_spec *spec, struct nest_pipes pipes)
+static _Noreturn void be_init(struct oci_arena *arena, const struct guest_spec *spec, struct nest_ends ends)
 {
 	struct error err = { 0 };
-	if (streams_install((struct streams){ { pipes.in, pipes.out, pipes.log } }) < 0 ||
-	    fd_close_others(STREAM_COUNT, &pipes.settled, 1) < 0)
+	if (streams_install((struct streams){ { ends.stream, ends.stream, ends.log } }) < 0 ||
+	    fd_close_others(STREAM_COUNT, &ends.settled, 1) < 0)
 		_exit(1);
 	if (furnish(arena, spec, &err) < 0)
 		give_up(&err);
 	pid_t runsc = fork();
 	if (runsc > 0)
-		outlast(runsc, pipes.settled);
+		outlast(runsc, ends.settled);
 	if (runsc == 0)
 		execute_runsc(arena, spec, &err);
 	else
@@ -112,14 +137,14 @@ static _Noreturn void be_init(struct oci_arena *arena, const struct guest_spec *
 
 /* The container's filter refuses clone3. Without a new stack, clone takes its other arguments in any order.
  */
-int nest_start(struct oci_arena *arena, const struct guest_spec *spec, struct nest_pipes pipes,
+int nest_start(struct oci_arena *arena, const struct guest_spec *spec, struct nest_ends ends,
 	       struct error *err)
 {
 	long args[2] = { 0 };
 	args[CLONE_FLAGS_ARGUMENT] = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | SIGCHLD;
 	long pid = syscall(SYS_clone, args[0], args[1], 0L, 0L, 0L);
 	if (pid == 0)
-		be_init(arena, spec, pipes);
+		be_init(arena, spec, ends);
 	if (pid > 0)
 		return 0;
 	suggest(err, "let the host's settings allow a user namespace inside another");

@@ -17,12 +17,13 @@
 #include "sandbox/guest/spec.h"
 #include "sys/error.h"
 
-/* The nest's ends of four pipes. runsc gets nothing else, as it may change the owner of its streams. */
-struct nest_pipes {
-	int in, out, log;
-	int settled; /* is closed once `runsc run` has exited */
+/* runsc may change the owner of its streams, so it gets none but these, which nothing else uses. */
+struct nest_ends {
+	int stream; /* a socket, because gVisor lets any process open another's pipes through /proc */
+	int log;
+	int settled; /* a pipe that is closed once `runsc run` has exited */
 };
 
 /* A later failure is written to the log, and ends the nest. */
-int nest_start(struct oci_arena *arena, const struct guest_spec *spec, struct nest_pipes pipes,
+int nest_start(struct oci_arena *arena, const struct guest_spec *spec, struct nest_ends ends,
 	       struct error *err);

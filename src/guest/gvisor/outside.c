@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/socket.h>
 
 #include "config/lsm/landlock.h"
 #include "guest/gvisor/filters.h"
@@ -17,22 +18,24 @@ static int settled = -1;
 static int start(struct oci_arena *arena, const struct guest_spec *spec, struct wall_guest *guest,
 		 struct error *err)
 {
-	int down[2];
-	int up[2];
+	int stream[2];
 	int log[2];
 	int done[2];
 	/* If this fails the monitor exits, which closes them. */
-	if (pipe2(down, O_CLOEXEC) < 0 || pipe2(up, O_CLOEXEC) < 0 || pipe2(log, O_CLOEXEC) < 0 ||
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, stream) < 0 || pipe2(log, O_CLOEXEC) < 0 ||
 	    pipe2(done, O_CLOEXEC) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot make the pipes for runsc");
-	if (nest_start(arena, spec, (struct nest_pipes){ down[0], up[1], log[1], done[1] }, err) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot make the streams for runsc");
+	if (nest_start(arena, spec, (struct nest_ends){ stream[1], log[1], done[1] }, err) < 0)
 		return -1;
-	close(down[0]);
-	close(up[1]);
+	close(stream[1]);
 	close(log[1]);
 	close(done[1]);
 	settled = done[0];
-	*guest = (struct wall_guest){ { up[0], down[1] }, log[0], BOOT_SECONDS * 1000000000ULL };
+	*guest = (struct wall_guest){ { stream[0], fcntl(stream[0], F_DUPFD_CLOEXEC, 0) },
+				      log[0],
+				      BOOT_SECONDS * 1000000000ULL };
+	if (guest->stream.out < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot copy the stream to the guest");
 	return 0;
 }
 
@@ -46,10 +49,10 @@ static int narrow(const struct guest_spec *spec, struct error *err)
 			    BOOT_SECONDS);
 	if (filters_end_privileges() < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot narrow the monitor's filter");
-	struct landlock_plan plan = { .enabled = true };
+	struct oci_strings paths = strings_split(&arena, "/dev/null /dev/pts", " ");
 	if (spec->has_doctor)
-		list_add(&arena, &plan.writable, GUEST_VIEW DESK_FOLDER "/" DESK_SOCKET_NAME);
-	return landlock_apply(&plan, (struct fd_list){ 0 }, err);
+		list_add(&arena, &paths, GUEST_VIEW DESK_FOLDER "/" DESK_SOCKET_NAME);
+	return landlock_allow_only_using(paths, err);
 }
 
 /* A panic names its cause first, and any other failure of runsc names it last. */

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "guest/gvisor/bundle.h"
+#include "guest/gvisor/identity.h"
 #include "sys/file.h"
 #include "sys/text/number.h"
 
@@ -23,7 +24,8 @@ static uint64_t pids_of_all;
 int tree_set_up(uint64_t pids, struct error *err)
 {
 	pids_of_all = pids;
-	if (mount("cgroup", BUNDLE_CGROUPS, "cgroup", 0, "pids") == 0)
+	if (mount("cgroup", BUNDLE_CGROUPS, "cgroup", 0, "pids") == 0 && chmod(BUNDLE_CGROUPS, 0700) == 0 &&
+	    chown(BUNDLE_CGROUPS, IDENTITY_AGENT, IDENTITY_AGENT) == 0)
 		cgroups = open(BUNDLE_CGROUPS, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	return cgroups < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot mount the guest's cgroups") : 0;
 }

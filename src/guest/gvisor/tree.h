@@ -4,7 +4,8 @@
 
 #include "guest/wall.h"
 
-/* Mounts the cgroups outside the view, where no command can reach them. pids is the limit on all commands. */
+/* Mounts the cgroups outside the view, in a folder that is closed to commands. pids is the limit on all
+ * commands. */
 int tree_set_up(uint64_t pids, struct error *err);
 
 struct wall_tree *tree_make(struct oci_arena *arena, uint64_t number, const struct order_settings *settings,
