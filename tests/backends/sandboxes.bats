@@ -56,7 +56,7 @@ assert_no_trace() {
 @test "--memory: a command may use most of it, and ends when it takes more" {
 	check() {
 		judged --memory 128M -- sh -c 'dd if=/dev/zero of=/dev/null bs=90M count=1 2>/dev/null && echo fits
-			dd if=/dev/zero of=/dev/null bs=600M count=1; sleep 60; echo survived'
+			dd if=/dev/zero of=/dev/null bs=600M count=1; sleep 10; echo survived'
 		assert_status 137
 		assert_output fits
 		assert_report '.outcome == "memory-limit" and .peakMemoryBytes > 90 * 1048576'
