@@ -122,6 +122,12 @@ unit_tests = \
 	tests/unit/test_timestamp \
 	tests/unit/test_units
 
+# The monitor is in no archive, as nothing of it may be linked into cleat.
+if WITH_GUESTS
+unit_tests += tests/unit/test_monitor
+tests_unit_test_monitor_SOURCES = tests/unit/test_monitor.c tests/unit/stand_in.h $(monitor_sources)
+endif
+
 unit_support = \
 	tests/unit/scratch.c \
 	tests/unit/scratch.h \

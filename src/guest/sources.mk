@@ -1,5 +1,29 @@
+# These are unit-tested too.
+monitor_sources = \
+	%D%/monitor/claims.c \
+	%D%/monitor/claims.h \
+	%D%/monitor/errand.c \
+	%D%/monitor/errand.h \
+	%D%/monitor/log_tail.c \
+	%D%/monitor/log_tail.h \
+	%D%/monitor/monitor.c \
+	%D%/monitor/monitor.h \
+	%D%/monitor/outlets.c \
+	%D%/monitor/outlets.h \
+	%D%/wire/buffer.c \
+	%D%/wire/buffer.h \
+	%D%/wire/frame.c \
+	%D%/wire/frame.h \
+	%D%/wire/lane.c \
+	%D%/wire/lane.h \
+	%D%/wire/link.c \
+	%D%/wire/link.h \
+	%D%/wire/ports.c \
+	%D%/wire/ports.h
+
 # Like the doctor, this is linked with no archive of ours, so it lists the files that it uses from lower layers.
 cleat_guest_SOURCES = \
+	$(monitor_sources) \
 	%D%/main.c \
 	%D%/wall.h \
 	%D%/agent/agent.c \
@@ -12,29 +36,8 @@ cleat_guest_SOURCES = \
 	%D%/agent/furnish.h \
 	%D%/agent/launch.c \
 	%D%/agent/launch.h \
-	%D%/monitor/claims.c \
-	%D%/monitor/claims.h \
-	%D%/monitor/errand.c \
-	%D%/monitor/errand.h \
-	%D%/monitor/log_tail.c \
-	%D%/monitor/log_tail.h \
-	%D%/monitor/monitor.c \
-	%D%/monitor/monitor.h \
-	%D%/monitor/outlets.c \
-	%D%/monitor/outlets.h \
 	%D%/monitor/process.c \
 	%D%/monitor/process.h \
-	%D%/wire/buffer.c \
-	%D%/wire/buffer.h \
-	%D%/wire/frame.c \
-	%D%/wire/frame.h \
-	%D%/wire/lane.c \
-	%D%/wire/lane.h \
-	%D%/wire/link.c \
-	%D%/wire/link.h \
-	%D%/wire/ports.c \
-	%D%/wire/ports.h \
-	src/sandbox/guest/label.h \
 	src/supervise/loop.c \
 	src/sandbox/guest/spec.c \
 	src/sandbox/inside/order.c \

@@ -1,5 +1,6 @@
 # Builds each target in tests/fuzz with libFuzzer, ASan and UBSan. Run from the top, with out=FOLDER.
-sources = $(filter-out src/cli/% src/lib/% %_off.c,$(wildcard libocispec/*.c src/*/*.c src/*/*/*.c))
+left_out = src/cli/% src/lib/% src/guest/agent/% src/guest/gvisor/% src/guest/microvm/% %_off.c
+sources = $(filter-out $(left_out),$(wildcard libocispec/*.c src/*/*.c src/*/*/*.c))
 targets = $(patsubst tests/fuzz/%.c,$(out)/%,$(wildcard tests/fuzz/*.c))
 flags = -std=c11 -O1 -g1 -D_GNU_SOURCE -DPACKAGE_VERSION='"0"' -I. -I$(out) -iquote src \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
