@@ -396,7 +396,7 @@ memory = mmap.mmap(fd, 5); memory[:] = b"hello"; os._exit(0)'
 @test "--pids with --in: it counts that command's processes" {
 	is_kept || skip "needs a kept sandbox"
 	check() {
-		confined --pids 3 -- sh -c 'for i in 1 2 3 4; do sleep 1 & echo $i; done'
+		confined --pids 3 -- sh -c 'for i in 1 2 3 4; do sleep 1000 & echo $i; done'
 		! is_refused || { assert_refused pids && return; }
 		assert_output 1 2
 		assert_report 'any(.denied[]; .target == "pids")'
