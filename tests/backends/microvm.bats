@@ -102,11 +102,13 @@ assert_unavailable() { # TEXT...
 
 	mv "$MODULES"/modules.order{.whole,}
 	mv "$MODULES"/modules.builtin{.whole,}
-	require path /usr/lib/modules
 	mkdir "$WORK/boot"
 	mv "$IMAGE" "$WORK/boot"
 	cover "$WORK/boot" /boot
-	cover "${MODULES%/*}" /usr/lib/modules
+	mkdir "$WORK/upper"
+	cp -r "${MODULES%/*}" "$WORK/upper"
+	mount -t overlay -o "lowerdir=$WORK/upper:/usr/lib" overlay /usr/lib
+	defer umount -l /usr/lib
 	box -- uname -r
 	assert_output "${MODULES##*/}"
 }
@@ -160,6 +162,7 @@ assert_unavailable() { # TEXT...
 	echo ours | tee "$DIR/theirs" >"$DIR/ours"
 	chgrp "$group" "$DIR/ours"
 	chmod 660 "$DIR"/*
+	install -d -m 770 -g "$group" "$DIR/folder"
 	if [[ $BACKEND == microvm ]]; then
 		mknod -m 660 /dev/kvm-of-group c 10 232
 		defer rm /dev/kvm-of-group
@@ -168,7 +171,7 @@ assert_unavailable() { # TEXT...
 	fi
 	use_user
 	RUN_AS=(setpriv --reuid "$TEST_UID" --regid "$TEST_GID" --groups "$group")
-	box --rw "$DIR:/work" -- sh -c 'cat /work/ours /work/theirs; echo more >>/work/ours'
+	box --rw "$DIR:/work" -- sh -c 'cat /work/ours /work/theirs; echo more >>/work/ours && touch /work/folder/new'
 	assert_success
 	assert_output ours
 	assert_file "$DIR/ours" $'ours\nmore'

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -10,6 +12,7 @@
 #include "sandbox/guest/microvm_settings.h"
 #include "sys/fd.h"
 #include "sys/file.h"
+#include "sys/text/names.h"
 #include "sys/text/strings.h"
 
 /* Both keep these by default, to act for any user. Ours acts for one, and could not keep what it never had.
@@ -66,6 +69,23 @@ static int keep_only_needed(void)
 	return 0;
 }
 
+/*
+ * virtiofsd ends unless it can drop its supplementary groups, as it would lend them to every user of the
+ * guest. Here they are the one user's own, and the kernel lets nobody drop them. So the call does nothing.
+ */
+static int skip_setgroups(void)
+{
+	struct sock_filter steps[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_setgroups, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	if (getgroups(0, NULL) == 0)
+		return 0;
+	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ COUNT(steps), steps });
+}
+
 int file_server_confine(struct oci_arena *arena, const struct guest_spec *spec)
 {
 	struct rlimit before;
@@ -76,5 +96,5 @@ int file_server_confine(struct oci_arena *arena, const struct guest_spec *spec)
 	    map_id(arena, spec, "/proc/self/gid_map", spec->gid) < 0)
 		return -1;
 	/* It holds a descriptor for each file that the guest's kernel remembers. */
-	return fd_raise_limit(&before) < 0 ? -1 : keep_only_needed();
+	return fd_raise_limit(&before) < 0 || skip_setgroups() < 0 ? -1 : keep_only_needed();
 }

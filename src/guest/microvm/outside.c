@@ -97,18 +97,24 @@ static bool is_routine(const char *line)
 	return strstr(line, "[    0.000000]") || strstr(line, "Poking KASLR") || strstr(line, "virtio_loop:");
 }
 
-/* The last two lines that say something. A panic goes on with a long trace, which does not. */
+/* The first line that says something is usually the cause. A panic ends with a long trace, which says little.
+ */
 static const char *quote_log(struct oci_arena *arena, const char *log)
 {
-	const char *earlier = "";
+	const char *first = "";
 	const char *last = "";
 	struct oci_strings lines = strings_split(arena, log, "\r\n");
-	for_each(line, lines)
-		if (!is_routine(*line) && !strstr(last, "Kernel panic")) {
-			earlier = last;
-			last = oci_format(arena, "%s%.*s", *last ? "; " : ": ", LONGEST_LINE, *line);
-		}
-	return *earlier ? oci_format(arena, ":%s%s", earlier + 1, last) : last;
+	for_each(line, lines) {
+		if (is_routine(*line))
+			continue;
+		if (*first)
+			last = oci_format(arena, "; %.*s", LONGEST_LINE, *line);
+		else
+			first = oci_format(arena, ": %.*s", LONGEST_LINE, *line);
+		if (strstr(*line, "Kernel panic"))
+			break;
+	}
+	return oci_format(arena, "%s%s", first, last);
 }
 
 static void explain(const struct guest_spec *spec, enum wall_loss loss, const char *log, struct error *err)
