@@ -34,6 +34,8 @@ cleat_guest_SOURCES = \
 	%D%/agent/fittings.h \
 	%D%/agent/furnish.c \
 	%D%/agent/furnish.h \
+	%D%/agent/keys.c \
+	%D%/agent/keys.h \
 	%D%/agent/launch.c \
 	%D%/agent/launch.h \
 	%D%/monitor/process.c \

@@ -68,6 +68,12 @@ struct wall_inside {
 	struct wall_tree *(*make_tree)(struct oci_arena *arena, uint64_t number,
 				       const struct order_settings *settings, struct error *err);
 
+	/* Runs next if the command has a terminal, with its master side. It may be null. */
+	int (*add_terminal)(struct oci_arena *arena, struct wall_tree *tree, int terminal, struct error *err);
+
+	/* The kernel's terminals send no signals, so the agent has to: see agent/keys.h. */
+	bool has_mute_terminals;
+
 	/* Runs in the command's first process, just after fork, while that is still root. Its groups then
 	 * stay. */
 	int (*enter_tree)(const struct wall_tree *tree, struct error *err);

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "container/child/place.h"
+#include "guest/agent/keys.h"
 #include "guest/agent/launch.h"
 #include "libocispec/list.h"
 #include "sys/clock.h"
@@ -150,6 +151,25 @@ static struct order read_order(struct oci_arena *arena, const struct frame_order
 	return order;
 }
 
+static ssize_t write_keys(void *context, const char *bytes, size_t length)
+{
+	const struct command *command = context;
+	return keys_write(command->fittings.terminal, command->launched.leader, bytes, length);
+}
+
+static int add_terminal(struct command *command, struct error *err)
+{
+	const struct wall_inside *wall = command->all->wall;
+	for_each(fitting, command->fittings.list)
+		if (wall->has_mute_terminals && fitting->number == STDIN_FILENO) {
+			fitting->input.write = write_keys;
+			fitting->input.context = command;
+		}
+	if (!wall->add_terminal)
+		return 0;
+	return wall->add_terminal(&command->arena, command->tree, command->fittings.terminal, err);
+}
+
 static int start(struct command *command, const struct frame_order *head, const struct buffer *text,
 		 struct error *err)
 {
@@ -165,7 +185,7 @@ static int start(struct command *command, const struct frame_order *head, const 
 	if (fittings_open(&command->arena, &command->fittings, all->ports->lanes, &request, err) < 0)
 		return -1;
 	command->tree = all->wall->make_tree(&command->arena, ++all->begun, &head->settings, err);
-	if (!command->tree)
+	if (!command->tree || (command->fittings.terminal >= 0 && add_terminal(command, err) < 0))
 		return -1;
 	struct launch launch = { &arena,
 				 all->wall,
@@ -206,6 +226,8 @@ void commands_take(struct commands *all, const struct frame *frame)
 		command->next_kill = clock_now_ns();
 	if (frame->type == FRAME_RESIZE)
 		ioctl(command->fittings.terminal, TIOCSWINSZ, &frame->size);
+	if (frame->type == FRAME_RESIZE && all->wall->has_mute_terminals && command->launched.leader)
+		kill(command->launched.leader, SIGWINCH);
 	/* Once the program has been reaped, its pid may be another's. */
 	if (frame->type == FRAME_SIGNAL && !has_ended(command))
 		place_signal(command->launched.program, (int)frame->number);

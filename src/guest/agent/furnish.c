@@ -81,7 +81,9 @@ static int open_doctors_socket(struct ports *ports, struct error *err)
 	    bind(fd, (const struct sockaddr *)&address, sizeof(address)) < 0 ||
 	    chmod(DESK_SOCKET, 0666) < 0 || listen(fd, DESK_MOST_WAITING) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot set up the doctor in the guest");
-	/* gVisor cannot do this. There it is enough that the folder is root's. */
+	/* gVisor cannot remount. There it is enough that the owner is our real id, which no command has. */
+	if (chown(DESK_FOLDER, getuid(), (gid_t)-1) < 0 || chown(DOCTOR, getuid(), (gid_t)-1) < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot protect the doctor in the guest");
 	mount(NULL, DESK_FOLDER, NULL, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NODEV, NULL);
 	ports_add_doctor(ports, fd_take(&fd));
 	return 0;

@@ -8,8 +8,10 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "guest/agent/keys.h"
 #include "libocispec/list.h"
 #include "sandbox/inside/program.h"
+#include "sys/task.h"
 
 /*
  * Every descriptor first moves above all the wanted numbers, so that none is overwritten. The agent's own are
@@ -117,21 +119,38 @@ static int find_terminal(const struct fittings *fittings)
 	return -1;
 }
 
+/* Answers with the program's pid, or a negated errno, and leaves the program for the agent to adopt. */
+static _Noreturn void orphan_program(const struct launch *launch, int outcome, int answer)
+{
+	pid_t self = getpid();
+	pid_t program = fork();
+	/* A program must not see its parent die. */
+	while (program == 0 && getppid() == self)
+		sched_yield();
+	if (program == 0)
+		become_program(launch, outcome);
+	fd_write_all(answer, &(pid_t){ program < 0 ? -errno : program }, sizeof(pid_t));
+	_exit(0);
+}
+
 /*
- * A session loses its terminal when the leader exits, so the leader is not the program. It makes that its
- * sibling, for the agent to wait for. The answer is the program's pid, or a negated errno.
+ * A session loses its terminal when the leader exits, so the leader is not the program. The agent has to be
+ * the program's parent all the same, and gVisor ignores CLONE_PARENT.
  */
 static _Noreturn void lead_session(const struct launch *launch, int outcome, int answer)
 {
-	long program = -1;
-	if (setsid() >= 0 && ioctl(find_terminal(launch->fittings), TIOCSCTTY, 0) == 0)
-		program = syscall(SYS_clone, (long)(CLONE_PARENT | SIGCHLD), 0L, 0L, 0L, 0L);
-	if (program == 0)
-		become_program(launch, outcome);
-	pid_t result = program < 0 ? -errno : (pid_t)program;
-	fd_close_others(0, &answer, 1);
-	if (fd_write_all(answer, &result, sizeof(result)) < 0 || result < 0)
+	int terminal = find_terminal(launch->fittings);
+	pid_t child = setsid() < 0 || ioctl(terminal, TIOCSCTTY, 0) < 0 ? -1 : fork();
+	if (child == 0)
+		orphan_program(launch, outcome, answer);
+	if (child < 0) {
+		fd_write_all(answer, &(pid_t){ -errno }, sizeof(pid_t));
 		_exit(1);
+	}
+	fd_close_others(0, &terminal, launch->wall->has_mute_terminals);
+	task_reap(child);
+	if (launch->wall->has_mute_terminals)
+		keys_relay(terminal);
 	for (;;)
 		pause();
 }

@@ -13,9 +13,12 @@ cleat_guest_SOURCES += \
 	%D%/outside.c \
 	%D%/repairs.c \
 	%D%/repairs.h \
+	%D%/terminal.c \
+	%D%/terminal.h \
 	%D%/tree.c \
 	%D%/tree.h \
 	src/config/lsm/landlock.c \
+	src/sys/text/mount_table.c \
 	libocispec/config.c \
 	libocispec/process.c \
 	libocispec/resources.c

@@ -14,10 +14,6 @@
 #include "sys/file.h"
 #include "sys/text/number.h"
 
-struct wall_tree {
-	const char *folder, *members;
-};
-
 static int cgroups = -1;
 static uint64_t pids_of_all;
 
@@ -51,7 +47,7 @@ struct wall_tree *tree_make(struct oci_arena *arena, uint64_t number, const stru
 
 /*
  * gVisor does not count a cgroup's processes against its parent's limit, so RLIMIT_NPROC is the limit on all
- * commands. That leaves out the first process of each, which counts as the agent's.
+ * commands. That counts the agent, but not the first process of each command.
  */
 int tree_enter(const struct wall_tree *tree, struct error *err)
 {
@@ -59,7 +55,7 @@ int tree_enter(const struct wall_tree *tree, struct error *err)
 	snprintf(pid, sizeof(pid), "%d", getpid());
 	if (file_set(cgroups, tree->members, pid) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot enter a cgroup of the guest");
-	if (pids_of_all && setrlimit(RLIMIT_NPROC, &(struct rlimit){ pids_of_all - 1, pids_of_all - 1 }) < 0)
+	if (pids_of_all && setrlimit(RLIMIT_NPROC, &(struct rlimit){ pids_of_all, pids_of_all }) < 0)
 		return fail_errno_at(err, ERROR_SYSTEM, "pids", "cannot set it");
 	return 0;
 }

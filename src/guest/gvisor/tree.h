@@ -4,6 +4,11 @@
 
 #include "guest/wall.h"
 
+struct wall_tree {
+	const char *folder, *members; /* of its cgroup */
+	const char *own_view;         /* null unless it has a terminal: see terminal.h */
+};
+
 /* Mounts the cgroups outside the view, in a folder that is closed to commands. pids is the limit on all
  * commands. */
 int tree_set_up(uint64_t pids, struct error *err);

@@ -178,11 +178,18 @@ static void pass_end_on(struct lane *lane)
 	close_sink(lane);
 }
 
+static ssize_t put(const struct lane *lane, const char *bytes, size_t length)
+{
+	if (lane->write)
+		return lane->write(lane->context, bytes, length);
+	return lane->is_socket ? send(lane->fd, bytes, length, MSG_DONTWAIT | MSG_NOSIGNAL)
+			       : write(lane->fd, bytes, length);
+}
+
 /* Returns how many of the bytes need no longer be held. */
 static size_t write_sink(struct lane *lane, const char *bytes, size_t length)
 {
-	ssize_t written = lane->is_socket ? send(lane->fd, bytes, length, MSG_DONTWAIT | MSG_NOSIGNAL)
-					  : write(lane->fd, bytes, length);
+	ssize_t written = put(lane, bytes, length);
 	if (written < 0 && errno != EAGAIN)
 		lane->is_broken = true;
 	if (written > 0 || !lane->held.length)

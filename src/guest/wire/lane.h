@@ -54,6 +54,7 @@ struct lane {
 	/* The owner may set these once the lane is open. */
 	bool passes_reset;                     /* a sink's socket is to be reset if the source's was */
 	void (*before_sending)(void *context); /* called by a source that has read something */
+	ssize_t (*write)(void *context, const char *bytes, size_t length); /* a sink's, in place of write */
 	void *context;
 };
 
