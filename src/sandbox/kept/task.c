@@ -75,6 +75,9 @@ static void add_guests_figures(const struct task *task, struct usage *usage)
 {
 	const struct note *end = &task->end;
 	usage->peak_memory = end->peak_memory;
+	/* gVisor measures none. A command that has the sandbox to itself gets the figure of the whole. */
+	if (!end->peak_memory.set && !task->site->sandbox->plan->is_kept)
+		usage->peak_memory = cgroup_peak_memory(&task->site->entrance.init->cgroup);
 	usage->oom_killed = end->oom_killed || has_guest_run_out_of_memory(task);
 	for (size_t i = 0; i < DENIAL_COUNT; i++)
 		usage->denials[i] = MAX(usage->denials[i], end->denials[i]);
