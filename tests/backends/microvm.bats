@@ -222,7 +222,7 @@ assert_unavailable() { # TEXT...
 	require path "$KERNELS"
 	local image=("$KERNELS"/boot/vmlinuz-*)
 	assert_equal "${#image[@]}" 1
-	[[ -r $image ]]
+	[[ -r ${image[0]} ]]
 	assert_equal "$(find "$KERNELS" ! -user 0 -o ! -type l -perm /022)" ''
 	capture "$BATS_TEST_DIRNAME/../../contrib/install-deps" --list gvisor microvm
 	assert_output_has runsc qemu-system-x86

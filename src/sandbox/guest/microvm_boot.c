@@ -13,7 +13,7 @@
 #include "libocispec/list.h"
 #include "sandbox/guest/microvm_settings.h"
 #include "sys/fd.h"
-#include "sys/file.h"
+#include "sys/file.h" /* NOLINT(readability-duplicate-include): ours, not the system's */
 #include "sys/text/names.h"
 
 #define PREFIX ".@microvm-"
