@@ -12,11 +12,11 @@
 #include "sys/text/strings.h"
 
 enum {
-	/* What runsc, the monitor and the agent need with a small command. */
-	OWN_MEMORY = 48 << 20,
+	/* About twice what runsc, the monitor and the agent take with a small command. */
+	OWN_MEMORY = 32 << 20,
 	OWN_THREADS = 256,
-	/* On the host, a process of the guest has a thread for each of runsc's threads that has run it. */
-	THREADS_PER_PROCESS = 32,
+	/* On the host, a guest's process has a thread for each of runsc's that has run it, often 40. */
+	THREADS_PER_PROCESS = 128,
 	MAX_THREADS = 4 << 20,
 };
 
