@@ -134,16 +134,20 @@ int supervision_plan(const struct oci_map *annotations, int namespaces, struct s
 	return 0;
 }
 
-int supervision_plan_exec(const struct oci_map *annotations, struct supervision_plan *plan, struct error *err)
+int supervision_check_exec(const struct oci_map *annotations, struct error *err)
 {
 	bool is_refused = false;
 	if (supervision_read_switch(annotations, ANNOTATION_NO_EXEC, &is_refused, err) < 0)
 		return -1;
-	if (is_refused) {
-		suggest(err, "in a kept sandbox, run it with `cleat sandbox --in`");
-		return fail(err, ERROR_UNSAFE,
-			    "this container takes no exec, as with a guest it would run outside that");
-	}
+	if (!is_refused)
+		return 0;
+	suggest(err, "in a kept sandbox, run it with `cleat sandbox --in`");
+	return fail(err, ERROR_UNSAFE,
+		    "this container takes no exec, as with a guest it would run outside that");
+}
+
+int supervision_plan_exec(const struct oci_map *annotations, struct supervision_plan *plan, struct error *err)
+{
 	if (supervision_read_switch(annotations, ANNOTATION_RELAY_STREAMS, &plan->relay_streams, err) < 0)
 		return -1;
 	if (!plan->relay_streams)

@@ -54,6 +54,9 @@ int supervision_read_switch(const struct oci_map *annotations, const char *key, 
 int supervision_plan(const struct oci_map *annotations, int namespaces, struct supervision_plan *plan,
 		     struct error *err);
 
+/* Refuses a container that has ANNOTATION_NO_EXEC. */
+int supervision_check_exec(const struct oci_map *annotations, struct error *err);
+
 /* For a process from exec. With ANNOTATION_RELAY_STREAMS it gets stand-ins, and the output limit. */
 int supervision_plan_exec(const struct oci_map *annotations, struct supervision_plan *plan,
 			  struct error *err);

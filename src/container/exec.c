@@ -273,6 +273,8 @@ static int commit(struct exec *exec, struct error *err)
 static int run_process(struct exec *exec, const struct exec_options *options, struct process_plan *plan,
 		       struct error *err)
 {
+	if (supervision_check_exec(&exec->launch.container->record.annotations, err) < 0)
+		return -1;
 	/* The plan depends on whether there is a user namespace to join. */
 	if (find_way_in(exec, options, err) < 0)
 		return -1;
