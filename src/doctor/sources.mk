@@ -30,6 +30,7 @@ cleat_doctor_SOURCES = \
 	%D%/status.c \
 	%D%/status.h \
 	src/sandbox/egress/tunnel.c \
+	src/sandbox/guest/label.c \
 	src/sandbox/network/address.c \
 	src/sandbox/network/host_name.c \
 	src/sandbox/network/layout.c \

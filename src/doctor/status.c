@@ -6,6 +6,7 @@
 
 #include "libocispec/list.h"
 #include "protocol/desk.h"
+#include "sandbox/guest/label.h"
 #include "sys/fd.h"
 #include "sys/file.h"
 #include "sys/unix_socket.h"
@@ -85,7 +86,7 @@ static const char *ask_desk(struct oci_arena *arena, const char *line, const str
 {
 	const struct timeval longest = { .tv_sec = 5 * DESK_PATIENCE_MS / 1000 };
 	struct oci_text answer;
-	scoped_fd desk = socket_connect(DESK_SOCKET, SOCK_STREAM | SOCK_NONBLOCK);
+	scoped_fd desk = label_connect(DESK_SOCKET, getpid());
 	if (desk < 0 || fcntl(desk, F_SETFL, 0) < 0 ||
 	    setsockopt(desk, SOL_SOCKET, SO_RCVTIMEO, &longest, sizeof(longest)) < 0 ||
 	    socket_send(desk, line, strlen(line), NULL, 0) < 0 ||

@@ -41,6 +41,7 @@ cleat_guest_SOURCES = \
 	%D%/monitor/process.c \
 	%D%/monitor/process.h \
 	src/supervise/loop.c \
+	src/sandbox/guest/label.c \
 	src/sandbox/guest/spec.c \
 	src/sandbox/inside/order.c \
 	src/sandbox/inside/program.c \

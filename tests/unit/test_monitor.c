@@ -685,10 +685,9 @@ static void test_the_desk_is_told_who_asks(void **state)
 	const pid_t labels[] = { expect_note(NOTE_BEGUN).value, 0 };
 	assert_true(labels[0] > 0);
 	for (size_t i = 0; i < COUNT(labels); i++) {
-		struct guest_label label = { .command = -1 };
 		ask_for(CONNECTION + 2 * i, (struct frame_connection){ ROUTE_DOCTOR, .asker = COMMAND + i });
-		close(accept(desk, (struct sockaddr *)&label, &(socklen_t){ sizeof(label) }));
-		assert_int_equal(label.command, labels[i]);
+		scoped_fd asker = accept(desk, NULL, NULL);
+		assert_int_equal(label_read(asker), labels[i]);
 	}
 }
 

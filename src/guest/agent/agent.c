@@ -9,6 +9,7 @@
 #include "commit.h"
 #include "guest/agent/command.h"
 #include "guest/agent/furnish.h"
+#include "sandbox/guest/label.h"
 #include "sys/json_file.h"
 
 struct agent {
@@ -74,10 +75,7 @@ static int dial(void *context, const struct frame_connection *request, int *fd, 
 static uint64_t identify(void *context, int client)
 {
 	const struct agent *agent = context;
-	struct ucred peer;
-	if (getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) < 0)
-		return 0;
-	return commands_find_owner(&agent->commands, peer.pid);
+	return commands_find_owner(&agent->commands, label_read(client));
 }
 
 static int prepare_guest(struct agent *agent, struct oci_text text, struct error *err)

@@ -1,9 +1,6 @@
 #include "guest/monitor/monitor.h"
 
 #include <netinet/in.h>
-#include <stdio.h>
-#include <sys/random.h>
-#include <sys/un.h>
 
 #include "guest/monitor/claims.h"
 #include "libocispec/document.h"
@@ -20,25 +17,12 @@ static bool has_port(struct oci_u32s ports, uint32_t wanted)
 	return false;
 }
 
-static int dial_desk(const struct monitor *monitor, uint64_t asker)
-{
-	struct guest_label label = { AF_UNIX, .command = errands_label(&monitor->errands, asker) };
-	struct sockaddr_un desk = { AF_UNIX };
-	snprintf(desk.sun_path, sizeof(desk.sun_path), "%s", monitor->desk);
-	scoped_fd fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (fd < 0 || getrandom(label.salt, sizeof(label.salt), GRND_INSECURE) < 0 ||
-	    bind(fd, (const struct sockaddr *)&label, sizeof(label)) < 0 ||
-	    connect(fd, (const struct sockaddr *)&desk, sizeof(desk)) < 0)
-		return -1;
-	return fd_take(&fd);
-}
-
 static int dial(void *context, const struct frame_connection *request, int *fd, struct error *err)
 {
 	const struct monitor *monitor = context;
 	bool is_ip = request->route == ROUTE_IPV4 || request->route == ROUTE_IPV6;
 	if (request->route == ROUTE_DOCTOR && monitor->spec->has_doctor)
-		*fd = dial_desk(monitor, request->asker);
+		*fd = label_connect(monitor->desk, errands_label(&monitor->errands, request->asker));
 	else if (!is_ip || !has_port(monitor->spec->loopback_ports, request->port))
 		return frame_refuse(err, "it asks for a connection that the sandbox does not have");
 	/* The agent listens on every address, so a command can name the guest's own. */

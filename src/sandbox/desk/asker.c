@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "sandbox/guest/label.h"
 #include "sys/fd.h"
 #include "sys/procfs.h"
 #include "sys/text/number.h"
@@ -47,11 +46,4 @@ pid_t desk_find_shepherd(struct oci_arena *arena, int proc, pid_t init, int clie
 		pid = parent;
 	}
 	return 0;
-}
-
-pid_t desk_read_label(int client)
-{
-	struct guest_label label = { 0 };
-	getpeername(client, (struct sockaddr *)&label, &(socklen_t){ sizeof(label) });
-	return label.command;
 }

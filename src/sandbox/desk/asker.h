@@ -11,6 +11,3 @@
  * must decide no more than whose limits are described.
  */
 pid_t desk_find_shepherd(struct oci_arena *arena, int proc, pid_t init, int client);
-
-/* The same for a sandbox with a guest, whose monitor says who asks (guest/label.h). */
-pid_t desk_read_label(int client);

@@ -5,6 +5,7 @@
 #include "sandbox/desk/asker.h"
 #include "sandbox/desk/clients.h"
 #include "sandbox/desk/line.h"
+#include "sandbox/guest/label.h"
 #include "sys/text/json_member.h"
 
 static const struct desk_subject *find_command(const struct desk *desk, struct oci_arena *arena, int client)
@@ -13,7 +14,7 @@ static const struct desk_subject *find_command(const struct desk *desk, struct o
 	if (!sandbox->plan->is_kept)
 		return NULL;
 	pid_t init = sandbox->backend->entrance(sandbox->box).init->pid;
-	pid_t shepherd = sandbox->backend->guest ? desk_read_label(client)
+	pid_t shepherd = sandbox->backend->guest ? label_read(client)
 						 : desk_find_shepherd(arena, sandbox->rt->proc, init, client);
 	for (const struct desk_tally *tally = desk->tallies; tally && shepherd; tally = tally->next)
 		if (tally->shepherd == shepherd)

@@ -1,4 +1,4 @@
-libsandbox_a_SOURCES += %D%/guest.h %D%/label.h
+libsandbox_a_SOURCES += %D%/guest.h %D%/label.c %D%/label.h
 
 if WITH_GUESTS
 libsandbox_a_SOURCES += \
