@@ -206,6 +206,24 @@ assert_unavailable() { # TEXT...
 	((limit > ram && limit < 1024)) || fail "the cgroup allows $limit MiB"
 }
 
+count_wakes() {
+	awk '/^voluntary/ { sum += $2 } END { print sum }' /proc/"$(pgrep '^qemu-system')"/task/*/status
+}
+
+# A timer that never stopped would wake QEMU 250 times a second, or more.
+is_quiet_for_a_second() {
+	local before
+	before=$(count_wakes)
+	sleep 1
+	(($(count_wakes) - before < 150))
+}
+
+@test "an idle guest sleeps" {
+	keep
+	inside -- true
+	wait_for is_quiet_for_a_second
+}
+
 @test "if virtiofsd or QEMU dies, the command fails with an error and nothing is left" {
 	local name
 	for name in virtiofsd qemu-system; do

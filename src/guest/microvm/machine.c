@@ -79,12 +79,13 @@ static const char *write_command_line(struct oci_arena *arena, const struct gues
 /*
  * The guest may not run machines of its own, which would expose much more of the host's KVM. QEMU emulates
  * memory barriers only if there could be a second processor, and without those virtiofsd could miss requests.
+ * Without arat, the guest's timer would tick even while it is idle.
  */
 static const char *describe_processors(struct oci_arena *arena, const struct guest_spec *spec)
 {
 	if (machine_has_kvm(spec))
 		return oci_format(arena, "-accel kvm -cpu host,vmx=off,svm=off -smp %" PRIu32, spec->cpus);
-	return "-accel tcg,thread=multi,tb-size=128 -cpu Nehalem-v1,rdrand=on -smp 1,maxcpus=2";
+	return "-accel tcg,thread=multi,tb-size=128 -cpu Nehalem-v1,rdrand=on,arat=on -smp 1,maxcpus=2";
 }
 
 static const char *describe_network(struct oci_arena *arena)
