@@ -58,6 +58,8 @@ int backend_choose(struct runtime *rt, const struct sandbox_plan *plan, struct s
 bool backend_step_up(struct sandbox *sandbox, struct error *err)
 {
 	struct sandbox stronger;
+	if (err->code == ERROR_NO_ISOLATION && sandbox->first_failure)
+		*err = *sandbox->first_failure;
 	if (err->code != ERROR_NO_ISOLATION || sandbox->plan->choices.backend.count ||
 	    sandbox->backend != &gvisor_backend ||
 	    probe(&microvm_backend, sandbox->rt, sandbox->plan, &stronger, &(struct error){ 0 }) < 0)
@@ -65,6 +67,8 @@ bool backend_step_up(struct sandbox *sandbox, struct error *err)
 	log_warning(sandbox->rt->log, "microvm takes the place of gvisor, which does not work: %s",
 		    error_cause(err));
 	*sandbox = stronger;
+	sandbox->first_failure = oci_new(sandbox->rt->arena, struct error, 1);
+	*sandbox->first_failure = *err;
 	*err = (struct error){ 0 };
 	return true;
 }

@@ -9,6 +9,7 @@ struct sandbox {
 	const struct sandbox_plan *plan;
 	const struct sandbox_backend *backend;
 	void *box;
+	struct error *first_failure; /* that of a weaker backend, after backend_step_up; or null */
 };
 
 /* Takes the backend that the plan names, or the weakest that gives its isolation and passes its probe.
@@ -18,6 +19,7 @@ int backend_choose(struct runtime *rt, const struct sandbox_plan *plan, struct s
 
 /*
  * For a sandbox that has failed with err before any command could run. If cleat has chosen its backend, that
- * does not work, and a stronger one passes its probe, this takes that one, clears err and returns true.
+ * does not work, and a stronger one passes its probe, this takes that one, clears err and returns true. If
+ * that one fails too, err becomes the first failure again, as the weaker backend is the easier to mend.
  */
 bool backend_step_up(struct sandbox *sandbox, struct error *err);
