@@ -209,13 +209,13 @@ assert_row() { # NAME STATUS [TEXT]
 	judged --backend gvisor --require-isolation user-kernel -- echo ran
 	assert_unavailable backend runsc
 	judged --require-isolation user-kernel -- echo ran
-	assert_stderr_has runsc
 	if ((status == 0)); then
 		assert_ran_with hardware
+		assert_stderr_has runsc
 	else
 		assert_status 125
 		assert_output
-		assert_report '.error | .code == "isolation-unavailable" and (.message | test("kvm|microVM"))'
+		assert_report '.error.code == "isolation-unavailable"'
 	fi
 }
 

@@ -1,4 +1,5 @@
-# The sections of tests/bench/measure for the backends that have a guest.
+# The sections of tests/bench/measure for the backends that have a guest. The row `cleat` runs the bundle's
+# static `true`, as bare runsc does. The row `host-usr` has the default view, and so the host's `true` and its libraries.
 # shellcheck shell=bash disable=SC2154 # variables of measure
 
 sandbox_on() { # BACKEND
@@ -21,16 +22,17 @@ race_runsc() {
 	bundle idle 'del(.linux.cgroupsPath) | .process.args = ["sleep", "9999"]'
 	echo
 	runsc --version | sed -n 1p
-	table "gvisor: a sandbox for true" $(((rounds + 3) / 4)) "cleat||$(sandbox_on gvisor) -- true" \
-		"runsc||$runsc --rootless run --bundle plain c"
+	table "gvisor: a sandbox for true" $(((rounds + 3) / 4)) "cleat||$(sandbox_on gvisor) --rootfs root -- true" \
+		"runsc||$runsc --rootless run --bundle plain c" "host-usr||$(sandbox_on gvisor) -- true"
 
-	$(sandbox_on gvisor) --keep gvisor
-	$(sandbox_on namespaces) --keep namespaces
+	$(sandbox_on gvisor) --keep gvisor --rootfs root
+	$(sandbox_on gvisor) --keep host-usr
+	$(sandbox_on namespaces) --keep namespaces --rootfs root
 	$runsc run --detach --bundle idle idle
 	table "gvisor: true in a kept sandbox" "$rounds" "cleat||$(true_in gvisor)" "runsc||$runsc exec idle true" \
-		"namespaces||$(true_in namespaces)"
+		"host-usr||$(true_in host-usr)" "namespaces||$(true_in namespaces)"
 	$runsc delete --force idle
-	close_kept gvisor namespaces
+	close_kept gvisor host-usr namespaces
 }
 
 # runsc gives its standard streams to nobody, so it gets only pipes and a null device of our own.
@@ -67,20 +69,21 @@ write_bare_qemu() {
 
 race_qemu() { # BACKEND LABEL
 	write_bare_qemu
-	$(sandbox_on namespaces) --keep namespaces
+	$(sandbox_on namespaces) --keep namespaces --rootfs root
 	table "$2: true in a kept sandbox" "$rounds" "cleat||$(true_in microvm)" "namespaces||$(true_in namespaces)"
 	close_kept microvm namespaces
-	table "$2: a sandbox for true" $(((rounds + 9) / 10)) "cleat||$(sandbox_on "$1") -- true" "qemu||./bare"
+	table "$2: a sandbox for true" $(((rounds + 9) / 10)) "cleat||$(sandbox_on "$1") --rootfs root -- true" \
+		"qemu||./bare" "host-usr||$(sandbox_on "$1") -- true"
 	grep -q 'Power down' bare.log || { cat bare.log && exit 1; }
 }
 
 section_microvm() {
 	echo
 	qemu-system-x86_64 --version | sed -n 1p
-	if $(sandbox_on microvm) --keep microvm; then
+	if $(sandbox_on microvm) --keep microvm --rootfs root; then
 		race_qemu microvm "microvm, with KVM"
 	else
-		$(sandbox_on microvm-emulated) --keep microvm
+		$(sandbox_on microvm-emulated) --keep microvm --rootfs root
 		race_qemu microvm-emulated "microvm, under emulation"
 	fi
 }
