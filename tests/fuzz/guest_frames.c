@@ -150,19 +150,22 @@ static void check_bounds(const struct monitor *monitor)
 		assert(lane->held.length <= LANE_WINDOW && lane->passed - lane->credited <= LANE_WINDOW);
 }
 
-static int lowest_free_fd(void)
+static int count_open_fds(void)
 {
-	scoped_fd fd = open("/dev/null", O_PATH | O_CLOEXEC);
-	return fd;
+	int count = 0;
+	for (int fd = 0; fd < 64; fd++)
+		count += fcntl(fd, F_GETFD) >= 0;
+	return count;
 }
 
 static void fuzz(struct oci_arena *arena, struct oci_text input)
 {
-	int lowest = lowest_free_fd();
+	int open_fds = count_open_fds();
 	struct script *script = oci_new(arena, struct script, 1);
 	struct stage *stage = &script->stage;
 	script->rest = input;
 	stage->spec.has_doctor = true;
+	stage->is_hasty = true;
 	stage_open(stage);
 	uint8_t step[4];
 	for (int count = 0; count < MOST_STEPS && !stage->is_over && take(script, step, 4) == 4; count++) {
@@ -178,6 +181,5 @@ static void fuzz(struct oci_arena *arena, struct oci_text input)
 	for (size_t i = 0; i < script->count; i++)
 		client_close(&script->clients[i]);
 	stage_close(stage);
-	for (int fd = lowest; fd < lowest + 64; fd++)
-		assert(fcntl(fd, F_GETFD) < 0);
+	assert(count_open_fds() == open_fds);
 }

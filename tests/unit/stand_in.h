@@ -19,7 +19,9 @@ struct stage {
 	struct guest_spec spec;
 	struct monitor monitor;
 	struct loop_source clock;
+	bool is_hasty; /* the monitor gets few turns after each step, and may fall behind */
 	unsigned turns_left;
+	struct oci_u64 file_size; /* of each order */
 	bool is_over;
 	struct error failure; /* of the monitor, once it is over */
 
@@ -86,7 +88,7 @@ static inline void stage_open(struct stage *stage)
 /* Gives the monitor enough turns to do all that is due. */
 static inline void stage_run(struct stage *stage)
 {
-	for (stage->turns_left = 12; stage->turns_left && !stage->is_over;)
+	for (stage->turns_left = stage->is_hasty ? 2 : 12; stage->turns_left && !stage->is_over;)
 		if (monitor_run(&stage->monitor, &stage->failure) < 0) {
 			monitor_close(&stage->monitor, &stage->failure);
 			stage->is_over = true;
@@ -158,6 +160,7 @@ static inline struct client keeper_order(struct stage *stage, enum client_kind k
 			       .streams = { { -1, -1, -1 } },
 			       .cgroups = CGROUP_ENTRY_NONE };
 	order.settings.tells_pid = stage->spec.has_doctor;
+	order.settings.file_size = stage->file_size;
 	int *theirs = order.streams.fds;
 	list_add(&stage->arena, &order.args, "program");
 	list_add(&stage->arena, &order.args, argument);

@@ -467,6 +467,27 @@ static void test_a_passed_socket_is_carried_both_ways_and_keeps_its_flags(void *
 	assert_false(fcntl(callers, F_GETFL) & O_NONBLOCK);
 }
 
+static void test_a_passed_file_keeps_the_size_limit_and_lost_output_is_an_error(void **state)
+{
+	(void)state;
+	enum { FILE_OUTPUT = 9 };
+	struct rlimit before;
+	struct stat st;
+	assert_int_equal(getrlimit(RLIMIT_FSIZE, &before), 0);
+	signal(SIGXFSZ, SIG_IGN);
+	list_add(&stage->arena, &stage->spec.passed_fds, (uint32_t)creat("file", 0600));
+	stage->file_size = (struct oci_u64){ true, 1000 };
+	start_command(CLIENT_PIPES);
+	agent_send(stage, FRAME_DATA, FILE_OUTPUT, pattern, 2000);
+	assert_int_equal(setrlimit(RLIMIT_FSIZE, &before), 0);
+	expect_frame(FRAME_CLOSE, FILE_OUTPUT);
+	say_ended((struct frame_ending){ 0 });
+	say(FRAME_GONE, COMMAND);
+	assert_int_equal(expect_note(NOTE_FAILED).error.number, EFBIG);
+	assert_int_equal(stat("file", &st), 0);
+	assert_int_equal(st.st_size, 1000);
+}
+
 static void test_an_error_is_made_harmless(void **state)
 {
 	(void)state;
@@ -741,6 +762,7 @@ int main(void)
 		stage_test(test_a_terminal_is_raw_and_its_size_comes_before_later_keys),
 		stage_test(test_after_a_kill_output_that_nobody_reads_is_dropped),
 		stage_test(test_a_passed_socket_is_carried_both_ways_and_keeps_its_flags),
+		stage_test(test_a_passed_file_keeps_the_size_limit_and_lost_output_is_an_error),
 		stage_test(test_an_error_is_made_harmless),
 		stage_test(test_figures_are_bounded),
 		stage_test(test_a_status_has_to_be_that_of_an_end),

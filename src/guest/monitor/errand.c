@@ -58,6 +58,13 @@ static void remove_errand(struct errand *errand)
 	oci_arena_free(&arena);
 }
 
+static void kill_tree(struct errand *errand)
+{
+	if (!errand->is_killing)
+		link_send(link_of(errand), FRAME_KILL, errand->id, NULL, 0);
+	errand->is_killing = true;
+}
+
 /* A program that has ended is not to wait for a slow reader, any more than it would without a guest. */
 static bool finish_output(const struct errand *errand, struct outlet *outlet, uint64_t *deadline)
 {
@@ -86,6 +93,11 @@ static void report_end_if_due(struct errand *errand, uint64_t *deadline)
 		is_due &= finish_output(errand, outlet, deadline);
 	if (!is_due)
 		return;
+	struct note failure = { NOTE_FAILED };
+	if (outlets_check_files(&errand->outlets, &failure.error) < 0) {
+		tell_keeper(errand, &failure);
+		kill_tree(errand);
+	}
 	errand->end.is_last = errand->is_gone;
 	tell_keeper(errand, &errand->end);
 	errand->has_reported = true;
@@ -107,13 +119,6 @@ static int prepare(void *context, struct loop_wait *wait, struct error *err)
 	return 0;
 }
 
-static void kill_tree(struct errand *errand)
-{
-	if (!errand->is_killing)
-		link_send(link_of(errand), FRAME_KILL, errand->id, NULL, 0);
-	errand->is_killing = true;
-}
-
 static int take_note(void *context, short revents, struct error *err)
 {
 	(void)revents;
@@ -132,11 +137,26 @@ static int take_note(void *context, short revents, struct error *err)
 	return 0;
 }
 
+/* It is the monitor that writes to a passed file. Only a one-off sandbox has any, so the limit can stay. */
+static int limit_passed_files(const struct errands *all, struct oci_u64 size, struct error *err)
+{
+	struct rlimit limit = { 0 };
+	if (!all->passed_fds.count || !size.set)
+		return 0;
+	getrlimit(RLIMIT_FSIZE, &limit);
+	limit.rlim_cur = size.value;
+	return setrlimit(RLIMIT_FSIZE, &limit) < 0
+		       ? fail_errno_at(err, ERROR_HOST, "fileSize", "cannot set it")
+		       : 0;
+}
+
 static int gather_outlets(struct errand *errand, const struct order *order, struct error *err)
 {
 	for (int i = 0; i < STREAM_COUNT; i++)
 		if (order->streams.fds[i] >= 0)
 			outlets_add(&errand->arena, &errand->outlets, order->streams.fds[i], i);
+	if (limit_passed_files(errand->all, order->settings.file_size, err) < 0)
+		return -1;
 	for_each(fd, errand->all->passed_fds)
 		outlets_add(&errand->arena, &errand->outlets, *fd, *fd);
 	errand->all->passed_fds.count = 0;

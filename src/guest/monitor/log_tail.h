@@ -3,7 +3,7 @@
 
 #include "supervise/loop.h"
 
-enum { LOG_TAIL_SIZE = 4096 };
+enum { LOG_TAIL_SIZE = 16 << 10 };
 
 struct log_tail {
 	int fd; /* -1 once it has ended */

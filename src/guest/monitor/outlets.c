@@ -51,7 +51,7 @@ void outlets_add(struct oci_arena *arena, struct outlets *outlets, int fd, int n
 	if (S_ISFIFO(st.st_mode))
 		fcntl(fd, F_SETFL, O_NONBLOCK);
 	descriptor.is_lent = descriptor.kind == DESCRIPTOR_INPUT && S_ISFIFO(st.st_mode);
-	add(arena, outlets, (struct outlet){ fd }, descriptor);
+	add(arena, outlets, (struct outlet){ fd, .is_file = S_ISREG(st.st_mode) }, descriptor);
 }
 
 static int make_raw(int terminal)
@@ -124,6 +124,18 @@ void outlets_connect(struct outlets *outlets, struct lanes *lanes, uint64_t comm
 			outlet->input.context = outlets;
 		}
 	}
+}
+
+int outlets_check_files(const struct outlets *outlets, struct error *err)
+{
+	for_each(outlet, outlets->list) {
+		if (!outlet->is_file || !outlet->output.failure)
+			continue;
+		errno = outlet->output.failure;
+		return fail_errno(err, ERROR_SYSTEM, "cannot write the command's output to descriptor %d",
+				  outlets->descriptors.items[index_of(outlet, outlets->list)].number);
+	}
+	return 0;
 }
 
 void outlets_close(struct outlets *outlets)

@@ -6,7 +6,8 @@
 struct outlet {
 	int fd;                    /* until the lanes have it */
 	struct lane input, output; /* as the command sees them */
-	bool is_enlarged;          /* the pipe of the output is */
+	bool is_file;
+	bool is_enlarged; /* the pipe of the output is */
 };
 
 struct outlets {
@@ -33,5 +34,8 @@ void outlets_connect(struct outlets *outlets, struct lanes *lanes, uint64_t comm
 
 /* Tells the agent if the terminal's size has changed. */
 void outlets_pass_size(struct outlets *outlets);
+
+/* Fails if a file did not take all of its output. The command may not have noticed. */
+int outlets_check_files(const struct outlets *outlets, struct error *err);
 
 void outlets_close(struct outlets *outlets);

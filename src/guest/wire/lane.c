@@ -190,8 +190,10 @@ static ssize_t put(const struct lane *lane, const char *bytes, size_t length)
 static size_t write_sink(struct lane *lane, const char *bytes, size_t length)
 {
 	ssize_t written = put(lane, bytes, length);
-	if (written < 0 && errno != EAGAIN)
+	if (written < 0 && errno != EAGAIN) {
 		lane->is_broken = true;
+		lane->failure = errno;
+	}
 	if (written > 0 || !lane->held.length)
 		lane->last_progress = clock_now_ns();
 	return written > 0 ? (size_t)written : 0;

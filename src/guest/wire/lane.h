@@ -45,6 +45,7 @@ struct lane {
 	bool has_ended; /* END has been sent, or received */
 	bool is_done;   /* CLOSE has been received, or sent */
 	bool is_broken; /* a sink's reader has gone */
+	int failure;    /* the errno with which a write has broken it, or 0 */
 	enum frame_end end;
 
 	struct buffer held;     /* what a sink has yet to write */

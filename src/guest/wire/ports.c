@@ -187,7 +187,7 @@ int ports_take(struct ports *ports, const struct frame *frame, struct error *err
 		return frame_refuse(err, "a connection has the wrong id");
 	/* Both sides may accept at once, so there is room for as many again. */
 	int fd = -1;
-	if (ports->count >= 2 * PORTS_MOST_CONNECTIONS) {
+	if (ports->count >= (size_t)2 * PORTS_MOST_CONNECTIONS) {
 		link_send(link, FRAME_END, frame->id + 1, &(uint32_t){ END_RESET }, sizeof(uint32_t));
 		link_send(link, FRAME_CLOSE, frame->id, NULL, 0);
 		return 0;
