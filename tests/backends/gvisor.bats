@@ -134,5 +134,19 @@ pids_of() { # NAME
 	PATH=$DIR:$PATH judged -- echo ran
 	assert_status 125
 	assert_output
-	assert_error --backend 'runsc could not start: out of order'
+	assert_error --backend 'runsc could not start' 'out of order'
+}
+
+# Only the host's mounts guard these. A later runsc would get around them with its default, directfs.
+@test "a hidden path in a writable share cannot be renamed or removed" {
+	check() {
+		mkdir "$DIR/folder"
+		echo secret | tee "$DIR/file" >"$DIR/folder/file"
+		chown -R "$CALLER:$CALLER" "$DIR"
+		box --rw "$DIR:/work" --deny "$DIR/folder" --deny "$DIR/file" --cwd /work -- \
+			sh -c 'mv folder moved; rm -f file; : >new; mv new file; echo tried'
+		assert_output tried
+		assert_equal "$(cat "$DIR"/{,folder/}file)" $'secret\nsecret'
+	}
+	for_both check
 }

@@ -8,12 +8,12 @@
 #include <stdio.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "container/launch/streams.h"
+#include "guest/gvisor/arguments.h"
 #include "guest/gvisor/bundle.h"
 #include "guest/gvisor/filters.h"
 #include "guest/gvisor/identity.h"
@@ -41,29 +41,16 @@ static int limit_capabilities(void)
 	return 0;
 }
 
-/* The id names runsc's abstract socket, which under --network host is in the host's namespace. */
 static int execute_runsc(struct oci_arena *arena, const struct guest_spec *spec, struct error *err)
 {
-	uint64_t id = 0;
 	struct rlimit open_files;
-	if (getrandom(&id, sizeof(id), GRND_INSECURE) < 0 || fd_raise_limit(&open_files) < 0 ||
-	    limit_capabilities() < 0 || filters_skip_unmapped_chown() < 0 || task_reset_signals() < 0)
+	struct oci_strings args = { 0 };
+	if (fd_raise_limit(&open_files) < 0 || limit_capabilities() < 0 ||
+	    filters_skip_unmapped_chown() < 0 || task_reset_signals() < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot prepare a process for runsc");
-	const char *const args[] = {
-		"runsc",
-		"--rootless",
-		"--ignore-cgroups",
-		"--root=" BUNDLE_FOLDER "/state",
-		"--panic-log=/proc/self/fd/2",
-		"--traceback=none",
-		oci_map_get(&spec->settings, GVISOR_SHARES_NETWORK) ? "--network=host" : "--network=none",
-		"run",
-		"--detach",
-		"--bundle=" BUNDLE_FOLDER,
-		oci_format(arena, "cleat-%016" PRIx64, id),
-		NULL,
-	};
-	execve(GVISOR_RUNSC, (char *const *)args, (char *const[]){ NULL });
+	if (arguments_make(arena, spec, &args, err) < 0)
+		return -1;
+	execve(GVISOR_RUNSC, (char *const *)args.items, (char *const[]){ NULL });
 	return fail_errno(err, ERROR_SYSTEM, "cannot execute runsc");
 }
 

@@ -1,4 +1,6 @@
 cleat_guest_SOURCES += \
+	%D%/arguments.c \
+	%D%/arguments.h \
 	%D%/bundle.c \
 	%D%/bundle.h \
 	%D%/filters.c \
