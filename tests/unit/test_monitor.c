@@ -720,7 +720,12 @@ static void test_a_guest_that_asks_and_never_reads_takes_bounded_memory(void **s
 		struct frame_header header;
 		struct frame_connection request;
 	} frames[AT_ONCE];
-	assert_int_equal(fd_raise_limit(&(struct rlimit){ 0 }), 0);
+	struct rlimit files;
+	assert_int_equal(fd_raise_limit(&files), 0);
+	if (files.rlim_max < 8192) {
+		print_message("poll cannot watch so many connections under this hard limit on descriptors\n");
+		skip();
+	}
 	stage->spec.has_doctor = true;
 	boot();
 	uint64_t id = CONNECTION;
