@@ -213,9 +213,7 @@ assert_row() { # NAME STATUS [TEXT]
 		assert_ran_with hardware
 		assert_stderr_has runsc
 	else
-		assert_status 125
-		assert_output
-		assert_report '.error.code == "isolation-unavailable"'
+		assert_unavailable requireIsolation runsc
 	fi
 }
 

@@ -9,7 +9,9 @@ load ../library/helpers
 	require backend "$BACKEND"
 	require tool /usr/bin/python3
 	cp -R "$CHECKOUT/contrib/python/cleat" "$BATS_TEST_DIRNAME/client.py" "$PROGRAMS"
-	cp "$STAGE/cleat-guest" "$PREFIX/bin" 2>/dev/null || ! has_guest
+	# An installed cleat looks for cleat-guest below the prefix that it was configured with.
+	mount -t overlay -o "lowerdir=$PREFIX:/usr/local" overlay /usr/local
+	defer umount /usr/local
 	check() {
 		cd "$DIR" || return
 		client /usr/bin/python3 -B "$PROGRAMS/client.py" "$BACKEND" "$ISOLATION"
