@@ -39,7 +39,15 @@ def wait_for(condition):
 
 
 def command(script, *options, shell="sh"):
-    return [*SANDBOX, *(["--in", "dev"] if MODE == "kept" else ["--backend", BACKEND]), *options, "--", shell, "-c", script]
+    return [
+        *SANDBOX,
+        *(["--in", "dev"] if MODE == "kept" else ["--backend", BACKEND]),
+        *options,
+        "--",
+        shell,
+        "-c",
+        script,
+    ]
 
 
 def run(script, *options, shell="sh", **streams):
@@ -211,7 +219,11 @@ def once_passed_descriptors_and_the_last_data_to_a_port_arrive():
     Path("given").write_bytes(NOISE)
     ours.sendall(b"question")
     ours.shutdown(socket.SHUT_WR)
-    with open("given", "rb") as given, open("taken", "wb") as taken, socket.create_server(("127.0.0.1", OUTSIDE)) as server:
+    with (
+        open("given", "rb") as given,
+        open("taken", "wb") as taken,
+        socket.create_server(("127.0.0.1", OUTSIDE)) as server,
+    ):
         received = []
         receiver = threading.Thread(target=lambda: received.append(read_all(server.accept()[0])), daemon=True)
         receiver.start()
