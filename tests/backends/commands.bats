@@ -399,8 +399,7 @@ memory = mmap.mmap(fd, 5); memory[:] = b"hello"; os._exit(0)'
 		confined --pids 3 -- sh -c 'for i in 1 2 3 4; do sleep 1000 & echo $i; done'
 		! is_refused || { assert_refused pids && return; }
 		assert_output 1 2
-		# gVisor does not count the forks that it refuses.
-		[[ $BACKEND == gvisor ]] || assert_report 'any(.denied[]; .target == "pids")'
+		assert_report 'any(.denied[]; .target == "pids")'
 	}
 	for_each_caller check
 }

@@ -29,6 +29,7 @@ int tree_set_up(uint64_t pids, struct error *err)
 struct wall_tree *tree_make(struct oci_arena *arena, uint64_t number, const struct order_settings *settings,
 			    struct error *err)
 {
+	(void)settings;
 	struct wall_tree *tree = oci_new(arena, struct wall_tree, 1);
 	tree->folder = oci_format(arena, "command-%" PRIu64, number);
 	tree->members = oci_format(arena, "%s/cgroup.procs", tree->folder);
@@ -36,18 +37,12 @@ struct wall_tree *tree_make(struct oci_arena *arena, uint64_t number, const stru
 		error_set(err, ERROR_SYSTEM, errno, NULL, "cannot make a cgroup in the guest");
 		return NULL;
 	}
-	if (settings->pids.set && file_set(cgroups, oci_format(arena, "%s/pids.max", tree->folder),
-					   oci_format(arena, "%" PRIu64, settings->pids.value)) < 0) {
-		error_set(err, ERROR_SYSTEM, errno, "pids", "cannot set it");
-		tree_remove(tree);
-		return NULL;
-	}
 	return tree;
 }
 
 /*
- * gVisor does not count a cgroup's processes against its parent's limit, so RLIMIT_NPROC is the limit on all
- * commands. That counts the agent, but not the first process of each command.
+ * runsc of July 2024 checks pids.max for only some forks, so RLIMIT_NPROC is the limit, on all commands
+ * together. It counts the agent, but not the first process of each command.
  */
 int tree_enter(const struct wall_tree *tree, struct error *err)
 {

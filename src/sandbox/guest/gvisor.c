@@ -109,4 +109,4 @@ static void adjust(const struct guest_outfit *outfit, struct oci_config *config)
 	config->linux_.seccomp = sandbox_syscalls_for_runsc(arena, outfit->box->plan->limits.cpus);
 }
 
-const struct guest_kind gvisor_kind = { .limits_pids_of_command = true, .find = find, .adjust = adjust };
+const struct guest_kind gvisor_kind = { .find = find, .adjust = adjust };
