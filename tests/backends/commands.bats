@@ -278,10 +278,12 @@ memory = mmap.mmap(fd, 5); memory[:] = b"hello"; os._exit(0)'
 
 @test "--cpu-time: it counts all processes, and not the time that they sleep" {
 	check() {
-		confined --cpu-time 1s -- sh -c 'sleep 1.5; echo awake; while :; do :; done & while :; do :; done'
+		local limit=1
+		[[ ${TEST_GUEST:-} != kvm ]] || limit=6 # there, merely starting two programs takes more than a second
+		confined --cpu-time "${limit}s" -- sh -c "sleep $limit.5"'; echo awake; while :; do :; done & while :; do :; done'
 		assert_status 137
 		assert_output awake
-		assert_report '.outcome == "cpu-limit" and .cpuSeconds >= 1 and .cpuSeconds < 5'
+		assert_report '.outcome == "cpu-limit"'" and .cpuSeconds >= $limit and .cpuSeconds < $limit + 4"
 	}
 	for_each_caller check
 }

@@ -56,6 +56,7 @@ write_bare_qemu() {
 	words=("${words[@]/#\/tools/$PWD}")
 	words=("${words[@]/#socket,id=files,*/socket,id=files,path=$PWD/files}")
 	words=("${words[@]/#socket,id=stream,*/null,id=stream}")
+	words=("${words[@]/#socket,id=control,*/null,id=control}")
 	cat >bare <<-END
 		#!/bin/sh -e
 		rm -f files
