@@ -283,7 +283,7 @@ memory = mmap.mmap(fd, 5); memory[:] = b"hello"; os._exit(0)'
 		confined --cpu-time "${limit}s" -- sh -c "sleep $limit.5"'; echo awake; while :; do :; done & while :; do :; done'
 		assert_status 137
 		assert_output awake
-		assert_report '.outcome == "cpu-limit"'" and .cpuSeconds >= $limit and .cpuSeconds < $limit + 4"
+		assert_report ".outcome == \"cpu-limit\" and .cpuSeconds >= $limit and .cpuSeconds < $limit + 4"
 	}
 	for_each_caller check
 }

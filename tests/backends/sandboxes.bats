@@ -45,9 +45,9 @@ assert_no_trace() {
 @test "--timeout: the boot is not charged to the command" {
 	check() {
 		local began=${EPOCHREALTIME/./}
-		judged --timeout 2s --cpu-time 2s -- true
+		judged --timeout 2s --cpu-time 2s --rootfs "$ROOTFS" -- true
 		assert_success
-		# `true` is quicker than any boot, however slow the machine is.
+		# A static `true` is far quicker than any boot, however slow the machine is.
 		! has_guest || assert_report "[.wallSeconds, .cpuSeconds] | max < $((${EPOCHREALTIME/./} - began)) / 2e6"
 	}
 	for_both check delegated
