@@ -98,8 +98,8 @@ static const char *describe_network(struct oci_arena *arena)
 		MACHINE_PREFIX_V4, MACHINE_GATEWAY, MACHINE_GUEST, MACHINE_PREFIX_V6, MACHINE_GATEWAY);
 }
 
-struct oci_strings machine_arguments(struct oci_arena *arena, const struct guest_spec *spec, int files,
-				     int stream)
+struct oci_strings machine_arguments(struct oci_arena *arena, const struct guest_spec *spec,
+				     const int sockets[static MACHINE_SOCKETS])
 {
 	const char *ram = oci_map_get(&spec->settings, MICROVM_KEY_RAM);
 	const char *const parts[] = {
@@ -109,10 +109,14 @@ struct oci_strings machine_arguments(struct oci_arena *arena, const struct guest
 		describe_processors(arena, spec),
 		oci_format(arena, "-m %sM -object memory-backend-memfd,id=ram,share=on,size=%sM", ram, ram),
 		"-chardev stdio,id=console,signal=off -serial chardev:console",
-		oci_format(arena, "-chardev socket,id=files,fd=%d", files),
+		oci_format(arena, "-chardev socket,id=files,fd=%d", sockets[MACHINE_FILES]),
 		"-device vhost-user-fs-device,chardev=files,tag=" MACHINE_VIEW_TAG,
-		oci_format(arena, "-chardev socket,id=stream,fd=%d", stream),
+		oci_format(arena, "-chardev socket,id=stream,fd=%d", sockets[MACHINE_STREAM]),
 		"-device virtio-serial-device,max_ports=2 -device virtserialport,chardev=stream",
+		sockets[MACHINE_CONTROL] < 0
+			? ""
+			: oci_format(arena, "-chardev socket,id=control,fd=%d -mon control,mode=control",
+				     sockets[MACHINE_CONTROL]),
 		spec->has_relay ? describe_network(arena) : "",
 		"-kernel " MICROVM_KERNEL " -initrd " MICROVM_INITRAMFS " -append",
 	};

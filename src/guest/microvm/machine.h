@@ -19,6 +19,9 @@ enum { MACHINE_PREFIX_V4 = 28, MACHINE_PREFIX_V6 = 64, MACHINE_GATEWAY = 2, MACH
 
 bool machine_has_kvm(const struct guest_spec *spec);
 
-/* files and stream are sockets, to virtiofsd and to the monitor. The console is QEMU's standard output. */
-struct oci_strings machine_arguments(struct oci_arena *arena, const struct guest_spec *spec, int files,
-				     int stream);
+/* QEMU's sockets: to virtiofsd, for the agent's stream, and for its own control protocol, QMP. */
+enum { MACHINE_FILES, MACHINE_STREAM, MACHINE_CONTROL, MACHINE_SOCKETS };
+
+/* The last socket may be -1. The console is QEMU's standard output. */
+struct oci_strings machine_arguments(struct oci_arena *arena, const struct guest_spec *spec,
+				     const int sockets[static MACHINE_SOCKETS]);

@@ -19,11 +19,11 @@
 #include "sys/task.h"
 #include "sys/text/strings.h"
 
-enum { FIRST_SIGN_SECONDS = 5, BOOT_SECONDS = 120, LOG_SIZE = 4096, LONGEST_LINE = 300 };
+enum { SET_UP_SECONDS = 30, FIRST_SIGN_SECONDS = 5, BOOT_SECONDS = 120, LOG_SIZE = 4096, LONGEST_LINE = 300 };
 
 struct program {
 	struct oci_strings arguments;
-	int sockets[2]; /* the second may be -1 */
+	int sockets[MACHINE_SOCKETS]; /* any may be -1 */
 	bool is_file_server;
 };
 
@@ -32,7 +32,7 @@ static void execute(struct oci_arena *arena, const struct guest_spec *spec, cons
 {
 	if (dup2(log, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0 || task_reset_signals() < 0)
 		return;
-	for (size_t i = 0; i < 2; i++)
+	for (size_t i = 0; i < MACHINE_SOCKETS; i++)
 		if (program->sockets[i] >= 0 && fcntl(program->sockets[i], F_SETFD, 0) < 0)
 			return;
 	if (program->is_file_server && file_server_confine(arena, spec) < 0)
@@ -72,23 +72,34 @@ static int start_file_server(struct oci_arena *arena, const struct guest_spec *s
 	    connect(client, (const struct sockaddr *)&address, sizeof(address)) < 0 ||
 	    unlink(address.sun_path) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make the socket for virtiofsd");
-	struct program program = { file_server_arguments(arena, spec, listener), { listener, -1 }, true };
+	struct program program = { file_server_arguments(arena, spec, listener), { listener, -1, -1 }, true };
 	return spawn(arena, spec, &program, log, err) < 0 ? -1 : fd_take(&client);
 }
 
-/* Returns the monitor's end of the stream. */
-static int start_programs(struct oci_arena *arena, const struct guest_spec *spec, int log, struct error *err)
+static int make_pair(int *ours, struct error *err)
 {
 	int ends[2];
-	scoped_fd files = start_file_server(arena, spec, log, err);
-	if (files < 0)
-		return -1;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make a socket pair");
-	scoped_fd ours = ends[0];
-	scoped_fd theirs = ends[1];
-	struct program program = { machine_arguments(arena, spec, files, theirs), { files, theirs } };
-	return spawn(arena, spec, &program, log, err) < 0 ? -1 : fd_take(&ours);
+	*ours = ends[0];
+	return ends[1];
+}
+
+/* *stream and *control get the monitor's ends, which the caller closes even on failure. Only KVM needs the
+ * second. */
+static int start_programs(struct oci_arena *arena, const struct guest_spec *spec, int log, int *stream,
+			  int *control, struct error *err)
+{
+	scoped_fd files = start_file_server(arena, spec, log, err);
+	scoped_fd its_stream = files < 0 ? -1 : make_pair(stream, err);
+	if (its_stream < 0)
+		return -1;
+	scoped_fd its_control = machine_has_kvm(spec) ? make_pair(control, err) : -1;
+	if (machine_has_kvm(spec) && its_control < 0)
+		return -1;
+	struct program program = { .sockets = { files, its_stream, its_control } };
+	program.arguments = machine_arguments(arena, spec, program.sockets);
+	return spawn(arena, spec, &program, log, err);
 }
 
 /* Every boot prints these, and the old virtiofsd prints the last whenever QEMU has ended. */
@@ -131,32 +142,50 @@ static void explain(const struct guest_spec *spec, enum wall_loss loss, const ch
 		error_set(err, ERROR_SANDBOX_CLOSED, 0, NULL, "the microVM has stopped%s", quote);
 }
 
-/* In some virtual machines KVM takes every request, but its guest never runs. That should not cost a whole
- * boot's time. */
-static int await_first_sign(const struct guest_spec *spec, int log, struct error *err)
+enum wait { WAIT_SEEN, WAIT_HUNG_UP, WAIT_TIMED_OUT };
+
+/* Reads into text, in which all that is not printable becomes a newline. A flood counts as the awaited text.
+ */
+static enum wait await_text(int fd, const char *awaited, int seconds, char text[static LOG_SIZE])
 {
-	char text[LOG_SIZE] = "";
-	int64_t deadline = clock_now_ms() + (int64_t)FIRST_SIGN_SECONDS * 1000;
-	for (size_t length = 0; !strstr(text, MACHINE_BANNER) && length < sizeof(text) - 1;) {
+	int64_t deadline = clock_now_ms() + (int64_t)seconds * 1000;
+	memset(text, 0, LOG_SIZE);
+	for (size_t length = 0; !strstr(text, awaited) && length < LOG_SIZE - 1;) {
 		int64_t left = deadline - clock_now_ms();
-		if (fd_wait(log, POLLIN, left > 0 ? (int)left : 0) <= 0) {
-			suggest(err, "if this host is a virtual machine, give it nested virtualisation; "
-				     "--backend gvisor needs none");
-			return fail(err, ERROR_NO_ISOLATION,
-				    MICROVM_KVM
-				    " opens, but a guest hangs on it: its kernel printed nothing in %d s",
-				    FIRST_SIGN_SECONDS);
-		}
-		ssize_t got = read(log, text + length, sizeof(text) - 1 - length);
-		if (got <= 0) {
-			explain(spec, WALL_DIED_BOOTING, text, err);
-			return -1;
-		}
+		if (fd_wait(fd, POLLIN, left > 0 ? (int)left : 0) <= 0)
+			return WAIT_TIMED_OUT;
+		ssize_t got = read(fd, text + length, LOG_SIZE - 1 - length);
+		if (got <= 0)
+			return WAIT_HUNG_UP;
 		for (; got > 0; got--, length++)
 			if (!isprint((unsigned char)text[length]))
 				text[length] = '\n';
 	}
-	return 0;
+	return WAIT_SEEN;
+}
+
+/*
+ * In some virtual machines KVM takes every request, but its guest never runs. That should not cost a whole
+ * boot's time. On a busy host QEMU itself is slow to start, so the time counts from its first answer.
+ */
+static int await_first_sign(const struct guest_spec *spec, int control, int log, struct error *err)
+{
+	static const char question[] = "{\"execute\": \"qmp_capabilities\"}\n";
+	char text[LOG_SIZE];
+	if (send(control, question, strlen(question), MSG_NOSIGNAL) > 0)
+		await_text(control, "\"return\"", SET_UP_SECONDS, text);
+	enum wait result = await_text(log, MACHINE_BANNER, FIRST_SIGN_SECONDS, text);
+	if (result == WAIT_SEEN)
+		return 0;
+	if (result == WAIT_HUNG_UP) {
+		explain(spec, WALL_DIED_BOOTING, text, err);
+		return -1;
+	}
+	suggest(err, "if this host is a virtual machine, give it nested virtualisation; "
+		     "--backend gvisor needs none");
+	return fail(err, ERROR_NO_ISOLATION,
+		    MICROVM_KVM " opens, but a guest hangs on it: its kernel printed nothing in %d s",
+		    FIRST_SIGN_SECONDS);
 }
 
 static int start(struct oci_arena *arena, const struct guest_spec *spec, struct wall_guest *guest,
@@ -166,9 +195,11 @@ static int start(struct oci_arena *arena, const struct guest_spec *spec, struct 
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe");
 	scoped_fd log = ends[0];
-	scoped_fd in = start_programs(arena, spec, ends[1], err);
+	scoped_fd in = -1;
+	scoped_fd control = -1;
+	int result = start_programs(arena, spec, ends[1], &in, &control, err);
 	close(ends[1]);
-	if (in < 0 || (machine_has_kvm(spec) && await_first_sign(spec, log, err) < 0))
+	if (result < 0 || (control >= 0 && await_first_sign(spec, control, log, err) < 0))
 		return -1;
 	int out = fcntl(in, F_DUPFD_CLOEXEC, 0);
 	if (out < 0)
