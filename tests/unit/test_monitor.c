@@ -448,6 +448,26 @@ static void test_after_a_kill_output_that_nobody_reads_is_dropped(void **state)
 	assert_int_equal(expect_note(NOTE_ENDED).value, SIGKILL);
 }
 
+/* At this pace the output would last for over six seconds, and the keeper waits five. */
+static void test_after_a_kill_a_slow_reader_does_not_hold_the_end_up(void **state)
+{
+	(void)state;
+	char piece[1024];
+	size_t total = 0;
+	start_command(CLIENT_TERMINAL);
+	agent_send(stage, FRAME_DATA, TERMINAL_OUTPUT, pattern, sizeof(pattern));
+	agent_send(stage, FRAME_DATA, TERMINAL_OUTPUT, pattern, sizeof(pattern));
+	note_send(client.channel, &(struct note){ NOTE_KILL }, -1);
+	say_ended((struct frame_ending){ SIGKILL, ENDED_IS_LAST });
+	say(FRAME_GONE, COMMAND);
+	for (; !has_note(); fd_wait(client.channel, POLLIN, 50)) {
+		ssize_t length = read(client.output, piece, sizeof(piece));
+		total += length > 0 ? (size_t)length : 0;
+		assert_true(total < sizeof(pattern));
+	}
+	assert_int_equal(expect_note(NOTE_ENDED).value, SIGKILL);
+}
+
 static void test_a_passed_socket_is_carried_both_ways_and_keeps_its_flags(void **state)
 {
 	(void)state;
@@ -766,6 +786,7 @@ int main(void)
 		stage_test(test_signals_and_kills_reach_the_agent),
 		stage_test(test_a_terminal_is_raw_and_its_size_comes_before_later_keys),
 		stage_test(test_after_a_kill_output_that_nobody_reads_is_dropped),
+		stage_test(test_after_a_kill_a_slow_reader_does_not_hold_the_end_up),
 		stage_test(test_a_passed_socket_is_carried_both_ways_and_keeps_its_flags),
 		stage_test(test_a_passed_file_keeps_the_size_limit_and_lost_output_is_an_error),
 		stage_test(test_an_error_is_made_harmless),

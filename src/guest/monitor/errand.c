@@ -13,6 +13,9 @@
 /* After a kill the keeper may read no more, so output that makes no progress for this long is dropped. */
 #define STALLED_NS (250 * MILLISECOND_NS)
 
+/* Nor may a slow reader use up the keeper's patience (kept/task.c), which would end the whole sandbox. */
+#define LAST_OUTPUT_NS (2 * SECOND_NS)
+
 /* This is the most that a user may ask for by default, and holds a window and the guest's own pipe. */
 enum { ENLARGED_PIPE = 1 << 20 };
 
@@ -31,6 +34,7 @@ struct errand {
 	struct note end;
 
 	bool is_killing, has_reported;
+	uint64_t killed_at;
 };
 
 static struct link *link_of(const struct errand *errand)
@@ -60,9 +64,11 @@ static void remove_errand(struct errand *errand)
 
 static void kill_tree(struct errand *errand)
 {
-	if (!errand->is_killing)
-		link_send(link_of(errand), FRAME_KILL, errand->id, NULL, 0);
+	if (errand->is_killing)
+		return;
+	link_send(link_of(errand), FRAME_KILL, errand->id, NULL, 0);
 	errand->is_killing = true;
+	errand->killed_at = clock_now_ns();
 }
 
 /* A program that has ended is not to wait for a slow reader, any more than it would without a guest. */
@@ -78,8 +84,9 @@ static bool finish_output(const struct errand *errand, struct outlet *outlet, ui
 	outlet->is_enlarged = true;
 	if (!errand->is_killing)
 		return false;
-	if (clock_now_ns() < output->last_progress + STALLED_NS) {
-		*deadline = MIN(*deadline, output->last_progress + STALLED_NS);
+	uint64_t end = MIN(output->last_progress + STALLED_NS, errand->killed_at + LAST_OUTPUT_NS);
+	if (clock_now_ns() < end) {
+		*deadline = MIN(*deadline, end);
 		return false;
 	}
 	lane_close(output);
