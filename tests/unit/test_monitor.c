@@ -534,6 +534,21 @@ static void test_an_error_is_made_harmless(void **state)
 	expect_breach("an error is malformed");
 }
 
+static void test_only_a_boot_can_lack_isolation(void **state)
+{
+	(void)state;
+	const struct error claim = { ERROR_NO_ISOLATION, .message = "take a weaker backend" };
+	stage_open(stage);
+	agent_send(stage, FRAME_FAILED, 0, &claim, sizeof(claim));
+	assert_int_equal(boot_outcome().code, ERROR_NO_ISOLATION);
+
+	start_again();
+	boot();
+	client = keeper_order(stage, CLIENT_PIPES, "");
+	agent_send(stage, FRAME_FAILED, COMMAND, &claim, sizeof(claim));
+	assert_int_equal(expect_note(NOTE_FAILED).error.code, ERROR_SYSTEM);
+}
+
 static void test_figures_are_bounded(void **state)
 {
 	(void)state;
@@ -790,6 +805,7 @@ int main(void)
 		stage_test(test_a_passed_socket_is_carried_both_ways_and_keeps_its_flags),
 		stage_test(test_a_passed_file_keeps_the_size_limit_and_lost_output_is_an_error),
 		stage_test(test_an_error_is_made_harmless),
+		stage_test(test_only_a_boot_can_lack_isolation),
 		stage_test(test_figures_are_bounded),
 		stage_test(test_a_status_has_to_be_that_of_an_end),
 		stage_test(test_a_frame_out_of_place_ends_everything),

@@ -243,6 +243,9 @@ static int take_outcome(struct errand *errand, const struct frame *frame, struct
 	struct note note = { frame->type == FRAME_FAILED ? NOTE_FAILED : NOTE_STARTED };
 	if (note.type == NOTE_FAILED && claims_read_error(&frame->error, &note.error, err) < 0)
 		return -1;
+	/* That code promises that nothing has run, and a caller may answer it with a weaker backend. */
+	if (note.error.code == ERROR_NO_ISOLATION)
+		note.error.code = ERROR_SYSTEM;
 	errand->has_outcome = true;
 	errand->has_failed = note.type == NOTE_FAILED;
 	tell_keeper(errand, &note);
