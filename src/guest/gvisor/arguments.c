@@ -3,44 +3,43 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 
 #include "guest/gvisor/bundle.h"
+#include "libocispec/document.h"
 #include "sandbox/guest/gvisor.h"
 #include "sys/fd.h"
-#include "sys/file.h"
-#include "sys/task.h"
 #include "sys/text/strings.h"
 
-static int read_flags(struct oci_arena *arena, struct oci_text *flags, struct error *err)
+static bool names_flag(struct oci_text program, const char *tag)
 {
-	int ends[2];
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe");
-	scoped_fd reader = ends[0];
-	pid_t child = fork();
-	if (child == 0) {
-		if (dup2(ends[1], STDOUT_FILENO) >= 0 && dup2(ends[1], STDERR_FILENO) >= 0)
-			execle(GVISOR_RUNSC, "runsc", "flags", NULL, (char *const[]){ NULL });
-		_exit(127);
-	}
-	fd_drop(&ends[1]);
-	if (child < 0 || file_read_fd(arena, reader, OCI_MAX_SIZE, flags) < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot ask runsc for its flags");
-	int status = task_reap(child);
-	if (status == 0 && strstr(flags->bytes, "-rootless"))
-		return 0;
-	return fail(err, ERROR_HOST, "`runsc flags` %s: %.*s", task_describe(status).text,
-		    (int)strcspn(flags->bytes, "\n"), flags->bytes);
+	return memmem(program.bytes, program.length, tag, strlen(tag)) != NULL;
+}
+
+/*
+ * An old runsc refuses --directfs. `runsc flags` would add a fifth to the start, so this looks for the tags
+ * that tie its flags to its settings. A program that has not even the old tag gets the flag, which is the
+ * safe side.
+ */
+static bool predates_directfs(void)
+{
+	struct stat st;
+	scoped_fd file = open(GVISOR_RUNSC, O_RDONLY | O_CLOEXEC);
+	if (file < 0 || fstat(file, &st) < 0)
+		return false;
+	/* execve unmaps it. */
+	struct oci_text program = { mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, file, 0),
+				    (size_t)st.st_size };
+	return program.bytes != MAP_FAILED && !names_flag(program, "flag:\"directfs\"") &&
+	       names_flag(program, "flag:\"rootless\"");
 }
 
 int arguments_make(struct oci_arena *arena, const struct guest_spec *spec, struct oci_strings *args,
 		   struct error *err)
 {
-	struct oci_text flags;
 	uint64_t id = 0;
-	if (read_flags(arena, &flags, err) < 0)
-		return -1;
 	/* The id names runsc's abstract socket, which under --network host is in the host's namespace. */
 	if (getrandom(&id, sizeof(id), GRND_INSECURE) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot draw an id for runsc");
@@ -52,7 +51,7 @@ int arguments_make(struct oci_arena *arena, const struct guest_spec *spec, struc
 	 * With directfs the sentry uses the gofer's folders from another mount namespace. The kernel would
 	 * then let it rename or remove a mount point, such as a hidden or read-only path in a writable share.
 	 */
-	if (strstr(flags.bytes, "-directfs"))
+	if (!predates_directfs())
 		list_add(arena, args, "--directfs=false");
 	list_add(arena, args,
 		 oci_map_get(&spec->settings, GVISOR_SHARES_NETWORK) ? "--network=host" : "--network=none");
