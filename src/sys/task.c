@@ -49,7 +49,7 @@ bool task_is_exiting(int proc, pid_t pid)
 	return procfs_task_flags(proc, pid, &flags) == 0 && flags & PF_EXITING;
 }
 
-int task_reset_signals(void)
+int task_reset_actions(void)
 {
 	/*
 	 * The C library's sigaction refuses the two signals that it reserves, so we call the kernel directly.
@@ -60,9 +60,19 @@ int task_reset_signals(void)
 		if (number != SIGKILL && number != SIGSTOP &&
 		    syscall(SYS_rt_sigaction, number, default_action, NULL, NSIG / 8) < 0)
 			return -1;
+	return 0;
+}
+
+int task_unblock_signals(void)
+{
 	sigset_t none;
 	sigemptyset(&none);
 	return sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+int task_reset_signals(void)
+{
+	return task_reset_actions() < 0 ? -1 : task_unblock_signals();
 }
 
 struct task_ending task_describe(int status)

@@ -26,6 +26,9 @@ bool task_is_exiting(int proc, pid_t pid);
 
 /* Resets and unblocks every signal, because ignored and blocked signals would stay so after execve. */
 int task_reset_signals(void);
+/* Its two halves, for a parent that does the costly one once for all of its children. */
+int task_reset_actions(void);
+int task_unblock_signals(void);
 
 /* "exited with status 3" or "was killed by SIGKILL". */
 struct task_ending {

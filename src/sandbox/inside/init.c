@@ -12,6 +12,7 @@
 #include "sandbox/inside/shepherd.h"
 #include "sandbox/inside/sweep.h"
 #include "sys/interrupt.h"
+#include "sys/task.h"
 #include "sys/unix_socket.h"
 
 /* A command whose tree may still have processes. */
@@ -180,7 +181,7 @@ int inside_init_run(const struct resident_start *start, struct error *err)
 	sigset_t all;
 	sigfillset(&all);
 	struct init init = { start, .signals = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK) };
-	if (init.signals < 0 || sigprocmask(SIG_BLOCK, &all, NULL) < 0)
+	if (init.signals < 0 || sigprocmask(SIG_BLOCK, &all, NULL) < 0 || task_reset_actions() < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot take charge of signals");
 	/* Each command takes one descriptor. */
 	if (fd_raise_limit(&init.open_files) < 0)

@@ -84,8 +84,9 @@ static int execute(const struct program_start *start, struct error *err)
 		program_find(start->arena, order->args.items[0], environment_get(&order->env, "PATH"), err);
 	if (!path || set_limits(start, err) < 0)
 		return -1;
-	if (task_reset_signals() < 0)
-		return fail_errno(err, ERROR_SYSTEM, "cannot reset the signals");
+	/* The actions are the defaults already: init has reset them, and a guest's agent never had others. */
+	if (task_unblock_signals() < 0)
+		return fail_errno(err, ERROR_SYSTEM, "cannot unblock the signals");
 	execve(path, (char *const *)order->args.items, (char *const *)order->env.items);
 	return program_fail(start->arena, path, order->cwd, err);
 }
