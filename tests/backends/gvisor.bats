@@ -128,13 +128,28 @@ pids_of() { # NAME
 }
 
 @test "a runsc that cannot start is quoted, and nothing runs" {
+	local runsc=/usr/local/bin/runsc
+	[[ -e $runsc ]] || runsc=/usr/bin/runsc
 	CALLER=0 make_shared_dir
 	chmod 755 "$DIR"
 	printf '#!/bin/sh\necho out of order >&2; exit 1\n' | install /dev/stdin "$DIR/runsc"
-	PATH=$DIR:$PATH judged -- echo ran
+	mount --bind "$DIR/runsc" "$runsc"
+	defer umount "$runsc"
+	judged -- echo ran
 	assert_status 125
 	assert_output
 	assert_error --backend 'runsc could not start' 'out of order'
+}
+
+@test "a runsc that a command has left on the PATH is not taken" {
+	check() {
+		box --rw "$DIR" -- cp /usr/bin/false "$DIR/runsc"
+		assert_success
+		PATH=$DIR:$PATH box -- echo ran
+		assert_success
+		assert_output ran
+	}
+	for_both check
 }
 
 # Only the host's mounts guard these. A later runsc would get around them with its default, directfs.

@@ -18,9 +18,10 @@ setup() {
 }
 
 @test "if runsc is there but broken, --require-isolation user-kernel takes the microVM, with a warning" {
-	mkdir "$WORK/bin"
-	cp /usr/bin/false "$WORK/bin/runsc"
-	PATH=$WORK/bin:$PATH judged --require-isolation user-kernel -- echo ran
+	mount -t tmpfs -o mode=755 tmpfs /usr/local/bin
+	defer umount /usr/local/bin
+	cp /usr/bin/false /usr/local/bin/runsc
+	judged --require-isolation user-kernel -- echo ran
 	assert_success
 	assert_output ran
 	assert_stderr_has gvisor

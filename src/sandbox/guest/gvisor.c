@@ -6,10 +6,11 @@
 
 #include "config/lsm/landlock.h"
 #include "config/process/program.h"
+#include "libocispec/list.h"
 #include "sandbox/backend/syscalls.h"
 #include "sandbox/guest/kind.h"
+#include "sys/text/names.h"
 #include "sys/text/path.h"
-#include "sys/text/strings.h"
 
 enum {
 	/* About twice what runsc, the monitor and the agent take with a small command. */
@@ -20,15 +21,13 @@ enum {
 	MAX_THREADS = 4 << 20,
 };
 
+/* The PATH is not searched, as it often has a folder that commands may write, such as a project's .venv. */
 static const char *find_runsc(struct oci_arena *arena, struct error *err)
 {
-	const char *search = getenv("PATH");
-	struct oci_strings folders = strings_split(
-		arena, oci_format(arena, "%s:/usr/local/bin:/usr/bin", search ? search : ""), ":");
+	static const char *const paths[] = { "/usr/local/bin/runsc", "/usr/bin/runsc" };
 	char real[PATH_MAX];
-	for_each(folder, folders)
-		if (**folder == '/' && realpath(path_from(arena, *folder, "runsc"), real) &&
-		    access(real, X_OK) == 0)
+	for (size_t i = 0; i < COUNT(paths); i++)
+		if (realpath(paths[i], real) && access(real, X_OK) == 0)
 			return oci_copy(arena, real, strlen(real));
 	suggest(err, "install it with `contrib/install-deps gvisor`");
 	error_set(err, ERROR_NO_ISOLATION, 0, NULL, "runsc is not installed");
