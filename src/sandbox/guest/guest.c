@@ -96,7 +96,7 @@ static const char *find_program(struct oci_arena *arena, struct error *err)
 	}
 	if (is_trusted_program(PKGLIBEXECDIR "/" PROGRAM_NAME))
 		return PKGLIBEXECDIR "/" PROGRAM_NAME;
-	suggest(err, "install it with `make install`, or put it beside cleat");
+	suggest(err, "install it with `make install`, or put it beside cleat and run that by its path");
 	error_set(err, ERROR_NO_ISOLATION, 0, NULL, PKGLIBEXECDIR "/" PROGRAM_NAME " is missing");
 	return NULL;
 }
