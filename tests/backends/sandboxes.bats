@@ -163,6 +163,7 @@ runs_or_refuses() { # KEY OPTION...
 @test "Shares and --deny in /proc, /sys and /dev: they work, or are refused by name" {
 	check() {
 		runs_or_refuses deny --deny /proc/cpuinfo
+		runs_or_refuses deny --deny /sys/devices/system/cpu
 		runs_or_refuses ro --ro /sys/devices/system/cpu
 	}
 	for_both check

@@ -45,6 +45,15 @@ static int vet_passed_fds(const char *backend, const struct sandbox_plan *plan, 
 	return 0;
 }
 
+/* The default parts of /sys are binds too, but a guest does not get them. */
+static bool is_beyond_reach(const struct view *view, const char *mask)
+{
+	if (path_below(mask, "/sys"))
+		return true;
+	return strcmp(mask, "/proc/keys") != 0 && !view_bind_holding(view, mask) &&
+	       (path_below(mask, "/proc") || path_below(mask, "/dev"));
+}
+
 static int vet_plan(const char *backend, const struct sandbox_plan *plan, struct error *err)
 {
 	if (plan->explains)
@@ -53,8 +62,7 @@ static int vet_plan(const char *backend, const struct sandbox_plan *plan, struct
 		return guest_refuse(backend, &plan->choices, plan->view.devices.items[0].given->key, err);
 	/* The guest's /proc and /dev are its kernel's, where nothing outside could hide or share anything. */
 	for_each(mask, plan->view.masks)
-		if (strcmp(*mask, "/proc/keys") != 0 && !view_bind_holding(&plan->view, *mask) &&
-		    (path_below(*mask, "/proc") || path_below(*mask, "/dev") || path_below(*mask, "/sys")))
+		if (is_beyond_reach(&plan->view, *mask))
 			return guest_refuse(backend, &plan->choices,
 					    plan->choices.deny.count ? "deny" : "denyTry", err);
 	for_each(bind, plan->view.binds)
