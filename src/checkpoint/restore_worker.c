@@ -78,7 +78,9 @@ static int map_ids(void *context, int index, int tree, struct error *err)
 {
 	const struct staging *staging = context;
 	const struct runtime *rt = staging->rt;
-	return rootfs_helper_idmap(rt->arena, &staging->plan, index, tree, &rt->host, rt->proc, 0, err);
+	scoped_mapper mapper = ROOTFS_MAPPER_EMPTY;
+	return rootfs_helper_idmap(rt->arena, &mapper, &staging->plan, index, tree, &rt->host, rt->proc, 0,
+				   err);
 }
 
 static bool saved_unified(const struct manifest *manifest)

@@ -353,7 +353,8 @@ int create_run_hooks(const struct container *container, const struct oci_hooks *
 }
 
 /* Does for init what it lacks the privilege or the view for. *answer may get a descriptor to send back. */
-static int serve(const struct init_setup *init, const struct message *message, int *answer, struct error *err)
+static int serve(const struct init_setup *init, struct rootfs_mapper *mapper, const struct message *message,
+		 int *answer, struct error *err)
 {
 	const struct runtime *rt = init->launch.container->rt;
 	const struct rootfs_plan *rootfs = &init->plan->rootfs;
@@ -367,8 +368,8 @@ static int serve(const struct init_setup *init, const struct message *message, i
 		return *answer < 0 ? -1 : 0;
 	}
 	case MESSAGE_IDMAP:
-		return rootfs_helper_idmap(rt->arena, rootfs, message->value, message_fd(message), &rt->host,
-					   rt->proc, pid, err);
+		return rootfs_helper_idmap(rt->arena, mapper, rootfs, message->value, message_fd(message),
+					   &rt->host, rt->proc, pid, err);
 	case MESSAGE_KEPT_FLAGS:
 		rootfs_helper_kept_flags(rootfs, (size_t)message->value, message->detail, rt->log);
 		return 0;
@@ -387,6 +388,7 @@ static int serve(const struct init_setup *init, const struct message *message, i
 /* MESSAGE_READY itself is left for commit to answer. */
 static int serve_until_ready(struct init_setup *init, struct error *err)
 {
+	scoped_mapper mapper = ROOTFS_MAPPER_EMPTY;
 	for (;;) {
 		scoped_message request = { 0 };
 		scoped_fd answer = -1;
@@ -394,7 +396,7 @@ static int serve_until_ready(struct init_setup *init, struct error *err)
 			return -1;
 		if (request.type == MESSAGE_READY)
 			return 0;
-		if (serve(init, &request, &answer, err) < 0)
+		if (serve(init, &mapper, &request, &answer, err) < 0)
 			return -1;
 		if (launch_answer(&init->launch, answer, err) < 0)
 			return -1;

@@ -4,22 +4,42 @@
 
 #include "libocispec/list.h"
 #include "sys/text/path.h"
+#include "sys/text/path_set.h"
+
+/*
+ * Sorting by the length of the destination puts each bind after those that it lies in. Returns whether there
+ * is one at the first length bytes of path. *at gets its place either way.
+ */
+static bool find_bind(const struct view *view, const char *path, size_t length, size_t *at)
+{
+	*at = 0;
+	for (size_t end = view->binds.count; *at < end;) {
+		size_t middle = *at + (end - *at) / 2;
+		const char *other = view->binds.items[middle].destination;
+		size_t other_length = strlen(other);
+		int order = other_length == length ? memcmp(other, path, length)
+						   : (other_length > length) - (other_length < length);
+		if (order == 0) {
+			*at = middle;
+			return true;
+		}
+		if (order < 0)
+			*at = middle + 1;
+		else
+			end = middle;
+	}
+	return false;
+}
 
 void view_add_bind(struct oci_arena *arena, struct view *view, struct view_bind bind)
 {
-	for_each(other, view->binds)
-		if (strcmp(other->destination, bind.destination) == 0) {
-			*other = bind;
-			return;
-		}
-
-	/* Sorting by the length of the destination puts each bind after those that it lies in. */
-	size_t at = view->binds.count;
-	list_add(arena, &view->binds, bind);
-	struct view_bind *binds = view->binds.items;
-	for (; at && strlen(binds[at - 1].destination) > strlen(bind.destination); at--)
-		binds[at] = binds[at - 1];
-	binds[at] = bind;
+	size_t at = 0;
+	if (!find_bind(view, bind.destination, strlen(bind.destination), &at)) {
+		list_add(arena, &view->binds, bind);
+		memmove(view->binds.items + at + 1, view->binds.items + at,
+			(view->binds.count - 1 - at) * sizeof(bind));
+	}
+	view->binds.items[at] = bind;
 }
 
 bool view_has_writable(const struct view *view)
@@ -32,27 +52,21 @@ bool view_has_writable(const struct view *view)
 
 bool view_is_masked(const struct view *view, const char *path)
 {
-	for_each(mask, view->masks)
-		if (path_below(path, *mask))
-			return true;
-	return false;
+	return path_set_holding(view->masks, path, strlen(path));
 }
 
 void view_add_mask(struct oci_arena *arena, struct view *view, const char *path)
 {
-	for_each(other, view->masks)
-		if (strcmp(path, *other) == 0)
-			return;
-	list_add(arena, &view->masks, path);
+	path_set_add(arena, &view->masks, path);
 }
 
 const struct view_bind *view_bind_holding(const struct view *view, const char *path)
 {
-	const struct view_bind *innermost = NULL;
-	for_each(bind, view->binds)
-		if (path_below(path, bind->destination))
-			innermost = bind;
-	return innermost;
+	size_t at = 0;
+	for (size_t length = strlen(path); length; length = path_folder_length(path, length))
+		if (find_bind(view, path, length, &at))
+			return &view->binds.items[at];
+	return NULL;
 }
 
 const char *view_to_host(struct oci_arena *arena, const struct view_bind *bind, const char *path)

@@ -49,7 +49,8 @@ struct view_denial {
 struct view {
 	struct OCI_LIST(
 		struct view_bind) binds; /* in the order of mounting: each after those that it lies in */
-	struct oci_strings masks;        /* paths of the sandbox that look empty */
+	struct oci_strings
+		masks; /* paths of the sandbox that look empty, as a set: see sys/text/path_set.h */
 	struct OCI_LIST(struct view_denial) denials; /* only to explain the masks */
 	struct view_devices devices;
 	bool hides_files;        /* a mask may lie on a file that programs expect to be regular */

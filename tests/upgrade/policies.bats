@@ -63,6 +63,7 @@ assert_effects() {
 comparable_config() {
 	jq --sort-keys 'del(.mounts[] | select((.destination | test("^/(etc|sys|var/(cache|lib))/")) or
 			(.source | startswith("/dev/pts/")))) |
+		.mounts |= sort_by(.destination) |
 		.linux.maskedPaths |= (map(select(startswith("/etc/") | not)) | sort) |
 		del(.annotations["run.cleat.cpus"] | select(. == "inherit")) |
 		.linux.readonlyPaths -= ["/proc/1"] |

@@ -12,6 +12,7 @@
 #include "sys/fd.h"
 #include "sys/root.h"
 #include "sys/text/path.h"
+#include "sys/text/path_set.h"
 
 enum { ABI_TRUNCATE = 3, ABI_SCOPES = 6, ABI_SOCKET_PATHS = 9 };
 
@@ -61,32 +62,28 @@ int landlock_plan(struct oci_arena *arena, const struct oci_config *config, stru
 	return 0;
 }
 
-/* Whether later decides in the place of mount: it covers that, or gives it new flags. */
-static bool overrules(const struct mount_plan *later, const struct mount_plan *mount)
-{
-	if (later->kind == MOUNT_REMOUNT)
-		return later->names_flags && strcmp(later->destination, mount->destination) == 0;
-	return path_below(mount->destination, later->destination) != NULL;
-}
-
 /* For a mount on the root, root.readonly has the last word. A sysfs stays closed whatever its options say. */
-static bool is_writable(struct mount_plans mounts, const struct mount_plan *mount)
+static bool is_writable(const struct mount_plan *mount)
 {
-	if (strcmp(mount->destination, "/") == 0 || strcmp(mount->type, "sysfs") == 0)
-		return false;
-	if (mount->kind == MOUNT_REMOUNT && !mount->names_flags)
-		return false;
-	for (const struct mount_plan *later = list_last(&mounts); later > mount; later--)
-		if (overrules(later, mount))
-			return false;
-	return !(mount_restrictions(mount).set & MOUNT_ATTR_RDONLY);
+	return strcmp(mount->destination, "/") != 0 && strcmp(mount->type, "sysfs") != 0 &&
+	       !(mount_restrictions(mount).set & MOUNT_ATTR_RDONLY);
 }
 
+/* A later mount decides in the place of one that it covers, or to which it gives new flags. */
 void landlock_add_mounts(struct oci_arena *arena, struct mount_plans mounts, struct landlock_plan *plan)
 {
-	for_each(mount, mounts)
-		if (plan->enabled && is_writable(mounts, mount))
-			list_add(arena, &plan->writable, mount->destination);
+	struct oci_strings covered = { 0 };
+	struct oci_strings changed = { 0 };
+	for (size_t i = mounts.count; plan->enabled && i-- > 0;) {
+		const struct mount_plan *mount = &mounts.items[i];
+		const char *path = mount->destination;
+		if (mount->kind == MOUNT_REMOUNT && !mount->names_flags)
+			continue;
+		if (is_writable(mount) && !path_set_has(changed, path) &&
+		    !path_set_holding(covered, path, strlen(path)))
+			list_add(arena, &plan->writable, path);
+		path_set_add(arena, mount->kind == MOUNT_REMOUNT ? &changed : &covered, path);
+	}
 }
 
 struct ruleset {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "config/mount/flags.h"
 #include "config/mount/tree.h"
@@ -105,17 +106,35 @@ static int open_mapping_namespace(struct oci_arena *arena, const struct mount_pl
 	return fd < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot open the container's user namespace") : fd;
 }
 
-int rootfs_helper_idmap(struct oci_arena *arena, const struct rootfs_plan *plan, int index, int tree,
-			const struct host *host, int proc, pid_t pid, struct error *err)
+void rootfs_mapper_close(struct rootfs_mapper *mapper)
+{
+	fd_drop(&mapper->users);
+	mapper->mappings = NULL;
+}
+
+static bool are_same(const struct oci_id_mappings *a, const struct oci_id_mappings *b)
+{
+	return a->count == b->count &&
+	       (!a->count || memcmp(a->items, b->items, a->count * sizeof(*a->items)) == 0);
+}
+
+int rootfs_helper_idmap(struct oci_arena *arena, struct rootfs_mapper *mapper, const struct rootfs_plan *plan,
+			int index, int tree, const struct host *host, int proc, pid_t pid, struct error *err)
 {
 	const struct mount_plan *mount = mount_at(plan, (size_t)index);
 	if (!mount || mount->idmap == REACH_NONE)
 		return refuse((size_t)index, err);
-	scoped_fd users = open_mapping_namespace(arena, mount, host, proc, pid, err);
-	if (users < 0)
-		return -1;
+	const struct idmap_plan *wanted = &mount->mappings;
+	if (!mapper->mappings || !are_same(&mapper->mappings->uids, &wanted->uids) ||
+	    !are_same(&mapper->mappings->gids, &wanted->gids)) {
+		rootfs_mapper_close(mapper);
+		mapper->users = open_mapping_namespace(arena, mount, host, proc, pid, err);
+		if (mapper->users < 0)
+			return -1;
+		mapper->mappings = wanted;
+	}
 
-	struct mount_attr attr = { .attr_set = MOUNT_ATTR_IDMAP, .userns_fd = (unsigned)users };
+	struct mount_attr attr = { .attr_set = MOUNT_ATTR_IDMAP, .userns_fd = (unsigned)mapper->users };
 	if (mount_setattr(tree, "", AT_EMPTY_PATH | (mount->idmap == REACH_TREE ? AT_RECURSIVE : 0), &attr,
 			  sizeof(attr)) == 0)
 		return 0;

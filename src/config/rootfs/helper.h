@@ -34,9 +34,19 @@ struct rootfs_helper {
 int rootfs_helper_open(const struct rootfs_plan *plan, struct rootfs_request request, int proc, pid_t pid,
 		       struct error *err);
 
+/* Making a user namespace takes a process, so the last one is kept for the next mount with the same mappings.
+ */
+struct rootfs_mapper {
+	const struct idmap_plan *mappings; /* or null */
+	int users;
+};
+#define ROOTFS_MAPPER_EMPTY ((struct rootfs_mapper){ .users = -1 })
+void rootfs_mapper_close(struct rootfs_mapper *mapper);
+#define scoped_mapper __attribute__((cleanup(rootfs_mapper_close))) struct rootfs_mapper
+
 /* Maps the ids of tree, which is the detached mount that the child pid has made for mounts[index]. */
-int rootfs_helper_idmap(struct oci_arena *arena, const struct rootfs_plan *plan, int index, int tree,
-			const struct host *host, int proc, pid_t pid, struct error *err);
+int rootfs_helper_idmap(struct oci_arena *arena, struct rootfs_mapper *mapper, const struct rootfs_plan *plan,
+			int index, int tree, const struct host *host, int proc, pid_t pid, struct error *err);
 
 /* Warns that mounts[index] has kept these MOUNT_ATTR_* flags of its source, against its options. */
 void rootfs_helper_kept_flags(const struct rootfs_plan *plan, size_t index, uint64_t flags,

@@ -143,8 +143,11 @@ static int restrict_paths(struct rootfs *root, const char *field, const struct r
 {
 	const struct mount_plan **holders =
 		oci_new(root->arena, const struct mount_plan *, paths->list.count);
-	for (size_t i = 0; i < paths->list.count; i++)
-		holders[i] = find_holder(root->plan, paths->list.items[i]);
+	/* There may be thousands of both paths and mounts, but only a few of these. */
+	for_each(mount, root->plan->mounts)
+		for (size_t i = 0; i < paths->list.count && mount_is_proc_or_sysfs(mount); i++)
+			if (path_below(paths->list.items[i], mount->destination))
+				holders[i] = find_holder(root->plan, paths->list.items[i]);
 
 	for (int pass = 0; pass < 2; pass++)
 		for (size_t i = 0; i < paths->list.count; i++) {

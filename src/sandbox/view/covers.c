@@ -4,14 +4,12 @@
 
 #include "libocispec/list.h"
 #include "sys/text/path.h"
+#include "sys/text/path_set.h"
 
 /* Whether the caller asked for this bind, and no mask lies on the bind itself. */
 static bool shows_through(const struct view *view, const struct view_bind *bind)
 {
-	for_each(mask, view->masks)
-		if (strcmp(*mask, bind->destination) == 0)
-			return false;
-	return bind->given != NULL;
+	return bind->given && !path_set_has(view->masks, bind->destination);
 }
 
 /* Whether a path lies in the hidden folder, and in none of the shares that show inside that. */
@@ -28,10 +26,9 @@ static bool is_hidden_by(const struct view *view, const char *path, const char *
 
 static bool is_needless(const struct view *view, const char *mask)
 {
-	for_each(other, view->masks)
-		if (*other != mask && is_hidden_by(view, mask, *other))
-			return true;
-	return false;
+	/* A share that shows inside this one shows inside those around it too. */
+	const char *around = path_set_holding(view->masks, mask, path_folder_length(mask, strlen(mask)));
+	return around && is_hidden_by(view, mask, around);
 }
 
 static const struct view_bind *find_share_inside(const struct view *view, const char *folder)

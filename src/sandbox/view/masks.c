@@ -175,8 +175,9 @@ static void hide_in_larger_binds(struct view_builder *builder, const char *host_
 static int deny_host_path(struct view_builder *builder, const struct sandbox_value *value,
 			  const char *host_path)
 {
-	for_each(known, builder->guards)
-		if (known->given == value && strcmp(known->path, host_path) == 0)
+	/* The guards of one value are added one after the other. */
+	for (size_t i = builder->guards.count; i && builder->guards.items[i - 1].given == value; i--)
+		if (strcmp(builder->guards.items[i - 1].path, host_path) == 0)
 			return 0;
 
 	struct view_guard guard = { host_path, value, GUARD_HIDE };

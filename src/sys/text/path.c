@@ -57,6 +57,14 @@ const char *path_folder(struct oci_arena *arena, const char *path)
 	return length ? oci_copy(arena, path, length) : "/";
 }
 
+size_t path_folder_length(const char *path, size_t length)
+{
+	const char *slash = length > 1 ? memrchr(path, '/', length) : NULL;
+	if (!slash)
+		return 0;
+	return slash == path ? 1 : (size_t)(slash - path);
+}
+
 const char *path_below(const char *path, const char *dir)
 {
 	size_t length = strcmp(dir, "/") == 0 ? 0 : strlen(dir);

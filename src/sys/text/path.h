@@ -23,6 +23,9 @@ const char *path_from(struct oci_arena *arena, const char *base, const char *pat
 /* The folder that holds a tidy path. That of the root is the root. */
 const char *path_folder(struct oci_arena *arena, const char *path);
 
+/* Of the first length bytes of a tidy path, how many name their folder; or 0 if they are the root. */
+size_t path_folder_length(const char *path, size_t length);
+
 /* Returns "" if path is dir, the rest ("/...") if it is below dir, and otherwise null. Both must be tidy. */
 const char *path_below(const char *path, const char *dir);
 

@@ -13,6 +13,8 @@ libsys_a_SOURCES += \
 	%D%/number.h \
 	%D%/path.c \
 	%D%/path.h \
+	%D%/path_set.c \
+	%D%/path_set.h \
 	%D%/strings.c \
 	%D%/strings.h \
 	%D%/timestamp.c \
