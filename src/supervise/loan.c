@@ -7,14 +7,13 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "supervise/loop.h"
 #include "sys/clock.h"
 #include "sys/fd.h"
 
 #define SHORTEST_PAUSE_NS MILLISECOND_NS
 #define LONGEST_PAUSE_NS (32 * MILLISECOND_NS)
 
-enum { SMALLEST_PIECE = PIPE_BUF };
+enum { SMALLEST_PIECE = PIPE_BUF, BULK_RUN = 1 << 20 };
 
 /* A piece that proves too large costs a pause, so the next try comes much later. */
 enum { SHORT_PROBATION = 16, LONG_PROBATION = 4096 };
@@ -94,12 +93,19 @@ static void consume(struct loan *loan)
 		return;
 	size_t length = loan->lent - unread;
 	loan->lent = unread;
+	loan->run += length;
 	if (loan->kind == LOAN_PIPE)
 		splice(loan->from, NULL, loan->sink, NULL, length, SPLICE_F_NONBLOCK);
 	else if (loan->kind == LOAN_SOCKET)
 		recv(loan->from, loan->buffer, length, MSG_DONTWAIT);
 	else
 		lseek(loan->from, (off_t)length, SEEK_CUR);
+}
+
+static void pause_for_longer(struct loan *loan)
+{
+	loan->pause = loan->pause ? MIN(2 * loan->pause, LONGEST_PAUSE_NS) : SHORTEST_PAUSE_NS;
+	loan->next_look = clock_now_ns() + loan->pause;
 }
 
 /* The pipe has room although it is not empty. The piece was too large, or the command has enlarged the pipe.
@@ -110,8 +116,7 @@ static void look_again_later(struct loan *loan)
 		loan->piece_size = MAX(loan->piece_size / 2, SMALLEST_PIECE);
 	loan->pipe_size = 0;
 	loan->probation = LONG_PROBATION;
-	loan->pause = loan->pause ? MIN(2 * loan->pause, LONGEST_PAUSE_NS) : SHORTEST_PAUSE_NS;
-	loan->next_look = clock_now_ns() + loan->pause;
+	pause_for_longer(loan);
 }
 
 static void count_whole_piece(struct loan *loan)
@@ -122,10 +127,53 @@ static void count_whole_piece(struct loan *loan)
 	loan->probation = SHORT_PROBATION;
 }
 
+/* Returns false once all input has been read, and no more has come for a moment. The pieces then take over
+ * again, as they see its end at once.
+ */
+static bool convey(struct loan *loan)
+{
+	size_t passed = conveyor_advance(&loan->conveyor, loan->from, loan->to, loan->sink, loan->lent,
+					 &loan->is_out);
+	loan->lent += passed;
+	loan->pipe_size = 0;
+	loan->next_look = 0;
+	if (passed)
+		loan->pause = 0;
+	/* Nothing tells us when the command has emptied a pipe that was not full. */
+	if (!loan->is_out)
+		pause_for_longer(loan);
+	if (loan->lent || loan->pause <= 2 * SHORTEST_PAUSE_NS)
+		return true;
+	loan->run = 0;
+	loan->is_out = true;
+	return false;
+}
+
+void loan_await(const struct loan *loan, struct loop_wait *wait)
+{
+	wait->fd = loan->is_out ? loan->to : loan->from;
+	wait->events = loan->is_out ? POLLOUT : POLLIN;
+	if (!loan->next_look)
+		return;
+	wait->deadline = loan->next_look;
+	if (loan->conveyor.is_open)
+		wait->fd = loan->conveyor.writes;
+	else
+		wait->events =
+			0; /* Asked for nothing, poll still reports that the command has closed its pipe. */
+}
+
 bool loan_advance(struct loan *loan)
 {
 	bool had_full_size = loan->lent == loan->piece_size;
 	consume(loan);
+	if (loan->kind == LOAN_PIPE && loan->run >= BULK_RUN && !loan->conveyor.is_open) {
+		conveyor_open(&loan->conveyor, loan->from, loan->to);
+		loan->run = 0;
+	}
+	if (loan->conveyor.is_open && convey(loan))
+		return true;
+	conveyor_close(&loan->conveyor);
 	if (loan->lent) {
 		look_again_later(loan);
 		return true;
@@ -146,6 +194,7 @@ void loan_close(struct loan *loan)
 	if (loan->kind == LOAN_NONE)
 		return;
 	consume(loan);
+	conveyor_close(&loan->conveyor);
 	fd_drop(&loan->sink);
 	*loan = LOAN_EMPTY;
 }

@@ -14,6 +14,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "supervise/conveyor.h"
+#include "supervise/loop.h"
+
 enum { LOAN_LARGEST_PIECE = 65536 };
 
 enum loan_kind { LOAN_NONE, LOAN_PIPE, LOAN_SOCKET, LOAN_FILE };
@@ -31,6 +34,9 @@ struct loan {
 	unsigned probation; /* how many more pieces it has to take whole before they grow */
 	uint64_t next_look; /* unless 0, wait for this time of clock_now_ns, whatever is_out says */
 	uint64_t pause;     /* how long the last such wait was, in nanoseconds; or 0 */
+
+	size_t run;               /* the bytes consumed since the input last ran dry */
+	struct conveyor conveyor; /* takes over from the pieces after a long run */
 };
 #define LOAN_EMPTY ((struct loan){ .kind = LOAN_NONE })
 
@@ -40,7 +46,10 @@ struct loan {
  */
 struct loan loan_open(int from, int to, char *buffer);
 
-/* Call it when what next_look or is_out names has come. Returns false at the end of the input. */
+/* What to wait for before the next step. */
+void loan_await(const struct loan *loan, struct loop_wait *wait);
+
+/* Call it when that has come. Returns false at the end of the input. */
 bool loan_advance(struct loan *loan);
 
 /* Consumes as much of the last piece as the command has read. Call it before either descriptor is closed. */

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <termios.h>
@@ -16,6 +17,8 @@
 
 /* This is more than a terminal or a pipe can hold. It cuts off a leftover process that keeps writing. */
 enum { MOST_DRAINED = 4 << 20 };
+
+enum { BULK_OUTPUT = 2 << 20, BULK_PIPE_SIZE = 512 << 10 };
 
 static bool is_holding(const struct relay_stream *stream)
 {
@@ -45,6 +48,7 @@ static void close_pipe(struct relay_stream *stream)
 	loan_close(&stream->loan);
 	fd_drop(stream->pipe);
 	stream->sent = stream->held;
+	stream->lacks_room = false;
 	stream->from = -1;
 }
 
@@ -107,7 +111,16 @@ static void read_input(struct relay_stream *input)
 static void read_output(struct relay_stream *output)
 {
 	struct relay *relay = output->relay;
+	bool was_bulk = output->copied >= BULK_OUTPUT;
 	stream_read(output);
+	output->lacks_room = false;
+	output->copied += output->held;
+	/* Larger pipes mean fewer turns. They may be refused. */
+	if (!was_bulk && output->copied >= BULK_OUTPUT && output->can_splice) {
+		fcntl(output->from, F_SETPIPE_SZ, BULK_PIPE_SIZE);
+		if (fcntl(output->to, F_GETPIPE_SZ) < BULK_PIPE_SIZE)
+			fcntl(output->to, F_SETPIPE_SZ, BULK_PIPE_SIZE);
+	}
 	if (!relay->allowance.set || !output->is_counted)
 		return;
 	if (output->held > relay->allowance.value) {
@@ -121,7 +134,7 @@ static void read_output(struct relay_stream *output)
 /* A stream first gets rid of all that it has read, and only then reads again. */
 static bool needs_room(const struct relay_stream *stream)
 {
-	return is_lent(stream) ? stream->loan.is_out : is_holding(stream);
+	return is_lent(stream) ? stream->loan.is_out : is_holding(stream) || stream->lacks_room;
 }
 
 static int next_fd(const struct relay_stream *stream)
@@ -131,13 +144,34 @@ static int next_fd(const struct relay_stream *stream)
 
 static void await_stream(const struct relay_stream *stream, struct loop_wait *wait)
 {
+	if (is_lent(stream) && stream->from >= 0) {
+		loan_await(&stream->loan, wait);
+		return;
+	}
 	wait->fd = next_fd(stream);
 	wait->events = needs_room(stream) ? POLLOUT : POLLIN;
-	/* Asked for nothing, poll still reports that the command has closed its pipe. */
-	if (stream->loan.next_look) {
-		wait->events = 0;
-		wait->deadline = stream->loan.next_look;
-	}
+}
+
+/*
+ * Moves output from pipe to pipe without copying it. Each write then takes a whole page of the caller's pipe,
+ * so this is only for a stream that has shown that its reader keeps up. Whatever else than data it finds,
+ * such as the end or the limit, is left to the usual steps.
+ */
+static bool splice_output(struct relay_stream *output)
+{
+	struct relay *relay = output->relay;
+	bool is_bounded = relay->allowance.set && output->is_counted;
+	bool had_no_room = output->lacks_room;
+	output->lacks_room = false;
+	if (!output->can_splice || output->copied < BULK_OUTPUT || is_holding(output) || relay->draining)
+		return false;
+	size_t most = is_bounded ? (size_t)MIN(relay->allowance.value, BULK_PIPE_SIZE) : BULK_PIPE_SIZE;
+	ssize_t length = splice(output->from, NULL, output->to, NULL, most, SPLICE_F_NONBLOCK);
+	/* EAGAIN does not say which side was not ready, so it is the one that we have not just waited for. */
+	output->lacks_room = length < 0 && errno == EAGAIN && !had_no_room;
+	if (length > 0 && is_bounded)
+		relay->allowance.value -= (size_t)length;
+	return length > 0 || (length < 0 && errno == EAGAIN);
 }
 
 /* This needs no alarm, but not every kernel and file allows it. Errors are left for stream_write to find. */
@@ -165,7 +199,7 @@ static int move_bytes(void *context, short revents, struct error *err)
 	}
 
 	stream->relay->last_active = clock_now_ns();
-	if (write_at_once(stream))
+	if (splice_output(stream) || write_at_once(stream))
 		return 0;
 
 	/*
@@ -294,6 +328,9 @@ static void stream_begin(struct relay *relay, struct relay_stream *stream, bool 
 	stream->to_let_go = has_other_end && relay->is_strict ? callers : -1;
 	stream->pipe = pipe;
 	stream->sent = stream->held = 0;
+	stream->can_splice = !is_input && pipe && is_used && S_ISFIFO(st.st_mode);
+	stream->lacks_room = false;
+	stream->copied = 0;
 	loop_add(relay->loop, &stream->source);
 	if (pipe && (has_other_end || stream->is_input))
 		loop_add(relay->loop, &stream->reader_source);

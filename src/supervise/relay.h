@@ -19,6 +19,9 @@ struct relay_stream {
 	int may_block;     /* whichever of the two is the caller's, unless it is a regular file; or -1 */
 	int to_let_go;     /* the caller's, if its other end should learn when the stream is over; or -1 */
 	int *pipe;         /* where our end of the command's pipe is kept, to close it; null for a terminal */
+	bool can_splice;   /* it is output, from a pipe to a pipe */
+	bool lacks_room;   /* for the next splice */
+	uint64_t copied;   /* the bytes of output that have gone through the buffer */
 	size_t sent, held; /* bytes[sent] up to bytes[held] wait to be written */
 	char bytes[LOAN_LARGEST_PIECE];
 };

@@ -3,6 +3,8 @@ libsupervise_a_SOURCES = \
 	%D%/alarm.h \
 	%D%/container_job.c \
 	%D%/container_job.h \
+	%D%/conveyor.c \
+	%D%/conveyor.h \
 	%D%/denials.c \
 	%D%/denials.h \
 	%D%/ending.c \
