@@ -7,9 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-/* An engine's config and its plan fit in one block, and pages that stay untouched cost nothing. */
-enum { BLOCK_SIZE = 256 * 1024 };
+/* Most arenas hold a few paths, and calloc may have to touch the whole block. So blocks start small. */
+enum { FIRST_BLOCK_SIZE = 4 << 10, LARGEST_BLOCK_SIZE = 256 << 10 };
 
 struct oci_block {
 	struct oci_block *next;
@@ -25,7 +26,8 @@ __attribute__((weak)) void oci_out_of_memory(void)
 
 static struct oci_block *arena_grow(struct oci_arena *arena, size_t needed)
 {
-	size_t size = needed > BLOCK_SIZE ? needed : BLOCK_SIZE;
+	size_t usual = arena->blocks ? MIN(2 * arena->blocks->size, LARGEST_BLOCK_SIZE) : FIRST_BLOCK_SIZE;
+	size_t size = MAX(needed, usual);
 	struct oci_block *block = calloc(1, sizeof(*block) + size);
 	if (!block)
 		oci_out_of_memory();

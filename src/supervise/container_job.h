@@ -9,7 +9,6 @@
 #include "supervise/job.h"
 #include "supervise/memory.h"
 
-/* Like a job, this is large and needs no zeroing. */
 struct container_job {
 	struct child *child;
 	struct loop *loop;

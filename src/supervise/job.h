@@ -23,7 +23,6 @@ struct job_request {
 	bool may_leave_processes;     /* they outlive the job's own process, and stay under its limits */
 };
 
-/* A job is large, and needs no zeroing. Keep it off the stack, where each of its pages would be probed. */
 struct job {
 	struct job_request request;
 	struct job *next; /* in the supervisor's list */

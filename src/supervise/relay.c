@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -54,7 +55,7 @@ static void close_pipe(struct relay_stream *stream)
 
 static void stream_read(struct relay_stream *stream)
 {
-	ssize_t length = read(stream->from, stream->bytes, sizeof(stream->bytes));
+	ssize_t length = read(stream->from, stream->bytes, LOAN_LARGEST_PIECE);
 	stream->sent = 0;
 	stream->held = length > 0 ? (size_t)length : 0;
 	if (length == 0 || (length < 0 && errno != EAGAIN && errno != EINTR))
@@ -308,13 +309,16 @@ static int prepare_output(void *context, struct loop_wait *wait, struct error *e
 	return 0;
 }
 
-/* The members are set one by one, as zeroing the buffer would cost page faults where nothing is relayed. */
+/* The buffer is not from an arena, as zeroing it would cost page faults where little is relayed. */
 static void stream_begin(struct relay *relay, struct relay_stream *stream, bool is_input, int callers,
 			 int commands, int *pipe)
 {
 	struct stat st;
 	bool is_used = commands >= 0 && fstat(callers, &st) == 0;
 	bool has_other_end = is_used && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
+	stream->bytes = commands >= 0 ? malloc(LOAN_LARGEST_PIECE) : NULL;
+	if (commands >= 0 && !stream->bytes)
+		oci_out_of_memory();
 	stream->relay = relay;
 	stream->is_input = is_input;
 	stream->is_counted = true;
@@ -395,6 +399,8 @@ static void stream_close(struct relay_stream *stream, struct loop *loop)
 	loan_close(&stream->loan);
 	loop_remove(loop, &stream->source);
 	loop_remove(loop, &stream->reader_source);
+	free(stream->bytes);
+	stream->bytes = NULL;
 }
 
 void relay_close(struct relay *relay, struct loop *loop)

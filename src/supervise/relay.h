@@ -23,7 +23,7 @@ struct relay_stream {
 	bool lacks_room;   /* for the next splice */
 	uint64_t copied;   /* the bytes of output that have gone through the buffer */
 	size_t sent, held; /* bytes[sent] up to bytes[held] wait to be written */
-	char bytes[LOAN_LARGEST_PIECE];
+	char *bytes;       /* room for LOAN_LARGEST_PIECE, from malloc; null if nothing is relayed */
 };
 
 /* A further pipe that is relayed beside the standard streams. The descriptors stay its maker's. */
