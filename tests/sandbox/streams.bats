@@ -82,7 +82,7 @@ reader = """import fcntl, os, sys, time
 def take(total, size):
     while total: piece = os.read(0, min(total, size)); total -= len(piece); sys.stdout.buffer.write(piece)
 take(2000000, 1 << 20); take(100, 100); time.sleep(.1); take(200000, 1000)
-fcntl.fcntl(0, fcntl.F_SETPIPE_SZ, 1 << 17); take(50001, 7000); time.sleep(.1)"""
+fcntl.fcntl(0, fcntl.F_SETPIPE_SZ, 1 << 20); take(50001, 7000); time.sleep(.1)"""
 for kind in os.pipe, sockets:
     given, feed = kind()
     threading.Thread(target=send, args=[feed], daemon=True).start()
