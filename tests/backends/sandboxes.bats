@@ -150,6 +150,14 @@ runs_or_refuses() { # KEY OPTION...
 	if is_refused; then assert_refused "$1"; else assert_output ran; fi
 }
 
+@test "--permit namespaces: a command can make them, or it is refused by name" {
+	check() {
+		judged --permit namespaces -- unshare --user --pid --fork sh -c 'echo $$'
+		if is_refused; then assert_refused permit; else assert_output 1; fi
+	}
+	for_both check
+}
+
 @test "--why: it runs, or is refused by name" {
 	check() { runs_or_refuses why --why; }
 	for_both check

@@ -93,7 +93,8 @@ int main(int argc, char **argv)
 	cleat_sandbox_free(sandbox);
 	for (int way = 0; way < 2; way++) {
 		qsort(samples[way], (size_t)rounds, sizeof(double), compare);
-		printf("%s %.3f %.3f\n", names[way], samples[way][rounds / 2], samples[way][rounds * 95 / 100]);
+		printf("%s %.3f %.3f\n", names[way], samples[way][rounds / 2],
+		       samples[way][rounds * 95 / 100]);
 	}
 	return 0;
 }

@@ -47,6 +47,23 @@ hidden_paths() {
 	for_both hidden_paths
 }
 
+# These names sort before and after a slash, and each begins like the others.
+many_hidden_paths() {
+	local path options=()
+	mkdir -p "$DIR"/{1..20}/a{,-b,.b,b}/in
+	for path in "$DIR"/*/*; do echo text | tee "$path"/{key,keys,in/key} >/dev/null; done
+	chown -R "$CALLER:$CALLER" "$DIR"
+	for path in "$DIR"/*/{a,a/in/key,a-b/key,a.b/in}; do options+=(--deny "$path"); done
+	box --rw "$DIR:/w" "${options[@]}" --cwd /w -- sh -c 'grep -rl text . 2>/dev/null | cut -d / -f 3- | LC_ALL=C sort | uniq -c
+		for path in */a-b */a.b; do mv "$path" moved 2>/dev/null && echo "moves $path"; done; mv 7/ab moved'
+	assert_success
+	assert_equal "$(xargs <<<"$output")" '20 a-b/in/key 20 a-b/keys 20 a.b/key 20 a.b/keys 20 ab/in/key 20 ab/key 20 ab/keys'
+}
+
+@test "sandbox: many denied paths with like names hide just themselves" {
+	for_both many_hidden_paths
+}
+
 replaceable_links() {
 	mkdir -p "$DIR/.git" "$DIR/hooks"
 	echo canary >"$DIR/hooks/key"

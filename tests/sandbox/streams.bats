@@ -96,6 +96,30 @@ for kind in os.pipe, sockets:
 	for_both unread_bulk_input
 }
 
+bulk_both_ways() {
+	from_python 'import threading
+data = os.urandom(40 << 20)
+def send(file):
+    with file:
+        for start in range(0, len(data), 7_000_001):
+            try: file.write(data[start:start + 7_000_001])
+            except BrokenPipeError: return
+            time.sleep(.02)
+for limit in len(data), 9_000_001:
+    child = Popen(box + ["--timeout", "100s", "--output-limit", str(limit), "cat"], stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+    threading.Thread(target=send, args=[child.stdin], daemon=True).start()
+    taken = child.stdout.read(5 << 20); time.sleep(.1); taken += child.stdout.read()
+    print(taken == data[:limit], child.wait() == 0)
+child = Popen(box + ["--timeout", "100s", "cat", "/dev/zero"], stdout=PIPE)
+child.stdout.read(10 << 20); child.stdout.close(); print(child.wait(), flush=True); os._exit(0)'
+	assert_output 'True True' 'True False' 141
+}
+
+@test "sandbox: bulk data that comes in bursts arrives whole, stops at the output limit, and ends with its reader" {
+	require tool python3
+	for_both bulk_both_ways
+}
+
 closing() {
 	from_python 'def is_closed(end):
     watch = select.poll(); watch.register(end, 0); return bool(watch.poll(30000))

@@ -74,6 +74,7 @@ void landlock_add_mounts(struct oci_arena *arena, struct mount_plans mounts, str
 {
 	struct oci_strings covered = { 0 };
 	struct oci_strings changed = { 0 };
+	struct oci_strings last_first = { 0 };
 	for (size_t i = mounts.count; plan->enabled && i-- > 0;) {
 		const struct mount_plan *mount = &mounts.items[i];
 		const char *path = mount->destination;
@@ -81,9 +82,11 @@ void landlock_add_mounts(struct oci_arena *arena, struct mount_plans mounts, str
 			continue;
 		if (is_writable(mount) && !path_set_has(changed, path) &&
 		    !path_set_holding(covered, path, strlen(path)))
-			list_add(arena, &plan->writable, path);
+			list_add(arena, &last_first, path);
 		path_set_add(arena, mount->kind == MOUNT_REMOUNT ? &changed : &covered, path);
 	}
+	while (last_first.count)
+		list_add(arena, &plan->writable, last_first.items[--last_first.count]);
 }
 
 struct ruleset {

@@ -75,6 +75,9 @@ static void choose_network(struct oci_arena *arena, struct guest_spec *spec)
 static int find(struct guest_outfit *outfit, struct error *err)
 {
 	struct oci_arena *arena = outfit->box->rt->arena;
+	/* The commands' root has been changed, so gVisor lets them make no user namespace. */
+	if (outfit->box->plan->permits & PERMIT_NAMESPACES)
+		return guest_refuse(outfit->backend, &outfit->box->plan->choices, "permit", err);
 	const char *runsc = find_runsc(arena, err);
 	if (!runsc)
 		return -1;

@@ -19,7 +19,7 @@
 #include "sys/text/strings.h"
 
 /* Beside the network's refusals, the list has to fit into one of the keeper's answers. */
-enum { MOST_SUSPECTS = 20, MOST_BYTES = 8 << 10 };
+enum { MOST_SUSPECTS = 20, MOST_ADVISED = 2 * MOST_SUSPECTS, MOST_BYTES = 8 << 10 };
 
 struct suspects OCI_LIST(struct suspect);
 
@@ -113,8 +113,7 @@ static struct suspects find(struct oci_arena *arena, const struct why_evidence *
 	size_t advised = 0;
 	for_each(sighting, sightings) {
 		struct suspect suspect;
-		if (advised == 2 * MOST_SUSPECTS ||
-		    !advise(&host, evidence->proc, sighting, has_failed, &suspect))
+		if (advised == MOST_ADVISED || !advise(&host, evidence->proc, sighting, has_failed, &suspect))
 			continue;
 		advised++;
 		if (has_failed || (!suspect.is_probe && suspect.likelihood > LIKELIHOOD_FAINT))

@@ -79,7 +79,7 @@ static void ask(struct watch *watch)
 	int wait_ms = watch->is_late ? 0 : ANSWER_PATIENCE_MS;
 	watch->is_late = true;
 	/* The rest of a late answer may come first. */
-	for (size_t parts = 0; parts < 3 * SIGHTINGS_MOST && fd_wait(watch->control, POLLIN, wait_ms) > 0;
+	for (int parts = 0; parts < 3 * SIGHTINGS_MOST && fd_wait(watch->control, POLLIN, wait_ms) > 0;
 	     parts++) {
 		wait_ms = ANSWER_PATIENCE_MS;
 		if (!take_part(watch)) {
