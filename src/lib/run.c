@@ -9,7 +9,8 @@
 #include "lib/process.h"
 #include "lib/result.h"
 
-enum { READ_SIZE = 64 << 10 };
+/* Most output is short, and a large block would make the heap grow and shrink for each command. */
+enum { LEAST_READ = 2 << 10 };
 
 /* Each descriptor is our end of a pipe, which does not block; or -1 once we are done with it. */
 struct feed {
@@ -53,9 +54,9 @@ static int feed_write(struct feed *feed)
 /* Makes room for one more read, and for the zero byte after it. */
 static int sink_grow(struct sink *sink)
 {
-	if (sink->capacity - sink->capture.size > READ_SIZE)
+	if (sink->capacity - sink->capture.size > LEAST_READ)
 		return 0;
-	size_t capacity = sink->capture.size + sink->capture.size / 2 + READ_SIZE + 1;
+	size_t capacity = sink->capture.size + sink->capture.size / 2 + 2 * (size_t)LEAST_READ;
 	char *bytes = realloc(sink->capture.bytes, capacity);
 	if (!bytes)
 		return -1;
@@ -71,8 +72,8 @@ static int sink_read(struct sink *sink)
 	while (sink->fd >= 0) {
 		if (sink_grow(sink) < 0)
 			return -1;
-		ssize_t length =
-			TEMP_FAILURE_RETRY(read(sink->fd, capture->bytes + capture->size, READ_SIZE));
+		size_t room = sink->capacity - capture->size - 1;
+		ssize_t length = TEMP_FAILURE_RETRY(read(sink->fd, capture->bytes + capture->size, room));
 		if (length < 0)
 			return errno == EAGAIN ? 0 : -1;
 		if (length == 0)
@@ -102,8 +103,8 @@ static struct capture sink_take(struct sink *sink)
  */
 static int pump(int answer_fd, struct feed *in, struct sink *out, struct sink *err)
 {
-	if (fcntl(in->fd, F_SETFL, O_NONBLOCK) < 0 || fcntl(out->fd, F_SETFL, O_NONBLOCK) < 0 ||
-	    fcntl(err->fd, F_SETFL, O_NONBLOCK) < 0)
+	if ((in->fd >= 0 && fcntl(in->fd, F_SETFL, O_NONBLOCK) < 0) ||
+	    fcntl(out->fd, F_SETFL, O_NONBLOCK) < 0 || fcntl(err->fd, F_SETFL, O_NONBLOCK) < 0)
 		return -1;
 	for (bool has_ended = false; !has_ended;) {
 		enum { ANSWER, IN, OUT, ERR, COUNT };
@@ -157,6 +158,8 @@ cleat_result *cleat_run(cleat_sandbox *sandbox, const char *request, const void 
 		call_fail_errno(&call, "open the command's streams");
 		return NULL;
 	}
+	if (!input_size)
+		feed_close(&in);
 	cleat_process *process =
 		process_start(&call, sandbox, request, (int[]){ read_end, CLEAT_CAPTURE, CLEAT_CAPTURE });
 	if (!process)

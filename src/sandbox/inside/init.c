@@ -62,7 +62,8 @@ static void take_command(struct init *init)
 		end_sandbox(init, SIGKILL);
 	if (length < 0 || channel < 0)
 		return;
-	pid_t shepherd = fork();
+	/* There is only one thread, so the page faults of resetting the C library's locks can be saved. */
+	pid_t shepherd = _Fork();
 	if (shepherd == 0)
 		shepherd_run(channel, init->start->rlimits, init->open_files);
 	if (shepherd < 0)

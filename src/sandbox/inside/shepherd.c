@@ -96,7 +96,7 @@ static int start_program(struct shepherd *shepherd, struct program_start *start,
 		return fail_errno(err, ERROR_SYSTEM, "cannot make a pipe");
 	start->outcome = ends[1];
 	shepherd->outcome = ends[0];
-	shepherd->program = fork();
+	shepherd->program = _Fork();
 	if (shepherd->program == 0)
 		program_run(start);
 	return shepherd->program < 0 ? shepherd_fail_fork(err) : 0;

@@ -1,6 +1,7 @@
 #include "sandbox/kept/kept.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/param.h>
 
 #include "container/state/keeper_lock.h"
@@ -203,6 +204,8 @@ static enum keeper_attempt build_and_serve(struct supervisor *supervisor, const 
 int kept_run(struct supervisor *supervisor, struct sandbox *sandbox, const struct kept_request *request,
 	     struct ending *ending, struct error *err)
 {
+	/* Otherwise the heap would grow and shrink for each command's buffers. */
+	mallopt(M_TRIM_THRESHOLD, 512 << 10);
 	if (keeper_make_state_folder(sandbox, err) < 0)
 		return -1;
 	enum keeper_attempt attempt = ATTEMPT_NEVER_BEGAN;
