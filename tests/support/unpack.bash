@@ -54,6 +54,10 @@ fetch_conda() {
 	micromamba create -qy --override-channels -c conda-forge -p "$@"
 }
 
+fetch_npm() {
+	npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$@"
+}
+
 # part NAME FETCHER PACKAGE...: fills $cache/NAME, unless it is up to date.
 part() (
 	local dir=$cache/$1 fetcher=$2 recipe
