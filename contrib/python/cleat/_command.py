@@ -67,7 +67,7 @@ class Command:
 
     def has_ended(self) -> bool:
         pointer = self.pointer
-        return pointer is None or _has_ended(pointer)
+        return pointer is None or self._ending is not None or _has_ended(pointer)
 
     def send_signal(self, number: int) -> None:
         if pointer := self.pointer:
@@ -91,7 +91,8 @@ class Command:
             raise copy.copy(self._ending)
         assert self._ending is not None
         unissued, self._warnings = self._warnings, []
-        warn_caller(unissued)
+        if unissued:
+            warn_caller(unissued)
         return make_result(self._ending, self.captured_stdout.getvalue(), self.captured_stderr.getvalue())
 
     def release(self) -> None:

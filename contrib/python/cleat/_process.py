@@ -78,19 +78,7 @@ class Process:
 
         After TimeoutExpired, call it again without input: nothing is lost. Only an output_limit bounds the output.
         """
-        if self._command.is_inherited():
-            raise RuntimeError("only the process that started a command can communicate with it")
-        deadline = _deadline(timeout)
-        if not self._kill_if_interrupted(self._lock_pipes, deadline):
-            raise TimeoutExpired(self.args, timeout or 0)
-        try:
-            self._accept_input(input)
-            has_ended = self._kill_if_interrupted(self._exchange, deadline)
-        finally:
-            self._pipes_lock.release()
-        if not has_ended:
-            raise TimeoutExpired(self.args, timeout or 0)
-        result = self._command.result()
+        result = self._communicate(input, timeout)
         return result.stdout, result.stderr
 
     def send_signal(self, number: int) -> None:
@@ -120,6 +108,21 @@ class Process:
         with self._pipes_lock:
             self._command.streams.close()
         self._command.release()
+
+    def _communicate(self, input: bytes | None, timeout: float | None) -> Result:
+        if self._command.is_inherited():
+            raise RuntimeError("only the process that started a command can communicate with it")
+        deadline = _deadline(timeout)
+        if not self._kill_if_interrupted(self._lock_pipes, deadline):
+            raise TimeoutExpired(self.args, timeout or 0)
+        try:
+            self._accept_input(input)
+            has_ended = self._kill_if_interrupted(self._exchange, deadline)
+        finally:
+            self._pipes_lock.release()
+        if not has_ended:
+            raise TimeoutExpired(self.args, timeout or 0)
+        return self._command.result()
 
     def _kill_if_interrupted(self, wait: Callable[[float], bool], deadline: float) -> bool:
         try:
@@ -155,11 +158,11 @@ class Process:
         while pointer := self._command.pointer:
             ending = library().process_fd(pointer)
             ready = _await_ready({ending: select.POLLIN, **self._open_pipes()}, deadline)
+            for pipe, captured in outputs:
+                self._collect(pipe, captured, ready)
             if ending in ready:
                 break
             self._feed()
-            for pipe, captured in outputs:
-                self._collect(pipe, captured, ready)
             if not _seconds_until(deadline):
                 return False
         for pipe, captured in outputs:
@@ -196,8 +199,7 @@ class Process:
 
 def run_to_end(command: Command, input: bytes | None) -> Result:
     with Process(command) as process:
-        process.communicate(input)
-        return process.wait()
+        return process._communicate(input, None)
 
 
 def run(
