@@ -13,6 +13,7 @@ own_table() { # TITLE [NAME=VALUE]... COMMAND...
 section_kept() {
 	local title="true in a kept sandbox, with a time-out and a report, not as root"
 	prepare_user
+	show_to_user "${0%/*}/../../contrib/python"
 	own_table "$title: from C" "$shown/bin/commands" $((rounds * 10))
 	own_table "$title: from Python" LD_LIBRARY_PATH="$shown/bin" PYTHONPATH="$shown/python" \
 		python3 "$shown/bench/commands.py" $((rounds * 10))

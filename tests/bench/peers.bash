@@ -16,12 +16,11 @@ race_programs() {
 	local modules=$shown/sandboxes/node_modules path=$shown/node/bin:/usr/bin:/bin codex
 	# The npm package's own command would add the start of Node.js to that of the native program.
 	codex=$(echo "$modules"/@openai/codex-linux-*/vendor/*/bin/codex)
-	echo 'sandbox_mode = "workspace-write"' >"$home/config.toml"
 	jq -n '{network: {allowedDomains: [], deniedDomains: []}, filesystem: {allowWrite: ["."], denyWrite: [], denyRead: []}}' \
 		>"$home/srt.json"
 	sampler="as_user PATH=$path CODEX_HOME=$home $node_setting $shown/bin/sample" \
 		table "true by the command line, not as root" $(((rounds + 4) / 5)) \
-		"codex||$codex sandbox -- /usr/bin/true" \
+		"codex||$codex sandbox --permission-profile :workspace -- /usr/bin/true" \
 		"cleat||$shown/bin/cleat sandbox --rw . -- /usr/bin/true" \
 		"srt||$modules/.bin/srt --settings $home/srt.json /usr/bin/true"
 }

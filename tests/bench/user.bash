@@ -3,7 +3,7 @@
 
 user="setpriv --reuid 65534 --regid 65534 --clear-groups"
 home=$state/user
-# The user may be unable to reach the checkout, so bin, bench and python are shown again below this folder.
+# The user may be unable to reach the checkout, or the cache, so their folders are shown again below this folder.
 shown=$state/shown
 
 show_to_user() { # FOLDER
@@ -14,7 +14,6 @@ prepare_user() {
 	install -d -o 65534 -g 65534 -m 700 "$home" "$home/work"
 	show_to_user "$bin"
 	show_to_user "${0%/*}"
-	show_to_user "${0%/*}/../../contrib/python"
 }
 
 # Runs a command as the user, in an empty folder of that user's, with none of the caller's variables.
