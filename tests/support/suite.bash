@@ -79,7 +79,7 @@ bats_on() { # WHERE BATS-ARGUMENT...
 		timeout --foreground 1500 "$top/tests/isolate" "${command[@]}"
 		return
 		;;
-	v1 | v2 | tools | kvm) command=("$top/tests/isolate" "${command[@]}") ;; # in the other guests, the tests need systemd
+	v1 | v2 | new-kernel | tools | kvm) command=("$top/tests/isolate" "${command[@]}") ;; # in the other guests, the tests need systemd
 	esac
 	for argument in "${@:2}"; do [[ $argument != *.bats ]] || payload+=("$argument"); done
 	"$top/tests/guest/run" "$1" "$top"/{tests,contrib,docs} "$out/helpers" "${payload[@]}" -- "${command[@]}"
