@@ -62,7 +62,8 @@ runs_example() {
 	runs_example
 	make uninstall
 	refute test -e /usr/local/bin/cleat
-	prints "" find /usr/local/{include,lib} -maxdepth 2 -name '*cleat*'
+	# /usr/local/lib/cleat has the microVM's kernel, which is from install-deps.
+	prints "" find /usr/local/{include,lib,libexec} -maxdepth 2 -name '*cleat*' ! -type d
 }
 
 @test "the tarball of make dist installs and runs a container" {
