@@ -6,7 +6,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -iquote $(srcdir)/src $(DEPS_CFLAGS) \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"'
 common_cflags = -std=c11 $(warnings) -fPIE -fstack-protector-strong -fstack-clash-protection
 AM_CFLAGS = $(common_cflags)
-AM_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
+AM_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed $(PACK_RELOCATIONS)
 ARFLAGS = cr
 if WERROR
 common_cflags += -Werror
@@ -54,7 +54,9 @@ noinst_PROGRAMS += cleat-doctor
 cleat_doctor_CFLAGS = $(common_cflags) -ffunction-sections -fdata-sections
 cleat_doctor_LDFLAGS = -static -s -Wl,--gc-sections,-z,relro,-z,noexecstack
 cleat_doctor_LDADD = $(STATIC_YAJL_LIBS)
-cleat_LDADD = cargo.o $(LDADD)
+# The kernel maps the neighbours of each page that is touched. The archives that every container needs come first,
+# so that their code lies together, and the sandbox's stays unmapped.
+cleat_LDADD = cargo.o libsupervise.a libcontainer.a libconfig.a libcgroup.a libsys.a libocispec.a $(LDADD)
 cargo.o: src/embed-doctor cleat-doctor
 	$(AM_V_GEN)$(srcdir)/src/embed-doctor cleat-doctor | $(CC) $(CFLAGS) -fno-lto -x c -c -o $@ -
 

@@ -32,6 +32,13 @@ dnl glibc 2.36 added the new mount API, pidfds and CLONE_NEWTIME. src/compat sup
 AC_CHECK_FUNC([mount_setattr])
 AM_CONDITIONAL([OLD_GLIBC], [test "$ac_cv_func_mount_setattr" != yes])
 
+dnl Packed relocations leave the loader less to map. glibc reads them from 2.36, and an older linker only warns.
+saved_ldflags=$LDFLAGS
+LDFLAGS="$LDFLAGS -Wl,--fatal-warnings,-z,pack-relative-relocs"
+AS_IF([test "$ac_cv_func_mount_setattr" = yes],
+	[AC_LINK_IFELSE([AC_LANG_PROGRAM()], [AC_SUBST([PACK_RELOCATIONS], [-Wl,-z,pack-relative-relocs])])])
+LDFLAGS=$saved_ldflags
+
 dnl CLEAT_OPTIONAL(NAME, CONDITIONAL, HEADER, DEBIAN-PACKAGE)
 dnl These libraries are loaded on first use, so only their headers are needed. None is left out silently.
 AC_DEFUN([CLEAT_OPTIONAL], [

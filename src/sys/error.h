@@ -26,10 +26,11 @@ struct error {
 /*
  * field is a JSON path such as "process.cwd", a flag such as "--pid-file", or null. It heads the message, and
  * unless it is a flag it becomes err->path. The text of number, unless that is 0, ends the message.
- * Every function here preserves errno.
+ * Every function here preserves errno. Those marked cold make the compiler move the paths that fail out of
+ * line, where they stay unmapped.
  */
 void error_set(struct error *err, enum error_code code, int number, const char *field, const char *format,
-	       ...) __attribute__((format(printf, 5, 6)));
+	       ...) __attribute__((cold, format(printf, 5, 6)));
 
 /* The usual ways to call error_set. Each returns -1. */
 #define fail(err, code, ...) (error_set(err, code, 0, NULL, __VA_ARGS__), -1)
@@ -45,10 +46,10 @@ struct error_field {
 struct error_field error_format_field(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Says what the user can do about the error. Call it before or after failing. */
-void suggest(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void suggest(struct error *err, const char *format, ...) __attribute__((cold, format(printf, 2, 3)));
 
 /* For a caller that knows more than the function that failed: puts "WORDS: " before the message. */
-void error_prefix(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void error_prefix(struct error *err, const char *format, ...) __attribute__((cold, format(printf, 2, 3)));
 #define fail_within(err, ...) (error_prefix(err, __VA_ARGS__), -1)
 
 /* The same, when the caller knows which field it was working on. */

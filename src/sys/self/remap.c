@@ -62,9 +62,9 @@ static int remap_segment(char *base, const ElfW(Phdr) * segment, int twin)
 	int protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
 			 (segment->p_flags & PF_X ? PROT_EXEC : 0);
 	if (!(protection & PROT_WRITE)) {
-		int flags = MAP_PRIVATE | MAP_FIXED | (protection & PROT_EXEC ? MAP_POPULATE : 0);
 		off_t offset = (off_t)(segment->p_offset - lead);
-		return mmap(place, size, protection, flags, twin, offset) == MAP_FAILED ? -1 : 0;
+		void *mapped = mmap(place, size, protection, MAP_PRIVATE | MAP_FIXED, twin, offset);
+		return mapped == MAP_FAILED ? -1 : 0;
 	}
 
 	void *fresh = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
