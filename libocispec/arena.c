@@ -3,14 +3,14 @@
 #include <sanitizer/asan_interface.h>
 #include <stdalign.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
-/* Most arenas hold a few paths, and calloc may have to touch the whole block. So blocks start small. */
-enum { FIRST_BLOCK_SIZE = 4 << 10, LARGEST_BLOCK_SIZE = 256 << 10 };
+/* calloc touches the whole of a block, so blocks are small, and a large allocation gets one of its own. */
+enum { BLOCK_SIZE = 4 << 10, LARGE_ALLOCATION = BLOCK_SIZE / 4 };
 
 struct oci_block {
 	struct oci_block *next;
@@ -26,14 +26,16 @@ __attribute__((weak)) void oci_out_of_memory(void)
 
 static struct oci_block *arena_grow(struct oci_arena *arena, size_t needed)
 {
-	size_t usual = arena->blocks ? MIN(2 * arena->blocks->size, LARGEST_BLOCK_SIZE) : FIRST_BLOCK_SIZE;
-	size_t size = MAX(needed, usual);
+	bool is_large = needed >= LARGE_ALLOCATION;
+	size_t size = is_large ? needed : BLOCK_SIZE;
 	struct oci_block *block = calloc(1, sizeof(*block) + size);
 	if (!block)
 		oci_out_of_memory();
 	block->size = size;
-	block->next = arena->blocks;
-	arena->blocks = block;
+	/* Allocations come from the first block, so one that is full at once goes second. */
+	struct oci_block **place = is_large && arena->blocks ? &arena->blocks->next : &arena->blocks;
+	block->next = *place;
+	*place = block;
 	ASAN_POISON_MEMORY_REGION(block->bytes, size);
 	return block;
 }
