@@ -56,15 +56,24 @@ static const char *usual_mount(const struct probe *probe, const char *controller
 	return oci_format(probe->arena, TOP "/%s", name ? name + strlen("name=") : controllers);
 }
 
+static bool lists_us(struct oci_arena *arena, const char *folder)
+{
+	const char *self = oci_format(arena, "%d", getpid());
+	const char *pids = cgroup_file_text(arena, folder, "cgroup.procs");
+	return pids && cgroup_text_has(pids, self, strlen(self));
+}
+
 /*
- * Whether the usual mount shows the whole hierarchy, and we are in the first cgroup namespace. The path in
- * /proc/self/cgroup is then a path below that mount, and the mount table need not be read.
+ * Whether the path in /proc/self/cgroup is a path below the usual mount, so that the mount table need not be
+ * read. In the first cgroup namespace it is if that mount shows the whole hierarchy.
  */
 static bool is_mounted_as_usual(const struct probe *probe, const struct cgroup_hierarchy *hierarchy)
 {
 	struct stat st;
 	if (!probe->first_namespace)
-		return false;
+		return !path_below(hierarchy->own, "/..") &&
+		       lists_us(probe->arena,
+				oci_format(probe->arena, "%s%s", hierarchy->mount, hierarchy->own));
 	if (!*hierarchy->controllers)
 		return stat(hierarchy->mount, &st) == 0 && st.st_ino == HIERARCHY_ROOT_INODE;
 	/* Only the root of a v1 hierarchy has this file. */
@@ -88,12 +97,10 @@ static const char *search_own(struct oci_arena *arena, const struct cgroup_mount
 	glob_t tops;
 	if (*root || glob(pattern, GLOB_ONLYDIR | GLOB_NOSORT, NULL, &tops) != 0)
 		return "";
-	const char *self = oci_format(arena, "%d", getpid());
 	const char *own = "";
 	for (size_t i = 0; i < tops.gl_pathc && !*own; i++) {
 		const char *folder = oci_format(arena, "%s%s", tops.gl_pathv[i], path);
-		const char *pids = cgroup_file_text(arena, folder, "cgroup.procs");
-		if (pids && cgroup_text_has(pids, self, strlen(self)))
+		if (lists_us(arena, folder))
 			own = folder + strlen(mount->point);
 	}
 	globfree(&tops);
