@@ -2,7 +2,7 @@
 left_out = src/cli/% src/lib/% src/guest/agent/% src/guest/gvisor/% src/guest/microvm/% %_off.c
 sources = $(filter-out $(left_out),$(wildcard libocispec/*.c src/*/*.c src/*/*/*.c))
 targets = $(patsubst tests/fuzz/%.c,$(out)/%,$(wildcard tests/fuzz/*.c))
-flags = -std=c11 -O1 -g1 -D_GNU_SOURCE -DPACKAGE_VERSION='"0"' -I. -I$(out) -iquote src \
+flags = -std=c11 -O1 -g1 -D_GNU_SOURCE -DPACKAGE_VERSION='"0"' -DPKGLIBEXECDIR='"/"' -I. -I$(out) -iquote src \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 
 all: $(targets)
