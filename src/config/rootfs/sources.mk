@@ -19,4 +19,8 @@ libconfig_a_SOURCES += \
 	%D%/site.c \
 	%D%/site.h \
 	%D%/sources.c \
-	%D%/sources.h
+	%D%/sources.h \
+	%D%/stage.c \
+	%D%/stage.h \
+	%D%/stage_kernel.c \
+	%D%/stage_kernel.h

@@ -6,6 +6,7 @@
 #include "config/hooks.h"
 #include "config/namespace/net_devices.h"
 #include "config/rootfs/rootfs.h"
+#include "config/rootfs/stage.h"
 #include "container/child/process.h"
 #include "sys/fd.h"
 
@@ -94,12 +95,22 @@ static int enter_first_namespaces(const struct init_setup *init, struct error *e
 	return process_fork_again(&init->launch, err);
 }
 
-static int create_other_namespaces(const struct init_setup *init, struct error *err)
+/* Hooks that run before the pivot need the host's files in the container's mount namespace. */
+static bool plan_small_stage(const struct init_setup *init, struct rootfs_stage *stage)
+{
+	const struct oci_hooks *hooks = &init->plan->config->hooks;
+	return !hooks_has(hooks, HOOK_PRESTART) && !hooks_has(hooks, HOOK_CREATE_RUNTIME) &&
+	       !hooks_has(hooks, HOOK_CREATE_CONTAINER) &&
+	       rootfs_stage_plan(runtime_of(init)->arena, &init->plan->rootfs, stage);
+}
+
+static int create_other_namespaces(const struct init_setup *init, bool has_small_stage, struct error *err)
 {
 	const struct namespaces_plan *namespaces = &init->plan->namespaces;
 	/* In a user namespace, the ipc namespace has to wait: see set_up. */
 	int ipc = init->launch.in_user_namespace ? 0 : CLONE_NEWIPC;
-	if (namespaces_create(namespaces, CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWNS | ipc, err) < 0)
+	int mounts = has_small_stage ? 0 : CLONE_NEWNS;
+	if (namespaces_create(namespaces, CLONE_NEWNET | CLONE_NEWUTS | mounts | ipc, err) < 0)
 		return -1;
 	return namespaces_raise_loopback(namespaces, err);
 }
@@ -225,7 +236,6 @@ static int build_and_enter_root(struct init_setup *init, struct error *err)
 	};
 	bool has_console = plan->process.terminal.enabled && plan->rootfs.entry != ROOT_KEEP;
 
-	umask(022);
 	if (rootfs_open(&root, err) < 0)
 		return -1;
 	if (rootfs_populate(&root, err) < 0)
@@ -257,8 +267,10 @@ static int set_up(struct init_setup *init, struct error *err)
 {
 	if (enter_first_namespaces(init, err) < 0)
 		return -1;
+	struct rootfs_stage stage;
+	bool has_small_stage = plan_small_stage(init, &stage);
 	/* A network namespace is the slowest step, so it overlaps with the runtime's work on cgroups. */
-	if (create_other_namespaces(init, err) < 0)
+	if (create_other_namespaces(init, has_small_stage, err) < 0)
 		return -1;
 	if (enter_cgroups(init, err) < 0)
 		return -1;
@@ -270,6 +282,10 @@ static int set_up(struct init_setup *init, struct error *err)
 			return -1;
 	}
 	if (!init->launch.container->record.keeps_keyring && replace_keyring(init, err) < 0)
+		return -1;
+	umask(022);
+	/* This makes folders, which a user namespace allows only to ids that it maps. */
+	if (has_small_stage && rootfs_stage_enter(&stage, err) < 0)
 		return -1;
 	if (build_and_enter_root(init, err) < 0)
 		return -1;
