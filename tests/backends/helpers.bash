@@ -23,6 +23,12 @@ BACKEND=namespaces
 [[ ! ${TEST_SANDBOX_FLAGS:-} =~ --backend=([a-z-]+) ]] || BACKEND=${BASH_REMATCH[1]}
 ISOLATION=${ISOLATIONS[$BACKEND]}
 
+# bats keeps each test's folder until the end, and the boot files of them all would fill a guest's memory.
+teardown() {
+	harness_teardown || return
+	find "$BATS_TEST_TMPDIR" -xdev -name '.@microvm-*' -delete
+}
+
 has_guest() {
 	[[ $BACKEND != namespaces ]]
 }
