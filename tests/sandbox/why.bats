@@ -304,7 +304,7 @@ credentials() {
 }
 
 hostile_names() {
-	local name=$'a\e[2Jb\nc\xff\u202e'
+	local name=$'a\e[2Jb\nc\xff\xe2\x80\xae'
 	make_home
 	touch "$DIR/$name" "$DIR/\$(reboot) x" "$DIR"/file{1..900}
 	why -- sh -c 'cat "$0/$(printf "a\033[2Jb\nc\377\342\200\256")" 2>/dev/null' "$DIR"
