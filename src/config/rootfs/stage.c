@@ -73,6 +73,15 @@ static bool add_mount(struct oci_arena *arena, struct rootfs_stage *stage, const
 	       add_path(arena, stage, mount->source, mount->copy_symlink);
 }
 
+/* The host need not have the node. If it has, the way to it must stay in /dev. */
+static bool is_in_dev(const char *path)
+{
+	if (!path_below(path, "/dev") || strstr(path, "/.."))
+		return false;
+	scoped_fd node = root_open_on_host(path, O_PATH);
+	return node >= 0 || errno == ENOENT;
+}
+
 /*
  * The host's unbindable mounts must fare as on a whole stage. A private one makes them bindable, so the copy
  * has to have them. On any other, no volume gets them, and a locked one would keep us from cloning its
@@ -99,7 +108,7 @@ bool rootfs_stage_plan(struct oci_arena *arena, const struct rootfs_plan *plan, 
 		if (!add_path(arena, stage, always[i], false))
 			return false;
 	for_each(device, plan->devices.listed)
-		if (!path_below(device->path, "/dev"))
+		if (!is_in_dev(device->path))
 			return false;
 	for_each(mount, plan->mounts)
 		if (!add_mount(arena, stage, plan, mount))

@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "config/mount/tree.h"
@@ -38,10 +40,14 @@ int stage_kernel_copy(int folder)
 
 /*
  * Before Linux 7.2.11, a user namespace's copy left unbindable mounts out, and so uncovered what is under
- * them. The same fix refuses it a copy of / without the mounts below.
+ * them. The same fix refuses it a copy of / without the mounts below. An older kernel may refuse that for
+ * other reasons, as in a nested user namespace, so the version has to agree.
  */
 static bool keeps_mounts_covered(void)
 {
+	struct utsname kernel;
+	if (uname(&kernel) < 0 || strverscmp(kernel.release, "7.2.11") < 0)
+		return false;
 	scoped_fd bare = open_tree(AT_FDCWD, "/", OPEN_TREE_NAMESPACE | OPEN_TREE_CLOEXEC);
 	return bare < 0 && errno == EINVAL;
 }
