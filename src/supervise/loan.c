@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -57,17 +56,12 @@ struct loan loan_open(int from, int to, char *buffer)
 	};
 }
 
-static size_t bytes_in(int fd)
-{
-	int count = 0;
-	return ioctl(fd, FIONREAD, &count) == 0 && count > 0 ? (size_t)count : 0;
-}
-
 /* Returns the size of the next piece. It is a power of two, as that of a pipe has to be. */
 static size_t fit_pipe(struct loan *loan)
 {
 	size_t size = loan->piece_size;
-	size_t waiting = size == SMALLEST_PIECE || loan->kind == LOAN_FILE ? size : bytes_in(loan->from);
+	size_t waiting =
+		size == SMALLEST_PIECE || loan->kind == LOAN_FILE ? size : fd_unread_bytes(loan->from);
 	while (size > SMALLEST_PIECE && size > waiting)
 		size /= 2;
 	if (size != loan->pipe_size && fcntl(loan->to, F_SETPIPE_SZ, (int)size) >= 0)
@@ -88,7 +82,7 @@ static ssize_t copy_piece(const struct loan *loan, size_t size)
 /* Takes from the caller what the command has read. It falls short only if another process reads there too. */
 static void consume(struct loan *loan)
 {
-	size_t unread = loan->lent ? bytes_in(loan->to) : 0;
+	size_t unread = loan->lent ? fd_unread_bytes(loan->to) : 0;
 	if (unread >= loan->lent)
 		return;
 	size_t length = loan->lent - unread;
@@ -127,7 +121,8 @@ static void count_whole_piece(struct loan *loan)
 	loan->probation = SHORT_PROBATION;
 }
 
-/* Returns false once all input has been read, and no more has come for a moment. The pieces then take over
+/*
+ * Returns false once all input has been read, and no more has come for a moment. The pieces then take over
  * again, as they see its end at once.
  */
 static bool convey(struct loan *loan)
@@ -156,11 +151,11 @@ void loan_await(const struct loan *loan, struct loop_wait *wait)
 	if (!loan->next_look)
 		return;
 	wait->deadline = loan->next_look;
+	/* Asked for nothing, poll still reports that the command has closed its pipe. */
 	if (loan->conveyor.is_open)
 		wait->fd = loan->conveyor.writes;
 	else
-		wait->events =
-			0; /* Asked for nothing, poll still reports that the command has closed its pipe. */
+		wait->events = 0;
 }
 
 bool loan_advance(struct loan *loan)

@@ -35,7 +35,7 @@ struct loan {
 	uint64_t next_look; /* unless 0, wait for this time of clock_now_ns, whatever is_out says */
 	uint64_t pause;     /* how long the last such wait was, in nanoseconds; or 0 */
 
-	size_t run;               /* the bytes consumed since the input last ran dry */
+	size_t run;               /* the bytes consumed since the conveyor last opened or closed */
 	struct conveyor conveyor; /* takes over from the pieces after a long run */
 };
 #define LOAN_EMPTY ((struct loan){ .kind = LOAN_NONE })

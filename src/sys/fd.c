@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 
 bool fd_list_has(struct fd_list list, int fd)
 {
@@ -57,4 +58,10 @@ void fd_let_go(int fd)
 	scoped_fd null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	if (null >= 0)
 		dup2(null, fd);
+}
+
+size_t fd_unread_bytes(int fd)
+{
+	int count = 0;
+	return ioctl(fd, FIONREAD, &count) == 0 && count > 0 ? (size_t)count : 0;
 }

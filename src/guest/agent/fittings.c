@@ -3,19 +3,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <termios.h>
 
 #include "sys/fd.h"
-
-static int set_up_terminal(int terminal, const struct order_settings *settings)
-{
-	struct termios modes;
-	if (ioctl(terminal, TIOCSWINSZ, &settings->size) < 0 || tcgetattr(terminal, &modes) < 0)
-		return -1;
-	if (!settings->has_crlf)
-		modes.c_oflag &= ~(tcflag_t)ONLCR;
-	return tcsetattr(terminal, TCSANOW, &modes);
-}
 
 /* gVisor lacks TIOCGPTPEER. No command can have replaced the path, as none may mount anything. */
 static int open_terminal(struct fittings *fittings, const struct order_settings *settings, int *theirs)
@@ -26,7 +15,7 @@ static int open_terminal(struct fittings *fittings, const struct order_settings 
 	    ptsname_r(fittings->terminal, path, sizeof(path)) != 0)
 		return -1;
 	*theirs = open(path, O_RDWR | O_NOCTTY | O_CLOEXEC);
-	if (*theirs < 0 || set_up_terminal(*theirs, settings) < 0)
+	if (*theirs < 0 || order_set_up_terminal(*theirs, settings) < 0)
 		return -1;
 	return fcntl(fittings->terminal, F_DUPFD_CLOEXEC, 0);
 }

@@ -12,12 +12,6 @@
 /* A terminal tells only of a part of what it holds, which is less than this. */
 enum { MOST_IN_TERMINAL = 128 << 10 };
 
-static size_t bytes_in(int fd)
-{
-	int count = 0;
-	return ioctl(fd, FIONREAD, &count) == 0 && count > 0 ? (size_t)count : 0;
-}
-
 static void send_number(const struct lane *lane, enum frame_type type, uint64_t number)
 {
 	link_send(lane->all->link, type, lane->id, &(uint32_t){ (uint32_t)number }, sizeof(uint32_t));
@@ -148,7 +142,7 @@ static uint64_t written_by(const struct lane *lane)
 static void give_credit(struct lane *lane)
 {
 	size_t due = (size_t)(written_by(lane) - lane->credited);
-	size_t unread = due && is_lending(lane) ? bytes_in(lane->fd) : 0;
+	size_t unread = due && is_lending(lane) ? fd_unread_bytes(lane->fd) : 0;
 	if (is_lending(lane))
 		due -= MIN(due, unread);
 	else if (due < LANE_WINDOW / 4)
@@ -338,7 +332,7 @@ void lane_flush(struct lane *lane)
 	if (!lane_is_open(lane))
 		return;
 	lane->has_mark = true;
-	lane->mark = lane->passed + (isatty(lane->fd) ? MOST_IN_TERMINAL : bytes_in(lane->fd));
+	lane->mark = lane->passed + (isatty(lane->fd) ? MOST_IN_TERMINAL : fd_unread_bytes(lane->fd));
 }
 
 bool lane_is_flushed(const struct lane *lane)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <termios.h>
 
 #include "libocispec/list.h"
 #include "sys/fd.h"
@@ -103,4 +104,14 @@ struct note note_receive(int channel, int *fd)
 	if (socket_receive(channel, &note, sizeof(note), fd, &count) <= 0)
 		note.type = NOTE_HANG_UP;
 	return note;
+}
+
+int order_set_up_terminal(int terminal, const struct order_settings *settings)
+{
+	struct termios modes;
+	if (ioctl(terminal, TIOCSWINSZ, &settings->size) < 0 || tcgetattr(terminal, &modes) < 0)
+		return -1;
+	if (!settings->has_crlf)
+		modes.c_oflag &= ~(tcflag_t)ONLCR;
+	return tcsetattr(terminal, TCSANOW, &modes);
 }

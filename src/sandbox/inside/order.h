@@ -93,3 +93,6 @@ bool note_send(int channel, const struct note *note, int fd);
 
 /* Call it when the channel is readable. *fd gets a descriptor, or -1; fd itself may be null. */
 struct note note_receive(int channel, int *fd);
+
+/* Gives a new terminal the size and the line ends that were ordered. It sets errno. */
+int order_set_up_terminal(int terminal, const struct order_settings *settings);

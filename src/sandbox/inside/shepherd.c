@@ -6,7 +6,6 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <termios.h>
 
 #include "container/child/place.h"
 #include "container/child/slice.h"
@@ -50,17 +49,6 @@ static int prepare(struct shepherd *shepherd, struct error *err)
 	return shepherd->signals < 0 ? fail_errno(err, ERROR_SYSTEM, "cannot take charge of signals") : 0;
 }
 
-static int set_up_terminal(int terminal, const struct order_settings *settings)
-{
-	struct termios modes;
-	if (ioctl(terminal, TIOCSCTTY, 0) < 0 || ioctl(terminal, TIOCSWINSZ, &settings->size) < 0 ||
-	    tcgetattr(terminal, &modes) < 0)
-		return -1;
-	if (!settings->has_crlf)
-		modes.c_oflag &= ~(tcflag_t)ONLCR;
-	return tcsetattr(terminal, TCSANOW, &modes);
-}
-
 /* Returns the command's side. No command can have replaced the path, as none may mount anything. */
 static int open_terminal(int channel, const struct order_settings *settings, struct error *err)
 {
@@ -70,7 +58,8 @@ static int open_terminal(int channel, const struct order_settings *settings, str
 	if (master < 0 || unlockpt(master) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot open a terminal");
 	scoped_fd terminal = ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
-	if (terminal < 0 || set_up_terminal(terminal, settings) < 0 ||
+	if (terminal < 0 || ioctl(terminal, TIOCSCTTY, 0) < 0 ||
+	    order_set_up_terminal(terminal, settings) < 0 ||
 	    !note_send(channel, &(struct note){ NOTE_TERMINAL }, master))
 		return fail_errno(err, ERROR_SYSTEM, "cannot set up the terminal");
 	return fd_take(&terminal);
