@@ -1,5 +1,6 @@
 #include "sandbox/inside/order.h"
 
+#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <termios.h>
@@ -55,7 +56,7 @@ int order_send(int channel, const struct order *order, struct error *err)
 	for (size_t i = 0; i < order->cgroups.count; i++)
 		fds[count++] = order->cgroups.tasks[i];
 	if (texts < 0 || write_texts(texts, order) < 0 ||
-	    socket_send(channel, &packet, sizeof(packet), fds, count) < 0)
+	    (socket_send(channel, &packet, sizeof(packet), fds, count) < 0 && errno != EPIPE))
 		return fail_errno(err, ERROR_SYSTEM, "cannot pass the command to the sandbox");
 	return 0;
 }
@@ -74,7 +75,8 @@ int order_receive(struct oci_arena *arena, int channel, struct order *order, str
 	struct oci_text texts;
 	int fds[MOST_FDS] = { -1 };
 	size_t count = MOST_FDS;
-	if (socket_receive(channel, &packet, sizeof(packet), fds, &count) != sizeof(packet) ||
+	if (fd_wait(channel, POLLIN, -1) < 0 ||
+	    socket_receive(channel, &packet, sizeof(packet), fds, &count) != sizeof(packet) ||
 	    file_read_fd(arena, fds[0], SIZE_MAX / 4, &texts) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "the sandbox cannot take the command");
 	close(fds[0]);

@@ -5,9 +5,9 @@
  *   keeper ── init ─┬─ shepherd ── program ── whatever that starts
  *                   └─ shepherd ── ...
  *
- * The keeper makes a socket pair for the command, its channel. It puts an order in, and sends the far end to
- * init, which forks a shepherd for it. The shepherd starts the program, and adopts every process that
- * detaches itself, so the command's tree is exactly the shepherd's descendants.
+ * The keeper makes a socket pair for the command, its channel, and sends the far end to init. While init
+ * forks a shepherd for it, the keeper prepares the order and puts it in. The shepherd starts the program, and
+ * adopts every process that detaches itself, so the command's tree is exactly the shepherd's descendants.
  *
  *   keeper                 shepherd
  *   order              ->
@@ -58,8 +58,13 @@ struct order {
 	struct cgroup_entry cgroups; /* the files of the branch that the program is to enter */
 };
 
-/* Neither blocks. The descriptors stay the sender's. */
+/*
+ * It does not block, and the descriptors stay the sender's. It is no failure if the far end has hung up
+ * already, as the channel then tells why.
+ */
 int order_send(int channel, const struct order *order, struct error *err);
+
+/* Waits until the keeper has sent the order or given up, which it does without waiting for anything. */
 int order_receive(struct oci_arena *arena, int channel, struct order *order, struct error *err);
 
 enum note_type {

@@ -327,7 +327,7 @@ static struct order make_order(const struct task *task)
 	};
 }
 
-/* The clocks start before init hears of the command, so that no time of the program's goes uncounted. */
+/* The clocks start before the order is sent, so that no time of the program's goes uncounted. */
 static void begin_job(struct oci_arena *arena, struct task *task)
 {
 	const struct sandbox_limits *limits = &task->request.plan->limits;
@@ -365,24 +365,29 @@ static int fail_to_reach_init(struct error *err)
 	return fail_errno(err, ERROR_SYSTEM, "cannot pass the command to the sandbox");
 }
 
-static int send_order(struct oci_arena *arena, struct task *task, struct order *order, struct error *err)
+static int open_channel(struct task *task, struct error *err)
 {
-	scoped_pipes theirs = PIPES_NONE;
-	if (make_cgroup(arena, task, &order->cgroups, err) < 0)
-		return -1;
-	if (!order->settings.has_terminal && plumbing_make_pipes(&task->plumbing, &theirs, err) < 0)
-		return -1;
-	order->streams = pipes_substitute(&theirs, (struct streams){ { -1, -1, -1 } });
-
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot make a socket pair");
 	task->channel = ends[0];
 	scoped_fd far_end = ends[1];
-	if (order_send(task->channel, order, err) < 0)
-		return -1;
-	begin_job(arena, task);
 	return socket_send(task->site->entrance.socket, "", 1, &far_end, 1) < 0 ? fail_to_reach_init(err) : 0;
+}
+
+static int send_order(struct oci_arena *arena, struct task *task, struct order *order, struct error *err)
+{
+	scoped_pipes theirs = PIPES_NONE;
+	if (make_cgroup(arena, task, &order->cgroups, err) < 0)
+		return -1;
+	/* Init forks the shepherd while we do the rest. */
+	if (open_channel(task, err) < 0)
+		return -1;
+	if (!order->settings.has_terminal && plumbing_make_pipes(&task->plumbing, &theirs, err) < 0)
+		return -1;
+	order->streams = pipes_substitute(&theirs, (struct streams){ { -1, -1, -1 } });
+	begin_job(arena, task);
+	return order_send(task->channel, order, err);
 }
 
 struct task *task_begin(struct oci_arena *arena, struct site *site, const struct task_request *request,
