@@ -8,18 +8,14 @@
 /* The command's pipe has to fill before the caller's does. Only then does a read of the command's wake us. */
 enum { COMMANDS_SIZE = 512 << 10, CALLERS_SIZE = 2 * COMMANDS_SIZE };
 
-static bool enlarge(int pipe, int size)
-{
-	return fcntl(pipe, F_GETPIPE_SZ) >= size || fcntl(pipe, F_SETPIPE_SZ, size) >= 0;
-}
-
 void conveyor_open(struct conveyor *conveyor, int from, int to)
 {
 	*conveyor = (struct conveyor){ true, { -1, -1 }, epoll_create1(EPOLL_CLOEXEC) };
 	struct epoll_event each_write = { EPOLLIN | EPOLLET };
 	if (conveyor->writes < 0 || epoll_ctl(conveyor->writes, EPOLL_CTL_ADD, from, &each_write) < 0 ||
-	    pipe2(conveyor->ends, O_CLOEXEC | O_NONBLOCK) < 0 || !enlarge(conveyor->ends[0], CALLERS_SIZE) ||
-	    !enlarge(from, CALLERS_SIZE) || !enlarge(to, COMMANDS_SIZE))
+	    pipe2(conveyor->ends, O_CLOEXEC | O_NONBLOCK) < 0 ||
+	    !fd_enlarge_pipe(conveyor->ends[0], CALLERS_SIZE) || !fd_enlarge_pipe(from, CALLERS_SIZE) ||
+	    !fd_enlarge_pipe(to, COMMANDS_SIZE))
 		conveyor_close(conveyor);
 }
 

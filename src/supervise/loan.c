@@ -127,12 +127,12 @@ static void count_whole_piece(struct loan *loan)
  */
 static bool convey(struct loan *loan)
 {
-	size_t passed = conveyor_advance(&loan->conveyor, loan->from, loan->to, loan->sink, loan->lent,
-					 &loan->is_out);
-	loan->lent += passed;
+	loan->conveyed = conveyor_advance(&loan->conveyor, loan->from, loan->to, loan->sink, loan->lent,
+					  &loan->is_out);
+	loan->lent += loan->conveyed;
 	loan->pipe_size = 0;
 	loan->next_look = 0;
-	if (passed)
+	if (loan->conveyed)
 		loan->pause = 0;
 	/* Nothing tells us when the command has emptied a pipe that was not full. */
 	if (!loan->is_out)

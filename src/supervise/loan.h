@@ -37,6 +37,7 @@ struct loan {
 
 	size_t run;               /* the bytes consumed since the conveyor last opened or closed */
 	struct conveyor conveyor; /* takes over from the pieces after a long run */
+	size_t conveyed;          /* the bytes that it passed on in its last step */
 };
 #define LOAN_EMPTY ((struct loan){ .kind = LOAN_NONE })
 

@@ -51,16 +51,22 @@ static int prepare_sources(struct loop *loop, uint64_t *deadline, struct error *
 	return 0;
 }
 
-static int timeout_ms(uint64_t deadline)
+static struct timespec time_until(uint64_t deadline)
 {
-	if (deadline == LOOP_NEVER)
-		return -1;
 	uint64_t now = clock_now_ns();
 	uint64_t left = deadline > now ? deadline - now : 0;
-	/* poll may oversleep by 0.5% of its timeout, so a long wait stops short of the deadline. */
+	/* ppoll may oversleep by 0.5% of its timeout, so a long wait stops short of the deadline. */
 	if (left > SECOND_NS)
-		left = MIN(left - left / 64, INT_MAX * MILLISECOND_NS);
-	return (int)((left + MILLISECOND_NS - 1) / MILLISECOND_NS);
+		left = MIN(left - left / 64, INT_MAX * SECOND_NS);
+	return (struct timespec){ (time_t)(left / SECOND_NS), (long)(left % SECOND_NS) };
+}
+
+static int await_events(struct loop *loop, uint64_t deadline)
+{
+	if (deadline == LOOP_NEVER)
+		return ppoll(loop->events.items, loop->events.count, NULL, NULL);
+	struct timespec left = time_until(deadline);
+	return ppoll(loop->events.items, loop->events.count, &left, NULL);
 }
 
 static int call_ready_sources(struct loop *loop, struct error *err)
@@ -83,8 +89,7 @@ int loop_run(struct loop *loop, struct error *err)
 			return -1;
 		if (loop->stopping)
 			return 0;
-		int timeout = timeout_ms(deadline);
-		if (TEMP_FAILURE_RETRY(poll(loop->events.items, loop->events.count, timeout)) < 0)
+		if (TEMP_FAILURE_RETRY(await_events(loop, deadline)) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot wait for the container");
 		if (call_ready_sources(loop, err) < 0)
 			return -1;

@@ -1,6 +1,7 @@
 #include "supervise/relay.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -15,6 +16,7 @@
 
 #define RETYPE_NS (100 * MILLISECOND_NS)
 #define STALLED_NS SECOND_NS
+#define REST_NS (MILLISECOND_NS / 50)
 
 /* This is more than a terminal or a pipe can hold. It cuts off a leftover process that keeps writing. */
 enum { MOST_DRAINED = 4 << 20 };
@@ -118,9 +120,8 @@ static void read_output(struct relay_stream *output)
 	output->copied += output->held;
 	/* Larger pipes mean fewer turns. They may be refused. */
 	if (!was_bulk && output->copied >= BULK_OUTPUT && output->can_splice) {
-		fcntl(output->from, F_SETPIPE_SZ, BULK_PIPE_SIZE);
-		if (fcntl(output->to, F_GETPIPE_SZ) < BULK_PIPE_SIZE)
-			fcntl(output->to, F_SETPIPE_SZ, BULK_PIPE_SIZE);
+		fd_enlarge_pipe(output->from, BULK_PIPE_SIZE);
+		fd_enlarge_pipe(output->to, BULK_PIPE_SIZE);
 	}
 	if (!relay->allowance.set || !output->is_counted)
 		return;
@@ -143,8 +144,25 @@ static int next_fd(const struct relay_stream *stream)
 	return needs_room(stream) ? stream->to : stream->from;
 }
 
-static void await_stream(const struct relay_stream *stream, struct loop_wait *wait)
+/*
+ * Waking us for each of its writes would slow a fast writer down more than all else that we do. So after
+ * moving bulk data we look away for a moment, and let the pipe fill. A short message may be one that waits
+ * for an answer, and a pipe that was full leaves no time.
+ */
+static void rest_after(struct relay_stream *stream, size_t moved)
 {
+	if (moved >= PIPE_BUF && moved < BULK_PIPE_SIZE)
+		stream->rest_ends = clock_now_ns() + REST_NS;
+}
+
+static void await_stream(struct relay_stream *stream, struct loop_wait *wait)
+{
+	uint64_t rest_ends = stream->rest_ends;
+	stream->rest_ends = 0;
+	if (rest_ends) {
+		wait->deadline = rest_ends;
+		return;
+	}
 	if (is_lent(stream) && stream->from >= 0) {
 		loan_await(&stream->loan, wait);
 		return;
@@ -170,9 +188,12 @@ static bool splice_output(struct relay_stream *output)
 	ssize_t length = splice(output->from, NULL, output->to, NULL, most, SPLICE_F_NONBLOCK);
 	/* EAGAIN does not say which side was not ready, so it is the one that we have not just waited for. */
 	output->lacks_room = length < 0 && errno == EAGAIN && !had_no_room;
-	if (length > 0 && is_bounded)
+	if (length <= 0)
+		return length < 0 && errno == EAGAIN;
+	if (is_bounded)
 		relay->allowance.value -= (size_t)length;
-	return length > 0 || (length < 0 && errno == EAGAIN);
+	rest_after(output, (size_t)length);
+	return true;
 }
 
 /* This needs no alarm, but not every kernel and file allows it. Errors are left for stream_write to find. */
@@ -196,6 +217,7 @@ static int move_bytes(void *context, short revents, struct error *err)
 	if (is_lent(stream)) {
 		if (revents & POLLERR || !loan_advance(&stream->loan))
 			close_pipe(stream);
+		rest_after(stream, stream->loan.conveyed);
 		return 0;
 	}
 
@@ -334,7 +356,7 @@ static void stream_begin(struct relay *relay, struct relay_stream *stream, bool 
 	stream->sent = stream->held = 0;
 	stream->can_splice = !is_input && pipe && is_used && S_ISFIFO(st.st_mode);
 	stream->lacks_room = false;
-	stream->copied = 0;
+	stream->copied = stream->rest_ends = 0;
 	loop_add(relay->loop, &stream->source);
 	if (pipe && (has_other_end || stream->is_input))
 		loop_add(relay->loop, &stream->reader_source);

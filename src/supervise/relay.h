@@ -13,17 +13,18 @@ struct relay_stream {
 	struct loop_source source;
 	struct loop_source reader_source; /* learns that nobody reads `to` any more */
 	bool is_input;
-	bool is_counted;   /* against the output limit */
-	struct loan loan;  /* moves the bytes in our place, unless its kind is LOAN_NONE */
-	int from, to;      /* from is -1 once nothing more will be read */
-	int may_block;     /* whichever of the two is the caller's, unless it is a regular file; or -1 */
-	int to_let_go;     /* the caller's, if its other end should learn when the stream is over; or -1 */
-	int *pipe;         /* where our end of the command's pipe is kept, to close it; null for a terminal */
-	bool can_splice;   /* it is output, from a pipe to a pipe */
-	bool lacks_room;   /* for the next splice */
-	uint64_t copied;   /* the bytes of output that have gone through the buffer */
-	size_t sent, held; /* bytes[sent] up to bytes[held] wait to be written */
-	char *bytes;       /* room for LOAN_LARGEST_PIECE, from malloc; null if nothing is relayed */
+	bool is_counted;  /* against the output limit */
+	struct loan loan; /* moves the bytes in our place, unless its kind is LOAN_NONE */
+	int from, to;     /* from is -1 once nothing more will be read */
+	int may_block;    /* whichever of the two is the caller's, unless it is a regular file; or -1 */
+	int to_let_go;    /* the caller's, if its other end should learn when the stream is over; or -1 */
+	int *pipe;        /* where our end of the command's pipe is kept, to close it; null for a terminal */
+	bool can_splice;  /* it is output, from a pipe to a pipe */
+	bool lacks_room;  /* for the next splice */
+	uint64_t copied;  /* the bytes of output that have gone through the buffer */
+	uint64_t rest_ends; /* unless 0, the next turn of the loop waits only for this time */
+	size_t sent, held;  /* bytes[sent] up to bytes[held] wait to be written */
+	char *bytes;        /* room for LOAN_LARGEST_PIECE, from malloc; null if nothing is relayed */
 };
 
 /* A further pipe that is relayed beside the standard streams. The descriptors stay its maker's. */

@@ -60,6 +60,11 @@ void fd_let_go(int fd)
 		dup2(null, fd);
 }
 
+bool fd_enlarge_pipe(int pipe, int size)
+{
+	return fcntl(pipe, F_GETPIPE_SZ) >= size || fcntl(pipe, F_SETPIPE_SZ, size) >= 0;
+}
+
 size_t fd_unread_bytes(int fd)
 {
 	int count = 0;

@@ -51,5 +51,8 @@ int fd_raise_limit(struct rlimit *before);
 /* Puts /dev/null in fd's place. The number stays in use, so no later descriptor is taken for a stream. */
 void fd_let_go(int fd);
 
+/* Gives a pipe room for at least size bytes, and never less than it has. The kernel may refuse. */
+bool fd_enlarge_pipe(int pipe, int size);
+
 /* How much waits in a pipe, at either end, or in a socket or terminal. It is 0 if that cannot be told. */
 size_t fd_unread_bytes(int fd);

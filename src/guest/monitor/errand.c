@@ -1,6 +1,5 @@
 #include "guest/monitor/errand.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
@@ -80,7 +79,7 @@ static bool finish_output(const struct errand *errand, struct outlet *outlet, ui
 	if (!output->held.length)
 		return errand->is_gone;
 	if (!outlet->is_enlarged)
-		fcntl(output->fd, F_SETPIPE_SZ, ENLARGED_PIPE);
+		fd_enlarge_pipe(output->fd, ENLARGED_PIPE);
 	outlet->is_enlarged = true;
 	if (!errand->is_killing)
 		return false;
