@@ -28,6 +28,7 @@ section_crowd() {
 	done
 	race_in_crowds "run, default bundle" "${runtime[cleat]} run -b plain c"
 	race_in_crowds "sandbox, not as root" "$(sandbox_of "$user") -- /usr/bin/true"
+	race_in_crowds "sandbox with a share, not as root" "$(sandbox_of "$user") --rw $home/work -- /usr/bin/true"
 	[[ $driver != cgroupfs ]] || race_in_crowds "the floor, which copies the host's mounts" "$bin/floor root"
 	kill "${holders[@]}"
 }

@@ -120,6 +120,20 @@ child.stdout.read(10 << 20); child.stdout.close(); print(child.wait(), flush=Tru
 	for_both bulk_both_ways
 }
 
+pipe_sizes() {
+	from_python 'writer = """import fcntl, sys
+fcntl.fcntl(1, fcntl.F_SETPIPE_SZ, 1 << 20); sys.stdout.buffer.write(bytes(8 << 20)); sys.stdout.flush()
+print(fcntl.fcntl(1, fcntl.F_GETPIPE_SZ), file=sys.stderr)"""
+child = Popen(box + ["--timeout", "100s", "python3", "-c", writer], stdout=PIPE, stderr=PIPE)
+print(len(child.stdout.read()), fcntl.fcntl(child.stdout, fcntl.F_GETPIPE_SZ), int(child.stderr.read()), child.wait())'
+	assert_output '8388608 524288 1048576 0'
+}
+
+@test "sandbox: bulk output enlarges the caller's pipe, and leaves a command's larger one as it is" {
+	require tool python3
+	for_both pipe_sizes
+}
+
 closing() {
 	from_python 'def is_closed(end):
     watch = select.poll(); watch.register(end, 0); return bool(watch.poll(30000))
