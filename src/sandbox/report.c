@@ -65,13 +65,6 @@ void report_close(struct report *report)
 	fd_drop(&report->fd);
 }
 
-static void write_seconds(struct oci_writer *out, const char *key, uint64_t nanoseconds)
-{
-	uint64_t microseconds = nanoseconds / 1000;
-	oci_write_key(out, key);
-	oci_write_double(out, (double)microseconds / 1e6);
-}
-
 static void write_failure(struct oci_writer *out, const char *operation, const struct error *failure)
 {
 	member_text(out, "message", failure->message);
@@ -126,8 +119,8 @@ const char *report_text(struct oci_arena *arena, enum sandbox_isolation isolatio
 	member_text(&out, "outcome", failure ? "error" : report_outcome(ending));
 	member_number(&out, "exitCode", !failure && WIFEXITED(status), (uint64_t)WEXITSTATUS(status));
 	member_number(&out, "signal", !failure && WIFSIGNALED(status), (uint64_t)WTERMSIG(status));
-	write_seconds(&out, "wallSeconds", ending->wall_time);
-	write_seconds(&out, "cpuSeconds", ending->cpu_time);
+	member_seconds(&out, "wallSeconds", true, ending->wall_time);
+	member_seconds(&out, "cpuSeconds", true, ending->cpu_time);
 	member_number(&out, "peakMemoryBytes", ending->peak_memory.set, ending->peak_memory.value);
 	member_number(&out, "maxRssBytes", ending->max_rss.set, ending->max_rss.value);
 	write_denied(&out, ending);

@@ -8,6 +8,8 @@
 
 #include "sys/error.h"
 
+enum { OVERFLOW_ID = 65534 }; /* what a user namespace shows for an id that it does not map */
+
 struct host {
 	uid_t uid; /* effective */
 	gid_t gid;

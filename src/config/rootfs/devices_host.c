@@ -10,10 +10,9 @@
 #include "config/rootfs/devices.h"
 #include "sys/fd.h"
 #include "sys/file.h"
+#include "sys/host.h"
 
 #define MADE_NODE "node"
-
-enum { UNMAPPED_ID = 65534 }; /* what stat shows for an owner that the user namespace does not map */
 
 bool devices_match(const struct statx *st, mode_t type, dev_t number)
 {
@@ -126,13 +125,13 @@ static int bind_made_node(const struct devices_plan *plan, size_t index, const s
 
 /*
  * Whether the container's root could chmod or chown this node of the host's. It can if its user namespace
- * maps the owner. stat cannot tell, as UNMAPPED_ID may also be a mapped id. So we try to set the node's
+ * maps the owner. stat cannot tell, as OVERFLOW_ID may also be a mapped id. So we try to set the node's
  * access time to its present value, which the kernel allows only to someone with that power.
  */
 static bool container_could_change(int node)
 {
 	struct stat st;
-	if (fstat(node, &st) < 0 || st.st_uid != UNMAPPED_ID)
+	if (fstat(node, &st) < 0 || st.st_uid != OVERFLOW_ID)
 		return true;
 	const struct timespec times[] = { st.st_atim, { .tv_nsec = UTIME_OMIT } };
 	return utimensat(node, "", times, AT_EMPTY_PATH) == 0 || errno != EPERM;

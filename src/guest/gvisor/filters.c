@@ -8,9 +8,10 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "sys/host.h"
 #include "sys/text/names.h"
 
-enum { OVERFLOW_ID = 65534, LOW_HALF = BYTE_ORDER == BIG_ENDIAN ? 4 : 0 };
+enum { LOW_HALF = BYTE_ORDER == BIG_ENDIAN ? 4 : 0 };
 
 #define LOAD_CALL BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))
 #define LOAD_ARGUMENT(index) \

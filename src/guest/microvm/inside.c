@@ -14,6 +14,7 @@
 #include "sandbox/guest/microvm_settings.h"
 #include "sys/fd.h"
 #include "sys/file.h"
+#include "sys/host.h"
 
 enum { PLAIN = MS_NOSUID | MS_NODEV };
 
@@ -113,7 +114,7 @@ static void remove_tree(struct wall_tree *tree)
  */
 static int enter_tree(const struct wall_tree *tree, struct error *err)
 {
-	const gid_t unnamed = 65534;
+	const gid_t unnamed = OVERFLOW_ID;
 	if (oci_map_get(&prepared->settings, MICROVM_KEY_GROUPS) && setgroups(1, &unnamed) < 0)
 		return fail_errno(err, ERROR_SYSTEM, "cannot set the command's groups");
 	return trees_enter(tree, err);

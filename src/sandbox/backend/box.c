@@ -17,8 +17,6 @@
 /* A container's id goes on with the keeper's pid, a dash and a random number. */
 #define ID_PREFIX "cleat-sandbox-"
 
-enum { OVERFLOW_ID = 65534 }; /* what a user namespace shows for an id that it does not map */
-
 /* procfs belongs to the machine's root, so its owner is that user's id in whatever user namespace this is. */
 static int find_host_root(const struct runtime *rt, bool *is_host_root, struct error *err)
 {

@@ -22,23 +22,14 @@ static void write_amounts(struct oci_writer *out, const char *key, struct sandbo
 	oci_write_end_object(out);
 }
 
-static void write_seconds(struct oci_writer *out, const char *key, struct oci_u64 nanoseconds)
-{
-	uint64_t microseconds = nanoseconds.value / 1000;
-	oci_write_key(out, key);
-	if (nanoseconds.set)
-		oci_write_double(out, (double)microseconds / 1e6);
-	else
-		oci_write_null(out);
-}
-
 static void write_times(struct oci_writer *out, const char *key, struct sandbox_limit limit,
 			struct oci_u64 used)
 {
 	if (!member_object(out, key, limit.set))
 		return;
-	write_seconds(out, "limit", (struct oci_u64){ true, limit.value });
-	write_seconds(out, "left", subtract(limit, used));
+	struct oci_u64 left = subtract(limit, used);
+	member_seconds(out, "limit", true, limit.value);
+	member_seconds(out, "left", left.set, left.value);
 	oci_write_end_object(out);
 }
 

@@ -21,6 +21,13 @@ void member_number(struct oci_writer *out, const char *key, bool known, uint64_t
 		oci_write_u64(out, number);
 }
 
+void member_seconds(struct oci_writer *out, const char *key, bool known, uint64_t nanoseconds)
+{
+	uint64_t microseconds = nanoseconds / 1000;
+	if (begin(out, key, known))
+		oci_write_double(out, (double)microseconds / 1e6);
+}
+
 void member_bool(struct oci_writer *out, const char *key, bool value)
 {
 	oci_write_key(out, key);

@@ -6,6 +6,8 @@
 /* Writes null if text is null or empty. */
 void member_text(struct oci_writer *out, const char *key, const char *text);
 void member_number(struct oci_writer *out, const char *key, bool known, uint64_t number);
+/* Writes nanoseconds as seconds, cut to whole microseconds. */
+void member_seconds(struct oci_writer *out, const char *key, bool known, uint64_t nanoseconds);
 void member_bool(struct oci_writer *out, const char *key, bool value);
 void member_strings(struct oci_writer *out, const char *key, const struct oci_strings *strings);
 
