@@ -104,15 +104,29 @@ static bool plan_small_stage(const struct init_setup *init, struct rootfs_stage 
 	       rootfs_stage_plan(runtime_of(init)->arena, &init->plan->rootfs, stage);
 }
 
-static int create_other_namespaces(const struct init_setup *init, bool has_small_stage, struct error *err)
+/*
+ * In a user namespace these have to wait for ids that it maps. The folder of an ipc namespace's message
+ * queues belongs to whoever makes the namespace, and only such ids may make the folders of a small stage.
+ */
+static int create_owned_namespaces(const struct init_setup *init, const struct rootfs_stage *small_stage,
+				   struct error *err)
+{
+	umask(022);
+	if (namespaces_create(&init->plan->namespaces, CLONE_NEWIPC, err) < 0)
+		return -1;
+	return small_stage ? rootfs_stage_enter(small_stage, err) : 0;
+}
+
+static int create_other_namespaces(const struct init_setup *init, const struct rootfs_stage *small_stage,
+				   struct error *err)
 {
 	const struct namespaces_plan *namespaces = &init->plan->namespaces;
-	/* In a user namespace, the ipc namespace has to wait: see set_up. */
-	int ipc = init->launch.in_user_namespace ? 0 : CLONE_NEWIPC;
-	int mounts = has_small_stage ? 0 : CLONE_NEWNS;
-	if (namespaces_create(namespaces, CLONE_NEWNET | CLONE_NEWUTS | mounts | ipc, err) < 0)
+	if (namespaces_create(namespaces, CLONE_NEWNET | CLONE_NEWUTS | (small_stage ? 0 : CLONE_NEWNS),
+			      err) < 0)
 		return -1;
-	return namespaces_raise_loopback(namespaces, err);
+	if (namespaces_raise_loopback(namespaces, err) < 0)
+		return -1;
+	return init->launch.in_user_namespace ? 0 : create_owned_namespaces(init, small_stage, err);
 }
 
 /* Lets the runtime set our priorities and move our network devices, for which we may lack the privilege. */
@@ -268,24 +282,16 @@ static int set_up(struct init_setup *init, struct error *err)
 	if (enter_first_namespaces(init, err) < 0)
 		return -1;
 	struct rootfs_stage stage;
-	bool has_small_stage = plan_small_stage(init, &stage);
+	const struct rootfs_stage *small_stage = plan_small_stage(init, &stage) ? &stage : NULL;
 	/* A network namespace is the slowest step, so it overlaps with the runtime's work on cgroups. */
-	if (create_other_namespaces(init, has_small_stage, err) < 0)
+	if (create_other_namespaces(init, small_stage, err) < 0)
 		return -1;
 	if (enter_cgroups(init, err) < 0)
 		return -1;
-	if (init->launch.in_user_namespace) {
-		if (take_mapped_ids(init, err) < 0)
-			return -1;
-		/* The folder of an ipc namespace's message queues belongs to whoever makes the namespace. */
-		if (namespaces_create(&init->plan->namespaces, CLONE_NEWIPC, err) < 0)
-			return -1;
-	}
-	if (!init->launch.container->record.keeps_keyring && replace_keyring(init, err) < 0)
+	if (init->launch.in_user_namespace &&
+	    (take_mapped_ids(init, err) < 0 || create_owned_namespaces(init, small_stage, err) < 0))
 		return -1;
-	umask(022);
-	/* This makes folders, which a user namespace allows only to ids that it maps. */
-	if (has_small_stage && rootfs_stage_enter(&stage, err) < 0)
+	if (!init->launch.container->record.keeps_keyring && replace_keyring(init, err) < 0)
 		return -1;
 	if (build_and_enter_root(init, err) < 0)
 		return -1;
