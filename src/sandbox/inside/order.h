@@ -64,7 +64,7 @@ struct order {
  */
 int order_send(int channel, const struct order *order, struct error *err);
 
-/* Waits until the keeper has sent the order or given up, which it does without waiting for anything. */
+/* Waits until the keeper has sent the order or given up, which takes it only a moment. */
 int order_receive(struct oci_arena *arena, int channel, struct order *order, struct error *err);
 
 enum note_type {

@@ -354,7 +354,6 @@ static void begin_job(struct oci_arena *arena, struct task *task)
 		denial_watch_open(&task->denials, arena, task->site->loop, task->site->entrance.init,
 				  as_number(limits->file_size));
 	task->denials.most_entries = MOST_SEARCHED_ENTRIES;
-	services_begin_tally(task->site->services, &task->tally);
 	job_begin(&task->job, &request);
 }
 
@@ -380,7 +379,8 @@ static int send_order(struct oci_arena *arena, struct task *task, struct order *
 	scoped_pipes theirs = PIPES_NONE;
 	if (make_cgroup(arena, task, &order->cgroups, err) < 0)
 		return -1;
-	/* Init forks the shepherd while we do the rest. */
+	services_begin_tally(task->site->services, &task->tally);
+	/* Init forks the shepherd while we do the rest, none of which may wait for another process. */
 	if (open_channel(task, err) < 0)
 		return -1;
 	if (!order->settings.has_terminal && plumbing_make_pipes(&task->plumbing, &theirs, err) < 0)
