@@ -51,22 +51,26 @@ static int prepare_sources(struct loop *loop, uint64_t *deadline, struct error *
 	return 0;
 }
 
-static struct timespec time_until(uint64_t deadline)
+static int timeout_ms(uint64_t left)
 {
-	uint64_t now = clock_now_ns();
-	uint64_t left = deadline > now ? deadline - now : 0;
-	/* ppoll may oversleep by 0.5% of its timeout, so a long wait stops short of the deadline. */
+	/* poll may oversleep by 0.5% of its timeout, so a long wait stops short of the deadline. */
 	if (left > SECOND_NS)
-		left = MIN(left - left / 64, INT_MAX * SECOND_NS);
-	return (struct timespec){ (time_t)(left / SECOND_NS), (long)(left % SECOND_NS) };
+		left = MIN(left - left / 64, INT_MAX * MILLISECOND_NS);
+	return (int)((left + MILLISECOND_NS - 1) / MILLISECOND_NS);
 }
 
+/* ppoll serves only the waits that are too short for poll, as it does not count the time that we are frozen.
+ */
 static int await_events(struct loop *loop, uint64_t deadline)
 {
 	if (deadline == LOOP_NEVER)
-		return ppoll(loop->events.items, loop->events.count, NULL, NULL);
-	struct timespec left = time_until(deadline);
-	return ppoll(loop->events.items, loop->events.count, &left, NULL);
+		return poll(loop->events.items, loop->events.count, -1);
+	uint64_t now = clock_now_ns();
+	uint64_t left = deadline > now ? deadline - now : 0;
+	if (left >= MILLISECOND_NS)
+		return poll(loop->events.items, loop->events.count, timeout_ms(left));
+	return ppoll(loop->events.items, loop->events.count, &(struct timespec){ .tv_nsec = (long)left },
+		     NULL);
 }
 
 static int call_ready_sources(struct loop *loop, struct error *err)

@@ -119,10 +119,9 @@ static void read_output(struct relay_stream *output)
 	output->lacks_room = false;
 	output->copied += output->held;
 	/* Larger pipes mean fewer turns. They may be refused. */
-	if (!was_bulk && output->copied >= BULK_OUTPUT && output->can_splice) {
-		fd_enlarge_pipe(output->from, BULK_PIPE_SIZE);
-		fd_enlarge_pipe(output->to, BULK_PIPE_SIZE);
-	}
+	if (!was_bulk && output->copied >= BULK_OUTPUT && output->can_splice)
+		output->is_enlarged = fd_enlarge_pipe(output->from, BULK_PIPE_SIZE) &&
+				      fd_enlarge_pipe(output->to, BULK_PIPE_SIZE);
 	if (!relay->allowance.set || !output->is_counted)
 		return;
 	if (output->held > relay->allowance.value) {
@@ -146,8 +145,8 @@ static int next_fd(const struct relay_stream *stream)
 
 /*
  * Waking us for each of its writes would slow a fast writer down more than all else that we do. So after
- * moving bulk data we look away for a moment, and let the pipe fill. A short message may be one that waits
- * for an answer, and a pipe that was full leaves no time.
+ * moving bulk data we look away for a moment, and let the large pipe fill. A short message may be one that
+ * waits for an answer, and a pipe that was full leaves no time.
  */
 static void rest_after(struct relay_stream *stream, size_t moved)
 {
@@ -192,7 +191,8 @@ static bool splice_output(struct relay_stream *output)
 		return length < 0 && errno == EAGAIN;
 	if (is_bounded)
 		relay->allowance.value -= (size_t)length;
-	rest_after(output, (size_t)length);
+	if (output->is_enlarged)
+		rest_after(output, (size_t)length);
 	return true;
 }
 
@@ -355,7 +355,7 @@ static void stream_begin(struct relay *relay, struct relay_stream *stream, bool 
 	stream->pipe = pipe;
 	stream->sent = stream->held = 0;
 	stream->can_splice = !is_input && pipe && is_used && S_ISFIFO(st.st_mode);
-	stream->lacks_room = false;
+	stream->is_enlarged = stream->lacks_room = false;
 	stream->copied = stream->rest_ends = 0;
 	loop_add(relay->loop, &stream->source);
 	if (pipe && (has_other_end || stream->is_input))

@@ -20,6 +20,7 @@ struct relay_stream {
 	int to_let_go;    /* the caller's, if its other end should learn when the stream is over; or -1 */
 	int *pipe;        /* where our end of the command's pipe is kept, to close it; null for a terminal */
 	bool can_splice;  /* it is output, from a pipe to a pipe */
+	bool is_enlarged; /* both of those pipes have been made large */
 	bool lacks_room;  /* for the next splice */
 	uint64_t copied;  /* the bytes of output that have gone through the buffer */
 	uint64_t rest_ends; /* unless 0, the next turn of the loop waits only for this time */

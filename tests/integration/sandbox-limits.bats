@@ -33,6 +33,31 @@ time_out() {
 	for_both time_out
 }
 
+freeze_own_cgroup() { # 1|0
+	local states=(THAWED FROZEN) REPLY
+	cgroup_dir freezer
+	if cgroup_v2; then echo "$1" >"$REPLY/cgroup.freeze"; else echo "${states[$1]}" >"$REPLY/freezer.state"; fi
+}
+
+@test "sandbox: the time for which cleat is frozen counts towards --timeout" {
+	cgroup_v2 || require controller freezer
+	local keeper thawed REPLY
+	cgroup_make "$CGROUP"
+	background cleat sandbox --timeout 6s -- sleep 7020
+	keeper=$!
+	wait_for pgrep -f '^sleep 7020$'
+	cgroup_dir freezer
+	echo "$keeper" >"$REPLY/cgroup.procs"
+	defer freeze_own_cgroup 0
+	freeze_own_cgroup 1
+	sleep 6
+	freeze_own_cgroup 0
+	thawed=$SECONDS
+	wait_exit "$keeper"
+	assert_status 124
+	test $((SECONDS - thawed)) -le 3
+}
+
 stalled_output() {
 	# Nobody reads this pipe.
 	mkfifo "$DIR/stalled"
