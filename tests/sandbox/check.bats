@@ -44,8 +44,9 @@ counter() { # PROTOCOL NAME
 tries_the_network() {
 	local dialled datagrams unroutable
 	dialled=$(counter Tcp ActiveOpens) datagrams=$(counter Udp OutDatagrams) unroutable=$(counter Ip OutNoRoutes)
-	# `criu check` makes a connection of its own, so CRIU must not be found.
-	capture "${RUN_AS[@]}" env PATH=/nonexistent "$CLEAT" --root "$STATE" check --json
+	# `criu check` makes a connection of its own, so another program takes its place.
+	ln -s /usr/bin/true "$DIR/criu"
+	capture "${RUN_AS[@]}" env PATH="$DIR:$PATH" "$CLEAT" --root "$STATE" check --json
 	assert_row ok 'resolved a name'
 	assert_equal "$(counter Tcp ActiveOpens)" $((dialled + 2))
 	assert_equal "$(counter Udp OutDatagrams) $(counter Ip OutNoRoutes)" "$datagrams $unroutable"
