@@ -77,12 +77,14 @@ static void take_sample(struct contestant *contestant, long idle_ms, long round)
 {
 	struct cost cost = { 0 };
 	run_all(contestant->preparation, &(struct cost){ 0 });
-	usleep((useconds_t)idle_ms * 1000);
+	if (*contestant->preparation)
+		usleep((useconds_t)idle_ms * 1000);
 	double start = now();
 	run_all(contestant->work, &cost);
 	double wall = now() - start;
 
-	/* What create left to us, its subreaper. */
+	/* Orphans come to us, the subreaper. They end during the idle time, and count for this contestant. */
+	usleep((useconds_t)idle_ms * 1000);
 	while (collect(-1, WNOHANG, &cost) >= 0)
 		;
 	if (round < 0)
