@@ -102,6 +102,30 @@ add_volumes() {
 	assert_output found
 }
 
+@test "a file does not bring the mounts beside it, which would use up a small memory limit" {
+	local i
+	host_tmpfs "$WORK/folder" private
+	echo found >"$WORK/folder/file"
+	mount -m -t tmpfs tmpfs "$WORK/folder/crowd"
+	# Each turn doubles the mounts.
+	for i in {1..12}; do mount -m --rbind "$WORK/folder/crowd" "$WORK/folder/crowd/$i"; done
+	add_mounts none "$WORK/folder/file" 'file bind'
+	config '.linux.resources.memory.limit = 1048576'
+	set_command cat /mnt/file
+	assert_stage small run --bundle "$BUNDLE" "$ID"
+	assert_output found
+}
+
+@test "both stages give the same mounts for a file on a shared mount, and for one that is a mount" {
+	host_tmpfs "$WORK/volume" nosuid,shared
+	mkdir "$WORK/volume/sub"
+	touch "$WORK/volume/"{plain,sub/covered}
+	mount --bind "$WORK/volume/plain" "$WORK/volume/sub/covered"
+	add_mounts none "$WORK/volume/plain" 'plain bind' 'slave rbind rslave ro'
+	add_mounts none "$WORK/volume/sub/covered" 'covered bind'
+	assert_stages_agree
+}
+
 sandbox_has_small_stage() {
 	assert_stage small sandbox --rw "$DIR" -- touch "$DIR/file"
 	test -e "$DIR/file"

@@ -14,33 +14,45 @@
 #include "sys/root.h"
 #include "sys/text/path.h"
 
-/* Each folder takes a descriptor and a namespace, so with many a copy of the host's is cheaper. */
-enum { MAX_FOLDERS = 32 };
+/* Each takes a descriptor, and a folder a namespace too, so with many a copy of the host's is cheaper. */
+enum { MAX_SOURCES = 32 };
 
 static bool is_staged(const struct rootfs_stage *stage, const char *path)
 {
-	for_each(folder, stage->folders)
-		if (path_below(path, folder->path))
+	for_each(source, stage->sources)
+		if (path_below(path, source->path))
 			return true;
 	return false;
 }
 
-static bool add_folder(struct oci_arena *arena, struct rootfs_stage *stage, const char *path)
+static bool add_source(struct oci_arena *arena, struct rootfs_stage *stage, const char *path, bool is_file)
 {
 	if (is_staged(stage, path))
 		return true;
 	size_t kept = 0;
-	for_each(folder, stage->folders)
-		if (!path_below(folder->path, path))
-			stage->folders.items[kept++] = *folder;
-	stage->folders.count = kept;
-	list_add(arena, &stage->folders, { path });
-	return strcmp(path, "/") != 0 && stage->folders.count <= MAX_FOLDERS;
+	for_each(source, stage->sources)
+		if (!path_below(source->path, path))
+			stage->sources.items[kept++] = *source;
+	stage->sources.count = kept;
+	list_add(arena, &stage->sources, { path, is_file });
+	return strcmp(path, "/") != 0 && stage->sources.count <= MAX_SOURCES;
+}
+
+/*
+ * A file comes alone if it can, as a socket's folder may hold the mounts of all of a node's containers. But a
+ * user namespace, which a private stage is in, can copy only folders. And a file that is a mount may be a
+ * pinned mount namespace, which only the copy of its folder leaves out.
+ */
+static bool add_file(struct oci_arena *arena, struct rootfs_stage *stage, const char *path,
+		     const struct statx *st)
+{
+	bool comes_alone = !stage->is_private && !(st->stx_attributes & STATX_ATTR_MOUNT_ROOT);
+	return add_source(arena, stage, comes_alone ? path : path_folder(arena, path), comes_alone);
 }
 
 /*
  * Returns false unless path will mean on a small stage what it means on the host. A link or a ".." on the way
- * may lead anywhere. A file comes with its folder, as only a folder can be the top of a namespace.
+ * may lead anywhere.
  */
 static bool add_path(struct oci_arena *arena, struct rootfs_stage *stage, const char *path, bool copies_link)
 {
@@ -50,8 +62,10 @@ static bool add_path(struct oci_arena *arena, struct rootfs_stage *stage, const 
 		return false;
 	if (!stage->is_private && !stage_kernel_is_bindable(fd))
 		return false;
+	if (S_ISDIR(st.stx_mode))
+		return add_source(arena, stage, path, false);
 	if (!S_ISLNK(st.stx_mode))
-		return add_folder(arena, stage, S_ISDIR(st.stx_mode) ? path : path_folder(arena, path));
+		return add_file(arena, stage, path, &st);
 
 	char text[PATH_MAX];
 	ssize_t length = copies_link ? readlinkat(fd, "", text, sizeof(text)) : -1;
@@ -115,15 +129,15 @@ bool rootfs_stage_plan(struct oci_arena *arena, const struct rootfs_plan *plan, 
 			return false;
 	if (!add_path(arena, stage, plan->path, false))
 		return false;
-	for_each(folder, stage->folders)
-		folder->is_cut_off = rootfs_cuts_off(plan, folder->path);
+	for_each(source, stage->sources)
+		source->is_cut_off = rootfs_cuts_off(plan, source->path);
 	return true;
 }
 
-/* The folders on their way to the stage. Each descriptor is first a namespace, and then a detached tree. */
+/* The sources on their way to the stage, as detached trees. A folder's is first a namespace. */
 struct parts {
 	size_t count;
-	int fds[MAX_FOLDERS];
+	int fds[MAX_SOURCES];
 };
 
 static void parts_drop(struct parts *parts)
@@ -137,20 +151,28 @@ static void parts_drop(struct parts *parts)
  * namespace of its own. The kernel locks those mounts and their flags as in a whole copy. It also leaves out
  * the mount namespaces that the host has pinned, which would keep a clone from being attached.
  */
+static int take_part(const struct staged_source *source)
+{
+	scoped_fd fd = root_open_on_host(source->path, source->is_file ? O_PATH : O_PATH | O_DIRECTORY);
+	if (fd < 0)
+		return -1;
+	return source->is_file ? tree_clone_slave(fd, false, (struct mount_flags){ 0 })
+			       : stage_kernel_copy(fd);
+}
+
 static int take_parts(const struct rootfs_stage *stage, struct parts *parts)
 {
-	for_each(folder, stage->folders) {
-		scoped_fd source = root_open_on_host(folder->path, O_PATH | O_DIRECTORY);
-		int namespace = source < 0 ? -1 : stage_kernel_copy(source);
-		if (namespace < 0)
+	for_each(source, stage->sources) {
+		int part = take_part(source);
+		if (part < 0)
 			return -1;
-		parts->fds[parts->count++] = namespace;
+		parts->fds[parts->count++] = part;
 	}
 	return 0;
 }
 
 /* Only a process in a namespace can clone its mounts. No clone sends mount events to the host. */
-static int lift_part(int *part, bool is_private, bool is_cut_off)
+static int lift_folder(int *part, bool is_private)
 {
 	scoped_fd namespace = fd_take(part);
 	scoped_fd top = setns(namespace, CLONE_NEWNS) < 0 ? -1 : open("/", O_PATH | O_CLOEXEC);
@@ -158,9 +180,16 @@ static int lift_part(int *part, bool is_private, bool is_cut_off)
 	    (is_private && tree_set_propagation(top, (struct mount_propagation){ MS_PRIVATE, true }) < 0))
 		return -1;
 	*part = tree_clone_slave(top, true, (struct mount_flags){ 0 });
-	if (*part < 0)
+	return *part < 0 ? -1 : 0;
+}
+
+static int finish_part(int *part, const struct staged_source *source, bool is_private)
+{
+	if (!source->is_file && lift_folder(part, is_private) < 0)
 		return -1;
-	return is_cut_off ? tree_set_propagation(*part, (struct mount_propagation){ MS_PRIVATE, false }) : 0;
+	if (!source->is_cut_off)
+		return 0;
+	return tree_set_propagation(*part, (struct mount_propagation){ MS_PRIVATE, false });
 }
 
 /* Returns the top of a new namespace that has only a tmpfs, after entering it. */
@@ -175,13 +204,13 @@ static int enter_empty_namespace(struct error *err)
 		       : top;
 }
 
-/* This comes before any folder of the host's is attached, so that it can write only to the tmpfs. */
+/* This comes before anything of the host's is attached, so that it can write only to the tmpfs. */
 static int make_places(int top, const struct rootfs_stage *stage, struct error *err)
 {
-	for_each(folder, stage->folders) {
-		scoped_fd place = root_make_absent(top, folder->path, S_IFDIR);
+	for_each(source, stage->sources) {
+		scoped_fd place = root_make_absent(top, source->path, source->is_file ? S_IFREG : S_IFDIR);
 		if (place < 0)
-			return fail_errno(err, ERROR_SYSTEM, "cannot make a place for %s", folder->path);
+			return fail_errno(err, ERROR_SYSTEM, "cannot make a place for %s", source->path);
 	}
 	for_each(link, stage->links) {
 		if (is_staged(stage, link->key))
@@ -197,11 +226,11 @@ static int make_places(int top, const struct rootfs_stage *stage, struct error *
 static int attach_parts(int top, const struct rootfs_stage *stage, const struct parts *parts,
 			struct error *err)
 {
-	for_each(folder, stage->folders) {
-		scoped_fd place = root_open_literal(top, folder->path, O_PATH);
-		if (place < 0 || tree_attach(parts->fds[index_of(folder, stage->folders)], place) < 0)
+	for_each(source, stage->sources) {
+		scoped_fd place = root_open_literal(top, source->path, O_PATH);
+		if (place < 0 || tree_attach(parts->fds[index_of(source, stage->sources)], place) < 0)
 			return fail_errno(err, ERROR_SYSTEM, "cannot bring %s into the mount namespace",
-					  folder->path);
+					  source->path);
 	}
 	return 0;
 }
@@ -209,15 +238,17 @@ static int attach_parts(int top, const struct rootfs_stage *stage, const struct 
 int rootfs_stage_enter(const struct rootfs_stage *stage, struct error *err)
 {
 	__attribute__((cleanup(parts_drop))) struct parts parts = { 0 };
-	/* The first setns leaves the host's namespace for good. It takes CAP_SYS_CHROOT, unlike unshare. */
+	/*
+	 * The first part is /dev. Entering it leaves the host's namespace for good, and takes CAP_SYS_CHROOT,
+	 * unlike unshare.
+	 */
 	if (take_parts(stage, &parts) < 0 || setns(parts.fds[0], CLONE_NEWNS) < 0) {
 		parts_drop(&parts);
 		return unshare(CLONE_NEWNS) < 0 ? namespaces_fail_create(CLONE_NEWNS, err) : 0;
 	}
-	for_each(folder, stage->folders)
-		if (lift_part(&parts.fds[index_of(folder, stage->folders)], stage->is_private,
-			      folder->is_cut_off) < 0)
-			return fail_errno(err, ERROR_SYSTEM, "cannot take %s from the host", folder->path);
+	for_each(source, stage->sources)
+		if (finish_part(&parts.fds[index_of(source, stage->sources)], source, stage->is_private) < 0)
+			return fail_errno(err, ERROR_SYSTEM, "cannot take %s from the host", source->path);
 	scoped_fd top = enter_empty_namespace(err);
 	if (top < 0 || make_places(top, stage, err) < 0)
 		return -1;
