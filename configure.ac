@@ -5,7 +5,7 @@ AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
-dnl cleat's time goes to the kernel, so -O2 is no faster, and its larger code only adds to the RSS.
+dnl cleat's time goes to the kernel, so -O2 gains little, and its larger code adds to the RSS.
 : "${CFLAGS=-g -Os}"
 AC_PROG_CC
 AM_PROG_AR
