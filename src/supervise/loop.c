@@ -59,8 +59,7 @@ static int timeout_ms(uint64_t left)
 	return (int)((left + MILLISECOND_NS - 1) / MILLISECOND_NS);
 }
 
-/* ppoll serves only the waits that are too short for poll, as it does not count the time that we are frozen.
- */
+/* ppoll does not count the time that we are frozen, so it serves only the waits too short for poll. */
 static int await_events(struct loop *loop, uint64_t deadline)
 {
 	if (deadline == LOOP_NEVER)
