@@ -757,12 +757,12 @@ static void test_a_guest_that_asks_and_never_reads_takes_bounded_memory(void **s
 	} frames[AT_ONCE];
 	struct rlimit files;
 	assert_int_equal(fd_raise_limit(&files), 0);
+	stage->spec.has_doctor = true;
+	boot(); /* tear_down closes the stage, also after a skip */
 	if (files.rlim_max < 8192) {
 		print_message("poll cannot watch so many connections under this hard limit on descriptors\n");
 		skip();
 	}
-	stage->spec.has_doctor = true;
-	boot();
 	uint64_t id = CONNECTION;
 	do {
 		assert_true(id - CONNECTION < 1000000);
