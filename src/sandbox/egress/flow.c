@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 
 #include "sandbox/egress/stream.h"
 #include "sandbox/network/layout.h"
@@ -191,9 +190,7 @@ static bool is_sending(const struct flow *flow)
 	const struct lane *lane = is_published ? &flow->down : &flow->up;
 	if (flow->is_open)
 		return !lane->is_shut && !(is_published ? flow->client_has_failed : flow->server_has_failed);
-	int waiting = 0;
-	return !is_published &&
-	       (!lane_is_empty(lane) || (ioctl(flow->client.fd, FIONREAD, &waiting) == 0 && waiting));
+	return !is_published && (!lane_is_empty(lane) || fd_unread_bytes(flow->client.fd));
 }
 
 bool flows_are_sending(const struct flows *all)
